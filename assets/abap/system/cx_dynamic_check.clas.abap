@@ -1,0 +1,6 @@
+"! Sandbox stand-in
+CLASS cx_dynamic_check DEFINITION PUBLIC INHERITING FROM cx_root CREATE PUBLIC.
+ENDCLASS.
+
+CLASS cx_dynamic_check IMPLEMENTATION.
+ENDCLASS.

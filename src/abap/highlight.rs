@@ -1,0 +1,60 @@
+//! What each stretch of a line is, for colouring.
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use super::token::{Kind, tokenize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Keyword,
+    Name,
+    Literal,
+    Number,
+    Comment,
+}
+
+/// Byte ranges within one line, in order. Blanks and symbols have none.
+pub type LineRoles = Vec<(Range<usize>, Role)>;
+
+static KEYWORDS: LazyLock<HashSet<&str>> =
+    LazyLock::new(|| include_str!("../../assets/keywords.txt").split_whitespace().collect());
+
+/// One entry for each `\n`-separated line of `source`.
+pub fn highlight(source: &str) -> Vec<LineRoles> {
+    let starts: Vec<usize> = std::iter::once(0).chain(source.match_indices('\n').map(|(at, _)| at + 1)).collect();
+    let mut lines = vec![LineRoles::new(); starts.len()];
+    let mut after_selector = false;
+    for token in tokenize(source) {
+        let is_member = std::mem::replace(&mut after_selector, matches!(token.text, "->" | "=>"));
+        let role = match token.kind {
+            Kind::Symbol => continue,
+            Kind::Comment => Role::Comment,
+            Kind::Number => Role::Number,
+            Kind::Text | Kind::String | Kind::Template => Role::Literal,
+            Kind::Word if !is_member && KEYWORDS.contains(token.text.to_ascii_uppercase().as_str()) => Role::Keyword,
+            Kind::Word => Role::Name,
+        };
+        let mut offset = token.offset;
+        for (index, piece) in (token.line as usize - 1..).zip(token.text.split('\n')) {
+            let column = offset - starts[index];
+            lines[index].push((column..column + piece.len(), role));
+            offset += piece.len() + 1;
+        }
+    }
+    lines
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_member_named_like_a_keyword_is_a_name() {
+        let lines = highlight("write 1.\nout->write( |{ a\n}| ).");
+        assert_eq!(lines[0], [(0..5, Role::Keyword), (6..7, Role::Number)]);
+        assert_eq!(lines[1], [(0..3, Role::Name), (5..10, Role::Name), (12..16, Role::Literal)]);
+        assert_eq!(lines[2], [(0..2, Role::Literal)]);
+    }
+}

@@ -1,0 +1,6 @@
+//! What the product knows about ABAP as text. Pure: no I/O.
+
+pub mod highlight;
+pub mod outline;
+pub mod statement;
+pub mod token;

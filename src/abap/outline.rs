@@ -1,0 +1,62 @@
+//! The procedures of one source, found without the server.
+
+use super::statement::statements;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Procedure {
+    /// In upper case, as are all names here.
+    pub name: String,
+    pub class: Option<String>,
+    /// The line of `METHOD`, `FORM`, `FUNCTION` or `MODULE`.
+    pub first_line: u32,
+    /// The line of the first statement that is not a declaration.
+    pub entry_line: u32,
+    pub last_line: u32,
+}
+
+const DECLARATIONS: [&str; 5] = ["DATA", "TYPES", "CONSTANTS", "FIELD-SYMBOLS", "STATICS"];
+
+pub fn outline(source: &str) -> Vec<Procedure> {
+    let mut procedures = Vec::new();
+    let mut class = None;
+    let mut open: Option<(String, u32, Option<u32>)> = None;
+    for statement in statements(source) {
+        let keyword = statement.tokens[0].text.to_uppercase();
+        let second = statement.tokens.get(1).map(|token| token.text.to_uppercase());
+        match (keyword.as_str(), second) {
+            ("CLASS", name) if statement.tokens.iter().any(|token| token.is("IMPLEMENTATION")) => class = name,
+            ("ENDCLASS", _) => class = None,
+            ("METHOD" | "FORM" | "FUNCTION" | "MODULE", Some(name)) if open.is_none() => {
+                open = Some((name, statement.first_line, None));
+            }
+            ("ENDMETHOD" | "ENDFORM" | "ENDFUNCTION" | "ENDMODULE", _) => {
+                if let Some((name, first_line, entry)) = open.take() {
+                    let last_line = statement.last_line;
+                    let entry_line = entry.unwrap_or(last_line);
+                    procedures.push(Procedure { name, class: class.clone(), first_line, entry_line, last_line });
+                }
+            }
+            (keyword, second) => {
+                let declares = DECLARATIONS.contains(&keyword) && second.as_deref() != Some("(");
+                if let Some((_, _, entry)) = open.as_mut().filter(|_| !declares) {
+                    entry.get_or_insert(statement.first_line);
+                }
+            }
+        }
+    }
+    procedures
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_methods_and_forms_with_their_first_real_statement() {
+        let source = "class lcl implementation.\n method if_a~run.\n  data: a type i,\n   b type i.\n  \
+                      data(c) = 1.\n endmethod.\nendclass.\n* METHOD no.\nFORM empty.\nENDFORM.";
+        let found: Vec<_> =
+            outline(source).into_iter().map(|p| (p.class, p.name, p.first_line, p.entry_line, p.last_line)).collect();
+        assert_eq!(found, [(Some("LCL".into()), "IF_A~RUN".into(), 2, 5, 6), (None, "EMPTY".into(), 9, 10, 10)]);
+    }
+}

@@ -1,0 +1,35 @@
+//! Splits source into statements, with chains (`DATA: a, b.`) written out.
+
+use super::token::{Kind, Token, tokenize};
+
+#[derive(Debug, Clone)]
+pub struct Statement<'a> {
+    /// Never empty, and without comments or the closing period.
+    pub tokens: Vec<Token<'a>>,
+    pub first_line: u32,
+    pub last_line: u32,
+}
+
+pub fn statements(source: &str) -> Vec<Statement<'_>> {
+    let mut found = Vec::new();
+    let (mut chain, mut own): (Vec<Token>, Vec<Token>) = (Vec::new(), Vec::new());
+    let mut first_line = None;
+    for token in tokenize(source).into_iter().filter(|token| token.kind != Kind::Comment) {
+        let line = *first_line.get_or_insert(token.line);
+        match token.text {
+            ":" => chain.append(&mut own),
+            "." | "," if token.text == "." || !chain.is_empty() => {
+                let tokens: Vec<Token> = chain.iter().copied().chain(own.drain(..)).collect();
+                if !tokens.is_empty() {
+                    found.push(Statement { tokens, first_line: line, last_line: token.line });
+                }
+                if token.text == "." {
+                    chain.clear();
+                }
+                first_line = None;
+            }
+            _ => own.push(token),
+        }
+    }
+    found
+}

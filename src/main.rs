@@ -1,0 +1,7 @@
+mod abap;
+mod sandbox;
+#[tokio::main]
+async fn main() {
+    println!("{}", sandbox::start(sandbox::Options::default()).unwrap());
+    std::future::pending::<()>().await
+}

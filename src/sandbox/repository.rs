@@ -1,0 +1,190 @@
+//! The sandbox's objects: the built-in ones, and a folder of abapGit-named files.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use include_dir::{Dir, include_dir};
+use percent_encoding::percent_decode_str;
+
+use super::syntax::{Procedure, Program, compile};
+use crate::abap::statement::statements;
+
+static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/abap");
+
+pub const SYSTEM_PACKAGE: &str = "SANDBOX_SYSTEM";
+const MAX_FILE_BYTES: u64 = 16 << 20;
+
+/// In the order of compilation: abapGit's suffix, ADT's name, and the technical include's ending.
+const CLASS_INCLUDES: [(&str, &str, &str); 5] = [
+    ("locals_def", "definitions", "CCDEF"),
+    ("locals_imp", "implementations", "CCIMP"),
+    ("macros", "macros", "CCMAC"),
+    ("", "main", "CM"),
+    ("testclasses", "testclasses", "CCAU"),
+];
+
+pub struct SourceFile {
+    pub object: String,
+    /// ADT's type, such as `CLAS/OC`.
+    pub kind: &'static str,
+    pub package: &'static str,
+    /// The object's URI.
+    pub home: String,
+    /// `main`, or a class include.
+    pub include: &'static str,
+    /// A function module's group.
+    pub group: Option<String>,
+    pub text: String,
+}
+
+impl SourceFile {
+    pub fn relative_uri(&self) -> String {
+        if self.include == "main" { "source/main".into() } else { format!("includes/{}", self.include) }
+    }
+
+    pub fn uri(&self) -> String {
+        format!("{}/{}", self.home, self.relative_uri())
+    }
+
+    pub fn title(&self) -> String {
+        if self.include == "main" { self.object.clone() } else { format!("{} ({})", self.object, self.include) }
+    }
+
+    pub fn description(&self) -> &str {
+        self.text.lines().next().and_then(|line| line.strip_prefix("\"!")).unwrap_or_default().trim()
+    }
+
+    /// The technical name of the main program.
+    pub fn program(&self) -> String {
+        match (&self.group, self.kind) {
+            (Some(group), _) => format!("SAPL{group}"),
+            (_, "CLAS/OC") => format!("{:=<30}CP", self.object),
+            _ => self.object.clone(),
+        }
+    }
+
+    /// The technical include that holds a line, and its number in there.
+    pub fn technical_position(&self, procedure: &Procedure, line: u32) -> (String, u32) {
+        let ending = CLASS_INCLUDES.iter().find(|(_, name, _)| *name == self.include).map_or("", |(.., ending)| ending);
+        match (&self.group, self.kind, self.include) {
+            (Some(group), ..) => (format!("L{group}U01"), line),
+            (_, "CLAS/OC", "main") => {
+                (format!("{:=<30}CM{:03X}", self.object, procedure.spot.line), line - procedure.spot.line + 1)
+            }
+            (_, "CLAS/OC", _) => (format!("{:=<30}{ending}", self.object), line),
+            _ => (self.object.clone(), line),
+        }
+    }
+}
+
+pub struct Repository {
+    /// By decoded, lower-case URI.
+    files: BTreeMap<String, Arc<SourceFile>>,
+    programs: BTreeMap<String, Arc<Program>>,
+}
+
+impl Repository {
+    pub fn load(folder: Option<&Path>) -> Result<Self> {
+        let mut named = Vec::new();
+        for (directory, package) in [(Some(&BUILT_IN), "$DEMO"), (BUILT_IN.get_dir("system"), SYSTEM_PACKAGE)] {
+            let files = directory.into_iter().flat_map(Dir::files);
+            named.extend(files.filter_map(|file| read(file.path(), file.contents(), package)));
+        }
+        for path in folder.map(abap_files).transpose()?.unwrap_or_default() {
+            ensure!(
+                path.metadata()?.len() <= MAX_FILE_BYTES,
+                "{} is over 16 MiB: move it out of the folder",
+                path.display()
+            );
+            let bytes = std::fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+            named.extend(read(&path, &bytes, "$TMP"));
+        }
+        let files: BTreeMap<_, _> = named.into_iter().map(|file| (plain(&file.uri()), Arc::new(file))).collect();
+
+        let mut members: BTreeMap<&String, Vec<Arc<SourceFile>>> = BTreeMap::new();
+        for file in files.values().filter(|file| file.kind != "PROG/I") {
+            members.entry(file.group.as_ref().unwrap_or(&file.object)).or_default().push(file.clone());
+        }
+        let include = |name: &str| files.values().find(|file| file.kind == "PROG/I" && file.object == name).cloned();
+        let compiled = members.into_iter().map(|(name, mut files)| {
+            files.sort_by_key(|file| CLASS_INCLUDES.iter().position(|(_, include, _)| *include == file.include));
+            (name.clone(), Arc::new(compile(name, &files, &include)))
+        });
+        Ok(Self { programs: compiled.collect(), files })
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &Arc<SourceFile>> {
+        self.files.values()
+    }
+
+    /// One file for each object.
+    pub fn objects(&self) -> impl Iterator<Item = &Arc<SourceFile>> {
+        self.files().filter(|file| file.include == "main")
+    }
+
+    pub fn file(&self, uri: &str) -> Option<&Arc<SourceFile>> {
+        self.files.get(&plain(uri))
+    }
+
+    pub fn object_at(&self, uri: &str) -> Option<&Arc<SourceFile>> {
+        self.file(&format!("{uri}/source/main"))
+    }
+
+    pub fn program(&self, name: &str) -> Option<Arc<Program>> {
+        self.programs.get(name).cloned()
+    }
+
+    pub fn procedures(&self) -> impl Iterator<Item = &Arc<Procedure>> {
+        self.programs.values().flat_map(|program| program.all_procedures())
+    }
+
+    pub fn group_of(&self, function: &str) -> Option<&String> {
+        self.objects().find(|file| file.kind == "FUGR/FF" && file.object == function)?.group.as_ref()
+    }
+}
+
+/// Every `.abap` file in the folder and below it.
+pub fn abap_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut found = Vec::new();
+    for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
+        let entry = entry.with_context(|| format!("cannot read the --source folder {}", folder.display()))?;
+        if entry.path().extension().is_some_and(|ending| ending.eq_ignore_ascii_case("abap")) {
+            found.push(entry.into_path());
+        }
+    }
+    Ok(found)
+}
+
+pub fn plain(uri: &str) -> String {
+    percent_decode_str(uri).decode_utf8_lossy().to_lowercase()
+}
+
+pub fn uri_name(name: &str) -> String {
+    name.to_lowercase().replace('/', "%2f").replace('$', "%24")
+}
+
+fn read(path: &Path, bytes: &[u8], package: &'static str) -> Option<SourceFile> {
+    let file_name = path.file_name()?.to_string_lossy().to_lowercase().replace('#', "/");
+    let text = String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').to_owned();
+    let is_main_program = || statements(&text).iter().any(|s| s.tokens[0].is("REPORT") || s.tokens[0].is("PROGRAM"));
+    let (mut include, mut group) = ("main", None);
+    let (name, kind, collection) = match file_name.split('.').collect::<Vec<_>>()[..] {
+        [name, "clas", "abap"] => (name, "CLAS/OC", "oo/classes".into()),
+        [name, "clas", suffix, "abap"] => {
+            include = CLASS_INCLUDES.iter().find(|(known, ..)| *known == suffix)?.1;
+            (name, "CLAS/OC", "oo/classes".into())
+        }
+        [name, "intf", "abap"] => (name, "INTF/OI", "oo/interfaces".into()),
+        [name, "prog", "abap"] if is_main_program() => (name, "PROG/P", "programs/programs".into()),
+        [name, "prog", "abap"] => (name, "PROG/I", "programs/includes".into()),
+        [owner, "fugr", name, "abap"] => {
+            group = Some(owner.to_uppercase());
+            (name, "FUGR/FF", format!("functions/groups/{}/fmodules", uri_name(owner)))
+        }
+        _ => return None,
+    };
+    let home = format!("/sap/bc/adt/{collection}/{}", uri_name(name));
+    Some(SourceFile { object: name.to_uppercase(), kind, package, home, include, group, text })
+}

@@ -1,0 +1,70 @@
+//! The runtime errors so far.
+
+use super::http::{ADT, Answer, Request, Response, not_found};
+use super::xml::element;
+use super::{SERVER_NAME, Server};
+use crate::sandbox::runtime::Dump;
+
+pub struct Entry {
+    key: String,
+    user: String,
+    time: String,
+    dump: Dump,
+}
+
+impl Server {
+    pub(super) fn record_dump(&self, dump: &Dump, user: &str) -> String {
+        let (dumps, now) = (&mut self.shared().dumps, jiff::Timestamp::now());
+        let key = format!("{}{SERVER_NAME:32}{user:12}001{:9}", now.strftime("%Y%m%d%H%M%S"), dumps.len() + 1)
+            .replace(' ', "%20");
+        dumps.push(Entry { key: key.clone(), user: user.into(), time: format!("{now:.0}"), dump: dump.clone() });
+        key
+    }
+
+    pub(super) fn dumps(&self, request: &Request, segments: &[&str]) -> Answer {
+        let dumps = &self.shared().dumps;
+        let entry = |key: &str| dumps.iter().find(|entry| entry.key == key).ok_or_else(|| not_found(key));
+        match segments {
+            ["dumps"] => {
+                let query = request.optional("$query");
+                let wanted = dumps.iter().rev().filter(|entry| query.is_empty() || query.contains(&entry.user));
+                let entries = wanted.take(request.optional("$top").parse().unwrap_or(50)).map(
+                    |Entry { key, user, time, dump }| {
+                        let category = |term, label| element("atom:category").with("term", term).with("label", label);
+                        element("atom:entry")
+                            .child(element("atom:author").field("atom:name", user))
+                            .child(category(&dump.error, "ABAP runtime error"))
+                            .child(category(&dump.program, "Terminated ABAP program"))
+                            .field("atom:id", format!("{ADT}/vit/runtime/dumps/{key}"))
+                            .field("atom:published", time)
+                            .field("atom:title", &dump.text)
+                    },
+                );
+                Ok(Response::typed("application/atom+xml;type=feed", element("atom:feed").children(entries)))
+            }
+            ["dump", key] => {
+                let Entry { user, time, dump, .. } = entry(key)?;
+                let link =
+                    element("dump:link").with("relation", "http://www.sap.com/adt/relations/runtime/dump/termination");
+                let links = element("dump:links")
+                    .child(link.with("uri", format!("adt://SBX{}", dump.spot.uri())).with("contentType", ""));
+                let root = element("dump:dump")
+                    .with("title", format!("Runtime Error: {} {time} {user}", dump.error))
+                    .with("error", &dump.error);
+                let root = root.with("author", user).with("exception", dump.exception.as_deref().unwrap_or_default());
+                let root = root.with("terminatedProgram", &dump.program).with("datetime", time);
+                Ok(Response::typed("application/vnd.sap.adt.runtime.dump.v1+xml", root.child(links)))
+            }
+            ["dump", key, "formatted"] => {
+                let Dump { error, text, spot, .. } = &entry(key)?.dump;
+                Ok(Response::text(format!(
+                    "Runtime error  {error}\n\n{text}\n\nLine {} of {}:\n  {}",
+                    spot.line,
+                    spot.file.title(),
+                    spot.text
+                )))
+            }
+            _ => Err(not_found(&request.path)),
+        }
+    }
+}

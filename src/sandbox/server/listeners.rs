@@ -1,0 +1,110 @@
+//! Listeners, and the stopped runs that wait for one to attach.
+
+use std::time::Duration;
+
+use super::Server;
+use super::debuggee::Commands;
+use super::http::{Answer, Request, Response, debugger_failure, fresh_id, not_found};
+use super::xml::Element;
+
+/// Whose runs a listener or a breakpoint set is for.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Owner {
+    User(String),
+    Terminal(String),
+}
+
+impl Owner {
+    pub fn named(parameter: impl Fn(&str) -> Option<String>) -> Self {
+        match parameter("debuggingMode").as_deref() {
+            Some("terminal") => Self::Terminal(parameter("terminalId").unwrap_or_default()),
+            _ => Self::User(parameter("requestUser").unwrap_or_default()),
+        }
+    }
+
+    pub fn covers(&self, run: &Request) -> bool {
+        match self {
+            Self::User(user) => *user == run.user,
+            Self::Terminal(id) => !id.is_empty() && run.header("sap-passport").contains(id),
+        }
+    }
+}
+
+pub struct Listener {
+    ide: String,
+    /// Names the poll that gets the hits.
+    poll: String,
+}
+
+pub struct Waiting {
+    pub id: String,
+    pub owner: Owner,
+    /// Taken by the poll that reports the run.
+    pub news: Option<Element>,
+    pub commands: Commands,
+}
+
+impl Server {
+    pub(super) async fn listeners(&self, request: &Request) -> Answer {
+        let owner = Owner::named(|name| request.query.get(name).cloned());
+        let is_other = self.shared().listeners.get(&owner).map(|listener| listener.ide != request.optional("ideId"));
+        let checks = request.optional("checkConflict") == "true";
+        match request.method.as_str() {
+            "DELETE" => {
+                let mut shared = self.shared();
+                shared.listeners.remove(&owner);
+                shared.breakpoints.remove(&owner);
+                self.changed.notify_waiters();
+                Ok(Response::empty())
+            }
+            _ if checks && is_other == Some(true) => {
+                let text = format!(
+                    "Another session already exists with global debugging scope for user {}",
+                    request.optional("requestUser")
+                );
+                Err(debugger_failure(409, "conflictDetected", &[("conflictText", &text), ("ideUser", &request.user)]))
+            }
+            "GET" if checks || is_other.is_some() => Ok(Response::empty()),
+            "GET" => Err(not_found(" ")),
+            _ => {
+                let patience = Duration::from_secs(request.optional("timeout").parse().unwrap_or(240).min(600));
+                tokio::time::timeout(patience, self.poll(request, owner))
+                    .await
+                    .unwrap_or_else(|_| Ok(Response::empty()))
+            }
+        }
+    }
+
+    async fn poll(&self, request: &Request, owner: Owner) -> Answer {
+        let (ide, poll) = (request.optional("ideId"), fresh_id());
+        self.shared().listeners.insert(owner.clone(), Listener { ide: ide.into(), poll: poll.clone() });
+        self.changed.notify_waiters();
+        loop {
+            let changed = self.changed.notified();
+            {
+                let mut shared = self.shared();
+                match shared.listeners.get(&owner) {
+                    Some(listener) if listener.poll == poll => {}
+                    Some(listener) if listener.ide != ide => {
+                        return Err(debugger_failure(409, "conflictNotification", &[]));
+                    }
+                    _ => return Ok(Response::empty()),
+                }
+                if let Some(news) =
+                    shared.waiting.iter_mut().filter(|run| run.owner == owner).find_map(|run| run.news.take())
+                {
+                    return Ok(Response::data("debugger.DebuggeesList", vec![news]));
+                }
+            }
+            changed.await;
+        }
+    }
+
+    /// A waiting run can be claimed once.
+    pub(super) fn claim(&self, id: &str) -> Result<Commands, Response> {
+        let waiting = &mut self.shared().waiting;
+        let index =
+            waiting.iter().position(|run| run.id == id).ok_or_else(|| debugger_failure(500, "invalidDebuggee", &[]))?;
+        Ok(waiting.remove(index).commands)
+    }
+}

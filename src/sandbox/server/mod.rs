@@ -1,0 +1,170 @@
+//! The ADT resources, and what they share.
+
+mod batch;
+mod breakpoints;
+mod browse;
+mod debuggee;
+mod dumps;
+mod http;
+mod listeners;
+mod logon;
+mod runs;
+mod stack;
+mod unit;
+mod variables;
+mod watchpoints;
+mod xml;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
+
+use axum::body::{Body, Bytes};
+use axum::extract::State;
+use axum::http::request::Parts;
+use tokio::sync::{Notify, oneshot};
+
+use self::http::{ADT, Answer, Request, Response, SUBTYPE, debugger_failure, failure, not_found};
+use self::logon::Context;
+use super::repository::{Repository, abap_files};
+use super::{Options, Release};
+
+const SERVER_NAME: &str = "sandbox_SBX_00";
+
+pub struct Server {
+    options: Options,
+    repository: Mutex<(Vec<(PathBuf, Option<SystemTime>)>, Arc<Repository>)>,
+    shared: Mutex<Shared>,
+    /// Wakes the listeners' polls.
+    changed: Notify,
+}
+
+#[derive(Default)]
+struct Shared {
+    logons: logon::Logons,
+    breakpoints: HashMap<listeners::Owner, breakpoints::Set>,
+    listeners: HashMap<listeners::Owner, listeners::Listener>,
+    waiting: Vec<listeners::Waiting>,
+    dumps: Vec<dumps::Entry>,
+    runs: usize,
+}
+
+pub fn router(options: Options) -> anyhow::Result<axum::Router> {
+    let repository = (Vec::new(), Arc::new(Repository::load(options.source.as_deref())?)).into();
+    let server = Server { options, repository, shared: Mutex::default(), changed: Notify::new() };
+    Ok(axum::Router::new().fallback(serve).with_state(Arc::new(server)))
+}
+
+async fn serve(State(server): State<Arc<Server>>, head: Parts, body: Bytes) -> axum::response::Response {
+    let headers = head.headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes()));
+    let request = Request::new(head.method.as_str(), &head.uri.to_string(), headers, &body);
+    // In a task of its own: SAP finishes a request even when the client has gone.
+    let answer = tokio::spawn(async move {
+        if !server.options.latency.is_zero() {
+            tokio::time::sleep(server.options.latency).await;
+        }
+        if request.path == "/sandbox/status" { server.status() } else { server.admit(request).await }
+    });
+    let answer = answer.await.unwrap_or_else(|error| Response::page(500, "Sandbox error", &error.to_string()));
+    let head = axum::response::Response::builder().status(answer.status).header("sap-system", "SANDBOX");
+    let head = answer.headers.into_iter().fold(head, |head, (name, value)| head.header(name, value));
+    head.body(Body::from(answer.body)).unwrap_or_default()
+}
+
+impl Server {
+    fn shared(&self) -> MutexGuard<'_, Shared> {
+        self.shared.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn is_old(&self) -> bool {
+        self.options.release == Release::R750
+    }
+
+    /// Loaded again when a file in the `--source` folder has changed.
+    fn repository(&self) -> Arc<Repository> {
+        let mut loaded = self.repository.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(folder) = &self.options.source {
+            let stamp = |path: PathBuf| (path.clone(), path.metadata().and_then(|file| file.modified()).ok());
+            let stamps: Vec<_> = abap_files(folder).unwrap_or_default().into_iter().map(stamp).collect();
+            if stamps != loaded.0
+                && let Ok(repository) = Repository::load(Some(folder))
+            {
+                *loaded = (stamps, repository.into());
+            }
+        }
+        loaded.1.clone()
+    }
+
+    /// What clients have left on the server. SAP has no such resource.
+    fn status(&self) -> Response {
+        let shared = self.shared();
+        let breakpoints: Vec<_> = shared.breakpoints.values().flat_map(|set| &set.rows).map(|row| &row.id).collect();
+        let status = serde_json::json!({
+            "breakpoints": breakpoints,
+            "listeners": shared.listeners.len(),
+            "runs": shared.runs,
+            "sessions": shared.logons.sessions.len(),
+            "contexts": shared.logons.contexts.len(),
+            "failed_logons": shared.logons.failures.values().sum::<u32>(),
+        });
+        Response::new(200, "application/json", status.to_string())
+    }
+
+    async fn answer(self: &Arc<Self>, request: &Request, context: &mut Context) -> Response {
+        self.route(request, context).await.unwrap_or_else(|refusal| refusal).negotiated(request)
+    }
+
+    async fn route(self: &Arc<Self>, request: &Request, context: &mut Context) -> Answer {
+        let Some(path) = request.path.strip_prefix(ADT) else { return self.run_service(request).await };
+        let segments: Vec<&str> = path.split('/').skip(1).collect();
+        let is_debugger_scope = || request.optional("scope") == "debugger" || breakpoints::has_debugger_scope(request);
+        match (request.method.as_str(), &segments[..]) {
+            (_, ["debugger", "batch" | "stack", ..]) if self.is_old() => Err(not_found(&request.path)),
+            ("POST", ["debugger", "batch"]) => Box::pin(self.batch(request, context)).await,
+            (_, ["debugger", "listeners"]) => self.listeners(request).await,
+            ("GET", ["debugger", "breakpoints", list]) => breakpoints::legal_values(list),
+            ("GET", ["debugger", "breakpoints"]) => Ok(Response::empty()),
+            (_, ["debugger", "breakpoints", ..]) if !is_debugger_scope() => self.external_breakpoints(request),
+            (_, ["debugger", "variables", ..]) => {
+                context.debuggee = None;
+                Err(Response::page(500, "Application Server Error", "The debug session was ended by a runtime error"))
+            }
+            (_, ["debugger", ..]) => self.debug(request, context).await,
+            ("POST", ["oo", "classrun", name]) => self.run_class(request, name).await,
+            ("POST", ["programs", "programrun", name]) => self.run_program(request, name).await,
+            ("POST", ["abapunit", "testruns"]) => self.run_tests(request).await,
+            ("GET", ["runtime", rest @ ..]) => self.dumps(request, rest),
+            _ => self.browse(request, &segments),
+        }
+    }
+
+    /// Passes a request to the thread of the run that this context is attached to.
+    async fn debug(&self, request: &Request, context: &mut Context) -> Answer {
+        let method = request.optional("method");
+        if method == "attach" {
+            if std::mem::replace(&mut context.has_attached, true) {
+                return Err(failure(500, "AdiFailed", "Debuggee already attached", &[(SUBTYPE, "attach")]));
+            }
+            context.debuggee = Some(self.claim(request.required("debuggeeId")?)?);
+        } else if method == "detachDebugger" && request.query.contains_key("debuggeeId") {
+            return self.claim(request.required("debuggeeId")?).map(|_| Response::empty());
+        }
+        let Some(debuggee) = &context.debuggee else {
+            let status = if method.starts_with("step") {
+                400
+            } else if request.method == "GET" {
+                404
+            } else {
+                500
+            };
+            return Err(debugger_failure(status, "noSessionAttached", &[]));
+        };
+        let (reply, answer) = oneshot::channel();
+        drop(debuggee.send((request.clone(), reply)));
+        answer.await.map_err(|_| match method {
+            _ if method.starts_with("step") => debugger_failure(500, "debuggeeEnded", &[]),
+            _ => debugger_failure(500, method, &[("previous2ExceptionClassName", "CX_TPDA_SYS_COMM_SLAVENOTCONN")]),
+        })
+    }
+}

@@ -1,0 +1,127 @@
+//! Starts runs, each on a thread of its own and under the frames of a framework.
+
+use std::cell::Cell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use tokio::sync::oneshot;
+
+use super::Server;
+use super::debuggee::Debuggee;
+use super::http::{Answer, Request, Response, not_found};
+use crate::sandbox::repository::plain;
+use crate::sandbox::runtime::{Abort, Env, Machine, Observer, Outcome, Place, Variable};
+use crate::sandbox::syntax::{Argument, Expr, Role, START_OF_SELECTION};
+
+/// The interpreter recurses, for calls and for expressions.
+const STACK_BYTES: usize = 256 << 20;
+const FRAMEWORK: &str = "CL_OO_ADT_RES_CLASSRUN";
+
+/// What a dump does to the request that started the run.
+#[derive(PartialEq)]
+pub enum OnDump {
+    Fail,
+    CarryOn,
+}
+
+impl Server {
+    pub(super) async fn run_class(self: &Arc<Self>, request: &Request, name: &str) -> Answer {
+        let name = plain(name).to_uppercase();
+        self.repository().program(&name).ok_or_else(|| not_found(&name))?;
+        self.launch(request, OnDump::Fail, move |machine| class_main(machine, &name).map(Response::text)).await
+    }
+
+    pub(super) async fn run_program(self: &Arc<Self>, request: &Request, name: &str) -> Answer {
+        let name = plain(name).to_uppercase();
+        let program = self.repository().program(&name).ok_or_else(|| not_found(&name))?;
+        self.launch(request, OnDump::Fail, move |machine| {
+            if let Some(event) = program.procedures.get(START_OF_SELECTION) {
+                machine.run(Env::of_pool(&machine.pool(&name)?), event.clone())?;
+            }
+            Ok(Response::text(machine.output.take()))
+        })
+        .await
+    }
+
+    /// Stands in for OData: the service `/sap/opu/odata/sap/NAME` runs the class of that name.
+    pub(super) async fn run_service(self: &Arc<Self>, request: &Request) -> Answer {
+        let service = request.path.strip_prefix("/sap/opu/odata/sap/").and_then(|rest| rest.split('/').next());
+        let name =
+            service.map(|name| plain(name).to_uppercase()).filter(|name| self.repository().program(name).is_some());
+        let name = name.ok_or_else(|| Response::page(404, "Service cannot be reached", "404 Not found"))?;
+        self.launch(request, OnDump::Fail, move |machine| {
+            let body = serde_json::json!({"d": {"output": class_main(machine, &name)?}});
+            Ok(Response::new(200, "application/json", body.to_string()))
+        })
+        .await
+    }
+
+    pub(super) async fn launch(
+        self: &Arc<Self>,
+        request: &Request,
+        on_dump: OnDump,
+        work: impl FnOnce(&Machine) -> Outcome<Response> + Send + 'static,
+    ) -> Answer {
+        let (reply, answer) = oneshot::channel();
+        let (server, request) = (self.clone(), request.clone());
+        let run = move || {
+            server.shared().runs += 1;
+            let reply = Rc::new(Cell::new(Some(reply)));
+            let send = move |response| drop(reply.take().map(|reply| reply.send(response)));
+            let (mut debuggee, send_early) = (Debuggee::new(server.clone(), request), send.clone());
+            let observer: Observer = Box::new(move |machine, event| {
+                // The caller hears of a dump while the post-mortem is still open.
+                debuggee.observe(machine, event, |dump| {
+                    (on_dump == OnDump::Fail).then(|| send_early(server_error(&dump.text))).unwrap_or(())
+                })
+            });
+            let machine = Machine::new(server.repository(), observer);
+            let outcome = push_frames(&machine, "SAPMHTTP", &[START_OF_SELECTION]).and_then(|()| work(&machine));
+            drop(machine);
+            server.shared().runs -= 1;
+            send(outcome.unwrap_or_else(|abort| server_error(&reason(abort))));
+        };
+        std::thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn(run)
+            .map_err(|error| server_error(&error.to_string()))?;
+        answer.await.map_err(|_| server_error("The sandbox's interpreter failed"))
+    }
+}
+
+fn server_error(text: &str) -> Response {
+    Response::page(500, "Application Server Error", text)
+}
+
+pub fn reason(abort: Abort) -> String {
+    match abort {
+        Abort::Refused(text) | Abort::Unsupported(text) | Abort::Error(_, text) => text,
+        Abort::Dumped(dump) => dump.text,
+        Abort::AssertionFailed(assertion) => format!("Assertion failed: {}", assertion.message),
+        Abort::Terminated | Abort::Raised(_) | Abort::System(_) => "Communication failure".into(),
+    }
+}
+
+fn push_frames(machine: &Machine, program: &str, procedures: &[&str]) -> Outcome<()> {
+    let pool = machine.pool(program)?;
+    for name in procedures {
+        let found = pool.program.all_procedures().find(|procedure| procedure.name == *name);
+        found.map(|procedure| machine.push_frame(Env::of_pool(&pool), procedure.clone()));
+    }
+    Ok(())
+}
+
+fn class_main(machine: &Machine, name: &str) -> Outcome<String> {
+    push_frames(machine, FRAMEWORK, &["POST", "EXECUTE_CLAS"])?;
+    let env = Env::of_pool(&machine.pool(FRAMEWORK)?);
+    let class = machine.class(&env.pool, name)?;
+    if !class.is_a("IF_OO_ADT_CLASSRUN") {
+        return Ok("Error: Class does not implement if_oo_adt_classrun~main method!".into());
+    }
+    let console = machine.instantiate(&env, &machine.class(&env.pool, FRAMEWORK)?, &[])?;
+    env.locals.insert("OUT", Variable::new(Place::new(console.reference()), Role::Data));
+    let runnable = machine.instantiate(&env, &class, &[])?;
+    let arguments = [Argument { name: None, value: Expr::Name("OUT".into()) }];
+    machine.call_method(&env, &class, Some(runnable), "IF_OO_ADT_CLASSRUN~MAIN", &arguments)?;
+    Ok(machine.output.take())
+}

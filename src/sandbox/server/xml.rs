@@ -1,0 +1,112 @@
+//! Builds the XML of answers, and reads that of requests.
+
+use std::fmt::{self, Display};
+
+use quick_xml::escape::{escape, partial_escape};
+use roxmltree::Node;
+
+const NAMESPACES: [(&str, &str); 11] = [
+    ("abapsource", "http://www.sap.com/adt/abapsource"),
+    ("adtcore", "http://www.sap.com/adt/core"),
+    ("app", "http://www.w3.org/2007/app"),
+    ("asx", "http://www.sap.com/abapxml"),
+    ("atom", "http://www.w3.org/2005/Atom"),
+    ("aunit", "http://www.sap.com/adt/aunit"),
+    ("class", "http://www.sap.com/adt/oo/classes"),
+    ("dbg", "http://www.sap.com/adt/debugger"),
+    ("dump", "http://www.sap.com/adt/categories/dump"),
+    ("exc", "http://www.sap.com/abapxml/types/communicationframework"),
+    ("nameditem", "http://www.sap.com/adt/nameditem"),
+];
+
+#[derive(Clone)]
+pub struct Element {
+    name: &'static str,
+    attributes: String,
+    content: String,
+}
+
+pub fn element(name: &'static str) -> Element {
+    Element { name, attributes: String::new(), content: String::new() }
+}
+
+/// The envelope of serialised ABAP data.
+pub fn asx(data: impl IntoIterator<Item = Element>) -> Element {
+    element("asx:abap").with("version", "1.0").child(element("asx:values").child(element("DATA").children(data)))
+}
+
+impl Element {
+    pub fn with(mut self, name: &str, value: impl Display) -> Self {
+        self.attributes += &format!(" {name}=\"{}\"", escape(value.to_string()));
+        self
+    }
+
+    pub fn with_some(self, name: &str, value: Option<impl Display>) -> Self {
+        value.into_iter().fold(self, |element, value| element.with(name, value))
+    }
+
+    /// Attributes written as `name=value`, between blanks.
+    pub fn with_fixed(self, pairs: &str) -> Self {
+        pairs
+            .split_whitespace()
+            .filter_map(|pair| pair.split_once('='))
+            .fold(self, |all, (name, value)| all.with(name, value))
+    }
+
+    pub fn text(mut self, text: impl Display) -> Self {
+        self.content += &partial_escape(text.to_string());
+        self
+    }
+
+    pub fn field(self, name: &'static str, text: impl Display) -> Self {
+        self.child(element(name).text(text))
+    }
+
+    /// Fields written as `NAME=value`, or as `NAME` when empty.
+    pub fn fixed_fields(self, pairs: &'static str) -> Self {
+        let pairs = pairs.split_whitespace().map(|pair| pair.split_once('=').unwrap_or((pair, "")));
+        pairs.fold(self, |all, (name, value)| all.field(name, value))
+    }
+
+    pub fn child(mut self, child: Element) -> Self {
+        self.content += &child.to_string();
+        self
+    }
+
+    pub fn children(self, children: impl IntoIterator<Item = Element>) -> Self {
+        children.into_iter().fold(self, Self::child)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.content.is_empty()
+    }
+
+    pub fn document(mut self) -> String {
+        for (prefix, uri) in NAMESPACES {
+            let used = format!("{prefix}:");
+            if [self.name, &self.attributes, &self.content].iter().any(|part| part.contains(&used)) {
+                self = self.with(&format!("xmlns:{prefix}"), uri);
+            }
+        }
+        format!("<?xml version=\"1.0\" encoding=\"utf-8\"?>{self}")
+    }
+}
+
+impl Display for Element {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Self { name, attributes, content } = self;
+        if content.is_empty() {
+            write!(out, "<{name}{attributes}/>")
+        } else {
+            write!(out, "<{name}{attributes}>{content}</{name}>")
+        }
+    }
+}
+
+pub fn named<'a, 'input>(root: Node<'a, 'input>, name: &'static str) -> impl Iterator<Item = Node<'a, 'input>> {
+    root.descendants().filter(move |node| node.tag_name().name() == name)
+}
+
+pub fn core_uri<'a>(node: Node<'a, '_>) -> Option<&'a str> {
+    node.attribute(("http://www.sap.com/adt/core", "uri"))
+}
