@@ -1,7 +1,14 @@
+//! A terminal debugger for SAP ABAP.
+
 mod abap;
+mod adt;
+mod cli;
+mod config;
+mod engine;
+mod mcp;
 mod sandbox;
-#[tokio::main]
-async fn main() {
-    println!("{}", sandbox::start(sandbox::Options::default()).unwrap());
-    std::future::pending::<()>().await
+mod tui;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
 }

@@ -4,3 +4,5 @@ pub mod highlight;
 pub mod outline;
 pub mod statement;
 pub mod token;
+pub mod usage;
+pub mod value;

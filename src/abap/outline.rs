@@ -47,6 +47,36 @@ pub fn outline(source: &str) -> Vec<Procedure> {
     procedures
 }
 
+/// The line of the first statement that a report executes.
+pub fn program_entry(source: &str) -> Option<u32> {
+    const PASSIVE: [&str; 9] = [
+        "REPORT",
+        "PROGRAM",
+        "INCLUDE",
+        "TABLES",
+        "PARAMETERS",
+        "SELECT-OPTIONS",
+        "SELECTION-SCREEN",
+        "TYPE-POOLS",
+        "START-OF-SELECTION",
+    ];
+    let all = statements(source);
+    let start = all.iter().position(|statement| statement.tokens[0].is("START-OF-SELECTION")).unwrap_or(0);
+    let mut awaited_end = None;
+    all[start..].iter().find_map(|statement| {
+        let keyword = statement.tokens[0].text.to_uppercase();
+        let is_inline = statement.tokens.get(1).is_some_and(|token| token.text == "(");
+        if awaited_end.is_some() {
+            awaited_end.take_if(|end| *end == keyword);
+        } else if ["CLASS", "INTERFACE", "FORM"].contains(&&*keyword) {
+            awaited_end = statement.tokens.iter().all(|token| !token.is("DEFERRED")).then(|| format!("END{keyword}"));
+        } else if is_inline || !(PASSIVE.contains(&&*keyword) || DECLARATIONS.contains(&&*keyword)) {
+            return Some(statement.first_line);
+        }
+        None
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -33,3 +33,12 @@ pub fn statements(source: &str) -> Vec<Statement<'_>> {
     }
     found
 }
+
+/// The line of the statement that must have run just before the one on `line`. `None` where paths join.
+pub fn before(source: &str, line: u32) -> Option<u32> {
+    let previous = statements(source).into_iter().take_while(|statement| statement.last_line < line).last()?;
+    let keyword = previous.tokens[0].text.to_uppercase();
+    let joins =
+        keyword.starts_with("END") || ["METHOD", "FORM", "FUNCTION", "MODULE", "ELSE", "WHEN"].contains(&&*keyword);
+    (!joins).then_some(previous.first_line)
+}

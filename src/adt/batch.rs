@@ -1,0 +1,141 @@
+//! Several debugger requests in one round trip.
+
+use reqwest::header::{HeaderName, HeaderValue};
+
+use super::call::{Call, Request, Response};
+use super::error::{Error, ErrorKind, Result};
+use super::session::Session;
+use super::traffic::ExchangeId;
+
+#[derive(Default)]
+pub struct Batch {
+    requests: Vec<Request>,
+}
+
+/// A call that has been put in a batch, and knows which answer is its own.
+pub struct Part<T> {
+    index: usize,
+    call: Call<T>,
+}
+
+pub struct Answers<'a> {
+    session: &'a Session,
+    responses: Vec<Result<Response>>,
+    /// Of each exchange, what its parts have meant so far and whether one has failed.
+    meanings: Vec<(ExchangeId, Vec<String>, bool)>,
+}
+
+impl Batch {
+    pub fn add<T>(&mut self, call: Call<T>) -> Part<T> {
+        self.requests.push(call.request.clone());
+        Part { index: self.requests.len() - 1, call }
+    }
+
+    /// Without `envelope` the requests go one by one, as systems with no batch need.
+    pub async fn send(self, session: &Session, envelope: bool) -> Answers<'_> {
+        let count = self.requests.len();
+        let mut responses = Vec::new();
+        if envelope && count > 1 {
+            let parts = session.call(self.envelope()).await;
+            responses.extend((0..count).map(|index| {
+                parts
+                    .as_ref()
+                    .map_err(Clone::clone)?
+                    .get(index)
+                    .cloned()
+                    .ok_or_else(|| Error::unreadable("a part of the batch is missing"))
+            }));
+        } else {
+            for request in &self.requests {
+                let last_failure = responses.last().and_then(|last: &Result<Response>| {
+                    last.as_ref().map_or_else(|error| Some(error.clone()), Error::in_answer)
+                });
+                responses.push(
+                    match last_failure.filter(|error| error.kind == ErrorKind::Ended || error.is_passing()) {
+                        Some(error) => Err(error),
+                        None => session.send(request).await,
+                    },
+                );
+            }
+        }
+        Answers { session, responses, meanings: Vec::new() }
+    }
+
+    pub(super) fn envelope(&self) -> Call<Vec<Response>> {
+        let boundary = format!("batch_{}", uuid::Uuid::new_v4().simple());
+        let mut body = String::new();
+        for Request { method, target, headers, body: content, .. } in &self.requests {
+            body +=
+                &format!("--{boundary}\r\nContent-Type: application/http\r\ncontent-transfer-encoding: binary\r\n\r\n");
+            body += &format!("{method} {target} HTTP/1.1\r\n");
+            body.extend(headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")));
+            body += &format!("\r\n{content}\r\n");
+        }
+        let request = Request::post("/debugger/batch").accept("multipart/mixed");
+        let mut request =
+            request.body(&format!("multipart/mixed; boundary={boundary}"), format!("{body}--{boundary}--\r\n"));
+        request.repeatable = self.requests.iter().all(|part| part.repeatable);
+        request.deadline = request.deadline.filter(|_| self.requests.iter().all(|part| part.deadline.is_some()));
+        request.reading(split)
+    }
+}
+
+impl Answers<'_> {
+    pub fn take<T>(&mut self, Part { index, call }: Part<T>) -> Result<T> {
+        let response = self.responses[index].as_ref().map_err(Clone::clone)?;
+        let outcome = call.read(response);
+        if self.meanings.last().is_none_or(|(exchange, ..)| *exchange != response.exchange) {
+            self.meanings.push((response.exchange, Vec::new(), false));
+        }
+        if let Some((_, meanings, failed)) = self.meanings.last_mut() {
+            meanings.extend(
+                Some(call.explain(&outcome)).filter(|meaning| !meaning.is_empty() && !meanings.contains(meaning)),
+            );
+            *failed |= outcome.as_ref().is_err_and(|error| error.kind != ErrorKind::Ended);
+        }
+        outcome
+    }
+}
+
+impl Drop for Answers<'_> {
+    fn drop(&mut self) {
+        for (exchange, meanings, failed) in &self.meanings {
+            self.session.connection().traffic.explain(*exchange, meanings.join(", "), *failed);
+        }
+    }
+}
+
+fn split(envelope: &Response) -> Result<Vec<Response>> {
+    let body = format!("\r\n{}", envelope.text()?);
+    let media_type: mime::Mime = envelope.header("content-type").parse().map_err(Error::unreadable)?;
+    let boundary =
+        media_type.get_param(mime::BOUNDARY).ok_or_else(|| Error::unreadable("the batch has no boundary"))?;
+    let delimiter = format!("\r\n--{boundary}");
+    let (parts, _) =
+        body.rsplit_once(&format!("{delimiter}--")).ok_or_else(|| Error::unreadable("the batch is cut off"))?;
+    let read =
+        |part| read_part(part, envelope.exchange).ok_or_else(|| Error::unreadable("a part of the batch is malformed"));
+    parts.split(&delimiter).skip(1).map(read).collect()
+}
+
+fn read_part(part: &str, exchange: ExchangeId) -> Option<Response> {
+    let message = part.split_once("\r\n\r\n")?.1;
+    // A part with no body may lack the empty line too.
+    let (head, body) = message.split_once("\r\n\r\n").unwrap_or((message, ""));
+    let head = format!("{}\r\n\r\n", head.trim_end());
+    let mut headers = [httparse::EMPTY_HEADER; 64];
+    let mut parsed = httparse::Response::new(&mut headers);
+    httparse::ParserConfig::default()
+        .allow_multiple_spaces_in_response_status_delimiters(true)
+        .parse_response(&mut parsed, head.as_bytes())
+        .ok()?;
+    let header = |header: &httparse::Header| {
+        Some((header.name.parse::<HeaderName>().ok()?, HeaderValue::from_bytes(header.value).ok()?))
+    };
+    Some(Response {
+        status: parsed.code?,
+        headers: parsed.headers.iter().filter_map(header).collect(),
+        body: body.into(),
+        exchange,
+    })
+}

@@ -1,0 +1,170 @@
+//! Requests and answers, apart from how they travel.
+
+use std::time::Duration;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use reqwest::Method;
+use reqwest::header::HeaderMap;
+
+use super::error::{Error, ErrorKind, Result};
+use super::traffic::ExchangeId;
+use super::verbatim::Verbatim;
+
+pub const ROOT: &str = "/sap/bc/adt";
+pub const XML: &str = "application/xml";
+pub const ASX: &str = "application/vnd.sap.as+xml";
+const USUAL_DEADLINE: Duration = Duration::from_secs(60);
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-').remove(b'.').remove(b'*');
+
+pub fn encode(text: &str) -> String {
+    utf8_percent_encode(text, RESERVED).to_string()
+}
+
+#[derive(Clone)]
+pub struct Request {
+    pub method: Method,
+    /// Path and query.
+    pub target: String,
+    pub headers: Vec<(&'static str, String)>,
+    pub body: String,
+    /// `None` for what lasts as long as the ABAP code does.
+    pub deadline: Option<Duration>,
+    /// Whether it may be sent again when its outcome is unknown.
+    pub repeatable: bool,
+}
+
+impl Request {
+    /// `path` is below `/sap/bc/adt`, unless it starts with `/sap/`.
+    pub fn new(method: Method, path: &str) -> Self {
+        let target = if path.starts_with("/sap/") { path.into() } else { format!("{ROOT}{path}") };
+        let headers = vec![("Accept", XML.into())];
+        Self { method, target, headers, body: String::new(), deadline: Some(USUAL_DEADLINE), repeatable: true }
+    }
+
+    pub fn get(path: &str) -> Self {
+        Self::new(Method::GET, path)
+    }
+
+    pub fn post(path: &str) -> Self {
+        Self::new(Method::POST, path)
+    }
+
+    pub fn debugger(method: &str) -> Self {
+        Self::post("/debugger").query("method", method)
+    }
+
+    pub fn query(mut self, name: &str, value: impl ToString) -> Self {
+        let separator = if self.target.contains('?') { '&' } else { '?' };
+        self.target += &format!("{separator}{}={}", encode(name), encode(&value.to_string()));
+        self
+    }
+
+    pub fn optional(self, name: &str, value: Option<impl ToString>) -> Self {
+        value.into_iter().fold(self, |request, value| request.query(name, value))
+    }
+
+    pub fn header(mut self, name: &'static str, value: &str) -> Self {
+        self.headers.retain(|(known, _)| *known != name);
+        self.headers.push((name, value.into()));
+        self
+    }
+
+    pub fn accept(self, media_type: &str) -> Self {
+        self.header("Accept", media_type)
+    }
+
+    pub fn body(self, media_type: &str, body: String) -> Self {
+        Self { body, ..self.header("Content-Type", media_type) }
+    }
+
+    pub fn once(self) -> Self {
+        Self { repeatable: false, ..self }
+    }
+
+    pub fn deadline(self, deadline: Option<Duration>) -> Self {
+        Self { deadline, ..self }
+    }
+
+    pub fn reading<T>(self, read: impl Fn(&Response) -> Result<T> + Send + Sync + 'static) -> Call<T> {
+        Call { request: self, read: Box::new(read), explain: Box::new(|_| String::new()), absent: None }
+    }
+
+    /// For an answer with nothing in it to read.
+    pub fn meaning(self, meaning: impl Into<String>) -> Call<()> {
+        let meaning = meaning.into();
+        self.reading(|_| Ok(())).explained(move |()| meaning.clone())
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Response {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub body: String,
+    /// Its row in the traffic log.
+    pub exchange: ExchangeId,
+}
+
+impl Response {
+    pub fn header(&self, name: &str) -> &str {
+        self.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+    }
+
+    /// A whole HTML document, as opposed to text that mentions a tag.
+    pub fn is_page(&self) -> bool {
+        let start: String = self.body.trim_start().chars().take(300).collect::<String>().to_lowercase();
+        let is_labelled = self.header("content-type").starts_with("text/html");
+        (start.starts_with("<!doctype html") || start.starts_with("<html") || is_labelled && start.starts_with('<'))
+            && !self.header("content-type").starts_with("text/plain")
+    }
+}
+
+type Reader<T> = Box<dyn Fn(&Response) -> Result<T> + Send + Sync>;
+
+pub struct Call<T> {
+    pub request: Request,
+    read: Reader<T>,
+    explain: Box<dyn Fn(&T) -> String + Send + Sync>,
+    absent: Option<Reader<T>>,
+}
+
+impl<T> Call<T> {
+    /// Gives the answer its one-line meaning in the traffic log.
+    pub fn explained(self, explain: impl Fn(&T) -> String + Send + Sync + 'static) -> Self {
+        Self { explain: Box::new(explain), ..self }
+    }
+
+    pub fn read(&self, response: &Response) -> Result<T> {
+        match (Error::in_answer(response), &self.absent) {
+            (None, _) => (self.read)(response),
+            (Some(error), Some(absent)) if error.kind == ErrorKind::NotFound => absent(response),
+            (Some(error), _) => Err(error),
+        }
+    }
+
+    /// For a question to which "there is none" is an answer and no failure.
+    pub fn if_not_found(self, value: T) -> Self
+    where
+        T: Clone + Send + Sync + 'static,
+    {
+        Self { absent: Some(Box::new(move |_| Ok(value.clone()))), ..self }
+    }
+
+    /// Gives the answer as it came, beside what it has been read as.
+    pub fn verbatim(self) -> Call<(T, Verbatim)>
+    where
+        T: 'static,
+    {
+        let Self { request, read, explain, .. } = self;
+        let call = request.reading(move |response| Ok((read(response)?, response.body.as_str().into())));
+        call.explained(move |(value, _)| explain(value))
+    }
+
+    pub fn with_request(self, change: impl FnOnce(Request) -> Request) -> Self {
+        Self { request: change(self.request), ..self }
+    }
+
+    pub fn explain(&self, outcome: &Result<T>) -> String {
+        outcome.as_ref().map_or_else(Error::meaning, &self.explain)
+    }
+}

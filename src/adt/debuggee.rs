@@ -1,0 +1,195 @@
+//! Attaching to a stopped run, moving it, and reading its stack.
+
+use reqwest::Method;
+use serde::{Deserialize, Serialize};
+
+use super::call::{Call, ROOT, Request, XML};
+use super::listener::Identity;
+use super::uri::Place;
+use super::verbatim::Verbatim;
+use super::watchpoints::Watchpoint;
+use super::xml::{self, DEBUGGER_NAMESPACE, List};
+
+/// The answer to an attach or a step. It holds no position.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Arrival {
+    #[serde(rename = "@isPostMortem")]
+    pub is_post_mortem: bool,
+    /// Every step then commits the database.
+    #[serde(rename = "@isNonExclusive")]
+    pub is_non_exclusive: bool,
+    #[serde(rename = "@isUserAuthorizedForChanges")]
+    pub may_change: Option<bool>,
+    #[serde(rename = "reachedBreakpoints", deserialize_with = "items")]
+    pub breakpoints: Vec<Reached>,
+    #[serde(rename = "reachedWatchpoints", deserialize_with = "items")]
+    pub watchpoints: Vec<Watchpoint>,
+    #[serde(skip)]
+    pub answer: Verbatim,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Reached {
+    #[serde(rename = "@id")]
+    pub id: String,
+    #[serde(rename = "@unresolvableCondition")]
+    unresolvable_condition: String,
+}
+
+impl Reached {
+    pub fn has_broken_condition(&self) -> bool {
+        !matches!(self.unresolvable_condition.trim(), "" | "false")
+    }
+}
+
+fn items<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
+    List::deserialize(deserializer).map(|list| list.items)
+}
+
+pub fn attach(identity: &Identity, debuggee_id: &str) -> Call<Arrival> {
+    let request =
+        Request::debugger("attach").query("debuggeeId", debuggee_id).query("debuggingMode", identity.mode_name());
+    let request = request.query("requestUser", &identity.user).query("dynproDebugging", true).once();
+    request
+        .reading(|response| Ok(Arrival { answer: response.body.as_str().into(), ..response.xml("attach")? }))
+        .explained(|_| "attached".into())
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Step {
+    Into,
+    Over,
+    Out,
+    Continue,
+    /// These two hold a source URI with its `#start`.
+    RunTo(String),
+    JumpTo(String),
+}
+
+impl Step {
+    pub fn name(&self) -> &'static str {
+        self.names().1
+    }
+
+    fn names(&self) -> (&'static str, &'static str) {
+        match self {
+            Self::Into => ("stepInto", "step into"),
+            Self::Over => ("stepOver", "step over"),
+            Self::Out => ("stepReturn", "step out"),
+            Self::Continue => ("stepContinue", "continue"),
+            Self::RunTo(_) => ("stepRunToLine", "run to line"),
+            Self::JumpTo(_) => ("stepJumpToLine", "jump to line"),
+        }
+    }
+}
+
+pub fn step(step: &Step) -> Call<Arrival> {
+    let (method, name) = step.names();
+    let mut request = Request::debugger(method).once().deadline(None);
+    if let Step::RunTo(uri) | Step::JumpTo(uri) = step {
+        request = request.query("uri", uri);
+    }
+    request
+        .reading(|response| Ok(Arrival { answer: response.body.as_str().into(), ..response.xml("step")? }))
+        .explained(move |_| name.into())
+}
+
+/// The run goes on without the debugger.
+pub fn detach() -> Call<()> {
+    Request::debugger("detachDebugger").once().meaning("released")
+}
+
+/// Lets a run go on that nobody has attached to.
+pub fn dismiss(debuggee_id: &str) -> Call<()> {
+    Request::debugger("detachDebugger").query("debuggeeId", debuggee_id).once().meaning("released")
+}
+
+/// On premise, success is a failure of the kind `Ended`.
+pub fn terminate() -> Call<()> {
+    Request::debugger("terminateDebuggee").once().meaning("terminated")
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct StackEntry {
+    #[serde(rename = "@stackPosition")]
+    pub position: u32,
+    #[serde(rename = "@stackUri")]
+    pub stack_uri: String,
+    #[serde(rename = "@programName")]
+    pub program: String,
+    #[serde(rename = "@eventName")]
+    pub procedure: String,
+    #[serde(rename = "@systemProgram")]
+    pub is_system: bool,
+    /// The attribute `line` is not read: in some frames it counts inside a technical include.
+    #[serde(rename = "@uri")]
+    uri: String,
+}
+
+impl StackEntry {
+    /// `None` for a frame with no text source, such as a screen's.
+    pub fn place(&self) -> Option<Place> {
+        Place::parse(&self.uri)
+    }
+}
+
+/// Innermost first. In the dispatcher's form, which every release has.
+pub fn stack() -> Call<Vec<StackEntry>> {
+    stack_with(true)
+}
+
+pub fn stack_with(semantic_uris: bool) -> Call<Vec<StackEntry>> {
+    #[derive(Deserialize)]
+    struct Stack {
+        #[serde(rename = "stackEntry")]
+        entries: Vec<StackEntry>,
+    }
+    let request = Request::debugger("getStack").query("emode", "_").query("semanticURIs", semantic_uris);
+    request.reading(|response| Ok(response.xml::<Stack>("stack")?.entries)).explained(|entries| {
+        let top = entries.first().and_then(|top| top.place());
+        top.map(|place| format!("at {}:{}", place.source.title(), place.line().unwrap_or_default())).unwrap_or_default()
+    })
+}
+
+/// Changes what variable reads see.
+pub fn select_frame(entry: &StackEntry) -> Call<()> {
+    let request = match entry.stack_uri.strip_prefix(ROOT).filter(|path| path.starts_with("/debugger/stack/")) {
+        Some(path) if path.chars().all(|c| c.is_ascii_alphanumeric() || c == '/') => Request::new(Method::PUT, path),
+        _ => Request::debugger("setStackPosition").query("position", entry.position),
+    };
+    request.meaning(format!("frame {}", entry.procedure))
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    #[serde(rename = "@systemDebugging")]
+    pub system_debugging: bool,
+    #[serde(rename = "@createExceptionObject")]
+    pub create_exception_object: bool,
+    #[serde(rename = "@backgroundRFC")]
+    pub background_rfc: bool,
+    #[serde(rename = "@sharedObjectDebugging")]
+    pub shared_object_debugging: bool,
+    #[serde(rename = "@showDataAging")]
+    pub show_data_aging: bool,
+    #[serde(rename = "@updateDebugging")]
+    pub update_debugging: bool,
+}
+
+/// Gives the settings that are then in force.
+pub fn set_settings(settings: Settings) -> Call<Settings> {
+    #[derive(Serialize)]
+    struct Document {
+        #[serde(rename = "@xmlns:dbg")]
+        namespace: &'static str,
+        #[serde(flatten)]
+        settings: Settings,
+    }
+    let body = xml::write("dbg:settings", &Document { namespace: DEBUGGER_NAMESPACE, settings });
+    let call = Request::debugger("setDebuggerSettings").body(XML, body).reading(|response| response.xml("settings"));
+    call.explained(|_| "settings saved".into())
+}

@@ -1,0 +1,33 @@
+//! The ADT wire protocol, and the only place that knows its XML.
+//!
+//! Each resource has functions that build a [`Call`]: a request and the way to read its answer. A [`Session`] sends it.
+
+pub mod batch;
+pub mod breakpoints;
+mod call;
+#[cfg(test)]
+mod captures;
+mod connection;
+pub mod debuggee;
+pub mod dumps;
+mod error;
+pub mod listener;
+pub mod repository;
+pub mod runs;
+mod session;
+pub mod traffic;
+pub mod unit;
+mod uri;
+pub mod variables;
+mod verbatim;
+pub mod watchpoints;
+mod xml;
+
+pub use call::Call;
+pub use connection::{Connection, Credentials, Endpoint};
+pub use error::{Error, ErrorKind, Result};
+pub use listener::Identity;
+pub use session::{Lane, Session};
+pub use uri::{ObjectKind, Place, Position, SourceUri};
+pub use verbatim::{Element, Verbatim};
+pub use xml::indent;

@@ -1,0 +1,226 @@
+//! Finding objects and reading their source.
+
+use serde::{Deserialize, Serialize};
+
+use super::call::{ASX, Call, ROOT, Request, encode};
+use super::error::{Error, ErrorKind};
+use super::uri::{Place, SourceUri};
+use super::xml::List;
+
+const MAX_SOURCE_BYTES: usize = 16 << 20;
+
+/// What discovery lists, as paths below `/sap/bc/adt`.
+#[derive(Clone, Default)]
+pub struct Features(Vec<String>);
+
+impl Features {
+    pub fn has(&self, path: &str) -> bool {
+        self.0.iter().any(|href| href.strip_suffix(path).is_some_and(|start| start.ends_with(ROOT)))
+    }
+}
+
+pub fn discover() -> Call<Features> {
+    #[derive(Deserialize, Default)]
+    #[serde(default)]
+    struct Node {
+        #[serde(rename = "@href")]
+        href: String,
+        workspace: Vec<Node>,
+        collection: Vec<Node>,
+    }
+    let call = Request::get("/discovery").accept("*/*").reading(|response| {
+        let collections =
+            response.xml::<Node>("service")?.workspace.into_iter().flat_map(|workspace| workspace.collection);
+        Ok(Features(collections.map(|collection| collection.href).collect()))
+    });
+    call.explained(|features| format!("{} resources", features.0.len()))
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Object {
+    #[serde(rename(deserialize = "@name"), alias = "OBJECT_NAME")]
+    pub name: String,
+    /// ADT's, such as `CLAS/OC`.
+    #[serde(rename(deserialize = "@type", serialize = "type"), alias = "OBJECT_TYPE")]
+    pub kind: String,
+    #[serde(rename(deserialize = "@uri"), alias = "OBJECT_URI")]
+    pub uri: String,
+    #[serde(rename(deserialize = "@packageName"))]
+    pub package: String,
+    #[serde(rename(deserialize = "@description"), alias = "DESCRIPTION")]
+    pub description: String,
+}
+
+impl Object {
+    pub fn source(&self) -> Option<SourceUri> {
+        SourceUri::parse(&self.uri)
+    }
+
+    pub fn is_package(&self) -> bool {
+        self.kind == "DEVC/K"
+    }
+}
+
+fn references(request: Request) -> Call<Vec<Object>> {
+    let call = request.accept("application/*").reading(|response| {
+        let mut objects = response.xml::<List<Object>>("objectReferences")?.items;
+        // Old systems answer `NAME (KIND)`.
+        objects.iter_mut().for_each(|object| object.name.truncate(object.name.find(" (").unwrap_or(object.name.len())));
+        Ok(objects)
+    });
+    call.explained(|objects| format!("{} found", objects.len()))
+}
+
+pub fn search(pattern: &str, kind: Option<&str>, max: usize) -> Call<Vec<Object>> {
+    let request = Request::get("/repository/informationsystem/search").query("operation", "quickSearch");
+    let request = request.query("query", pattern).query("maxResults", max);
+    references(request.optional("objectType", kind))
+}
+
+pub fn main_programs(include: &SourceUri) -> Call<Vec<Object>> {
+    references(Request::get(&format!("{}/mainprograms", include.object_uri())))
+}
+
+/// The other way to name a line of an include, which some systems need.
+pub fn include_in_program(program: &str, include: &SourceUri, line: u32) -> String {
+    let names = encode(&format!("{program:40}{:40}", include.name()));
+    format!("{ROOT}/vit/wb/object_type/progi%20%20/object_name/{names}#start={line}")
+}
+
+/// What is in a package (`DEVC/K`), a program (`PROG/P`) or a function group (`FUGR/F`).
+pub fn members(kind: &str, name: &str) -> Call<Vec<Object>> {
+    #[derive(Deserialize, Default)]
+    struct Tree {
+        #[serde(rename = "TREE_CONTENT", default)]
+        content: List<Object>,
+    }
+    let request =
+        Request::post("/repository/nodestructure").accept(ASX).query("parent_type", kind).query("parent_name", name);
+    let call = request.query("withShortDescriptions", true).reading(|response| {
+        // Rows with no name are folders, and rows with no type are error texts.
+        let rows = response.data::<Tree>()?.content.items.into_iter();
+        Ok(rows.filter(|row| !row.name.is_empty() && !row.kind.is_empty()).collect::<Vec<_>>())
+    });
+    let name = name.to_owned();
+    call.explained(move |objects| format!("{} objects in {name}", objects.len()))
+}
+
+/// Opens folders of the tree that `members` asks for.
+pub fn in_folders(request: Request, folders: &[u32]) -> Request {
+    #[derive(Serialize)]
+    struct Keys {
+        #[serde(rename = "TV_NODEKEY")]
+        keys: Vec<String>,
+    }
+    let keys = Keys { keys: folders.iter().map(|folder| format!("{folder:06}")).collect() };
+    if folders.is_empty() {
+        request
+    } else {
+        request.body(&format!("{ASX}; charset=UTF-8; dataname=null"), super::xml::write_data(keys))
+    }
+}
+
+/// Any object's description, of a kind with source or not.
+pub fn description(object_uri: &str, version: Option<&str>) -> Call<()> {
+    Request::get(object_uri)
+        .accept("application/*")
+        .optional("version", version)
+        .reading(|response| response.text().map(drop))
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Metadata {
+    pub package: String,
+    /// A class's, in the order of `SourceUri::INCLUDES`.
+    pub includes: Vec<SourceUri>,
+    /// Whether a draft is waiting to be activated. Only active code runs.
+    pub has_draft: bool,
+}
+
+pub fn metadata(object: &SourceUri) -> Call<Metadata> {
+    #[derive(Deserialize, Default)]
+    #[serde(default)]
+    struct Node {
+        #[serde(rename = "@name")]
+        name: String,
+        #[serde(rename = "@version")]
+        version: String,
+        #[serde(rename = "@includeType")]
+        include_type: String,
+        #[serde(rename = "packageRef")]
+        package: Vec<Node>,
+        include: Vec<Node>,
+    }
+    let object = object.clone();
+    let call = Request::get(object.object_uri()).accept("application/*").reading(move |response| {
+        let root: Node = response.xml("")?;
+        let present = SourceUri::INCLUDES
+            .into_iter()
+            .filter(|name| root.include.iter().any(|include| include.include_type == *name));
+        Ok(Metadata {
+            includes: present.filter_map(|name| object.with_include(name)).collect(),
+            has_draft: root.version == "inactive",
+            package: root.package.into_iter().next().map(|package| package.name).unwrap_or_default(),
+        })
+    });
+    call.explained(|metadata| format!("in package {}", metadata.package))
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Method {
+    pub name: String,
+    pub implementation: Place,
+}
+
+pub fn methods(class: &SourceUri) -> Call<Vec<Method>> {
+    #[derive(Deserialize, Default)]
+    #[serde(default)]
+    struct Node {
+        #[serde(rename = "@name")]
+        name: String,
+        #[serde(rename = "@type")]
+        kind: String,
+        #[serde(rename = "@rel")]
+        relation: String,
+        #[serde(rename = "@href")]
+        href: String,
+        link: Vec<Node>,
+        #[serde(rename = "objectStructureElement")]
+        children: Vec<Node>,
+    }
+    let path = format!("{}/objectstructure", class.object_uri());
+    let base = url::Url::parse(&format!("adt://system{path}")).ok();
+    let request =
+        Request::get(&path).accept("application/*").query("version", "active").query("withShortDescriptions", true);
+    let call = request.reading(move |response| {
+        let members = response.xml::<Node>("objectStructureElement")?.children.into_iter();
+        let methods = members.filter(|member| member.kind == "CLAS/OM").filter_map(|method| {
+            let link = method.link.iter().find(|link| link.relation.ends_with("/implementationBlock"))?;
+            Some(Method {
+                implementation: Place::parse(base.as_ref()?.join(&link.href).ok()?.as_str())?,
+                name: method.name,
+            })
+        });
+        Ok(methods.collect::<Vec<_>>())
+    });
+    call.explained(|methods| format!("{} methods", methods.len()))
+}
+
+/// The active version: without asking for it, SAP serves a draft, whose lines are not the ones that run.
+pub fn source(uri: &SourceUri) -> Call<String> {
+    source_in(uri, "active")
+}
+
+pub fn source_in(uri: &SourceUri, version: &str) -> Call<String> {
+    let call = Request::get(&uri.to_string()).accept("text/plain").query("version", version).reading(|response| {
+        if response.body.len() > MAX_SOURCE_BYTES {
+            return Err(Error::new(
+                ErrorKind::Refused,
+                format!("The source passes the limit of {} MiB.", MAX_SOURCE_BYTES >> 20),
+            ));
+        }
+        Ok(response.text()?.replace("\r\n", "\n"))
+    });
+    call.explained(|text| format!("{} lines", text.lines().count()))
+}

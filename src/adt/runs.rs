@@ -1,0 +1,26 @@
+//! Requests that run ABAP. Each hangs for as long as its run is stopped.
+
+use super::call::{Call, Request, encode};
+
+fn console(path: &str, name: &str) -> Call<String> {
+    let request = Request::post(&format!("{path}/{}", encode(name))).accept("text/plain").once().deadline(None);
+    let call = request.reading(|response| Ok(response.text()?.replace("\r\n", "\n")));
+    call.explained(|output| format!("ran, with {} lines of output", output.lines().count()))
+}
+
+pub fn class(name: &str) -> Call<String> {
+    console("/oo/classrun", name)
+}
+
+pub fn program(name: &str) -> Call<String> {
+    console("/programs/programrun", name)
+}
+
+/// Any path on the same system. Here a web page is an answer like any other.
+pub fn http_get(target: &str) -> Call<String> {
+    let request = Request { target: target.into(), ..Request::get("") }.accept("*/*").once().deadline(None);
+    let call = request.reading(|response| {
+        Ok(format!("HTTP {} {}\n{}", response.status, response.header("content-type"), response.body))
+    });
+    call.explained(|_| "ran".into())
+}

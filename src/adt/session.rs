@@ -1,0 +1,215 @@
+//! One lane to the system, with its own cookies and CSRF token.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use reqwest::cookie::{CookieStore, Jar};
+use reqwest::header::{COOKIE, HeaderMap, HeaderValue, SET_COOKIE};
+
+use super::call::{Call, Request, Response};
+use super::connection::Connection;
+use super::error::{Error, ErrorKind, Result, page_text};
+
+const TOKEN: &str = "x-csrf-token";
+const SESSION_TYPE: &str = "x-sap-adt-sessiontype";
+const RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(50), Duration::from_millis(400)];
+
+#[derive(Clone, PartialEq)]
+pub enum Lane {
+    Stateless,
+    Stateful,
+    /// Stateful, bound to one run, and of no use once its context is gone. Holds the run's application server.
+    Debug {
+        instance: String,
+    },
+}
+
+pub struct Session {
+    connection: Arc<Connection>,
+    lane: Lane,
+    logon: tokio::sync::Mutex<Option<Arc<Logon>>>,
+}
+
+struct Logon {
+    jar: Arc<Jar>,
+    token: String,
+}
+
+/// Why a request is worth a second try.
+enum Staleness {
+    Token,
+    Session,
+}
+
+impl Session {
+    pub fn new(connection: &Arc<Connection>, lane: Lane) -> Self {
+        Self { connection: connection.clone(), lane, logon: None.into() }
+    }
+
+    pub fn connection(&self) -> &Connection {
+        &self.connection
+    }
+
+    pub async fn call<T>(&self, call: Call<T>) -> Result<T> {
+        self.open().await.map_err(|error| match error.kind {
+            // The request itself has not left.
+            ErrorKind::Interrupted => Error { kind: ErrorKind::Unreachable, ..error },
+            _ => error,
+        })?;
+        let mut pauses = RETRY_PAUSES.iter().filter(|_| call.request.repeatable);
+        loop {
+            let outcome = self.send(&call.request).await.and_then(|response| {
+                let outcome = call.read(&response);
+                let failed = outcome.as_ref().is_err_and(|error| error.kind != ErrorKind::Ended);
+                self.connection.traffic.explain(response.exchange, call.explain(&outcome), failed);
+                outcome
+            });
+            match (&outcome, pauses.next()) {
+                (Err(error), Some(pause)) if error.kind == ErrorKind::Interrupted => tokio::time::sleep(*pause).await,
+                _ => return outcome,
+            }
+        }
+    }
+
+    /// Logs on now, so that the first request does not have to.
+    pub async fn open(&self) -> Result<()> {
+        let mut pauses = RETRY_PAUSES.iter();
+        loop {
+            match (self.log_on(None).await, pauses.next()) {
+                (Err(error), Some(pause)) if error.kind == ErrorKind::Interrupted => tokio::time::sleep(*pause).await,
+                (outcome, _) => return outcome.map(drop),
+            }
+        }
+    }
+
+    /// Renews a stale token or session once. What may have run is sent again only if it is repeatable.
+    pub(super) async fn send(&self, request: &Request) -> Result<Response> {
+        let logon = self.log_on(None).await?;
+        let response = self.exchange(request, &logon).await?;
+        let Some(staleness) = self.staleness(request, &response) else { return Ok(response) };
+        self.connection.traffic.explain(response.exchange, "the session is stale: renewing it".into(), false);
+        if response.status == 401 {
+            *self.connection.last_proof.lock().await = None;
+        }
+        let renewed = self.log_on(Some((&logon, staleness))).await?;
+        let response = self.exchange(request, &renewed).await?;
+        if response.status == 401 {
+            Err(self.connection.reject("SAP answers 401 even after a fresh logon"))
+        } else {
+            Ok(response)
+        }
+    }
+
+    fn staleness(&self, request: &Request, response: &Response) -> Option<Staleness> {
+        let is_bare = response.body.is_empty() && request.repeatable;
+        let is_lost = response.header("x-sap-icm-err-id") == "ICMENOSESSION";
+        match response.status {
+            403 if response.header(TOKEN).eq_ignore_ascii_case("required") || is_bare => Some(Staleness::Token),
+            _ if matches!(self.lane, Lane::Debug { .. }) => None,
+            401 => Some(Staleness::Session),
+            400 if is_lost || is_bare => Some(Staleness::Session),
+            _ => None,
+        }
+    }
+
+    /// Callers that met the same stale logon share one renewal.
+    async fn log_on(&self, stale: Option<(&Arc<Logon>, Staleness)>) -> Result<Arc<Logon>> {
+        let mut current = self.logon.lock().await;
+        let jar = match (&*current, stale) {
+            (Some(known), Some((stale, Staleness::Token))) if Arc::ptr_eq(known, stale) => known.jar.clone(),
+            (Some(known), Some((stale, Staleness::Session))) if Arc::ptr_eq(known, stale) => Arc::default(),
+            (Some(known), _) => return Ok(known.clone()),
+            (None, _) => Arc::default(),
+        };
+        let mut fetched = self.fetch_token(jar).await;
+        if fetched.as_ref().is_err_and(|error| error.kind == ErrorKind::SessionLost)
+            && !matches!(self.lane, Lane::Debug { .. })
+        {
+            fetched = self.fetch_token(Arc::default()).await;
+        }
+        Ok(current.insert(fetched?.into()).clone())
+    }
+
+    async fn fetch_token(&self, jar: Arc<Jar>) -> Result<Logon> {
+        let connection = &self.connection;
+        // While the password is unproven, only one request at a time may carry it.
+        let gate = Some(connection.last_proof.lock().await).filter(|proof| !Connection::is_fresh(**proof));
+        let probe = Logon { jar, token: "fetch".into() };
+        let mut response = self.exchange(&Request::get("/core/discovery").accept("*/*"), &probe).await?;
+        if response.status == 404 {
+            response = self.exchange(&Request::get("/discovery").accept("*/*"), &probe).await?;
+        }
+        let url = &connection.endpoint.url;
+        let failure = match Error::in_answer(&response) {
+            _ if response.status == 401 => Some(connection.reject("SAP rejected the credentials")),
+            None if response.is_page() => {
+                let title = page_text(&response.body);
+                Some(connection.reject(&format!(
+                    "{url} sent a web page (\"{title}\"), so it wants single sign-on or is no SAP system"
+                )))
+            }
+            Some(error) if error.kind == ErrorKind::NotFound => {
+                let message = format!(
+                    "There is no ADT service at {url}. Check the url and its port, and that /sap/bc/adt is active in SICF."
+                );
+                Some(Error::new(ErrorKind::Unreachable, message))
+            }
+            other => other,
+        };
+        connection.traffic.explain(
+            response.exchange,
+            failure.as_ref().map_or("logged on".into(), Error::meaning),
+            failure.is_some(),
+        );
+        if let Some(failure) = failure {
+            return Err(failure);
+        }
+        if let Some(mut proof) = gate {
+            *proof = Some(Instant::now());
+        }
+        Ok(Logon { token: response.header(TOKEN).into(), ..probe })
+    }
+
+    async fn exchange(&self, request: &Request, logon: &Logon) -> Result<Response> {
+        let url = self.connection.url(&request.target);
+        let is_closing = request.headers.iter().any(|(name, _)| *name == SESSION_TYPE);
+        let mut own = vec![(TOKEN, logon.token.as_str())];
+        own.extend(
+            (!is_closing)
+                .then_some((SESSION_TYPE, if self.lane == Lane::Stateless { "stateless" } else { "stateful" })),
+        );
+        if let Lane::Debug { instance } = &self.lane {
+            own.push(("saplb", instance));
+            own.extend(
+                (logon.token != "fetch" && !is_closing).then_some(("x-sap-adt-server-instance", instance.as_str())),
+            );
+        }
+        let own = own.into_iter().filter(|(_, value)| !value.is_empty());
+        let mut headers: HeaderMap =
+            own.filter_map(|(name, value)| Some((name.parse().ok()?, HeaderValue::from_str(value).ok()?))).collect();
+        headers.extend(logon.jar.cookies(&url).map(|cookies| (COOKIE, cookies)));
+        // With credentials, a request that closes a dead session would open a new one.
+        let response = self.connection.exchange(request, headers, !is_closing).await?;
+        logon.jar.set_cookies(&mut response.headers.get_all(SET_COOKIE).iter(), &url);
+        Ok(response)
+    }
+
+    /// Ends the context and the logon. The session logs on anew if it is used again.
+    pub async fn close(&self) -> Result<()> {
+        let mut current = self.logon.lock().await;
+        let Some(logon) = current.clone() else { return Ok(()) };
+        // Being stateless ends the context also on releases that lack the resource.
+        let context = Request::get("/core/http/sessions").header("sap-adt-purpose", "close-session");
+        let context = (self.lane != Lane::Stateless).then_some((context, "session closed"));
+        for (request, meaning) in context.into_iter().chain([(Request::get("/sap/public/bc/icf/logoff"), "logged off")])
+        {
+            let response = self.exchange(&request.accept("*/*").header(SESSION_TYPE, "stateless"), &logon).await?;
+            if let Some(error) = Error::in_answer(&response).filter(|error| error.kind == ErrorKind::Interrupted) {
+                return Err(error);
+            }
+            self.connection.traffic.explain(response.exchange, meaning.into(), false);
+        }
+        *current = None;
+        Ok(())
+    }
+}

@@ -1,0 +1,160 @@
+//! A bounded log of every exchange. Secrets are masked on the way in.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use reqwest::header::HeaderMap;
+use tokio::sync::watch;
+
+const MAX_EXCHANGES: usize = 1_000;
+const MAX_TOTAL_BYTES: usize = 8 << 20;
+const MAX_BODY_BYTES: usize = 256 << 10;
+const SECRET_HEADERS: [&str; 6] =
+    ["authorization", "proxy-authorization", "cookie", "set-cookie", "x-csrf-token", "mysapsso2"];
+/// The meaning of a poll that brought nothing. A run of them folds into one row.
+pub const EMPTY_POLL: &str = "no run stopped";
+
+pub type ExchangeId = u64;
+
+#[derive(Clone, Default)]
+pub struct Message {
+    pub headers: Vec<(String, String)>,
+    pub body: Arc<str>,
+    /// Of the whole body, which may have been cut here.
+    pub size: usize,
+}
+
+#[derive(Clone)]
+pub struct Exchange {
+    pub id: ExchangeId,
+    pub started: jiff::Timestamp,
+    pub method: String,
+    pub target: String,
+    pub request: Message,
+    /// `None` while the answer is awaited.
+    pub elapsed: Option<Duration>,
+    /// `None` if no answer came.
+    pub status: Option<u16>,
+    pub response: Message,
+    pub meaning: String,
+    pub failed: bool,
+    /// How many exchanges this row stands for.
+    pub count: u32,
+}
+
+#[derive(Default)]
+pub struct Log {
+    pub exchanges: VecDeque<Arc<Exchange>>,
+    last_id: ExchangeId,
+}
+
+#[derive(Clone, Default)]
+pub struct Traffic(watch::Sender<Log>);
+
+impl Message {
+    pub fn new(headers: &HeaderMap, body: &str) -> Self {
+        let masked = headers.iter().map(|(name, value)| {
+            let value = String::from_utf8_lossy(value.as_bytes());
+            let shown = match name.as_str() {
+                "x-csrf-token" if matches!(&*value, "fetch" | "Required") => &value,
+                "location" => value.split('?').next().unwrap_or_default(),
+                name if SECRET_HEADERS.contains(&name) => "***",
+                _ => &value,
+            };
+            (name.to_string(), shown.to_owned())
+        });
+        Self {
+            headers: masked.collect(),
+            body: body[..body.floor_char_boundary(MAX_BODY_BYTES)].into(),
+            size: body.len(),
+        }
+    }
+
+    fn in_full(&self) -> String {
+        let headers: String = self.headers.iter().map(|(name, value)| format!("{name}: {value}\n")).collect();
+        let cut = if self.size > self.body.len() {
+            format!("\n[cut here; the body has {} bytes]", self.size)
+        } else {
+            String::new()
+        };
+        format!("{headers}\n{}{cut}", super::indent(&self.body))
+    }
+}
+
+impl Exchange {
+    /// The path below `/sap/bc/adt`, with the debugger's method if there is one.
+    pub fn short_path(&self) -> String {
+        let (path, query) = self.target.split_once('?').unwrap_or((&self.target, ""));
+        let path = path.strip_prefix("/sap/bc/adt/").unwrap_or(path);
+        let method = query.split('&').find_map(|pair| pair.strip_prefix("method="));
+        method.map_or_else(|| path.split("/KIND").next().unwrap_or(path).into(), |method| format!("{path} {method}"))
+    }
+
+    pub fn request_text(&self) -> String {
+        format!("{} {}\n{}", self.method, self.target, self.request.in_full()).trim_end().into()
+    }
+
+    pub fn response_text(&self) -> String {
+        match (self.status, self.elapsed) {
+            (Some(status), _) => format!("HTTP {status}\n{}", self.response.in_full()).trim_end().into(),
+            (None, Some(_)) => format!("No answer: {}", self.meaning),
+            (None, None) => "No answer yet.".into(),
+        }
+    }
+}
+
+impl Traffic {
+    pub fn subscribe(&self) -> watch::Receiver<Log> {
+        self.0.subscribe()
+    }
+
+    pub fn exchanges(&self) -> Vec<Arc<Exchange>> {
+        self.0.borrow().exchanges.iter().cloned().collect()
+    }
+
+    pub(super) fn begin(&self, method: &str, target: &str, request: Message) -> ExchangeId {
+        let mut id = 0;
+        self.0.send_modify(|log| {
+            log.last_id += 1;
+            id = log.last_id;
+            log.exchanges.push_back(Arc::new(Exchange {
+                id,
+                started: jiff::Timestamp::now(),
+                method: method.into(),
+                target: target.into(),
+                request,
+                elapsed: None,
+                status: None,
+                response: Message::default(),
+                meaning: String::new(),
+                failed: false,
+                count: 1,
+            }));
+            let size = |exchange: &Arc<Exchange>| exchange.request.body.len() + exchange.response.body.len();
+            let mut total: usize = log.exchanges.iter().map(size).sum();
+            while total > MAX_TOTAL_BYTES || log.exchanges.len() > MAX_EXCHANGES {
+                total -= log.exchanges.pop_front().as_ref().map_or(total, size);
+            }
+        });
+        id
+    }
+
+    pub(super) fn update(&self, id: ExchangeId, change: impl FnOnce(&mut Exchange)) {
+        self.0.send_modify(|log| {
+            let Some(index) = log.exchanges.iter().rposition(|exchange| exchange.id == id) else { return };
+            change(Arc::make_mut(&mut log.exchanges[index]));
+            let is_empty_poll = |exchange: &Arc<Exchange>| exchange.meaning == EMPTY_POLL;
+            if is_empty_poll(&log.exchanges[index])
+                && let Some(earlier) = log.exchanges.range(..index).rposition(is_empty_poll)
+            {
+                let count = log.exchanges.remove(earlier).map_or(0, |folded| folded.count);
+                Arc::make_mut(&mut log.exchanges[index - 1]).count += count;
+            }
+        });
+    }
+
+    pub fn explain(&self, id: ExchangeId, meaning: String, failed: bool) {
+        self.update(id, |exchange| (exchange.meaning, exchange.failed) = (meaning, failed));
+    }
+}

@@ -1,0 +1,203 @@
+//! The URIs of sources, in one spelling whatever spelling they came in.
+
+use percent_encoding::percent_decode_str;
+use serde::{Deserialize, Serialize};
+
+use super::call::{ROOT, encode};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum ObjectKind {
+    Class,
+    Interface,
+    Program,
+    Include,
+    Function,
+    FunctionGroup,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct SourceUri {
+    kind: ObjectKind,
+    /// In upper case.
+    name: String,
+    object_uri: String,
+    include: Include,
+}
+
+/// Behind an alias, so that serde does not try to borrow it from its input.
+type Include = &'static str;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Position {
+    Line(u32),
+    /// `line` counts from the `METHOD` statement, which is 1.
+    InMethod {
+        class: Option<String>,
+        method: String,
+        line: u32,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Place {
+    pub source: SourceUri,
+    pub position: Option<Position>,
+}
+
+fn decode(text: &str) -> String {
+    percent_decode_str(text).decode_utf8_lossy().into_owned()
+}
+
+impl SourceUri {
+    pub const INCLUDES: [&str; 5] = ["main", "definitions", "implementations", "macros", "testclasses"];
+
+    /// Takes the URI of an object or of a source, with or without system, query and position.
+    pub fn parse(uri: &str) -> Option<Self> {
+        let path = uri.trim().split(['#', '?']).next()?.to_lowercase();
+        let segments: Vec<String> =
+            path.split_once(ROOT)?.1.trim_end_matches('/').split('/').skip(1).map(decode).collect();
+        if segments.iter().any(|segment| segment.trim_matches('.').is_empty()) {
+            return None;
+        }
+        let segments: Vec<&str> = segments.iter().map(String::as_str).collect();
+        let (object, include) = match &segments[..] {
+            [object @ .., "source", "main"] => (object, "main"),
+            ["oo", "classes", _, "includes", include] => {
+                (&segments[..3], Self::INCLUDES.into_iter().find(|known| known == include)?)
+            }
+            object => (object, "main"),
+        };
+        let kind = match object {
+            ["oo", "classes", _] => ObjectKind::Class,
+            ["oo", "interfaces", _] => ObjectKind::Interface,
+            ["programs", "programs", _] => ObjectKind::Program,
+            ["programs", "includes", _] | ["functions", "groups", _, "includes", _] => ObjectKind::Include,
+            ["functions", "groups", _, "fmodules", _] => ObjectKind::Function,
+            ["functions", "groups", _] => ObjectKind::FunctionGroup,
+            _ => return None,
+        };
+        let object_uri =
+            object.iter().fold(ROOT.to_owned(), |uri, segment| format!("{uri}/{}", encode(segment).to_lowercase()));
+        Some(Self { kind, name: object.last()?.to_uppercase(), object_uri, include })
+    }
+
+    pub fn kind(&self) -> ObjectKind {
+        self.kind
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn object_uri(&self) -> &str {
+        &self.object_uri
+    }
+
+    pub fn include(&self) -> &'static str {
+        self.include
+    }
+
+    /// Also takes the names that Eclipse's tabs and abapGit's files give the includes.
+    pub fn with_include(&self, name: &str) -> Option<Self> {
+        let name = name.trim().to_lowercase();
+        let name = match name.as_str() {
+            "locals" | "locals_imp" => "implementations",
+            "types" | "locals_def" => "definitions",
+            "tests" => "testclasses",
+            name => name,
+        };
+        let include = Self::INCLUDES.into_iter().find(|known| *known == name)?;
+        (include == "main" || self.kind == ObjectKind::Class).then(|| Self { include, ..self.clone() })
+    }
+
+    pub fn include_label(&self) -> &'static str {
+        match self.include {
+            "definitions" => "types",
+            "implementations" => "locals",
+            "testclasses" => "tests",
+            other => other,
+        }
+    }
+
+    pub fn title(&self) -> String {
+        if self.include == "main" { self.name.clone() } else { format!("{} ({})", self.name, self.include_label()) }
+    }
+
+    pub fn at(&self, line: u32) -> String {
+        format!("{self}#start={line}")
+    }
+}
+
+impl std::fmt::Display for SourceUri {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self.include {
+            "main" => write!(out, "{}/source/main", self.object_uri),
+            include => write!(out, "{}/includes/{include}", self.object_uri),
+        }
+    }
+}
+
+impl From<SourceUri> for String {
+    fn from(uri: SourceUri) -> Self {
+        uri.to_string()
+    }
+}
+
+impl TryFrom<String> for SourceUri {
+    type Error = String;
+
+    fn try_from(uri: String) -> Result<Self, String> {
+        Self::parse(&uri).ok_or_else(|| format!("{uri} is not the URI of a source"))
+    }
+}
+
+impl Place {
+    pub fn parse(uri: &str) -> Option<Self> {
+        let fragment = uri.trim().split_once('#').map_or("", |(_, fragment)| fragment);
+        let part = |name: &str| fragment.split(';').find_map(|part| part.strip_prefix(name)?.strip_prefix('='));
+        let line = part("start").and_then(|start| start.split(',').next()?.parse().ok());
+        let position = match part("name").map(|name| decode(name).to_uppercase()) {
+            Some(name) => {
+                // A local class's method is named by two padded names, joined.
+                let joined =
+                    name.split_at_checked(30).filter(|_| part("type").is_some_and(|kind| decode(kind) == "CLAS/OLD"));
+                let (class, method) =
+                    joined.map_or((None, name.as_str()), |(class, method)| (Some(class.trim().to_owned()), method));
+                Some(Position::InMethod { class, method: method.trim().into(), line: line.unwrap_or(1) })
+            }
+            None => line.map(Position::Line),
+        };
+        Some(Self { source: SourceUri::parse(uri)?, position })
+    }
+
+    pub fn line(&self) -> Option<u32> {
+        if let Some(Position::Line(line)) = self.position { Some(line) } else { None }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_spelling_of_a_namespace_is_one_source() {
+        let clean = "/sap/bc/adt/oo/classes/%2fdemo%2fcl_order/source/main";
+        for spelling in [
+            clean,
+            "/sap/bc/adt/oo/classes/%2Fdemo%2Fcl_order",
+            " /SAP/BC/ADT/OO/CLASSES/%2FDEMO%2FCL_ORDER/ ",
+            "adt://DEV/sap/bc/adt/oo/classes/%2fdemo%2fcl_order/source/main?version=active#start=3,0",
+        ] {
+            let uri = SourceUri::parse(spelling).unwrap();
+            assert_eq!((uri.to_string().as_str(), uri.name()), (clean, "/DEMO/CL_ORDER"));
+        }
+    }
+
+    #[test]
+    fn a_name_cannot_leave_its_collection() {
+        assert_eq!(SourceUri::parse("/sap/bc/adt/oo/classes/%2e%2e/source/main"), None);
+        let odd = SourceUri::parse("/sap/bc/adt/oo/classes/a%3fb%20c").unwrap();
+        assert_eq!(odd.object_uri(), "/sap/bc/adt/oo/classes/a%3fb%20c");
+    }
+}

@@ -1,0 +1,68 @@
+//! An answer as it came, for callers that pass on every attribute of SAP's.
+
+use std::sync::Arc;
+
+const MAX_NODES: u32 = 2_000_000;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Verbatim(Arc<str>);
+
+#[derive(Debug, Clone, Default)]
+pub struct Element {
+    /// Without its prefix.
+    pub name: String,
+    /// With their prefixes.
+    pub attributes: Vec<(String, String)>,
+    pub text: String,
+    pub children: Vec<Element>,
+}
+
+impl From<&str> for Verbatim {
+    fn from(text: &str) -> Self {
+        Self(text.into())
+    }
+}
+
+impl Verbatim {
+    pub fn text(&self) -> &str {
+        &self.0
+    }
+
+    /// An empty element if the answer is no XML.
+    pub fn root(&self) -> Element {
+        let options = roxmltree::ParsingOptions { nodes_limit: MAX_NODES, ..Default::default() };
+        let is_sound = super::xml::read::<serde::de::IgnoredAny>(&self.0, "").is_ok();
+        let document = is_sound.then(|| roxmltree::Document::parse_with_options(&self.0, options).ok()).flatten();
+        document.map(|document| Element::of(document.root_element())).unwrap_or_default()
+    }
+}
+
+impl Element {
+    fn of(node: roxmltree::Node) -> Self {
+        let attributes = node.attributes().map(|attribute| {
+            let prefix = attribute.namespace().and_then(|namespace| node.lookup_prefix(namespace));
+            (
+                prefix.map_or(attribute.name().into(), |prefix| format!("{prefix}:{}", attribute.name())),
+                attribute.value().into(),
+            )
+        });
+        Self {
+            name: node.tag_name().name().into(),
+            attributes: attributes.collect(),
+            text: node.text().unwrap_or_default().into(),
+            children: node.children().filter(roxmltree::Node::is_element).map(Self::of).collect(),
+        }
+    }
+
+    /// By its name without a prefix.
+    pub fn attribute(&self, name: &str) -> &str {
+        self.attributes.iter().find(|(known, _)| known.rsplit(':').next() == Some(name)).map_or("", |(_, value)| value)
+    }
+
+    /// The elements at a path of names, such as `values/DATA`.
+    pub fn at(&self, path: &str) -> Vec<&Element> {
+        path.split('/').fold(vec![self], |parents, name| {
+            parents.into_iter().flat_map(|parent| &parent.children).filter(|child| child.name == name).collect()
+        })
+    }
+}

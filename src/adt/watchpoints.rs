@@ -1,0 +1,43 @@
+//! Watchpoints, which live in the debug session of one run.
+
+use reqwest::Method;
+use serde::Deserialize;
+
+use super::call::{Call, Request, encode};
+use super::error::Error;
+use super::xml::List;
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Watchpoint {
+    #[serde(rename = "@id")]
+    pub id: String,
+    #[serde(rename = "@variableName")]
+    pub variable: String,
+    #[serde(rename = "@expired")]
+    pub is_expired: bool,
+    /// As SAP formats them. A hit carries only the current one.
+    pub old_value: String,
+    pub current_value: String,
+}
+
+pub fn create(variable: &str, condition: Option<&str>) -> Call<Watchpoint> {
+    let request =
+        Request::post("/debugger/watchpoints").query("variableName", variable).optional("condition", condition).once();
+    let call = request.reading(|response| {
+        response
+            .xml::<List<Watchpoint>>("watchpoints")?
+            .items
+            .pop()
+            .ok_or_else(|| Error::unreadable("it holds no watchpoint"))
+    });
+    call.explained(|watchpoint| format!("watching {}", watchpoint.variable))
+}
+
+pub fn list() -> Call<Vec<Watchpoint>> {
+    Request::get("/debugger/watchpoints").reading(|response| Ok(response.xml::<List<Watchpoint>>("watchpoints")?.items))
+}
+
+pub fn delete(id: &str) -> Call<()> {
+    Request::new(Method::DELETE, &format!("/debugger/watchpoints/{}", encode(id))).meaning("watchpoint deleted")
+}

@@ -1,0 +1,125 @@
+//! Reading and writing XML.
+
+use quick_xml::events::Event;
+use quick_xml::{Reader, Writer};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::call::Response;
+use super::error::{Error, ErrorKind, Result, page_text};
+
+pub const DEBUGGER_NAMESPACE: &str = "http://www.sap.com/adt/debugger";
+pub const CORE_NAMESPACE: &str = "http://www.sap.com/adt/core";
+const MAX_DEPTH: usize = 64;
+
+/// Checks the root's name first, unless `root` is empty: serde would take any document for an empty one of ours.
+pub fn read<T: DeserializeOwned>(text: &str, root: &str) -> Result<T> {
+    let mut reader = Reader::from_str(text);
+    let (mut depth, mut has_root) = (0, false);
+    loop {
+        let event = reader.read_event().map_err(Error::unreadable)?;
+        if let Event::Start(tag) | Event::Empty(tag) = &event
+            && !std::mem::replace(&mut has_root, true)
+            && !root.is_empty()
+            && tag.local_name().as_ref() != root
+        {
+            return Err(Error::unreadable(format!("it is no <{root}>")));
+        }
+        match event {
+            Event::Start(_) if depth == MAX_DEPTH => {
+                return Err(Error::unreadable(format!("it nests over {MAX_DEPTH} deep")));
+            }
+            Event::Start(_) => depth += 1,
+            Event::End(_) => depth -= 1,
+            Event::Eof if depth > 0 || !has_root => return Err(Error::unreadable(format!("it is no whole <{root}>"))),
+            Event::Eof => return quick_xml::de::from_str(text).map_err(Error::unreadable),
+            _ => {}
+        }
+    }
+}
+
+impl Response {
+    /// The body, unless it is a web page.
+    pub fn text(&self) -> Result<&str> {
+        if self.is_page() {
+            let title = page_text(&self.body);
+            let message = format!(
+                "The server sent a web page (\"{title}\") in place of data. A logon page or a proxy is in the way."
+            );
+            return Err(Error::new(ErrorKind::Unreadable, message));
+        }
+        Ok(&self.body)
+    }
+
+    pub fn xml<T: DeserializeOwned>(&self, root: &str) -> Result<T> {
+        read(self.text()?, root)
+    }
+
+    /// Serialised ABAP data. SAP sends no body when there is none.
+    pub fn data<T: DeserializeOwned + Default>(&self) -> Result<T> {
+        if self.body.is_empty() {
+            Ok(T::default())
+        } else {
+            self.xml::<Envelope<T>>("abap").map(|envelope| envelope.values.data)
+        }
+    }
+}
+
+#[derive(Deserialize)]
+struct Envelope<T> {
+    values: Values<T>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Values<T> {
+    #[serde(rename = "DATA")]
+    data: T,
+}
+
+/// An element whose children all are of one kind, whatever their name.
+#[derive(Deserialize)]
+pub struct List<T> {
+    #[serde(rename = "$value", default = "Vec::new")]
+    pub items: Vec<T>,
+}
+
+impl<T> Default for List<T> {
+    fn default() -> Self {
+        Self { items: Vec::new() }
+    }
+}
+
+pub fn write(root: &str, value: &impl Serialize) -> String {
+    let body = quick_xml::se::to_string_with_root(root, value).expect("our request types are all valid XML");
+    format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>{body}")
+}
+
+pub fn write_data(data: impl Serialize) -> String {
+    #[derive(Serialize)]
+    struct Envelope<T> {
+        #[serde(rename = "@xmlns:asx")]
+        namespace: &'static str,
+        #[serde(rename = "@version")]
+        version: &'static str,
+        #[serde(rename = "asx:values")]
+        values: Values<T>,
+    }
+    write("asx:abap", &Envelope { namespace: "http://www.sap.com/abapxml", version: "1.0", values: Values { data } })
+}
+
+/// Indents the lines of `text` that are XML documents, and leaves the rest, such as a batch's headers.
+pub fn indent(text: &str) -> String {
+    let document = |line: &str| {
+        let (mut reader, mut writer) = (Reader::from_str(line), Writer::new_with_indent(Vec::new(), ' ', 2));
+        loop {
+            match reader.read_event().ok()? {
+                Event::Eof => return String::from_utf8(writer.into_inner()).ok(),
+                event => writer.write_event(event).ok()?,
+            }
+        }
+    };
+    let lines = text
+        .lines()
+        .map(|line| Some(line).filter(|line| line.starts_with('<')).and_then(document).unwrap_or_else(|| line.into()));
+    lines.collect::<Vec<_>>().join("\n")
+}

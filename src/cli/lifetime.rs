@@ -1,0 +1,59 @@
+//! How the program ends. Quit, signals and panics all lead to the caller's one clean-up.
+
+use std::io::Write;
+use std::panic::AssertUnwindSafe;
+use std::sync::LazyLock;
+
+use anyhow::{Result, anyhow};
+use futures_util::FutureExt;
+use tokio_util::sync::CancellationToken;
+
+static PANICKED: LazyLock<CancellationToken> = LazyLock::new(CancellationToken::new);
+
+pub fn run(program: impl Future<Output = Result<()>>) -> Result<()> {
+    let usual = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        crate::tui::restore_terminal();
+        usual(panic);
+        PANICKED.cancel();
+    }));
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+    let outcome = runtime.block_on(program);
+    // Waiting would hang for as long as standard input is open.
+    runtime.shutdown_background();
+    outcome
+}
+
+/// Returns when the work is done, a signal asks for the end, or any thread has panicked.
+pub async fn until_the_end(work: impl Future<Output = Result<()>>) -> Result<()> {
+    let panicked = || anyhow!("abapdbg has a fault and must end. Please report the message above");
+    tokio::select! {
+        biased;
+        outcome = signal() => outcome,
+        () = PANICKED.cancelled() => Err(panicked()),
+        outcome = AssertUnwindSafe(work).catch_unwind() => outcome.unwrap_or_else(|_| Err(panicked())),
+    }
+}
+
+#[cfg(unix)]
+async fn signal() -> Result<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate, mut hangup) =
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?, signal(SignalKind::hangup())?);
+    tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {}, _ = hangup.recv() => {} }
+    Ok(())
+}
+
+#[cfg(windows)]
+async fn signal() -> Result<()> {
+    use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close};
+    let (mut interrupt, mut terminate, mut hangup) = (ctrl_c()?, ctrl_break()?, ctrl_close()?);
+    tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {}, _ = hangup.recv() => {} }
+    Ok(())
+}
+
+/// To standard error, which may be gone after a hang-up. The text may hold the server's.
+pub fn report(text: &str) {
+    let lines: Vec<_> = text.lines().map(crate::tui::clean).collect();
+    drop(writeln!(std::io::stderr(), "abapdbg: {}", lines.join("\n")));
+}

@@ -1,0 +1,97 @@
+//! From the arguments to one command.
+
+mod debug;
+mod lifetime;
+mod mcp;
+mod sandbox;
+mod system;
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Args, Parser, Subcommand};
+
+use crate::config::{Level, ToolSet, loopback_address};
+
+const EXAMPLES: &str = "\
+Examples:
+  abapdbg                       With nothing configured: try it on the built-in sandbox
+  abapdbg --system dev ZCL_X:42 Open a class of a configured system at a line
+  abapdbg --mcp                 Also let an AI join the session
+  abapdbg mcp                   Serve an AI on stdio; it joins an open debugger if there is one
+
+The system is the first of: --sandbox, --system, the variables SAP_URL, SAP_USER, SAP_PASSWORD, SAP_CLIENT and
+SAP_LANGUAGE, the config's default, the sandbox.
+
+Exit status: 0 success, 1 failure, 2 wrong use.";
+
+/// A terminal debugger for SAP ABAP, with an MCP bridge to the same live session
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// The class, program or function module to open
+    #[arg(value_name = "OBJECT[:LINE]")]
+    object: Option<String>,
+    /// Also start the MCP bridge, so that an AI can share the session
+    #[arg(long)]
+    mcp: bool,
+    /// Where the bridge listens; loopback only [default: 127.0.0.1:7707, or a free port]
+    #[arg(long, value_name = "ADDR", value_parser = loopback_address)]
+    mcp_listen: Option<SocketAddr>,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+/// Options that may stand before or after a command.
+#[derive(Args, Clone)]
+struct Shared {
+    /// Use this system of the config
+    #[arg(long, global = true, value_name = "NAME")]
+    system: Option<String>,
+    /// Use the built-in sandbox, whatever is configured
+    #[arg(long, global = true)]
+    sandbox: bool,
+    /// Read this config, and not the usual one
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Add a folder of abapGit-named files to the sandbox
+    #[arg(long, global = true, value_name = "DIR")]
+    source: Option<PathBuf>,
+    /// The MCP tools to offer [default: core]
+    #[arg(long, global = true, ignore_case = true, value_name = "SET")]
+    tools: Option<ToolSet>,
+    /// What an AI may do [default: drive; look on a production system]
+    #[arg(long, global = true, ignore_case = true, value_name = "LEVEL")]
+    allow: Option<Level>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve MCP on stdio: join an open debugger on the same system, or else run alone
+    Mcp,
+    /// Serve the sandbox alone, for other clients and tests
+    Sandbox(sandbox::Arguments),
+}
+
+pub fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    match lifetime::run(run(arguments)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            lifetime::report(&format!("{error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+async fn run(mut arguments: Arguments) -> Result<()> {
+    match arguments.command.take() {
+        None => debug::run(arguments).await,
+        Some(Command::Mcp) => mcp::run(arguments.shared).await,
+        Some(Command::Sandbox(own)) => sandbox::run(own, arguments.shared).await,
+    }
+}

@@ -1,0 +1,43 @@
+//! What the user has set up, and what the program remembers between starts.
+
+mod file;
+mod profile;
+mod secret;
+mod store;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use directories::ProjectDirs;
+
+pub use file::{Config, Level, System, Theme, ToolSet};
+pub use profile::{Choice, Profile, loopback_address};
+pub use secret::{Prompting, password};
+pub use store::{Store, write_private};
+
+fn folders() -> Result<ProjectDirs> {
+    ProjectDirs::from("", "", "abapdbg").context("there is no home folder to keep settings in; set HOME")
+}
+
+pub fn default_path() -> Result<PathBuf> {
+    Ok(folders()?.config_dir().join("config.toml"))
+}
+
+pub fn state_folder() -> Result<PathBuf> {
+    let folders = folders()?;
+    Ok(folders.state_dir().unwrap_or(folders.data_local_dir()).into())
+}
+
+/// A variable that is set to nothing counts as not set.
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
+/// A path as people type it, with `~` for their home folder.
+pub fn typed_path(text: &str) -> PathBuf {
+    let path = PathBuf::from(text.trim());
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path,
+    }
+}

@@ -1,0 +1,153 @@
+//! Which system to work on, with its details in their clean form.
+
+use std::net::SocketAddr;
+
+use anyhow::{Context, Result, bail, ensure};
+use url::Url;
+
+use super::file::{Config, DebugMode, Level, System};
+use super::variable;
+
+pub enum Choice {
+    Sandbox,
+    System(Box<Profile>),
+}
+
+#[derive(Debug, Clone)]
+pub struct Profile {
+    pub name: String,
+    /// With no path of ADT's, no query and no credentials.
+    pub url: Url,
+    pub client: Option<String>,
+    pub user: String,
+    pub language: Option<String>,
+    pub by_terminal: bool,
+    pub debug_user: Option<String>,
+    pub terminal_id: Option<String>,
+    pub ide_id: Option<String>,
+    pub system_debugging: bool,
+    pub is_production: bool,
+    pub allow: Option<Level>,
+}
+
+impl Config {
+    pub fn choose(&self, name: Option<&str>) -> Result<Choice> {
+        let profile = match (name, variable("SAP_URL")) {
+            (Some(name), _) => self.profile(name)?,
+            (None, Some(url)) => self.profile_from_environment(url).context("the SAP_* variables cannot be used")?,
+            (None, None) => match (&self.default, &self.systems.keys().collect::<Vec<_>>()[..]) {
+                (Some(name), _) | (None, &[name]) => self.profile(name)?,
+                (None, []) if variable("SAP_USER").is_some() => {
+                    bail!("SAP_USER is set, but SAP_URL is not. Set it, or pass --sandbox")
+                }
+                (None, []) => return Ok(Choice::Sandbox),
+                (None, _) => bail!(
+                    "{} has several systems ({}). Pass --system NAME, or set `default`",
+                    self.path.display(),
+                    self.names()
+                ),
+            },
+        };
+        Ok(Choice::System(Box::new(profile)))
+    }
+
+    fn names(&self) -> String {
+        self.systems.keys().cloned().collect::<Vec<_>>().join(", ")
+    }
+
+    pub fn profile(&self, name: &str) -> Result<Profile> {
+        let path = self.path.display();
+        let loosely = || self.systems.iter().find(|(known, _)| known.trim().eq_ignore_ascii_case(name.trim()));
+        let Some((name, system)) = self.systems.get_key_value(name).or_else(loosely) else {
+            let known = if self.systems.is_empty() { "none".into() } else { self.names() };
+            bail!("{path} has no system `{name}` (it has: {known}). Add [systems.{name}], or choose another");
+        };
+        Profile::new(name, system.clone()).with_context(|| format!("{path}, [systems.{name}]"))
+    }
+
+    /// Naming a production system by variables does not make it less of one.
+    fn profile_from_environment(&self, url: String) -> Result<Profile> {
+        let user = Some(variable("SAP_USER").context("SAP_URL is set, but SAP_USER is not")?);
+        let (client, language) = (variable("SAP_CLIENT"), variable("SAP_LANGUAGE"));
+        let mut profile = Profile::new("", System { url, user, client, language, ..System::default() })?;
+        profile.name = profile.url.host_str().unwrap_or_default().into();
+        let mut configured = self.systems.keys().filter_map(|name| self.profile(name).ok());
+        profile.is_production =
+            configured.any(|known| known.is_production && known.url == profile.url && known.client == profile.client);
+        Ok(profile)
+    }
+}
+
+impl Profile {
+    pub fn new(name: &str, system: System) -> Result<Self> {
+        let upper = |text: Option<String>| text.map(|text| text.trim().to_uppercase()).filter(|text| !text.is_empty());
+        let typed = typed_url(&system.url)?;
+        let in_url = |name: &str| {
+            upper(typed.query_pairs().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.into()))
+        };
+        let clients = [upper(system.client), in_url("sap-client")].into_iter().flatten();
+        let clients = clients.map(|client| three_digits(&client)).collect::<Result<Vec<_>>>()?;
+        if let [given, in_url] = &clients[..] {
+            ensure!(given == in_url, "the client is {given}, but the url says {in_url}. Remove one of them");
+        }
+        let language = upper(system.language).or_else(|| in_url("sap-language"));
+        if let Some(language) = language.as_ref().filter(|language| language.chars().count() > 2) {
+            bail!("the language `{language}` is not one of SAP's codes, such as EN or DE");
+        }
+        Ok(Self {
+            name: name.trim().into(),
+            url: base_url(&typed),
+            client: clients.into_iter().next(),
+            user: upper(system.user).context("`user` is missing. Add the SAP user to log on as")?,
+            language,
+            by_terminal: system.mode == Some(DebugMode::Terminal),
+            debug_user: upper(system.debug_user),
+            terminal_id: upper(system.terminal_id),
+            ide_id: upper(system.ide_id),
+            system_debugging: system.system_debugging,
+            is_production: system.production,
+            allow: system.allow,
+        })
+    }
+
+    /// Names the system's files in the state folder, whatever its profile is called.
+    pub fn key(&self) -> String {
+        let (host, port) = (self.url.host_str().unwrap_or_default(), self.url.port_or_known_default().unwrap_or(0));
+        let key = format!("{host}_{port}_{}_{}", self.client.as_deref().unwrap_or_default(), self.user);
+        key.to_lowercase().replace(|c: char| !c.is_alphanumeric() && c != '.' && c != '-', "_")
+    }
+}
+
+fn typed_url(text: &str) -> Result<Url> {
+    const EXAMPLE: &str = "Write it like https://sap.example.com:44300";
+    ensure!(!text.trim().is_empty(), "`url` is missing. {EXAMPLE}");
+    let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url = url.with_context(|| format!("the url is not an http or https address. {EXAMPLE}"))?;
+    ensure!(url.username().is_empty() && url.password().is_none(), "the url holds a user or password. {EXAMPLE}");
+    Ok(url)
+}
+
+/// People paste the address of any SAP service. What stands before `/sap` is a reverse proxy's.
+fn base_url(typed: &Url) -> Url {
+    let mut url = typed.clone();
+    let segments = typed.path().split('/').take_while(|segment| !segment.eq_ignore_ascii_case("sap"));
+    url.set_path(segments.collect::<Vec<_>>().join("/").trim_end_matches('/'));
+    url.set_query(None);
+    url.set_fragment(None);
+    url
+}
+
+fn three_digits(client: &str) -> Result<String> {
+    let is_valid = client.len() <= 3 && client.bytes().all(|byte| byte.is_ascii_digit());
+    ensure!(is_valid, "the client `{client}` is not a number from 000 to 999");
+    Ok(format!("{client:0>3}"))
+}
+
+/// Takes `127.0.0.1:7707`, `localhost:7707` or a bare port.
+pub fn loopback_address(text: &str) -> Result<SocketAddr, String> {
+    let text = text.trim().to_lowercase();
+    let port = text.strip_prefix("localhost:").unwrap_or(&text).parse::<u16>();
+    let address = port.map(|port| SocketAddr::from(([127, 0, 0, 1], port))).or_else(|_| text.parse());
+    let address = address.ok().filter(|address| address.ip().is_loopback());
+    address.ok_or_else(|| format!("`{text}` is not a loopback address with a port, such as 127.0.0.1:7707"))
+}

@@ -1,0 +1,88 @@
+//! One system's files in the state folder.
+
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+const VERSION: u32 = 1;
+
+#[derive(Clone)]
+pub struct Store {
+    folder: PathBuf,
+    key: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    version: u32,
+    #[serde(flatten)]
+    content: T,
+}
+
+impl Store {
+    pub fn new(key: &str) -> Result<Self> {
+        Ok(Self { folder: super::state_folder()?, key: key.into() })
+    }
+
+    pub fn path(&self, ending: &str) -> PathBuf {
+        self.folder.join(format!("{}.{ending}", self.key))
+    }
+
+    pub fn lock_file(&self, name: &str) -> Result<File> {
+        let path = self.path(&format!("{name}.lock"));
+        let file = fs::create_dir_all(&self.folder)
+            .and_then(|()| File::options().create(true).append(true).read(true).open(&path));
+        file.with_context(|| format!("cannot write in {}", self.folder.display()))
+    }
+
+    /// A damaged file is set aside, not overwritten; the text beside the content then says so.
+    pub fn load<T: DeserializeOwned + Default>(&self) -> Result<(T, Option<String>)> {
+        let path = self.path("json");
+        let bytes = match fs::read(&path) {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+                return Ok((T::default(), None));
+            }
+            other => other.with_context(|| format!("cannot read {}", path.display()))?,
+        };
+        if serde_json::from_slice::<Versioned<()>>(&bytes).is_ok_and(|file| file.version > VERSION) {
+            bail!("{} was saved by a newer abapdbg. Upgrade abapdbg, or move the file away", path.display());
+        }
+        match serde_json::from_slice::<Versioned<T>>(&bytes) {
+            Ok(file) => Ok((file.content, None)),
+            Err(error) => {
+                let aside = self.path(&format!("damaged-{}.json", jiff::Timestamp::now().as_second()));
+                fs::rename(&path, &aside).with_context(|| format!("cannot move the damaged {}", path.display()))?;
+                Ok((
+                    T::default(),
+                    Some(format!("The saved state is damaged ({error}). It is kept as {}.", aside.display())),
+                ))
+            }
+        }
+    }
+
+    /// Reads, changes and writes under a lock, so that two instances keep each other's changes.
+    pub fn update<T: DeserializeOwned + Serialize + Default>(&self, change: impl FnOnce(&mut T)) -> Result<()> {
+        let lock = self.lock_file("state")?;
+        lock.lock()?;
+        let (mut content, _) = self.load()?;
+        change(&mut content);
+        write_private(&self.path("json"), &serde_json::to_vec_pretty(&Versioned { version: VERSION, content })?)
+    }
+}
+
+/// Atomically, and for the user's eyes only.
+pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || -> Result<()> {
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        fs::create_dir_all(folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(bytes)?;
+        file.persist(path)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}

@@ -1,0 +1,283 @@
+//! Telling SAP the wanted breakpoints: the user's set catches new runs, and each attached run has a set of its own.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::breakpoints::MAX_ARMED;
+use super::debuggee::Held;
+use super::{At, Breakpoint, BreakpointId, Engine, ObjectKind, Place, Result, Snapshot, SourceUri, Target};
+use crate::adt::breakpoints::{self, Options, Row, Scope};
+use crate::adt::{self, Connection, Session, repository, watchpoints};
+
+pub struct Lane {
+    pub session: Session,
+    pub set: Set,
+    /// Lines that stop a run started here just long enough to arm its statement breakpoints.
+    pub entries: Vec<(SourceUri, u32)>,
+}
+
+/// What SAP holds in one scope.
+#[derive(Default)]
+pub struct Set {
+    /// As last sent. Kept even if the answer is lost, because the request may have run.
+    pub options: Option<Options>,
+    /// The rows sent and answered, if SAP is known to hold them.
+    confirmed: Option<(Vec<Row>, Vec<Row>)>,
+    /// The other spelling of a line in an include, where SAP has refused the plain one.
+    spellings: HashMap<String, String>,
+    /// The next request is to replace only the breakpoints of this object.
+    pub next_only_within: Option<SourceUri>,
+}
+
+impl Lane {
+    pub fn new(connection: &Arc<Connection>) -> Self {
+        Self { session: Session::new(connection, adt::Lane::Stateful), set: Set::default(), entries: Vec::new() }
+    }
+}
+
+impl Set {
+    pub fn doubt(&mut self) {
+        self.confirmed = None;
+    }
+
+    fn respell(&self, rows: &[Row]) -> Vec<Row> {
+        let spelling = |uri: &String| self.spellings.get(uri).unwrap_or(uri).clone();
+        rows.iter().map(|row| Row { uri: row.uri.as_ref().map(spelling), ..row.clone() }).collect()
+    }
+
+    /// Gives SAP's answer to each row. Sends nothing if SAP holds just these.
+    pub async fn send(&mut self, session: &Session, options: Options, rows: &[Row]) -> adt::Result<Vec<Row>> {
+        let rows = self.respell(rows);
+        let (known, earlier) = self.confirmed.take().unwrap_or_default();
+        let is_same = known == rows && !rows.is_empty() && self.options.as_ref() == Some(&options);
+        let answers = if is_same {
+            earlier
+        } else {
+            self.options = Some(options.clone());
+            let answers = session.call(breakpoints::set(&options, rows.clone(), |row| !known.contains(row))).await?;
+            // Some releases only add, whatever the sync mode says.
+            let is_gone =
+                |id: &&str| options.only_within.is_none() && answers.iter().all(|row| row.id.as_deref() != Some(id));
+            let gone: Vec<&str> = earlier.iter().filter_map(|row| row.id.as_deref()).filter(is_gone).collect();
+            for id in gone {
+                drop(session.call(breakpoints::delete(&options, id)).await);
+            }
+            answers
+        };
+        self.confirmed = Some((rows, answers.clone()));
+        Ok(answers)
+    }
+
+    /// Empties the set, if anything was ever sent.
+    pub async fn clear(&mut self, session: &Session) -> adt::Result<()> {
+        let is_empty = self.confirmed.take().is_some_and(|(rows, _)| rows.is_empty());
+        let is_empty = is_empty && self.options.as_ref().is_some_and(|options| options.only_within.is_none());
+        if let Some(options) = self.options.clone().filter(|_| !is_empty) {
+            session.call(breakpoints::set(&Options { only_within: None, ..options }, Vec::new(), |_| false)).await?;
+        }
+        self.options = None;
+        Ok(())
+    }
+
+    /// Takes back only what is ours, for when another debugger may have armed its own since.
+    pub async fn withdraw(&mut self, session: &Session) -> adt::Result<()> {
+        let (options, (_, answers)) =
+            (self.options.take().unwrap_or_default(), self.confirmed.take().unwrap_or_default());
+        for id in answers.iter().filter_map(|row| row.id.as_deref()) {
+            session.call(breakpoints::delete(&options, id)).await?;
+        }
+        Ok(())
+    }
+}
+
+impl Snapshot {
+    pub(super) fn options(&self, scope: Scope) -> Options {
+        let (system_debugging, deactivated) = (self.settings.system_debugging, self.is_deactivated);
+        Options { scope, identity: self.identity.clone(), system_debugging, deactivated, only_within: None }
+    }
+
+    /// The rows to send. What passes SAP's limit is refused here, with a reason that SAP would not give.
+    fn wanted_rows(&mut self, scope: Scope) -> Vec<Row> {
+        let mut rows = Vec::new();
+        for breakpoint in self.breakpoints.iter_mut().filter(|breakpoint| breakpoint.is_wanted()) {
+            let Some(row) = breakpoint.row() else { continue };
+            if scope == Scope::External && matches!(breakpoint.target, Target::Statement { .. }) {
+                breakpoint.answer.take_if(|answer| answer.refusal().is_none());
+            } else if rows.len() < MAX_ARMED {
+                rows.push(row);
+            } else {
+                let reason = format!("SAP arms at most {MAX_ARMED} breakpoints. Remove or disable another");
+                breakpoint.answer = Some(Row { error_message: Some(reason), ..row });
+            }
+        }
+        rows
+    }
+
+    /// Gives the refusals that are news. A breakpoint that has been changed meanwhile waits for the next answer.
+    pub(super) fn confirm(&mut self, sent: &[Row], answers: &[Row]) -> Vec<String> {
+        let mut news = Vec::new();
+        for breakpoint in self.breakpoints.iter_mut().filter(|breakpoint| breakpoint.enabled) {
+            let row = breakpoint.row();
+            let Some((_, answer)) = sent.iter().zip(answers).find(|(sent, _)| Some(*sent) == row.as_ref()) else {
+                continue;
+            };
+            if let Some(reason) = answer.refusal().filter(|reason| breakpoint.message() != Some(reason)) {
+                news.push(format!("SAP refused the breakpoint at {}: {reason}", breakpoint.target));
+            }
+            let snapped =
+                answer.uri.as_deref().and_then(Place::parse).and_then(|place| Some((place.line()?, place.source)));
+            if let (Target::Line { source, line }, Some((new, in_source))) = (&mut breakpoint.target, snapped)
+                && *line != new
+                && *source == in_source
+            {
+                (breakpoint.note, breakpoint.anchor) = (Some(format!("SAP moved it from line {line}")), None);
+                *line = new;
+            }
+            breakpoint.answer = Some(answer.clone());
+        }
+        self.known_ids.extend(answers.iter().filter_map(|answer| answer.id.clone()));
+        news
+    }
+
+    pub(super) fn unarm(&mut self) {
+        let in_sets = self.breakpoints.iter_mut().filter(|breakpoint| !breakpoint.target.is_watch());
+        in_sets.for_each(|breakpoint| breakpoint.answer = None);
+    }
+}
+
+impl Engine {
+    pub(super) async fn sync_if_armed(&self) -> Result<()> {
+        let is_armed = self.core.arming.lock().await.set.options.is_some();
+        if is_armed || self.read(|state| !state.runs.is_empty()) { self.sync().await } else { Ok(()) }
+    }
+
+    /// While a run is held the user's set waits, because changing it can detach the run.
+    pub(super) async fn sync(&self) -> Result<()> {
+        let live = |state: &Snapshot| -> Vec<_> {
+            state.runs.iter().filter(|run| run.dump.is_none() && !run.is_moving).map(|run| run.stop.id).collect()
+        };
+        for stop in self.read(live) {
+            if let Ok(mut held) = self.hold(stop).await {
+                held.arm().await?;
+            }
+        }
+        let mut lane = self.core.arming.lock().await;
+        if self.read(|state| state.holds_live_run() || matches!(state.listener, super::Listener::Conflict(_))) {
+            return Ok(());
+        }
+        if self.core.closing.is_cancelled() {
+            return Err(super::Error::closing());
+        }
+        let Lane { session, set, entries } = &mut *lane;
+        self.note_presence(true);
+        self.arm(session, set, Scope::External, entries).await.map_err(Into::into)
+    }
+
+    async fn arm(
+        &self,
+        session: &Session,
+        set: &mut Set,
+        scope: Scope,
+        entries: &[(SourceUri, u32)],
+    ) -> adt::Result<()> {
+        let (mut options, mut rows) = self.change(|state| (state.options(scope), state.wanted_rows(scope)));
+        if let Some(object) = set.next_only_within.take() {
+            rows.retain(|row| {
+                row.uri.as_deref().and_then(SourceUri::parse).is_some_and(|uri| uri.object_uri() == object.object_uri())
+            });
+            options.only_within = Some(object.object_uri().into());
+        }
+        for (index, uri) in entries.iter().map(|(source, line)| Some(source.at(*line))).enumerate() {
+            if rows.len() < MAX_ARMED && rows.iter().all(|row| row.uri != uri) {
+                rows.push(Row {
+                    kind: "line".into(),
+                    client_id: format!("abapdbg-entry-{index}"),
+                    uri,
+                    ..Row::default()
+                });
+            }
+        }
+        let mut answers = set.send(session, options.clone(), &rows).await?;
+        if self.find_spellings(set, &answers).await {
+            answers = set.send(session, options, &rows).await?;
+        }
+        self.change(|state| state.confirm(&rows, &answers)).into_iter().for_each(|refusal| self.warn(refusal));
+        Ok(())
+    }
+
+    /// Some systems take a line of an include only together with the program that it is part of.
+    async fn find_spellings(&self, set: &mut Set, answers: &[Row]) -> bool {
+        let known = set.spellings.len();
+        let refused: Vec<&String> =
+            answers.iter().filter(|row| row.refusal().is_some()).filter_map(|row| row.uri.as_ref()).collect();
+        for uri in refused {
+            let place = Place::parse(uri).filter(|place| place.source.kind() == ObjectKind::Include);
+            let Some((line, include)) = place.and_then(|place| Some((place.line()?, place.source))) else { continue };
+            if let Some(program) =
+                self.core.control.call(repository::main_programs(&include)).await.unwrap_or_default().first()
+            {
+                set.spellings.insert(uri.clone(), repository::include_in_program(&program.name, &include, line));
+            }
+        }
+        set.spellings.len() > known
+    }
+}
+
+impl Held {
+    /// Brings the run's own breakpoints and watchpoints up to date.
+    pub(super) async fn arm(&mut self) -> Result<()> {
+        let (engine, session) = (self.engine.clone(), self.lane.session.clone());
+        let has_rows =
+            engine.read(|state| state.breakpoints.iter().any(|known| known.is_wanted() && !known.target.is_watch()));
+        let armed = if has_rows {
+            engine.arm(&session, &mut self.lane.set, Scope::Debugger, &[]).await
+        } else {
+            self.empty_set().await
+        };
+        self.check(armed).await?;
+        self.arm_watchpoints().await
+    }
+
+    /// A run starts with a copy of the user's set, so it is emptied even if nothing was sent to it.
+    pub(super) async fn empty_set(&mut self) -> adt::Result<()> {
+        let (options, session) = (self.engine.read(|state| state.options(Scope::Debugger)), self.lane.session.clone());
+        if self.lane.set.confirmed.as_ref().is_none_or(|(rows, _)| !rows.is_empty()) {
+            self.lane.set.send(&session, options, &[]).await?;
+        }
+        Ok(())
+    }
+
+    async fn arm_watchpoints(&mut self) -> Result<()> {
+        let (run, session) = (self.lane.run, self.lane.session.clone());
+        let is_mine =
+            |known: &&Breakpoint| known.enabled && matches!(known.target, Target::Watch { run: own, .. } if own == run);
+        let wanted: Vec<Breakpoint> =
+            self.engine.read(|state| state.breakpoints.iter().filter(is_mine).cloned().collect());
+        let is_current = |id: &BreakpointId| wanted.iter().any(|known| known.id == *id && known.answer.is_some());
+        let outdated: Vec<_> = self.lane.watchpoints.extract_if(|id, _| !is_current(id)).collect();
+        for (_, sap_id) in outdated {
+            drop(session.call(watchpoints::delete(&sap_id)).await);
+        }
+        for Breakpoint { id, target, condition, .. } in wanted.into_iter().filter(|known| known.answer.is_none()) {
+            let (Target::Watch { variable, frame, .. }, Some(stop)) = (target, self.stop()) else { continue };
+            // SAP watches a name that it does not know without a word, and never stops.
+            let is_known = self.look_up(At { stop: stop.id, frame }, &variable).await;
+            let created = match is_known {
+                Ok(_) => self.in_frame(frame, watchpoints::create(&variable, condition.as_deref())).await,
+                Err(error) => Err(error),
+            };
+            let answer = match created {
+                Ok(watchpoint) => {
+                    self.lane.watchpoints.insert(id, watchpoint.id);
+                    Row::default()
+                }
+                Err(error) => {
+                    self.engine.warn(format!("There is no watchpoint on {variable}: {error}"));
+                    Row { error_message: Some(error.message), ..Row::default() }
+                }
+            };
+            self.engine.change(|state| state.breakpoint_mut(id).map(|breakpoint| breakpoint.answer = Some(answer)));
+        }
+        Ok(())
+    }
+}

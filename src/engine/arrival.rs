@@ -1,0 +1,308 @@
+//! What a stop is made of: position, stack and variables from one round trip, and the reason for it.
+
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+
+use super::debuggee::Held;
+use super::reading::{Reading, Wanted};
+use super::values::{GLOBALS, LOCALS, ME, PARAMETERS, ROOT};
+use super::{Breakpoint, Change, Frame, Reason, Shape, Snapshot, Step, Stop, Target, Values};
+use crate::abap::value::readable;
+use crate::abap::{statement, usage};
+use crate::adt::batch::{Answers, Batch, Part};
+use crate::adt::debuggee::{self, Arrival, Reached, StackEntry};
+use crate::adt::{self, watchpoints};
+
+pub const SYSTEM_FIELDS: [&str; 3] = ["SY-SUBRC", "SY-TABIX", "SY-INDEX"];
+/// Beyond these, reading unasked would cost more than it saves.
+const MAX_EAGER_GLOBALS: usize = 200;
+const MAX_EAGER_STRUCTURES: usize = 8;
+const MAX_EAGER_STRUCTURE_BYTES: u64 = 2_000;
+const MAX_REMEMBERED_STRUCTURES: usize = 24;
+
+pub struct Seen {
+    stack: Vec<StackEntry>,
+    values: Values,
+}
+
+/// The questions that make a `Seen`, once they are in a batch.
+pub struct Look(Part<Vec<StackEntry>>, Reading);
+
+#[derive(PartialEq)]
+pub enum Verdict {
+    Stop,
+    /// Only breakpoints were hit that are not to stop now.
+    GoOn,
+    NoBreakpoint,
+}
+
+impl Look {
+    pub fn take(self, answers: &mut Answers) -> adt::Result<Seen> {
+        let (stack, mut values) = (answers.take(self.0), Values::default());
+        // The position counts even if the values cannot be read: they are asked for again when they are shown.
+        drop(self.1.add_to(&mut values, answers));
+        Ok(Seen {
+            stack: Some(stack?)
+                .filter(|stack| !stack.is_empty())
+                .ok_or_else(|| adt::Error::unreadable("the stack is empty"))?,
+            values,
+        })
+    }
+}
+
+fn small_structures(values: &Values) -> impl Iterator<Item = String> {
+    let structures =
+        values.walk().into_iter().filter(|node| node.variable.shape == Shape::Structure && !node.path.contains('['));
+    let small = structures.filter(|node| node.variable.length <= MAX_EAGER_STRUCTURE_BYTES);
+    small.take(MAX_EAGER_STRUCTURES).map(|node| node.variable.id.clone())
+}
+
+fn unread_structures(values: &Values) -> Wanted {
+    let unread = small_structures(values).filter(|id| !values.children.contains_key(id.as_str()));
+    Wanted { parents: unread.collect(), ..Wanted::default() }
+}
+
+impl Held {
+    /// What is read in a frame without being asked for. SAP drops the ids that do not exist there.
+    pub(super) fn usual(&self) -> Wanted {
+        let mut wanted = self.engine.core.followed.lock().clone();
+        let scopes = [ROOT, PARAMETERS, LOCALS, ME].into_iter().chain((!self.lane.has_many_globals).then_some(GLOBALS));
+        wanted.parents =
+            scopes.map(String::from).chain(self.lane.structures.iter().cloned()).chain(wanted.parents).collect();
+        wanted.names.extend(SYSTEM_FIELDS.map(String::from));
+        self.engine.read(|state| {
+            wanted.names.extend(state.watches.iter().cloned());
+            wanted
+                .names
+                .extend(state.breakpoints.iter().filter(|known| known.enabled).flat_map(Breakpoint::logged_names));
+        });
+        wanted
+    }
+
+    pub(super) fn ask_where(&self, batch: &mut Batch, wanted: Wanted) -> Look {
+        Look(batch.add(debuggee::stack()), wanted.ask(batch))
+    }
+
+    pub(super) async fn look(&mut self) -> adt::Result<Seen> {
+        let mut batch = Batch::default();
+        let selection = self.ask_for_frame(&mut batch, 0);
+        let look = self.ask_where(&mut batch, self.usual());
+        let session = self.lane.session.clone();
+        let mut answers = batch.send(&session, self.lane.has_batch).await;
+        drop(selection.map(|part| answers.take(part)));
+        let seen = look.take(&mut answers)?;
+        self.lane.selected = Some(0);
+        Ok(seen)
+    }
+
+    /// Structures that have not been read yet are read before the step, so that a change in them can be seen.
+    pub(super) async fn step_and_look(&mut self, step: &Step) -> (adt::Result<Arrival>, adt::Result<Seen>) {
+        self.catch_up();
+        let mut batch = Batch::default();
+        // Without a batch each of these would cost a round trip, and a step counts from the top frame anyway.
+        let selection = self.ask_for_frame(&mut batch, 0);
+        let last = self.lane.earlier.last().and_then(|stop| stop.values.get(&0)).filter(|_| self.lane.has_batch);
+        let before = last.map(|values| unread_structures(values)).unwrap_or_default().ask(&mut batch);
+        let moved = batch.add(debuggee::step(step));
+        let mut wanted = self.usual();
+        if *step == Step::Into {
+            wanted.parents.extend(self.structures_ahead());
+        }
+        let look = self.ask_where(&mut batch, wanted);
+        let session = self.lane.session.clone();
+        let mut answers = batch.send(&session, self.lane.has_batch).await;
+        let outcome = (answers.take(moved), look.take(&mut answers));
+        drop(selection.map(|part| answers.take(part)));
+        if let Some(values) = self.lane.earlier.last_mut().and_then(|stop| Arc::make_mut(stop).values.get_mut(&0)) {
+            drop(before.add_to(Arc::make_mut(values), &mut answers));
+        }
+        self.lane.selected = Some(0);
+        outcome
+    }
+
+    /// Takes in what has been read at the present stop since it was made.
+    pub(super) fn catch_up(&mut self) {
+        if let (Some(now), Some(last)) = (self.stop(), self.lane.earlier.last_mut())
+            && now.id == last.id
+        {
+            *last = now;
+        }
+    }
+
+    /// A guess at the structures of the procedure that the present line calls.
+    fn structures_ahead(&self) -> Vec<String> {
+        let guess = || {
+            let top = self.lane.earlier.last()?.top();
+            let source = self.engine.cached_source(top.source.as_ref()?)?;
+            let called = usage::names(source.line(top.line))
+                .into_iter()
+                .find_map(|name| source.procedure(None, name.rsplit('>').next()?))?;
+            let names = (called.first_line..=called.last_line).flat_map(|line| usage::names(source.line(line)));
+            let structures = names
+                .filter_map(|name| Some(name.split_once('-').filter(|(_, rest)| !rest.starts_with('>'))?.0.to_owned()));
+            Some(structures.filter(|name| name != "SY").take(MAX_EAGER_STRUCTURES).collect())
+        };
+        guess().unwrap_or_default()
+    }
+
+    /// At a run's first stop, where no earlier step has told which structures there are.
+    pub(super) async fn open_structures(&mut self, stop: &mut Stop) {
+        let Some(values) = stop.values.get_mut(&0).map(Arc::make_mut) else { return };
+        let mut batch = Batch::default();
+        let reading = unread_structures(values).ask(&mut batch);
+        drop(reading.add_to(values, &mut batch.send(&self.lane.session, false).await));
+    }
+
+    /// Gives the stop its id and its changes, and keeps it for the next one to be compared with.
+    pub(super) fn remember(&mut self, mut stop: Stop) -> Arc<Stop> {
+        stop.id = self.engine.change(Snapshot::next_stop_id);
+        let previous = self.lane.earlier.last().cloned();
+        self.lane.earlier.retain(|earlier| earlier.is_still_open_in(&stop));
+        let same_call = self.lane.earlier.pop_if(|earlier| earlier.frames.len() == stop.frames.len());
+        if let Some(values) = stop.values.get_mut(&0).map(Arc::make_mut) {
+            if let Some((id, before)) =
+                same_call.as_ref().and_then(|earlier| Some((earlier.id, earlier.values.get(&0)?)))
+            {
+                values.share_with(before);
+                (stop.compared_with, stop.changed) = (Some(id), values.changes_since(before));
+            }
+            let has_locals = values.members(LOCALS).is_some_and(|locals| !locals.is_empty());
+            let globals = values.children.get(GLOBALS).map(|ids| ids.len());
+            self.lane.has_many_globals =
+                has_locals && globals.map_or(self.lane.has_many_globals, |count| count > MAX_EAGER_GLOBALS);
+            let structures = small_structures(values).chain(std::mem::take(&mut self.lane.structures));
+            self.lane.structures = structures.collect();
+            self.lane.structures.truncate(MAX_REMEMBERED_STRUCTURES);
+        }
+        for (frame, earlier) in
+            stop.frames.iter_mut().rev().zip(previous.iter().flat_map(|previous| previous.frames.iter().rev()))
+        {
+            if frame == earlier {
+                *frame = earlier.clone();
+            }
+        }
+        let stop = Arc::new(stop);
+        self.lane.earlier.push(stop.clone());
+        stop
+    }
+
+    pub(super) async fn judge(&mut self, arrival: Arrival, Seen { stack, values }: Seen) -> (Stop, Verdict) {
+        let frames = join_all(stack.iter().map(|entry| self.frame(entry))).await;
+        self.lane.stack = stack;
+        let mut stop = Stop { frames, values: [(0, values.into())].into(), ..Stop::default() };
+        let mut verdict = if arrival.breakpoints.is_empty() && arrival.watchpoints.is_empty() {
+            Verdict::NoBreakpoint
+        } else {
+            Verdict::GoOn
+        };
+        let mut reasons: Vec<Reason> =
+            arrival.breakpoints.iter().filter_map(|reached| self.count_hit(reached, &stop)).collect();
+        reasons.extend(self.statement_at_entry(&stop).filter(|_| verdict == Verdict::GoOn));
+        for hit in &arrival.watchpoints {
+            reasons.extend(self.watchpoint_hit(hit, &mut stop).await);
+        }
+        if let Some(reason) = reasons.pop() {
+            (stop.reason, verdict) = (reason, Verdict::Stop);
+        }
+        self.lane.last_move = arrival.answer;
+        (stop, verdict)
+    }
+
+    async fn frame(&self, entry: &StackEntry) -> Arc<Frame> {
+        let place = entry.place();
+        let line = match &place {
+            Some(place) => self.engine.line_of(place).await,
+            None => None,
+        };
+        Arc::new(Frame {
+            source: place.map(|place| place.source),
+            line: line.unwrap_or(0),
+            procedure: entry.procedure.clone(),
+            program: entry.program.clone(),
+            is_system: entry.is_system || Frame::is_framework(&entry.program),
+        })
+    }
+
+    /// Gives a reason if the hit is to stop the run. Hits are counted here, because SAP ignores `skipCount`.
+    fn count_hit(&self, reached: &Reached, stop: &Stop) -> Option<Reason> {
+        let found = self.engine.change(|state| {
+            let by_id = |known: &Breakpoint| known.answer.as_ref().and_then(|row| row.id.as_ref()) == Some(&reached.id);
+            let by_line = |known: &Breakpoint| {
+                reached.id.starts_with("KIND=0.")
+                    && known.target.place().is_some_and(|(source, line)| stop.top().is_at(source, line))
+            };
+            let place = state.breakpoints.iter().position(by_id).or_else(|| state.breakpoints.iter().position(by_line));
+            let Some(breakpoint) = place.map(|place| &mut state.breakpoints[place]).filter(|known| known.enabled)
+            else {
+                return Err(state.known_ids.contains(&reached.id));
+            };
+            breakpoint.hits += 1;
+            if reached.has_broken_condition() {
+                breakpoint.note = Some("SAP cannot evaluate its condition, so it stops every time".into());
+            }
+            Ok(breakpoint.clone())
+        });
+        match found {
+            Ok(breakpoint) if reached.has_broken_condition() => {
+                Some(Reason::BrokenCondition(breakpoint.condition.unwrap_or_default()))
+            }
+            Ok(breakpoint) => self.is_due(&breakpoint, stop).then(|| match &breakpoint.target {
+                Target::Exception { .. } => Reason::Exception(breakpoint.target.subject()),
+                Target::Statement { .. } => Reason::Statement(breakpoint.target.subject()),
+                Target::Message { .. } => Reason::Message(breakpoint.target.subject()),
+                Target::Line { .. } | Target::Watch { .. } => Reason::Breakpoint(Some(breakpoint.id)),
+            }),
+            Err(was_ours) => (!was_ours).then_some(Reason::Breakpoint(None)),
+        }
+    }
+
+    fn is_due(&self, breakpoint: &Breakpoint, _stop: &Stop) -> bool {
+        breakpoint.hits >= breakpoint.hit_count.unwrap_or(0)
+    }
+
+    /// Statement breakpoints are armed only after the first stop, so SAP cannot report one on that very line.
+    fn statement_at_entry(&self, stop: &Stop) -> Option<Reason> {
+        let source =
+            self.engine.cached_source(stop.top().source.as_ref().filter(|_| self.lane.set.options.is_none())?)?;
+        let line = format!("{} ", source.line(stop.top().line).trim().to_uppercase().replace(['.', ':'], " "));
+        self.engine.read(|state| {
+            state.breakpoints.iter().filter(|known| known.enabled && known.hit_count.is_none()).find_map(|known| {
+                match &known.target {
+                    Target::Statement { statement } if line.starts_with(&format!("{statement} ")) => {
+                        Some(Reason::Statement(statement.clone()))
+                    }
+                    _ => None,
+                }
+            })
+        })
+    }
+
+    /// A hit carries only the new value, so the old one takes a request of its own.
+    async fn watchpoint_hit(&mut self, hit: &watchpoints::Watchpoint, stop: &mut Stop) -> Option<Reason> {
+        let id = self.lane.watchpoints.iter().find(|(_, sap_id)| **sap_id == hit.id).map(|(id, _)| *id);
+        let breakpoint = self.engine.change(|state| {
+            let breakpoint = state.breakpoint_mut(id?)?;
+            breakpoint.hits += 1;
+            breakpoint.note = hit.is_expired.then(|| "its variable no longer exists".into());
+            Some(breakpoint.clone())
+        });
+        if breakpoint.is_some_and(|breakpoint| !self.is_due(&breakpoint, stop)) {
+            return None;
+        }
+        let listed = self.lane.session.call(watchpoints::list()).await.unwrap_or_default();
+        let old = listed.iter().find(|known| known.id == hit.id).map_or("?", |known| &known.old_value);
+        let variable = stop.values.get(&0).and_then(|values| values.find(&hit.variable));
+        let technical_type = variable.as_ref().map_or("", |node| &node.variable.technical_type);
+        let source = match &stop.top().source {
+            Some(uri) => self.engine.source(uri).await.ok(),
+            None => None,
+        };
+        stop.changed_at = source.and_then(|source| statement::before(&source.text, stop.top().line));
+        Some(Reason::Watchpoint(Change {
+            name: hit.variable.clone(),
+            old: readable(technical_type, old),
+            value: readable(technical_type, &hit.current_value),
+        }))
+    }
+}

@@ -1,0 +1,143 @@
+//! Which rows of a table someone is looking for. SAP's own filter kills the debug session, so rows are tested here.
+
+use std::cmp::Ordering;
+
+use logos::Logos;
+use rust_decimal::Decimal;
+use wildmatch::WildMatch;
+
+use super::error::typed;
+use super::{Error, Result, Shape, Table};
+use crate::abap::value::{is_numeric, readable, unquoted};
+
+#[derive(Debug, Clone)]
+pub enum Filter {
+    /// In lower case. It may stand anywhere in any column.
+    Text(String),
+    /// A row matches if all comparisons of one group hold: AND binds tighter than OR.
+    Groups(Vec<Vec<Comparison>>),
+}
+
+#[derive(Debug, Clone)]
+pub struct Comparison {
+    column: usize,
+    test: Test,
+}
+
+#[derive(Debug, Clone)]
+enum Test {
+    /// These hold the orderings of cell and value that pass.
+    Number(&'static [Ordering], Decimal),
+    Text(&'static [Ordering], String),
+    Pattern(WildMatch),
+}
+
+#[derive(Logos, PartialEq, Clone, Copy)]
+#[logos(skip r"\s+")]
+enum Token {
+    #[regex(r"[<>=!]+")]
+    Operator,
+    #[regex(r"'([^']|'')*'|`([^`]|``)*`")]
+    Quoted,
+    #[regex(r"[^<>=!\s'`][^<>=!\s]*")]
+    Word,
+}
+
+fn orderings(operator: &str) -> Option<&'static [Ordering]> {
+    use Ordering::*;
+    Some(match operator {
+        "=" | "==" | "EQ" => &[Equal],
+        "<>" | "!=" | "NE" => &[Less, Greater],
+        "<" | "LT" => &[Less],
+        "<=" | "LE" => &[Less, Equal],
+        ">" | "GT" => &[Greater],
+        ">=" | "GE" => &[Greater, Equal],
+        _ => return None,
+    })
+}
+
+fn number(text: &str) -> Option<Decimal> {
+    let text = readable("P", text);
+    text.parse().ok().or_else(|| Decimal::from_scientific(&text).ok())
+}
+
+impl Filter {
+    /// Takes `AMOUNT < 0 AND ID CP 'A*'`. Anything with no operator after its first word is a text to search for.
+    pub fn parse(text: &str, table: &Table) -> Result<Self> {
+        let text = typed("filter", text, 1_000)?;
+        let tokens: Vec<_> = Token::lexer(&text).spanned().map(|(token, span)| (token, &text[span])).collect();
+        let is_operator = |word: &str| orderings(word).is_some() || matches!(word, "CP" | "CS");
+        let compares = matches!(tokens[..], [(Ok(Token::Word), _), (token, word), ..] if token == Ok(Token::Operator) || is_operator(&word.to_uppercase()));
+        if !compares || table.columns.is_empty() {
+            return Ok(Self::Text(unquoted(&text).to_lowercase()));
+        }
+        let words: Vec<&str> = tokens.into_iter().map(|(_, word)| word).collect();
+        let group = |words: &[&str]| {
+            words.split(|word| word.eq_ignore_ascii_case("AND")).map(|words| Comparison::parse(words, table)).collect()
+        };
+        words.split(|word| word.eq_ignore_ascii_case("OR")).map(group).collect::<Result<_>>().map(Self::Groups)
+    }
+
+    /// The columns whose values `matches` takes, in that order.
+    pub(super) fn columns(&self, table: &Table) -> Vec<usize> {
+        match self {
+            Self::Text(_) => table
+                .all_columns()
+                .into_iter()
+                .filter(|index| table.columns[*index].shape == Shape::Elementary)
+                .collect(),
+            Self::Groups(groups) => groups.iter().flatten().map(|comparison| comparison.column).collect(),
+        }
+    }
+
+    pub(super) fn matches(&self, values: &[String]) -> bool {
+        match self {
+            Self::Text(text) => values.iter().any(|value| value.to_lowercase().contains(text)),
+            Self::Groups(groups) => {
+                let mut values = values.iter();
+                let mut failures = groups
+                    .iter()
+                    .map(|group| group.iter().zip(&mut values).filter(|(wanted, value)| !wanted.holds(value)).count());
+                failures.any(|count| count == 0)
+            }
+        }
+    }
+}
+
+impl Comparison {
+    fn parse(words: &[&str], table: &Table) -> Result<Self> {
+        let malformed = || {
+            Error::invalid(format!(
+                "`{}` is no comparison. Write COLUMN = value (or <> < <= > >= CP CS), put a value with blanks in quotes, and join with AND or OR.",
+                words.join(" ")
+            ))
+        };
+        let [name, operator, value] = words else { return Err(malformed()) };
+        let (column, operator, value) = (table.column(name)?, operator.to_uppercase(), unquoted(value));
+        let technical_type = table.columns[column].technical_type.as_str();
+        let test = match (operator.as_str(), orderings(&operator), number(&value)) {
+            ("CP", ..) => Test::Pattern(WildMatch::new_case_insensitive(&value.replace('+', "?"))),
+            ("CS", ..) => Test::Pattern(WildMatch::new_case_insensitive(&format!("*{value}*"))),
+            (_, None, _) => return Err(malformed()),
+            (_, Some(passing), Some(number)) if is_numeric(technical_type) || technical_type == "N" => {
+                Test::Number(passing, number)
+            }
+            (_, _, None) if is_numeric(technical_type) && table.columns[column].shape == Shape::Elementary => {
+                return Err(Error::invalid(format!(
+                    "{} holds numbers, and `{value}` is none. Write it like -12.50.",
+                    name.to_uppercase()
+                )));
+            }
+            (_, Some(passing), _) => Test::Text(passing, value.trim_end().to_lowercase()),
+        };
+        Ok(Self { column, test })
+    }
+
+    fn holds(&self, cell: &str) -> bool {
+        match &self.test {
+            Test::Number(passing, value) => number(cell).is_some_and(|cell| passing.contains(&cell.cmp(value))),
+            Test::Text(passing, value) => passing.contains(&cell.trim_end().to_lowercase().cmp(value)),
+            Test::Pattern(pattern) => pattern.matches(cell),
+        }
+    }
+}

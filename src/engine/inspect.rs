@@ -1,0 +1,248 @@
+//! Reading and writing variables on demand. Answers land in the stop, so that every front end sees them.
+
+use std::sync::Arc;
+
+use super::debuggee::Held;
+use super::error::typed;
+use super::reading::Wanted;
+use super::values::ROOT;
+use super::{Change, Engine, Error, Kind, Node, Result, Shape, StopId, Values, Variable};
+use crate::abap::value::{is_numeric, readable, unquoted};
+use crate::adt::batch::{Batch, Part};
+use crate::adt::{Call, debuggee, variables};
+
+const MAX_NAME_CHARACTERS: usize = 255;
+const MAX_OPENED_AT_ONCE: usize = 60;
+const MAX_VALUE_BYTES: usize = 64 << 10;
+
+/// One frame of one stop.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct At {
+    pub stop: StopId,
+    pub frame: usize,
+}
+
+#[derive(Debug, Clone)]
+pub struct Written {
+    pub change: Change,
+    /// Set if SAP has stored something other than what was asked for.
+    pub warning: Option<String>,
+}
+
+/// A name as ABAP would take it: `lt_items[ 2 ]-id` is `LT_ITEMS[2]-ID`.
+pub fn clean_name(name: &str) -> Result<String> {
+    Ok(typed("variable name", name, MAX_NAME_CHARACTERS)?.to_uppercase().replace(' ', ""))
+}
+
+impl Engine {
+    /// Has the parts of these variables and scopes brought along by every step, in place of the earlier ones.
+    pub fn follow(&self, variables: &[Arc<Variable>], scopes: &[String]) {
+        *self.core.followed.lock() = opened(variables, scopes);
+    }
+
+    /// The frame's values, with the parts of `variables` and the members of `scopes`.
+    pub async fn open(&self, at: At, variables: &[Arc<Variable>], scopes: &[String]) -> Result<Arc<Values>> {
+        self.load(at, opened(variables, scopes)).await
+    }
+
+    /// Opens `nodes` down to `depth`, and structures one level more, since their text is a preview of their parts.
+    pub async fn open_deeply(&self, at: At, mut nodes: Vec<Node>, depth: u32) -> Result<Arc<Values>> {
+        let mut values = self.open(at, &[], &[]).await?;
+        for reached in 0..=depth {
+            nodes.retain(|node| node.can_open() && (reached < depth || node.variable.shape == Shape::Structure));
+            let variables: Vec<_> = nodes.iter().take(MAX_OPENED_AT_ONCE).map(|node| node.variable.clone()).collect();
+            values = self.open(at, &variables, &[]).await?;
+            nodes = nodes.iter().filter_map(|node| values.parts(node)).flatten().collect();
+        }
+        Ok(values)
+    }
+
+    /// The frame's values, having asked for each of `names` that is not among them.
+    pub async fn evaluate(&self, at: At, names: &[String]) -> Result<Arc<Values>> {
+        let values = self.values_at(at)?.unwrap_or_default();
+        let missing = names.iter().filter(|name| values.find(name).is_none());
+        self.load(at, Wanted { names: missing.cloned().collect(), ..Wanted::default() }).await
+    }
+
+    fn values_at(&self, at: At) -> Result<Option<Arc<Values>>> {
+        self.read(|state| {
+            let stop = &state.run_at(at.stop)?.stop;
+            if at.frame >= stop.frames.len() {
+                return Err(Error::invalid(format!(
+                    "There is no frame {}: the stack has frames 0 to {}.",
+                    at.frame,
+                    stop.frames.len() - 1
+                )));
+            }
+            Ok(stop.values.get(&at.frame).filter(|values| values.children.contains_key(ROOT)).cloned())
+        })
+    }
+
+    async fn load(&self, at: At, mut wanted: Wanted) -> Result<Arc<Values>> {
+        if let Some(values) = self.values_at(at)? {
+            wanted.parents.retain(|id| !values.children.contains_key(id.as_str()) && !values.is_unknown(id));
+            wanted.names.retain(|name| !values.named.contains_key(name.as_str()));
+            if wanted.is_empty() {
+                return Ok(values);
+            }
+        }
+        self.owned(move |engine| async move { engine.hold(at.stop).await?.load(at, wanted).await }).await
+    }
+
+    /// Any read, in a frame of a stopped run.
+    pub async fn ask<T: Send + Sync + 'static>(&self, at: At, call: Call<T>) -> Result<T> {
+        self.values_at(at)?;
+        self.owned(move |engine| async move { engine.hold(at.stop).await?.in_frame(at.frame, call).await }).await
+    }
+
+    /// SAP cuts long values in lists.
+    pub async fn whole_value(&self, at: At, variable: &Variable) -> Result<String> {
+        if !variable.is_cut {
+            return Ok(variable.value.clone());
+        }
+        Ok(readable(&variable.technical_type, &self.ask(at, variables::whole_value(&variable.id)).await?))
+    }
+
+    /// `value` may stand in ABAP's quotes. Reads back what SAP has made of it.
+    pub async fn write(&self, at: At, name: &str, value: &str) -> Result<Written> {
+        self.require_change_possible("change values")?;
+        let (name, value) = (clean_name(name)?, unquoted(value));
+        if value.len() > MAX_VALUE_BYTES {
+            return Err(Error::invalid(format!("The value passes the limit of {} KiB.", MAX_VALUE_BYTES >> 10)));
+        }
+        let Node { variable, .. } = require(&*self.evaluate(at, std::slice::from_ref(&name)).await?, &name)?;
+        let run = self.read(|state| state.run_at(at.stop).cloned())?;
+        let obstacle = match variable.shape {
+            _ if run.dump.is_some() => Some("the run has dumped"),
+            _ if !run.may_change => Some("your user lacks the right to (S_DEVELOP, object type DEBUG, activity 02)"),
+            _ if variable.is_read_only => Some("it is read-only here"),
+            Shape::Elementary => None,
+            _ => Some("it is no single value. Name one of its fields"),
+        };
+        if let Some(obstacle) = obstacle {
+            return Err(Error::new(Kind::Refused, format!("{name} cannot be changed: {obstacle}.")));
+        }
+        self.permit_change(format!("change {name} from {} to {value}", variable.value)).await?;
+        self.owned(move |engine| async move { engine.hold(at.stop).await?.write(at, name, &variable, value).await })
+            .await
+    }
+}
+
+fn opened(variables: &[Arc<Variable>], scopes: &[String]) -> Wanted {
+    let mut wanted = Wanted { parents: scopes.iter().cloned().collect(), ..Wanted::default() };
+    variables.iter().for_each(|variable| wanted.open(variable));
+    wanted
+}
+
+pub fn require(values: &Values, name: &str) -> Result<Node> {
+    values.find(name).ok_or_else(|| {
+        Error::new(Kind::NotFound, format!("SAP knows no variable {name} in this frame. Check the name and the frame."))
+    })
+}
+
+fn is_same_value(variable: &Variable, asked: &str) -> bool {
+    let number = |text: &str| readable("P", text).parse::<rust_decimal::Decimal>().ok();
+    let is_number = is_numeric(&variable.technical_type) && number(asked).is_some();
+    if is_number {
+        number(asked) == number(&variable.value)
+    } else {
+        variable.is_cut || variable.value.trim_end() == asked.trim_end()
+    }
+}
+
+impl Held {
+    /// SAP's selected frame is shared by all reads, so it is chosen in the same job as each.
+    pub(super) fn ask_for_frame(&mut self, batch: &mut Batch, frame: usize) -> Option<Part<()>> {
+        let entry = self.lane.stack.get(frame).filter(|_| self.lane.selected != Some(frame))?;
+        let part = batch.add(debuggee::select_frame(entry));
+        self.lane.selected = None;
+        Some(part)
+    }
+
+    /// On its own and not in a batch: a write must not land in the wrong frame.
+    pub(super) async fn select(&mut self, frame: usize) -> Result<()> {
+        let mut batch = Batch::default();
+        let Some(selection) = self.ask_for_frame(&mut batch, frame) else { return Ok(()) };
+        let session = self.lane.session.clone();
+        let selected = batch.send(&session, false).await.take(selection);
+        self.check(selected).await?;
+        self.lane.selected = Some(frame);
+        Ok(())
+    }
+
+    pub(super) async fn in_frame<T>(&mut self, frame: usize, call: Call<T>) -> Result<T> {
+        self.select(frame).await?;
+        let answer = self.lane.session.call(call).await;
+        self.check(answer).await
+    }
+
+    /// Adds to `values`, and publishes nothing.
+    pub(super) async fn fetch(&mut self, frame: usize, wanted: Wanted, values: &mut Values) -> Result<()> {
+        self.select(frame).await?;
+        let mut batch = Batch::default();
+        let reading = wanted.ask(&mut batch);
+        let session = self.lane.session.clone();
+        let outcome = reading.add_to(values, &mut batch.send(&session, self.lane.has_batch).await);
+        self.check(outcome).await
+    }
+
+    async fn load(&mut self, at: At, mut wanted: Wanted) -> Result<Arc<Values>> {
+        let known = self.engine.values_at(at)?;
+        if known.is_none() {
+            let usual = self.usual();
+            wanted.parents.extend(usual.parents);
+            wanted.names.extend(usual.names);
+        }
+        let mut values = known.unwrap_or_default();
+        self.fetch(at.frame, wanted, Arc::make_mut(&mut values)).await?;
+        self.engine.change(|state| {
+            state.run_mut(self.lane.run).map(|run| Arc::make_mut(&mut run.stop).values.insert(at.frame, values.clone()))
+        });
+        Ok(values)
+    }
+
+    pub(super) async fn look_up(&mut self, at: At, name: &str) -> Result<Node> {
+        let mut values = Values::default();
+        self.fetch(at.frame, Wanted { names: [name.into()].into(), ..Wanted::default() }, &mut values).await?;
+        require(&values, name)
+    }
+
+    async fn write(&mut self, at: At, name: String, variable: &Variable, value: String) -> Result<Written> {
+        let written = self.in_frame(at.frame, variables::write(&variable.id, &value)).await;
+        // Even a write whose answer is lost may have happened, and other names may stand for the same memory.
+        let mut wanted = self.usual();
+        wanted.names.insert(name.clone());
+        let mut fresh = Values::default();
+        let read_back = self.fetch(at.frame, wanted, &mut fresh).await;
+        let stored = require(&fresh, &name);
+        self.engine.change(|state| {
+            let stop = Arc::make_mut(&mut state.run_mut(self.lane.run)?.stop);
+            let changes = stop
+                .values
+                .get(&0)
+                .filter(|_| at.frame == 0)
+                .map(|before| fresh.changes_since(before))
+                .unwrap_or_default();
+            stop.changed.retain(|earlier| changes.iter().all(|change| change.name != earlier.name));
+            stop.changed.extend(changes);
+            (stop.values, stop.revision) = ([(at.frame, fresh.into())].into(), stop.revision + 1);
+            Some(())
+        });
+        written.map_err(|error| match error.kind {
+            Kind::Refused => {
+                Error::new(Kind::Refused, format!("{name} ({}) does not take `{value}`. {error}", variable.type_text()))
+            }
+            _ => error,
+        })?;
+        let stored = read_back.and(stored)?.variable;
+        self.engine.did(format!("changed {name} from {} to {}", variable.value, stored.value));
+        let warning = (!is_same_value(&stored, &value)).then(|| {
+            format!(
+                "SAP stored `{}`, which differs from `{value}`: {name} is of type {}.",
+                stored.value,
+                stored.type_text()
+            )
+        });
+        Ok(Written { change: Change { name, old: variable.value.clone(), value: stored.value.clone() }, warning })
+    }
+}

@@ -1,0 +1,262 @@
+//! Starting a run. Its request hangs for as long as the run is stopped, so nothing waits for it in line.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio_util::sync::CancellationToken;
+
+use super::error::typed;
+use super::{Arming, Dump, Ending, Engine, Error, Kind, ObjectKind, Result, SourceUri, Target, Test, Wish};
+use crate::abap::outline::program_entry;
+use crate::adt::unit::{self, Selection};
+use crate::adt::{self, ErrorKind, runs};
+use crate::config::Level;
+
+/// A post-mortem reaches the listener a moment after the run's request has failed.
+const POST_MORTEM_PATIENCE: Duration = Duration::from_millis(1500);
+const MAX_OUTPUT_BYTES: usize = 1 << 20;
+const MAX_ENTRIES: usize = 10;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Launch {
+    /// A class or a program.
+    Object(SourceUri),
+    /// `only` is the URI of one test.
+    Tests {
+        object: SourceUri,
+        only: Option<String>,
+        selection: Selection,
+    },
+    Http(String),
+}
+
+impl Launch {
+    pub fn object(source: &SourceUri) -> Result<Self> {
+        match source.kind() {
+            ObjectKind::Class | ObjectKind::Program => Ok(Self::Object(source.clone())),
+            _ => Err(Error::invalid(format!(
+                "{} cannot be run by itself. Run a class or a program that uses it.",
+                source.name()
+            ))),
+        }
+    }
+
+    pub fn tests(object: &SourceUri) -> Self {
+        Self::Tests { object: object.clone(), only: None, selection: Selection::HARMLESS }
+    }
+
+    pub fn http(path: &str) -> Result<Self> {
+        let path = typed("path", path, 4_000)?;
+        if !path.starts_with('/') || path.starts_with("//") || path.contains('\\') {
+            return Err(Error::invalid(
+                "Give a path on this system, such as /sap/opu/odata/sap/ZSRV/Orders, and no host.",
+            ));
+        }
+        Ok(Self::Http(path))
+    }
+}
+
+impl std::fmt::Display for Launch {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Object(source) => write!(out, "{}", source.name()),
+            Self::Tests { object, only: None, .. } => write!(out, "the tests of {}", object.name()),
+            Self::Tests { object, .. } => write!(out, "one test of {}", object.name()),
+            Self::Http(path) => write!(out, "GET {path}"),
+        }
+    }
+}
+
+enum Answer {
+    Output(String),
+    Tests((Vec<Test>, adt::Verbatim)),
+}
+
+impl Engine {
+    /// Listens, and starts the run. Returns when the run has ended; it goes on if the caller stops waiting.
+    pub async fn launch(&self, launch: Launch) -> Result<()> {
+        self.launch_with(launch, true).await
+    }
+
+    /// Without `listen`, the run stops only if something is listening already.
+    pub async fn launch_with(&self, launch: Launch, listen: bool) -> Result<()> {
+        self.require(Level::Drive, "start runs")?;
+        let dumped = self.change(|state| {
+            if state.holds_live_run() {
+                return Err(Error::new(Kind::Busy, "A run is still held. Continue or release it first."));
+            }
+            if state.is_launched && !matches!(state.ending, Some(Ending::Lost(_))) {
+                return Err(Error::new(Kind::Busy, "The last run has not ended yet. Wait for it, or release it."));
+            }
+            state.breakpoints.iter_mut().for_each(|breakpoint| breakpoint.hits = 0);
+            (state.last_launch, state.is_launched, state.source_epoch) =
+                (Some(launch.clone()), true, state.source_epoch + 1);
+            (state.ending, state.output, state.tests) = (None, None, None);
+            state.runs.iter_mut().for_each(|run| run.is_moving = true);
+            Ok(state.runs.iter().map(|run| run.id).collect())
+        })?;
+        self.did(format!("ran {launch}"));
+        let wait = CancellationToken::new();
+        std::mem::replace(&mut *self.core.launch_wait.lock(), wait.clone()).cancel();
+        self.owned(move |engine| async move {
+            let outcome = match engine.prepare(&launch, dumped, listen).await {
+                Ok(()) => wait.run_until_cancelled(engine.trigger(&launch)).await.unwrap_or(Ok(())),
+                Err(error) => Err(error),
+            };
+            // A newer launch has its own token, and the state is then that one's.
+            if *engine.core.launch_wait.lock() == wait {
+                engine.change(|state| {
+                    state.is_launched = false;
+                    state.event += u64::from(state.runs.is_empty());
+                });
+                if !std::mem::take(&mut engine.core.arming.lock().await.entries).is_empty() {
+                    drop(engine.sync_if_armed().await);
+                }
+            }
+            outcome
+        })
+        .await
+    }
+
+    /// Breaks at the start of a test. It runs alone if the last result names it, and else among the object's others.
+    pub async fn debug_test(&self, object: &SourceUri, class: Option<&str>, method: &str) -> Result<()> {
+        self.require(Level::Drive, "start runs")?;
+        let method = method.trim().to_uppercase().replace("->", "=>");
+        let (class, method) =
+            method.split_once("=>").map_or((class, &*method), |(class, method)| (Some(class), method));
+        let is_meant = |test: &&Test| {
+            let is_here = test.start.as_ref().is_some_and(|start| start.source.object_uri() == object.object_uri());
+            is_here && test.method == method && class.is_none_or(|class| class == test.class)
+        };
+        let known = self.read(|state| state.tests.as_ref()?.iter().find(is_meant).cloned());
+        let start = known.as_ref().and_then(|test| Some(test.start.as_ref()?.source.clone()));
+        let source = self.source(&start.or(object.with_include("testclasses")).unwrap_or(object.clone())).await?;
+        let Some(procedure) = source.procedure(class, method) else {
+            let names: Vec<_> = source.procedures.iter().map(|procedure| procedure.name.as_str()).collect();
+            return Err(Error::new(
+                Kind::NotFound,
+                format!("{} has no test {method}. It has: {}.", object.name(), names.join(", ")),
+            ));
+        };
+        self.wish_for(vec![Wish::from(Target::Line { source: source.uri.clone(), line: procedure.entry_line })])?;
+        self.launch(Launch::Tests {
+            object: object.clone(),
+            only: known.map(|test| test.uri),
+            selection: Selection::HARMLESS,
+        })
+        .await
+    }
+
+    async fn prepare(&self, launch: &Launch, dumped: Vec<super::RunId>, listen: bool) -> Result<()> {
+        self.release_runs(dumped).await?;
+        self.change(|state| state.ending = None);
+        let entries = self.entries(launch).await;
+        {
+            // Another IDE of the same user may have replaced the set since.
+            let mut arming = self.core.arming.lock().await;
+            arming.set.doubt();
+            arming.entries = entries;
+        }
+        let logon = self.core.trigger.open();
+        let engaged = async {
+            if listen {
+                self.engage(false).await?;
+            }
+            self.await_registration().await;
+            Ok(())
+        };
+        let (logon, engaged): (_, Result<()>) = tokio::join!(logon, engaged);
+        engaged.and(logon.map_err(Into::into))
+    }
+
+    /// Where the run begins, if it has to be caught there for the sake of statement breakpoints.
+    async fn entries(&self, launch: &Launch) -> Vec<(SourceUri, u32)> {
+        let waits = |known: &super::Breakpoint| {
+            matches!(known.target, Target::Statement { .. }) && known.arming() != Arming::Disabled
+        };
+        let uri = match launch {
+            _ if !self.read(|state| state.breakpoints.iter().any(waits)) => None,
+            Launch::Object(source) => source.with_include("main"),
+            Launch::Tests { object, .. } => object.with_include("testclasses"),
+            Launch::Http(_) => None,
+        };
+        let Some(uri) = uri else { return Vec::new() };
+        let Ok(source) = self.source(&uri).await else { return Vec::new() };
+        let lines: Vec<u32> = match launch {
+            Launch::Tests { .. } => {
+                source.procedures.iter().take(MAX_ENTRIES).map(|method| method.entry_line).collect()
+            }
+            _ if uri.kind() == ObjectKind::Program => program_entry(&source.text).into_iter().collect(),
+            _ => source.procedure(None, "IF_OO_ADT_CLASSRUN~MAIN").map(|main| main.entry_line).into_iter().collect(),
+        };
+        lines.into_iter().map(|line| (uri.clone(), line)).collect()
+    }
+
+    async fn trigger(&self, launch: &Launch) -> Result<()> {
+        let (session, started) = (&self.core.trigger, jiff::Timestamp::now());
+        let answer = match launch {
+            Launch::Object(source) if source.kind() == ObjectKind::Class => {
+                session.call(runs::class(source.name())).await.map(Answer::Output)
+            }
+            Launch::Object(source) => session.call(runs::program(source.name())).await.map(Answer::Output),
+            Launch::Http(path) => session.call(runs::http_get(path)).await.map(Answer::Output),
+            Launch::Tests { object, only, selection } => session
+                .call(unit::run(only.as_deref().unwrap_or(object.object_uri()), *selection).verbatim())
+                .await
+                .map(Answer::Tests),
+        };
+        let ending = match answer {
+            Ok(answer) => {
+                self.keep(answer);
+                Ending::Finished
+            }
+            Err(error) => self.explain_failure(launch, error, started).await?,
+        };
+        self.change(|state| {
+            if state.ending.is_none() || state.ending == Some(Ending::Finished) {
+                state.ending = Some(ending);
+            }
+        });
+        Ok(())
+    }
+
+    fn keep(&self, answer: Answer) {
+        match answer {
+            Answer::Output(text) => {
+                let kept = &text[..text.floor_char_boundary(MAX_OUTPUT_BYTES)];
+                let cut = if kept.len() < text.len() { "\n[cut here: the output passes 1 MiB]" } else { "" };
+                self.change(|state| state.output = Some(format!("{kept}{cut}").into()));
+                self.tell("the run has ended");
+            }
+            Answer::Tests((tests, answer)) => {
+                self.tell(format!("tests: {}", unit::summary(&tests)));
+                self.change(|state| (state.tests, state.tests_answer) = (Some(tests.into()), answer));
+            }
+        }
+    }
+
+    /// A dump and a terminated run both answer with an error page.
+    async fn explain_failure(&self, launch: &Launch, error: adt::Error, started: jiff::Timestamp) -> Result<Ending> {
+        match error.kind {
+            ErrorKind::ServerPage => {}
+            ErrorKind::Interrupted | ErrorKind::Unreadable => {
+                self.warn(format!("The output of the run is lost, and the run was not started again. {error}"));
+                return Ok(Ending::Finished);
+            }
+            ErrorKind::NotFound => return Err(Error::new(Kind::NotFound, format!("SAP cannot run {launch}. {error}"))),
+            _ => return Err(error.into()),
+        }
+        let is_explained = |state: &super::Snapshot| state.dump().is_some() || state.ending == Some(Ending::Terminated);
+        let patience = if self.read(|state| state.listener.is_on()) { POST_MORTEM_PATIENCE } else { Duration::ZERO };
+        self.wait_until(patience, is_explained).await;
+        if self.read(|state| state.ending == Some(Ending::Terminated)) {
+            return Ok(Ending::Terminated);
+        }
+        self.change(|state| state.output = Some(error.message.into()));
+        let dump: Option<Arc<Dump>> = match self.read(|state| state.dump().cloned()) {
+            None => self.dump_since(started).await.map(Arc::new),
+            known => known,
+        };
+        Ok(dump.map_or(Ending::Finished, Ending::Dumped))
+    }
+}

@@ -1,0 +1,111 @@
+//! Asking for many variables in one round trip.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+
+use super::values::{TREE_ROWS, Values};
+use super::{Shape, Variable};
+use crate::adt::batch::{Answers, Batch, Part};
+use crate::adt::variables::{self, Children};
+
+#[derive(Debug, Clone, Default)]
+pub struct Wanted {
+    pub parents: IndexSet<String>,
+    pub names: IndexSet<String>,
+}
+
+/// What has been put in a batch, and waits for its answers.
+pub struct Reading {
+    children: Option<(Vec<String>, Part<Children>)>,
+    named: Option<(Vec<String>, Part<Vec<Variable>>)>,
+}
+
+impl Wanted {
+    /// A table has no children: its first rows are asked for by name.
+    pub fn open(&mut self, variable: &Variable) {
+        if variable.shape == Shape::Table {
+            let rows = (1..=TREE_ROWS).map(|index| variable.row_id(index));
+            self.names.extend(rows.clone());
+            self.parents.extend(rows);
+        } else {
+            self.parents.insert(variable.id.clone());
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.parents.is_empty() && self.names.is_empty()
+    }
+
+    pub fn ask(self, batch: &mut Batch) -> Reading {
+        let list = |ids: IndexSet<String>| Some(Vec::from_iter(ids)).filter(|ids| !ids.is_empty());
+        Reading {
+            children: list(self.parents).map(|ids| (ids.clone(), batch.add(variables::children(&ids)))),
+            named: list(self.names).map(|ids| (ids.clone(), batch.add(variables::by_id(&ids)))),
+        }
+    }
+}
+
+impl Reading {
+    /// Keeps whatever has been answered, even if a part has failed.
+    pub fn add_to(self, values: &mut Values, answers: &mut Answers) -> crate::adt::Result<()> {
+        let named = self.named.map(|(names, part)| answers.take(part).map(|found| values.add_named(names, found)));
+        let children = self.children.map(|(ids, part)| answers.take(part).map(|found| values.add_children(ids, found)));
+        values.link_rows();
+        children.unwrap_or(Ok(())).and(named.unwrap_or(Ok(())))
+    }
+}
+
+impl Values {
+    fn add(&mut self, found: Vec<Variable>) {
+        self.variables.extend(found.into_iter().map(|variable| (variable.id.as_str().into(), variable.into())));
+    }
+
+    pub(super) fn add_children(&mut self, parents: Vec<String>, Children { variables, links }: Children) {
+        let mut linked: HashMap<&str, Vec<Arc<str>>> = HashMap::new();
+        links.iter().for_each(|link| linked.entry(&link.parent_id).or_default().push(link.child_id.as_str().into()));
+        if let ([parent], true) = (&parents[..], links.is_empty()) {
+            linked.insert(parent, variables.iter().map(|variable| variable.id.as_str().into()).collect());
+        }
+        self.add(variables);
+        for parent in &parents {
+            let is_childless = self.variables.get(parent.as_str()).is_some_and(|known| known.shape != Shape::Table);
+            if let Some(ids) =
+                linked.remove(parent.as_str()).or((is_childless || parent.starts_with('@')).then(Vec::new))
+            {
+                self.children.insert(parent.as_str().into(), ids.into());
+            }
+        }
+    }
+
+    /// SAP drops the names that it does not know, and may answer an attribute under its object's id.
+    pub(super) fn add_named(&mut self, names: Vec<String>, found: Vec<Variable>) {
+        let bare = |id: &str| id.trim_end_matches("[]").to_uppercase();
+        let last = |id: &str| bare(id).rsplit(['-', '>']).next().unwrap_or_default().to_owned();
+        let mut by_id: HashMap<String, &Variable> =
+            found.iter().map(|variable| (bare(&variable.id), variable)).collect();
+        let exact: Vec<_> = names.iter().map(|name| by_id.remove(&bare(name))).collect();
+        for (name, exact) in names.iter().zip(&exact) {
+            let by_name =
+                || by_id.values().find(|variable| bare(&variable.name) == bare(name) && name.contains(['-', '>']));
+            let by_last_part = || {
+                let rivals = names.iter().filter(|other| last(other) == last(name)).count();
+                by_id.values().find(|variable| rivals == 1 && last(&variable.id) == last(name))
+            };
+            let variable = exact.or_else(|| by_name().or_else(by_last_part).copied());
+            self.named.insert(name.as_str().into(), variable.map(|variable| variable.id.as_str().into()));
+        }
+        self.add(found);
+    }
+
+    fn link_rows(&mut self) {
+        for table in self.variables.values().filter(|variable| variable.shape == Shape::Table) {
+            let rows =
+                (1..=table.rows.min(TREE_ROWS)).map(|index| self.named.get(table.row_id(index).as_str()).cloned()?);
+            if let Some(rows) = rows.collect::<Option<Arc<[_]>>>() {
+                self.children.insert(table.id.as_str().into(), rows);
+            }
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! One stop of a run: why, where, and the values that have been read there.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{BreakpointId, Change, SourceUri, Values};
+
+/// SAP does not mark these as system programs, though they only carry the request to the user's code.
+const FRAMEWORK: [&str; 9] = [
+    "CL_OO_ADT_",
+    "CL_ADT_",
+    "CL_REST_",
+    "CL_HTTP_",
+    "CL_AUNIT_",
+    "CL_SEDI_ADT_",
+    "SAPMHTTP",
+    "SAPLHTTP_RUNTIME",
+    "SAPLSAUNIT_",
+];
+
+/// Never reused.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct StopId(pub u64);
+
+impl std::fmt::Display for StopId {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.0.fmt(out)
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    #[default]
+    Step,
+    /// `None` for one that is not ours, such as a BREAK-POINT statement.
+    Breakpoint(Option<BreakpointId>),
+    /// These three hold the breakpoint's target.
+    Exception(String),
+    Statement(String),
+    Message(String),
+    BrokenCondition(String),
+    Watchpoint(Change),
+    Dump,
+    /// The answer to the move was lost, and the position was read afresh.
+    Recovered,
+}
+
+impl Reason {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Step => "step",
+            Self::Breakpoint(_) | Self::BrokenCondition(_) => "breakpoint",
+            Self::Exception(_) => "exception",
+            Self::Statement(_) => "statement",
+            Self::Message(_) => "message",
+            Self::Watchpoint(_) => "watchpoint",
+            Self::Dump => "dump",
+            Self::Recovered => "recovered",
+        }
+    }
+
+    pub fn detail(&self) -> Option<String> {
+        match self {
+            Self::Exception(target) | Self::Statement(target) | Self::Message(target) => Some(target.clone()),
+            Self::BrokenCondition(condition) => Some(format!("SAP cannot evaluate the condition {condition}")),
+            Self::Watchpoint(Change { name, old, value }) => Some(format!("{name}: {old} → {value}")),
+            Self::Recovered => Some("the answer to the move was lost; this is where the run stands".into()),
+            Self::Step | Self::Breakpoint(_) | Self::Dump => None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Frame {
+    /// `None` for a frame with no text source, such as a screen's.
+    pub source: Option<SourceUri>,
+    /// 0 if it is not known.
+    pub line: u32,
+    pub procedure: String,
+    pub program: String,
+    pub is_system: bool,
+}
+
+impl Frame {
+    pub(super) fn is_framework(program: &str) -> bool {
+        FRAMEWORK.iter().any(|prefix| program.starts_with(prefix))
+    }
+
+    pub fn object(&self) -> &str {
+        self.source.as_ref().map_or(self.program.split('=').next().unwrap_or_default(), SourceUri::name)
+    }
+
+    pub fn position(&self) -> String {
+        match &self.source {
+            Some(source) => format!("{}:{}", source.title(), self.line),
+            None => self.object().into(),
+        }
+    }
+
+    pub fn is_at(&self, source: &SourceUri, line: u32) -> bool {
+        self.line == line && self.source.as_ref() == Some(source)
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Stop {
+    pub id: StopId,
+    pub reason: Reason,
+    /// Innermost first, and never empty.
+    pub frames: Vec<Arc<Frame>>,
+    /// By frame.
+    pub values: BTreeMap<usize, Arc<Values>>,
+    /// The stop before this one in the same call of the procedure, and what differs from it.
+    pub compared_with: Option<StopId>,
+    pub changed: Vec<Change>,
+    /// The line that made a watchpoint's change, which SAP reports only at the next one.
+    pub changed_at: Option<u32>,
+    /// Rises when a value is written.
+    pub revision: u32,
+}
+
+impl Stop {
+    pub fn top(&self) -> &Frame {
+        &self.frames[0]
+    }
+
+    pub fn change_of(&self, path: &str) -> Option<&Change> {
+        self.changed.iter().find(|change| change.name == path)
+    }
+
+    /// Whether the call that `self` is in is still on the stack of `later`.
+    pub fn is_still_open_in(&self, later: &Stop) -> bool {
+        let Some(frames) = later.frames.len().checked_sub(self.frames.len()).map(|skip| &later.frames[skip..]) else {
+            return false;
+        };
+        frames[0].procedure == self.top().procedure
+            && frames[0].program == self.top().program
+            && frames[1..] == self.frames[1..]
+    }
+}

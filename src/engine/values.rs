@@ -1,0 +1,219 @@
+//! The variables of one frame, as far as they have been read.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Shape, Variable};
+
+pub const ROOT: &str = "@ROOT";
+pub const GLOBALS: &str = "@GLOBALS";
+pub const LOCALS: &str = "@LOCALS";
+pub const PARAMETERS: &str = "@PARAMETERS";
+pub const ME: &str = "ME";
+/// How many rows of a table the variable tree holds. The grid has the rest.
+pub const TREE_ROWS: u64 = 10;
+const PREVIEW_CHARACTERS: usize = 60;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Change {
+    pub name: String,
+    pub old: String,
+    pub value: String,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Values {
+    pub(super) variables: HashMap<Arc<str>, Arc<Variable>>,
+    /// By the id of a scope or a variable. What has not been asked for has no entry.
+    pub(super) children: HashMap<Arc<str>, Arc<[Arc<str>]>>,
+    /// The id that SAP gave for a name, or `None` if it does not know the name.
+    pub(super) named: HashMap<Arc<str>, Option<Arc<str>>>,
+}
+
+/// A variable with the name that ABAP code would call it by. SAP's ids are opaque, and differ from run to run.
+#[derive(Debug, Clone)]
+pub struct Node {
+    pub path: String,
+    pub variable: Arc<Variable>,
+}
+
+impl Node {
+    /// The last part of its path.
+    pub fn label(&self) -> &str {
+        let path = self.path.as_str();
+        let start = match path.strip_suffix("->*") {
+            Some(reference) => Some(reference.len()),
+            None if path.ends_with(']') => path.rfind('['),
+            None => path.rfind('-').map(|at| at + if path[at..].starts_with("->") { 2 } else { 1 }),
+        };
+        &path[start.unwrap_or(0)..]
+    }
+
+    pub fn can_open(&self) -> bool {
+        match self.variable.shape {
+            Shape::Structure => true,
+            Shape::Table => self.variable.rows > 0,
+            Shape::Object | Shape::Reference => !self.variable.value.ends_with("initial}"),
+            Shape::Elementary | Shape::Unknown => false,
+        }
+    }
+}
+
+impl Variable {
+    pub fn row_id(&self, index: u64) -> String {
+        format!("{}[{index}]", self.id.trim_end_matches("[]"))
+    }
+
+    pub fn type_text(&self) -> String {
+        match self.shape {
+            _ if !self.type_name.is_empty() && self.type_name != self.technical_type => self.type_name.clone(),
+            Shape::Elementary if matches!(&*self.technical_type, "C" | "N" | "X" | "P") => {
+                format!("{}({})", self.technical_type, self.length)
+            }
+            Shape::Structure => "structure".into(),
+            Shape::Table => "table".into(),
+            _ => self.technical_type.replace("\\TYPE=", ""),
+        }
+    }
+
+    /// The value in short, where it has parts.
+    pub fn text(&self) -> String {
+        match self.shape {
+            Shape::Table => format!("[{} row{}]", self.rows, if self.rows == 1 { "" } else { "s" }),
+            Shape::Structure => "{…}".into(),
+            Shape::Unknown if self.value.is_empty() => "(not assigned)".into(),
+            Shape::Object | Shape::Reference if self.value.ends_with("initial}") => "(initial)".into(),
+            Shape::Object => match (self.value.split_once('*'), self.value.rsplit_once('=')) {
+                (Some((number, _)), Some((_, class))) => format!("{number} {class}"),
+                _ => self.value.clone(),
+            },
+            _ => self.value.clone(),
+        }
+    }
+}
+
+impl Values {
+    /// The ids below the root, the nearest scope first.
+    pub fn scopes(&self) -> Vec<Arc<str>> {
+        let mut scopes = self.children.get(ROOT).map(|ids| ids.to_vec()).unwrap_or_default();
+        let order = [PARAMETERS, LOCALS, ME, GLOBALS];
+        scopes.sort_by_key(|id| order.iter().position(|known| *known == &**id).unwrap_or(order.len()));
+        scopes
+    }
+
+    /// `None` if the scope has not been read.
+    pub fn members(&self, scope: &str) -> Option<Vec<Node>> {
+        if let Some(variable) = self.variables.get(scope) {
+            return Some(vec![Node { path: scope.into(), variable: variable.clone() }]);
+        }
+        let prefix = if scope == ME { "ME->" } else { "" };
+        self.nodes(scope, |_, variable| format!("{prefix}{}", variable.name.trim_end_matches("[]")))
+    }
+
+    /// The members of every scope that has been read.
+    pub fn top_level(&self) -> Vec<Node> {
+        self.scopes().iter().filter_map(|scope| self.members(scope)).flatten().collect()
+    }
+
+    /// `None` if they have not been read.
+    pub fn parts(&self, parent: &Node) -> Option<Vec<Node>> {
+        let path = &parent.path;
+        self.nodes(&parent.variable.id, |index, part| {
+            let name = part.name.rsplit(['-', '>']).next().unwrap_or_default().trim_end_matches("[]");
+            match (parent.variable.shape, path.strip_suffix("->*")) {
+                (Shape::Table, _) => format!("{path}[{}]", index + 1),
+                (Shape::Object | Shape::Reference, _) => format!("{path}->{name}"),
+                (_, Some(reference)) => format!("{reference}->{name}"),
+                (_, None) => format!("{path}-{name}"),
+            }
+        })
+    }
+
+    fn nodes(&self, parent: &str, path: impl Fn(usize, &Variable) -> String) -> Option<Vec<Node>> {
+        let variables = self.children.get(parent)?.iter().filter_map(|id| self.variables.get(id)).enumerate();
+        Some(
+            variables
+                .map(|(index, variable)| Node { path: path(index, variable), variable: variable.clone() })
+                .collect(),
+        )
+    }
+
+    /// Everything that has been read, parents first. An object that is reached twice is listed where it is nearest.
+    pub fn walk(&self) -> Vec<Node> {
+        let mut nodes = self.top_level();
+        nodes.extend(
+            self.named
+                .keys()
+                .filter_map(|name| self.by_name(name))
+                .filter(|node| !node.path.starts_with("SY-") && !node.path.ends_with(']')),
+        );
+        let mut seen = HashSet::new();
+        nodes.retain(|node| seen.insert(node.variable.id.clone()));
+        let mut next = 0;
+        while let Some(parts) = nodes.get(next).map(|node| self.parts(node).unwrap_or_default()) {
+            nodes.extend(parts.into_iter().filter(|part| seen.insert(part.variable.id.clone())));
+            next += 1;
+        }
+        nodes
+    }
+
+    fn by_name(&self, name: &str) -> Option<Node> {
+        let id = self.named.get(name).map_or(Some(name), Option::as_deref)?;
+        Some(Node { path: name.into(), variable: self.variables.get(id)?.clone() })
+    }
+
+    /// `name` is in upper case. An attribute is found with or without `ME->`.
+    pub fn find(&self, name: &str) -> Option<Node> {
+        let in_tree =
+            || self.walk().into_iter().find(|node| node.path == name || node.path.strip_prefix("ME->") == Some(name));
+        self.by_name(name).or_else(|| in_tree().map(|node| Node { path: name.into(), ..node }))
+    }
+
+    /// Whether SAP has been asked for the name and has not known it.
+    pub fn is_unknown(&self, name: &str) -> bool {
+        self.named.get(name).is_some_and(Option::is_none)
+    }
+
+    /// Like `Variable::text`, with a structure's first components if they have been read.
+    pub fn text(&self, node: &Node) -> String {
+        let Some(parts) = self.parts(node).filter(|_| node.variable.shape == Shape::Structure) else {
+            return node.variable.text();
+        };
+        let all = parts.iter().map(|part| self.text(part)).collect::<Vec<_>>().join(", ");
+        let shown: String = all.chars().take(PREVIEW_CHARACTERS).collect();
+        format!("{{{shown}{}}}", if shown.len() < all.len() { "…" } else { "" })
+    }
+
+    /// Only what was read both times can be compared.
+    pub fn changes_since(&self, earlier: &Values) -> Vec<Change> {
+        let before: HashMap<_, _> = earlier.walk().into_iter().map(|node| (node.path.clone(), node)).collect();
+        let changes = self.walk().into_iter().filter_map(|node| {
+            let old = before.get(&node.path)?;
+            let is_structure = |node: &Node| node.variable.shape == Shape::Structure;
+            let (was, value) = (earlier.text(old), self.text(&node));
+            (was != value && !(is_structure(old) && is_structure(&node))).then_some(Change {
+                name: node.path,
+                old: was,
+                value,
+            })
+        });
+        changes.collect()
+    }
+
+    /// Lets go of the copies of what `earlier` holds too, so that a history of stops stays small.
+    pub(super) fn share_with(&mut self, earlier: &Values) {
+        fn share<T: Clone + PartialEq>(own: &mut HashMap<Arc<str>, T>, earlier: &HashMap<Arc<str>, T>) {
+            let shared = own.drain().map(|(id, value)| match earlier.get_key_value(&id) {
+                Some((id, same)) if *same == value => (id.clone(), same.clone()),
+                Some((id, _)) => (id.clone(), value),
+                None => (id, value),
+            });
+            *own = shared.collect();
+        }
+        share(&mut self.variables, &earlier.variables);
+        share(&mut self.children, &earlier.children);
+        share(&mut self.named, &earlier.named);
+    }
+}

@@ -1,0 +1,104 @@
+//! The debugging tools of mcp-abap-abap-adt-api, with its names and shapes, as a thin mapping over the engine.
+
+mod browsing;
+mod debugger;
+mod shapes;
+
+use std::sync::{Arc, LazyLock};
+
+use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
+use serde_json::{Value, json};
+
+pub use debugger::Position;
+
+use super::Context;
+use super::tool::Effect::{Destroys, Drives, Reads};
+use super::tool::Tool;
+use crate::engine::{Error, Result};
+
+pub const INSTRUCTIONS: &str = "Debugs ABAP on an SAP system. Call debuggerSetBreakpoints, then debuggerListen and, while it \
+waits, runClass or unitTestRun. Then debuggerAttach, and read or step. Continue the run when done: it holds a work process.";
+
+pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
+    use {browsing as b, debugger as d};
+    vec![
+        Tool::new("debuggerListeners", Reads, "Check whether another debugger is listening.", d::listeners)
+            .remark("Failed to get debugger listeners"),
+        Tool::new("debuggerListen", Drives, "Wait up to 50 s for a run to stop. No result means none did.", d::listen)
+            .remark("Failed to start debugger listener"),
+        Tool::new("debuggerDeleteListener", Drives, "Stop listening.", d::delete_listener)
+            .remark("Failed to delete debugger listener"),
+        Tool::new(
+            "debuggerSetBreakpoints",
+            Drives,
+            "Replace the line breakpoints, all or those of one object.",
+            d::set_breakpoints,
+        )
+        .remark("Failed to set breakpoints"),
+        Tool::new("debuggerDeleteBreakpoints", Drives, "Delete one breakpoint.", d::delete_breakpoint)
+            .remark("Failed to delete breakpoints"),
+        Tool::new("debuggerAttach", Drives, "Turn to a run that debuggerListen has returned.", d::attach)
+            .remark("Failed to attach debugger"),
+        Tool::new("debuggerSaveSettings", Drives, "Set the debugger's settings.", d::save_settings)
+            .remark("Failed to save debugger settings"),
+        Tool::new("debuggerStackTrace", Reads, "The call stack, innermost first.", d::stack)
+            .remark("Failed to get stack trace"),
+        Tool::new("debuggerVariables", Reads, "Read variables by id.", d::variables).remark("Failed to get variables"),
+        Tool::new("debuggerChildVariables", Reads, "Read the children of scopes or variables.", d::children)
+            .remark("Failed to get child variables"),
+        Tool::new("debuggerStep", Destroys, "Step, continue or terminate the run.", d::step)
+            .remark("Failed to perform debug step"),
+        Tool::new("debuggerGoToStack", Reads, "Choose the frame that variables are read in.", d::go_to_stack)
+            .remark("Failed to go to stack position"),
+        Tool::new("debuggerSetVariableValue", Destroys, "Change a value. Returns what SAP stored.", d::set_value)
+            .remark("Failed to set variable value"),
+        Tool::new("login", Reads, "Log on now, and not at first use.", b::login).remark("Login failed"),
+        Tool::new("logout", Drives, "Release runs, stop listening and log off.", b::logout).remark("Logout failed"),
+        Tool::new("dropSession", Drives, "Release runs and end the stateful sessions.", b::drop_session)
+            .remark("Drop session failed"),
+        Tool::new("healthcheck", Reads, "Check that this server answers. SAP is not contacted.", b::healthcheck),
+        Tool::new("searchObject", Reads, "Find objects by name; * is a wildcard.", b::search)
+            .remark("Failed to search objects"),
+        Tool::new("getObjectSource", Reads, "Read a source, whole or in part.", b::source)
+            .remark("Failed to get object source"),
+        Tool::new("objectStructure", Reads, "An object's metadata, links and includes.", b::structure)
+            .remark("Failed to get object structure"),
+        Tool::new("nodeContents", Reads, "The contents of a package, program or function group.", b::nodes)
+            .remark("Failed to get node contents"),
+        Tool::new("classIncludes", Reads, "The source URL of each include of a class.", b::includes)
+            .remark("Failed to get class includes"),
+        Tool::new("classComponents", Reads, "The methods, attributes and types of a class.", b::components)
+            .remark("Failed to get class components"),
+        Tool::new("runClass", Destroys, "Run a class, and wait up to 50 s for its output.", b::run_class)
+            .remark("Run class failed"),
+        Tool::new("unitTestRun", Destroys, "Run ABAP Unit tests, and wait up to 50 s for the result.", b::run_tests)
+            .remark("Failed to run unit test"),
+    ]
+});
+
+fn success(result: impl Into<Value>) -> Result<Value> {
+    Ok(json!({"status": "success", "result": result.into()}))
+}
+
+fn no_result() -> Result<Value> {
+    Ok(json!({"status": "success"}))
+}
+
+fn coded(code: i32, message: &str, kind: Value) -> CallToolResult {
+    let inner = json!({"error": format!("MCP error {code}: {message}"), "code": code, "kind": kind});
+    CallToolResult::error(vec![ContentBlock::text(inner.to_string())])
+}
+
+pub fn failure(prefix: &str, error: &Error) -> CallToolResult {
+    coded(-32603, &format!("{prefix}: {error}"), json!(error.kind))
+}
+
+pub async fn call(context: Context, name: &str, arguments: JsonObject) -> CallToolResult {
+    let Some(tool) = TOOLS.iter().find(|tool| tool.listing.name == name) else {
+        return coded(-32601, &format!("Unknown tool: {name}"), "unknown_tool".into());
+    };
+    match tool.call(Arc::new(context), arguments).await {
+        Ok(value) => CallToolResult::success(vec![ContentBlock::text(value.to_string())]),
+        Err(error) => failure(tool.remark, &error),
+    }
+}

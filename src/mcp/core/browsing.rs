@@ -1,0 +1,167 @@
+//! Tools that need no stopped run.
+
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::fit::{PAGE_BYTES, page, shorten};
+use super::{merged, present};
+use crate::engine::{Engine, Error, Exchange, Kind, ObjectKind, Result, Source, SourceUri};
+use crate::mcp::Context;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Search {
+    /// The start of a name, or a pattern with *
+    query: String,
+    /// Such as CLAS, INTF, PROG, FUGR/FF
+    r#type: Option<String>,
+    max: Option<usize>,
+}
+
+pub async fn search(context: Arc<Context>, Search { query, r#type, max }: Search) -> Result<Value> {
+    Ok(json!({"objects": context.engine.search(&query, r#type.as_deref(), max.unwrap_or(20).clamp(1, 200)).await?}))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReadSource {
+    /// A name, or an ADT URI
+    object: String,
+    /// Of a class: main, definitions, implementations (local classes), macros, testclasses
+    include: Option<String>,
+    /// Only this method or form, in whichever include
+    method: Option<String>,
+    from: Option<u32>,
+    to: Option<u32>,
+}
+
+async fn includes(engine: &Engine, uri: &SourceUri) -> Vec<SourceUri> {
+    if uri.kind() == ObjectKind::Class { engine.metadata(uri).await.unwrap_or_default().includes } else { Vec::new() }
+}
+
+/// `name` may be `CLASS=>METHOD`.
+async fn find_method(engine: &Engine, uris: &[SourceUri], name: &str) -> Result<(Arc<Source>, u32, u32)> {
+    let name = name.trim().to_uppercase().replace("->", "=>");
+    let (class, name) = name.split_once("=>").map_or((None, name.as_str()), |(class, name)| (Some(class), name));
+    let mut known = Vec::new();
+    for uri in uris {
+        let source = engine.source(uri).await?;
+        if let Some(found) = source.procedure(class, name) {
+            return Ok((source.clone(), found.first_line, found.last_line));
+        }
+        known.extend(source.procedures.iter().map(|procedure| procedure.name.clone()));
+    }
+    Err(Error::new(
+        Kind::NotFound,
+        format!("There is no method {name} there. It has: {}.", shorten(&known.join(", "), 2_000)),
+    ))
+}
+
+pub async fn read_source(
+    context: Arc<Context>,
+    ReadSource { object, include, method, from, to }: ReadSource,
+) -> Result<Value> {
+    let engine = &context.engine;
+    let uri = engine.resolve(&object, include.as_deref()).await?;
+    if engine.read(|state| state.runs.is_empty()) {
+        engine.forget_sources();
+    }
+    let (source, includes) = tokio::join!(engine.source(&uri), includes(engine, &uri));
+    let (source, first, last) = match (source?, method) {
+        (_, Some(method)) => {
+            let others = includes.iter().filter(|other| include.is_none() && **other != uri).cloned();
+            find_method(engine, &[uri.clone()].into_iter().chain(others).collect::<Vec<_>>(), &method).await?
+        }
+        (source, None) => (source.clone(), 1, source.line_count()),
+    };
+    let (first, last) = (from.unwrap_or(first).max(1), to.unwrap_or(last).min(source.line_count()));
+    if first > last {
+        return Err(Error::invalid(format!(
+            "No line lies between `from` and `to`: the source has {} lines.",
+            source.line_count()
+        )));
+    }
+    let lines = page((first..=last).map(|number| format!("{number}: {}", source.line(number).trim_end()).into()));
+    let next = Some(first + lines.len() as u32).filter(|next| *next <= last);
+    Ok(present(json!({
+        "uri": source.uri,
+        "include": Some(source.uri.include()).filter(|include| *include != "main"),
+        "total_lines": source.line_count(),
+        "text": lines.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("\n"),
+        "includes": Some(includes.iter().map(SourceUri::include).collect::<Vec<_>>()).filter(|names| names.len() > 1),
+        "next": next,
+        "cut": next.map(|next| format!("Call read_source with from={next} for the rest.")),
+    })))
+}
+
+/// One page of a long text, with the offset of the next.
+fn from_offset(text: &str, offset: Option<usize>, tool: &str) -> (String, Value) {
+    let rest = &text[text.floor_char_boundary(offset.unwrap_or(0))..];
+    let shown = &rest[..rest.floor_char_boundary(PAGE_BYTES * 2 / 3)];
+    let next = (shown.len() < rest.len()).then(|| text.len() - rest.len() + shown.len());
+    (
+        shown.into(),
+        present(json!({"cut": next.map(|next| format!("Call {tool} with this id and offset={next} for the rest."))})),
+    )
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Traffic {
+    /// Default 20
+    last: Option<usize>,
+    id: Option<u64>,
+    offset: Option<usize>,
+}
+
+pub async fn traffic(context: Arc<Context>, Traffic { last, id, offset }: Traffic) -> Result<Value> {
+    let exchanges = context.engine.traffic().exchanges();
+    let row = |exchange: &Arc<Exchange>| {
+        present(json!({
+            "id": exchange.id,
+            "status": exchange.status,
+            "ms": exchange.elapsed.map(|elapsed| elapsed.as_millis() as u64),
+            "method": exchange.method,
+            "path": exchange.short_path(),
+            "meaning": exchange.meaning,
+            "count": Some(exchange.count).filter(|count| *count > 1),
+        }))
+    };
+    let Some(id) = id else {
+        let mut rows = page(exchanges.iter().rev().take(last.unwrap_or(20)).map(row));
+        let cut = (rows.len() < last.unwrap_or(20).min(exchanges.len()))
+            .then_some("Older rows do not fit. Call traffic with an id for one of them.");
+        rows.reverse();
+        return Ok(present(json!({"exchanges": rows, "cut": cut})));
+    };
+    let exchange = exchanges.iter().find(|exchange| exchange.id == id);
+    let exchange = exchange.ok_or_else(|| {
+        Error::new(Kind::NotFound, format!("The log has no exchange {id}. Call traffic without an id."))
+    })?;
+    let (response, cut) = from_offset(&exchange.response_text(), offset, "traffic");
+    let request = offset.is_none().then(|| shorten(&exchange.request_text(), PAGE_BYTES / 4));
+    Ok(merged(merged(row(exchange), present(json!({"request": request, "response": response}))), cut))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Dumps {
+    /// Default 10
+    max: Option<usize>,
+    id: Option<String>,
+    offset: Option<usize>,
+}
+
+pub async fn dumps(context: Arc<Context>, Dumps { max, id, offset }: Dumps) -> Result<Value> {
+    let Some(id) = id else {
+        let dumps = context.engine.dumps(max.unwrap_or(10).clamp(1, 50)).await?;
+        return Ok(json!({"dumps": join_all(dumps.iter().map(|dump| context.dump(dump))).await}));
+    };
+    let (dump, text) = context.engine.dump(&id).await?;
+    let (text, cut) = from_offset(&text, offset, "dumps");
+    Ok(merged(json!({"dumps": [context.dump(&dump).await], "text": text}), cut))
+}

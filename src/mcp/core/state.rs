@@ -1,0 +1,220 @@
+//! State: the one answer of every tool that moves, with only what is news to the client.
+
+use std::collections::VecDeque;
+
+use serde_json::{Value, json};
+
+use super::fit::{shorten, size};
+use super::values::variable;
+use super::{merged, present};
+use crate::adt::unit;
+use crate::engine::{
+    Dump, Ending, Engine, Frame, GLOBALS, Node, Phase, Snapshot, Stop, StopId, Test, Tone, Values, Who,
+};
+use crate::mcp::Context;
+
+const STEP_BYTES: usize = 800;
+const ENTRY_BYTES: usize = 1_700;
+/// This many are listed even if they pass the budget.
+const MIN_VARIABLES: usize = 15;
+const MIN_CHANGES: usize = 3;
+const VALUE_CHARACTERS: usize = 80;
+const LINE_CHARACTERS: usize = 90;
+const MAX_REMEMBERED_STOPS: usize = 200;
+const MAX_NEWS: usize = 5;
+
+#[derive(Default)]
+pub struct Told {
+    stops: VecDeque<StopId>,
+    pub event: u64,
+    activity: u64,
+}
+
+impl Told {
+    /// What happened before the client came is no news.
+    pub fn new(engine: &Engine) -> Self {
+        engine.read(|state| Self {
+            event: state.event,
+            activity: state.activity.back().map_or(0, |last| last.id),
+            ..Self::default()
+        })
+    }
+}
+
+pub fn location(frame: &Frame) -> Value {
+    let include = frame.source.as_ref().map(|source| source.include()).filter(|include| *include != "main");
+    let uri = frame.source.as_ref().map(|source| source.at(frame.line));
+    present(
+        json!({"object": frame.object(), "include": include, "uri": uri, "line": frame.line, "procedure": frame.procedure}),
+    )
+}
+
+impl Context {
+    pub(super) async fn state(&self) -> Value {
+        self.describe(&self.engine.snapshot(), false).await
+    }
+
+    /// `in_full` lists the variables even if the client has seen them.
+    pub(super) async fn describe(&self, state: &Snapshot, in_full: bool) -> Value {
+        let mut result = json!({"state": state.phase()});
+        self.memory.lock().core.event = state.event;
+        if let Some(stop) = state.stop() {
+            result = merged(result, self.stop(stop, in_full).await);
+        }
+        let is_over = !state.is_launched && (state.run().is_none() || state.phase() == Phase::Dumped);
+        let message = match (state.phase(), &state.ending) {
+            (_, Some(Ending::Lost(reason))) if state.run().is_none() => Some(reason.clone()),
+            (Phase::Running, _) => Some("It has not stopped or ended yet. Call wait.".into()),
+            (Phase::Listening, _) => {
+                Some(format!("No run of {} has stopped yet. Call wait, or status for hints.", state.identity.subject()))
+            }
+            _ => None,
+        };
+        let waiting = state
+            .runs
+            .iter()
+            .skip(1)
+            .map(|run| json!({"run": run.id, "user": run.user, "at": run.stop.top().position()}));
+        let more = json!({
+            "reason": (state.run().is_none() && state.ending == Some(Ending::Terminated)).then_some("terminated"),
+            "dump": match state.dump() { Some(dump) => self.dump(dump).await, None => Value::Null },
+            "output": state.output.as_ref().filter(|_| is_over),
+            "tests": match state.tests.as_ref().filter(|_| is_over) { Some(tests) => self.tests(tests).await, None => Value::Null },
+            "summary": state.tests.as_ref().filter(|_| is_over).map(|tests| unit::summary(tests)),
+            "other_runs": Some(waiting.collect::<Vec<_>>()).filter(|runs| !runs.is_empty()),
+            "message": message,
+        });
+        merged(result, present(more))
+    }
+
+    async fn stop(&self, stop: &Stop, in_full: bool) -> Value {
+        let top = stop.top();
+        let mut result = present(json!({
+            "stop_id": stop.id,
+            "reason": stop.reason.name(),
+            "detail": stop.reason.detail(),
+            "changed_by_line": stop.changed_at,
+            "location": location(top),
+            "source": self.excerpt(top).await,
+        }));
+        let is_known = {
+            let told = &mut self.memory.lock().core.stops;
+            let is_known = stop.compared_with.is_some_and(|earlier| told.contains(&earlier));
+            told.push_back(stop.id);
+            if told.len() > MAX_REMEMBERED_STOPS {
+                told.pop_front();
+            }
+            is_known
+        };
+        let values = stop.values.get(&0).cloned().unwrap_or_default();
+        let (field, items, budget, minimum): (_, Vec<_>, _, _) = if is_known && !in_full {
+            let short = |text| shorten(text, VALUE_CHARACTERS / 2);
+            let changed = stop
+                .changed
+                .iter()
+                .map(|change| json!({"name": change.name, "old": short(&change.old), "value": short(&change.value)}));
+            ("changed", changed.collect(), STEP_BYTES, MIN_CHANGES)
+        } else {
+            let nodes = in_view(&values, &self.engine.read(|state| state.watches.clone()));
+            (
+                "variables",
+                nodes.iter().map(|node| variable(&values, node, 0, VALUE_CHARACTERS)).collect(),
+                ENTRY_BYTES,
+                MIN_VARIABLES,
+            )
+        };
+        let mut used = size(&result) + 110;
+        let total = items.len();
+        let kept = items.into_iter().enumerate().take_while(|(index, item)| {
+            used += size(item) + 1;
+            used <= budget || *index < minimum
+        });
+        let kept: Vec<_> = kept.map(|(_, item)| item).collect();
+        let left_out = total - kept.len();
+        result[field] = kept.into();
+        if left_out > 0 {
+            result["cut"] = format!("{left_out} more: call variables").into();
+        }
+        result
+    }
+
+    async fn excerpt(&self, frame: &Frame) -> Option<String> {
+        let source = self.engine.source(frame.source.as_ref()?).await.ok()?;
+        let numbers = frame.line.saturating_sub(1).max(1)..=(frame.line + 1).min(source.line_count());
+        let lines = numbers.map(|number| {
+            format!(
+                "{number}{} {}",
+                if number == frame.line { ">" } else { ":" },
+                shorten(source.line(number).trim(), LINE_CHARACTERS)
+            )
+        });
+        Some(lines.collect::<Vec<_>>().join("\n"))
+    }
+
+    async fn place(&self, place: Option<&crate::engine::Place>) -> Value {
+        let Some(place) = place else { return Value::Null };
+        let line = self.engine.line_of(place).await.unwrap_or(0);
+        let mut found = location(&Frame { source: Some(place.source.clone()), line, ..Frame::default() });
+        found.as_object_mut().map(|fields| fields.shift_remove("procedure"));
+        found
+    }
+
+    pub(super) async fn dump(&self, dump: &Dump) -> Value {
+        let Dump { id, error, exception, text, program, user, time, place } = dump;
+        let mut result = json!({"id": id, "error": error, "exception": exception, "text": text, "program": program, "user": user, "time": time});
+        result.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| *value != ""));
+        merged(result, present(json!({"location": self.place(place.as_ref()).await})))
+    }
+
+    /// Failures first, since a cut takes from the end.
+    async fn tests(&self, tests: &[Test]) -> Value {
+        let mut results = Vec::new();
+        for test in tests {
+            let texts =
+                test.failures.iter().flat_map(|failure| std::iter::once(&failure.title).chain(&failure.details));
+            results.push(present(json!({
+                "class": test.class,
+                "method": test.method,
+                "state": if test.failures.is_empty() { "passed" } else { "failed" },
+                "message": Some(texts.cloned().collect::<Vec<_>>().join(" ")).filter(|text| !text.is_empty()),
+                "location": self.place(test.failures.first().and_then(|failure| failure.place.as_ref())).await,
+            })));
+        }
+        results.sort_by_key(|result| result["state"] == "passed");
+        results.into()
+    }
+
+    /// What the person has done and the debugger has warned of since the client's last result.
+    pub(super) fn add_news(&self, result: &mut Value) {
+        let state = self.engine.snapshot();
+        let seen =
+            std::mem::replace(&mut self.memory.lock().core.activity, state.activity.back().map_or(0, |last| last.id));
+        let latest = |wanted: &dyn Fn(Who, Tone) -> bool| {
+            let news = state.activity.iter().filter(|entry| entry.id > seen && wanted(entry.who, entry.tone));
+            let news: Vec<_> = news.map(|entry| shorten(&entry.text, 300)).collect();
+            Some(news[news.len().saturating_sub(MAX_NEWS)..].to_vec()).filter(|news| !news.is_empty())
+        };
+        if let Some(deeds) = latest(&|who, _| who == Who::Person) {
+            let now = state.stop().map(|stop| format!(" The run is at stop {}, {}.", stop.id, stop.top().position()));
+            result["notice"] =
+                format!("The person has acted since your last call: {}.{}", deeds.join("; "), now.unwrap_or_default())
+                    .into();
+        }
+        if let Some(warnings) = latest(&|_, tone| tone == Tone::Warning).filter(|_| result.get("breakpoints").is_none())
+        {
+            result["warnings"] = warnings.into();
+        }
+    }
+}
+
+/// The watches, then the nearest scopes first. An object's attributes stand for the object.
+pub fn in_view(values: &Values, watches: &[String]) -> Vec<Node> {
+    let mut nodes: Vec<Node> = watches.iter().filter_map(|name| values.find(name)).collect();
+    let mut scopes = values.scopes();
+    scopes.sort_by_key(|scope| &**scope == GLOBALS);
+    for node in scopes.iter().filter_map(|scope| values.members(scope)).flatten() {
+        let attributes = values.parts(&node).filter(|_| node.path == crate::engine::ME);
+        nodes.extend(attributes.unwrap_or(vec![node]).into_iter().filter(|node| !watches.contains(&node.path)));
+    }
+    nodes
+}

@@ -1,0 +1,192 @@
+//! Looking at a stop, and changing it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+use super::fit::{page, shorten};
+use super::state::{in_view, location};
+use super::{merged, present};
+use crate::engine::export::{Exporter, Format};
+use crate::engine::{At, Error, Filter, Node, Result, Shape, StopId, Values, clean_name};
+use crate::mcp::Context;
+
+const MAX_NAMES: usize = 100;
+const MAX_DEPTH: u32 = 5;
+const LISTED_CHARACTERS: usize = 255;
+const MAX_ROWS: u64 = 1_000;
+const SCAN_TIME: Duration = Duration::from_secs(40);
+
+impl Context {
+    fn at(&self, frame: Option<usize>) -> Result<At> {
+        self.engine.read(|state| Ok(At { stop: state.require_stop()?.id, frame: frame.unwrap_or(0) }))
+    }
+}
+
+/// With its parts down to `depth`, as far as they have been read.
+pub fn variable(values: &Values, node: &Node, depth: u32, max_characters: usize) -> Value {
+    let parts = values.parts(node).filter(|parts| depth > 0 && !parts.is_empty());
+    let cut = if node.variable.is_cut && max_characters >= LISTED_CHARACTERS { "…" } else { "" };
+    present(json!({
+        "name": node.path,
+        "type": node.variable.type_text(),
+        "value": shorten(&format!("{}{cut}", values.text(node)), max_characters),
+        "rows": (node.variable.shape == Shape::Table).then_some(node.variable.rows),
+        "children": parts.map(|parts| parts.iter().map(|part| variable(values, part, depth - 1, max_characters)).collect::<Vec<_>>()),
+    }))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Stack {
+    from: Option<usize>,
+}
+
+pub async fn stack(context: Arc<Context>, Stack { from }: Stack) -> Result<Value> {
+    let stop = context.engine.read(|state| state.require_stop().cloned())?;
+    let frames = stop.frames.iter().enumerate().skip(from.unwrap_or(0));
+    let frames = frames.map(|(index, frame)| {
+        merged(merged(json!({"index": index}), location(frame)), json!({"system": frame.is_system}))
+    });
+    Ok(json!({"stop_id": stop.id, "frames": frames.collect::<Vec<_>>()}))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Variables {
+    /// As in ABAP: ls_a-b, lo_c->d, lt_e[2]-f, <fs>, sy-subrc
+    names: Option<Vec<String>>,
+    /// An index from stack; default 0
+    frame: Option<usize>,
+    /// Levels of children; default 1 with names, else 0
+    depth: Option<u32>,
+    /// Also give the bytes
+    #[serde(default)]
+    hex: bool,
+    /// true: report these names at every stop; false: no longer
+    watch: Option<bool>,
+}
+
+pub async fn variables(
+    context: Arc<Context>,
+    Variables { names, frame, depth, hex, watch }: Variables,
+) -> Result<Value> {
+    let (engine, at) = (&context.engine, context.at(frame)?);
+    let names = names.unwrap_or_default();
+    if names.len() > MAX_NAMES {
+        return Err(Error::invalid(format!("A call takes at most {MAX_NAMES} names.")));
+    }
+    let names = names.iter().map(|name| clean_name(name)).collect::<Result<Vec<_>>>()?;
+    for name in names
+        .iter()
+        .filter(|name| watch.is_some_and(|watch| watch != engine.read(|state| state.watches.contains(name))))
+    {
+        engine.toggle_watch(name)?;
+    }
+    let mut values = engine.evaluate(at, &names).await?;
+    let nodes = if names.is_empty() {
+        let scopes: Vec<String> = values.scopes().iter().map(ToString::to_string).collect();
+        values = engine.open(at, &[], &scopes).await?;
+        in_view(&values, &engine.read(|state| state.watches.clone()))
+    } else {
+        names.iter().filter_map(|name| values.find(name)).collect()
+    };
+    let depth = depth.unwrap_or(u32::from(!names.is_empty())).min(MAX_DEPTH);
+    let values = engine.open_deeply(at, nodes.clone(), depth).await?;
+    let mut found = Vec::new();
+    for node in &nodes {
+        let mut described = variable(&values, node, depth, LISTED_CHARACTERS + 1);
+        if !names.is_empty() && node.variable.shape == Shape::Elementary {
+            described["value"] = engine.whole_value(at, &node.variable).await?.into();
+        }
+        found.push(merged(described, present(json!({"hex": hex.then_some(&node.variable.hex)}))));
+    }
+    let unknown: Vec<_> = names.iter().filter(|name| values.find(name).is_none()).collect();
+    Ok(json!({"variables": found, "unknown": unknown}))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Table {
+    name: String,
+    /// The first row, counted from 1
+    from: Option<u64>,
+    /// Default 20
+    count: Option<u64>,
+    columns: Option<Vec<String>>,
+    /// Such as AMOUNT < 0 AND ID CP 'A*', or a text to search for
+    r#where: Option<String>,
+    frame: Option<usize>,
+    /// csv, json or abap: give the rows as `text` in that form
+    export: Option<String>,
+}
+
+pub async fn table(
+    context: Arc<Context>,
+    Table { name, from, count, columns, r#where, frame, export }: Table,
+) -> Result<Value> {
+    let (engine, give_up) = (&context.engine, Instant::now() + SCAN_TIME);
+    let format = export
+        .map(|name| Format::named(&name).ok_or_else(|| Error::invalid("`export` is one of csv, json, abap.")))
+        .transpose()?;
+    let table = engine.table(context.at(frame)?, &name).await?;
+    let columns = match columns.filter(|names| !names.is_empty() && table.total() > 0) {
+        Some(names) => names.iter().map(|name| table.column(name)).collect::<Result<_>>()?,
+        None => table.all_columns(),
+    };
+    let (first, count) = (from.unwrap_or(1).clamp(1, table.total() + 1), count.unwrap_or(20).clamp(1, MAX_ROWS));
+    let (mut indexes, mut next) = ((first..first + count).collect::<Vec<_>>(), Some(first + count));
+    if let Some(filter) = r#where.filter(|text| !text.trim().is_empty()) {
+        let filter = Filter::parse(&filter, &table)?;
+        (indexes, next) = (Vec::new(), Some(first));
+        while let Some(start) = next.filter(|_| indexes.len() < count as usize && Instant::now() < give_up) {
+            let matches = engine.scan(&table, &filter, start).await?;
+            indexes.extend(matches.indexes);
+            next = matches.next;
+        }
+        next = indexes.get(count as usize).copied().or(next);
+        indexes.truncate(count as usize);
+    }
+    let mut rows = engine.rows(&table, indexes, &columns).await?;
+    let shown = page(rows.iter().map(|row| json!({"index": row.index, "values": row.values})));
+    let kept = if format.is_some() { page_for_export(&rows) } else { shown.len() };
+    let left_out = rows.split_off(kept).first().map(|row| row.index);
+    let text = format.map(|format| {
+        let mut exporter = Exporter::new(Vec::new(), format, &table, &columns)?;
+        exporter.add(&rows).and_then(|()| exporter.finish())
+    });
+    Ok(present(json!({
+        "total": table.total(),
+        "columns": columns.iter().map(|index| &table.columns[*index].name).collect::<Vec<_>>(),
+        "rows": text.is_none().then_some(shown),
+        "text": text.and_then(std::io::Result::ok).map(|bytes| String::from_utf8_lossy(&bytes).into_owned()),
+        "next": left_out.or(next).filter(|next| *next <= table.total()),
+        "cut": left_out.map(|next| format!("Call table with from={next} for the rest.")),
+    })))
+}
+
+/// An export repeats the column names in each row.
+fn page_for_export(rows: &[crate::engine::Row]) -> usize {
+    page(rows.iter().map(|row| json!([row.values, " ".repeat(40 * row.values.len())]))).len()
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SetVariable {
+    name: String,
+    value: String,
+    stop_id: u64,
+    frame: Option<usize>,
+}
+
+pub async fn set_variable(
+    context: Arc<Context>,
+    SetVariable { name, value, stop_id, frame }: SetVariable,
+) -> Result<Value> {
+    let written = context.engine.write(At { stop: StopId(stop_id), frame: frame.unwrap_or(0) }, &name, &value).await?;
+    Ok(present(json!({"old": written.change.old, "value": written.change.value, "warning": written.warning})))
+}

@@ -1,0 +1,134 @@
+//! The protocol's side of a tool call: listing, progress and cancellation.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context as _;
+use axum::http::request::Parts;
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, ErrorCode, Implementation, ListToolsResult, PaginatedRequestParams,
+    ProgressNotificationParam, ServerCapabilities, ServerConfig,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use tokio::io::AsyncReadExt;
+use tokio_util::sync::CancellationToken;
+
+use super::tool::Tool;
+use super::{Host, Invocation, Relay, adt_api, core};
+use crate::config::{Level, ToolSet};
+
+pub const MAX_REQUEST_BYTES: usize = 1 << 20;
+const PROGRESS_EVERY: Duration = Duration::from_secs(1);
+
+#[derive(Clone)]
+pub(super) enum Backend {
+    Own(Host),
+    Relay(Arc<Relay>),
+}
+
+#[derive(Clone)]
+pub(super) struct Server {
+    pub backend: Backend,
+    pub tools: ToolSet,
+    pub allow: Option<Level>,
+}
+
+impl Server {
+    fn table(&self) -> &'static [Tool] {
+        if self.tools == ToolSet::Core { &core::TOOLS } else { &adt_api::TOOLS }
+    }
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("abapdbg", env!("CARGO_PKG_VERSION")))
+            .with_instructions(if self.tools == ToolSet::Core { core::INSTRUCTIONS } else { adt_api::INSTRUCTIONS })
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(self.table().iter().map(|tool| tool.listing.clone()).collect()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let session =
+            context.extensions.get::<Parts>().and_then(|http| http.headers.get("mcp-session-id")?.to_str().ok());
+        let invocation = Invocation {
+            tools: self.tools,
+            allow: self.allow,
+            client: session.unwrap_or_default().into(),
+            name: request.name.into(),
+            arguments: request.arguments.unwrap_or_default(),
+        };
+        if serde_json::to_vec(&invocation).is_ok_and(|bytes| bytes.len() > MAX_REQUEST_BYTES) {
+            let message =
+                format!("The request passes the limit of {} MiB. Send less at once.", MAX_REQUEST_BYTES >> 20);
+            return Ok(super::refusal(self.tools, &crate::engine::Error::invalid(message)).into());
+        }
+        let call = async {
+            match &self.backend {
+                Backend::Own(host) => host.call(invocation).await,
+                Backend::Relay(relay) => relay.call(invocation).await,
+            }
+        };
+        // Giving up the wait is safe: what the engine has begun, it finishes.
+        tokio::select! {
+            result = call => Ok(result.into()),
+            () = report_progress(&context) => unreachable!("progress is reported for ever"),
+            () = context.ct.cancelled() => Err(ErrorData::new(ErrorCode(-32800), "The call was cancelled.", None)),
+        }
+    }
+}
+
+async fn report_progress(context: &RequestContext<RoleServer>) {
+    let Some(token) = context.meta.get_progress_token() else { return std::future::pending().await };
+    for seconds in 1u32.. {
+        tokio::time::sleep(PROGRESS_EVERY).await;
+        let progress =
+            ProgressNotificationParam::new(token.clone(), seconds.into()).with_message("waiting for the system");
+        drop(context.peer.notify_progress(progress).await);
+    }
+}
+
+/// Returns at the end of standard input.
+pub async fn serve_stdio(relay: Arc<Relay>, tools: ToolSet, allow: Option<Level>) -> anyhow::Result<()> {
+    let server = Server { backend: Backend::Relay(relay), tools, allow };
+    let closed = CancellationToken::new();
+    let input = tokio::io::stdin().chain(EndSignal(closed.clone()));
+    let service = match server.serve((input, tokio::io::stdout())).await {
+        Err(_) if closed.is_cancelled() => return Ok(()),
+        started => started.context("the MCP client did not begin with `initialize`")?,
+    };
+    // Calls that are quick may still answer; a long wait must not keep a run held for a client that has gone.
+    let grace = async {
+        closed.cancelled().await;
+        tokio::time::sleep(Duration::from_secs(1)).await;
+    };
+    tokio::select! {
+        outcome = service.waiting() => Ok(outcome.map(drop)?),
+        () = grace => Ok(()),
+    }
+}
+
+/// An empty input that says when it is read.
+struct EndSignal(CancellationToken);
+
+impl tokio::io::AsyncRead for EndSignal {
+    fn poll_read(
+        self: std::pin::Pin<&mut Self>,
+        _: &mut std::task::Context,
+        _: &mut tokio::io::ReadBuf,
+    ) -> std::task::Poll<std::io::Result<()>> {
+        self.0.cancel();
+        Ok(()).into()
+    }
+}

@@ -1,0 +1,133 @@
+//! A tool's name, description, schema and function, declared together.
+
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use rmcp::model::{JsonObject, ToolAnnotations};
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::Context;
+use crate::engine::{Error, Result};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Effect {
+    Reads,
+    Drives,
+    /// Can change business data, or end a run.
+    Destroys,
+}
+
+type Function = Box<dyn Fn(Arc<Context>, Value) -> BoxFuture<'static, Result<Value>> + Send + Sync>;
+
+pub struct Tool {
+    pub listing: rmcp::model::Tool,
+    /// How to get what a result that is too long leaves out, or how a failure's message starts.
+    pub remark: &'static str,
+    function: Function,
+}
+
+#[derive(serde::Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Nothing {}
+
+impl Tool {
+    pub fn new<A, F>(
+        name: &'static str,
+        effect: Effect,
+        description: &'static str,
+        function: fn(Arc<Context>, A) -> F,
+    ) -> Self
+    where
+        A: DeserializeOwned + JsonSchema + 'static,
+        F: Future<Output = Result<Value>> + Send + 'static,
+    {
+        let generator = SchemaSettings::draft07()
+            .with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None));
+        let mut schema = generator.into_generator().into_root_schema_for::<A>().to_value();
+        simplify(&mut schema);
+        schema["properties"] = schema.get("properties").cloned().unwrap_or(json!({}));
+        if effect != Effect::Reads {
+            schema["properties"]["reason"] = json!({"type": "string", "description": "Why; shown to the person"});
+        }
+        let hints = ToolAnnotations::new().read_only(effect == Effect::Reads).destructive(effect == Effect::Destroys);
+        let listing =
+            rmcp::model::Tool::new(name, description, schema.as_object().cloned().unwrap_or_default()).annotate(hints);
+        let function: Function =
+            Box::new(move |context, arguments| match serde_path_to_error::deserialize(arguments) {
+                Ok(arguments) => Box::pin(function(context, arguments)),
+                Err(error) => {
+                    Box::pin(std::future::ready(Err(Error::invalid(format!("Wrong arguments for {name}: {error}.")))))
+                }
+            });
+        Self { listing, remark: "", function }
+    }
+
+    pub fn remark(self, remark: &'static str) -> Self {
+        Self { remark, ..self }
+    }
+
+    pub async fn call(&self, context: Arc<Context>, arguments: JsonObject) -> Result<Value> {
+        let mut arguments = Value::Object(arguments);
+        coerce(&mut arguments, &Value::Object((*self.listing.input_schema).clone()));
+        (self.function)(context, arguments).await
+    }
+}
+
+/// Leaves the plain subset of JSON Schema that every model's API takes. A missing argument needs no `null`.
+fn simplify(schema: &mut Value) {
+    let Some(object) = schema.as_object_mut() else { return };
+    object.retain(|key, value| {
+        let says_nothing =
+            value.is_null() || (key == "minimum" && *value == 0) || (key == "default" && *value == false);
+        !says_nothing && !matches!(key.as_str(), "title" | "format")
+    });
+    if let Some(Value::Array(types)) = object.get("type") {
+        object.insert("type".into(), types[0].clone());
+    }
+    if let Some(Value::Array(words)) = object.get_mut("enum") {
+        words.retain(|word| !word.is_null());
+    }
+    for (key, value) in object {
+        match (key.as_str(), value) {
+            ("properties", Value::Object(properties)) => properties.values_mut().for_each(simplify),
+            ("anyOf", Value::Array(choices)) => {
+                choices.retain(|choice| choice["type"] != "null");
+                choices.iter_mut().for_each(simplify);
+            }
+            ("items", items) => simplify(items),
+            _ => {}
+        }
+    }
+}
+
+/// Models write `"29"` for 29, `null` for nothing, and one name where a list is due. Each has one meaning.
+fn coerce(value: &mut Value, schema: &Value) {
+    match (schema["type"].as_str(), &mut *value) {
+        (Some("string"), Value::String(text)) if schema["enum"].is_array() => {
+            let mut words = schema["enum"].as_array().into_iter().flatten();
+            let known = words.find(|word| word.as_str().is_some_and(|word| word.eq_ignore_ascii_case(text.trim())));
+            *value = known.unwrap_or(value).clone();
+        }
+        (Some("string"), Value::Number(number)) => *value = number.to_string().into(),
+        (Some("array"), Value::Array(items)) => items.iter_mut().for_each(|item| coerce(item, &schema["items"])),
+        (Some("object"), Value::Object(fields)) => {
+            fields.retain(|_, field| !field.is_null());
+            fields.iter_mut().for_each(|(name, field)| coerce(field, &schema["properties"][name]));
+        }
+        (Some(wanted), Value::String(text)) if wanted != "string" => {
+            let parsed = serde_json::from_str::<Value>(text).ok().filter(|parsed| !parsed.is_string());
+            if let Some(parsed) = parsed.or_else(|| (wanted == "array").then(|| json!([text]))) {
+                *value = parsed;
+                coerce(value, schema);
+            }
+        }
+        (Some("array"), single) => {
+            *value = json!([single]);
+            coerce(value, schema);
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,60 @@
+//! The list of breakpoints.
+
+use ratatui::text::{Line, Span};
+
+use super::{Item, Pane};
+use crate::engine::{Arming, Breakpoint, Who};
+use crate::tui::app::App;
+use crate::tui::text::span;
+
+/// Its condition, hit count and message, each after a blank.
+pub fn terms(breakpoint: &Breakpoint) -> String {
+    let condition = breakpoint.condition.as_ref().map(|condition| format!(" if {condition}"));
+    let count = breakpoint.hit_count.map(|count| format!(" from hit {count}"));
+    let log = breakpoint.log.as_ref().map(|log| format!(" log \"{log}\""));
+    [condition, count, log].into_iter().flatten().collect()
+}
+
+impl App {
+    pub(super) fn breakpoint_rows(&self) -> Vec<Item> {
+        if self.state.breakpoints.is_empty() {
+            let (toggle, add) = (self.keymap.label("breakpoint"), self.keymap.label("add_breakpoint"));
+            return self.notes(
+                Pane::Breakpoints,
+                &format!("None yet. {toggle} sets one on a line, and {add} one of another kind."),
+            );
+        }
+        self.state.breakpoints.iter().map(|breakpoint| Item::Breakpoint(breakpoint.clone().into())).collect()
+    }
+
+    pub(super) fn breakpoint_mark(&self, breakpoint: &Breakpoint) -> Span<'static> {
+        match breakpoint.arming() {
+            Arming::Armed if terms(breakpoint).is_empty() => span("●", self.theme.bad),
+            Arming::Armed => span("◆", self.theme.bad),
+            Arming::Pending => span("○", self.theme.warning),
+            Arming::Refused => span("✗", self.theme.bad.bold()),
+            Arming::Disabled => span("◌", self.theme.quiet),
+        }
+    }
+
+    pub(super) fn breakpoint_line(&self, breakpoint: &Breakpoint) -> Line<'static> {
+        let state = format!("{:?}", breakpoint.arming()).to_lowercase();
+        let hits = match breakpoint.hits {
+            0 => String::new(),
+            1 => "  1 hit".into(),
+            hits => format!("  {hits} hits"),
+        };
+        let setter = if breakpoint.set_by == Who::Ai { "AI " } else { "you" };
+        let message = breakpoint.message().map(|message| format!("  {message}")).unwrap_or_default();
+        let spans = vec![
+            " ".into(),
+            self.breakpoint_mark(breakpoint),
+            span(format!(" {state:<8} {setter} "), self.theme.quiet),
+            breakpoint.target.to_string().into(),
+            span(terms(breakpoint), self.theme.accent),
+            span(hits, self.theme.quiet),
+            span(message, if breakpoint.arming() == Arming::Pending { self.theme.quiet } else { self.theme.bad }),
+        ];
+        spans.into()
+    }
+}

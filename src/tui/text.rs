@@ -1,0 +1,86 @@
+//! Text on its way to the terminal. Whatever the server has sent passes through here.
+
+use std::borrow::Cow;
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+use ratatui::widgets::Widget;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+/// Shows control characters as pictures, so that they are neither obeyed nor hidden.
+pub fn clean(text: &str) -> Cow<'_, str> {
+    let is_unsafe = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(is_unsafe) {
+        return text.into();
+    }
+    let picture = |c: char| match c {
+        '\0'..' ' => char::from_u32(0x2400 + c as u32).unwrap_or('�'),
+        _ if is_unsafe(c) => '�',
+        _ => c,
+    };
+    text.replace('\t', "  ").chars().map(picture).collect::<String>().into()
+}
+
+pub fn width(text: &str) -> usize {
+    clean(text).width()
+}
+
+/// Ends in an ellipsis if it has been cut.
+pub fn cut(text: &str, columns: usize) -> String {
+    let text = clean(&text[..text.floor_char_boundary(columns * 8 + 8)]);
+    if text.width() <= columns {
+        return text.into();
+    }
+    let mut used = 0;
+    let fits = |c: &char| {
+        used += c.width().unwrap_or(0);
+        used < columns
+    };
+    text.chars().take_while(fits).chain((columns > 0).then_some('…')).collect()
+}
+
+pub fn pad(text: &str, columns: usize, to_the_right: bool) -> String {
+    let text = cut(text, columns);
+    let blanks = " ".repeat(columns.saturating_sub(text.width()));
+    if to_the_right { blanks + &text } else { text + &blanks }
+}
+
+pub fn wrap(text: &str, columns: usize) -> Vec<String> {
+    let wrap_line = |line| {
+        let line = clean(line);
+        let indent = " ".repeat((line.len() - line.trim_start_matches(' ').len()).min(columns / 2));
+        let options = textwrap::Options::new(columns.max(4))
+            .subsequent_indent(&indent)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
+        let options = options
+            .word_separator(textwrap::WordSeparator::AsciiSpace)
+            .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);
+        textwrap::wrap(&line, options).into_iter().map(Cow::into_owned).collect::<Vec<_>>()
+    };
+    text.lines().flat_map(wrap_line).collect()
+}
+
+pub fn span(text: impl Into<String>, style: Style) -> Span<'static> {
+    Span::styled(text.into(), style)
+}
+
+/// Draws on row `row` of `area`, if there is one, and marks a line that does not fit.
+pub fn draw(buffer: &mut Buffer, area: Rect, row: usize, line: impl Into<Line<'static>>) -> Rect {
+    let y = area.y.saturating_add(row.try_into().unwrap_or(u16::MAX));
+    let place = Rect { y, height: 1, ..area }.intersection(area).intersection(buffer.area);
+    let (mut line, mut left) = (line.into(), usize::from(place.width));
+    for span in &mut line.spans {
+        span.content = cut(&span.content, left).into();
+        left = left.saturating_sub(span.width());
+    }
+    line.render(place, buffer);
+    place
+}
+
+pub fn count(number: u64) -> String {
+    let digits = number.to_string();
+    let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
+    groups.collect::<Vec<_>>().join(",")
+}

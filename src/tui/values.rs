@@ -1,0 +1,170 @@
+//! The actions on values: watch, change, inspect and copy.
+
+use std::io::stdout;
+
+use crossterm::clipboard::CopyToClipboard;
+
+use super::app::App;
+use super::overlays::{Form, Overlay};
+use super::panes::{Item, Pane};
+use crate::abap::usage;
+use crate::engine::{At, Engine, Node, Result, Shape, Values, clean_name, require_variable};
+
+const INSPECTED_DEPTH: u32 = 3;
+/// Terminals drop longer texts without a word.
+const MAX_CLIPBOARD_BYTES: usize = 70_000;
+
+impl App {
+    /// The cell or the variable that is selected.
+    fn selected_name(&self) -> Option<String> {
+        match (self.grids.last(), self.selected()) {
+            (Some(grid), _) => grid.selected_cell(),
+            (_, Some(Item::Variable(row))) => row.node().map(|node| node.path.clone()),
+            _ => None,
+        }
+    }
+
+    /// The first variable on the cursor's line that is `wanted`.
+    pub fn name_on_line(&self, wanted: impl Fn(&Node) -> bool) -> Option<String> {
+        let names = usage::names(self.editor.source()?.line(self.editor.line()));
+        names
+            .into_iter()
+            .find(|name| self.values().and_then(|values| values.find(name)).is_some_and(|node| wanted(&node)))
+    }
+
+    /// Asks for a name, and offers the one under the cursor.
+    pub fn ask_name(&mut self, prompt: &'static str, then: fn(&mut App, &str)) {
+        let offered = self.selected_name().or_else(|| self.name_on_line(|_| true));
+        self.ask(Form::line(prompt, then).offering(offered));
+    }
+
+    pub fn watch(&mut self, name: &str) {
+        let Some(name) = (!name.is_empty()).then(|| name.to_owned()).or_else(|| self.selected_name()) else {
+            return self.ask_name("Watch", App::watch);
+        };
+        match clean_name(&name).and_then(|name| Ok((self.engine.toggle_watch(&name)?, name))) {
+            Ok((true, name)) => self.say(format!("{name} is now read with every step.")),
+            Ok((false, name)) => self.say(format!("{name} is no longer watched.")),
+            Err(error) => self.fail(error),
+        }
+    }
+
+    pub fn change_value(&mut self, text: &str) {
+        let Some(at) = self.require_at() else { return };
+        // The first `=` that is not part of `=>`.
+        let sign = text.match_indices('=').map(|(at, _)| at).find(|at| !text[at + 1..].starts_with('>'));
+        let name = (!text.is_empty()).then(|| text.to_uppercase()).or_else(|| self.selected_name());
+        match (sign, name) {
+            (Some(sign), _) => self.write(at, &text[..sign], text[sign + 1..].trim()),
+            (None, Some(name)) => {
+                let old = self
+                    .values()
+                    .and_then(|values| values.find(&name))
+                    .map(|node| format!(" (now {})", node.variable.text()));
+                self.ask(Form::line(format!("{name}{} =", old.unwrap_or_default()), move |app, value| {
+                    app.write(at, &name, value)
+                }));
+            }
+            (None, None) => self.ask_name("Change NAME = VALUE", App::change_value),
+        }
+    }
+
+    fn write(&mut self, at: At, name: &str, value: &str) {
+        let (name, value) = (name.to_owned(), value.to_owned());
+        self.spawn(
+            |engine| async move { engine.write(at, &name, &value).await },
+            |app, written| match written {
+                Ok(written) => match written.warning {
+                    Some(warning) => app.complain(warning),
+                    None => app.say(format!("{} is now {}.", written.change.name, written.change.value)),
+                },
+                Err(error) => app.complain(error.message),
+            },
+        );
+    }
+
+    pub fn inspect(&mut self, name: &str) {
+        match (self.selected(), name) {
+            (Some(Item::Dump(dump)), "") => return self.view_dump(dump.id),
+            (Some(Item::Exchange(..)), "") => return self.enter(),
+            _ => {}
+        }
+        let Some(at) = self.require_at() else { return };
+        let Some(name) = (!name.is_empty()).then(|| name.to_owned()).or_else(|| self.selected_name()) else {
+            return self.ask_name("Inspect", App::inspect);
+        };
+        self.job(|engine| describe(engine, at, name), |app, (name, text)| app.view(name, text));
+    }
+
+    pub fn copy(&mut self, format: &str) {
+        let text = match (&self.overlay, self.selected()) {
+            (Some(Overlay::Viewer(viewer)), _) => viewer.text.clone(),
+            _ if !self.grids.is_empty() => return self.copy_grid(format),
+            _ if !format.is_empty() => {
+                return self.complain("A format is for the rows of a table. Open one in the grid first.");
+            }
+            (_, Some(Item::Variable(row))) => match (row.node().cloned(), self.at()) {
+                (Some(node), Ok(at)) if node.variable.shape == Shape::Elementary => {
+                    return self.job(
+                        |engine| async move { engine.whole_value(at, &node.variable).await },
+                        |app, value| app.to_clipboard(&value),
+                    );
+                }
+                (node, _) => node.zip(self.values()).map(|(node, values)| values.text(&node)).unwrap_or_default(),
+            },
+            (_, Some(Item::Exchange(exchange, _))) => {
+                format!("{}\n\n{}", exchange.request_text(), exchange.response_text())
+            }
+            (_, Some(Item::Output(..))) => self.state.output.as_deref().unwrap_or_default().into(),
+            (_, Some(item)) if self.focus != Pane::Source => self.line(&item, 500).to_string().trim().into(),
+            _ => self.editor.source().map(|source| source.line(self.editor.line()).to_owned()).unwrap_or_default(),
+        };
+        self.to_clipboard(&text);
+    }
+
+    pub fn to_clipboard(&mut self, text: &str) {
+        if text.len() > MAX_CLIPBOARD_BYTES {
+            return self.complain(format!(
+                "That is {} KB, and terminals take about 70. Export to a file instead.",
+                text.len() / 1000
+            ));
+        }
+        match crossterm::execute!(stdout(), CopyToClipboard::to_clipboard_from(text)) {
+            Ok(()) => self.say(format!("Copied {} characters.", text.chars().count())),
+            Err(error) => self.complain(format!("Cannot copy: {error}.")),
+        }
+    }
+}
+
+async fn describe(engine: Engine, at: At, name: String) -> Result<(String, String)> {
+    let name = clean_name(&name)?;
+    let node = require_variable(&*engine.evaluate(at, std::slice::from_ref(&name)).await?, &name)?;
+    let values = engine.open_deeply(at, vec![node.clone()], INSPECTED_DEPTH).await?;
+    let variable = &node.variable;
+    let mut text = String::from("# Value\n");
+    match variable.shape {
+        Shape::Elementary => text += &format!("{}\n", engine.whole_value(at, variable).await?),
+        _ => outline(&values, &node, 0, &mut text),
+    }
+    let access = if variable.is_read_only { ", read-only" } else { "" };
+    text += &format!(
+        "\n# Type\n{} ({}, length {}{access})\n",
+        variable.type_text(),
+        variable.technical_type,
+        variable.length
+    );
+    if !variable.hex.is_empty() {
+        let groups: Vec<_> = variable.hex.as_bytes().chunks(8).map(String::from_utf8_lossy).collect();
+        text += &format!("\n# Hex\n{}\n", groups.join(" "));
+    }
+    Ok((name, text))
+}
+
+fn outline(values: &Values, node: &Node, depth: u32, text: &mut String) {
+    let parts = values.parts(node).filter(|_| depth < INSPECTED_DEPTH).unwrap_or_default();
+    let value =
+        if parts.is_empty() || node.variable.shape != Shape::Structure { values.text(node) } else { String::new() };
+    *text +=
+        &format!("{:1$}{2:<20} {value}\n", "", 2 * depth as usize, if depth == 0 { &node.path } else { node.label() });
+    parts.iter().for_each(|part| outline(values, part, depth + 1, text));
+}
