@@ -28,7 +28,8 @@ pub struct SourceUri {
 /// Behind an alias, so that serde does not try to borrow it from its input.
 type Include = &'static str;
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Position {
     Line(u32),
     /// `line` counts from the `METHOD` statement, which is 1.

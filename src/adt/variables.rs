@@ -121,7 +121,7 @@ pub fn by_id(ids: &[String]) -> Call<Vec<Variable>> {
     let call = request("getVariables", "Variables", body).reading(|response| {
         Ok(response.data::<List<Row>>()?.items.into_iter().map(Variable::from).collect::<Vec<_>>())
     });
-    call.explained(|variables| format!("{} values", variables.len()))
+    call.explained(|variables| format!("{} by name", variables.len()))
 }
 
 pub fn children(parents: &[String]) -> Call<Children> {

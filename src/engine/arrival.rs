@@ -188,7 +188,7 @@ impl Held {
     }
 
     pub(super) async fn judge(&mut self, arrival: Arrival, Seen { stack, values }: Seen) -> (Stop, Verdict) {
-        let frames = join_all(stack.iter().map(|entry| self.frame(entry))).await;
+        let frames = join_all(stack.iter().enumerate().map(|(index, entry)| self.frame(entry, index == 0))).await;
         self.lane.stack = stack;
         let mut stop = Stop { frames, values: [(0, values.into())].into(), ..Stop::default() };
         let mut verdict = if arrival.breakpoints.is_empty() && arrival.watchpoints.is_empty() {
@@ -209,19 +209,19 @@ impl Held {
         (stop, verdict)
     }
 
-    async fn frame(&self, entry: &StackEntry) -> Arc<Frame> {
-        let place = entry.place();
-        let line = match &place {
-            Some(place) => self.engine.line_of(place).await,
-            None => None,
-        };
-        Arc::new(Frame {
-            source: place.map(|place| place.source),
-            line: line.unwrap_or(0),
+    async fn frame(&self, entry: &StackEntry, is_top: bool) -> Arc<Frame> {
+        let (source, unresolved) = entry.place().map_or((None, None), |place| (Some(place.source), place.position));
+        let is_system = entry.is_system || Frame::is_framework(&entry.program);
+        let frame = Frame {
+            source,
+            line: 0,
+            unresolved,
             procedure: entry.procedure.clone(),
             program: entry.program.clone(),
-            is_system: entry.is_system || Frame::is_framework(&entry.program),
-        })
+            is_system,
+        };
+        let can_wait = is_system && !is_top && !matches!(frame.unresolved, Some(adt::Position::Line(_)));
+        Arc::new(if can_wait { frame } else { self.engine.located(&frame).await })
     }
 
     /// Gives a reason if the hit is to stop the run. Hits are counted here, because SAP ignores `skipCount`.

@@ -62,6 +62,7 @@ impl Engine {
         let only_disables = !wishes.is_empty() && wishes.iter().all(|wish| !wish.enabled);
         let ids = self.wish_for(wishes)?;
         self.owned(move |engine| async move {
+            engine.check_exception_classes(&ids).await;
             if only_disables {
                 engine.sync_if_armed().await?
             } else {
@@ -70,6 +71,20 @@ impl Engine {
             Ok(engine.read(|state| ids.iter().filter_map(|id| state.breakpoint(*id).cloned()).collect()))
         })
         .await
+    }
+
+    /// SAP arms a misspelt class without a word.
+    async fn check_exception_classes(&self, ids: &[BreakpointId]) {
+        for id in ids {
+            let Some(Target::Exception { class }) = self.read(|state| Some(state.breakpoint(*id)?.target.clone()))
+            else {
+                continue;
+            };
+            if self.resolve(&class, None).await.is_err_and(|error| error.kind == Kind::NotFound) {
+                let note = "no global class has this name: unless it is a local one, it never stops";
+                self.change(|state| state.breakpoint_mut(*id).map(|breakpoint| breakpoint.note = Some(note.into())));
+            }
+        }
     }
 
     pub(super) fn wish_for(&self, wishes: Vec<Wish>) -> Result<Vec<BreakpointId>> {

@@ -1,6 +1,6 @@
 //! For callers that think in ADT's own requests. They still go through the engine's lanes, list and levels.
 
-use super::{Breakpoint, Engine, Error, Kind, Result, SourceUri, Who, Wish};
+use super::{Breakpoint, Engine, Error, Result, SourceUri, Who, Wish};
 use crate::adt::Call;
 use crate::adt::breakpoints::{self, Options, Row, Scope};
 use crate::config::Level;
@@ -50,10 +50,13 @@ impl Engine {
         self.require(Level::Drive, "set breakpoints")?;
         self.adopt(options.identity.clone()).await?;
         if options.scope == Scope::Debugger && !self.read(|state| state.holds_live_run()) {
-            return Err(Error::new(
-                Kind::NotStopped,
-                "The scope `debugger` belongs to an attached run, and none is. Use `external`.",
-            ));
+            // No run is there to keep them, so they do not join the list. SAP's answer is passed on.
+            let row = |(wish, client_id)| {
+                Some(Row { client_id, ..Breakpoint::new(Default::default(), wish, Who::Ai).row()? })
+            };
+            return self
+                .browse(breakpoints::set(&options, wishes.into_iter().filter_map(row).collect(), |_| true))
+                .await;
         }
         let within = options.only_within.as_deref().map(|uri| {
             SourceUri::parse(uri)

@@ -50,8 +50,10 @@ impl Wanted {
 impl Reading {
     /// Keeps whatever has been answered, even if a part has failed.
     pub fn add_to(self, values: &mut Values, answers: &mut Answers) -> crate::adt::Result<()> {
+        let children = self.children.map(|(ids, part)| (ids, answers.take(part)));
+        // Rows come by name, and must be known before they are given children.
         let named = self.named.map(|(names, part)| answers.take(part).map(|found| values.add_named(names, found)));
-        let children = self.children.map(|(ids, part)| answers.take(part).map(|found| values.add_children(ids, found)));
+        let children = children.map(|(ids, found)| found.map(|found| values.add_children(ids, found)));
         values.link_rows();
         children.unwrap_or(Ok(())).and(named.unwrap_or(Ok(())))
     }

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
 use super::error::typed;
-use super::{Engine, Error, Kind, Object, ObjectKind, Place, Result, SourceUri};
+use super::{Engine, Error, Frame, Kind, Object, ObjectKind, Place, Result, SourceUri};
 use crate::abap::outline::{Procedure, outline};
 use crate::adt::Position;
 use crate::adt::repository::{self, Metadata, Method};
@@ -184,6 +184,13 @@ impl Engine {
 
     pub async fn methods(&self, class: &SourceUri) -> Result<Vec<Method>> {
         Ok(self.core.control.call(repository::methods(class)).await?)
+    }
+
+    /// The frame with its line worked out, if it can be.
+    pub async fn located(&self, frame: &Frame) -> Frame {
+        let Some(source) = frame.source.clone() else { return frame.clone() };
+        let line = self.line_of(&Place { source, position: frame.unresolved.clone() }).await;
+        line.map_or(frame.clone(), |line| Frame { line, unresolved: None, ..frame.clone() })
     }
 
     pub async fn line_of(&self, place: &Place) -> Option<u32> {

@@ -79,6 +79,9 @@ pub struct Frame {
     pub source: Option<SourceUri>,
     /// 0 if it is not known.
     pub line: u32,
+    /// In place of `line`, where that would have cost fetching the source of a system program. See `Engine::located`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unresolved: Option<crate::adt::Position>,
     pub procedure: String,
     pub program: String,
     pub is_system: bool,
@@ -95,8 +98,8 @@ impl Frame {
 
     pub fn position(&self) -> String {
         match &self.source {
-            Some(source) => format!("{}:{}", source.title(), self.line),
-            None => self.object().into(),
+            Some(source) if self.line > 0 => format!("{}:{}", source.title(), self.line),
+            _ => self.object().into(),
         }
     }
 

@@ -141,7 +141,10 @@ impl App {
         let Some(frame) = self.stop().and_then(|stop| stop.frames.get(index)).cloned() else { return };
         self.frame = index;
         match frame.source.clone() {
-            Some(source) => self.show(source, Some(frame.line)),
+            Some(source) => self.spawn(
+                |engine| async move { engine.located(&frame).await.line },
+                |app, line| app.show(source, Some(line)),
+            ),
             None => self.say(format!("{} of {} has no ABAP source to show.", frame.procedure, frame.object())),
         }
     }

@@ -48,7 +48,8 @@ pub struct Stack {
 
 pub async fn stack(context: Arc<Context>, Stack { from }: Stack) -> Result<Value> {
     let stop = context.engine.read(|state| state.require_stop().cloned())?;
-    let frames = stop.frames.iter().enumerate().skip(from.unwrap_or(0));
+    let frames = futures_util::future::join_all(stop.frames.iter().map(|frame| context.engine.located(frame))).await;
+    let frames = frames.iter().enumerate().skip(from.unwrap_or(0));
     let frames = frames.map(|(index, frame)| {
         merged(merged(json!({"index": index}), location(frame)), json!({"system": frame.is_system}))
     });

@@ -175,9 +175,9 @@ impl App {
             .stop()
             .and_then(|stop| stop.frames.get(self.frame))
             .filter(|frame| frame.source.as_ref() == Some(&source.uri));
-        let has_run = frame.is_some_and(|frame| {
-            number <= frame.line && source.procedure_at(number) == source.procedure_at(frame.line)
-        });
+        let procedure = source.procedure_at(number);
+        let has_run = frame.is_some_and(|frame| number <= frame.line && procedure == source.procedure_at(frame.line))
+            && procedure.is_none_or(|procedure| number >= procedure.entry_line);
         let line = source.line(number);
         let mut names: indexmap::IndexSet<_> = if has_run && line.len() < MAX_DRAWN_BYTES {
             usage::names(line).into_iter().collect()
@@ -197,6 +197,8 @@ impl App {
                 .unwrap_or_default()
         };
         let text = match names.first() {
+            // A number that is cut off would be a wrong one.
+            Some(first) if text::width(&shown(first)) > width => String::new(),
             Some(first) if text::width(&named) > width => shown(first),
             Some(_) => named,
             None => terms().trim().into(),

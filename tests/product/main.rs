@@ -1,0 +1,14 @@
+//! Drives the real program: in a pseudo-terminal, over MCP and over HTTP.
+#![allow(clippy::unwrap_used)]
+
+mod adt_api;
+mod bad_input;
+mod breakpoints;
+mod bridge;
+mod levels;
+mod main_job;
+mod runs;
+mod support;
+mod tables;
+mod tools;
+mod values;

@@ -1,0 +1,199 @@
+mod client;
+mod proxy;
+mod screen;
+
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+pub use client::{Client, names_and_values};
+pub use proxy::{Answer, Proxy, Verdict};
+pub use screen::{Screen, key};
+pub use serde_json::{Value, json};
+
+pub const PROGRAM: &str = env!("CARGO_BIN_EXE_abapdbg");
+pub const DEMO: &str = "/sap/bc/adt/oo/classes/ycl_demo01/source/main";
+/// Only a failing test waits this long.
+pub const PATIENCE: Duration = Duration::from_secs(12);
+
+/// Asks until the condition gives a value.
+#[track_caller]
+pub fn eventually<T>(what: impl Fn() -> String, mut condition: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(value) = condition() {
+            return value;
+        }
+        assert!(start.elapsed() < PATIENCE, "gave up waiting for {}", what());
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+pub fn http() -> reqwest::blocking::Client {
+    reqwest::blocking::Client::builder()
+        .no_proxy()
+        .tls_certs_only([])
+        .cookie_store(true)
+        .timeout(PATIENCE)
+        .build()
+        .unwrap()
+}
+
+/// A user with a home folder of their own, and nothing of this machine's environment.
+pub struct User {
+    home: tempfile::TempDir,
+    pub variables: Vec<(String, String)>,
+}
+
+impl User {
+    pub fn new() -> Self {
+        let home = tempfile::tempdir().unwrap();
+        let path = home.path().to_str().unwrap().to_owned();
+        Self { home, variables: Vec::new() }
+            .with("HOME", &path)
+            .with("TERM", "xterm-256color")
+            .with("PATH", "/usr/bin:/bin")
+    }
+
+    /// Logs on to the system at `url` by the SAP_* variables.
+    pub fn of(url: &str) -> Self {
+        Self::new()
+            .with("SAP_URL", url)
+            .with("SAP_USER", "developer")
+            .with("SAP_PASSWORD", "sandbox")
+            .with("SAP_CLIENT", "001")
+    }
+
+    pub fn with(mut self, name: &str, value: &str) -> Self {
+        self.variables.retain(|(known, _)| known != name);
+        self.variables.push((name.into(), value.into()));
+        self
+    }
+
+    pub fn home(&self) -> &Path {
+        self.home.path()
+    }
+
+    pub fn write(&self, name: &str, text: impl AsRef<[u8]>) -> String {
+        let path = self.home().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, text).unwrap();
+        path.to_str().unwrap().into()
+    }
+
+    /// A file that the program has made, wherever this platform keeps it.
+    pub fn file(&self, ending: &str) -> Option<PathBuf> {
+        let files = walkdir::WalkDir::new(self.home()).into_iter().flatten().map(|entry| entry.path().to_owned());
+        files.into_iter().find(|path| path.to_str().unwrap().ends_with(ending))
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(PROGRAM);
+        command.args(arguments).env_clear().envs(self.variables.clone()).current_dir(self.home());
+        command
+    }
+
+    /// The exit status, and all that was printed.
+    pub fn run(&self, arguments: &[&str]) -> (i32, String) {
+        let output = self.command(arguments).output().unwrap();
+        (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+    }
+
+    pub fn screen(&self, arguments: &[&str]) -> Screen {
+        Screen::open(self, arguments, (160, 45))
+    }
+
+    pub fn client(&self, arguments: &[&str]) -> Client {
+        Client::start(self.command(&[&["mcp"], arguments].concat()))
+    }
+}
+
+/// `abapdbg sandbox`, in a process of its own.
+pub struct Sandbox {
+    pub url: String,
+    process: Child,
+}
+
+impl Sandbox {
+    pub fn start(arguments: &[&str]) -> Self {
+        let mut command = Command::new(PROGRAM);
+        let mut process =
+            command.arg("sandbox").args(arguments).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let url = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        Self { url, process }
+    }
+
+    /// With further files, given by name and text.
+    pub fn with_sources(files: &[(&str, &str)], arguments: &[&str]) -> (Self, User) {
+        let folder = User::new();
+        for (name, text) in files {
+            folder.write(name, text);
+        }
+        (Self::start(&[&["--source", folder.home().to_str().unwrap()], arguments].concat()), folder)
+    }
+
+    pub fn status(&self) -> Value {
+        serde_json::from_str(&http().get(format!("{}/sandbox/status", self.url)).send().unwrap().text().unwrap())
+            .unwrap()
+    }
+
+    #[track_caller]
+    pub fn await_status(&self, condition: impl Fn(&Value) -> bool) {
+        eventually(
+            || format!("the sandbox, which is at {}", self.status()),
+            || condition(&self.status()).then_some(()),
+        );
+    }
+
+    #[track_caller]
+    pub fn await_nothing_left(&self) {
+        self.await_status(|status| {
+            status["breakpoints"] == json!([])
+                && ["listeners", "runs", "sessions", "contexts"].iter().all(|count| status[count] == 0)
+        });
+    }
+
+    /// Runs a class as a browser would. The thread gives the answer.
+    pub fn call_odata(&self, class: &str, user: &'static str) -> std::thread::JoinHandle<String> {
+        let url = self.url.clone();
+        let path = format!("/sap/opu/odata/sap/{class}");
+        std::thread::spawn(move || {
+            let browser = http();
+            let answer =
+                browser.get(url.clone() + &path).basic_auth(user, Some("sandbox")).send().unwrap().text().unwrap();
+            browser.get(url + "/sap/public/bc/icf/logoff").send().unwrap();
+            answer
+        })
+    }
+}
+
+impl Drop for Sandbox {
+    fn drop(&mut self) {
+        self.process.kill().unwrap();
+        self.process.wait().unwrap();
+    }
+}
+
+/// A class that can be run, with `body` from line 7 on.
+pub fn class(name: &str, body: &str) -> String {
+    format!(
+        "CLASS {name} DEFINITION PUBLIC.\n  PUBLIC SECTION.\n    INTERFACES if_oo_adt_classrun.\nENDCLASS.\n\
+         CLASS {name} IMPLEMENTATION.\n  METHOD if_oo_adt_classrun~main.\n{body}\n  ENDMETHOD.\nENDCLASS.\n"
+    )
+}
+
+/// The most memory that a process has held, in MiB.
+#[cfg(target_os = "linux")]
+pub fn peak_memory(process: u32) -> u64 {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap();
+    status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:"))
+        .unwrap()
+        .trim_end_matches("kB")
+        .trim()
+        .parse::<u64>()
+        .unwrap()
+        / 1024
+}

@@ -1,0 +1,195 @@
+//! Stands between the debugger and the sandbox on loopback: notes each request, and plays the faults that it is given.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    /// The request line and the headers.
+    pub head: String,
+    pub body: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Answer {
+    pub status: u16,
+    pub headers: Vec<String>,
+    pub body: String,
+}
+
+pub enum Verdict {
+    Pass,
+    /// Without asking the sandbox.
+    Answer(Answer),
+    Rewrite(Box<dyn FnOnce(&mut Answer) + Send>),
+    /// The connection breaks before the sandbox has the request, after it has acted, or halfway through its answer.
+    DropRequest,
+    DropAnswer,
+    HalfAnswer,
+}
+
+type Rule = Arc<dyn Fn(&Request) -> Verdict + Send + Sync>;
+
+#[derive(Default)]
+struct Shared {
+    upstream: String,
+    rule: Option<Rule>,
+    requests: Vec<Request>,
+}
+
+pub struct Proxy {
+    pub url: String,
+    shared: Arc<Mutex<Shared>>,
+}
+
+impl Request {
+    pub fn has(&self, text: &str) -> bool {
+        self.head.contains(text) || self.body.contains(text)
+    }
+
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.head
+            .lines()
+            .find_map(|line| line.split_once(": ").filter(|(known, _)| known.eq_ignore_ascii_case(name)))
+            .map(|(_, value)| value)
+    }
+}
+
+impl Answer {
+    pub fn new(status: u16, media_type: &str, body: &str) -> Self {
+        Self { status, headers: vec![format!("content-type: {media_type}")], body: body.into() }
+    }
+
+    pub fn page(status: u16, title: &str) -> Self {
+        Self::new(
+            status,
+            "text/html",
+            &format!("<!DOCTYPE html><html><head><title>{title}</title></head><body></body></html>"),
+        )
+    }
+
+    /// One of ADT's exceptions.
+    pub fn exception(status: u16, subtype: &str, message: &str) -> Self {
+        let entry = format!("<entry key=\"com.sap.adt.communicationFramework.subType\">{subtype}</entry>");
+        let body = format!(
+            "<exc:exception xmlns:exc=\"urn:x\"><message>{message}</message><properties>{entry}</properties></exc:exception>"
+        );
+        Self::new(status, "application/xml", &body)
+    }
+
+    pub fn with(mut self, header: &str) -> Self {
+        self.headers.push(header.into());
+        self
+    }
+
+    fn bytes(&self) -> Vec<u8> {
+        let headers: String = self.headers.iter().map(|header| format!("{header}\r\n")).collect();
+        format!(
+            "HTTP/1.1 {} X\r\n{headers}content-length: {}\r\nconnection: close\r\n\r\n{}",
+            self.status,
+            self.body.len(),
+            self.body
+        )
+        .into()
+    }
+}
+
+impl Verdict {
+    pub fn replace(from: &'static str, to: &'static str) -> Self {
+        Self::Rewrite(Box::new(move |answer| answer.body = answer.body.replace(from, to)))
+    }
+}
+
+impl Proxy {
+    pub fn to(upstream: &str) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let proxy = Self { url: format!("http://{}", listener.local_addr().unwrap()), shared: Arc::default() };
+        proxy.turn_to(upstream);
+        let shared = proxy.shared.clone();
+        std::thread::spawn(move || {
+            for stream in listener.incoming().flatten() {
+                let shared = shared.clone();
+                std::thread::spawn(move || serve(stream, &shared));
+            }
+        });
+        proxy
+    }
+
+    pub fn turn_to(&self, upstream: &str) {
+        self.shared.lock().upstream = upstream.trim_start_matches("http://").into();
+    }
+
+    pub fn rule(&self, rule: impl Fn(&Request) -> Verdict + Send + Sync + 'static) {
+        self.shared.lock().rule = Some(Arc::new(rule));
+    }
+
+    /// For every request that has `text` in it.
+    pub fn on(&self, text: &'static str, verdict: impl Fn() -> Verdict + Send + Sync + 'static) {
+        self.rule(move |request| if request.has(text) { verdict() } else { Verdict::Pass });
+    }
+
+    /// For the next requests that have `text` in them, one each.
+    pub fn next(&self, text: &'static str, verdicts: Vec<Verdict>) {
+        let verdicts = Mutex::new(verdicts.into_iter());
+        self.on(text, move || verdicts.lock().next().unwrap_or(Verdict::Pass));
+    }
+
+    pub fn forget(&self) {
+        self.shared.lock().requests.clear();
+    }
+
+    pub fn requests(&self, text: &str) -> Vec<Request> {
+        self.shared.lock().requests.iter().filter(|request| request.has(text)).cloned().collect()
+    }
+
+    pub fn count(&self, text: &str) -> usize {
+        self.requests(text).len()
+    }
+}
+
+fn read_message(stream: impl Read) -> Option<Request> {
+    let (mut reader, mut message) = (BufReader::new(stream), Request { head: String::new(), body: String::new() });
+    while !message.head.ends_with("\r\n\r\n") {
+        reader.read_line(&mut message.head).ok().filter(|count| *count > 0)?;
+    }
+    let length = message.header("content-length").map_or(0, |length| length.parse().unwrap());
+    reader.take(length).read_to_string(&mut message.body).ok()?;
+    Some(message)
+}
+
+fn forward(request: &Request, upstream: &str) -> Option<Answer> {
+    let mut stream = TcpStream::connect(upstream).ok()?;
+    stream.write_all(format!("{}{}", request.head, request.body).as_bytes()).ok()?;
+    let Request { head, body } = read_message(&stream)?;
+    let headers = head.lines().skip(1).filter(|line| !line.is_empty() && !line.starts_with("content-length"));
+    Some(Answer { status: head.split(' ').nth(1)?.parse().ok()?, headers: headers.map(String::from).collect(), body })
+}
+
+fn serve(mut stream: TcpStream, shared: &Mutex<Shared>) -> Option<()> {
+    let request = read_message(&stream)?;
+    let (rule, upstream) = {
+        let mut shared = shared.lock();
+        shared.requests.push(request.clone());
+        (shared.rule.clone(), shared.upstream.clone())
+    };
+    let bytes = match rule.map_or(Verdict::Pass, |rule| rule(&request)) {
+        Verdict::Pass => forward(&request, &upstream)?.bytes(),
+        Verdict::Answer(answer) => answer.bytes(),
+        Verdict::Rewrite(rewrite) => {
+            let mut answer = forward(&request, &upstream)?;
+            rewrite(&mut answer);
+            answer.bytes()
+        }
+        Verdict::DropRequest => return None,
+        Verdict::DropAnswer => return forward(&request, &upstream).map(drop),
+        Verdict::HalfAnswer => {
+            let answer = forward(&request, &upstream)?;
+            let whole = answer.bytes();
+            whole[..whole.len() - answer.body.len() / 2 - 1].into()
+        }
+    };
+    stream.write_all(&bytes).ok()
+}

@@ -1,0 +1,157 @@
+//! The debugger in a pseudo-terminal.
+
+use std::io::{Read, Write};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
+
+use super::{PROGRAM, User, eventually};
+
+pub mod key {
+    pub const F5: &str = "\x1b[15~";
+    pub const F6: &str = "\x1b[17~";
+    pub const F7: &str = "\x1b[18~";
+    pub const F8: &str = "\x1b[19~";
+    pub const F9: &str = "\x1b[20~";
+    pub const SHIFT_F8: &str = "\x1b[19;2~";
+    /// In the form that cannot be taken for the start of another key.
+    pub const ESC: &str = "\x1b[27u";
+}
+
+pub struct Screen {
+    terminal: Arc<Mutex<vt100::Parser>>,
+    /// Every byte that the program has written.
+    written: Arc<Mutex<Vec<u8>>>,
+    keyboard: Box<dyn Write + Send>,
+    pub process: Box<dyn Child + Send + Sync>,
+    reader: Option<std::thread::JoinHandle<()>>,
+    master: Box<dyn MasterPty + Send>,
+}
+
+impl Screen {
+    pub fn open(user: &User, arguments: &[&str], (cols, rows): (u16, u16)) -> Self {
+        let pair = native_pty_system().openpty(PtySize { rows, cols, ..PtySize::default() }).unwrap();
+        let mut command = CommandBuilder::new(PROGRAM);
+        command.args(arguments);
+        command.cwd(user.home());
+        command.env_clear();
+        user.variables.iter().for_each(|(name, value)| command.env(name, value));
+        let process = pair.slave.spawn_command(command).unwrap();
+        let (terminal, written) =
+            (Arc::new(Mutex::new(vt100::Parser::new(rows.try_into().unwrap(), cols.try_into().unwrap(), 0))), Arc::<Mutex<Vec<u8>>>::default());
+        let (mut output, shared) = (pair.master.try_clone_reader().unwrap(), (terminal.clone(), written.clone()));
+        let reader = std::thread::spawn(move || {
+            let mut bytes = vec![0; 1 << 16];
+            while let Ok(count @ 1..) = output.read(&mut bytes) {
+                shared.0.lock().process(&bytes[..count]);
+                shared.1.lock().extend(&bytes[..count]);
+            }
+        });
+        let screen = Self {
+            terminal,
+            written,
+            keyboard: pair.master.take_writer().unwrap(),
+            process,
+            reader: Some(reader),
+            master: pair.master,
+        };
+        eventually(|| "the first output".into(), || (!screen.text().trim().is_empty()).then_some(()));
+        screen
+    }
+
+    pub fn press(&mut self, keys: &str) -> &mut Self {
+        self.keyboard.write_all(keys.as_bytes()).unwrap();
+        self
+    }
+
+    /// Both count from 0.
+    pub fn click(&mut self, (column, row): (usize, usize)) -> &mut Self {
+        self.press(&format!("\x1b[<0;{0};{1}M\x1b[<0;{0};{1}m", column + 1, row + 1))
+    }
+
+    pub fn resize(&mut self, cols: u16, rows: u16) -> &mut Self {
+        self.terminal.lock().screen_mut().set_size(rows.try_into().unwrap(), cols.try_into().unwrap());
+        self.master.resize(PtySize { rows, cols, ..PtySize::default() }).unwrap();
+        self
+    }
+
+    pub fn text(&self) -> String {
+        self.terminal.lock().screen().rows(0, u16::MAX).collect::<Vec<_>>().join("\n")
+    }
+
+    pub fn written(&self) -> String {
+        String::from_utf8_lossy(&self.written.lock()).into()
+    }
+
+    /// Where `text` starts, in terminal cells.
+    pub fn place_of(&self, text: &str) -> (usize, usize) {
+        let screen = self.text();
+        let found = screen
+            .lines()
+            .enumerate()
+            .find_map(|(row, line)| Some((unicode_width::UnicodeWidthStr::width(&line[..line.find(text)?]), row)));
+        found.unwrap_or_else(|| panic!("`{text}` is not in\n{screen}"))
+    }
+
+    /// Any run of blanks matches any other.
+    pub fn has(&self, text: &str) -> bool {
+        let squeezed = |text: &str| text.split(' ').filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+        squeezed(&self.text()).contains(&squeezed(text))
+    }
+
+    #[track_caller]
+    pub fn see(&mut self, text: &str) -> &mut Self {
+        eventually(|| format!("`{text}` in\n{}", self.text()), || self.has(text).then_some(()));
+        self
+    }
+
+    #[track_caller]
+    pub fn see_no(&mut self, text: &str) -> &mut Self {
+        eventually(|| format!("`{text}` to leave\n{}", self.text()), || (!self.has(text)).then_some(()));
+        self
+    }
+
+    /// Waits until a run stands at this line of the open source.
+    #[track_caller]
+    pub fn stands_at(&mut self, line: u32) -> &mut Self {
+        let stands = || self.has(&format!("▶ {line} ")) && self.has("STOPPED");
+        eventually(|| format!("a stop at line {line} in\n{}", self.text()), || stands().then_some(()));
+        self
+    }
+
+    /// Opens an object, sets a breakpoint and runs to it.
+    #[track_caller]
+    pub fn stop_in(&mut self, object: &str, line: u32) -> &mut Self {
+        self.press(&format!("o{object}\r:{line}\rbR")).stands_at(line)
+    }
+
+    /// Waits for the end, checks that the terminal is as it was, and gives the exit status.
+    #[track_caller]
+    pub fn ends(&mut self) -> u32 {
+        let terminal = self.terminal.clone();
+        let status = eventually(
+            || format!("the end of\n{}", terminal.lock().screen().contents()),
+            || self.process.try_wait().unwrap(),
+        );
+        self.reader.take().unwrap().join().unwrap();
+        let terminal = terminal.lock();
+        let screen = terminal.screen();
+        assert!(!screen.alternate_screen() && !screen.hide_cursor() && !screen.bracketed_paste());
+        assert_eq!(screen.mouse_protocol_mode(), vt100::MouseProtocolMode::None);
+        status.exit_code()
+    }
+
+    #[track_caller]
+    pub fn quit(&mut self) {
+        assert_eq!(self.press("\x03").ends(), 0, "{}", self.text());
+    }
+}
+
+impl Drop for Screen {
+    fn drop(&mut self) {
+        if self.reader.is_some() {
+            drop(self.process.kill());
+        }
+    }
+}

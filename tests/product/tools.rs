@@ -1,0 +1,161 @@
+//! The `core` tools as a model meets them.
+
+use crate::support::*;
+
+fn check_schema(schema: &Value, path: &str) {
+    let choices = schema["anyOf"].as_array().cloned().unwrap_or_else(|| vec![schema.clone()]);
+    for choice in choices {
+        match choice["type"].as_str().unwrap_or_else(|| panic!("{path} has no single type: {choice}")) {
+            "array" => check_schema(&choice["items"], path),
+            "object" => {
+                choice["properties"]
+                    .as_object()
+                    .into_iter()
+                    .flatten()
+                    .for_each(|(name, part)| check_schema(part, &format!("{path}.{name}")));
+                choice["required"]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .for_each(|name| assert!(choice["properties"].get(name.as_str().unwrap()).is_some()));
+            }
+            kind => assert!(["string", "integer", "number", "boolean"].contains(&kind), "{path}"),
+        }
+    }
+}
+
+#[test]
+fn every_tool_is_complete_small_and_documented() {
+    let (user, manual) = (User::new(), include_str!("../../docs/mcp-tools.md"));
+    for (set, most_tools) in [("core", 16), ("adt-api", 25)] {
+        let mut client = user.client(&["--tools", set]);
+        assert_eq!(client.greeting["serverInfo"]["name"], "abapdbg");
+        assert!((100..1000).contains(&client.greeting["instructions"].as_str().unwrap().len()));
+        let tools = client.request("tools/list", json!({}))["tools"].as_array().unwrap().clone();
+        for tool in &tools {
+            let name = tool["name"].as_str().unwrap();
+            check_schema(&tool["inputSchema"], name);
+            assert!(
+                tool["annotations"]["readOnlyHint"].is_boolean() && tool["annotations"]["destructiveHint"].is_boolean()
+            );
+            let row = manual
+                .lines()
+                .find(|line| line.starts_with(&format!("| `{name}` ")))
+                .unwrap_or_else(|| panic!("{name} is not in the manual"));
+            for argument in
+                tool["inputSchema"]["properties"].as_object().unwrap().keys().filter(|argument| *argument != "reason")
+            {
+                assert!(row.contains(&format!("`{argument}")), "{name}'s {argument} is not in the manual");
+            }
+        }
+        let bytes: usize = tools
+            .iter()
+            .map(|tool| json!([tool["name"], tool["description"], tool["inputSchema"]]).to_string().len())
+            .sum();
+        assert!(
+            tools.len() <= most_tools && (set != "core" || bytes <= 12_000),
+            "{} tools in {bytes} bytes",
+            tools.len()
+        );
+    }
+}
+
+#[test]
+fn steps_answer_in_few_bytes() {
+    let locals: String = (1..=14)
+        .map(|number| format!("DATA lv_variable_{number:02} TYPE string VALUE `some value {number}`.\n"))
+        .collect();
+    let source = class("zcl_many", &format!("{locals}lv_variable_01 = `a`.\nlv_variable_02 = `b`."));
+    let (sandbox, _folder) = Sandbox::with_sources(&[("zcl_many.clas.abap", &source)], &[]);
+    let user = User::of(&sandbox.url);
+    let mut client = user.client(&[]);
+    let entry = client.stop_in("zcl_many", 21);
+    assert!(entry["variables"].as_array().unwrap().len() >= 15 && entry.to_string().len() <= 1_700, "{entry}");
+    client.call("release", json!({}));
+    client.stop_in("zcl_orders", 46);
+    for _ in 0..14 {
+        let step = client.step("over");
+        assert!(step["changed"].is_array() && step.to_string().len() <= 800, "{step}");
+    }
+}
+
+#[test]
+fn wrong_calls_are_refused_and_the_session_carries_on() {
+    let user = User::new();
+    let mut client = user.client(&[]);
+    assert!(client.fails("stepp", json!({}), "unknown_tool").contains("step, stack"));
+    assert!(client.fails("step", json!({"action": "over"}), "invalid_arguments").contains("stop_id"));
+    assert!(client.fails("step", json!({"action": "next", "stop_id": 1}), "invalid_arguments").contains("`run_to`"));
+    assert!(client.fails("search", json!({"querry": "Z"}), "invalid_arguments").contains("`query`"));
+    assert!(client.fails("search", json!({"query": "Z".repeat(2 << 20)}), "invalid_arguments").contains("1 MiB"));
+    assert!(
+        client
+            .fails("read_source", json!({"object": "zcl_orders", "include": "test"}), "invalid_arguments")
+            .contains("testclasses")
+    );
+    assert!(
+        client.fails("read_source", json!({"object": "zcl_orders", "method": "totl"}), "not_found").contains("TOTAL")
+    );
+    client.fails("step", json!({"action": "over", "stop_id": 1}), "not_stopped");
+    client.fails("run", json!({"class": "a", "program": "b"}), "invalid_arguments");
+    client.fails("remove_breakpoints", json!({"ids": [7]}), "not_found");
+    client.send("this is not JSON");
+    assert_eq!(client.set(json!({"object": "ycl_demo01", "line": "29", "condition": null}))["state"], "armed");
+    let first = client.run("ycl_demo01")["stop_id"].clone();
+    client.fails("run", json!({}), "busy");
+    client.call("step", json!({"action": "OVER", "stop_id": first.to_string()}));
+    let stale = client.attempt("step", json!({"action": "over", "stop_id": first})).unwrap_err();
+    assert_eq!((&stale["error"], &stale["location"]["line"]), (&json!("stale_stop"), &json!(30)));
+}
+
+#[test]
+fn long_results_are_cut_and_name_the_call_for_the_rest() {
+    let body = format!(
+        "DO 900 TIMES. out->write( `{}` ). ENDDO.\n{}",
+        "\"é".repeat(40),
+        "* a comment of some length\n".repeat(3000)
+    );
+    let (sandbox, _folder) = Sandbox::with_sources(&[("zcl_wordy.clas.abap", &class("zcl_wordy", &body))], &[]);
+    let user = User::of(&sandbox.url);
+    let mut client = user.client(&[]);
+    let (mut lines, mut next) = (0, json!(1));
+    while !next.is_null() {
+        let page = client.call("read_source", json!({"object": "zcl_wordy", "from": next}));
+        lines += page["text"].as_str().unwrap().lines().count();
+        next = page["next"].clone();
+    }
+    assert_eq!(lines, 3010);
+    assert!(client.run("zcl_wordy")["cut"].as_str().unwrap().contains("traffic"));
+    let rows = client.call("traffic", json!({}))["exchanges"].clone();
+    let run = rows.as_array().unwrap().iter().find(|row| row["path"] == "oo/classrun/ZCL_WORDY").unwrap();
+    assert!(client.call("traffic", json!({"id": run["id"]}))["cut"].as_str().unwrap().contains("offset="));
+    let method = client.call("read_source", json!({"object": "zcl_orders", "method": "find"}));
+    assert!(
+        method["include"] == "implementations" && method["text"].as_str().unwrap().starts_with("21:   METHOD find.")
+    );
+}
+
+#[test]
+fn waits_report_progress_can_be_cancelled_and_miss_no_stop() {
+    let sandbox = Sandbox::start(&[]);
+    let user = User::of(&sandbox.url);
+    let mut client = user.client(&[]);
+    client.set(json!({"object": DEMO, "line": 29}));
+    assert_eq!(client.call("wait", json!({"wait_s": 0}))["state"], "listening");
+    let id = client.begin_request(
+        "tools/call",
+        json!({"name": "wait", "arguments": {"wait_s": 50}, "_meta": {"progressToken": "p"}}),
+    );
+    assert_eq!(client.receive(|message| message["method"] == "notifications/progress")["params"]["progressToken"], "p");
+    client.send(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}}));
+
+    let call = sandbox.call_odata("ycl_demo01", "DEVELOPER");
+    sandbox.await_status(|status| status["runs"] == 1);
+    assert_eq!(client.call("wait", json!({}))["location"]["line"], 29);
+    let later = client.begin("wait", json!({"after_stop": client.stop_id}));
+    client.step("over");
+    assert_eq!(client.finish(later).unwrap()["location"]["line"], 30);
+    client.end();
+    assert!(call.join().unwrap().contains("60.70"), "the run was not released whole");
+    sandbox.await_nothing_left();
+}
