@@ -122,7 +122,7 @@ impl Snapshot {
                 continue;
             };
             if let Some(reason) = answer.refusal().filter(|reason| breakpoint.message() != Some(reason)) {
-                news.push(format!("SAP refused the breakpoint at {}: {reason}", breakpoint.target));
+                news.push(format!("Refused at {}: {reason}", breakpoint.target));
             }
             let snapped =
                 answer.uri.as_deref().and_then(Place::parse).and_then(|place| Some((place.line()?, place.source)));

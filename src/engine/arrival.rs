@@ -52,8 +52,10 @@ impl Look {
 }
 
 fn small_structures(values: &Values) -> impl Iterator<Item = String> {
+    // A field symbol that is not assigned yet may be one after the next step.
+    let may_be_one = |shape| matches!(shape, Shape::Structure | Shape::Unknown);
     let structures =
-        values.walk().into_iter().filter(|node| node.variable.shape == Shape::Structure && !node.path.contains('['));
+        values.walk().into_iter().filter(move |node| may_be_one(node.variable.shape) && !node.path.contains('['));
     let small = structures.filter(|node| node.variable.length <= MAX_EAGER_STRUCTURE_BYTES);
     small.take(MAX_EAGER_STRUCTURES).map(|node| node.variable.id.clone())
 }

@@ -97,7 +97,7 @@ impl App {
         };
         app.announce_bridge();
         match first_object {
-            Some(object) => app.open_named(&object),
+            Some(object) => app.open_named(&object, None),
             None => app.state.cursor.clone().into_iter().for_each(|(source, _)| app.show(source, None)),
         }
         packages.iter().for_each(|package| app.add_package(package));

@@ -100,6 +100,7 @@ impl App {
                 Ok(())
             }));
         });
+        self.expect_text();
     }
 
     pub fn remove_selected(&mut self) {
@@ -137,7 +138,9 @@ impl App {
         if !words.is_empty() {
             return add(self, words);
         }
-        self.overlay = Some(Overlay::Picker(Picker::new("Statement", Vec::new()).or_typed(add)));
+        self.overlay = Some(Overlay::Picker(
+            Picker::new("Statement", Vec::new()).or_typed(|app, words, _| app.add_statement(words)),
+        ));
         self.job(
             |engine| async move { engine.statements().await },
             move |app, names| {

@@ -37,6 +37,9 @@ impl App {
             self.is_quitting = true;
             return;
         }
+        if self.keep_for_prompt(key) {
+            return;
+        }
         // Esc and a quick next key arrive as one.
         if let (KeyCode::Char(_), KeyModifiers::ALT) = (key.code, key.modifiers - KeyModifiers::SHIFT)
             && self.keymap.action(key, self.scope()).is_none()

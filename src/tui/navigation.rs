@@ -131,11 +131,10 @@ impl App {
 
     pub fn open(&mut self, name: &str) {
         if !name.is_empty() {
-            return self.open_named(name);
+            return self.open_named(name, None);
         }
-        let picker = Picker::new("Open", self.object_choices())
-            .on_typing(App::search_objects)
-            .or_typed(|app, text| app.open_named(text));
+        let picker =
+            Picker::new("Open", self.object_choices()).on_typing(App::search_objects).or_typed(App::open_named);
         self.overlay = Some(Overlay::Picker(picker));
     }
 
@@ -188,8 +187,8 @@ impl App {
         self.show(source, line);
     }
 
-    /// A name that is no object's opens the one object that has it in its name, if there is just one.
-    pub fn open_named(&mut self, text: &str) {
+    /// A name that is no object's opens the one object that has it in its name, or else the `similar` one.
+    pub fn open_named(&mut self, text: &str, similar: Option<Choice>) {
         let (name, line) = with_line(text.trim());
         let (name, ticket) = (name.trim().to_owned(), self.editor.begin_opening(name));
         self.focus_on(Pane::Source);
@@ -209,12 +208,14 @@ impl App {
                 .ok_or(error)
         };
         self.spawn(find, move |app, found| {
-            if !app.editor.end_opening(ticket, found.is_ok()) {
+            let similar = similar.filter(|_| found.as_ref().is_err_and(|error| error.kind == Kind::NotFound));
+            if !app.editor.end_opening(ticket, found.is_ok() || similar.is_some()) {
                 return;
             }
-            match found {
-                Ok(object) => app.open_object(&object, line),
-                Err(error) => app.fail(error),
+            match (found, similar) {
+                (Ok(object), _) => app.open_object(&object, line),
+                (Err(_), Some(similar)) => (similar.take)(app),
+                (Err(error), None) => app.fail(error),
             }
         });
     }
@@ -229,6 +230,7 @@ impl App {
             });
             app.overlay = Some(Overlay::Picker(Picker::new("Methods", choices.collect())));
         });
+        self.expect_text();
     }
 
     pub fn find(&mut self, text: &str) {

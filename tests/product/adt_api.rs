@@ -112,11 +112,8 @@ fn every_argument_of_set_breakpoints_goes_on_the_wire() {
     assert_eq!(sandbox.status()["breakpoints"].as_array().unwrap().len(), 2);
     result(&mut client, "debuggerSetBreakpoints", terminal(json!({"clientId": "A", "breakpoints": first})));
     assert_eq!(sandbox.status()["breakpoints"], json!([first[0]["id"]]));
-    result(
-        &mut client,
-        "debuggerSetBreakpoints",
-        terminal(json!({"clientId": "A", "breakpoints": [], "scope": "debugger"})),
-    );
+    let with_no_run = terminal(json!({"clientId": "A", "breakpoints": [], "scope": "debugger"}));
+    assert_eq!(client.attempt("debuggerSetBreakpoints", with_no_run).unwrap_err()["kind"], "not_stopped");
     assert!(proxy.requests("<dbg:breakpoints").pop().unwrap().has("scope=\"debugger\""));
     client.end();
     sandbox.await_nothing_left();

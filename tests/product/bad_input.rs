@@ -177,7 +177,7 @@ fn saved_state_is_never_overwritten_unread() {
         ["pending", "disabled", "pending", "pending"]
     );
     assert_eq!(
-        (&breakpoints[0]["condition"], &breakpoints[3]["message"]),
-        (&json!("lv_count > 1"), &json!("S001(ZDEMO)"))
+        (&breakpoints[0]["condition"], &breakpoints[3]["target"]),
+        (&json!("lv_count > 1"), &json!("message S001(ZDEMO)"))
     );
 }

@@ -149,7 +149,7 @@ fn settings_reach_the_run_and_system_code_is_entered_only_with_them() {
     let mut screen = user.screen(&[]);
     screen.press(":settings\rupd\r").see("Update debugging is on").stop_in("ycl_demo01", 54);
     assert_eq!(proxy.count("updateDebugging=\"true\""), 1);
-    screen.press(":settings\rsys\r").see("System debugging is on").press("s").see("▶ IF_OO_ADT_CLASSRUN_OUT~WRITE");
+    screen.press(":settings\rsys\r").see("System debugging is on").press("f").see("┏ CL_OO_ADT_RES_CLASSRUN");
 }
 
 #[test]

@@ -310,9 +310,17 @@ pub struct StackTrace {
 }
 
 pub async fn stack(context: Arc<Context>, StackTrace { semantic_uris }: StackTrace) -> Result<Value> {
-    let (_, answer) =
-        context.engine.ask(context.chosen_frame()?, debuggee::stack_with(semantic_uris).verbatim()).await?;
-    success(shapes::stack(&answer.root()))
+    let engine = &context.engine;
+    let (entries, answer) = engine.ask(context.chosen_frame()?, debuggee::stack_with(semantic_uris).verbatim()).await?;
+    let mut stack = shapes::stack(&answer.root());
+    // In some frames SAP counts lines inside the method, which a caller would take for lines of the source.
+    for (entry, frame) in entries.iter().zip(stack["stack"].as_array_mut().into_iter().flatten()) {
+        let Some(place) = entry.place().filter(|place| place.line().is_none() && !entry.is_system) else { continue };
+        if let Some(line) = engine.line_of(&place).await {
+            (frame["line"], frame["uri"]) = (line.into(), shapes::uri(&place.source.at(line)));
+        }
+    }
+    success(stack)
 }
 
 #[derive(Deserialize, JsonSchema)]

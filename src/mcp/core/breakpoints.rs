@@ -17,7 +17,7 @@ pub fn list(breakpoints: &[Breakpoint]) -> Vec<Value> {
     let describe = |breakpoint: &Breakpoint| {
         let (field, target) = match breakpoint.target.place() {
             Some((source, line)) => ("uri", source.at(line)),
-            None => (breakpoint.target.kind(), breakpoint.target.subject()),
+            None => ("target", breakpoint.target.to_string()),
         };
         present(json!({
             "id": breakpoint.id,

@@ -200,8 +200,7 @@ impl Context {
                 format!("The person has acted since your last call: {}.{}", deeds.join("; "), now.unwrap_or_default())
                     .into();
         }
-        if let Some(warnings) = latest(&|_, tone| tone == Tone::Warning).filter(|_| result.get("breakpoints").is_none())
-        {
+        if let Some(warnings) = latest(&|_, tone| tone == Tone::Warning) {
             result["warnings"] = warnings.into();
         }
     }

@@ -136,7 +136,8 @@ fn metadata(repository: &Repository, main: &SourceFile) -> Response {
             file,
         )
     });
-    Response::xml(root.child(element("adtcore:packageRef").with("adtcore:name", main.package)).children(includes))
+    let root = root.child(element("adtcore:packageRef").with("adtcore:name", main.package)).children(includes);
+    if is_class { Response::typed("application/vnd.sap.adt.oo.classes.v3+xml", root) } else { Response::xml(root) }
 }
 
 fn structure(repository: &Repository, main: &SourceFile) -> Response {

@@ -21,8 +21,11 @@ const HEIGHT: u16 = 14;
 pub struct Choice {
     label: String,
     detail: String,
-    take: Arc<dyn Fn(&mut App) + Send + Sync>,
+    pub take: Arc<dyn Fn(&mut App) + Send + Sync>,
 }
+
+/// Gets the text, and the choice that merely resembles it.
+type Typed = fn(&mut App, &str, Option<Choice>);
 
 pub struct Picker {
     pub title: &'static str,
@@ -33,7 +36,7 @@ pub struct Picker {
     cursor: Cursor,
     on_typing: Option<fn(&mut App, &str)>,
     /// Takes a text that no choice stands for.
-    typed: Option<fn(&mut App, &str)>,
+    typed: Option<Typed>,
     /// Runs while more choices for the present text are on their way.
     pub search: Option<AbortOnDropHandle<()>>,
 }
@@ -63,7 +66,7 @@ impl Picker {
         Self { on_typing: Some(on_typing), ..self }
     }
 
-    pub fn or_typed(self, typed: fn(&mut App, &str)) -> Self {
+    pub fn or_typed(self, typed: Typed) -> Self {
         Self { typed: Some(typed), ..self }
     }
 
@@ -131,7 +134,7 @@ impl Picker {
             |choice: &&Choice| self.search.is_none() || self.cursor.at > 0 || choice.label.eq_ignore_ascii_case(text);
         match (self.selected().filter(is_settled), self.typed) {
             (Some(choice), _) => (choice.take)(app),
-            (None, Some(typed)) if !text.is_empty() => typed(app, text),
+            (None, Some(typed)) if !text.is_empty() => typed(app, text, self.selected().cloned()),
             _ => app.say("Nothing matches."),
         }
     }

@@ -29,7 +29,12 @@ impl App {
         for exchange in self.engine.traffic().exchanges() {
             rows.push(Item::Exchange(exchange.clone(), None));
             if needs_own_lines(&exchange, width) {
-                let lines = text::wrap(&exchange.meaning, width.saturating_sub(5)).into_iter().take(MAX_MEANING_LINES);
+                let lines = text::wrap(
+                    &exchange.meaning.replacen(": ", ":\n", exchange.meaning.starts_with("refused").into()),
+                    width.saturating_sub(5),
+                )
+                .into_iter()
+                .take(MAX_MEANING_LINES);
                 rows.extend(lines.map(|line| Item::Exchange(exchange.clone(), Some(line))));
             }
         }

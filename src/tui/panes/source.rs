@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use crossterm::event::{Event, KeyCode, KeyEvent};
+
 use crate::abap::highlight::{LineRoles, highlight};
 use crate::engine::{Engine, Result, Source, SourceUri};
 use crate::tui::app::App;
@@ -41,6 +43,8 @@ pub struct Editor {
     trail: Vec<SourceUri>,
     /// Keys that were typed ahead of the source that they are meant for.
     waiting: Vec<Waiting>,
+    /// One of them opens a prompt, so the keys after it are text and no commands.
+    awaits_text: bool,
 }
 
 impl Editor {
@@ -129,9 +133,25 @@ impl App {
         }
     }
 
+    /// Call it after asking for a prompt by `when_open`.
+    pub fn expect_text(&mut self) {
+        self.editor.awaits_text = !self.editor.waiting.is_empty();
+    }
+
+    /// Tells whether the key has been kept for a prompt that is yet to open.
+    pub fn keep_for_prompt(&mut self, key: KeyEvent) -> bool {
+        let editor = &mut self.editor;
+        editor.awaits_text &= !editor.waiting.is_empty() && key.code != KeyCode::Esc;
+        if editor.awaits_text {
+            editor.waiting.push(Box::new(move |app, _| app.handle(Event::Key(key))));
+        }
+        editor.awaits_text
+    }
+
     /// Fetches the source if it has not been, or may have changed since.
     pub fn refresh_source(&mut self) {
         while self.is_source_ready() && !self.editor.waiting.is_empty() {
+            self.editor.awaits_text = false;
             let act = self.editor.waiting.remove(0);
             self.editor.uri.clone().into_iter().zip([act]).for_each(|(uri, act)| act(self, uri));
         }

@@ -38,8 +38,10 @@ impl Screen {
         command.env_clear();
         user.variables.iter().for_each(|(name, value)| command.env(name, value));
         let process = pair.slave.spawn_command(command).unwrap();
-        let (terminal, written) =
-            (Arc::new(Mutex::new(vt100::Parser::new(rows.try_into().unwrap(), cols.try_into().unwrap(), 0))), Arc::<Mutex<Vec<u8>>>::default());
+        let (terminal, written) = (
+            Arc::new(Mutex::new(vt100::Parser::new(rows.try_into().unwrap(), cols.try_into().unwrap(), 0))),
+            Arc::<Mutex<Vec<u8>>>::default(),
+        );
         let (mut output, shared) = (pair.master.try_clone_reader().unwrap(), (terminal.clone(), written.clone()));
         let reader = std::thread::spawn(move || {
             let mut bytes = vec![0; 1 << 16];
