@@ -41,4 +41,19 @@ mod tests {
         let line = "<ls>-net = lo_a->ms_b-c + f( |x { lv_y } 'z'| ) \" not_this";
         assert_eq!(names(line), ["<LS>-NET", "LO_A->MS_B-C", "F", "LV_Y"]);
     }
+
+    proptest::proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn any_text_is_split_into_tokens_with_nothing_lost(text in "([|{}'`\"*.:,\\\\\n ]|->|METHOD |a-b|<c>|\\PC){0,30}") {
+            let blank = |c: char| " \t\r\n\u{a0}\u{feff}".contains(c);
+            let joined: String = tokenize(&text).iter().map(|token| token.text).collect();
+            assert_eq!(joined.replace(blank, ""), text.replace(blank, ""));
+            for (line, roles) in text.split('\n').zip(crate::abap::highlight::highlight(&text)) {
+                assert!(roles.iter().map(|(range, _)| range).chain(spans(line).iter().map(|(range, _)| range)).all(|range| line.get(range.clone()).is_some()));
+            }
+            assert!(crate::abap::outline::outline(&text).iter().all(|found| found.first_line <= found.last_line));
+        }
+    }
 }

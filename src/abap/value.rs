@@ -55,4 +55,16 @@ mod tests {
             assert_eq!(readable(technical_type, raw), expected, "{technical_type} {raw:?}");
         }
     }
+
+    proptest::proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn a_number_keeps_its_value_and_a_text_its_characters(cents: i64, text in "\\PC{0,12}") {
+            let number = rust_decimal::Decimal::new(cents, 2);
+            assert_eq!(readable("P", &format!("  {}{}", number.abs(), if cents < 0 { '-' } else { ' ' })), number.to_string());
+            assert_eq!(readable("CString", &text), text);
+            assert_eq!(unquoted(&format!("'{}'", text.replace('\'', "''"))), text);
+        }
+    }
 }

@@ -139,3 +139,22 @@ fn read_part(part: &str, exchange: ExchangeId) -> Option<Response> {
         exchange,
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    proptest::proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn parts_come_back_whole_and_a_cut_batch_is_refused(bodies in proptest::collection::vec("(\r\n|--|<a>|\\PC){0,8}", 1..4), cut in 3..60usize) {
+            let part = |body| format!("--edge\r\ncontent-type: application/http\r\n\r\nHTTP/1.1 200  OK\r\n~server_protocol: HTTP/1.1\r\n\r\n{body}\r\n");
+            let whole = bodies.iter().map(part).collect::<String>() + "--edge--\r\n";
+            let headers: reqwest::header::HeaderMap = [(reqwest::header::CONTENT_TYPE, HeaderValue::from_static("multipart/mixed; boundary=edge"))].into_iter().collect();
+            let read = |body: &str| split(&Response { status: 202, headers: headers.clone(), body: body.into(), exchange: 0 });
+            assert_eq!(read(&whole).unwrap().into_iter().map(|part| part.body).collect::<Vec<_>>(), bodies);
+            assert!(read(&whole[..whole.floor_char_boundary(whole.len() - cut)]).is_err());
+        }
+    }
+}

@@ -198,7 +198,7 @@ fn pair(sent: &[Row], mut answers: Vec<Row>) -> Vec<Row> {
 pub fn delete(options: &Options, id: &str) -> Call<()> {
     let request = Request::new(Method::DELETE, &format!("/debugger/breakpoints/{}", encode(id)))
         .query("scope", options.scope.name());
-    options.identity.named_in(request).meaning("breakpoint deleted")
+    options.identity.named_in(request).meaning("breakpoint deleted").if_not_found(())
 }
 
 /// The statements that a breakpoint can be set on.

@@ -3,17 +3,18 @@
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use reqwest::header::HeaderMap;
+use reqwest::header::{HeaderMap, HeaderValue};
 use reqwest::{Client, RequestBuilder};
 use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
 use super::call::{Request, Response};
 use super::error::{Error, ErrorKind, Result};
+use super::logon::Tokens;
 use super::traffic::{Message, Traffic};
+use super::transport::{self, Transport};
 
 const MAX_ANSWER_BYTES: usize = 64 << 20;
-const CONNECT_DEADLINE: Duration = Duration::from_secs(10);
 /// For this long after a logon has worked, lanes may log on side by side.
 const PROOF_HOLDS: Duration = Duration::from_secs(60);
 
@@ -22,16 +23,25 @@ pub struct Endpoint {
     pub url: Url,
     pub client: Option<String>,
     pub language: Option<String>,
+    pub transport: Transport,
 }
 
 pub enum Credentials {
-    Basic { user: String, password: SecretString },
+    /// Or a client certificate, which is the transport's.
+    None,
+    Basic {
+        user: String,
+        password: SecretString,
+    },
+    Bearer(Box<Tokens>),
+    /// Those of one logon in the browser, which all sessions share.
+    Cookies(Vec<HeaderValue>),
 }
 
 pub struct Connection {
     pub endpoint: Endpoint,
     pub traffic: Traffic,
-    credentials: Credentials,
+    pub(super) credentials: Credentials,
     /// Built at first use: loading the trust store must not delay the first frame.
     http: OnceLock<Result<Client>>,
     pub(super) last_proof: tokio::sync::Mutex<Option<Instant>>,
@@ -44,29 +54,34 @@ impl Connection {
         Arc::new(Self { endpoint, traffic: Traffic::default(), credentials, http, last_proof: None.into(), rejection })
     }
 
+    /// Refuses every request with this message, and sends nothing.
+    pub fn offline(endpoint: Endpoint, message: &str) -> Arc<Self> {
+        let connection = Self::new(endpoint, Credentials::None);
+        connection.rejection.get_or_init(|| Error::new(ErrorKind::Refused, message));
+        connection
+    }
+
     fn http(&self) -> Result<&Client> {
-        let build = || {
-            let mut builder = Client::builder()
-                .user_agent(concat!("abapdbg/", env!("CARGO_PKG_VERSION")))
-                .redirect(reqwest::redirect::Policy::none())
-                .retry(reqwest::retry::never())
-                .connect_timeout(CONNECT_DEADLINE);
-            if self.endpoint.url.scheme() == "http" {
-                builder = builder.tls_certs_only([]);
-            }
-            if matches!(self.endpoint.url.host_str(), Some("127.0.0.1" | "localhost" | "[::1]")) {
-                builder = builder.no_proxy();
-            }
-            builder.build().map_err(|error| {
-                Error::new(ErrorKind::Unreachable, format!("HTTPS cannot be set up: {}.", cause(&error)))
-            })
-        };
-        self.http.get_or_init(build).as_ref().map_err(Clone::clone)
+        self.http.get_or_init(|| self.endpoint.transport.client(&self.endpoint.url)).as_ref().map_err(Clone::clone)
+    }
+
+    /// What gets the next start in without the person: a password, or a refresh token.
+    pub async fn lasting_secret(&self) -> Option<SecretString> {
+        match &self.credentials {
+            Credentials::Basic { password, .. } => Some(password.clone()),
+            Credentials::Bearer(tokens) => tokens.refresh_token().await,
+            Credentials::None | Credentials::Cookies(_) => None,
+        }
+    }
+
+    /// Why nothing more is sent, if that is so.
+    pub fn rejection(&self) -> Option<&Error> {
+        self.rejection.get()
     }
 
     /// The target is appended, never resolved, so no request can reach another host.
     pub(super) fn url(&self, target: &str) -> Url {
-        let Endpoint { url, client, language } = &self.endpoint;
+        let Endpoint { url, client, language, .. } = &self.endpoint;
         let (path, query) = target.split_once('?').map_or((target, None), |(path, query)| (path, Some(query)));
         let mut full = url.clone();
         full.set_path(&format!("{}{path}", url.path().trim_end_matches('/')));
@@ -85,11 +100,20 @@ impl Connection {
 
     /// Stops all traffic, since every further try would count towards locking the user.
     pub(super) fn reject(&self, what_happened: &str) -> Error {
-        let Credentials::Basic { user, .. } = &self.credentials;
         let client = self.endpoint.client.as_ref().map(|client| format!(" in client {client}")).unwrap_or_default();
+        let (who, advice) = match &self.credentials {
+            Credentials::Basic { user, .. } => (
+                format!("of {user}"),
+                "It is not tried twice, because SAP locks users. Check user, password and client",
+            ),
+            Credentials::None => (
+                "by certificate".into(),
+                "Check that the system trusts the certificate and maps it to a user (CERTRULE)",
+            ),
+            Credentials::Bearer(_) | Credentials::Cookies(_) => ("from the browser".into(), "It may have expired"),
+        };
         let message = format!(
-            "The logon of {user}{client} failed: {what_happened}. Check user, password and client, then start abapdbg again. \
-             It is not tried twice, because SAP locks users."
+            "The logon {who}{client} failed: {what_happened}. {advice}, then log on anew with :logon or a restart."
         );
         self.rejection.get_or_init(|| Error::new(ErrorKind::Logon, message)).clone()
     }
@@ -110,10 +134,17 @@ impl Connection {
         if request.method != reqwest::Method::GET {
             builder = builder.header("Content-Length", request.body.len()).body(request.body.clone());
         }
-        if authorised {
-            let Credentials::Basic { user, password } = &self.credentials;
-            builder = builder.basic_auth(user, Some(password.expose_secret()));
-        }
+        builder = match &self.credentials {
+            Credentials::Basic { user, password } if authorised => {
+                // A system with SAML would otherwise answer with its logon form.
+                builder.basic_auth(user, Some(password.expose_secret())).header("x-sap-saml2", "disabled")
+            }
+            Credentials::Bearer(tokens) if authorised => match tokens.current().await {
+                Err(error) if error.kind == ErrorKind::Logon => return Err(self.reject(&error.message)),
+                token => builder.bearer_auth(token?.expose_secret()),
+            },
+            _ => builder,
+        };
         let built = builder.build().map_err(|error| self.transport_error(&error))?;
         let target = &built.url()[url::Position::BeforePath..];
         let exchange =
@@ -129,10 +160,11 @@ impl Connection {
 
     async fn receive(&self, request: reqwest::Request) -> Result<Response> {
         let mut answer = self.http()?.execute(request).await.map_err(|error| self.transport_error(&error))?;
+        let is_announced_too_long = answer.content_length().is_some_and(|length| length > MAX_ANSWER_BYTES as u64);
         let mut bytes = Vec::new();
         while let Some(chunk) = answer.chunk().await.map_err(|error| self.transport_error(&error))? {
             bytes.extend_from_slice(&chunk);
-            if bytes.len() > MAX_ANSWER_BYTES {
+            if bytes.len() > MAX_ANSWER_BYTES || is_announced_too_long {
                 return Err(Error::new(
                     ErrorKind::Refused,
                     format!("The answer passes the limit of {} MiB.", MAX_ANSWER_BYTES >> 20),
@@ -144,18 +176,7 @@ impl Connection {
     }
 
     fn transport_error(&self, error: &reqwest::Error) -> Error {
-        let (host, cause) = (self.endpoint.url.origin().ascii_serialization(), cause(error));
-        if error.is_connect() || error.is_builder() {
-            Error::new(
-                ErrorKind::Unreachable,
-                format!("Cannot reach {host}: {cause}. Check the url, the network and any VPN."),
-            )
-        } else {
-            Error::new(
-                ErrorKind::Interrupted,
-                format!("No whole answer came from {host}: {cause}. Check the network and any VPN."),
-            )
-        }
+        transport::failure(&self.endpoint.url, error)
     }
 }
 
@@ -176,8 +197,4 @@ impl Drop for Row<'_> {
             }
         });
     }
-}
-
-fn cause(error: &dyn std::error::Error) -> String {
-    error.source().map_or_else(|| error.to_string(), cause)
 }

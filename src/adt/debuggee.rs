@@ -103,7 +103,7 @@ pub fn detach() -> Call<()> {
 
 /// Lets a run go on that nobody has attached to.
 pub fn dismiss(debuggee_id: &str) -> Call<()> {
-    Request::debugger("detachDebugger").query("debuggeeId", debuggee_id).once().meaning("released")
+    Request::debugger("detachDebugger").query("debuggeeId", debuggee_id).meaning("released")
 }
 
 /// On premise, success is a failure of the kind `Ended`.

@@ -10,6 +10,8 @@ use super::xml;
 pub enum ErrorKind {
     /// The request did not leave this machine.
     Unreachable,
+    /// The same, because the two sides do not trust each other. Trying again does not help.
+    Tls,
     /// The request left, and no whole answer came: it may have run.
     Interrupted,
     /// The system does not take the credentials. Nothing more is sent.
@@ -39,6 +41,8 @@ pub struct Error {
 
 pub type Result<T> = std::result::Result<T, Error>;
 
+pub const PROXY_LOGON: &str =
+    "The proxy wants a logon (407). Put user and password in its URL, or list this host in NO_PROXY.";
 const ENDED_CLASSES: [&str; 3] =
     ["CX_TPDAPI_DEBUGGEE_ENDED", "CX_TPDA_SYS_COMM_DBGSESSIONEND", "CX_TPDA_SYS_COMM_SLAVENOTCONN"];
 
@@ -112,6 +116,7 @@ impl Error {
                 )
             }
             400 if words.is_empty() => (SessionLost, "SAP no longer knows the session (400).".into()),
+            403 if words.is_empty() => (SessionLost, "SAP no longer accepts the session (403).".into()),
             401 => (SessionLost, "SAP has ended the logon (401).".into()),
             403 => (
                 NotAuthorized,
@@ -120,11 +125,7 @@ impl Error {
                 ),
             ),
             404 => (NotFound, format!("The server has no such resource ({said}).")),
-            407 => (
-                Refused,
-                "The proxy wants a logon (407). Put user and password in its URL, or list this host in NO_PROXY."
-                    .into(),
-            ),
+            407 => (Refused, PROXY_LOGON.into()),
             502..=504 => (Interrupted, format!("A gateway on the way to SAP answered {said}.")),
             500.. => (ServerPage, format!("The server answered {said}")),
             _ => (Refused, format!("The server answered {said}")),

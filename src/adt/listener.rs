@@ -5,7 +5,8 @@ use std::time::Duration;
 use reqwest::Method;
 use serde::{Deserialize, Serialize};
 
-use super::call::{ASX, Call, Request};
+use super::call::{ASX, Call, Request, Response};
+use super::error::Result;
 use super::traffic::EMPTY_POLL;
 use super::verbatim::Verbatim;
 use super::xml::List;
@@ -91,11 +92,21 @@ pub fn poll(identity: &Identity, take_over: bool) -> Call<Vec<Hit>> {
     if !take_over {
         request = request.query("checkConflict", true).query("isNotifiedOnConflict", true);
     }
-    let call = request.deadline(Some(POLL_DEADLINE)).reading(|response| {
-        let hits = response.data::<List<Hit>>()?.items.into_iter();
-        Ok(hits.map(|hit| Hit { answer: response.body.as_str().into(), ..hit }).collect::<Vec<_>>())
-    });
+    let call = request.deadline(Some(POLL_DEADLINE)).reading(hits);
     call.explained(|hits| hits.first().map_or(EMPTY_POLL.into(), |hit| format!("a run stopped at {}", hit.uri)))
+}
+
+/// The runs that have stopped and wait to be attached, for when a poll's answer may have been lost.
+pub fn waiting() -> Call<Vec<Hit>> {
+    Request::debugger("getDebuggeeSessions")
+        .accept(ASX)
+        .reading(hits)
+        .explained(|hits| format!("{} runs wait", hits.len()))
+}
+
+fn hits(response: &Response) -> Result<Vec<Hit>> {
+    let hits = response.data::<List<Hit>>()?.items.into_iter();
+    Ok(hits.map(|hit| Hit { answer: response.body.as_str().into(), ..hit }).collect())
 }
 
 /// Some releases find a listener by its ids, and some by its user alone.
@@ -104,5 +115,5 @@ pub fn delete(identity: &Identity) -> Vec<Call<()>> {
         .query("debuggingMode", "user")
         .query("requestUser", &identity.user);
     let requests = [Some(request(Method::DELETE, identity)), (identity.mode == Mode::User).then_some(by_user)];
-    requests.into_iter().flatten().map(|request| request.meaning("listener deleted")).collect()
+    requests.into_iter().flatten().map(|request| request.meaning("listener deleted").if_not_found(())).collect()
 }

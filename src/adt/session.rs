@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use reqwest::cookie::{CookieStore, Jar};
 use reqwest::header::{COOKIE, HeaderMap, HeaderValue, SET_COOKIE};
 
-use super::call::{Call, Request, Response};
-use super::connection::Connection;
+use super::call::{Call, ROOT, Request, Response};
+use super::connection::{Connection, Credentials};
 use super::error::{Error, ErrorKind, Result, page_text};
 
 const TOKEN: &str = "x-csrf-token";
@@ -117,17 +117,33 @@ impl Session {
         let mut current = self.logon.lock().await;
         let jar = match (&*current, stale) {
             (Some(known), Some((stale, Staleness::Token))) if Arc::ptr_eq(known, stale) => known.jar.clone(),
-            (Some(known), Some((stale, Staleness::Session))) if Arc::ptr_eq(known, stale) => Arc::default(),
+            (Some(known), Some((stale, Staleness::Session))) if Arc::ptr_eq(known, stale) => self.fresh_jar(),
             (Some(known), _) => return Ok(known.clone()),
-            (None, _) => Arc::default(),
+            (None, _) => self.fresh_jar(),
         };
         let mut fetched = self.fetch_token(jar).await;
         if fetched.as_ref().is_err_and(|error| error.kind == ErrorKind::SessionLost)
             && !matches!(self.lane, Lane::Debug { .. })
         {
-            fetched = self.fetch_token(Arc::default()).await;
+            fetched = self.fetch_token(self.fresh_jar()).await;
         }
         Ok(current.insert(fetched?.into()).clone())
+    }
+
+    fn fresh_jar(&self) -> Arc<Jar> {
+        let jar = Jar::default();
+        if let Credentials::Cookies(cookies) = &self.connection.credentials {
+            jar.set_cookies(&mut cookies.iter(), &self.connection.url(ROOT));
+        }
+        jar.into()
+    }
+
+    /// The names of the cookies that the system has set, and whether it has given a CSRF token.
+    pub(super) async fn holdings(&self) -> (Vec<String>, bool) {
+        let Some(logon) = self.logon.lock().await.clone() else { return (Vec::new(), false) };
+        let header = logon.jar.cookies(&self.connection.url(&format!("{ROOT}/debugger")));
+        let cookies = header.as_ref().and_then(|header| header.to_str().ok()).unwrap_or_default().split("; ");
+        (cookies.filter_map(|cookie| Some(cookie.split_once('=')?.0.into())).collect(), !logon.token.is_empty())
     }
 
     async fn fetch_token(&self, jar: Arc<Jar>) -> Result<Logon> {
@@ -136,6 +152,11 @@ impl Session {
         let gate = Some(connection.last_proof.lock().await).filter(|proof| !Connection::is_fresh(**proof));
         let probe = Logon { jar, token: "fetch".into() };
         let mut response = self.exchange(&Request::get("/core/discovery").accept("*/*"), &probe).await?;
+        if let (401, Credentials::Bearer(tokens)) = (response.status, &connection.credentials) {
+            // A token can be revoked before its time. Renewing it cannot lock a user.
+            tokens.expire().await;
+            response = self.exchange(&Request::get("/core/discovery").accept("*/*"), &probe).await?;
+        }
         if response.status == 404 {
             response = self.exchange(&Request::get("/discovery").accept("*/*"), &probe).await?;
         }
@@ -196,12 +217,23 @@ impl Session {
 
     /// Ends the context and the logon. The session logs on anew if it is used again.
     pub async fn close(&self) -> Result<()> {
+        // The logon from a browser is that of every lane, so only `close_last` may end it.
+        self.end(!matches!(self.connection.credentials, Credentials::Cookies(_))).await
+    }
+
+    /// For the last session of a connection.
+    pub async fn close_last(&self) -> Result<()> {
+        self.end(true).await
+    }
+
+    async fn end(&self, with_logon: bool) -> Result<()> {
         let mut current = self.logon.lock().await;
         let Some(logon) = current.clone() else { return Ok(()) };
         // Being stateless ends the context also on releases that lack the resource.
         let context = Request::get("/core/http/sessions").header("sap-adt-purpose", "close-session");
         let context = (self.lane != Lane::Stateless).then_some((context, "session closed"));
-        for (request, meaning) in context.into_iter().chain([(Request::get("/sap/public/bc/icf/logoff"), "logged off")])
+        for (request, meaning) in
+            context.into_iter().chain(with_logon.then(|| (Request::get("/sap/public/bc/icf/logoff"), "logged off")))
         {
             let response = self.exchange(&request.accept("*/*").header(SESSION_TYPE, "stateless"), &logon).await?;
             if let Some(error) = Error::in_answer(&response).filter(|error| error.kind == ErrorKind::Interrupted) {

@@ -10,8 +10,8 @@ use tokio::sync::watch;
 const MAX_EXCHANGES: usize = 1_000;
 const MAX_TOTAL_BYTES: usize = 8 << 20;
 const MAX_BODY_BYTES: usize = 256 << 10;
-const SECRET_HEADERS: [&str; 6] =
-    ["authorization", "proxy-authorization", "cookie", "set-cookie", "x-csrf-token", "mysapsso2"];
+const SECRET_HEADERS: [&str; 7] =
+    ["authorization", "proxy-authorization", "cookie", "set-cookie", "x-csrf-token", "mysapsso2", "sap-contextid"];
 /// The meaning of a poll that brought nothing. A run of them folds into one row.
 pub const EMPTY_POLL: &str = "no run stopped";
 

@@ -201,4 +201,23 @@ mod tests {
         let odd = SourceUri::parse("/sap/bc/adt/oo/classes/a%3fb%20c").unwrap();
         assert_eq!(odd.object_uri(), "/sap/bc/adt/oo/classes/a%3fb%20c");
     }
+
+    proptest::proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn any_name_and_line_survive_their_uri(name in "[A-Z/$<>%#? ;][A-Z0-9_/$%#?&=;.]{0,20}", line in 1u32..) {
+            let uri = SourceUri::parse(&format!("{ROOT}/oo/classes/{}", encode(&name))).unwrap();
+            let place = Place::parse(&uri.at(line)).unwrap();
+            assert_eq!((place.source.name(), place.line()), (name.as_str(), Some(line)));
+        }
+
+        #[test]
+        fn whatever_is_read_stays_below_adt(tail in "(oo/classes/|functions/groups/|[./%#;=2eEf]|name=|\\PC){0,12}") {
+            if let Some(place) = Place::parse(&format!("{ROOT}/{tail}")) {
+                let url = url::Url::parse(&format!("http://host{}", place.source)).unwrap();
+                assert_eq!(url.path(), place.source.to_string());
+            }
+        }
+    }
 }

@@ -5,33 +5,73 @@ use std::io::{IsTerminal, stdin, stdout};
 use anyhow::{Result, ensure};
 
 use super::system::Chosen;
-use super::{Arguments, lifetime};
-use crate::config::{Choice, Config, Prompting};
+use super::{Arguments, Shared, lifetime};
+use crate::config::{Asking, Config};
+use crate::engine::Engine;
 use crate::mcp::Bridge;
-use crate::{sandbox, tui};
+use crate::sandbox;
+use crate::tui::{self, Exit};
 
-pub async fn run(Arguments { object, mcp, mcp_listen, shared, .. }: Arguments) -> Result<()> {
+const SANDBOX: &str = "sandbox";
+
+pub async fn run(Arguments { mut object, mcp, mcp_listen, shared, .. }: Arguments) -> Result<()> {
     let config = Config::load(shared.config.as_deref())?;
-    let (keymap, chosen) = (tui::Keymap::new(&config)?, Chosen::new(&shared, &config)?);
+    let (keymap, mut chosen) = (tui::Keymap::new(&config)?, Chosen::new(&shared, &config)?);
+    require_terminal()?;
+    let mut engine = chosen.start(true, Asking::IfNeeded).await?;
+    let (bridge_address, tools) =
+        (mcp_listen.or(config.mcp.listen), shared.tools.or(config.mcp.tools).unwrap_or_default());
+    let wants_bridge = mcp || mcp_listen.is_some() || config.mcp.enabled;
+    let sandbox_name = (!config.systems.contains_key(SANDBOX)).then(|| SANDBOX.to_owned());
+    loop {
+        let is_sandbox = engine.read(|state| state.system.is_sandbox);
+        let screen = async {
+            let options = tui::Options {
+                keymap: keymap.clone(),
+                theme: config.ui.theme.unwrap_or_default(),
+                first_object: object.take().or(is_sandbox.then(|| sandbox::FIRST_SOURCE.into())),
+                packages: sandbox::PACKAGES.into_iter().filter(|_| is_sandbox).map(String::from).collect(),
+                systems: config.systems.keys().cloned().chain(sandbox_name.clone()).collect(),
+                bridge: wants_bridge.then(|| Bridge::start(&engine, bridge_address, tools)).transpose()?,
+                bridge_address,
+                tools,
+            };
+            tui::run(engine.clone(), options).await
+        };
+        let exit = lifetime::until_the_end(screen).await;
+        // A prompt for the next system's password must not keep this one's runs waiting.
+        engine.shutdown().await.iter().for_each(|left| lifetime::report(left));
+        let next = async {
+            match exit? {
+                None | Some(Exit::Quit) => Ok(None),
+                Some(Exit::LogOnAnew) => chosen.start(true, Asking::Always).await.map(Some),
+                Some(Exit::Switch(name)) => {
+                    let is_sandbox = Some(&name) == sandbox_name.as_ref();
+                    let source = shared.source.clone().filter(|_| is_sandbox);
+                    switch(
+                        &mut chosen,
+                        &Shared { sandbox: is_sandbox, system: Some(name), source, ..shared.clone() },
+                        &config,
+                    )
+                    .await
+                    .map(Some)
+                }
+            }
+        };
+        let Some(next) = lifetime::until_the_end(next).await?.flatten() else { return Ok(()) };
+        engine = next;
+    }
+}
+
+async fn switch(chosen: &mut Chosen, to: &Shared, config: &Config) -> Result<Engine> {
+    *chosen = Chosen::new(to, config)?;
+    chosen.start(true, Asking::ForAnotherSystem).await
+}
+
+pub fn require_terminal() -> Result<()> {
     ensure!(
         stdin().is_terminal() && stdout().is_terminal(),
         "the debugger needs a terminal. For an MCP client, run `abapdbg mcp`"
     );
-    let engine = chosen.start(true, Prompting::Allowed)?;
-    let (bridge_address, tools) =
-        (mcp_listen.or(config.mcp.listen), shared.tools.or(config.mcp.tools).unwrap_or_default());
-    let wants_bridge = mcp || mcp_listen.is_some() || config.mcp.enabled;
-    let is_sandbox = matches!(chosen.choice, Choice::Sandbox);
-    let options = tui::Options {
-        keymap,
-        theme: config.ui.theme.unwrap_or_default(),
-        first_object: object.or(is_sandbox.then(|| sandbox::FIRST_SOURCE.into())),
-        packages: sandbox::PACKAGES.into_iter().filter(|_| is_sandbox).map(String::from).collect(),
-        bridge: wants_bridge.then(|| Bridge::start(&engine, bridge_address, tools)).transpose()?,
-        bridge_address,
-        tools,
-    };
-    let outcome = lifetime::until_the_end(tui::run(engine.clone(), options)).await;
-    engine.shutdown().await.iter().for_each(|left| lifetime::report(left));
-    outcome
+    Ok(())
 }

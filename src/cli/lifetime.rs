@@ -24,14 +24,14 @@ pub fn run(program: impl Future<Output = Result<()>>) -> Result<()> {
     outcome
 }
 
-/// Returns when the work is done, a signal asks for the end, or any thread has panicked.
-pub async fn until_the_end(work: impl Future<Output = Result<()>>) -> Result<()> {
+/// Returns when the work is done, any thread has panicked, or, with `None`, a signal asks for the end.
+pub async fn until_the_end<T>(work: impl Future<Output = Result<T>>) -> Result<Option<T>> {
     let panicked = || anyhow!("abapdbg has a fault and must end. Please report the message above");
     tokio::select! {
         biased;
-        outcome = signal() => outcome,
+        outcome = signal() => outcome.map(|()| None),
         () = PANICKED.cancelled() => Err(panicked()),
-        outcome = AssertUnwindSafe(work).catch_unwind() => outcome.unwrap_or_else(|_| Err(panicked())),
+        outcome = AssertUnwindSafe(work).catch_unwind() => outcome.unwrap_or_else(|_| Err(panicked())).map(Some),
     }
 }
 
@@ -56,4 +56,21 @@ async fn signal() -> Result<()> {
 pub fn report(text: &str) {
     let lines: Vec<_> = text.lines().map(crate::tui::clean).collect();
     drop(writeln!(std::io::stderr(), "abapdbg: {}", lines.join("\n")));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_in_any_task_leads_to_the_clean_up() {
+        let mut is_cleaned_up = false;
+        let outcome = run(async {
+            tokio::spawn(async { panic!("on purpose") });
+            let outcome = until_the_end(std::future::pending::<Result<()>>()).await;
+            is_cleaned_up = true;
+            outcome.map(drop)
+        });
+        assert!(is_cleaned_up && outcome.unwrap_err().to_string().contains("has a fault"));
+    }
 }

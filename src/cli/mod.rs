@@ -1,23 +1,28 @@
 //! From the arguments to one command.
 
 mod debug;
+mod doctor;
 mod lifetime;
+mod login;
 mod mcp;
 mod sandbox;
 mod system;
 
+use std::io::Write;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use crate::config::{Level, ToolSet, loopback_address};
 
 const EXAMPLES: &str = "\
 Examples:
   abapdbg                       With nothing configured: try it on the built-in sandbox
+  abapdbg login                 Add a system
+  abapdbg doctor                Find out why a system cannot be debugged
   abapdbg --system dev ZCL_X:42 Open a class of a configured system at a line
   abapdbg --mcp                 Also let an AI join the session
   abapdbg mcp                   Serve an AI on stdio; it joins an open debugger if there is one
@@ -75,6 +80,12 @@ enum Command {
     Mcp,
     /// Serve the sandbox alone, for other clients and tests
     Sandbox(sandbox::Arguments),
+    /// Ask for a system's details, prove them, and save the profile; the secret goes to the OS keyring
+    Login(Box<login::Arguments>),
+    /// Check step by step whether a system can be debugged; changes nothing on it
+    Doctor(doctor::Arguments),
+    /// Print the completion script for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 pub fn main() -> ExitCode {
@@ -93,5 +104,12 @@ async fn run(mut arguments: Arguments) -> Result<()> {
         None => debug::run(arguments).await,
         Some(Command::Mcp) => mcp::run(arguments.shared).await,
         Some(Command::Sandbox(own)) => sandbox::run(own, arguments.shared).await,
+        Some(Command::Login(own)) => login::run(*own, arguments.shared).await,
+        Some(Command::Doctor(own)) => doctor::run(own, arguments.shared).await,
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "abapdbg", &mut script);
+            Ok(std::io::stdout().write_all(&script)?)
+        }
     }
 }

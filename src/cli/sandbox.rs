@@ -34,5 +34,5 @@ pub async fn run(Arguments { listen, latency, release }: Arguments, shared: Shar
     lifetime::report(&format!(
         "this is a sandbox, not an SAP system. Log on to client {CLIENT} as {USER} with the password {PASSWORD}."
     ));
-    lifetime::until_the_end(std::future::pending()).await
+    lifetime::until_the_end(std::future::pending::<Result<()>>()).await.map(drop)
 }

@@ -35,6 +35,15 @@ pub struct System {
     pub user: Option<String>,
     pub language: Option<String>,
     #[serde(deserialize_with = "word")]
+    pub auth: Option<Auth>,
+    pub password_command: Option<String>,
+    pub service_key: Option<String>,
+    pub ca_file: Option<String>,
+    pub client_cert: Option<String>,
+    pub client_key: Option<String>,
+    pub insecure: bool,
+    pub proxy: Option<String>,
+    #[serde(deserialize_with = "word")]
     pub mode: Option<DebugMode>,
     pub debug_user: Option<String>,
     pub terminal_id: Option<String>,
@@ -82,6 +91,19 @@ impl Keys {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
+pub enum Auth {
+    /// User and password
+    Basic,
+    /// A client certificate
+    Certificate,
+    /// Single sign-on in the browser, by reentrance ticket
+    Browser,
+    /// SAP BTP: a service key, and the browser
+    #[value(alias = "service_key")]
+    ServiceKey,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
 pub enum DebugMode {
     User,
     Terminal,
@@ -126,11 +148,15 @@ impl Level {
 }
 
 impl Config {
+    pub fn empty(path: PathBuf) -> Self {
+        Self { path, ..Self::default() }
+    }
+
     /// A file that was named must exist; the usual one need not.
     pub fn load(named: Option<&Path>) -> Result<Self> {
         let path = named.map_or_else(super::default_path, |path| Ok(path.into()))?;
         if named.is_none() && !path.exists() {
-            return Ok(Self { path, ..Self::default() });
+            return Ok(Self::empty(path));
         }
         let shown = path.display();
         if path.metadata().is_ok_and(|file| file.len() > MAX_BYTES) {
@@ -152,7 +178,7 @@ impl Config {
             let line = text.bytes().take(start).filter(|byte| *byte == b'\n').count() + 1;
             match error.message().trim() {
                 problem if problem.starts_with("unknown field `password`") => format!(
-                    "line {line}: the key `password` is not read from the config. Remove it, and set SAP_PASSWORD"
+                    "line {line}: the key `password` is not read from the config. Remove it, and run `abapdbg login` or set password_command"
                 ),
                 problem => format!("line {line}: {}", problem.replace("unknown field", "unknown key")),
             }

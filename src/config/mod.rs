@@ -4,16 +4,18 @@ mod file;
 mod profile;
 mod secret;
 mod store;
+mod writing;
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use directories::ProjectDirs;
 
-pub use file::{Config, Level, System, Theme, ToolSet};
+pub use file::{Auth, Config, Level, System, Theme, ToolSet};
 pub use profile::{Choice, Profile, loopback_address};
-pub use secret::{Prompting, password};
+pub use secret::{Asking, Keyring, ServiceKey, ask_password, password};
 pub use store::{Store, write_private};
+pub use writing::save_system;
 
 fn folders() -> Result<ProjectDirs> {
     ProjectDirs::from("", "", "abapdbg").context("there is no home folder to keep settings in; set HOME")
@@ -29,7 +31,7 @@ pub fn state_folder() -> Result<PathBuf> {
 }
 
 /// A variable that is set to nothing counts as not set.
-fn variable(name: &str) -> Option<String> {
+pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.trim().is_empty())
 }
 

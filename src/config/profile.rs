@@ -1,25 +1,35 @@
 //! Which system to work on, with its details in their clean form.
 
 use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use url::Url;
 
-use super::file::{Config, DebugMode, Level, System};
-use super::variable;
+use super::file::{Auth, Config, DebugMode, Level, System};
+use super::{ServiceKey, typed_path, variable};
 
 pub enum Choice {
     Sandbox,
     System(Box<Profile>),
 }
 
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Profile {
     pub name: String,
     /// With no path of ADT's, no query and no credentials.
     pub url: Url,
     pub client: Option<String>,
+    /// Empty if it is for the system to tell, after a logon that is not by password.
     pub user: String,
+    pub auth: Auth,
+    pub password_command: Option<String>,
+    pub service_key: Option<ServiceKey>,
+    pub ca_file: Option<PathBuf>,
+    /// The certificate and its key, in one file or two.
+    pub client_cert: Vec<PathBuf>,
+    pub is_insecure: bool,
+    pub proxy: Option<Url>,
     pub language: Option<String>,
     pub by_terminal: bool,
     pub debug_user: Option<String>,
@@ -51,6 +61,11 @@ impl Config {
         Ok(Choice::System(Box::new(profile)))
     }
 
+    /// Relative paths in the config start here.
+    pub fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(Path::new(""))
+    }
+
     fn names(&self) -> String {
         self.systems.keys().cloned().collect::<Vec<_>>().join(", ")
     }
@@ -62,14 +77,17 @@ impl Config {
             let known = if self.systems.is_empty() { "none".into() } else { self.names() };
             bail!("{path} has no system `{name}` (it has: {known}). Add [systems.{name}], or choose another");
         };
-        Profile::new(name, system.clone()).with_context(|| format!("{path}, [systems.{name}]"))
+        Profile::new(name, system.clone(), self.folder()).with_context(|| format!("{path}, [systems.{name}]"))
     }
 
     /// Naming a production system by variables does not make it less of one.
     fn profile_from_environment(&self, url: String) -> Result<Profile> {
         let user = Some(variable("SAP_USER").context("SAP_URL is set, but SAP_USER is not")?);
         let (client, language) = (variable("SAP_CLIENT"), variable("SAP_LANGUAGE"));
-        let mut profile = Profile::new("", System { url, user, client, language, ..System::default() })?;
+        // As mcp-abap-abap-adt-api's users have it set.
+        let insecure = variable("NODE_TLS_REJECT_UNAUTHORIZED").is_some_and(|value| value.trim() == "0");
+        let mut profile =
+            Profile::new("", System { url, user, client, language, insecure, ..System::default() }, Path::new(""))?;
         profile.name = profile.url.host_str().unwrap_or_default().into();
         let mut configured = self.systems.keys().filter_map(|name| self.profile(name).ok());
         profile.is_production =
@@ -79,9 +97,28 @@ impl Config {
 }
 
 impl Profile {
-    pub fn new(name: &str, system: System) -> Result<Self> {
+    pub fn new(name: &str, system: System, folder: &Path) -> Result<Self> {
         let upper = |text: Option<String>| text.map(|text| text.trim().to_uppercase()).filter(|text| !text.is_empty());
-        let typed = typed_url(&system.url)?;
+        let given = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
+        let path = |text| given(text).map(|text| folder.join(typed_path(&text)));
+        let service_key = path(system.service_key).map(|path| ServiceKey::read(&path)).transpose()?;
+        let client_cert: Vec<_> = path(system.client_cert).into_iter().chain(path(system.client_key)).collect();
+        let auth = match (system.auth, &service_key) {
+            (Some(Auth::ServiceKey), None) => {
+                bail!("auth = \"service-key\" needs `service_key`, the path of the key's JSON file")
+            }
+            (Some(Auth::Certificate), _) if client_cert.is_empty() => {
+                bail!("auth = \"certificate\" needs `client_cert`, the path of a PEM file")
+            }
+            (Some(auth), _) => auth,
+            (None, Some(_)) => Auth::ServiceKey,
+            (None, None) if client_cert.is_empty() || system.password_command.is_some() => Auth::Basic,
+            (None, None) => Auth::Certificate,
+        };
+        let user = upper(system.user).or((auth != Auth::Basic).then(String::new));
+        let typed = typed_url(
+            &given(Some(system.url)).or(service_key.as_ref().map(|key| key.url.clone())).unwrap_or_default(),
+        )?;
         let in_url = |name: &str| {
             upper(typed.query_pairs().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.into()))
         };
@@ -98,7 +135,14 @@ impl Profile {
             name: name.trim().into(),
             url: base_url(&typed),
             client: clients.into_iter().next(),
-            user: upper(system.user).context("`user` is missing. Add the SAP user to log on as")?,
+            user: user.context("`user` is missing. Add the SAP user to log on as")?,
+            auth,
+            password_command: given(system.password_command),
+            service_key,
+            ca_file: path(system.ca_file),
+            client_cert,
+            is_insecure: system.insecure && typed.scheme() == "https",
+            proxy: given(system.proxy).map(|proxy| proxy_url(&proxy)).transpose()?,
             language,
             by_terminal: system.mode == Some(DebugMode::Terminal),
             debug_user: upper(system.debug_user),
@@ -125,6 +169,13 @@ fn typed_url(text: &str) -> Result<Url> {
     let url = url.with_context(|| format!("the url is not an http or https address. {EXAMPLE}"))?;
     ensure!(url.username().is_empty() && url.password().is_none(), "the url holds a user or password. {EXAMPLE}");
     Ok(url)
+}
+
+/// The message does not quote it, since it may hold a password.
+fn proxy_url(text: &str) -> Result<Url> {
+    let text = if text.contains("://") { text.trim().into() } else { format!("http://{}", text.trim()) };
+    let url = Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    url.context("the proxy is not an http or https address. Write it like http://proxy.example.com:8080")
 }
 
 /// People paste the address of any SAP service. What stands before `/sap` is a reverse proxy's.

@@ -1,29 +1,108 @@
-//! Where the password comes from.
+//! Where secrets come from.
 
 use std::io::IsTerminal;
+use std::path::Path;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
-use secrecy::SecretString;
+use secrecy::{ExposeSecret, SecretString};
+use serde::Deserialize;
 
 use super::Profile;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Prompting {
-    Allowed,
-    /// Standard input belongs to a protocol, or the terminal to the screen.
+pub enum Asking {
+    /// Standard input belongs to a protocol.
     Never,
+    IfNeeded,
+    /// The same, but SAP_PASSWORD was meant for the system that the program was started with.
+    ForAnotherSystem,
+    /// What is stored has been rejected.
+    Always,
 }
 
-pub fn password(profile: &Profile, prompting: Prompting) -> Result<SecretString> {
-    if let Some(password) = super::variable("SAP_PASSWORD") {
-        return Ok(password.into());
+/// Blocks.
+pub fn password(profile: &Profile, asking: Asking) -> Result<SecretString> {
+    let Profile { user, name, password_command, .. } = profile;
+    let given = super::variable("SAP_PASSWORD").filter(|_| asking != Asking::ForAnotherSystem);
+    let stored = match (given, password_command) {
+        _ if asking == Asking::Always => None,
+        (Some(password), _) => Some(password.into()),
+        (None, Some(command)) => {
+            Some(from_command(command).with_context(|| format!("the password_command of {name} failed"))?)
+        }
+        (None, None) => Keyring::of(profile).get(),
+    };
+    match stored {
+        Some(password) => Ok(password),
+        None if asking != Asking::Never && std::io::stdin().is_terminal() => ask_password(profile),
+        None => bail!(
+            "there is no password for {user} on {name}. Run `abapdbg login`, or set password_command or SAP_PASSWORD"
+        ),
     }
-    let Profile { user, name, .. } = profile;
-    if prompting == Prompting::Never || !std::io::stdin().is_terminal() {
-        bail!("there is no password for {user} on {name}. Set SAP_PASSWORD");
-    }
-    let typed = rpassword::prompt_password(format!("Password of {user} on {name}: "));
-    let typed = typed.context("cannot ask for the password; set SAP_PASSWORD")?;
+}
+
+pub fn ask_password(Profile { user, name, .. }: &Profile) -> Result<SecretString> {
+    let typed =
+        rpassword::prompt_password(format!("Password of {user} on {name}: ")).context("no password was typed")?;
     ensure!(!typed.is_empty(), "no password was typed, so no logon was tried");
     Ok(typed.into())
+}
+
+/// The first line that it prints, as `pass` and its like expect.
+fn from_command(command: &str) -> Result<SecretString> {
+    let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
+    let output = Command::new(shell).args([flag, command]).stdin(Stdio::null()).stderr(Stdio::inherit()).output()?;
+    ensure!(output.status.success(), "it ended with {}. Try it in a shell", output.status);
+    let text = String::from_utf8(output.stdout).ok().context("what it printed is not UTF-8")?;
+    Ok(text.lines().next().filter(|line| !line.is_empty()).context("it printed nothing, so no logon was tried")?.into())
+}
+
+/// One system's entry in the OS keyring. Its calls block.
+#[derive(Clone)]
+pub struct Keyring(String);
+
+impl Keyring {
+    /// Named by address and method, so that a secret cannot be sent to a system that it was not given for.
+    pub fn of(profile: &Profile) -> Self {
+        Self(format!("{} {:?} {}", profile.url.scheme(), profile.auth, profile.key()))
+    }
+
+    pub fn get(&self) -> Option<SecretString> {
+        keyring::Entry::new("abapdbg", &self.0).and_then(|entry| entry.get_password()).ok().map(Into::into)
+    }
+
+    pub fn set(&self, secret: &SecretString) -> Result<()> {
+        Ok(keyring::Entry::new("abapdbg", &self.0)?.set_password(secret.expose_secret())?)
+    }
+}
+
+/// What SAP BTP issues for an ABAP system.
+#[derive(Clone, Deserialize)]
+pub struct ServiceKey {
+    pub url: String,
+    pub uaa: Uaa,
+}
+
+#[derive(Clone, Deserialize)]
+pub struct Uaa {
+    pub url: url::Url,
+    pub clientid: String,
+    pub clientsecret: SecretString,
+}
+
+impl ServiceKey {
+    pub(super) fn read(path: &Path) -> Result<Self> {
+        let text =
+            std::fs::read_to_string(path).with_context(|| format!("cannot read the service key {}", path.display()))?;
+        let whole: serde_json::Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
+        // `cf service-key` wraps it. Serde's message is left out, because it can quote the secret.
+        let key = Self::deserialize(whole.get("credentials").unwrap_or(&whole)).ok();
+        key.with_context(|| {
+            format!(
+                "{} is no service key: that is JSON with url, uaa.url, uaa.clientid and uaa.clientsecret",
+                path.display()
+            )
+        })
+    }
 }

@@ -32,6 +32,16 @@ impl Store {
         self.folder.join(format!("{}.{ending}", self.key))
     }
 
+    /// The files whose name ends so, after a part of their own.
+    pub fn all(&self, ending: &str) -> Vec<PathBuf> {
+        let is_ours = |name: &str| {
+            name.strip_prefix(&self.key)
+                .is_some_and(|rest| rest.starts_with('.') && rest.matches('.').count() == 2 && rest.ends_with(ending))
+        };
+        let files = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        files.filter(|file| file.file_name().to_str().is_some_and(is_ours)).map(|file| file.path()).collect()
+    }
+
     pub fn lock_file(&self, name: &str) -> Result<File> {
         let path = self.path(&format!("{name}.lock"));
         let file = fs::create_dir_all(&self.folder)

@@ -201,6 +201,9 @@ impl Engine {
         if self.find_spellings(set, &answers).await {
             answers = set.send(session, options, &rows).await?;
         }
+        if scope == Scope::External {
+            self.change(|state| state.armed_at = Some(jiff::Timestamp::now()));
+        }
         self.change(|state| state.confirm(&rows, &answers)).into_iter().for_each(|refusal| self.warn(refusal));
         Ok(())
     }
@@ -262,6 +265,7 @@ impl Held {
             let (Target::Watch { variable, frame, .. }, Some(stop)) = (target, self.stop()) else { continue };
             // SAP watches a name that it does not know without a word, and never stops.
             let is_known = self.look_up(At { stop: stop.id, frame }, &variable).await;
+            let is_visible = is_known.is_ok();
             let created = match is_known {
                 Ok(_) => self.in_frame(frame, watchpoints::create(&variable, condition.as_deref())).await,
                 Err(error) => Err(error),
@@ -272,6 +276,11 @@ impl Held {
                     Row::default()
                 }
                 Err(error) => {
+                    let error = if is_visible {
+                        self.engine.name_missing(adt::checkup::WATCHPOINTS, error).await
+                    } else {
+                        error
+                    };
                     self.engine.warn(format!("There is no watchpoint on {variable}: {error}"));
                     Row { error_message: Some(error.message), ..Row::default() }
                 }

@@ -3,11 +3,15 @@
 use std::sync::Arc;
 
 use futures_util::future::join_all;
+use indexmap::IndexSet;
 
 use super::debuggee::Held;
 use super::reading::{Reading, Wanted};
 use super::values::{GLOBALS, LOCALS, ME, PARAMETERS, ROOT};
-use super::{Breakpoint, Change, Frame, Reason, Shape, Snapshot, Step, Stop, Target, Values};
+use super::{
+    Breakpoint, Change, Frame, Node, Place, Reason, Shape, Snapshot, Source, SourceUri, Step, Stop, Target, Values,
+};
+use crate::abap::outline::Procedure;
 use crate::abap::value::readable;
 use crate::abap::{statement, usage};
 use crate::adt::batch::{Answers, Batch, Part};
@@ -19,6 +23,7 @@ pub const SYSTEM_FIELDS: [&str; 3] = ["SY-SUBRC", "SY-TABIX", "SY-INDEX"];
 const MAX_EAGER_GLOBALS: usize = 200;
 const MAX_EAGER_STRUCTURES: usize = 8;
 const MAX_EAGER_STRUCTURE_BYTES: u64 = 2_000;
+const MAX_GUESSED_LINES: usize = 300;
 const MAX_REMEMBERED_STRUCTURES: usize = 24;
 
 pub struct Seen {
@@ -51,18 +56,32 @@ impl Look {
     }
 }
 
+/// The ids to ask for as parents, so that small structures can be previewed.
 fn small_structures(values: &Values) -> impl Iterator<Item = String> {
-    // A field symbol that is not assigned yet may be one after the next step.
-    let may_be_one = |shape| matches!(shape, Shape::Structure | Shape::Unknown);
-    let structures =
-        values.walk().into_iter().filter(move |node| may_be_one(node.variable.shape) && !node.path.contains('['));
-    let small = structures.filter(|node| node.variable.length <= MAX_EAGER_STRUCTURE_BYTES);
-    small.take(MAX_EAGER_STRUCTURES).map(|node| node.variable.id.clone())
+    let nodes = values.walk().into_iter().filter(|node| !node.path.contains('[') && !node.path.ends_with('*'));
+    let ids = nodes.filter(|node| node.variable.length <= MAX_EAGER_STRUCTURE_BYTES).filter_map(
+        |Node { variable, .. }| match variable.shape {
+            // A field symbol that is not assigned yet may be a structure after the next step.
+            Shape::Structure | Shape::Unknown => Some(vec![variable.id.clone()]),
+            Shape::Reference => Some(vec![variable.id.clone(), format!("{}->*", variable.id)]),
+            _ => None,
+        },
+    );
+    ids.take(MAX_EAGER_STRUCTURES).flatten()
 }
 
 fn unread_structures(values: &Values) -> Wanted {
     let unread = small_structures(values).filter(|id| !values.children.contains_key(id.as_str()));
     Wanted { parents: unread.collect(), ..Wanted::default() }
+}
+
+/// The names that are followed by a component.
+fn structures_in(source: &Source, procedure: &Procedure) -> IndexSet<String> {
+    let lines = (procedure.first_line..=procedure.last_line).take(MAX_GUESSED_LINES);
+    let names = lines.flat_map(|line| usage::names(source.line(line)));
+    let structures =
+        names.filter_map(|name| Some(name.split_once('-').filter(|(_, rest)| !rest.starts_with('>'))?.0.to_owned()));
+    structures.filter(|name| !["SY", "FIELD"].contains(&name.as_str())).take(MAX_EAGER_STRUCTURES).collect()
 }
 
 impl Held {
@@ -108,9 +127,7 @@ impl Held {
         let before = last.map(|values| unread_structures(values)).unwrap_or_default().ask(&mut batch);
         let moved = batch.add(debuggee::step(step));
         let mut wanted = self.usual();
-        if *step == Step::Into {
-            wanted.parents.extend(self.structures_ahead());
-        }
+        wanted.parents.extend(self.structures_ahead(step));
         let look = self.ask_where(&mut batch, wanted);
         let session = self.lane.session.clone();
         let mut answers = batch.send(&session, self.lane.has_batch).await;
@@ -132,20 +149,33 @@ impl Held {
         }
     }
 
-    /// A guess at the structures of the procedure that the present line calls.
-    fn structures_ahead(&self) -> Vec<String> {
-        let guess = || {
+    /// A guess at the structures of the procedure that the move may end in.
+    fn structures_ahead(&self, step: &Step) -> Vec<String> {
+        let around = |(uri, line): (&SourceUri, u32)| {
+            let source = self.engine.cached_source(uri)?;
+            Some(structures_in(&source, source.procedure_at(line)?))
+        };
+        let called = || {
             let top = self.lane.earlier.last()?.top();
             let source = self.engine.cached_source(top.source.as_ref()?)?;
-            let called = usage::names(source.line(top.line))
-                .into_iter()
-                .find_map(|name| source.procedure(None, name.rsplit('>').next()?))?;
-            let names = (called.first_line..=called.last_line).flat_map(|line| usage::names(source.line(line)));
-            let structures = names
-                .filter_map(|name| Some(name.split_once('-').filter(|(_, rest)| !rest.starts_with('>'))?.0.to_owned()));
-            Some(structures.filter(|name| name != "SY").take(MAX_EAGER_STRUCTURES).collect())
+            let names = usage::names(source.line(top.line));
+            Some(structures_in(
+                &source,
+                names.iter().find_map(|name| source.procedure(None, name.rsplit('>').next()?))?,
+            ))
         };
-        guess().unwrap_or_default()
+        let guess = match step {
+            Step::Into => called(),
+            Step::RunTo(uri) => Place::parse(uri).and_then(|place| around((&place.source, place.line()?))),
+            Step::Continue => {
+                let targets: Vec<_> = self
+                    .engine
+                    .read(|state| state.breakpoints.iter().rev().map(|known| known.target.clone()).collect());
+                Some(targets.iter().filter_map(Target::place).filter_map(around).flatten().collect())
+            }
+            _ => None,
+        };
+        guess.into_iter().flatten().take(2 * MAX_EAGER_STRUCTURES).collect()
     }
 
     /// At a run's first stop, where no earlier step has told which structures there are.
@@ -163,6 +193,9 @@ impl Held {
         self.lane.earlier.retain(|earlier| earlier.is_still_open_in(&stop));
         let same_call = self.lane.earlier.pop_if(|earlier| earlier.frames.len() == stop.frames.len());
         if let Some(values) = stop.values.get_mut(&0).map(Arc::make_mut) {
+            // With one of the two unread, "nothing has changed" would be a guess.
+            let same_call = same_call
+                .filter(|earlier| values.is_read() && earlier.values.get(&0).is_some_and(|before| before.is_read()));
             if let Some((id, before)) =
                 same_call.as_ref().and_then(|earlier| Some((earlier.id, earlier.values.get(&0)?)))
             {

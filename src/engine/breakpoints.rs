@@ -196,11 +196,11 @@ impl Engine {
                 Err(Error::invalid(format!("There are {MAX_WATCHES} watches already. Remove one.")))
             }
             None => {
-                state.watches.push(expression);
+                state.watches.push(expression.clone());
                 Ok(true)
             }
         })?;
-        self.save_watches();
+        self.save_watch(&expression, is_new);
         Ok(is_new)
     }
 }

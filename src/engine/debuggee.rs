@@ -67,6 +67,16 @@ impl Engine {
 
     /// Attaches at once: SAP lets a run go on that nobody has attached to for 30 s.
     pub(super) fn catch(&self, identity: &Identity, hit: Hit) {
+        // It may be reported both by a poll and in the list of waiting runs.
+        let is_new = self.change(|state| {
+            state.caught.truncate(4 * MAX_RUNS);
+            let is_new = !state.caught.contains(&hit.debuggee_id);
+            state.caught.push_front(hit.debuggee_id.clone());
+            is_new
+        });
+        if !is_new {
+            return;
+        }
         let refusal = self.change(|state| match () {
             () if !hit.can_attach() => Err("SAP says that it cannot be attached".into()),
             () if state.only_run.is_some() => Err("only one run is being kept".into()),
@@ -87,8 +97,8 @@ impl Engine {
                 Ok(run) => engine.attach(run, session, identity, hit).await,
                 Err(reason) => {
                     engine.warn(format!("A run of {} was released: {reason}.", hit.debuggee_user));
-                    drop(session.call(debuggee::dismiss(&hit.debuggee_id)).await);
-                    drop(session.close().await);
+                    drop(patiently(6, || session.call(debuggee::dismiss(&hit.debuggee_id))).await);
+                    drop(patiently(PATIENT_TRIES, || session.close()).await);
                 }
             }
         });
@@ -105,7 +115,7 @@ impl Engine {
             run,
             session,
             hit,
-            has_batch,
+            has_batch: has_batch == Some(true),
             stack: Vec::new(),
             selected: Some(0),
             earlier: Vec::new(),

@@ -35,6 +35,9 @@ impl Engine {
         self.stop_listening().await?;
         self.core.arming.lock().await.session.close().await?;
         self.core.listening.lock().await.session.close().await?;
+        if !self.read(|state| state.is_launched) {
+            self.core.trigger.close().await?;
+        }
         Ok(self.core.control.close().await?)
     }
 

@@ -50,7 +50,7 @@ impl From<adt::Error> for Error {
     fn from(error: adt::Error) -> Self {
         use adt::ErrorKind::*;
         let kind = match error.kind {
-            Unreachable | Interrupted => Kind::Unreachable,
+            Unreachable | Tls | Interrupted => Kind::Unreachable,
             Logon => Kind::Logon,
             SessionLost => Kind::Lost,
             Ended | NotAttached => Kind::NotStopped,

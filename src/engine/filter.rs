@@ -141,3 +141,29 @@ impl Comparison {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::table::Column;
+    use crate::engine::{At, Kind, StopId};
+
+    proptest::proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn a_filter_agrees_with_plain_comparisons(cell: i32, limit: i32, text in "[a-z' <=]{0,6}[a-z]", noise in "(A|B|AND|OR|CP|[<>=!'` ]|\\PC){0,12}") {
+            let column = |name: &str, technical_type: &str| Column { name: name.into(), technical_type: technical_type.into(), shape: Shape::Elementary };
+            let (at, columns) = (At { stop: StopId(1), frame: 0 }, vec![column("A", "I"), column("B", "C")]);
+            let table = Table { at, name: "T".into(), columns, is_structured: true, variable: Default::default() };
+            let row = [cell.to_string(), text.clone()];
+            let holds = |typed: &str| Filter::parse(typed, &table).map(|filter| {
+                filter.matches(&filter.columns(&table).into_iter().map(|index| row[index].clone()).collect::<Vec<_>>())
+            });
+            let quoted = format!("'{}'", text.replace('\'', "''"));
+            assert_eq!(holds(&format!("a<{limit} and b = {quoted}")), Ok(cell < limit));
+            assert_eq!(holds(&format!("B <> {quoted} AND A = 0 OR A GE {limit}")), Ok(cell >= limit));
+            assert!(holds(&noise).err().is_none_or(|error| error.kind == Kind::InvalidArguments));
+        }
+    }
+}

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use super::debuggee::Held;
 use super::error::typed;
 use super::reading::Wanted;
-use super::values::ROOT;
 use super::{Change, Engine, Error, Kind, Node, Result, Shape, StopId, Values, Variable};
 use crate::abap::value::{is_numeric, readable, unquoted};
 use crate::adt::batch::{Batch, Part};
@@ -74,7 +73,7 @@ impl Engine {
                     stop.frames.len() - 1
                 )));
             }
-            Ok(stop.values.get(&at.frame).filter(|values| values.children.contains_key(ROOT)).cloned())
+            Ok(stop.values.get(&at.frame).filter(|values| values.is_read()).cloned())
         })
     }
 

@@ -6,14 +6,15 @@ use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 
 use super::error::typed;
-use super::{Arming, Dump, Ending, Engine, Error, Kind, ObjectKind, Result, SourceUri, Target, Test, Wish};
+use super::{Arming, Dump, Ending, Engine, Error, Kind, Listener, ObjectKind, Result, SourceUri, Target, Test, Wish};
 use crate::abap::outline::program_entry;
 use crate::adt::unit::{self, Selection};
-use crate::adt::{self, ErrorKind, runs};
+use crate::adt::{self, ErrorKind, checkup, runs};
 use crate::config::Level;
 
 /// A post-mortem reaches the listener a moment after the run's request has failed.
 const POST_MORTEM_PATIENCE: Duration = Duration::from_millis(1500);
+const LISTENER_PATIENCE: Duration = Duration::from_secs(15);
 const MAX_OUTPUT_BYTES: usize = 1 << 20;
 const MAX_ENTRIES: usize = 10;
 
@@ -50,6 +51,11 @@ impl Launch {
         if !path.starts_with('/') || path.starts_with("//") || path.contains('\\') {
             return Err(Error::invalid(
                 "Give a path on this system, such as /sap/opu/odata/sap/ZSRV/Orders, and no host.",
+            ));
+        }
+        if path.to_lowercase().contains("sap-password=") {
+            return Err(Error::invalid(
+                "Leave sap-password out: the call is made with your logon, and its path is shown and logged.",
             ));
         }
         Ok(Self::Http(path))
@@ -118,7 +124,7 @@ impl Engine {
         .await
     }
 
-    /// Breaks at the start of a test. It runs alone if the last result names it, and else among the object's others.
+    /// Breaks at the start of a test. The breakpoint stays, so that a repeat stops there too.
     pub async fn debug_test(&self, object: &SourceUri, class: Option<&str>, method: &str) -> Result<()> {
         self.require(Level::Drive, "start runs")?;
         let method = method.trim().to_uppercase().replace("->", "=>");
@@ -139,9 +145,13 @@ impl Engine {
             ));
         };
         self.wish_for(vec![Wish::from(Target::Line { source: source.uri.clone(), line: procedure.entry_line })])?;
+        let by_name = procedure
+            .class
+            .as_ref()
+            .map(|class| format!("{}#testclass={class};testmethod={}", object.object_uri(), procedure.name));
         self.launch(Launch::Tests {
             object: object.clone(),
-            only: known.map(|test| test.uri),
+            only: known.map(|test| test.uri).or(by_name),
             selection: Selection::HARMLESS,
         })
         .await
@@ -161,6 +171,12 @@ impl Engine {
         let engaged = async {
             if listen {
                 self.engage(false).await?;
+            }
+            if !self.wait_until(LISTENER_PATIENCE, |state| !matches!(state.listener, Listener::Retrying(_))).await {
+                return Err(Error::new(
+                    Kind::Unreachable,
+                    "The listener is still reconnecting, so the run would not stop. Try again soon.",
+                ));
             }
             self.await_registration().await;
             Ok(())
@@ -240,10 +256,23 @@ impl Engine {
         match error.kind {
             ErrorKind::ServerPage => {}
             ErrorKind::Interrupted | ErrorKind::Unreadable => {
-                self.warn(format!("The output of the run is lost, and the run was not started again. {error}"));
-                return Ok(Ending::Finished);
+                let message = format!("The answer of the run is lost, and the run was not started again. {error}");
+                self.warn(message.clone());
+                let was_seen =
+                    self.read(|state| state.ending.is_some() || !state.runs.is_empty() || state.attaching > 0);
+                return Ok(if was_seen { Ending::Finished } else { Ending::Lost(message) });
             }
-            ErrorKind::NotFound => return Err(Error::new(Kind::NotFound, format!("SAP cannot run {launch}. {error}"))),
+            ErrorKind::NotFound => {
+                let error = Error::new(Kind::NotFound, format!("SAP cannot run {launch}. {error}"));
+                return Err(match launch {
+                    Launch::Object(source) if source.kind() == ObjectKind::Class => {
+                        self.name_missing(checkup::CLASS_RUN, error).await
+                    }
+                    Launch::Object(_) => self.name_missing(checkup::PROGRAM_RUN, error).await,
+                    Launch::Tests { .. } => self.name_missing(checkup::UNIT_TESTS, error).await,
+                    Launch::Http(_) => error,
+                });
+            }
             _ => return Err(error.into()),
         }
         let is_explained = |state: &super::Snapshot| state.dump().is_some() || state.ending == Some(Ending::Terminated);

@@ -6,10 +6,9 @@ use std::time::{Duration, Instant};
 
 use tokio_util::task::AbortOnDropHandle;
 
-use super::error::typed;
-use super::{Engine, Error, Kind, Listener, Result, Settings, back_off};
+use super::{Engine, Listener, Result, back_off};
 use crate::adt::listener::{self, Mode};
-use crate::adt::{self, Connection, ErrorKind, Identity, Session, debuggee};
+use crate::adt::{self, Connection, ErrorKind, Identity, Session};
 use crate::config::Level;
 
 /// A poll does not say when it is registered. Other clients wait this long; we ask, for at most as long.
@@ -67,6 +66,10 @@ impl Engine {
             return self.sync().await;
         }
         self.claim_ide_id(&mut lane);
+        {
+            let _no_arming_meanwhile = self.core.arming.lock().await;
+            self.clear_leftovers().await;
+        }
         let identity = self.change(|state| {
             state.listener = Listener::Starting;
             state.identity.clone()
@@ -113,7 +116,7 @@ impl Engine {
         let started = Instant::now();
         for pause in back_off().map(|pause| pause / 5) {
             let is_registered = self.core.control.call(listener::is_registered(&identity)).await;
-            if !matches!(is_registered, Ok(false)) || started.elapsed() > REGISTRATION_PATIENCE {
+            if is_registered.unwrap_or_else(|error| !error.is_passing()) || started.elapsed() > REGISTRATION_PATIENCE {
                 break;
             }
             tokio::time::sleep(pause).await;
@@ -138,10 +141,16 @@ impl Engine {
                 }
                 Err(error) => error,
             };
+            if started.elapsed() > LONG_POLL {
+                pauses = back_off();
+            }
             match error.kind {
                 ErrorKind::ServerPage if started.elapsed() > LONG_POLL => {}
                 _ if error.is_passing() => match self.recover(&identity, error, &mut pauses).await {
-                    Ok(()) => drop(self.change(|state| state.listener = Listener::On)),
+                    Ok(()) => {
+                        self.change(|state| state.listener = Listener::On);
+                        self.in_background(|engine| engine.catch_missed(identity.clone()));
+                    }
                     Err(error) => break error,
                 },
                 _ => break error,
@@ -154,6 +163,19 @@ impl Engine {
                 state.unarm();
             }
         });
+    }
+
+    /// The poll that broke may have carried a hit, which SAP does not report twice.
+    async fn catch_missed(self, identity: Identity) {
+        self.await_registration().await;
+        let waiting =
+            super::debuggee::patiently(4, || self.core.control.call(listener::waiting())).await.unwrap_or_default();
+        let is_wanted =
+            identity.mode == Mode::User && self.read(|state| state.listener.is_on() && state.identity == identity);
+        waiting
+            .into_iter()
+            .filter(|hit| is_wanted && hit.debuggee_user == identity.user)
+            .for_each(|hit| self.catch(&identity, hit));
     }
 
     /// Waits until the system answers again, and arms anew: a restart forgets the breakpoints.
@@ -203,11 +225,7 @@ impl Engine {
         } else {
             set.clear(session).await?;
             for call in lane.registered.iter().flat_map(listener::delete).collect::<Vec<_>>() {
-                self.core
-                    .control
-                    .call(call)
-                    .await
-                    .or_else(|error| if error.kind == ErrorKind::NotFound { Ok(()) } else { Err(error) })?;
+                self.core.control.call(call).await?;
             }
         }
         lane.registered = None;
@@ -215,71 +233,6 @@ impl Engine {
         Ok(())
     }
 
-    /// Catches the runs of another user, or of a terminal. With neither, the profile's user again.
-    pub async fn debug_as(&self, user: Option<&str>, terminal: Option<&str>) -> Result<()> {
-        let mut identity = self.read(|state| state.identity.clone());
-        identity.mode = if terminal.is_some() { Mode::Terminal } else { Mode::User };
-        identity.user = user.map_or(Ok(self.own_user()), |user| typed("user", user, 40))?.to_uppercase();
-        if let Some(terminal) = terminal.filter(|terminal| !terminal.trim().is_empty()) {
-            identity.terminal_id = typed("terminal id", terminal, 32)?.to_uppercase();
-        }
-        self.adopt(identity).await
-    }
-
-    fn own_user(&self) -> String {
-        let profile = &self.core.setup.profile;
-        profile.debug_user.clone().unwrap_or_else(|| self.read(|state| state.system.user.clone()))
-    }
-
-    /// Leaves nothing behind under the old identity, and listens on if it did.
-    pub async fn adopt(&self, identity: Identity) -> Result<()> {
-        let (old, was_listening) = self.read(|state| (state.identity.clone(), state.listener.is_on()));
-        if identity == old {
-            return Ok(());
-        }
-        self.require(Level::Drive, "change whose runs are caught")?;
-        if identity.user != old.user && identity.user != self.own_user() {
-            self.permit_change(format!("debug the runs of user {}", identity.user)).await?;
-        }
-        if self.read(|state| state.holds_live_run()) {
-            return Err(Error::new(
-                Kind::Busy,
-                "A run is held under the present user and ids. Continue or release it first.",
-            ));
-        }
-        self.did(format!("chose to debug {}", identity.subject()));
-        self.owned(|engine| async move {
-            engine.disengage().await?;
-            engine.change(|state| {
-                state.has_saved_ide_id &= identity.ide_id == old.ide_id;
-                state.identity = identity;
-            });
-            if was_listening { engine.engage(false).await } else { Ok(()) }
-        })
-        .await
-    }
-
-    /// They apply to the runs that are held, and to later ones. Gives the settings that are then in force.
-    pub async fn configure(&self, settings: Settings) -> Result<Settings> {
-        self.require(Level::Drive, "change the debugger's settings")?;
-        self.change(|state| state.settings = settings);
-        self.did("changed the debugger's settings");
-        self.owned(|engine| async move {
-            let stops: Vec<_> = engine.read(|state| state.runs.iter().map(|run| run.stop.id).collect());
-            for stop in stops {
-                let Ok(mut held) = engine.hold(stop).await else { continue };
-                let answer = held.lane.session.call(debuggee::set_settings(settings)).await;
-                let in_force = held.check(answer).await?;
-                engine.change(|state| state.settings = in_force);
-            }
-            engine.sync_if_armed().await?;
-            Ok(engine.read(|state| state.settings))
-        })
-        .await
-    }
-}
-
-impl Engine {
     /// So that no new run is caught while the held ones are being released.
     pub(super) fn stop_polling(&self) {
         self.core.listening.try_lock().into_iter().for_each(|mut lane| lane.polling = None);

@@ -12,11 +12,14 @@ mod dumps;
 mod error;
 pub mod export;
 mod filter;
+mod hints;
 mod inspect;
 mod launch;
+mod leftovers;
 mod listening;
 mod moving;
 mod permission;
+mod preferences;
 mod reading;
 mod saved;
 mod shutdown;
@@ -41,9 +44,11 @@ pub use breakpoint::{Arming, Breakpoint, BreakpointId, Target, Wish};
 pub use direct::Replacement;
 pub use error::{Error, Kind, Result, typed};
 pub use filter::Filter;
+pub use hints::Finding;
 pub use inspect::{At, clean_name, require as require_variable};
 pub use launch::Launch;
 pub use permission::Question;
+pub use saved::saved_identity;
 pub use sources::Source;
 pub use state::{Ending, Listener, Phase, Run, RunId, Snapshot, System};
 pub use stop::{Frame, Reason, Stop, StopId};
@@ -56,7 +61,7 @@ pub use crate::adt::repository::Object;
 pub use crate::adt::traffic::Exchange;
 pub use crate::adt::unit::Test;
 pub use crate::adt::variables::{Shape, Variable};
-use crate::adt::{Connection, Lane, Session, repository, traffic::Traffic};
+use crate::adt::{Connection, Lane, Session, checkup, repository, traffic::Traffic};
 pub use crate::adt::{ObjectKind, Place, SourceUri};
 use crate::config::{Level, Profile, Store};
 
@@ -93,16 +98,20 @@ struct Core {
     /// Gives up the wait for the run that was started here.
     launch_wait: Mutex<CancellationToken>,
     last_ai_call: Mutex<Instant>,
+    presence: Mutex<Option<leftovers::Presence>>,
+    /// The targets of the breakpoints that this instance has last loaded or saved.
+    saved_targets: Mutex<Vec<Target>>,
     tasks: TaskTracker,
     closing: CancellationToken,
 }
 
 impl Engine {
-    /// Sends nothing to the system.
+    /// Sends nothing to the system, unless an instance that was killed has left something there.
     pub fn new(setup: Setup) -> anyhow::Result<Self> {
         let (snapshot, warning) = saved::restore(&setup)?;
         let connection = &setup.connection;
         let core = Core {
+            saved_targets: Mutex::new(snapshot.breakpoints.iter().map(|known| known.target.clone()).collect()),
             state: watch::Sender::new(snapshot),
             control: Session::new(connection, Lane::Stateless),
             trigger: Session::new(connection, Lane::Stateless),
@@ -114,12 +123,17 @@ impl Engine {
             followed: Mutex::default(),
             launch_wait: Mutex::default(),
             last_ai_call: Instant::now().into(),
+            presence: Mutex::default(),
             tasks: TaskTracker::new(),
             closing: CancellationToken::new(),
             setup,
         };
         let engine = Self { core: core.into(), actor: permission::Actor::Person };
         warning.into_iter().for_each(|warning| engine.warn(warning));
+        engine.in_background(|engine| async move {
+            let _no_arming_meanwhile = engine.core.arming.lock().await;
+            engine.clear_leftovers().await;
+        });
         Ok(engine)
     }
 
@@ -168,10 +182,23 @@ impl Engine {
         self.core.tasks.spawn(job(self.clone()));
     }
 
-    /// Whether discovery lists the resource. A failure is not remembered.
-    async fn has_feature(&self, path: &str) -> bool {
+    /// Whether discovery lists the resource. `None` if it cannot be read; that is not remembered.
+    async fn has_feature(&self, path: &str) -> Option<bool> {
         let features = self.core.features.get_or_try_init(|| self.core.control.call(repository::discover())).await;
-        features.is_ok_and(|features| features.has(path))
+        features.ok().map(|features| features.has(path))
+    }
+
+    /// Puts the real cause in place of a "not found", if the system lacks the whole feature.
+    async fn name_missing(&self, feature: checkup::Feature, error: Error) -> Error {
+        match error.kind == Kind::NotFound && self.has_feature(feature.path).await == Some(false) {
+            true => Error::new(Kind::NotFound, format!("This system has no {}: {}.", feature.name, feature.without)),
+            false => error,
+        }
+    }
+
+    /// Why nothing more is sent to the system, if that is so.
+    pub fn rejection(&self) -> Option<Error> {
+        self.core.setup.connection.rejection().cloned().map(Into::into)
     }
 }
 

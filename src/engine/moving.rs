@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use super::arrival::{Seen, Verdict};
-use super::debuggee::{Held, PATIENT_TRIES};
+use super::debuggee::{Held, PATIENT_TRIES, patiently};
 use super::state::Answers;
 use super::{Dump, Ending, Engine, Error, Kind, Place, Reason, Result, Run, Step, Stop, StopId, back_off};
 use crate::adt::debuggee::Arrival;
@@ -83,7 +83,7 @@ impl Held {
             }
             (Err(error), Ok(_)) => return self.end(Ending::Lost(format!("The run is lost. {error}"))),
             (Err(_), Err(error)) => {
-                drop(self.lane.session.call(adt::debuggee::dismiss(&id)).await);
+                drop(patiently(6, || self.lane.session.call(adt::debuggee::dismiss(&id))).await);
                 return self.end(Ending::Lost(format!("A run of {user} stopped, but could not be attached. {error}")));
             }
         };
@@ -219,7 +219,9 @@ impl Held {
     ) -> Result<Option<(Stop, Verdict)>> {
         let seen = match (&moved, seen) {
             (Err(error), _) if matches!(error.kind, ErrorKind::Ended | ErrorKind::Logon) => Err(error.clone()),
-            (Err(error), _) if error.kind == ErrorKind::Unreachable => return Err(error.clone().into()),
+            (Err(error), _) if matches!(error.kind, ErrorKind::Unreachable | ErrorKind::Tls) => {
+                return Err(error.clone().into());
+            }
             (_, Err(error)) if error.kind != ErrorKind::Ended => self.look_patiently().await,
             (_, seen) => seen,
         };

@@ -40,9 +40,10 @@ impl Engine {
         self.core.tasks.close();
         let close = async {
             let (arming, listening) = (self.core.arming.lock().await, self.core.listening.lock().await);
-            let sessions = [&self.core.control, &arming.session, &*listening.session].into_iter();
+            let sessions = [&arming.session, &*listening.session].into_iter();
             let sessions = sessions.chain(has_run_ended.then_some(&self.core.trigger));
-            futures_util::future::join_all(sessions.map(|session| patiently(3, || session.close()))).await
+            futures_util::future::join_all(sessions.map(|session| patiently(3, || session.close()))).await;
+            patiently(3, || self.core.control.close_last()).await
         };
         // Tasks close the sessions of their runs, and may still use the others.
         drop(timeout_at(start + PATIENCE - Duration::from_secs(1), self.core.tasks.wait()).await);

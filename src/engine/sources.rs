@@ -10,6 +10,7 @@ use tokio::sync::OnceCell;
 use super::error::typed;
 use super::{Engine, Error, Frame, Kind, Object, ObjectKind, Place, Result, SourceUri};
 use crate::abap::outline::{Procedure, outline};
+use crate::abap::token::{self, tokenize};
 use crate::adt::Position;
 use crate::adt::repository::{self, Metadata, Method};
 
@@ -38,6 +39,17 @@ impl Source {
     pub fn line(&self, number: u32) -> &str {
         let start = number.checked_sub(1).and_then(|index| self.line_starts.get(index as usize));
         start.and_then(|start| self.text[*start..].lines().next()).unwrap_or_default()
+    }
+
+    /// The lines of the statement that `line` is part of, judged by where lines end in a period.
+    pub fn statement_at(&self, line: u32) -> std::ops::RangeInclusive<u32> {
+        const MAX_LINES: usize = 10;
+        let ends = |number: &u32| {
+            let last = tokenize(self.line(*number)).into_iter().rfind(|token| token.kind != token::Kind::Comment);
+            last.is_none_or(|token| token.text == ".")
+        };
+        let first = (1..line).rev().take(MAX_LINES).take_while(|number| !ends(number)).last().unwrap_or(line);
+        first..=(line..).take(MAX_LINES).find(ends).unwrap_or(line)
     }
 
     pub fn procedure_at(&self, line: u32) -> Option<&Procedure> {

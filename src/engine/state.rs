@@ -23,6 +23,7 @@ pub struct System {
     pub user: String,
     pub is_sandbox: bool,
     pub is_production: bool,
+    pub is_insecure: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -133,9 +134,12 @@ pub struct Snapshot {
     pub(super) has_saved_ide_id: bool,
     pub(super) commits_agreed: Option<RunId>,
     pub(super) has_failed_to_save: bool,
-    pub(super) present_as: Option<Identity>,
+    /// When the user's set was last changed on the system.
+    pub(super) armed_at: Option<jiff::Timestamp>,
     /// Sent along with the breakpoints for a caller that asks for it. SAP is not known to heed it.
     pub(super) is_deactivated: bool,
+    /// SAP's ids of the runs caught lately.
+    pub(super) caught: VecDeque<String>,
     pub(super) last_run: u32,
     pub(super) last_stop: u64,
     pub(super) last_breakpoint: u32,
@@ -259,7 +263,6 @@ impl Snapshot {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -268,7 +271,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(crate::seeded())]
 
         #[test]
         fn no_stop_is_left_twice_and_no_run_steals_the_focus(script in prop::collection::vec((0..5, 0..12u32), 0..60)) {

@@ -31,7 +31,7 @@ pub struct Table {
     pub columns: Vec<Column>,
     /// Whether a row is a structure, and not a single value.
     pub is_structured: bool,
-    variable: Arc<Variable>,
+    pub(super) variable: Arc<Variable>,
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -85,6 +85,8 @@ impl Variable {
             Shape::Structure => "{…}".into(),
             Shape::Unknown if self.value.is_empty() => "(not assigned)".into(),
             Shape::Object | Shape::Reference if self.value.ends_with("initial}") => "(initial)".into(),
+            // For a target with parts, SAP gives the name of its kind.
+            Shape::Reference if self.value.starts_with("Structure: ") => "→ {…}".into(),
             Shape::Object => match (self.value.split_once('*'), self.value.rsplit_once('=')) {
                 (Some((number, _)), Some((_, class))) => format!("{number} {class}"),
                 _ => self.value.clone(),
@@ -95,6 +97,11 @@ impl Variable {
 }
 
 impl Values {
+    /// Whether its scopes have been read.
+    pub fn is_read(&self) -> bool {
+        self.children.contains_key(ROOT)
+    }
+
     /// The ids below the root, the nearest scope first.
     pub fn scopes(&self) -> Vec<Arc<str>> {
         let mut scopes = self.children.get(ROOT).map(|ids| ids.to_vec()).unwrap_or_default();
@@ -178,10 +185,20 @@ impl Values {
 
     /// Like `Variable::text`, with a structure's first components if they have been read.
     pub fn text(&self, node: &Node) -> String {
+        let target =
+            self.parts(node).filter(|_| node.variable.shape == Shape::Reference).and_then(|mut parts| parts.pop());
+        if let Some(target) = target.filter(|target| matches!(target.variable.shape, Shape::Structure | Shape::Table)) {
+            return format!("→ {}", self.preview(&target));
+        }
+        self.preview(node)
+    }
+
+    /// Follows no reference, since those can form a ring.
+    fn preview(&self, node: &Node) -> String {
         let Some(parts) = self.parts(node).filter(|_| node.variable.shape == Shape::Structure) else {
             return node.variable.text();
         };
-        let all = parts.iter().map(|part| self.text(part)).collect::<Vec<_>>().join(", ");
+        let all = parts.iter().map(|part| self.preview(part)).collect::<Vec<_>>().join(", ");
         let shown: String = all.chars().take(PREVIEW_CHARACTERS).collect();
         format!("{{{shown}{}}}", if shown.len() < all.len() { "…" } else { "" })
     }
@@ -192,14 +209,22 @@ impl Values {
         let changes = self.walk().into_iter().filter_map(|node| {
             let old = before.get(&node.path)?;
             let is_structure = |node: &Node| node.variable.shape == Shape::Structure;
+            let is_unread = |text: &str| text == "→ {…}";
             let (was, value) = (earlier.text(old), self.text(&node));
-            (was != value && !(is_structure(old) && is_structure(&node))).then_some(Change {
-                name: node.path,
-                old: was,
-                value,
-            })
+            (was != value
+                && !(is_structure(old) && is_structure(&node))
+                && !(is_unread(&was) && value.starts_with('→'))
+                && !(is_unread(&value) && was.starts_with('→')))
+            .then_some(Change { name: node.path, old: was, value })
         });
-        changes.collect()
+        let changes: Vec<_> = changes.collect();
+        // A reference that has moved says it all.
+        let moved: Vec<_> = changes
+            .iter()
+            .filter(|change| change.value.starts_with('→'))
+            .map(|change| format!("{}->", change.name))
+            .collect();
+        changes.into_iter().filter(|change| !moved.iter().any(|start| change.name.starts_with(start))).collect()
     }
 
     /// Lets go of the copies of what `earlier` holds too, so that a history of stops stays small.

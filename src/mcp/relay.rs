@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use futures_util::future::BoxFuture;
 use rmcp::model::{CallToolResult, ContentBlock};
 use tokio::sync::Mutex;
 
@@ -16,7 +17,7 @@ const JOINED: &str =
 const ALONE: &str = "The person's debugger has closed and released its runs. You now have a session of your own; earlier stop ids are void.";
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 
-pub type Starter = Box<dyn Fn() -> anyhow::Result<Engine> + Send + Sync>;
+pub type Starter = Box<dyn Fn() -> BoxFuture<'static, anyhow::Result<Engine>> + Send + Sync>;
 
 pub struct Relay {
     store: Store,
@@ -38,18 +39,21 @@ fn is_busy(state: &Snapshot) -> bool {
 }
 
 impl Relay {
-    /// With no debugger to join, what keeps an engine from starting is reported now.
-    pub fn new(store: Store, start: Starter) -> anyhow::Result<Arc<Self>> {
+    pub fn new(store: Store, start: Starter) -> Arc<Self> {
         let client = format!("relay-{}", uuid::Uuid::new_v4());
-        let relay = Arc::new(Self { store, start, client, http: OnceLock::new(), route: Mutex::default() });
-        if Announcement::find(&relay.store).is_none() {
-            relay.route.try_lock()?.own = Some(relay.start_own()?);
-        }
-        Ok(relay)
+        Arc::new(Self { store, start, client, http: OnceLock::new(), route: Mutex::default() })
     }
 
-    fn start_own(self: &Arc<Self>) -> anyhow::Result<Host> {
-        let engine = (self.start)()?;
+    /// With no debugger to join, reports now what keeps an engine from starting.
+    pub async fn prepare(self: &Arc<Self>) -> anyhow::Result<()> {
+        if Announcement::find(&self.store).is_none() {
+            self.route.lock().await.own = Some(self.start_own().await?);
+        }
+        Ok(())
+    }
+
+    async fn start_own(self: &Arc<Self>) -> anyhow::Result<Host> {
+        let engine = (self.start)().await?;
         tokio::spawn(self.clone().make_way(engine.clone()));
         Ok(Host::new(engine))
     }
@@ -80,7 +84,7 @@ impl Relay {
         let mut route = self.route.lock().await;
         let bridge = self.hand_over(&mut route).await;
         if bridge.is_none() && route.own.is_none() {
-            match self.start_own() {
+            match self.start_own().await {
                 Ok(own) => route.own = Some(own),
                 Err(error) => {
                     return refusal(tools, &Error::new(Kind::Logon, format!("No debugger is open, and {error:#}.")));

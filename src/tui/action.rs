@@ -1,5 +1,6 @@
 //! Every action, declared once. Keys, the command line, the footer, help and the key reference all come from here.
 
+use super::Exit;
 use super::app::App;
 use super::panes::Pane;
 use crate::engine::{Step, Target};
@@ -120,6 +121,10 @@ pub static ACTIONS: &[Action] = &[
     action(MOVING, "activity", "A", "", "The Activity pane", |app, _| app.focus_on(Pane::Activity)),
     action(MOVING, "reload", "ctrl-r", "", "Fetch source and object tree again", |app, _| app.reload()),
 
+    action(SESSION, "why", "!", "", "Why did it not stop?", |app, _| app.explain()),
+    action(SESSION, "system", "", "[NAME]", "Switch to another system", App::switch_system),
+    action(SESSION, "logon", "", "", "Log on anew, after a password was rejected", |app, _| app.log_on_anew()),
+    action(SESSION, "har", "", "[FILE] [values]", "Save the Server pane for a bug report; without values and source unless asked", App::save_traffic),
     action(SESSION, "settings", "", "", "System debugging, update debugging and others", |app, _| app.list_settings()),
     action(SESSION, "user", "", "[USER]", "Debug another user's runs; with no name, your own", App::debug_user),
     action(SESSION, "terminal", "", "[ID]", "Debug the runs of a terminal id", App::debug_terminal),
@@ -127,7 +132,7 @@ pub static ACTIONS: &[Action] = &[
     action(SESSION, "pause_ai", "P", "", "Pause or resume the AI", |app, _| app.pause_ai()),
     action(SESSION, "allow", "", "look|drive|change", "Set what the AI may do", App::allow),
     action(SESSION, "help", "? f1", "", "Help", |app, _| app.show_help()),
-    action(SESSION, "quit", "q ctrl-c", "", "Quit, releasing everything", |app, _| app.is_quitting = true),
+    action(SESSION, "quit", "q ctrl-c", "", "Quit, releasing everything", |app, _| app.exit = Some(Exit::Quit)),
 ];
 
 impl Action {

@@ -57,13 +57,15 @@ pub struct App {
     pub tools: ToolSet,
     /// A stop has come while the person was typing.
     pub has_unseen_stop: bool,
-    pub is_quitting: bool,
+    /// The names of the configured ones.
+    pub systems: Vec<String>,
+    pub exit: Option<super::Exit>,
     pub deeds: mpsc::UnboundedSender<Deed>,
 }
 
 impl App {
     pub fn new(engine: Engine, options: Options) -> (Self, mpsc::UnboundedReceiver<Deed>) {
-        let Options { keymap, theme, first_object, packages, bridge, bridge_address, tools } = options;
+        let Options { keymap, theme, first_object, packages, systems, bridge, bridge_address, tools } = options;
         let (deeds, results) = mpsc::unbounded_channel();
         let mut state = engine.snapshot();
         // So that what was said at the start counts as news.
@@ -92,13 +94,14 @@ impl App {
             bridge_address,
             tools,
             has_unseen_stop: false,
-            is_quitting: false,
+            systems,
+            exit: None,
             deeds,
         };
         app.announce_bridge();
         match first_object {
             Some(object) => app.open_named(&object, None),
-            None => app.state.cursor.clone().into_iter().for_each(|(source, _)| app.show(source, None)),
+            None => app.state.cursor.clone().into_iter().for_each(|(source, line)| app.show(source, Some(line))),
         }
         packages.iter().for_each(|package| app.add_package(package));
         (app, results)

@@ -39,6 +39,7 @@ impl App {
             .map(|seconds| format!(" {}:{:02}", seconds / 60, seconds % 60));
         let mut left = vec![span(" abapdbg ", theme.selected.bold())];
         left.extend(system.is_production.then(|| span(" PRODUCTION ", theme.alarm)));
+        left.extend(system.is_insecure.then(|| span(" INSECURE ", theme.alarm)));
         left.extend([
             span(format!(" {who}  "), Style::new().bold()),
             span(word, style.bold()),
@@ -59,6 +60,7 @@ impl App {
             (_, Some(Reason::Step)) => "after a step".into(),
             (_, Some(reason)) => format!("at {} {}", reason.name(), reason.detail().unwrap_or_default()),
             (Phase::Listening, _) => format!("for {}", state.identity.subject()),
+            (Phase::Lost, _) => "see Activity".into(),
             (Phase::Running, _) if state.is_launched => {
                 state.last_launch.as_ref().map(ToString::to_string).unwrap_or_default()
             }
@@ -72,6 +74,7 @@ impl App {
         let (state, theme) = (&self.state, &self.theme);
         let (phase, subject) = (state.phase(), state.identity.subject());
         let listener = match &state.listener {
+            _ if self.is_logged_out() => Some(("logon failed".into(), theme.bad)),
             Listener::Retrying(_) => Some(("reconnecting".into(), theme.bad)),
             Listener::Conflict(_) => Some(("another debugger listens".into(), theme.bad)),
             Listener::Failed(_) => Some(("not listening".into(), theme.bad)),
@@ -139,7 +142,9 @@ impl App {
                 ("remove", "remove"),
                 ("add_breakpoint", "add"),
             ],
-            (_, Some(Item::Exchange(..))) => vec![("enter", "request and response"), ("next_tab", "next tab")],
+            (_, Some(Item::Exchange(..))) => {
+                vec![("enter", "request and response"), ("next_tab", "next tab"), ("har", "save")]
+            }
             (_, Some(Item::Test(_))) => vec![("enter", "debug this test")],
             (_, Some(Item::Dump(_))) => vec![("enter", "break there"), ("inspect", "full text")],
             (_, Some(Item::Run(_))) => vec![("enter", "switch"), ("only", "keep one")],
@@ -149,6 +154,7 @@ impl App {
             _ => Vec::new(),
         };
         let general = match self.state.phase() {
+            _ if self.is_logged_out() => vec![("logon", "log on anew"), ("system", "switch"), ("quit", "quit")],
             _ if self.state.run().is_some_and(|run| run.dump.is_some()) => {
                 vec![
                     ("breakpoint", "breakpoint"),
@@ -181,10 +187,10 @@ impl App {
                     ("run", "run"),
                     ("tests", "tests"),
                     ("open", "open"),
+                    if self.state.listener == Listener::Off { ("methods", "methods") } else { ("why", "no stop?") },
                     ("listen", listen),
                     ("quit", "quit"),
                     ("find", "find"),
-                    ("methods", "methods"),
                     ("dumps", "dumps"),
                     ("command", "command"),
                 ]

@@ -34,7 +34,7 @@ impl App {
     fn press(&mut self, key: KeyEvent) {
         self.toast = None;
         if key.code == KeyCode::Char('c') && key.modifiers == KeyModifiers::CONTROL {
-            self.is_quitting = true;
+            self.exit = Some(super::Exit::Quit);
             return;
         }
         if self.keep_for_prompt(key) {

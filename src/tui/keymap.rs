@@ -12,6 +12,7 @@ use crate::config::Config;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 struct Key(KeyCode, KeyModifiers);
 
+#[derive(Clone)]
 pub struct Keymap {
     keys: HashMap<&'static str, Vec<Key>>,
 }

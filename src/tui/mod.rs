@@ -16,6 +16,7 @@ mod overlays;
 mod panes;
 mod running;
 mod sharing;
+mod system;
 mod text;
 mod theme;
 mod values;
@@ -49,9 +50,17 @@ pub struct Options {
     /// `OBJECT[:LINE]`.
     pub first_object: Option<String>,
     pub packages: Vec<String>,
+    pub systems: Vec<String>,
     pub bridge: Option<Bridge>,
     pub bridge_address: Option<SocketAddr>,
     pub tools: ToolSet,
+}
+
+/// Why the screen has closed.
+pub enum Exit {
+    Quit,
+    Switch(String),
+    LogOnAnew,
 }
 
 /// Gives the terminal back however the screen ends.
@@ -86,14 +95,14 @@ fn terminal_events() -> mpsc::UnboundedReceiver<Event> {
     receiver
 }
 
-pub async fn run(engine: Engine, options: Options) -> Result<()> {
+pub async fn run(engine: Engine, options: Options) -> Result<Exit> {
     let _modes = Modes;
     // After a hang-up, dropping the terminal would panic when it reports that it cannot show the cursor.
     let mut terminal = std::mem::ManuallyDrop::new(ratatui::try_init()?);
     execute!(stdout(), EnableMouseCapture, EnableBracketedPaste)?;
     let (mut state, mut traffic, mut events) = (engine.subscribe(), engine.traffic().subscribe(), terminal_events());
     let (mut app, mut results) = app::App::new(engine, options);
-    while !app.is_quitting {
+    while app.exit.is_none() {
         state.mark_unchanged();
         traffic.mark_unchanged();
         app.catch_up();
@@ -108,7 +117,7 @@ pub async fn run(engine: Engine, options: Options) -> Result<()> {
             event = events.recv() => {
                 let Some(event) = event else { break };
                 app.handle(event);
-                while let Some(event) = events.try_recv().ok().filter(|_| !app.is_quitting) {
+                while let Some(event) = events.try_recv().ok().filter(|_| app.exit.is_none()) {
                     app.catch_up();
                     app.handle(event);
                 }
@@ -123,5 +132,5 @@ pub async fn run(engine: Engine, options: Options) -> Result<()> {
             () = sleep_until(next_tick.unwrap_or(next_frame)), if next_tick.is_some() => {}
         }
     }
-    Ok(())
+    Ok(app.exit.take().unwrap_or(Exit::Quit))
 }

@@ -55,6 +55,13 @@ fn the_example_config_works_with_every_key_switched_on() {
     let is_key = |line: &&str| line.split_once(" = ").is_some_and(|(key, _)| !key.contains(' '));
     let all_on: Vec<_> = example.lines().map(|line| line.strip_prefix("# ").filter(is_key).unwrap_or(line)).collect();
     let user = User::new().with("SAP_PASSWORD", "x");
+    let made = rcgen::generate_simple_self_signed(["me".into()]).unwrap();
+    user.write("keys/btp.json", json!({"url": "https://a.example.com", "uaa": {"url": "https://b.example.com", "clientid": "c", "clientsecret": "d"}}).to_string());
+    for (file, text) in
+        [("company-ca.pem", made.cert.pem()), ("me.pem", made.cert.pem()), ("me.key", made.signing_key.serialize_pem())]
+    {
+        user.write(file, text);
+    }
     for config in [example.to_owned(), all_on.join("\n")] {
         let path = user.write("config.toml", config);
         let status = user.client(&["--config", &path]).call("status", json!({}));

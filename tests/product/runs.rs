@@ -12,9 +12,9 @@ fn from_the_failing_test_to_the_wrong_value_by_keyboard() {
     screen
         .press(":50\rt")
         .stands_at(50)
-        .see("<LS_LINE> {0010, PLUG, 50")
+        .see("<LS_LINE> {0010, PLUG,")
         .press("t")
-        .see("<LS_LINE> {0020, ROUTER, 1,")
+        .see("<LS_LINE> {0020, ROUTER,")
         .see("LV_PERCENT 10");
     screen
         .press("u")
@@ -38,7 +38,11 @@ fn from_the_failing_test_to_the_wrong_value_through_mcp() {
     );
     assert_eq!(client.call("run", json!({"tests": "zcl_orders", "test": "mixed_order"}))["location"]["line"], 27);
     client.set(json!({"object": "zcl_orders", "line": 50, "condition": "<ls_line>-material = 'ROUTER'"}));
-    assert_eq!(names_and_values(&client.step("continue")["variables"])["LV_PERCENT"], "10");
+    let in_view = names_and_values(&client.step("continue")["variables"]);
+    assert_eq!([&in_view["LV_PERCENT"], &in_view["<LS_LINE>"]], ["10", "{0020, ROUTER, 1, 200.00, 0.00}"]);
+    let [_, _, third, fourth] = [(); 4].map(|()| client.step("over"));
+    assert_eq!(third["uses"]["MR_LARGEST"], "→ {0010, PLUG, 50, 2.00, 90.00}");
+    assert_eq!(names_and_values(&fourth["changed"]), json!({"ME->MR_LARGEST": "→ {0020, ROUTER, 1, 200.00, 180.00}"}));
     assert_eq!(client.step("continue")["summary"], "1 failed, 0 passed");
     assert_eq!(client.call("run", json!({}))["location"]["procedure"], "MIXED_ORDER");
     client.call("release", json!({}));
@@ -149,7 +153,14 @@ fn settings_reach_the_run_and_system_code_is_entered_only_with_them() {
     let mut screen = user.screen(&[]);
     screen.press(":settings\rupd\r").see("Update debugging is on").stop_in("ycl_demo01", 54);
     assert_eq!(proxy.count("updateDebugging=\"true\""), 1);
-    screen.press(":settings\rsys\r").see("System debugging is on").press("f").see("┏ CL_OO_ADT_RES_CLASSRUN");
+    screen
+        .press("c")
+        .see("FINISHED")
+        .press(":clear\rocl_oo_adt_res_classrun\r/main(\rb")
+        .see("● ")
+        .press("r")
+        .see("Basket total");
+    screen.press(":settings\rsys\r").see("System debugging is on").press("r").see("STOPPED").see("●▶");
 }
 
 #[test]
@@ -227,7 +238,7 @@ fn another_debugger_is_displaced_only_after_asking_and_does_not_fight_back() {
     let mut second = second_user.screen(&["ycl_demo01:35"]);
     second.press("b").see("Take over?").press("n").see("another debugger listens").see("○ 35");
     assert_eq!(sandbox.status()["breakpoints"], armed_by_first);
-    second.press("R").see("Take over?").press("y").stands_at(35);
+    second.see_no("Take over?").press("R").see("Take over?").press("y").stands_at(35);
     first.see("Another debugger has taken over").see("○ 29").quit();
     second.press("c").see("FINISHED").press("r").stands_at(35).quit();
     sandbox.await_nothing_left();

@@ -65,7 +65,8 @@ fn strings(texts: &[&str]) -> Vec<String> {
 async fn the_sandbox_answers_in_the_shape_of_the_recordings() {
     let url = sandbox::start(sandbox::Options::default()).unwrap().parse().unwrap();
     let credentials = Credentials::Basic { user: sandbox::USER.into(), password: sandbox::PASSWORD.into() };
-    let connection = Connection::new(Endpoint { url, client: None, language: None }, credentials);
+    let connection =
+        Connection::new(Endpoint { url, client: None, language: None, transport: Default::default() }, credentials);
     let [control, trigger] = [(); 2].map(|()| Session::new(&connection, Lane::Stateless));
     let debug = Session::new(&connection, Lane::Debug { instance: String::new() });
     let mut all = Comparison {

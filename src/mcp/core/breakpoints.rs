@@ -22,6 +22,7 @@ pub fn list(breakpoints: &[Breakpoint]) -> Vec<Value> {
         present(json!({
             "id": breakpoint.id,
             field: target,
+            "at": breakpoint.target.place().map(|_| breakpoint.target.subject()),
             "state": breakpoint.arming(),
             "message": breakpoint.message().filter(|_| breakpoint.arming() != Arming::Disabled),
             "condition": breakpoint.condition,
@@ -61,7 +62,7 @@ struct Item {
     statement: Option<String>,
     /// Such as E001(ZFI)
     message: Option<String>,
-    /// Stop after this variable changes. Needs a stopped run
+    /// A watchpoint: stop after this variable changes. Needs a stopped run
     watch: Option<String>,
     id: Option<u32>,
     enabled: Option<bool>,

@@ -40,6 +40,8 @@ impl Context {
 }
 
 pub async fn status(context: Arc<Context>, _: Nothing) -> Result<Value> {
+    let hints =
+        if context.engine.read(|state| state.runs.is_empty()) { context.engine.hints().await } else { Vec::new() };
     let state = context.engine.snapshot();
     let system = &state.system;
     let cursor = state.cursor.as_ref().filter(|_| context.engine.has_screen()).map(|(source, line)| {
@@ -49,13 +51,14 @@ pub async fn status(context: Arc<Context>, _: Nothing) -> Result<Value> {
     let more = json!({
         "system": {
             "name": system.name, "url": system.url, "client": system.client, "user": system.user,
-            "sandbox": system.is_sandbox, "production": system.is_production,
+            "sandbox": system.is_sandbox, "production": system.is_production, "insecure": system.is_insecure,
         },
         "listening_for": state.listener.is_on().then(|| state.identity.subject()),
         "allow": context.engine.level(),
         "paused": state.is_ai_paused.then_some(true),
         "held_s": state.run().map(|run| run.since.elapsed().as_secs()),
         "cursor": cursor,
+        "hints": hints.into_iter().map(|hint| hint.text).collect::<Vec<_>>(),
         "breakpoints": breakpoints::list(&state.breakpoints),
     });
     Ok(merged(context.describe(&state, true).await, present(more)))
@@ -69,7 +72,7 @@ pub struct Run {
     program: Option<String>,
     /// The object whose ABAP Unit tests to run
     tests: Option<String>,
-    /// With tests: break at the start of this test method
+    /// With tests: run only this method, and set a breakpoint at its start
     test: Option<String>,
     /// A path to GET on the system, such as an OData call
     http: Option<String>,
@@ -220,7 +223,7 @@ pub async fn step(
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Release {
-    /// Abort the run instead. Needs level change, or the person's yes
+    /// Abort the run instead. Needs allow=change, or the person's yes
     #[serde(default)]
     terminate: bool,
     /// Keep this run, and release all others

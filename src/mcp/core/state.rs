@@ -7,9 +7,10 @@ use serde_json::{Value, json};
 use super::fit::{shorten, size};
 use super::values::variable;
 use super::{merged, present};
+use crate::abap::usage;
 use crate::adt::unit;
 use crate::engine::{
-    Dump, Ending, Engine, Frame, GLOBALS, Node, Phase, Snapshot, Stop, StopId, Test, Tone, Values, Who,
+    At, Dump, Ending, Engine, Frame, GLOBALS, Node, Phase, Reason, Snapshot, Stop, StopId, Test, Tone, Values, Who,
 };
 use crate::mcp::Context;
 
@@ -17,9 +18,10 @@ const STEP_BYTES: usize = 800;
 const ENTRY_BYTES: usize = 1_700;
 /// This many are listed even if they pass the budget.
 const MIN_VARIABLES: usize = 15;
-const MIN_CHANGES: usize = 3;
+const MIN_CHANGES: usize = 1;
+const MAX_USED: usize = 4;
 const VALUE_CHARACTERS: usize = 80;
-const LINE_CHARACTERS: usize = 90;
+const LINE_CHARACTERS: usize = 80;
 const MAX_REMEMBERED_STOPS: usize = 200;
 const MAX_NEWS: usize = 5;
 
@@ -89,13 +91,18 @@ impl Context {
 
     async fn stop(&self, stop: &Stop, in_full: bool) -> Value {
         let top = stop.top();
+        let source = match &top.source {
+            Some(uri) => self.engine.source(uri).await.ok(),
+            None => None,
+        };
         let mut result = present(json!({
             "stop_id": stop.id,
             "reason": stop.reason.name(),
+            "breakpoint": if let Reason::Breakpoint(id) = stop.reason { id } else { None },
             "detail": stop.reason.detail(),
             "changed_by_line": stop.changed_at,
             "location": location(top),
-            "source": self.excerpt(top).await,
+            "source": source.as_ref().map(|source| excerpt(source, top.line)),
         }));
         let is_known = {
             let told = &mut self.memory.lock().core.stops;
@@ -106,9 +113,32 @@ impl Context {
             }
             is_known
         };
-        let values = stop.values.get(&0).cloned().unwrap_or_default();
+        let values = match stop.values.get(&0).filter(|values| values.is_read()) {
+            Some(values) => values.clone(),
+            None => match self.engine.evaluate(At { stop: stop.id, frame: 0 }, &[]).await {
+                Ok(values) => values,
+                Err(error) => {
+                    return merged(
+                        result,
+                        json!({"message": format!("The values could not be read: call variables. {error}")}),
+                    );
+                }
+            },
+        };
         let (field, items, budget, minimum): (_, Vec<_>, _, _) = if is_known && !in_full {
-            let short = |text| shorten(text, VALUE_CHARACTERS / 2);
+            let short = |text: &str| shorten(text, VALUE_CHARACTERS / 2);
+            // A value that fails to change is as often the bug as one that does.
+            let lines =
+                source.iter().flat_map(|source| source.statement_at(top.line).map(|number| source.line(number)));
+            let used = lines
+                .flat_map(usage::names)
+                .filter_map(|name| values.find(&name))
+                .filter(|node| stop.change_of(&node.path).is_none());
+            let used: serde_json::Map<_, _> =
+                used.take(MAX_USED).map(|node| (node.path.clone(), short(&values.text(&node)).into())).collect();
+            if !used.is_empty() {
+                result["uses"] = used.into();
+            }
             let changed = stop
                 .changed
                 .iter()
@@ -136,19 +166,6 @@ impl Context {
             result["cut"] = format!("{left_out} more: call variables").into();
         }
         result
-    }
-
-    async fn excerpt(&self, frame: &Frame) -> Option<String> {
-        let source = self.engine.source(frame.source.as_ref()?).await.ok()?;
-        let numbers = frame.line.saturating_sub(1).max(1)..=(frame.line + 1).min(source.line_count());
-        let lines = numbers.map(|number| {
-            format!(
-                "{number}{} {}",
-                if number == frame.line { ">" } else { ":" },
-                shorten(source.line(number).trim(), LINE_CHARACTERS)
-            )
-        });
-        Some(lines.collect::<Vec<_>>().join("\n"))
     }
 
     async fn place(&self, place: Option<&crate::engine::Place>) -> Value {
@@ -204,6 +221,20 @@ impl Context {
             result["warnings"] = warnings.into();
         }
     }
+}
+
+/// The statement that is next, after the one before it.
+fn excerpt(source: &crate::engine::Source, line: u32) -> String {
+    let (first, last) = (*source.statement_at(line.saturating_sub(1).max(1)).start(), *source.statement_at(line).end());
+    let numbers = first.max(line.saturating_sub(2))..=last.clamp(line + 1, line + 2).min(source.line_count());
+    let lines = numbers.map(|number| {
+        format!(
+            "{number}{} {}",
+            if number == line { ">" } else { ":" },
+            shorten(source.line(number).trim(), LINE_CHARACTERS)
+        )
+    });
+    lines.collect::<Vec<_>>().join("\n")
 }
 
 /// The watches, then the nearest scopes first. An object's attributes stand for the object.

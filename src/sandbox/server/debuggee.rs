@@ -152,7 +152,7 @@ impl Debuggee {
             .field("TYPE", spot.file.kind)
             .field("NAME", &spot.file.object);
         let (commands, receiver) = mpsc::channel();
-        shared.waiting.push(Waiting { id: id.clone(), owner, news: Some(news), commands });
+        shared.waiting.push(Waiting { id: id.clone(), owner, news, is_reported: false, commands });
         self.server.changed.notify_waiters();
         self.attachment = Some(Attachment { commands: receiver, step: None });
         Some(id)

@@ -39,8 +39,8 @@ pub struct Listener {
 pub struct Waiting {
     pub id: String,
     pub owner: Owner,
-    /// Taken by the poll that reports the run.
-    pub news: Option<Element>,
+    pub news: Element,
+    pub is_reported: bool,
     pub commands: Commands,
 }
 
@@ -90,10 +90,9 @@ impl Server {
                     }
                     _ => return Ok(Response::empty()),
                 }
-                if let Some(news) =
-                    shared.waiting.iter_mut().filter(|run| run.owner == owner).find_map(|run| run.news.take())
-                {
-                    return Ok(Response::data("debugger.DebuggeesList", vec![news]));
+                if let Some(run) = shared.waiting.iter_mut().find(|run| run.owner == owner && !run.is_reported) {
+                    run.is_reported = true;
+                    return Ok(Response::data("debugger.DebuggeesList", vec![run.news.clone()]));
                 }
             }
             changed.await;

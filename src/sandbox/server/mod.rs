@@ -147,6 +147,11 @@ impl Server {
                 return Err(failure(500, "AdiFailed", "Debuggee already attached", &[(SUBTYPE, "attach")]));
             }
             context.debuggee = Some(self.claim(request.required("debuggeeId")?)?);
+        } else if method == "getDebuggeeSessions" {
+            return Ok(Response::data(
+                "debugger.DebuggeesList",
+                self.shared().waiting.iter().map(|run| run.news.clone()).collect(),
+            ));
         } else if method == "detachDebugger" && request.query.contains_key("debuggeeId") {
             return self.claim(request.required("debuggeeId")?).map(|_| Response::empty());
         }

@@ -225,7 +225,7 @@ impl App {
                 let kind = self.variables.shows_types.then(|| format!("  {}", node.variable.type_text()));
                 let tail = change.iter().chain(&kind).map(|text| text::width(text)).sum::<usize>();
                 let room = width.saturating_sub(spans.iter().map(|span| span.width()).sum());
-                spans.push(span(text::cut(&value, room - tail.min(room / 2)), style));
+                spans.push(span(text::cut(&value, room - tail.min(room / 3)), style));
                 spans.extend(
                     change
                         .map(|change| span(change, theme.quiet))

@@ -1,6 +1,7 @@
 mod client;
 mod proxy;
 mod screen;
+mod tls;
 
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
@@ -8,9 +9,10 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 pub use client::{Client, names_and_values};
-pub use proxy::{Answer, Proxy, Verdict};
+pub use proxy::{Answer, Proxy, Request, Verdict};
 pub use screen::{Screen, key};
 pub use serde_json::{Value, json};
+pub use tls::Tls;
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_abapdbg");
 pub const DEMO: &str = "/sap/bc/adt/oo/classes/ycl_demo01/source/main";

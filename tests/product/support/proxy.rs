@@ -24,6 +24,9 @@ pub enum Verdict {
     Pass,
     /// Without asking the sandbox.
     Answer(Answer),
+    Raw(Vec<u8>),
+    /// Sends this request in its place.
+    Forward(Request),
     Rewrite(Box<dyn FnOnce(&mut Answer) + Send>),
     /// The connection breaks before the sandbox has the request, after it has acted, or halfway through its answer.
     DropRequest,
@@ -38,6 +41,8 @@ struct Shared {
     upstream: String,
     rule: Option<Rule>,
     requests: Vec<Request>,
+    /// Those that were not turned away by a made-up CSRF failure, which tells the client that nothing has run.
+    executable: Vec<Request>,
 }
 
 pub struct Proxy {
@@ -48,6 +53,13 @@ pub struct Proxy {
 impl Request {
     pub fn has(&self, text: &str) -> bool {
         self.head.contains(text) || self.body.contains(text)
+    }
+
+    /// With the sandbox's password in place of whatever it carried.
+    pub fn logged_on(&self) -> Self {
+        let head = self.head.lines().filter(|line| !line.is_empty() && !line.starts_with("authorization:"));
+        let head: String = head.map(|line| format!("{line}\r\n")).collect();
+        Self { head: head + "authorization: Basic REVWRUxPUEVSOnNhbmRib3g=\r\n\r\n", body: self.body.clone() }
     }
 
     pub fn header(&self, name: &str) -> Option<&str> {
@@ -141,6 +153,15 @@ impl Proxy {
         self.shared.lock().requests.clear();
     }
 
+    pub fn forget_all_but(&self, text: &str) {
+        self.forget();
+        self.shared.lock().executable.retain(|request| request.has(text));
+    }
+
+    pub fn executable(&self, text: &str) -> Vec<Request> {
+        self.shared.lock().executable.iter().filter(|request| request.has(text)).cloned().collect()
+    }
+
     pub fn requests(&self, text: &str) -> Vec<Request> {
         self.shared.lock().requests.iter().filter(|request| request.has(text)).cloned().collect()
     }
@@ -175,8 +196,14 @@ fn serve(mut stream: TcpStream, shared: &Mutex<Shared>) -> Option<()> {
         shared.requests.push(request.clone());
         (shared.rule.clone(), shared.upstream.clone())
     };
-    let bytes = match rule.map_or(Verdict::Pass, |rule| rule(&request)) {
+    let verdict = rule.map_or(Verdict::Pass, |rule| rule(&request));
+    if !matches!(&verdict, Verdict::Answer(answer) if answer.status == 403) {
+        shared.lock().executable.push(request.clone());
+    }
+    let bytes = match verdict {
         Verdict::Pass => forward(&request, &upstream)?.bytes(),
+        Verdict::Forward(other) => forward(&other, &upstream)?.bytes(),
+        Verdict::Raw(bytes) => bytes,
         Verdict::Answer(answer) => answer.bytes(),
         Verdict::Rewrite(rewrite) => {
             let mut answer = forward(&request, &upstream)?;

@@ -67,6 +67,19 @@ impl Screen {
         self
     }
 
+    /// A prompt for a password is printed a moment before typing is hidden.
+    pub fn await_silent_input(&mut self) -> &mut Self {
+        #[cfg(unix)]
+        eventually(
+            || "echo to be switched off".into(),
+            || {
+                let flags = format!("{:?}", self.master.get_termios()?.local_flags);
+                (!flags.split(|c: char| !c.is_alphabetic()).any(|flag| flag == "ECHO")).then_some(())
+            },
+        );
+        self
+    }
+
     /// Both count from 0.
     pub fn click(&mut self, (column, row): (usize, usize)) -> &mut Self {
         self.press(&format!("\x1b[<0;{0};{1}M\x1b[<0;{0};{1}m", column + 1, row + 1))

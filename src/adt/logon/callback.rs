@@ -1,0 +1,69 @@
+//! A server on loopback that the browser is sent back to.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use axum::http::{StatusCode, Uri};
+use tokio::net::TcpListener;
+use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
+use url::Url;
+
+use super::{Result, failed};
+
+type Query = HashMap<String, String>;
+
+#[derive(Clone, Copy)]
+pub struct Browser {
+    pub open: fn(String),
+    pub patience: Duration,
+}
+
+pub struct Callback {
+    pub url: String,
+    listener: TcpListener,
+}
+
+impl Callback {
+    pub async fn listen(path: &str) -> Result<Self> {
+        let unusable = |error| failed(format!("cannot listen on loopback for the browser: {error}"));
+        let listener = TcpListener::bind("127.0.0.1:0").await.map_err(unusable)?;
+        Ok(Self {
+            url: format!("http://localhost:{}{path}", listener.local_addr().map_err(unusable)?.port()),
+            listener,
+        })
+    }
+
+    /// Opens `page`, and waits until the browser comes back with a query that `is_ours`.
+    pub async fn visit(
+        self,
+        page: Url,
+        browser: Browser,
+        is_ours: impl Fn(&Query) -> bool + Clone + Send + Sync + 'static,
+    ) -> Result<Query> {
+        let (sender, mut queries) = mpsc::channel(1);
+        let receive = move |uri: Uri| async move {
+            let query: Query =
+                form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes()).into_owned().collect();
+            match is_ours(&query) && sender.try_send(query).is_ok() {
+                true => (StatusCode::OK, "abapdbg has the answer. You can close this tab."),
+                false => (StatusCode::BAD_REQUEST, "This is not the answer that abapdbg waits for."),
+            }
+        };
+        let stop = CancellationToken::new();
+        let _stop_at_the_end = stop.clone().drop_guard();
+        tokio::spawn(
+            axum::serve(self.listener, axum::Router::new().fallback(receive))
+                .with_graceful_shutdown(stop.cancelled_owned())
+                .into_future(),
+        );
+        (browser.open)(page.into());
+        let query = tokio::time::timeout(browser.patience, queries.recv()).await.ok().flatten();
+        query.ok_or_else(|| {
+            failed(format!(
+                "the logon in the browser was not finished within {} s. Try again",
+                browser.patience.as_secs()
+            ))
+        })
+    }
+}

@@ -1,0 +1,191 @@
+//! `abapdbg login`.
+
+use std::io::{IsTerminal, Write, stderr, stdin, stdout};
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+use secrecy::SecretString;
+
+use super::Shared;
+use super::system::{endpoint, without_password};
+use crate::adt::{Connection, Credentials, Lane, Session, logon};
+use crate::config::{self, Asking, Auth, Config, Keyring, Profile, System, typed_path};
+
+/// What is not given is asked for. With --url, only what is required.
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Such as https://sap.example.com:44300
+    #[arg(long)]
+    url: Option<String>,
+    /// Three digits
+    #[arg(long)]
+    client: Option<String>,
+    /// The SAP user to log on as
+    #[arg(long)]
+    user: Option<String>,
+    /// The logon language, such as EN
+    #[arg(long)]
+    language: Option<String>,
+    /// How to log on [default: basic]
+    #[arg(long, ignore_case = true)]
+    auth: Option<Auth>,
+    /// A service key of SAP BTP
+    #[arg(long, value_name = "FILE")]
+    service_key: Option<String>,
+    /// A PEM file of the CA that issued the system's certificate
+    #[arg(long, value_name = "FILE")]
+    ca_file: Option<String>,
+    /// A PEM file with a client certificate and its key
+    #[arg(long, value_name = "FILE")]
+    client_cert: Option<String>,
+    /// Accept any certificate
+    #[arg(long)]
+    insecure: bool,
+    /// Reach the system through this proxy; give one with a password in HTTPS_PROXY
+    #[arg(long, value_name = "URL")]
+    proxy: Option<String>,
+}
+
+fn read_line() -> Result<String> {
+    Ok(stdin().lines().next().transpose()?.unwrap_or_default())
+}
+
+fn ask(question: &str, usual: Option<String>) -> Result<Option<String>> {
+    let usual = usual.filter(|usual| !usual.is_empty());
+    write!(stderr(), "{question}{}: ", usual.as_ref().map(|usual| format!(" [{usual}]")).unwrap_or_default())?;
+    Ok(Some(read_line()?.trim().to_owned()).filter(|answer| !answer.is_empty()).or(usual))
+}
+
+/// The config is read from other folders later.
+fn absolute(path: Option<String>) -> Result<Option<String>> {
+    path.map(|path| Ok(std::path::absolute(typed_path(&path))?.to_string_lossy().into())).transpose()
+}
+
+impl Arguments {
+    /// `old` is the profile as it stands, if there is one.
+    fn complete(self, old: System) -> Result<System> {
+        ensure!(
+            self.proxy.as_ref().is_none_or(|proxy| !proxy.contains('@')),
+            "the proxy's password would be stored. Put that proxy in HTTPS_PROXY"
+        );
+        let asks_all = self.url.is_none() && self.service_key.is_none();
+        let optional = |given: Option<String>, question, usual| {
+            if given.is_none() && asks_all { ask(question, usual) } else { Ok(given.or(usual)) }
+        };
+        let (mut service_key, mut client_cert) = (absolute(self.service_key)?, absolute(self.client_cert)?);
+        let mut auth = self
+            .auth
+            .or(service_key.as_ref().map(|_| Auth::ServiceKey))
+            .or(client_cert.as_ref().map(|_| Auth::Certificate));
+        let mut url =
+            optional(self.url, "URL, or the path of a BTP service key", Some(old.url.clone()))?.unwrap_or_default();
+        if url.ends_with(".json") {
+            (service_key, auth) = (absolute(Some(std::mem::take(&mut url)))?, Some(Auth::ServiceKey));
+        }
+        let auth = auth.or(old.auth).or(old.service_key.as_ref().map(|_| Auth::ServiceKey)).unwrap_or(Auth::Basic);
+        if auth == Auth::Certificate && client_cert.is_none() && old.client_cert.is_none() {
+            client_cert = absolute(ask("PEM file with certificate and key", None)?)?;
+        }
+        let client = if auth == Auth::ServiceKey {
+            self.client.or(old.client.clone())
+        } else {
+            optional(self.client, "Client", old.client.clone())?
+        };
+        let user = match self.user {
+            None if auth == Auth::Basic && (asks_all || old.user.is_none()) => ask("User", old.user.clone())?,
+            given => given.or(old.user.clone()),
+        };
+        Ok(System {
+            url,
+            client,
+            user,
+            language: optional(self.language, "Language", old.language.clone().or(Some("EN".into())))?,
+            auth: Some(auth),
+            service_key: service_key.or(old.service_key.clone()),
+            client_cert: client_cert.or(old.client_cert.clone()),
+            ca_file: absolute(self.ca_file)?.or(old.ca_file.clone()),
+            insecure: self.insecure || old.insecure,
+            proxy: self.proxy.or(old.proxy.clone()),
+            ..old
+        })
+    }
+}
+
+fn password(profile: &Profile) -> Result<SecretString> {
+    match config::variable("SAP_PASSWORD") {
+        Some(given) => Ok(given.into()),
+        None if profile.password_command.is_some() => config::password(profile, Asking::Never),
+        None if stdin().is_terminal() => config::ask_password(profile),
+        None => Some(read_line()?)
+            .filter(|line| !line.is_empty())
+            .map(Into::into)
+            .context("no password was given, so no logon was tried"),
+    }
+}
+
+pub async fn run(arguments: Arguments, shared: Shared) -> Result<()> {
+    let config = match &shared.config {
+        Some(path) if !path.exists() => Config::empty(path.clone()),
+        named => Config::load(named.as_deref())?,
+    };
+    let name = shared
+        .system
+        .map_or_else(|| ask("Name of the system", Some("dev".into())).map(Option::unwrap_or_default), Ok)?;
+    let known = config.systems.iter().find(|(known, _)| known.eq_ignore_ascii_case(name.trim()));
+    let (name, old) =
+        known.map_or((name.trim().to_owned(), System::default()), |(name, old)| (name.clone(), old.clone()));
+    ensure!(!name.is_empty(), "the system needs a name, such as dev");
+    let system = arguments.complete(old)?;
+    let profile = Profile::new(&name, system.clone(), config.folder())?;
+    let (secret, user) = prove(&profile).await.context("nothing was saved")?;
+
+    let method = profile.auth.to_possible_value().map(|word| word.get_name().to_owned());
+    let texts = [
+        ("url", Some(profile.url.as_str().trim_end_matches('/').to_owned())),
+        ("client", profile.client.clone()),
+        ("user", Some(profile.user.clone()).filter(|user| !user.is_empty())),
+        ("language", profile.language.clone()),
+        ("auth", method),
+        ("service_key", system.service_key),
+        ("ca_file", system.ca_file),
+        ("client_cert", system.client_cert),
+        ("proxy", system.proxy),
+    ];
+    let entries = texts
+        .into_iter()
+        .filter_map(|(key, text)| Some((key, text?.into())))
+        .chain(system.insecure.then(|| ("insecure", true.into())));
+    config::save_system(&config, &name, entries.collect())?;
+    let mut out = stdout();
+    writeln!(
+        out,
+        "Logged on as {}. [systems.{name}] is saved in {}.",
+        crate::tui::clean(&user),
+        config.path.display()
+    )?;
+    if let Some(secret) = secret.filter(|_| profile.password_command.is_none()) {
+        match tokio::task::spawn_blocking(move || Keyring::of(&profile).set(&secret)).await? {
+            Ok(()) => writeln!(out, "The secret is in the OS keyring.")?,
+            Err(error) => writeln!(
+                out,
+                "The keyring cannot be used ({error}), so each start asks again. For a password, password_command avoids that."
+            )?,
+        }
+    }
+    Ok(writeln!(out, "Next: abapdbg --system {name}")?)
+}
+
+/// Logs on once. Gives what is worth keeping in the keyring, and the user's name.
+async fn prove(profile: &Profile) -> Result<(Option<SecretString>, String)> {
+    let endpoint = endpoint(profile)?;
+    let credentials = match profile.auth {
+        Auth::Basic => Credentials::Basic { user: profile.user.clone(), password: password(profile)? },
+        _ => without_password(profile, Asking::Always).await?,
+    };
+    let connection = Connection::new(endpoint, credentials);
+    let session = Session::new(&connection, Lane::Stateless);
+    session.open().await?;
+    let user = if profile.user.is_empty() { logon::user_name(&connection).await } else { Ok(profile.user.clone()) };
+    drop(session.close_last().await);
+    Ok((connection.lasting_secret().await, user?))
+}

@@ -1,0 +1,154 @@
+//! Why did it not stop? Checks what can be checked, and names what cannot.
+
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use indexmap::IndexMap;
+use tokio::time::timeout;
+
+use super::{Arming, Breakpoint, Engine, Listener, Snapshot, SourceUri, Target};
+use crate::adt::ErrorKind;
+use crate::adt::listener::{self, Mode};
+
+const PATIENCE: Duration = Duration::from_secs(5);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Finding {
+    Problem,
+    /// May be the cause, and cannot be checked from here.
+    Possible,
+    Fine,
+}
+
+pub struct Hint {
+    pub finding: Finding,
+    pub text: String,
+}
+
+fn hint(finding: Finding, text: impl Into<String>) -> Hint {
+    Hint { finding, text: text.into() }
+}
+
+impl Engine {
+    /// Problems first. Asks the system only if something is armed or listening.
+    pub async fn hints(&self) -> Vec<Hint> {
+        let state = self.snapshot();
+        let mut hints = vec![self.about_listener(&state).await];
+        hints.extend(about_breakpoints(&state));
+        if state.listener.is_on() {
+            hints.extend(timeout(PATIENCE, self.about_drafts(&state)).await.unwrap_or_default());
+            let since = state.armed_at.map(|time| {
+                time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime(", last at %H:%M:%S").to_string()
+            });
+            let since = since.unwrap_or_default();
+            hints.push(hint(
+                Finding::Possible,
+                format!("Only requests that start after arming stop{since}. Start the run again, or reload the app."),
+            ));
+            hints.push(hint(Finding::Possible, match state.identity.mode {
+                Mode::User => "A run in desktop SAP GUI does not stop here. HTTP, OData, RFC, WebGUI and ADT runs do. On new releases the OK code /H_REACTIVATE_EXTD_DBG enables a GUI session.",
+                Mode::Terminal => "In terminal mode, only requests that carry this terminal id stop. User mode is the safer choice.",
+            }));
+        }
+        hints.sort_by_key(|hint| hint.finding);
+        hints
+    }
+
+    async fn about_listener(&self, state: &Snapshot) -> Hint {
+        let problem = |text| hint(Finding::Problem, text);
+        let client = if state.system.client.is_empty() {
+            "the default client".into()
+        } else {
+            format!("client {}", state.system.client)
+        };
+        let whom = format!("{} in {client}", state.identity.subject());
+        match (&state.listener, self.rejection()) {
+            (_, Some(rejection)) => return problem(rejection.message),
+            (Listener::Off | Listener::Starting, _) => {
+                return problem(format!(
+                    "Nothing is listening for {whom}, so no run stops. Set a breakpoint, or listen."
+                ));
+            }
+            (Listener::Retrying(reason), _) => return problem(format!("The listener is reconnecting. {reason}")),
+            (Listener::Conflict(error), _) => {
+                return problem(format!(
+                    "{}. It gets the stops: close it, or take over.",
+                    error.message.trim_end_matches('.')
+                ));
+            }
+            (Listener::Failed(error), _) => return problem(format!("The listener has failed. {error}")),
+            (Listener::On, _) => {}
+        }
+        let ask = async {
+            self.await_registration().await;
+            self.core.control.call(listener::check_conflict(&state.identity).if_not_found(())).await?;
+            self.core.control.call(listener::is_registered(&state.identity)).await
+        };
+        match timeout(PATIENCE, ask).await {
+            Ok(Ok(true)) => hint(
+                Finding::Fine,
+                format!("SAP has our listener for {whom}, and no other. Runs of another user or client do not stop."),
+            ),
+            Ok(Ok(false)) => problem(format!("SAP has no listener for {whom}. Stop listening, and start again.")),
+            Ok(Err(error)) if error.kind == ErrorKind::Conflict => {
+                problem(format!("{error}. It gets the stops: close it, or take over."))
+            }
+            Ok(Err(error)) => problem(format!("The listener for {whom} cannot be checked. {error}")),
+            Err(_) => problem(format!("The listener for {whom} cannot be checked: the system does not answer.")),
+        }
+    }
+
+    async fn about_drafts(&self, state: &Snapshot) -> Vec<Hint> {
+        let sources =
+            state.breakpoints.iter().filter(|known| known.enabled).filter_map(|known| Some(known.target.place()?.0));
+        let objects: IndexMap<&str, &SourceUri> = sources.map(|source| (source.object_uri(), source)).collect();
+        let drafts = join_all(objects.values().map(|source| async {
+            self.metadata(source).await.is_ok_and(|known| known.has_draft).then(|| source.name())
+        }));
+        let warn = |name| {
+            hint(
+                Finding::Problem,
+                format!(
+                    "{name} has changes that are not activated. Only the active version runs, and its lines may differ."
+                ),
+            )
+        };
+        drafts.await.into_iter().flatten().map(warn).collect()
+    }
+}
+
+fn about_breakpoints(state: &Snapshot) -> Vec<Hint> {
+    let mut hints: Vec<_> = state.breakpoints.iter().filter_map(|breakpoint| about_one(state, breakpoint)).collect();
+    let armed = state.breakpoints.iter().filter(|known| known.arming() == Arming::Armed).count();
+    match armed {
+        0 if state.breakpoints.is_empty() => hints.push(hint(Finding::Problem, "No breakpoint is set.")),
+        0 => hints.push(hint(Finding::Problem, "No breakpoint is armed.")),
+        _ => hints
+            .push(hint(Finding::Fine, format!("SAP has armed {armed} of {} breakpoints.", state.breakpoints.len()))),
+    }
+    hints
+}
+
+fn about_one(state: &Snapshot, breakpoint: &Breakpoint) -> Option<Hint> {
+    let is_standard = breakpoint.target.place().is_some_and(|(source, _)| !source.name().starts_with(['Y', 'Z', '/']));
+    let (finding, text) = match (breakpoint.arming(), breakpoint.message(), &breakpoint.condition, breakpoint.hit_count)
+    {
+        (Arming::Disabled, ..) => (Finding::Problem, "is disabled".into()),
+        (Arming::Refused, reason, ..) => (Finding::Problem, format!("is refused: {}", reason.unwrap_or_default())),
+        (Arming::Pending, ..) if matches!(breakpoint.target, Target::Statement { .. }) => {
+            (Finding::Possible, "stops only a run that was started here, or that another breakpoint has caught".into())
+        }
+        (_, Some(note), ..) => (Finding::Possible, format!("has a remark: {note}")),
+        _ if is_standard && !state.settings.system_debugging => (
+            Finding::Possible,
+            "is in SAP's own code. If that is a system program, it stops only with system debugging".into(),
+        ),
+        _ if breakpoint.log.is_some() => (Finding::Possible, "logs and goes on".into()),
+        (_, _, _, Some(count)) if breakpoint.hits < count => {
+            (Finding::Possible, format!("stops from hit {count} on, and has had {}", breakpoint.hits))
+        }
+        (_, _, Some(condition), _) if breakpoint.hits == 0 => (Finding::Possible, format!("stops only if {condition}")),
+        _ => return None,
+    };
+    Some(hint(finding, format!("The breakpoint at {} {text}.", breakpoint.target)))
+}

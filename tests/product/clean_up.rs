@@ -1,0 +1,98 @@
+//! Nothing is left behind, however the program ends.
+#![cfg(unix)]
+
+use crate::support::*;
+
+fn signal(name: &str, process: u32) {
+    assert!(
+        std::process::Command::new("sh").args(["-c", &format!("kill -s {name} {process}")]).status().unwrap().success()
+    );
+}
+
+#[test]
+fn every_way_out_releases_the_run_and_leaves_nothing() {
+    let sandbox = Sandbox::start(&[]);
+    for way in ["q", "\x03", "TERM", "HUP", "INT"] {
+        let user = User::of(&sandbox.url);
+        let mut screen = user.screen(&["ycl_demo01:33"]);
+        screen.press("b").see("● 33");
+        sandbox.await_status(|status| status["listeners"] == 1);
+        let call = sandbox.call_odata("ycl_demo01", "DEVELOPER");
+        screen.stands_at(33).press("Wlv_total\r").see("armed you watch");
+        if way.len() == 1 {
+            _ = screen.press(way)
+        } else {
+            signal(way, screen.process.process_id().unwrap())
+        }
+        assert_eq!(screen.ends(), 0, "{way}");
+        assert!(call.join().unwrap().contains("60.70"), "{way}: the run was not released whole");
+        sandbox.await_nothing_left();
+    }
+    for way in ["end of input", "TERM"] {
+        let user = User::of(&sandbox.url);
+        let mut client = user.client(&[]);
+        client.stop_in("ycl_demo01", 33);
+        client.begin("wait", json!({"after_stop": client.stop_id, "wait_s": 50}));
+        if way == "TERM" {
+            signal(way, client.process.id())
+        } else {
+            client.end()
+        }
+        sandbox.await_nothing_left();
+    }
+}
+
+#[test]
+fn the_start_after_a_kill_clears_what_is_left_but_spares_a_living_instance() {
+    let sandbox = Sandbox::start(&[]);
+    let user = User::of(&sandbox.url);
+    let mut killed = user.client(&[]);
+    killed.set(json!({"object": DEMO, "line": 29}));
+    sandbox.await_status(|status| status["listeners"] == 1);
+
+    let mut second = user.client(&[]);
+    second.fails("run", json!({"class": "ycl_demo01"}), "conflict");
+    second.end();
+    assert_eq!(killed.run("ycl_demo01")["state"], "stopped");
+    killed.call("release", json!({}));
+    drop(killed);
+    assert!(sandbox.status()["listeners"] == 1 && sandbox.status()["breakpoints"] != json!([]));
+
+    let _next = user.screen(&[]);
+    sandbox.await_status(|status| status["listeners"] == 0 && status["breakpoints"] == json!([]));
+    eventually(|| "the note to go".into(), || user.file(".armed").is_none().then_some(()));
+}
+
+#[test]
+fn a_system_that_is_out_of_reach_is_named_at_the_end_and_cleared_at_the_next_start() {
+    let sandbox = Sandbox::start(&[]);
+    let proxy = Proxy::to(&sandbox.url);
+    let user = User::of(&proxy.url);
+    let mut screen = user.screen(&["ycl_demo01:29"]);
+    screen.press("b").see("● 29");
+    sandbox.await_status(|status| status["listeners"] == 1);
+    proxy.on("", || Verdict::DropRequest);
+    screen.quit();
+    assert!(screen.has("the next start clears them"), "{}", screen.text());
+    proxy.on("", || Verdict::Pass);
+    let _next = user.client(&[]);
+    sandbox.await_status(|status| status["listeners"] == 0 && status["breakpoints"] == json!([]));
+}
+
+#[test]
+fn two_instances_keep_the_saved_state_whole() {
+    let user = User::new();
+    let mut clients = [user.client(&[]), user.client(&[])];
+    let calls: Vec<_> = (0..40)
+        .map(|turn| {
+            (
+                turn % 2,
+                clients[turn % 2]
+                    .begin("set_breakpoints", json!({"breakpoints": [{"object": DEMO, "line": turn + 1}]})),
+            )
+        })
+        .collect();
+    calls.into_iter().for_each(|(client, call)| drop(clients[client].finish(call).unwrap()));
+    clients.iter_mut().for_each(Client::end);
+    assert_eq!(user.client(&[]).call("status", json!({}))["breakpoints"].as_array().unwrap().len(), 40);
+}

@@ -1,0 +1,278 @@
+//! What networks and servers do to a debugger.
+
+use std::io::Write;
+
+use crate::support::*;
+
+fn behind_proxy(arguments: &[&str]) -> (Sandbox, Proxy, User) {
+    let sandbox = Sandbox::start(arguments);
+    let proxy = Proxy::to(&sandbox.url);
+    let user = User::of(&proxy.url);
+    (sandbox, proxy, user)
+}
+
+fn bare(status: u16) -> Verdict {
+    Verdict::Answer(Answer::new(status, "text/plain", ""))
+}
+
+const POLL: &str = "POST /sap/bc/adt/debugger/listeners";
+const LOGON: &str = "x-csrf-token: fetch";
+
+#[test]
+fn a_poll_that_is_refused_is_an_error_and_not_no_hit() {
+    let (_sandbox, proxy, user) = behind_proxy(&[]);
+    proxy.on(POLL, || Verdict::Answer(Answer::exception(406, "", "The message content is not acceptable")));
+    let mut client = user.client(&[]);
+    assert!(client.fails("wait", json!({"wait_s": 50}), "refused").contains("406"));
+    assert_eq!(proxy.count(POLL), 1);
+}
+
+#[test]
+fn the_end_of_a_run_is_no_failure_and_the_next_one_stops_again() {
+    let (_sandbox, proxy, user) = behind_proxy(&["--release", "7.50"]);
+    let mut client = user.client(&[]);
+    client.set(json!({"object": DEMO, "line": 29}));
+    let other_spelling = Verdict::Rewrite(Box::new(|answer| *answer = Answer::exception(400, "", "Data is invalid")));
+    for verdict in [Verdict::Pass, other_spelling] {
+        proxy.next("stepContinue", vec![verdict]);
+        assert_eq!(client.run("ycl_demo01")["state"], "stopped");
+        let end = client.step("continue");
+        assert!(end["state"] == "finished" && end.get("variables").is_none() && end.get("warnings").is_none(), "{end}");
+        client.fails("variables", json!({}), "not_stopped");
+    }
+}
+
+#[test]
+fn the_language_is_sent_and_nothing_rests_on_english() {
+    let (_sandbox, proxy, user) = behind_proxy(&[]);
+    proxy.on("/debugger", || {
+        let words = [
+            (">Locals<", ">ローカル<"),
+            (">Parameters<", ">パラメータ<"),
+            ("An exception was raised", "Eine Ausnahme"),
+            ("A001", "注文"),
+            ("12.50 ", "Größe"),
+        ];
+        Verdict::Rewrite(Box::new(move |answer| {
+            answer.body = words.iter().fold(answer.body.clone(), |body, (from, to)| body.replace(from, to))
+        }))
+    });
+    let user = user.with("SAP_LANGUAGE", "ja");
+    let mut screen = user.screen(&[]);
+    screen.stop_in("ycl_demo01", 29).see("LS_ITEM {注文, 3, Größe}");
+    screen.press("vlt_items\r").see("1 注文 3 Größe");
+    assert_eq!(screen.place_of("Größe").0, screen.place_of(" 4.00").0);
+    screen.press("c").see("FINISHED");
+    assert_eq!(proxy.count(""), proxy.count("sap-language=JA"));
+}
+
+#[test]
+fn browsing_recovers_from_a_lost_context_and_a_lost_stop_is_called_lost() {
+    let (sandbox, proxy, user) = behind_proxy(&[]);
+    let mut client = user.client(&[]);
+    client.stop_in("ycl_demo01", 29);
+    let timed_out = || {
+        Verdict::Answer(Answer::new(400, "text/html", "400 Session Timed Out").with("x-sap-icm-err-id: ICMENOSESSION"))
+    };
+    let reset = Verdict::Answer(Answer::exception(404, "", "Not found").with("set-cookie: sap-contextid=0; path=/"));
+    proxy.next("zcl_dump/source", vec![reset, timed_out()]);
+    client.fails("read_source", json!({"object": "zcl_dump"}), "not_found");
+    assert_eq!(client.call("read_source", json!({"object": "zcl_dump"}))["total_lines"], 28);
+
+    proxy.on("debugger/batch", timed_out);
+    assert_eq!(client.step("over")["state"], "lost");
+    proxy.on("", || Verdict::Pass);
+    sandbox.await_status(|status| status["runs"] == 0);
+    assert_eq!((client.run("ycl_demo01")["state"].as_str(), proxy.count("stepOver")), (Some("stopped"), 1));
+}
+
+#[test]
+fn after_sleep_one_refresh_is_enough_and_no_step_is_sent_again() {
+    let (_sandbox, proxy, user) = behind_proxy(&[]);
+    let mut client = user.client(&[]);
+    client.stop_in("ycl_demo01", 29);
+    for (status, line) in [(403, 29), (400, 29)] {
+        proxy.forget();
+        proxy.next("quickSearch", vec![bare(status)]);
+        client.call("search", json!({"query": "Z"}));
+        assert_eq!(proxy.count(LOGON), 1);
+        proxy.next("stepOver", vec![bare(status)]);
+        let stop = client.step("over");
+        assert_eq!(
+            (&stop["reason"], &stop["location"]["line"], proxy.count("stepOver")),
+            (&json!("recovered"), &json!(line), 1)
+        );
+    }
+}
+
+#[test]
+fn a_move_or_a_write_whose_answer_is_lost_is_read_back_and_not_repeated() {
+    for release in ["7.58", "7.50"] {
+        let (_sandbox, proxy, user) = behind_proxy(&["--release", release]);
+        let mut client = user.client(&["--allow", "change"]);
+        proxy.next("method=attach", vec![Verdict::DropAnswer]);
+        client.stop_in("ycl_demo01", 29);
+        let page = Verdict::Rewrite(Box::new(|answer| *answer = Answer::page(200, "Sign in")));
+        for (fault, line) in
+            [(Verdict::DropRequest, 29), (Verdict::DropAnswer, 30), (Verdict::HalfAnswer, 31), (page, 32)]
+        {
+            proxy.next("stepOver", vec![fault]);
+            assert_eq!(client.step("over")["location"]["line"], line, "{release}");
+        }
+        proxy.next("setVariableValue", vec![Verdict::DropAnswer]);
+        client.fails(
+            "set_variable",
+            json!({"name": "lv_count", "value": "7", "stop_id": client.stop_id}),
+            "unreachable",
+        );
+        assert_eq!(client.value("lv_count"), "7");
+        assert_eq!(["method=attach", "stepOver", "setVariableValue"].map(|request| proxy.count(request)), [1, 4, 1]);
+    }
+}
+
+#[test]
+fn a_401_after_a_good_logon_gets_one_fresh_logon_and_no_more() {
+    let (_sandbox, proxy, user) = behind_proxy(&[]);
+    let mut client = user.client(&[]);
+    let unauthorised = || Verdict::Answer(Answer::page(401, "Anmeldung fehlgeschlagen"));
+    proxy.next("quickSearch", vec![unauthorised()]);
+    client.call("search", json!({"query": "Z"}));
+    assert_eq!(proxy.count(LOGON), 2);
+
+    proxy.forget();
+    proxy.on("", unauthorised);
+    client.fails("search", json!({"query": "Z"}), "logon");
+    client.fails("run", json!({"http": "/x"}), "logon");
+    client.end();
+    assert_eq!(proxy.count(""), 2);
+}
+
+#[test]
+fn an_attach_that_holds_no_session_names_the_likely_cause() {
+    let (_sandbox, proxy, user) = behind_proxy(&[]);
+    proxy.on("", || {
+        Verdict::Rewrite(Box::new(|answer| answer.headers.retain(|header| !header.contains("sap-contextid"))))
+    });
+    let mut client = user.client(&[]);
+    client.set(json!({"object": DEMO, "line": 29}));
+    let lost = client.run("ycl_demo01");
+    assert!(lost.to_string().contains("a release below 7.51"), "{lost}");
+}
+
+#[test]
+fn the_routing_headers_are_on_the_first_try() {
+    let (_sandbox, proxy, user) = behind_proxy(&[]);
+    proxy.on(POLL, || {
+        Verdict::Rewrite(Box::new(|answer| {
+            let (start, rest) = answer.body.split_once("<INSTANCE_NAME>").unwrap_or_default();
+            answer.body = format!("{start}<INSTANCE_NAME>other_A4H_01<{}", rest.split_once('<').unwrap_or_default().1);
+        }))
+    });
+    user.client(&[]).stop_in("ycl_demo01", 29);
+    let routed = proxy.requests("saplb: other_A4H_01");
+    assert!(routed[0].has(LOGON) && routed[0].header("x-sap-adt-server-instance").is_none());
+    assert!(routed[1].has("method=attach") && routed[1].header("x-sap-adt-server-instance") == Some("other_A4H_01"));
+}
+
+#[test]
+fn the_listener_outlasts_cut_polls_a_dropped_network_and_a_restart() {
+    let (sandbox, proxy, user) = behind_proxy(&[]);
+    let cut = Verdict::Answer(Answer::page(500, "Connection timed out").with("x-sap-icm-err-id: ICMETIMEOUT"));
+    let empty = || Verdict::Answer(Answer::new(200, "text/plain", ""));
+    proxy.next(POLL, vec![cut, Verdict::Answer(Answer::page(504, "Gateway")), empty(), empty(), empty()]);
+    let mut screen = user.screen(&["ycl_demo01:29"]);
+    screen.press("b").see("no run stopped (×3)");
+    sandbox.await_status(|status| status["listeners"] == 1);
+
+    drop(sandbox);
+    screen.see("reconnecting");
+    let restarted = Sandbox::start(&[]);
+    proxy.turn_to(&restarted.url);
+    restarted.await_status(|status| status["listeners"] == 1 && status["breakpoints"] != json!([]));
+    let call = restarted.call_odata("ycl_demo01", "DEVELOPER");
+    screen.stands_at(29).see_no("reconnecting").quit();
+    assert!(call.join().unwrap().contains("60.70"));
+    restarted.await_nothing_left();
+}
+
+#[test]
+fn a_hit_in_a_poll_that_broke_is_not_lost() {
+    let (_sandbox, proxy, user) = behind_proxy(&[]);
+    proxy.next(POLL, vec![Verdict::DropAnswer]);
+    user.client(&[]).stop_in("ycl_demo01", 29);
+    assert_eq!(proxy.count("method=attach"), 1);
+}
+
+#[test]
+fn a_missing_feature_is_named() {
+    let (_sandbox, proxy, user) = behind_proxy(&[]);
+    proxy.rule(|request| match request.has("/oo/classrun/") {
+        true => Verdict::Answer(Answer::exception(404, "", "Resource does not exist")),
+        false => Verdict::replace("/oo/classrun", "/oo/other"),
+    });
+    assert!(
+        user.client(&[])
+            .fails("run", json!({"class": "ycl_demo01"}), "not_found")
+            .contains("This system has no class runs over ADT")
+    );
+    assert!(user.run(&["doctor"]).1.contains("missing: class runs over ADT"));
+}
+
+#[test]
+fn answers_past_the_limits_are_refused() {
+    let (_sandbox, proxy, user) = behind_proxy(&[]);
+    let mut member = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    (0..65).for_each(|_| member.write_all(&[b' '; 1 << 20]).unwrap());
+    let packed = member.finish().unwrap();
+    let bomb = [
+        format!("HTTP/1.1 200 OK\r\ncontent-encoding: gzip\r\ncontent-length: {}\r\n\r\n", packed.len()).into(),
+        packed,
+    ]
+    .concat();
+    let cases = [
+        (Verdict::Raw(bomb), "limit of 64 MiB"),
+        (Verdict::Raw("HTTP/1.1 200 OK\r\ncontent-length: 99999999999\r\n\r\nx".into()), "limit of 64 MiB"),
+        (
+            Verdict::Answer(Answer::new(
+                200,
+                "application/xml",
+                &format!("<objectReferences>{}", "<a>".repeat(100_000)),
+            )),
+            "nests over 64 deep",
+        ),
+    ];
+    let mut client = user.client(&[]);
+    for (answer, expected) in cases {
+        proxy.next("quickSearch", vec![answer]);
+        assert!(client.fails("search", json!({"query": "Z"}), "refused").contains(expected), "{expected}");
+    }
+    proxy.next("source/main", vec![Verdict::Answer(Answer::new(200, "text/plain", &"x".repeat((16 << 20) + 1)))]);
+    assert!(client.fails("read_source", json!({"object": DEMO}), "refused").contains("limit of 16 MiB"));
+}
+
+#[test]
+fn text_from_the_server_never_reaches_the_terminal_as_control_codes() {
+    let (_sandbox, proxy, user) = behind_proxy(&[]);
+    proxy.rule(|request| {
+        let code = if request.has("source/main?") || request.has("classrun/") {
+            "\x1b]0;owned\x07"
+        } else {
+            "&#27;]0;owned&#7;\u{9b}"
+        };
+        let words = ["A001", "first item", "Basket", "Cannot create", "ZCL_DUMP", "~MAIN"];
+        Verdict::Rewrite(Box::new(move |answer| {
+            answer.body =
+                words.iter().fold(answer.body.clone(), |body, word| body.replace(word, &format!("{word}{code}")))
+        }))
+    });
+    let mut screen = user.screen(&[]);
+    screen
+        .stop_in("ycl_demo01", 29)
+        .see("A001␛]0;owned")
+        .press("kb")
+        .see("Cannot create␛")
+        .press("vlt_items\r")
+        .see("1 A001␛");
+    screen.press("\r").see("Value").press("c").see("Basket␛]0;owned␇").quit();
+    assert!(!screen.written().contains("\x1b]0;") && !screen.written().contains(['\x07', '\u{9b}']));
+}
