@@ -34,6 +34,22 @@ pub fn statements(source: &str) -> Vec<Statement<'_>> {
     found
 }
 
+/// For each loop over the table, the line of the first statement inside it.
+pub fn loops_over(source: &str, table: &str) -> Vec<u32> {
+    let is_over_it = |statement: &Statement| {
+        let [first, second, name @ ..] = &statement.tokens[..] else { return false };
+        let is_addition = |token: &Token| {
+            ["INTO", "ASSIGNING", "REFERENCE", "TRANSPORTING", "WHERE", "FROM", "TO", "USING"]
+                .iter()
+                .any(|word| token.is(word))
+        };
+        let name: String =
+            name.iter().take_while(|token| !is_addition(token)).map(|token| token.text.to_uppercase()).collect();
+        first.is("LOOP") && second.is("AT") && name.trim_start_matches("ME->") == table
+    };
+    statements(source).windows(2).filter(|pair| is_over_it(&pair[0])).map(|pair| pair[1].first_line).collect()
+}
+
 /// The line of the statement that must have run just before the one on `line`. `None` where paths join.
 pub fn before(source: &str, line: u32) -> Option<u32> {
     let previous = statements(source).into_iter().take_while(|statement| statement.last_line < line).last()?;

@@ -12,6 +12,7 @@ use super::error::{Error, ErrorKind, Result, page_text};
 
 const TOKEN: &str = "x-csrf-token";
 const SESSION_TYPE: &str = "x-sap-adt-sessiontype";
+const LOGOFF: &str = "/sap/public/bc/icf/logoff";
 const RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(50), Duration::from_millis(400)];
 
 #[derive(Clone, PartialEq)]
@@ -90,6 +91,8 @@ impl Session {
         self.connection.traffic.explain(response.exchange, "the session is stale: renewing it".into(), false);
         if response.status == 401 {
             *self.connection.last_proof.lock().await = None;
+        } else if matches!(staleness, Staleness::Session) {
+            self.abandon(logon.jar.clone()).await;
         }
         let renewed = self.log_on(Some((&logon, staleness))).await?;
         let response = self.exchange(request, &renewed).await?;
@@ -121,13 +124,30 @@ impl Session {
             (Some(known), _) => return Ok(known.clone()),
             (None, _) => self.fresh_jar(),
         };
-        let mut fetched = self.fetch_token(jar).await;
+        let mut fetched = self.fetch_token(jar.clone()).await;
         if fetched.as_ref().is_err_and(|error| error.kind == ErrorKind::SessionLost)
             && !matches!(self.lane, Lane::Debug { .. })
         {
+            self.abandon(jar).await;
             fetched = self.fetch_token(self.fresh_jar()).await;
         }
         Ok(current.insert(fetched?.into()).clone())
+    }
+
+    /// The logon may have outlived the context that is gone.
+    async fn abandon(&self, jar: Arc<Jar>) {
+        if self.has_own_logon() {
+            let logoff = Request::get(LOGOFF).accept("*/*").header(SESSION_TYPE, "stateless");
+            let answer = self.exchange(&logoff, &Logon { jar, token: String::new() }).await;
+            answer
+                .into_iter()
+                .for_each(|answer| self.connection.traffic.explain(answer.exchange, "logged off".into(), false));
+        }
+    }
+
+    /// The logon from a browser is that of every lane, so only `close_last` may end it.
+    fn has_own_logon(&self) -> bool {
+        !matches!(self.connection.credentials, Credentials::Cookies(_))
     }
 
     fn fresh_jar(&self) -> Arc<Jar> {
@@ -217,8 +237,7 @@ impl Session {
 
     /// Ends the context and the logon. The session logs on anew if it is used again.
     pub async fn close(&self) -> Result<()> {
-        // The logon from a browser is that of every lane, so only `close_last` may end it.
-        self.end(!matches!(self.connection.credentials, Credentials::Cookies(_))).await
+        self.end(self.has_own_logon()).await
     }
 
     /// For the last session of a connection.
@@ -232,9 +251,7 @@ impl Session {
         // Being stateless ends the context also on releases that lack the resource.
         let context = Request::get("/core/http/sessions").header("sap-adt-purpose", "close-session");
         let context = (self.lane != Lane::Stateless).then_some((context, "session closed"));
-        for (request, meaning) in
-            context.into_iter().chain(with_logon.then(|| (Request::get("/sap/public/bc/icf/logoff"), "logged off")))
-        {
+        for (request, meaning) in context.into_iter().chain(with_logon.then(|| (Request::get(LOGOFF), "logged off"))) {
             let response = self.exchange(&request.accept("*/*").header(SESSION_TYPE, "stateless"), &logon).await?;
             if let Some(error) = Error::in_answer(&response).filter(|error| error.kind == ErrorKind::Interrupted) {
                 return Err(error);

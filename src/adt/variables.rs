@@ -19,7 +19,8 @@ pub enum Shape {
     Unknown,
 }
 
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Variable {
     pub id: String,
     pub name: String,

@@ -5,6 +5,7 @@ mod doctor;
 mod lifetime;
 mod login;
 mod mcp;
+mod replay;
 mod sandbox;
 mod system;
 
@@ -25,6 +26,7 @@ Examples:
   abapdbg doctor                Find out why a system cannot be debugged
   abapdbg --system dev ZCL_X:42 Open a class of a configured system at a line
   abapdbg --mcp                 Also let an AI join the session
+  abapdbg replay bad.abaprun    Go through a saved run again
   abapdbg mcp                   Serve an AI on stdio; it joins an open debugger if there is one
 
 The system is the first of: --sandbox, --system, the variables SAP_URL, SAP_USER, SAP_PASSWORD, SAP_CLIENT and
@@ -77,7 +79,16 @@ struct Shared {
 #[derive(Subcommand)]
 enum Command {
     /// Serve MCP on stdio: join an open debugger on the same system, or else run alone
-    Mcp,
+    Mcp {
+        /// Serve this recording, and no system
+        #[arg(long, value_name = "FILE")]
+        replay: Option<PathBuf>,
+    },
+    /// Open a recording, with no system
+    Replay {
+        /// A file that :save has made
+        file: PathBuf,
+    },
     /// Serve the sandbox alone, for other clients and tests
     Sandbox(sandbox::Arguments),
     /// Ask for a system's details, prove them, and save the profile; the secret goes to the OS keyring
@@ -102,7 +113,8 @@ pub fn main() -> ExitCode {
 async fn run(mut arguments: Arguments) -> Result<()> {
     match arguments.command.take() {
         None => debug::run(arguments).await,
-        Some(Command::Mcp) => mcp::run(arguments.shared).await,
+        Some(Command::Mcp { replay }) => mcp::run(replay, arguments.shared).await,
+        Some(Command::Replay { file }) => replay::run(&file, arguments.shared).await,
         Some(Command::Sandbox(own)) => sandbox::run(own, arguments.shared).await,
         Some(Command::Login(own)) => login::run(*own, arguments.shared).await,
         Some(Command::Doctor(own)) => doctor::run(own, arguments.shared).await,

@@ -135,6 +135,15 @@ impl Snapshot {
             }
             breakpoint.answer = Some(answer.clone());
         }
+        // Two that SAP has moved onto one line are one. The newer stays, since its id has just been asked for.
+        let mut later = Vec::new();
+        self.breakpoints.reverse();
+        self.breakpoints.retain(|known| {
+            let is_twin = later.contains(&known.target);
+            later.push(known.target.clone());
+            !is_twin
+        });
+        self.breakpoints.reverse();
         self.known_ids.extend(answers.iter().filter_map(|answer| answer.id.clone()));
         news
     }

@@ -9,7 +9,8 @@ use super::debuggee::Held;
 use super::reading::{Reading, Wanted};
 use super::values::{GLOBALS, LOCALS, ME, PARAMETERS, ROOT};
 use super::{
-    Breakpoint, Change, Frame, Node, Place, Reason, Shape, Snapshot, Source, SourceUri, Step, Stop, Target, Values,
+    Breakpoint, Change, Frame, LogLine, Node, Place, Reason, Shape, Snapshot, Source, SourceUri, Step, Stop, Target,
+    Values,
 };
 use crate::abap::outline::Procedure;
 use crate::abap::value::readable;
@@ -94,9 +95,9 @@ impl Held {
         wanted.names.extend(SYSTEM_FIELDS.map(String::from));
         self.engine.read(|state| {
             wanted.names.extend(state.watches.iter().cloned());
-            wanted
-                .names
-                .extend(state.breakpoints.iter().filter(|known| known.enabled).flat_map(Breakpoint::logged_names));
+            let logged = || state.breakpoints.iter().filter(|known| known.enabled).flat_map(Breakpoint::logged_names);
+            wanted.names.extend(logged());
+            wanted.parents.extend(logged());
         });
         wanted
     }
@@ -136,6 +137,7 @@ impl Held {
         if let Some(values) = self.lane.earlier.last_mut().and_then(|stop| Arc::make_mut(stop).values.get_mut(&0)) {
             drop(before.add_to(Arc::make_mut(values), &mut answers));
         }
+        self.lane.earlier.last().into_iter().for_each(|stop| self.engine.record(self.lane.run, stop));
         self.lane.selected = Some(0);
         outcome
     }
@@ -150,7 +152,7 @@ impl Held {
     }
 
     /// A guess at the structures of the procedure that the move may end in.
-    fn structures_ahead(&self, step: &Step) -> Vec<String> {
+    pub(super) fn structures_ahead(&self, step: &Step) -> Vec<String> {
         let around = |(uri, line): (&SourceUri, u32)| {
             let source = self.engine.cached_source(uri)?;
             Some(structures_in(&source, source.procedure_at(line)?))
@@ -201,6 +203,8 @@ impl Held {
             {
                 values.share_with(before);
                 (stop.compared_with, stop.changed) = (Some(id), values.changes_since(before));
+            } else if let Some(before) = previous.as_ref().and_then(|previous| previous.values.get(&0)) {
+                values.share_with(before);
             }
             let has_locals = values.members(LOCALS).is_some_and(|locals| !locals.is_empty());
             let globals = values.children.get(GLOBALS).map(|ids| ids.len());
@@ -218,6 +222,7 @@ impl Held {
             }
         }
         let stop = Arc::new(stop);
+        self.engine.record(self.lane.run, &stop);
         self.lane.earlier.push(stop.clone());
         stop
     }
@@ -292,8 +297,17 @@ impl Held {
         }
     }
 
-    fn is_due(&self, breakpoint: &Breakpoint, _stop: &Stop) -> bool {
-        breakpoint.hits >= breakpoint.hit_count.unwrap_or(0)
+    /// A logpoint writes its line here, and is never due.
+    fn is_due(&self, breakpoint: &Breakpoint, stop: &Stop) -> bool {
+        let has_enough_hits = breakpoint.hits >= breakpoint.hit_count.unwrap_or(0);
+        let value = |name: &str| stop.values.get(&0).and_then(|values| Some(values.text(&values.find(name)?)));
+        let line = breakpoint.log_text(value).filter(|_| has_enough_hits).map(|text| LogLine {
+            run: self.lane.run,
+            at: stop.top().position(),
+            text,
+        });
+        line.into_iter().for_each(|line| self.engine.log_line(line));
+        has_enough_hits && breakpoint.log.is_none()
     }
 
     /// Statement breakpoints are armed only after the first stop, so SAP cannot report one on that very line.

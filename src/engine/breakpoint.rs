@@ -262,9 +262,23 @@ impl Breakpoint {
         })
     }
 
+    /// Its log message, with a value for each name between braces.
+    pub(super) fn log_text(&self, value: impl Fn(&str) -> Option<String>) -> Option<String> {
+        let mut pieces = self.log.as_ref()?.split('{');
+        let fill = |piece: &str| match piece.split_once('}') {
+            Some((name, rest)) => {
+                value(&name.replace(' ', "").to_uppercase()).unwrap_or_else(|| format!("{{{name}?}}")) + rest
+            }
+            None => format!("{{{piece}"),
+        };
+        Some(pieces.next()?.to_owned() + &pieces.map(fill).collect::<String>())
+    }
+
     /// The names between braces in its log message, in upper case.
     pub(super) fn logged_names(&self) -> impl Iterator<Item = String> {
         let openings = self.log.iter().flat_map(|log| log.split('{').skip(1));
-        openings.filter_map(|rest| Some(rest.split_once('}')?.0.trim().to_uppercase())).filter(|name| !name.is_empty())
+        openings
+            .filter_map(|rest| Some(rest.split_once('}')?.0.replace(' ', "").to_uppercase()))
+            .filter(|name| !name.is_empty())
     }
 }

@@ -167,7 +167,9 @@ impl Engine {
     /// Lets the run that is shown go on without the debugger.
     pub async fn release(&self) -> Result<()> {
         self.require(Level::Drive, "release the run")?;
-        match self.read(|state| (state.run().map(|run| run.id), state.is_launched)) {
+        // One that only passes logpoints is attached, and never shown.
+        let passing = self.core.debuggees.lock().keys().next().copied();
+        match self.read(|state| (state.run().map(|run| run.id).or(passing), state.is_launched)) {
             (Some(run), _) => {
                 self.did("released the run");
                 self.release_runs(vec![run]).await
@@ -186,11 +188,13 @@ impl Engine {
         self.change(|state| {
             state.runs.iter_mut().filter(|run| runs.contains(&run.id)).for_each(|run| run.is_moving = true)
         });
+        self.core.wanted_back.lock().extend(&runs);
         let jobs = runs.into_iter().map(|run| {
             self.owned(move |engine| async move {
                 if let Ok(mut held) = engine.hold_run(run).await {
                     held.let_go().await;
                 }
+                engine.core.wanted_back.lock().retain(|wanted| *wanted != run);
                 Ok(())
             })
         });
@@ -240,6 +244,11 @@ impl Engine {
 impl Held {
     pub fn stop(&self) -> Option<Arc<Stop>> {
         self.engine.read(|state| state.runs.iter().find(|run| run.id == self.lane.run).map(|run| run.stop.clone()))
+    }
+
+    /// Whether going on by itself must end, because the run is to be released.
+    pub fn is_wanted_back(&self) -> bool {
+        self.engine.core.closing.is_cancelled() || self.engine.core.wanted_back.lock().contains(&self.lane.run)
     }
 
     /// Ends the run if the failure says that it is gone.

@@ -7,7 +7,8 @@ use rust_decimal::Decimal;
 use wildmatch::WildMatch;
 
 use super::error::typed;
-use super::{Error, Result, Shape, Table};
+use super::table::Column;
+use super::{Error, Node, Result, Shape, Table, Values};
 use crate::abap::value::{is_numeric, readable, unquoted};
 
 #[derive(Debug, Clone)]
@@ -39,7 +40,7 @@ enum Token {
     Operator,
     #[regex(r"'([^']|'')*'|`([^`]|``)*`")]
     Quoted,
-    #[regex(r"[^<>=!\s'`][^<>=!\s]*")]
+    #[regex(r"(<[A-Za-z_/][A-Za-z0-9_/]*>|[^<>=!\s'`])([^<>=!\s]|->)*")]
     Word,
 }
 
@@ -76,6 +77,43 @@ impl Filter {
             words.split(|word| word.eq_ignore_ascii_case("AND")).map(|words| Comparison::parse(words, table)).collect()
         };
         words.split(|word| word.eq_ignore_ascii_case("OR")).map(group).collect::<Result<_>>().map(Self::Groups)
+    }
+
+    /// The variables that a condition compares, in upper case. Fails if it is no condition.
+    pub(super) fn names_in(condition: &str) -> Result<Vec<String>> {
+        let words: Vec<String> =
+            Token::lexer(condition).spanned().map(|(_, span)| condition[span].to_uppercase()).collect();
+        let names: Vec<String> =
+            words.split(|word| word == "AND" || word == "OR").filter_map(|words| words.first().cloned()).collect();
+        let columns = names.iter().map(|name| Column {
+            name: name.clone(),
+            technical_type: "C".into(),
+            shape: Shape::Elementary,
+        });
+        match Self::parse(condition, &Table::of(columns.collect()))? {
+            Self::Groups(_) => Ok(names),
+            Self::Text(_) => {
+                Err(Error::invalid(format!("`{condition}` is no condition. Write it like lv_total > 100.")))
+            }
+        }
+    }
+
+    /// It does not hold where one of its variables is out of view.
+    pub(super) fn holds(condition: &str, values: &Values) -> Result<bool> {
+        let Some(nodes) = Self::names_in(condition)?.iter().map(|name| values.find(name)).collect::<Option<Vec<_>>>()
+        else {
+            return Ok(false);
+        };
+        let column = |node: &Node| Column {
+            name: node.path.clone(),
+            technical_type: node.variable.technical_type.clone(),
+            shape: node.variable.shape,
+        };
+        let table = Table::of(nodes.iter().map(column).collect());
+        let filter = Self::parse(condition, &table)?;
+        Ok(filter.matches(
+            &filter.columns(&table).into_iter().map(|index| nodes[index].variable.value.clone()).collect::<Vec<_>>(),
+        ))
     }
 
     /// The columns whose values `matches` takes, in that order.
@@ -145,8 +183,7 @@ impl Comparison {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::engine::table::Column;
-    use crate::engine::{At, Kind, StopId};
+    use crate::engine::Kind;
 
     proptest::proptest! {
         #![proptest_config(crate::seeded())]
@@ -154,8 +191,7 @@ mod tests {
         #[test]
         fn a_filter_agrees_with_plain_comparisons(cell: i32, limit: i32, text in "[a-z' <=]{0,6}[a-z]", noise in "(A|B|AND|OR|CP|[<>=!'` ]|\\PC){0,12}") {
             let column = |name: &str, technical_type: &str| Column { name: name.into(), technical_type: technical_type.into(), shape: Shape::Elementary };
-            let (at, columns) = (At { stop: StopId(1), frame: 0 }, vec![column("A", "I"), column("B", "C")]);
-            let table = Table { at, name: "T".into(), columns, is_structured: true, variable: Default::default() };
+            let table = Table::of(vec![column("A", "I"), column("B", "C")]);
             let row = [cell.to_string(), text.clone()];
             let holds = |typed: &str| Filter::parse(typed, &table).map(|filter| {
                 filter.matches(&filter.columns(&table).into_iter().map(|index| row[index].clone()).collect::<Vec<_>>())

@@ -33,6 +33,9 @@ impl Engine {
     /// Problems first. Asks the system only if something is armed or listening.
     pub async fn hints(&self) -> Vec<Hint> {
         let state = self.snapshot();
+        if state.is_replay {
+            return vec![hint(Finding::Fine, "This is a recording. Its history lists the stops.")];
+        }
         let mut hints = vec![self.about_listener(&state).await];
         hints.extend(about_breakpoints(&state));
         if state.listener.is_on() {

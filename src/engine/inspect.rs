@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::debuggee::Held;
 use super::error::typed;
 use super::reading::Wanted;
-use super::{Change, Engine, Error, Kind, Node, Result, Shape, StopId, Values, Variable};
+use super::{Change, Engine, Error, Kind, Node, Result, Shape, Stop, StopId, Values, Variable};
 use crate::abap::value::{is_numeric, readable, unquoted};
 use crate::adt::batch::{Batch, Part};
 use crate::adt::{Call, debuggee, variables};
@@ -63,9 +63,18 @@ impl Engine {
         self.load(at, Wanted { names: missing.cloned().collect(), ..Wanted::default() }).await
     }
 
+    pub fn is_past(&self, stop: StopId) -> bool {
+        self.read(|state| state.run_at(stop).is_err())
+    }
+
+    /// A stop that a run stands at, or that has been kept.
+    pub fn stop(&self, stop: StopId) -> Result<Arc<Stop>> {
+        self.read(|state| state.run_at(stop).map(|run| run.stop.clone()))
+            .or_else(|stale| self.past(stop).map(|past| past.stop).map_err(|_| stale))
+    }
+
     fn values_at(&self, at: At) -> Result<Option<Arc<Values>>> {
-        self.read(|state| {
-            let stop = &state.run_at(at.stop)?.stop;
+        self.stop(at.stop).and_then(|stop| {
             if at.frame >= stop.frames.len() {
                 return Err(Error::invalid(format!(
                     "There is no frame {}: the stack has frames 0 to {}.",
@@ -77,7 +86,11 @@ impl Engine {
         })
     }
 
+    /// Nothing more can be learnt of the past.
     async fn load(&self, at: At, mut wanted: Wanted) -> Result<Arc<Values>> {
+        if self.is_past(at.stop) {
+            return Ok(self.values_at(at)?.unwrap_or_default());
+        }
         if let Some(values) = self.values_at(at)? {
             wanted.parents.retain(|id| !values.children.contains_key(id.as_str()) && !values.is_unknown(id));
             wanted.names.retain(|name| !values.named.contains_key(name.as_str()));
@@ -96,8 +109,8 @@ impl Engine {
 
     /// SAP cuts long values in lists.
     pub async fn whole_value(&self, at: At, variable: &Variable) -> Result<String> {
-        if !variable.is_cut {
-            return Ok(variable.value.clone());
+        if !variable.is_cut || self.is_past(at.stop) {
+            return Ok(format!("{}{}", variable.value, if variable.is_cut { "…" } else { "" }));
         }
         Ok(readable(&variable.technical_type, &self.ask(at, variables::whole_value(&variable.id)).await?))
     }
@@ -109,6 +122,7 @@ impl Engine {
         if value.len() > MAX_VALUE_BYTES {
             return Err(Error::invalid(format!("The value passes the limit of {} KiB.", MAX_VALUE_BYTES >> 10)));
         }
+        self.read(|state| state.run_at(at.stop).map(drop))?;
         let Node { variable, .. } = require(&*self.evaluate(at, std::slice::from_ref(&name)).await?, &name)?;
         let run = self.read(|state| state.run_at(at.stop).cloned())?;
         let obstacle = match variable.shape {
@@ -135,6 +149,9 @@ fn opened(variables: &[Arc<Variable>], scopes: &[String]) -> Wanted {
 
 pub fn require(values: &Values, name: &str) -> Result<Node> {
     values.find(name).ok_or_else(|| {
+        if !values.is_unknown(name) {
+            return Error::new(Kind::NotFound, format!("{name} was not read at that stop. Watch it, and step again."));
+        }
         Error::new(Kind::NotFound, format!("SAP knows no variable {name} in this frame. Check the name and the frame."))
     })
 }
@@ -197,7 +214,12 @@ impl Held {
         self.engine.change(|state| {
             state.run_mut(self.lane.run).map(|run| Arc::make_mut(&mut run.stop).values.insert(at.frame, values.clone()))
         });
+        self.record_present();
         Ok(values)
+    }
+
+    fn record_present(&self) {
+        self.stop().into_iter().for_each(|stop| self.engine.record(self.lane.run, &stop));
     }
 
     pub(super) async fn look_up(&mut self, at: At, name: &str) -> Result<Node> {
@@ -227,6 +249,7 @@ impl Held {
             (stop.values, stop.revision) = ([(at.frame, fresh.into())].into(), stop.revision + 1);
             Some(())
         });
+        self.record_present();
         written.map_err(|error| match error.kind {
             Kind::Refused => {
                 Error::new(Kind::Refused, format!("{name} ({}) does not take `{value}`. {error}", variable.type_text()))

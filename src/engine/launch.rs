@@ -97,7 +97,8 @@ impl Engine {
             state.breakpoints.iter_mut().for_each(|breakpoint| breakpoint.hits = 0);
             (state.last_launch, state.is_launched, state.source_epoch) =
                 (Some(launch.clone()), true, state.source_epoch + 1);
-            (state.ending, state.output, state.tests) = (None, None, None);
+            (state.ending, state.output, state.tests, state.launch_epoch) = (None, None, None, state.source_epoch);
+            state.log.clear();
             state.runs.iter_mut().for_each(|run| run.is_moving = true);
             Ok(state.runs.iter().map(|run| run.id).collect())
         })?;

@@ -13,6 +13,7 @@ mod error;
 pub mod export;
 mod filter;
 mod hints;
+mod history;
 mod inspect;
 mod launch;
 mod leftovers;
@@ -21,12 +22,15 @@ mod moving;
 mod permission;
 mod preferences;
 mod reading;
+mod recording_file;
+mod retrospect;
 mod saved;
 mod shutdown;
 mod sources;
 mod state;
 mod stop;
 mod table;
+mod trace;
 mod values;
 
 use std::collections::HashMap;
@@ -45,14 +49,18 @@ pub use direct::Replacement;
 pub use error::{Error, Kind, Result, typed};
 pub use filter::Filter;
 pub use hints::Finding;
+pub use history::{LogLine, Past, Recording};
 pub use inspect::{At, clean_name, require as require_variable};
 pub use launch::Launch;
 pub use permission::Question;
+pub use recording_file::Loaded;
+pub use retrospect::{Parting, Stretch};
 pub use saved::saved_identity;
 pub use sources::Source;
 pub use state::{Ending, Listener, Phase, Run, RunId, Snapshot, System};
 pub use stop::{Frame, Reason, Stop, StopId};
 pub use table::{Row, Table};
+pub use trace::{Trace, Traced, Until};
 pub use values::{Change, GLOBALS, LOCALS, ME, Node, PARAMETERS, Values};
 
 pub use crate::adt::debuggee::{Settings, Step};
@@ -101,6 +109,9 @@ struct Core {
     presence: Mutex<Option<leftovers::Presence>>,
     /// The targets of the breakpoints that this instance has last loaded or saved.
     saved_targets: Mutex<Vec<Target>>,
+    history: Mutex<history::History>,
+    /// Runs that are to be released as soon as they stand still.
+    wanted_back: Mutex<Vec<RunId>>,
     tasks: TaskTracker,
     closing: CancellationToken,
 }
@@ -124,6 +135,8 @@ impl Engine {
             launch_wait: Mutex::default(),
             last_ai_call: Instant::now().into(),
             presence: Mutex::default(),
+            history: Mutex::default(),
+            wanted_back: Mutex::default(),
             tasks: TaskTracker::new(),
             closing: CancellationToken::new(),
             setup,

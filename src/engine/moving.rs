@@ -1,5 +1,6 @@
 //! Moving a run. A move is sent once, whatever happens to its answer.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use super::arrival::{Seen, Verdict};
@@ -110,7 +111,7 @@ impl Held {
         if self.lane.is_over {
             return;
         }
-        if self.engine.core.closing.is_cancelled() {
+        if self.is_wanted_back() {
             return self.let_go().await;
         }
         self.open_structures(&mut stop).await;
@@ -158,27 +159,33 @@ impl Held {
 
     async fn travel(&mut self, step: Step) -> Result<()> {
         let depth = self.lane.stack.len();
-        let outcome = self.advance(step, depth).await;
-        let (stop, outcome) = match outcome {
-            Ok(stop) => (stop.map(|stop| self.remember(stop)), Ok(())),
+        let is_single_step = matches!(step, Step::Into | Step::Over | Step::Out);
+        let (stop, outcome) = match self.advance(step, depth).await {
+            Ok(stop) => (stop.map(|stop| self.remember(Stop { is_single_step, ..stop })), Ok(())),
             Err(error) => (None, Err(error)),
         };
+        self.publish(stop).await;
+        outcome
+    }
+
+    /// Ends a move. With no stop, the run stands where it stood.
+    pub(super) async fn publish(&mut self, stop: Option<Arc<Stop>>) {
+        if self.lane.is_over {
+            return;
+        }
         if let Some(stop) = stop.as_ref().filter(|stop| stop.reason != Reason::Step) {
             let detail = stop.reason.detail().unwrap_or_else(|| stop.reason.name().into());
             self.engine.tell(format!("stopped at {} ({detail})", stop.top().position()));
         }
-        if !self.lane.is_over {
-            self.engine.change(|state| {
-                state
-                    .run_mut(self.lane.run)
-                    .into_iter()
-                    .for_each(|run| run.answers.last_move = self.lane.last_move.clone());
-                state.end_move(self.lane.run, stop);
-            });
-            // What was changed while it moved could not be sent.
-            drop(self.arm().await);
-        }
-        outcome
+        self.engine.change(|state| {
+            state
+                .run_mut(self.lane.run)
+                .into_iter()
+                .for_each(|run| run.answers.last_move = self.lane.last_move.clone());
+            state.end_move(self.lane.run, stop);
+        });
+        // What was changed while it moved could not be sent.
+        drop(self.arm().await);
     }
 
     /// Gives the next stop that counts, or `None` if the run is over. Fails only if the run has not moved.
@@ -198,7 +205,7 @@ impl Held {
                     return Ok(passed);
                 }
             };
-            let may_go_on = verdict == Verdict::GoOn && !self.engine.core.closing.is_cancelled();
+            let may_go_on = verdict == Verdict::GoOn && !self.is_wanted_back();
             match onward(&goal, start_depth, &stop).filter(|_| may_go_on) {
                 Some(next) => (step, passed) = (next, Some(stop)),
                 None => return Ok(Some(stop)),

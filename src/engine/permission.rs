@@ -81,7 +81,15 @@ impl Engine {
         }
     }
 
+    /// For what needs a system.
     pub fn require(&self, needed: Level, what: &str) -> Result<()> {
+        if self.read(|state| state.is_replay) {
+            return Err(not_allowed(format!("This is a recording, with no system behind it, so nobody can {what}.")));
+        }
+        self.require_level(needed, what)
+    }
+
+    pub(super) fn require_level(&self, needed: Level, what: &str) -> Result<()> {
         if self.who() == Who::Ai && self.read(|state| state.is_ai_paused) {
             return Err(not_allowed(format!(
                 "The person has paused the AI, so it cannot {what} now. Reading still works. Ask them to resume it."
@@ -105,7 +113,9 @@ impl Engine {
     }
 
     pub(super) async fn permit_change(&self, wish: String) -> Result<()> {
-        self.require_change_possible(&wish)?;
+        if self.who() == Who::Ai {
+            self.require_change_possible(&wish)?;
+        }
         if self.level() == Level::Change { Ok(()) } else { self.ask_person(wish).await }
     }
 

@@ -76,7 +76,7 @@ impl Values {
             if let Some(ids) =
                 linked.remove(parent.as_str()).or((is_childless || parent.starts_with('@')).then(Vec::new))
             {
-                self.children.insert(parent.as_str().into(), ids.into());
+                Arc::make_mut(&mut self.children).insert(parent.as_str().into(), ids.into());
             }
         }
     }
@@ -96,7 +96,8 @@ impl Values {
                 by_id.values().find(|variable| rivals == 1 && last(&variable.id) == last(name))
             };
             let variable = exact.or_else(|| by_name().or_else(by_last_part).copied());
-            self.named.insert(name.as_str().into(), variable.map(|variable| variable.id.as_str().into()));
+            Arc::make_mut(&mut self.named)
+                .insert(name.as_str().into(), variable.map(|variable| variable.id.as_str().into()));
         }
         self.add(found);
     }
@@ -106,7 +107,7 @@ impl Values {
             let rows =
                 (1..=table.rows.min(TREE_ROWS)).map(|index| self.named.get(table.row_id(index).as_str()).cloned()?);
             if let Some(rows) = rows.collect::<Option<Arc<[_]>>>() {
-                self.children.insert(table.id.as_str().into(), rows);
+                Arc::make_mut(&mut self.children).insert(table.id.as_str().into(), rows);
             }
         }
     }

@@ -71,6 +71,9 @@ pub fn restore(setup: &Setup) -> anyhow::Result<(Snapshot, Option<String>)> {
 
 impl Engine {
     fn save(&self, change: impl FnOnce(&mut Saved, &Snapshot)) {
+        if self.read(|state| state.is_replay) {
+            return;
+        }
         let saved = self.store().update(|saved: &mut Saved| {
             self.read(|state| {
                 if saved.ide_id.is_empty() && state.has_saved_ide_id {

@@ -85,7 +85,12 @@ pub struct Cache {
 
 impl Engine {
     pub async fn source(&self, uri: &SourceUri) -> Result<Arc<Source>> {
-        let epoch = self.read(|state| state.source_epoch);
+        let (epoch, is_replay) = self.read(|state| (state.source_epoch, state.is_replay));
+        if let Some(recorded) =
+            is_replay.then(|| self.recording(None, |recording| recording.source(uri)).ok()).flatten().flatten()
+        {
+            return Ok(recorded);
+        }
         let cell = {
             let mut sources = self.core.sources.sources.lock();
             let (_, cell) = sources.shift_remove(uri).filter(|(cached, _)| *cached == epoch).unwrap_or_default();
@@ -107,7 +112,16 @@ impl Engine {
             let uri = uri.clone();
             tokio::task::spawn_blocking(|| Source::new(uri, text).into()).await.map_err(|_| Error::closing())
         };
-        cell.get_or_try_init(fetch).await.cloned()
+        cell.get_or_try_init(fetch).await.cloned().inspect(|source| self.record_source(source, epoch))
+    }
+
+    /// As it was at a stop, if it was kept with that.
+    pub async fn source_at(&self, stop: Option<super::StopId>, uri: &SourceUri) -> Result<Arc<Source>> {
+        let run = stop.and_then(|stop| self.past(stop).ok()).map(|past| past.run);
+        match run.and_then(|run| self.recording(Some(run), |recording| recording.source(uri)).ok()?) {
+            Some(kept) => Ok(kept),
+            None => self.source(uri).await,
+        }
     }
 
     /// Whatever is at hand, without a request.
@@ -140,6 +154,10 @@ impl Engine {
     pub async fn resolve(&self, object: &str, include: Option<&str>) -> Result<SourceUri> {
         let name = typed("object name", object, MAX_NAME_CHARACTERS)?.to_uppercase();
         let known = SourceUri::parse(&name).or_else(|| self.core.sources.names.lock().get(&name).cloned());
+        let recorded = |recording: &super::Recording| {
+            recording.sources.keys().find(|uri| uri.name() == name)?.with_include("main")
+        };
+        let known = known.or_else(|| self.recording(None, recorded).ok().flatten());
         let source = match known {
             Some(source) => source,
             None => self.find_by_name(name).await?,

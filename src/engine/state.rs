@@ -12,7 +12,7 @@ use super::{
 use crate::adt::{Identity, Verbatim};
 use crate::config::Level;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct RunId(pub u32);
 
 #[derive(Debug, Clone, Default)]
@@ -118,6 +118,16 @@ pub struct Snapshot {
     pub output: Option<Arc<str>>,
     pub tests: Option<Arc<[Test]>>,
     pub tests_answer: Verbatim,
+    /// The last lines that logpoints have written since the last launch.
+    pub log: VecDeque<Arc<super::LogLine>>,
+    /// Of all lines ever written.
+    pub log_count: u64,
+    /// The steps taken and the steps wanted, while a trace runs.
+    pub tracing: Option<(u32, u32)>,
+    /// There is no system, only a recording.
+    pub is_replay: bool,
+    /// The source epoch in which the last launch began.
+    pub(super) launch_epoch: u64,
     pub activity: VecDeque<Arc<Activity>>,
     /// Rises with every stop that is shown and every ending.
     pub event: u64,

@@ -112,6 +112,8 @@ impl Frame {
 pub struct Stop {
     pub id: StopId,
     pub reason: Reason,
+    /// Whether a step into, over or out has led here, and no continue.
+    pub is_single_step: bool,
     /// Innermost first, and never empty.
     pub frames: Vec<Arc<Frame>>,
     /// By frame.
@@ -128,6 +130,13 @@ pub struct Stop {
 impl Stop {
     pub fn top(&self) -> &Frame {
         &self.frames[0]
+    }
+
+    /// Roughly, and without what it shares with earlier stops.
+    pub(super) fn own_bytes(&self) -> usize {
+        let changes = self.changed.iter().map(|change| 120 + change.name.len() + change.old.len() + change.value.len());
+        let frames = self.frames.iter().map(|frame| if Arc::strong_count(frame) == 1 { 400 } else { 8 });
+        600 + changes.chain(frames).chain(self.values.values().map(|values| values.own_bytes())).sum::<usize>()
     }
 
     pub fn change_of(&self, path: &str) -> Option<&Change> {

@@ -31,7 +31,7 @@ pub struct Table {
     pub columns: Vec<Column>,
     /// Whether a row is a structure, and not a single value.
     pub is_structured: bool,
-    pub(super) variable: Arc<Variable>,
+    variable: Arc<Variable>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -49,6 +49,22 @@ pub struct Matches {
 }
 
 impl Table {
+    /// Columns with no table behind them, for a filter to be parsed against.
+    pub(super) fn of(columns: Vec<Column>) -> Self {
+        Self {
+            at: At { stop: Default::default(), frame: 0 },
+            name: String::new(),
+            columns,
+            is_structured: true,
+            variable: Arc::default(),
+        }
+    }
+
+    /// A hashed table has no row numbers while it is looped over.
+    pub fn is_hashed(&self) -> bool {
+        self.variable.value.contains("Hashed")
+    }
+
     pub fn total(&self) -> u64 {
         self.variable.rows
     }

@@ -23,13 +23,16 @@ pub struct Change {
     pub value: String,
 }
 
+pub type Children = HashMap<Arc<str>, Arc<[Arc<str>]>>;
+pub type Named = HashMap<Arc<str>, Option<Arc<str>>>;
+
 #[derive(Debug, Clone, Default)]
 pub struct Values {
     pub(super) variables: HashMap<Arc<str>, Arc<Variable>>,
     /// By the id of a scope or a variable. What has not been asked for has no entry.
-    pub(super) children: HashMap<Arc<str>, Arc<[Arc<str>]>>,
+    pub(super) children: Arc<Children>,
     /// The id that SAP gave for a name, or `None` if it does not know the name.
-    pub(super) named: HashMap<Arc<str>, Option<Arc<str>>>,
+    pub(super) named: Arc<Named>,
 }
 
 /// A variable with the name that ABAP code would call it by. SAP's ids are opaque, and differ from run to run.
@@ -238,7 +241,22 @@ impl Values {
             *own = shared.collect();
         }
         share(&mut self.variables, &earlier.variables);
-        share(&mut self.children, &earlier.children);
-        share(&mut self.named, &earlier.named);
+        fn share_whole<T: Clone + PartialEq>(own: &mut Arc<HashMap<Arc<str>, T>>, earlier: &Arc<HashMap<Arc<str>, T>>) {
+            if own == earlier { *own = earlier.clone() } else { share(Arc::make_mut(own), earlier) }
+        }
+        share_whole(&mut self.children, &earlier.children);
+        share_whole(&mut self.named, &earlier.named);
+    }
+
+    pub(super) fn own_bytes(&self) -> usize {
+        let own = self.variables.values().filter(|variable| Arc::strong_count(variable) == 1);
+        let variables: usize =
+            own.map(|variable| 350 + 2 * variable.id.len() + variable.value.len() + variable.hex.len()).sum();
+        let links = if Arc::strong_count(&self.children) == 1 {
+            self.children.values().map(|ids| 80 + 40 * ids.len()).sum()
+        } else {
+            0
+        };
+        variables + links + 30 * self.variables.capacity()
     }
 }

@@ -27,6 +27,7 @@ const MOVING: &str = "Moving around";
 const BREAKPOINTS: &str = "Breakpoints";
 const RUNNING: &str = "Running and stepping";
 const VALUES: &str = "Values";
+const PAST: &str = "The past";
 const GRID: &str = "In the table grid";
 const SESSION: &str = "Session and AI";
 
@@ -68,7 +69,7 @@ pub static ACTIONS: &[Action] = &[
     action(RUNNING, "terminate", "", "", "Abort the run", |app, _| app.terminate()),
     action(RUNNING, "frame_up", "u", "", "Show the calling frame", |app, _| app.change_frame(true)),
     action(RUNNING, "frame_down", "d", "", "Show the called frame", |app, _| app.change_frame(false)),
-    action(RUNNING, "here", "H", "", "Go back to where the run stands", |app, _| app.show_frame(0)),
+    action(RUNNING, "here", "H", "", "Go back to where the run stands", |app, _| if !app.return_to_present() { app.show_frame(0) }),
     action(RUNNING, "next_run", "N", "", "Switch to the next waiting run", |app, _| app.next_run()),
     action(RUNNING, "only", "", "", "Keep this run, and release all others", |app, _| app.keep_only()),
     action(RUNNING, "dumps", "D", "", "List recent dumps", |app, _| app.list_dumps()),
@@ -91,6 +92,18 @@ pub static ACTIONS: &[Action] = &[
     action(VALUES, "table", "v", "[NAME]", "Open a table in the grid", App::open_table),
     action(VALUES, "copy", "y", "[csv|json|abap]", "Copy what is under the cursor; with a format, the grid's rows", App::copy),
 
+    action(PAST, "earlier", "<", "", "The stop before", |app, _| app.travel(-1)),
+    action(PAST, "later", ">", "", "The stop after", |app, _| app.travel(1)),
+    action(PAST, "first_stop", "{", "", "The first stop of this run", |app, _| app.travel(isize::MIN)),
+    action(PAST, "last_stop", "}", "", "Its last stop", |app, _| app.travel(isize::MAX)),
+    action(PAST, "life", "V", "[NAME]", "List each change of a variable", App::list_life),
+    action(PAST, "trace", "S", "[STEPS] [into] [until LINE|CONDITION]", "Step automatically, keeping every stop", App::trace),
+    action(PAST, "history", "Y", "", "The History pane", |app, _| app.focus_on(Pane::History)),
+    action(PAST, "runs", "", "", "Choose an earlier run", |app, _| app.list_runs()),
+    action(PAST, "save", "", "[FILE] [novalues]", "Save this run for abapdbg replay", App::save_run),
+    action(PAST, "compare", "", "[FILE]", "Go to where this run parts from the one before, or from a saved one", App::compare),
+
+    in_grid("pass", "b", "", "Stop when a loop over the table reaches this row", |app, _| app.break_at_row()),
     in_grid("filter", "F", "[FILTER]", "Show only matching rows: AMOUNT < 0, or a text", |app, text| app.scan_grid(text, true)),
     in_grid("columns", "C", "[NAMES]", "Choose columns", App::choose_columns),
     in_grid("hide_column", "x", "", "Hide this column", |app, _| app.hide_column()),

@@ -13,7 +13,7 @@ use tokio::time::Instant;
 use super::cursor::Cursor;
 use super::grid::Grid;
 use super::overlays::Overlay;
-use super::panes::{Pane, objects, source, variables};
+use super::panes::{Pane, history, objects, source, variables};
 use super::theme::Theme;
 use super::{Keymap, Options};
 use crate::config::ToolSet;
@@ -45,6 +45,9 @@ pub struct App {
     pub objects: objects::Tree,
     pub variables: variables::Tree,
     pub frame: usize,
+    /// An earlier stop that is shown in place of the present.
+    pub past: Option<engine::Past>,
+    pub outline: history::Outline,
     pub shows_framework: bool,
     /// `None` until they have been fetched.
     pub dumps: Option<Vec<Dump>>,
@@ -85,6 +88,8 @@ impl App {
             objects: objects::Tree::default(),
             variables: variables::Tree::default(),
             frame: 0,
+            past: None,
+            outline: history::Outline::default(),
             shows_framework: false,
             dumps: None,
             grids: Vec::new(),
@@ -99,6 +104,10 @@ impl App {
             deeds,
         };
         app.announce_bridge();
+        if app.state.is_replay {
+            app.tab = Pane::History;
+            app.travel(isize::MIN);
+        }
         match first_object {
             Some(object) => app.open_named(&object, None),
             None => app.state.cursor.clone().into_iter().for_each(|(source, line)| app.show(source, Some(line))),
@@ -158,7 +167,7 @@ impl App {
 
     /// The stop on the screen. While a run moves, the one it has left stays, so that nothing flickers.
     pub fn stop(&self) -> Option<&Arc<Stop>> {
-        self.state.run().map(|run| &run.stop)
+        self.past.as_ref().map(|past| &past.stop).or(self.state.run().map(|run| &run.stop))
     }
 
     pub fn values(&self) -> Option<&Arc<Values>> {
@@ -167,6 +176,17 @@ impl App {
 
     /// Where SAP can be asked for more.
     pub fn at(&self) -> engine::Result<At> {
+        if self.past.is_some() {
+            let way_back = if self.state.is_replay {
+                "a recording".into()
+            } else {
+                format!("the past. {} returns to the present", self.keymap.label("back"))
+            };
+            return Err(engine::Error::new(
+                Kind::NotStopped,
+                format!("Nothing can be moved, changed or fetched here: this is {way_back}."),
+            ));
+        }
         Ok(At { stop: self.state.require_stop()?.id, frame: self.frame })
     }
 
@@ -189,7 +209,7 @@ impl App {
         let old = std::mem::replace(&mut self.state, self.engine.snapshot());
         self.report_news(&old);
         let stop_id = |state: &Snapshot| state.run().map(|run| run.stop.id);
-        if stop_id(&old) != stop_id(&self.state) {
+        if stop_id(&old) != stop_id(&self.state) && self.past.is_none() {
             self.meet_stop(old.run().is_none());
         }
         self.show_results(&old);
@@ -197,6 +217,7 @@ impl App {
         self.refresh_source();
         self.load_variables();
         self.load_grid();
+        self.refresh_outline();
         if let Some(uri) = &self.editor.uri {
             self.engine.set_cursor(uri, self.editor.line());
         }
@@ -238,12 +259,14 @@ impl App {
             self.dumps = None;
         }
         let has_new_tests = self.state.tests.is_some() && old.tests.is_none();
-        let has_new_output = self.state.output.is_some() && old.output.is_none();
+        let has_new_output =
+            (self.state.output.is_some() && old.output.is_none()) || (old.log.is_empty() && !self.state.log.is_empty());
         if !(has_new_tests || has_new_output) || self.is_typing() {
             return;
         }
         let failure = self.first_failed_test();
-        self.cursors.entry(Pane::Output).or_default().at = failure.unwrap_or(0);
+        let cursor = self.cursors.entry(Pane::Output).or_default();
+        (cursor.at, cursor.follows) = (failure.unwrap_or(0), failure.is_none() && !self.state.log.is_empty());
         if failure.is_some() || self.focus.is_tab() {
             self.focus = Pane::Output;
         }

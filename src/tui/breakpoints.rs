@@ -4,6 +4,7 @@ use super::app::App;
 use super::navigation::with_line;
 use super::overlays::{Choice, Form, Overlay, Picker};
 use super::panes::{Item, Pane};
+use crate::abap::statement::loops_over;
 use crate::engine::{Arming, BreakpointId, Result, Snapshot, SourceUri, Target, Who, Wish};
 
 impl App {
@@ -165,6 +166,49 @@ impl App {
         match self.engine.watchpoint(at, name) {
             Ok(target) => self.wish(Wish { condition, ..target.into() }),
             Err(error) => self.fail(error),
+        }
+    }
+
+    /// Looks for the loop in the running procedure first, then in the rest of the source.
+    pub fn break_at_row(&mut self) {
+        let Some((row, table)) = self.grids.last().and_then(|grid| grid.selected_row().zip(grid.table.clone())) else {
+            return;
+        };
+        let (Some(source), Some(frame)) =
+            (self.editor.source().cloned(), self.stop().and_then(|stop| stop.frames.get(self.frame)))
+        else {
+            return;
+        };
+        let name = table.name.trim_start_matches("ME->");
+        let mut lines = loops_over(&source.text, name);
+        if lines.is_empty() {
+            lines = loops_over(&source.text, name.rsplit('>').next().unwrap_or(name));
+        }
+        let is_here = |line: &u32| source.procedure_at(*line) == source.procedure_at(frame.line);
+        if lines.iter().any(is_here) {
+            lines.retain(is_here);
+        }
+        let choice = |line: &u32| {
+            let wish = Wish {
+                condition: Some(format!("sy-tabix = {row}")),
+                ..Target::Line { source: source.uri.clone(), line: *line }.into()
+            };
+            Choice::new(format!("line {line}"), source.line(*line).trim().into(), move |app| {
+                app.grids.clear();
+                app.say(format!("The run stops at {} when the loop reaches row {row}.", wish.target));
+                app.wish(wish.clone());
+            })
+        };
+        match &lines.iter().map(choice).collect::<Vec<_>>()[..] {
+            _ if table.is_hashed() => {
+                self.complain("A loop over a hashed table counts no rows. Put a condition on the key instead.")
+            }
+            [] => self.complain(format!(
+                "{} has no LOOP AT {name}. Open the table where it is looped over.",
+                source.uri.title()
+            )),
+            [only] => (only.take)(self),
+            several => self.overlay = Some(Overlay::Picker(Picker::new("Which loop?", several.into()))),
         }
     }
 

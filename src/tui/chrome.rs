@@ -56,6 +56,7 @@ impl App {
     fn state_detail(&self) -> String {
         let state = &self.state;
         match (state.phase(), state.stop().map(|stop| &stop.reason)) {
+            _ if let Some((done, steps)) = state.tracing => format!("tracing {done} of {steps}"),
             (Phase::Dumped, _) => state.dump().map(|dump| dump.error.clone()).unwrap_or_default(),
             (_, Some(Reason::Step)) => "after a step".into(),
             (_, Some(reason)) => format!("at {} {}", reason.name(), reason.detail().unwrap_or_default()),
@@ -100,6 +101,17 @@ impl App {
 
     /// A line under the header, for what must not be missed.
     pub fn banner(&self) -> Option<Line<'static>> {
+        if let Some(past) = &self.past {
+            let (place, count) = (text::count(past.index as u64 + 1), text::count(past.count as u64));
+            let word = if self.state.is_replay { "REPLAY" } else { "PAST" };
+            return Some(Line::styled(
+                format!(
+                    " ◀ {word}: stop {place} of {count}, {}. Values are as they were then.",
+                    past.stop.top().position()
+                ),
+                self.theme.past.bold(),
+            ));
+        }
         let text = if self.state.run().is_some_and(|run| run.is_non_exclusive) {
             " ! EVERY STEP COMMITS THE DATABASE: this run is debugged non-exclusively"
         } else if self.state.system.is_production {
@@ -122,6 +134,7 @@ impl App {
                     ("filter", "filter"),
                     ("find", "find"),
                     ("enter", "open"),
+                    ("pass", "stop at row"),
                     ("columns", "columns"),
                     ("export", "export"),
                     ("copy", "copy"),
@@ -131,6 +144,7 @@ impl App {
             (_, Some(Item::Variable(_))) => vec![
                 ("enter", "open"),
                 ("set", "change"),
+                ("life", "changes"),
                 ("watch", "watch"),
                 ("watchpoint", "watchpoint"),
                 ("inspect", "inspect"),
@@ -154,6 +168,19 @@ impl App {
             _ => Vec::new(),
         };
         let general = match self.state.phase() {
+            _ if self.state.tracing.is_some() => vec![("back", "cancel the trace")],
+            _ if self.past.is_some() => {
+                let leave = if self.state.is_replay { ("quit", "quit") } else { ("back", "present") };
+                vec![
+                    ("earlier", "earlier"),
+                    ("later", "later"),
+                    leave,
+                    ("life", "changes"),
+                    ("history", "history"),
+                    ("compare", "compare"),
+                    ("save", "save"),
+                ]
+            }
             _ if self.is_logged_out() => vec![("logon", "log on anew"), ("system", "switch"), ("quit", "quit")],
             _ if self.state.run().is_some_and(|run| run.dump.is_some()) => {
                 vec![
@@ -170,7 +197,9 @@ impl App {
                 let waiting = (self.state.runs.len() > 1).then_some(("next_run", "next run"));
                 let more = [
                     ("breakpoint", "breakpoint"),
+                    ("earlier", "back"),
                     ("run_to_line", "to line"),
+                    ("trace", "trace"),
                     ("next_pane", "pane"),
                     ("watch", "watch"),
                     ("watchpoint", "watchpoint"),

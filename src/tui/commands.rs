@@ -56,7 +56,7 @@ impl App {
             }
             text.push('\n');
         }
-        text += "# The gutter\n  ● armed   ◆ armed, with a condition or hit count   ○ pending\n  ✗ refused   ◌ disabled   ▶ the run stands here   ▷ a calling frame";
+        text += "# The gutter\n  ● armed   ◆ armed, with a condition or hit count   ○ pending\n  ✗ refused   ◌ disabled   ▶ the run stands here   ▷ a calling frame   ◀ it stood here";
         self.view("Help", text);
     }
 }

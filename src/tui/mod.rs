@@ -8,6 +8,7 @@ mod commands;
 mod cursor;
 mod grid;
 mod grid_view;
+mod history;
 mod input;
 mod keymap;
 mod layout;

@@ -103,13 +103,17 @@ impl App {
 
     pub fn back(&mut self) {
         if self.overlay.take().is_some()
+            || self.engine.cancel_trace()
             || self.leave_grid()
             || self.editor.cancel_opening()
             || std::mem::take(&mut self.is_zoomed)
         {
             return;
         }
-        if std::mem::replace(&mut self.focus, Pane::Source) == Pane::Source && self.editor.sought.take().is_none() {
+        if std::mem::replace(&mut self.focus, Pane::Source) == Pane::Source
+            && !self.return_to_present()
+            && self.editor.sought.take().is_none()
+        {
             self.show_earlier_source();
         }
     }

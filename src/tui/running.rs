@@ -19,6 +19,7 @@ const SETTINGS: [(&str, &str, Switch); 5] = [
 
 impl App {
     pub fn launch(&mut self, launch: Launch) {
+        self.return_to_present();
         let again = launch.clone();
         self.spawn(
             |engine| async move { engine.launch(launch).await },

@@ -35,7 +35,9 @@ impl App {
     }
 
     fn leave(&mut self, exit: Exit) {
-        if self.state.runs.is_empty() {
+        if self.state.is_replay {
+            self.complain("This is a recording. Start abapdbg anew to work on a system.");
+        } else if self.state.runs.is_empty() {
             self.exit = Some(exit);
         } else {
             self.confirm("Leave this session", "The runs that are held will be released. Go on?".into(), |app| {

@@ -16,7 +16,7 @@ const MAX_CLIPBOARD_BYTES: usize = 70_000;
 
 impl App {
     /// The cell or the variable that is selected.
-    fn selected_name(&self) -> Option<String> {
+    pub fn selected_name(&self) -> Option<String> {
         match (self.grids.last(), self.selected()) {
             (Some(grid), _) => grid.selected_cell(),
             (_, Some(Item::Variable(row))) => row.node().map(|node| node.path.clone()),
@@ -89,7 +89,8 @@ impl App {
             (Some(Item::Exchange(..)), "") => return self.enter(),
             _ => {}
         }
-        let Some(at) = self.require_at() else { return };
+        let past = self.past.as_ref().map(|past| At { stop: past.stop.id, frame: self.frame });
+        let Some(at) = past.or_else(|| self.require_at()) else { return };
         let Some(name) = (!name.is_empty()).then(|| name.to_owned()).or_else(|| self.selected_name()) else {
             return self.ask_name("Inspect", App::inspect);
         };

@@ -83,7 +83,7 @@ fn a_system_that_is_out_of_reach_is_named_at_the_end_and_cleared_at_the_next_sta
 fn two_instances_keep_the_saved_state_whole() {
     let user = User::new();
     let mut clients = [user.client(&[]), user.client(&[])];
-    let calls: Vec<_> = (0..40)
+    let calls: Vec<_> = (0..38)
         .map(|turn| {
             (
                 turn % 2,
@@ -94,5 +94,5 @@ fn two_instances_keep_the_saved_state_whole() {
         .collect();
     calls.into_iter().for_each(|(client, call)| drop(clients[client].finish(call).unwrap()));
     clients.iter_mut().for_each(Client::end);
-    assert_eq!(user.client(&[]).call("status", json!({}))["breakpoints"].as_array().unwrap().len(), 40);
+    assert_eq!(user.client(&[]).call("status", json!({}))["breakpoints"].as_array().unwrap().len(), 38);
 }

@@ -108,7 +108,7 @@ fn a_har_file_holds_no_secret_and_values_only_if_asked() {
             .press("ilo_order\r")
             .see("Müller")
             .press("vlo_order->mt_lines\r")
-            .see("ROUTER")
+            .see("1 0010 CABLE")
             .press("l=SECRETWORD\r")
             .see("1 0010 SECRETWORD");
         screen.press(ESC).press("c").see("at watchpoint").press("c").see("Order total").press("T").see("1 failed");

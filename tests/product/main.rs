@@ -9,6 +9,7 @@ mod chaos;
 mod clean_up;
 mod diagnosis;
 mod faults;
+mod history;
 mod levels;
 mod logon;
 mod main_job;

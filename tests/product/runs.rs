@@ -146,21 +146,20 @@ fn step_keys_never_queue() {
 }
 
 #[test]
-fn settings_reach_the_run_and_system_code_is_entered_only_with_them() {
+fn settings_reach_the_held_run_and_later_ones() {
     let sandbox = Sandbox::start(&[]);
     let proxy = Proxy::to(&sandbox.url);
     let user = User::of(&proxy.url);
     let mut screen = user.screen(&[]);
     screen.press(":settings\rupd\r").see("Update debugging is on").stop_in("ycl_demo01", 54);
     assert_eq!(proxy.count("updateDebugging=\"true\""), 1);
-    screen
-        .press("c")
-        .see("FINISHED")
-        .press(":clear\rocl_oo_adt_res_classrun\r/main(\rb")
-        .see("● ")
-        .press("r")
-        .see("Basket total");
-    screen.press(":settings\rsys\r").see("System debugging is on").press("r").see("STOPPED").see("●▶");
+    screen.press(":settings\rsys\r").see("System debugging is on").press("c").see("FINISHED").press("r").stands_at(54);
+    for request in ["<dbg:settings", "scope=\"debugger\"", "scope=\"external\""] {
+        eventually(
+            || request.into(),
+            || proxy.requests(request).pop().filter(|sent| sent.has("systemDebugging=\"true\"")),
+        );
+    }
 }
 
 #[test]

@@ -56,6 +56,8 @@ struct Item {
     condition: Option<String>,
     /// Stop from this hit on
     hit_count: Option<u32>,
+    /// Log this and go on, such as total={lv_total}
+    log: Option<String>,
     /// An exception class
     exception: Option<String>,
     /// Such as CALL FUNCTION
@@ -70,7 +72,8 @@ struct Item {
 
 impl Item {
     async fn wish(self, engine: &Engine) -> Result<Wish> {
-        let Self { object, line, include, condition, hit_count, exception, statement, message, watch, id, .. } = self;
+        let Self { object, line, include, condition, hit_count, log, exception, statement, message, watch, id, .. } =
+            self;
         let target = match (object, exception, statement, message, watch, id) {
             (Some(object), None, None, None, None, None) => {
                 let line = line.or_else(|| crate::engine::Place::parse(&object)?.line());
@@ -91,6 +94,7 @@ impl Item {
                 return Ok(Wish {
                     condition: condition.or(known.condition),
                     hit_count: hit_count.or(known.hit_count),
+                    log: log.or(known.log),
                     enabled: self.enabled != Some(false),
                     ..known
                 });
@@ -101,7 +105,7 @@ impl Item {
                 ));
             }
         };
-        Ok(Wish { target, condition, hit_count, log: None, enabled: self.enabled != Some(false) })
+        Ok(Wish { target, condition, hit_count, log, enabled: self.enabled != Some(false) })
     }
 }
 

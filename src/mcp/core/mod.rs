@@ -3,6 +3,7 @@
 mod breakpoints;
 mod browsing;
 mod fit;
+mod history;
 mod running;
 mod state;
 mod values;
@@ -62,6 +63,8 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
             .remark("Call traffic with a smaller `last`, or with `id` and `offset`."),
         Tool::new("dumps", Reads, "Recent runtime errors with their source positions, or one in full.", browsing::dumps)
             .remark("Call dumps with a smaller max, or with `id` and `offset`."),
+        Tool::new("history", Destroys, "Every stop is kept. With no arguments: the run's stops, loops folded, and its log lines. Only `trace` moves the run.", history::history)
+            .remark("Call history with `from`, or with a stop_id."),
     ]
 });
 

@@ -16,7 +16,7 @@ use crate::mcp::{Context, MAX_WAIT};
 
 const USUAL_WAIT_SECONDS: f64 = 20.0;
 
-fn deadline(wait_s: Option<f64>) -> Instant {
+pub fn deadline(wait_s: Option<f64>) -> Instant {
     Instant::now() + Duration::from_secs_f64(wait_s.unwrap_or(USUAL_WAIT_SECONDS).clamp(0.0, MAX_WAIT.as_secs_f64()))
 }
 
@@ -33,7 +33,7 @@ impl Context {
         self.engine.wait_until(deadline.duration_since(Instant::now()), condition).await
     }
 
-    async fn settled(&self, deadline: Instant) -> Result<Value> {
+    pub(super) async fn settled(&self, deadline: Instant) -> Result<Value> {
         self.until(deadline, is_settled).await;
         Ok(self.state().await)
     }
@@ -110,10 +110,12 @@ pub async fn run(context: Arc<Context>, Run { class, program, tests, test, http,
         context.until(Instant::now() + MAX_WAIT, |state| state.is_launched || state.event > before).await;
         context.until(deadline, |state| state.event > before && is_settled(state)).await
     };
+    tokio::pin!(running);
     tokio::select! {
         biased;
-        outcome = running => outcome?,
-        _ = started => {}
+        outcome = &mut running => outcome?,
+        // A launch that has failed shows in the state a moment before its error comes back.
+        _ = started => if !engine.read(|state| state.is_launched) { running.await? },
     }
     context.settled(deadline).await
 }

@@ -23,6 +23,7 @@ const MAX_USED: usize = 4;
 const VALUE_CHARACTERS: usize = 80;
 const LINE_CHARACTERS: usize = 80;
 const MAX_REMEMBERED_STOPS: usize = 200;
+const MAX_LOG_LINES: usize = 50;
 const MAX_NEWS: usize = 5;
 
 #[derive(Default)]
@@ -30,14 +31,21 @@ pub struct Told {
     stops: VecDeque<StopId>,
     pub event: u64,
     activity: u64,
+    log_count: u64,
+    /// In a recording, the stop that was looked at last.
+    pub looked_at: Option<StopId>,
 }
 
 impl Told {
-    /// What happened before the client came is no news.
+    pub fn knows(&self, stop: StopId) -> bool {
+        self.stops.contains(&stop)
+    }
+
+    /// What a person did before the client came is no news.
     pub fn new(engine: &Engine) -> Self {
         engine.read(|state| Self {
             event: state.event,
-            activity: state.activity.back().map_or(0, |last| last.id),
+            activity: state.activity.back().filter(|_| engine.has_screen()).map_or(0, |last| last.id),
             ..Self::default()
         })
     }
@@ -66,6 +74,7 @@ impl Context {
         let is_over = !state.is_launched && (state.run().is_none() || state.phase() == Phase::Dumped);
         let message = match (state.phase(), &state.ending) {
             (_, Some(Ending::Lost(reason))) if state.run().is_none() => Some(reason.clone()),
+            _ if state.is_replay => Some("This is a recording. Call history for its stops.".into()),
             (Phase::Running, _) => Some("It has not stopped or ended yet. Call wait.".into()),
             (Phase::Listening, _) => {
                 Some(format!("No run of {} has stopped yet. Call wait, or status for hints.", state.identity.subject()))
@@ -77,22 +86,39 @@ impl Context {
             .iter()
             .skip(1)
             .map(|run| json!({"run": run.id, "user": run.user, "at": run.stop.top().position()}));
+        let new_lines =
+            state.log_count.saturating_sub(std::mem::replace(&mut self.memory.lock().core.log_count, state.log_count))
+                as usize;
+        let log =
+            state.log.iter().skip(state.log.len().saturating_sub(new_lines.min(MAX_LOG_LINES))).map(|line| &line.text);
         let more = json!({
             "reason": (state.run().is_none() && state.ending == Some(Ending::Terminated)).then_some("terminated"),
             "dump": match state.dump() { Some(dump) => self.dump(dump).await, None => Value::Null },
             "output": state.output.as_ref().filter(|_| is_over),
             "tests": match state.tests.as_ref().filter(|_| is_over) { Some(tests) => self.tests(tests).await, None => Value::Null },
             "summary": state.tests.as_ref().filter(|_| is_over).map(|tests| unit::summary(tests)),
+            "log": Some(log.collect::<Vec<_>>()).filter(|log| !log.is_empty()),
+            "log_left_out": Some(new_lines.saturating_sub(MAX_LOG_LINES)).filter(|count| *count > 0),
             "other_runs": Some(waiting.collect::<Vec<_>>()).filter(|runs| !runs.is_empty()),
             "message": message,
         });
         merged(result, present(more))
     }
 
+    /// A stop that has been kept, with its variables and what had changed.
+    pub(super) async fn past(&self, stop: StopId) -> crate::engine::Result<Value> {
+        let stop = self.engine.past(stop)?.stop;
+        self.memory.lock().core.looked_at = Some(stop.id);
+        Ok(merged(
+            merged(json!({"past": self.engine.is_past(stop.id)}), self.stop(&stop, true).await),
+            json!({"changed": stop.changed}),
+        ))
+    }
+
     async fn stop(&self, stop: &Stop, in_full: bool) -> Value {
         let top = stop.top();
         let source = match &top.source {
-            Some(uri) => self.engine.source(uri).await.ok(),
+            Some(uri) => self.engine.source_at(Some(stop.id), uri).await.ok(),
             None => None,
         };
         let mut result = present(json!({

@@ -22,8 +22,18 @@ const MAX_ROWS: u64 = 1_000;
 const SCAN_TIME: Duration = Duration::from_secs(40);
 
 impl Context {
-    fn at(&self, frame: Option<usize>) -> Result<At> {
-        self.engine.read(|state| Ok(At { stop: state.require_stop()?.id, frame: frame.unwrap_or(0) }))
+    /// A recording has no present, so there it is the stop that was looked at last, or the last one.
+    fn at(&self, stop: Option<u64>, frame: Option<usize>) -> Result<At> {
+        let in_replay = || {
+            self.memory
+                .lock()
+                .core
+                .looked_at
+                .or_else(|| self.engine.recording(None, |all| all.stops.back().map(|stop| stop.id)).ok()?)
+        };
+        let stop = stop.map(StopId).or_else(|| self.engine.read(|state| state.is_replay).then(in_replay)?);
+        let stop = stop.map_or_else(|| self.engine.read(|state| state.require_stop().map(|stop| stop.id)), Ok)?;
+        Ok(At { stop, frame: frame.unwrap_or(0) })
     }
 }
 
@@ -44,10 +54,12 @@ pub fn variable(values: &Values, node: &Node, depth: u32, max_characters: usize)
 #[serde(deny_unknown_fields)]
 pub struct Stack {
     from: Option<usize>,
+    /// An earlier stop
+    stop_id: Option<u64>,
 }
 
-pub async fn stack(context: Arc<Context>, Stack { from }: Stack) -> Result<Value> {
-    let stop = context.engine.read(|state| state.require_stop().cloned())?;
+pub async fn stack(context: Arc<Context>, Stack { from, stop_id }: Stack) -> Result<Value> {
+    let stop = context.engine.stop(context.at(stop_id, None)?.stop)?;
     let frames = futures_util::future::join_all(stop.frames.iter().map(|frame| context.engine.located(frame))).await;
     let frames = frames.iter().enumerate().skip(from.unwrap_or(0));
     let frames = frames.map(|(index, frame)| {
@@ -70,13 +82,15 @@ pub struct Variables {
     hex: bool,
     /// true: report these names at every stop; false: no longer
     watch: Option<bool>,
+    /// An earlier stop
+    stop_id: Option<u64>,
 }
 
 pub async fn variables(
     context: Arc<Context>,
-    Variables { names, frame, depth, hex, watch }: Variables,
+    Variables { names, frame, depth, hex, watch, stop_id }: Variables,
 ) -> Result<Value> {
-    let (engine, at) = (&context.engine, context.at(frame)?);
+    let (engine, at) = (&context.engine, context.at(stop_id, frame)?);
     let names = names.unwrap_or_default();
     if names.len() > MAX_NAMES {
         return Err(Error::invalid(format!("A call takes at most {MAX_NAMES} names.")));
@@ -106,8 +120,12 @@ pub async fn variables(
         }
         found.push(merged(described, present(json!({"hex": hex.then_some(&node.variable.hex)}))));
     }
-    let unknown: Vec<_> = names.iter().filter(|name| values.find(name).is_none()).collect();
-    Ok(json!({"variables": found, "unknown": unknown}))
+    let (unknown, not_read): (Vec<_>, Vec<_>) =
+        names.iter().filter(|name| values.find(name).is_none()).partition(|name| values.is_unknown(name));
+    let past = engine.is_past(at.stop).then_some(true);
+    Ok(present(
+        json!({"variables": found, "unknown": unknown, "not_read": Some(not_read).filter(|names| !names.is_empty()), "past": past}),
+    ))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -134,7 +152,7 @@ pub async fn table(
     let format = export
         .map(|name| Format::named(&name).ok_or_else(|| Error::invalid("`export` is one of csv, json, abap.")))
         .transpose()?;
-    let table = engine.table(context.at(frame)?, &name).await?;
+    let table = engine.table(context.at(None, frame)?, &name).await?;
     let columns = match columns.filter(|names| !names.is_empty() && table.total() > 0) {
         Some(names) => names.iter().map(|name| table.column(name)).collect::<Result<_>>()?,
         None => table.all_columns(),

@@ -1,6 +1,7 @@
 //! The panes. All but the source are lists of items, of which only those in view are turned into text.
 
 mod breakpoints;
+pub mod history;
 mod logs;
 pub mod objects;
 mod results;
@@ -31,10 +32,12 @@ pub enum Pane {
     Output,
     Activity,
     Dumps,
+    History,
 }
 
 impl Pane {
-    pub const TABS: [Self; 5] = [Self::Server, Self::Breakpoints, Self::Output, Self::Activity, Self::Dumps];
+    pub const TABS: [Self; 6] =
+        [Self::Server, Self::Breakpoints, Self::Output, Self::Activity, Self::Dumps, Self::History];
 
     pub fn is_tab(self) -> bool {
         Self::TABS.contains(&self)
@@ -59,6 +62,8 @@ pub enum Item {
     Failure(String, Option<Place>),
     Activity(Arc<Activity>),
     Dump(Dump),
+    Log(Arc<crate::engine::LogLine>),
+    Past(history::Row),
 }
 
 impl App {
@@ -67,6 +72,7 @@ impl App {
             Pane::Breakpoints if !self.state.breakpoints.is_empty() => {
                 format!("Breakpoints {}", self.state.breakpoints.len())
             }
+            Pane::Variables if self.past.is_some() && self.frame == 0 => "Variables, as they were".into(),
             Pane::Variables if self.frame > 0 => {
                 format!(
                     "Variables of {}",
@@ -98,6 +104,7 @@ impl App {
             Pane::Output => self.output_rows(),
             Pane::Activity => self.activity_rows(),
             Pane::Dumps => self.dump_rows(),
+            Pane::History => self.history_rows(),
         }
     }
 
@@ -123,6 +130,10 @@ impl App {
             Item::Failure(text, _) => Line::raw(format!("       {text}")),
             Item::Activity(entry) => self.activity_line(entry),
             Item::Dump(dump) => self.dump_line(dump),
+            Item::Log(line) => {
+                vec![text::span(format!(" {}  ", line.at), self.theme.quiet), line.text.clone().into()].into()
+            }
+            Item::Past(row) => self.past_line(row),
         }
     }
 
@@ -155,13 +166,14 @@ impl App {
             Some(Item::Output(_)) => self.view("Output", self.state.output.as_deref().unwrap_or_default().into()),
             Some(Item::Test(test)) => self.debug_test(test),
             Some(Item::Failure(_, Some(place))) => self.visit_place(place, false),
-            Some(item @ (Item::Failure(..) | Item::Activity(_))) => {
+            Some(item @ (Item::Failure(..) | Item::Activity(_) | Item::Log(_))) => {
                 self.view(self.pane_name(self.focus), self.line(&item, 0).to_string().trim().into())
             }
             Some(Item::Dump(dump)) => match dump.place {
                 Some(place) => self.visit_place(place, true),
                 None => self.view_dump(dump.id),
             },
+            Some(Item::Past(row)) => self.enter_past(&row),
             Some(Item::Note(_)) => {}
             None => self.name_on_line(|_| true).into_iter().for_each(|name| self.inspect(&name)),
         }

@@ -14,6 +14,7 @@ const LISTED_DUMPS: usize = 20;
 impl App {
     pub(super) fn output_rows(&self) -> Vec<Item> {
         let mut rows: Vec<Item> = self.state.dump().map(|dump| Item::Dump((**dump).clone())).into_iter().collect();
+        rows.extend(self.state.log.iter().cloned().map(Item::Log));
         match (&self.state.tests, self.state.output.as_deref()) {
             (Some(tests), _) => rows.extend(self.test_rows(tests)),
             (_, Some("")) => rows.extend(self.notes(Pane::Output, "The run wrote nothing.")),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crossterm::event::{Event, KeyCode, KeyEvent};
 
 use crate::abap::highlight::{LineRoles, highlight};
-use crate::engine::{Engine, Result, Source, SourceUri};
+use crate::engine::{Engine, Result, RunId, Source, SourceUri, StopId};
 use crate::tui::app::App;
 use crate::tui::cursor::Cursor;
 
@@ -35,8 +35,8 @@ pub struct Editor {
     last_ticket: u64,
     /// The sources shown lately, so that stepping between them draws at once.
     kept: indexmap::IndexMap<SourceUri, Coloured>,
-    /// The source and the epoch that were last asked for.
-    requested: Option<(SourceUri, u64)>,
+    /// The source, the epoch and the past run that were last asked for.
+    requested: Option<(SourceUri, u64, Option<RunId>)>,
     /// By object.
     includes: HashMap<String, Vec<SourceUri>>,
     cursors: HashMap<SourceUri, Cursor>,
@@ -156,7 +156,8 @@ impl App {
             self.editor.uri.clone().into_iter().zip([act]).for_each(|(uri, act)| act(self, uri));
         }
         let Some(uri) = self.editor.uri.clone() else { return };
-        let wanted = (uri.clone(), self.state.source_epoch);
+        let wanted = (uri.clone(), self.state.source_epoch, self.shown_run());
+        let past = self.past.as_ref().map(|past| past.stop.id);
         if self.editor.requested.replace(wanted.clone()) == Some(wanted) {
             return;
         }
@@ -165,10 +166,12 @@ impl App {
             self.fetch_metadata(uri.clone());
         }
         self.spawn(
-            |engine| colour(engine, fetched, known),
+            |engine| colour(engine, past, fetched, known),
             move |app, outcome| match outcome {
                 Ok(coloured) => {
-                    app.engine.follow_source(&coloured.source);
+                    if past.is_none() {
+                        app.engine.follow_source(&coloured.source);
+                    }
                     let kept = &mut app.editor.kept;
                     kept.shift_remove(&uri);
                     kept.insert(uri, coloured);
@@ -216,8 +219,8 @@ impl App {
     }
 }
 
-async fn colour(engine: Engine, uri: SourceUri, known: Option<Coloured>) -> Result<Coloured> {
-    let source = engine.source(&uri).await?;
+async fn colour(engine: Engine, past: Option<StopId>, uri: SourceUri, known: Option<Coloured>) -> Result<Coloured> {
+    let source = engine.source_at(past, &uri).await?;
     if let Some(known) = known.filter(|known| known.source.text == source.text) {
         return Ok(known);
     }

@@ -108,7 +108,18 @@ impl App {
             self.state
                 .breakpoint_at(&source.uri, number)
                 .map_or(" ".into(), |breakpoint| self.breakpoint_mark(breakpoint)),
-            span(frame.map_or(" ", |index| if index == 0 { "▶" } else { "▷" }), theme.warning.bold()),
+            span(
+                frame.map_or(" ", |index| {
+                    if index > 0 {
+                        "▷"
+                    } else if self.past.is_some() {
+                        "◀"
+                    } else {
+                        "▶"
+                    }
+                }),
+                theme.warning.bold(),
+            ),
             span(
                 format!("{number:>0$} ", usize::from(number_width(source)) - 1),
                 if is_cursor { theme.selected } else { theme.quiet },
@@ -129,6 +140,7 @@ impl App {
             text::draw(buffer, remark_area, 0, self.remark(source, number, values, remark_area.width.into()));
         }
         match frame {
+            Some(0) if self.past.is_some() => buffer.set_style(code_area, theme.past),
             Some(0) if self.state.dump().is_some() => buffer.set_style(code_area, theme.alarm.not_bold()),
             Some(0) if self.state.stop().is_some() => buffer.set_style(code_area, theme.stop_line),
             _ if is_cursor => buffer.set_style(code_area, theme.cursor_line),

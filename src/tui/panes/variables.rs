@@ -77,7 +77,18 @@ impl Tree {
         let row =
             Row { key: node.path.clone(), content: Content::Variable(node.clone()), depth, is_open, is_watch: false };
         rows.push(row.clone());
-        let Some(parts) = values.parts(&node).filter(|_| is_open == Some(true)) else { return };
+        if is_open != Some(true) {
+            return;
+        }
+        let Some(parts) = values.parts(&node) else {
+            return rows.push(Row {
+                key: String::new(),
+                content: Content::Missing("(not read)"),
+                depth: depth + 1,
+                is_open: None,
+                ..row
+            });
+        };
         let has_more = node.variable.shape == Shape::Table && node.variable.rows > parts.len() as u64;
         parts.into_iter().for_each(|part| self.add_node(values, part, depth + 1, rows));
         rows.extend(has_more.then(|| Row { content: Content::More(node), depth: depth + 1, is_open: None, ..row }));
@@ -196,6 +207,8 @@ impl App {
                     .map(|(first, rest)| first.to_owned() + &rest.to_lowercase());
                 spans.push(span(label.unwrap_or(row.key.clone()), Style::new().bold()));
             }
+            Content::Missing(_) if row.key.is_empty() && self.at().is_ok() => spans.push(span("…", theme.quiet)),
+            Content::Missing(why) if row.key.is_empty() => spans.push(span(*why, theme.quiet)),
             Content::Missing(why) => spans.extend([span(name(&row.key), theme.quiet), span(*why, theme.quiet)]),
             Content::More(node) => {
                 spans.push(span(format!("… all {} rows in the grid", text::count(node.variable.rows)), theme.quiet))

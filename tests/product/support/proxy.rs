@@ -183,7 +183,11 @@ fn read_message(stream: impl Read) -> Option<Request> {
 
 fn forward(request: &Request, upstream: &str) -> Option<Answer> {
     let mut stream = TcpStream::connect(upstream).ok()?;
-    stream.write_all(format!("{}{}", request.head, request.body).as_bytes()).ok()?;
+    // A client that knows it talks to a proxy names the host in the request line.
+    let (method, rest) = request.head.split_once(' ')?;
+    let rest =
+        rest.strip_prefix("http://").map_or(Some(rest), |absolute| absolute.find('/').map(|path| &absolute[path..]))?;
+    stream.write_all(format!("{method} {rest}{}", request.body).as_bytes()).ok()?;
     let Request { head, body } = read_message(&stream)?;
     let headers = head.lines().skip(1).filter(|line| !line.is_empty() && !line.starts_with("content-length"));
     Some(Answer { status: head.split(' ').nth(1)?.parse().ok()?, headers: headers.map(String::from).collect(), body })

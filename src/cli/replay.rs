@@ -1,0 +1,59 @@
+//! `abapdbg replay`: a recording, with no system.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::system::endpoint;
+use super::{Shared, lifetime};
+use crate::adt::Connection;
+use crate::config::{Config, Level, Profile, Store, System};
+use crate::engine::{Engine, Loaded, Setup};
+use crate::tui;
+
+/// Its own for each file, so that `abapdbg mcp --replay` joins only a debugger that has the same one open.
+pub fn store(file: &Path) -> Result<Store> {
+    let mut hasher = DefaultHasher::new();
+    file.canonicalize().unwrap_or(file.into()).hash(&mut hasher);
+    Store::new(&format!("replay-{:x}", hasher.finish()))
+}
+
+pub fn engine(file: &Path, has_screen: bool) -> Result<Engine> {
+    let loaded = Loaded::read(file)?;
+    let nowhere = System { url: "http://replay.invalid".into(), user: Some("nobody".into()), ..System::default() };
+    let header = &loaded.header;
+    let profile = Profile::new(&format!("replay of {}", header.system), nowhere, Path::new(""))?;
+    let profile = Profile { user: header.user.clone(), client: Some(header.client.clone()), ..profile };
+    let connection = Connection::offline(endpoint(&profile)?, "This is a recording: only what it holds can be shown.");
+    let setup = Setup {
+        profile,
+        connection,
+        store: store(file)?,
+        is_sandbox: false,
+        has_screen,
+        level: Level::Look,
+        idle_release: Duration::ZERO,
+    };
+    let engine = Engine::new(setup)?;
+    engine.replay(loaded);
+    Ok(engine)
+}
+
+pub async fn run(file: &Path, shared: Shared) -> Result<()> {
+    let config = Config::load(shared.config.as_deref())?;
+    let (keymap, engine) = (tui::Keymap::new(&config)?, engine(file, true)?);
+    super::debug::require_terminal()?;
+    let options = tui::Options {
+        keymap,
+        theme: config.ui.theme.unwrap_or_default(),
+        first_object: None,
+        packages: Vec::new(),
+        systems: Vec::new(),
+        bridge: None,
+        bridge_address: config.mcp.listen,
+        tools: Default::default(),
+    };
+    lifetime::until_the_end(tui::run(engine, options)).await.map(drop)
+}

@@ -1,0 +1,138 @@
+//! Stepping automatically, and keeping every stop.
+
+use std::sync::Arc;
+
+use super::debuggee::Held;
+use super::{Engine, Error, Filter, Reason, Result, RunId, SourceUri, Step, Stop, StopId};
+use crate::adt::batch::Batch;
+use crate::adt::{self, ErrorKind, debuggee};
+
+const MAX_STEPS: u32 = 100_000;
+/// A trace can be cancelled only between batches, so they start small.
+const BATCH_SIZES: std::ops::RangeInclusive<u32> = 4..=40;
+
+pub struct Trace {
+    pub steps: u32,
+    /// `Into` or `Over`.
+    pub step: Step,
+    pub until: Option<Until>,
+}
+
+pub enum Until {
+    Line(SourceUri, u32),
+    /// In the words of a table filter, with variables for columns.
+    Condition(String),
+}
+
+pub struct Traced {
+    pub run: RunId,
+    pub steps: u32,
+    pub ending: &'static str,
+}
+
+impl Engine {
+    /// Breakpoints on the way count and log, but do not end it.
+    pub async fn trace(&self, trace: Trace, stop: StopId) -> Result<Traced> {
+        if !(1..=MAX_STEPS).contains(&trace.steps) {
+            return Err(Error::invalid(format!("A trace takes from 1 to {MAX_STEPS} steps.")));
+        }
+        let names = if let Some(Until::Condition(text)) = &trace.until { Filter::names_in(text)? } else { Vec::new() };
+        self.permit_move(&trace.step, stop).await?;
+        let run = self.change(|state| state.begin_move(stop).inspect(|_| state.tracing = Some((0, trace.steps))))?;
+        self.did(format!("traced up to {} steps", trace.steps));
+        self.owned(move |engine| async move {
+            let outcome = async { engine.hold_run(run).await?.trace(trace, names).await }.await;
+            engine.cancel_trace();
+            outcome
+        })
+        .await
+    }
+
+    /// The steps that are on their way still arrive. Tells whether there was a trace.
+    pub fn cancel_trace(&self) -> bool {
+        self.change(|state| state.tracing.take().is_some())
+    }
+}
+
+impl Held {
+    async fn trace(&mut self, trace: Trace, names: Vec<String>) -> Result<Traced> {
+        drop(self.arm().await);
+        self.catch_up();
+        let (mut steps, mut last, mut size) = (0, None, *BATCH_SIZES.start());
+        let ending = loop {
+            if self.lane.is_over {
+                break Ok("the run has ended");
+            }
+            if steps == trace.steps {
+                break Ok(if trace.until.is_some() {
+                    "the steps ran out before the goal was reached"
+                } else {
+                    "all steps were taken"
+                });
+            }
+            if self.is_wanted_back()
+                || self.engine.change(|state| state.tracing.as_mut().map(|(done, _)| *done = steps)).is_none()
+            {
+                break Ok("it was cancelled");
+            }
+            let is_blind = self.lane.has_batch && trace.until.is_none() && self.lane.watchpoints.is_empty();
+            let stops =
+                match self.steps(&trace.step, if is_blind { size.min(trace.steps - steps) } else { 1 }, &names).await {
+                    Ok(stops) => stops,
+                    Err(error) => break Err(error),
+                };
+            (steps, size) = (steps + stops.len() as u32, (size * 2).min(*BATCH_SIZES.end()));
+            last = stops.last().cloned().or(last);
+            match (&last, &trace.until) {
+                (Some(stop), _) if stop.reason == Reason::Recovered => break Ok("an answer was lost"),
+                (Some(stop), Some(Until::Line(source, line))) if stop.top().is_at(source, *line) => {
+                    break Ok("the line was reached");
+                }
+                (Some(stop), Some(Until::Condition(text))) => {
+                    match stop.values.get(&0).map_or(Ok(false), |values| Filter::holds(text, values)) {
+                        Ok(false) => {}
+                        outcome => break outcome.map(|_| "the condition holds"),
+                    }
+                }
+                _ => {}
+            }
+        };
+        self.publish(last).await;
+        Ok(Traced { run: self.lane.run, steps, ending: ending? })
+    }
+
+    /// Several steps in one round trip, each followed by its reads. Fails only if the run has not moved.
+    async fn steps(&mut self, step: &Step, count: u32, names: &[String]) -> Result<Vec<Arc<Stop>>> {
+        let (mut batch, mut wanted) = (Batch::default(), self.usual());
+        wanted.names.extend(names.iter().cloned());
+        wanted.parents.extend(self.structures_ahead(step));
+        let selection = self.ask_for_frame(&mut batch, 0);
+        let parts: Vec<_> =
+            (0..count).map(|_| (batch.add(debuggee::step(step)), self.ask_where(&mut batch, wanted.clone()))).collect();
+        let session = self.lane.session.clone();
+        let mut answers = batch.send(&session, self.lane.has_batch).await;
+        drop(selection.map(|part| answers.take(part)));
+        self.lane.selected = Some(0);
+        let mut stops = Vec::new();
+        for (moved, look) in parts {
+            let (moved, seen) = (answers.take(moved), look.take(&mut answers));
+            let failure = moved
+                .as_ref()
+                .err()
+                .or(seen.as_ref().err())
+                .filter(|error| count > 1 && ![ErrorKind::Ended, ErrorKind::Unreachable].contains(&error.kind));
+            // The steps after a failed one have run too, so only a fresh look tells where the run is.
+            let (moved, seen) =
+                match failure.map(|error| adt::Error::new(ErrorKind::Interrupted, error.message.clone())) {
+                    Some(lost) => (Err(lost.clone()), Err(lost)),
+                    None => (moved, seen),
+                };
+            let Some((stop, _)) = self.settle(moved, seen).await? else { break };
+            stops.push(self.remember(Stop { is_single_step: true, ..stop }));
+            if stops.last().is_some_and(|stop| stop.reason == Reason::Recovered) {
+                break;
+            }
+        }
+        Ok(stops)
+    }
+}

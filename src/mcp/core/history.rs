@@ -1,0 +1,211 @@
+//! Looking back, tracing, saving and comparing.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::fit::{page, shorten};
+use super::{merged, present};
+use crate::config::typed_path;
+use crate::engine::{Error, Kind, Recording, Result, RunId, Step, StopId, Stretch, Trace, Until, clean_name};
+use crate::mcp::Context;
+
+/// Leaves time for the steps that are on their way.
+const TRACE_TIME: Duration = Duration::from_secs(40);
+const LISTED_CHANGES: usize = 6;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct History {
+    /// List the changes of this variable
+    variable: Option<String>,
+    /// Show this earlier stop
+    stop_id: Option<u64>,
+    /// List from this stop_id on
+    from: Option<u64>,
+    trace: Option<Steps>,
+    /// Save the run to this new file
+    save: Option<String>,
+    /// With save; default true
+    values: Option<bool>,
+    /// "previous", or a saved file: find where this run parts from that
+    compare: Option<String>,
+}
+
+/// Step automatically from the present stop
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Steps {
+    steps: u32,
+    /// Default over
+    action: Option<Action>,
+    /// Such as lv_total > 100
+    until: Option<String>,
+    /// Until this line
+    line: Option<u32>,
+}
+
+#[derive(Deserialize, JsonSchema, PartialEq)]
+#[serde(rename_all = "lowercase")]
+enum Action {
+    Into,
+    Over,
+}
+
+pub async fn history(
+    context: Arc<Context>,
+    History { variable, stop_id, from, trace, save, values, compare }: History,
+) -> Result<Value> {
+    let engine = &context.engine;
+    let run = stop_id.or(from).and_then(|stop| engine.past(StopId(stop)).ok()).map(|past| past.run);
+    let (mut run, mut from, mut result) = (run, from, json!({}));
+    if let Some(steps) = trace {
+        let (start, traced) = take_steps(&context, steps).await?;
+        (run, from) = (Some(traced.run), Some(start.0 + 1));
+        let summary = json!({"traced": traced.steps, "ended_because": traced.ending});
+        result = merged(summary, context.settled(super::running::deadline(Some(4.0))).await?);
+    }
+    let found = match (variable, save, compare, stop_id) {
+        (Some(name), None, None, _) => changes(&engine.recording(run, Recording::clone)?, &clean_name(&name)?, from),
+        (None, Some(file), None, _) => {
+            let path = typed_path(&file);
+            if path.exists() {
+                return Err(Error::invalid(format!("{file} exists. Name a new file.")));
+            }
+            let (with_values, stops) =
+                (values != Some(false), engine.save_run(run, &path, values != Some(false)).await?);
+            present(json!({"saved": stops, "warning": with_values.then_some("The file holds business data.")}))
+        }
+        (None, None, Some(other), _) => {
+            match engine.compare(run, (other.trim() != "previous").then(|| typed_path(&other)).as_deref())? {
+                Some(parting) => merged(json!({"difference": parting.difference}), context.past(parting.stop).await?),
+                None => json!({"message": "The runs agree in path and in every value that both have read."}),
+            }
+        }
+        (None, None, None, Some(stop)) => context.past(StopId(stop)).await?,
+        (None, None, None, None) => stops(&context, run, from)?,
+        _ => return Err(Error::invalid("Give only one of variable, save and compare.")),
+    };
+    Ok(merged(result, found))
+}
+
+async fn take_steps(
+    context: &Context,
+    Steps { steps, action, until, line }: Steps,
+) -> Result<(StopId, crate::engine::Traced)> {
+    let engine = &context.engine;
+    engine.require(crate::config::Level::Drive, "trace")?;
+    let stop = engine.read(|state| state.require_stop().cloned())?;
+    if !context.memory.lock().core.knows(stop.id) {
+        return Err(Error::new(Kind::StaleStop, "The run has moved since your last result, so nothing was done."));
+    }
+    let line = line.or(until.as_ref().and_then(|text| text.trim().parse().ok()));
+    let until = line
+        .zip(stop.top().source.clone())
+        .map(|(line, source)| Until::Line(source, line))
+        .or(until.map(Until::Condition));
+    let tracing = engine.trace(
+        Trace { steps, step: if action == Some(Action::Into) { Step::Into } else { Step::Over }, until },
+        stop.id,
+    );
+    // Unlike one step, a trace must not go on when nobody waits for it.
+    struct Cancel<'a>(&'a crate::engine::Engine);
+    impl Drop for Cancel<'_> {
+        fn drop(&mut self) {
+            self.0.cancel_trace();
+        }
+    }
+    let cancel = Cancel(engine);
+    let too_long = async {
+        tokio::time::sleep(TRACE_TIME).await;
+        drop(cancel);
+        tokio::time::sleep(crate::mcp::MAX_WAIT - TRACE_TIME).await;
+    };
+    tokio::select! {
+        traced = tracing => Ok((stop.id, traced?)),
+        () = too_long => Err(Error::new(Kind::Busy, "A step of the trace is still running. Call wait.")),
+    }
+}
+
+fn changes(recording: &Recording, name: &str, from: Option<u64>) -> Value {
+    let mut turns = recording.life(name, None);
+    turns.retain(|turn| Some(turn.stop.0) >= from);
+    let listed = page(turns.iter().map(|turn| {
+        let statement = turn
+            .before
+            .source
+            .as_ref()
+            .and_then(|uri| recording.source(uri))
+            .map(|source| shorten(source.line(turn.before.line).trim(), 80));
+        present(json!({
+            "stop_id": turn.stop, "line": turn.before.line, "old": turn.change.old, "value": turn.change.value,
+            "name": Some(&turn.change.name).filter(|part| *part != name),
+            "procedure": turn.before.procedure,
+            "statement": statement,
+            "or_later": (!turn.is_exact).then_some(true),
+        }))
+    }));
+    let was_read =
+        recording.stops.iter().any(|stop| stop.values.get(&0).is_some_and(|values| values.find(name).is_some()));
+    present(json!({
+        "cut": turns.get(listed.len()).map(|next| format!("Call history with from={} for the rest.", next.stop)),
+        "changes": listed,
+        "message": (!was_read).then(|| format!("{name} was not read at any stop. Watch it with variables, and step again.")),
+    }))
+}
+
+fn stops(context: &Context, run: Option<RunId>, from: Option<u64>) -> Result<Value> {
+    let state = context.engine.snapshot();
+    let log: Vec<_> = state
+        .log
+        .iter()
+        .rev()
+        .take(100)
+        .rev()
+        .map(|line| format!("{} {}", line.at, shorten(&line.text, 100)))
+        .collect();
+    let recording = context
+        .engine
+        .recording(run, Recording::clone)
+        .or_else(|none| if log.is_empty() { Err(none) } else { Ok(Recording::default()) })?;
+    let first = recording.stops.partition_point(|stop| Some(stop.id.0) < from);
+    let outline = recording.outline(first..recording.stops.len());
+    let mut listed = page(outline.iter().map(|stretch| describe(&recording, stretch)).chain([json!(log)]));
+    listed.truncate(outline.len());
+    let start = |stretch: &Stretch| match stretch {
+        Stretch::Stop(index) => *index,
+        Stretch::Loop { passes, .. } => passes[0],
+    };
+    Ok(present(json!({
+        "run": recording.title,
+        "total_stops": recording.stops.len(),
+        "forgotten": Some(recording.forgotten).filter(|count| *count > 0),
+        "cut": outline.get(listed.len()).map(|next| format!("Call history with from={} for the rest.", recording.stops[start(next)].id)),
+        "stops": listed,
+        "log": Some(log).filter(|log| !log.is_empty()),
+    })))
+}
+
+fn describe(recording: &Recording, stretch: &Stretch) -> Value {
+    match stretch {
+        Stretch::Stop(index) => {
+            let stop = &recording.stops[*index];
+            let changed = stop
+                .changed
+                .iter()
+                .take(LISTED_CHANGES)
+                .map(|change| (change.name.clone(), json!(shorten(&change.value, 40))));
+            present(
+                json!({"stop_id": stop.id, "at": stop.top().position(), "changed": Some(changed.collect::<serde_json::Map<_, _>>()).filter(|changed| !changed.is_empty())}),
+            )
+        }
+        Stretch::Loop { passes, first_pass } => json!({
+            "passes": passes.len(),
+            "last_pass_from": passes.last().map(|index| recording.stops[*index].id),
+            "first_pass": first_pass.iter().map(|stretch| describe(recording, stretch)).collect::<Vec<_>>(),
+        }),
+    }
+}

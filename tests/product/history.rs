@@ -1,0 +1,221 @@
+//! Looking back, logpoints, traces, replay and comparing.
+
+use crate::support::key::*;
+use crate::support::*;
+
+const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/recording-v1.abaprun");
+
+fn counting_sandbox(passes: u32) -> (Sandbox, User) {
+    let body = format!(
+        "DATA: lv_sum TYPE i, lv_odd TYPE i.\nDO {passes} TIMES.\nlv_sum += sy-index.\nlv_odd = sy-index MOD 2.\nENDDO.\nout->write( lv_sum )."
+    );
+    Sandbox::with_sources(&[("zcl_count.clas.abap", &class("zcl_count", &body))], &[])
+}
+
+#[test]
+fn one_steps_past_the_bug_goes_back_and_replays_the_same_stops() {
+    let sandbox = Sandbox::start(&[]);
+    let proxy = Proxy::to(&sandbox.url);
+    let user = User::of(&proxy.url);
+    let mut screen = user.screen(&[]);
+    screen
+        .stop_in("zcl_orders", 47)
+        .press(":trace until 57\r")
+        .see("the line was reached")
+        .stands_at(57)
+        .see("RV_TOTAL 285.00");
+    proxy.forget();
+    screen
+        .press("Vlv_percent\r")
+        .see("0 → 10 by line 48 lo_scale->find(")
+        .see_no("10 → 0")
+        .press("\r")
+        .see("PAST: stop")
+        .see("◀ 50");
+    screen.see("LV_PERCENT 10 ← 0").press(F6).see("this is the past").press("<").see("◀ 48").see("LV_PERCENT 0");
+    screen.press("u").see("The values of this frame were not read").press(ESC).stands_at(57).see_no("PAST");
+    assert_eq!(proxy.count(""), 0);
+
+    screen
+        .press("c")
+        .see("FINISHED")
+        .press("<")
+        .see("◀ 57")
+        .press("Vrv_total\r")
+        .see("105.00 → 285.00 by line 52")
+        .press(ESC);
+    screen
+        .press(":save bad.abaprun\r")
+        .see("It holds business data")
+        .press(":save bare.abaprun novalues\r")
+        .see("without values")
+        .quit();
+    let bare = std::fs::read_to_string(user.home().join("bare.abaprun")).unwrap();
+    assert!(
+        bare.contains("LV_PERCENT") && !bare.contains("285.00") && !bare.contains("105.00") && !bare.contains("004711")
+    );
+    drop(sandbox);
+
+    let mut replay = user.screen(&["replay", "bad.abaprun"]);
+    replay
+        .see("REPLAY: stop 1 of")
+        .see("◀ 47 LOOP AT mt_lines")
+        .press("Vlv_percent\r\r")
+        .see("◀ 50")
+        .see("LV_PERCENT 10 ← 0");
+    replay.press("}").see("◀ 57").see("RV_TOTAL 285.00").press("R").see("This is a recording").quit();
+    user.screen(&["replay", "bare.abaprun"]).press(">").see("◀ 48").see("LV_PERCENT (not saved)");
+}
+
+#[test]
+fn two_runs_are_compared_up_to_where_they_part() {
+    let user = User::new();
+    let mut screen = user.screen(&[]);
+    screen
+        .stop_in("ycl_demo01", 29)
+        .press(":trace 99 into\r")
+        .see("the run has ended")
+        .see("FINISHED")
+        .press(":save good.abaprun\r")
+        .see("Saved");
+    screen
+        .press("r")
+        .stands_at(29)
+        .press(":trace 99 into\r")
+        .see("FINISHED")
+        .see("the run has ended")
+        .press(":compare\r")
+        .see("The two runs agree");
+    screen
+        .press("r")
+        .stands_at(29)
+        .press("=lt_items[2]-quantity = 9\r")
+        .see("is now 9")
+        .press(":trace 99 into\r")
+        .see("the run has ended");
+    screen.press(":compare good.abaprun\r").see("LS_ITEM-QUANTITY is 9 here, and 12 in the other run").see("◀ 32");
+
+    let mut client = user.client(&[]);
+    client.run("ycl_demo01");
+    client.call("history", json!({"trace": {"steps": 2}}));
+    let parting = client.call("history", json!({"compare": "good.abaprun"}));
+    assert_eq!(parting["difference"], "The paths part: this run is at YCL_DEMO01:30, the other at YCL_DEMO01:46.");
+}
+
+#[test]
+fn a_logpoint_logs_and_goes_on_at_one_request_a_hit() {
+    let sandbox = Sandbox::start(&[]);
+    let proxy = Proxy::to(&sandbox.url);
+    let user = User::of(&proxy.url);
+    let mut client = user.client(&[]);
+    client.set(json!({"object": DEMO, "line": 47, "log": "{is_item-id}: net={ rv_net } {nothing} {"}));
+    let end = client.run("ycl_demo01");
+    assert_eq!(
+        end["log"],
+        json!(["A001: net=37.50 {nothing?} {", "B002: net=48.00 {nothing?} {", "C003: net=-20.00 {nothing?} {"])
+    );
+    assert_eq!(
+        (&end["state"], proxy.count("debugger/batch"), proxy.count("debugger?method=get")),
+        (&json!("finished"), 4, 0)
+    );
+    client.call("remove_breakpoints", json!({"all": true}));
+    client.end();
+    user.screen(&["ycl_demo01:33"])
+        .press("B\t\ttotal={lv_total}\rR")
+        .see("FINISHED")
+        .see("YCL_DEMO01:33 total=80.70")
+        .see("YCL_DEMO01:33 total=60.70");
+}
+
+#[test]
+fn a_trace_batches_its_steps_folds_loops_and_ends_at_a_condition() {
+    let (sandbox, _folder) = counting_sandbox(100);
+    let proxy = Proxy::to(&sandbox.url);
+    let user = User::of(&proxy.url);
+    let mut client = user.client(&[]);
+    client.stop_in("zcl_count", 8);
+    client.fails("history", json!({"trace": {"steps": 5, "until": "lv_sum"}}), "invalid_arguments");
+    let traced = client.call("history", json!({"trace": {"steps": 100}}));
+    assert_eq!((&traced["traced"], proxy.count("method=stepOver")), (&json!(100), 5));
+    assert!(traced["stops"][0]["passes"] == 33 && traced["stops"].as_array().unwrap().len() < 5, "{traced}");
+    let traced = client.call("history", json!({"trace": {"steps": 500, "until": "lv_sum >= 1275 and sy-index > 1"}}));
+    assert_eq!((&traced["ended_because"], &client.value("lv_sum")), (&json!("the condition holds"), &json!("1275")));
+
+    let changes = client.call("history", json!({"variable": "lv_sum"}))["changes"].clone();
+    assert_eq!([&changes[2]["line"], &changes[2]["old"], &changes[2]["value"]], [&json!(9), &json!("3"), &json!("6")]);
+    let then = client.call("variables", json!({"stop_id": changes[2]["stop_id"], "names": ["lv_sum", "sy-datum"]}));
+    assert_eq!(
+        [&then["variables"][0]["value"], &then["not_read"][0], &then["past"]],
+        [&json!("6"), &json!("SY-DATUM"), &json!(true)]
+    );
+    client.fails("history", json!({"save": "run.abaprun"}), "not_allowed");
+
+    proxy.next("method=stepOver", vec![Verdict::DropAnswer]);
+    let traced = client.call("history", json!({"trace": {"steps": 50}}));
+    assert_eq!((&traced["ended_because"], &client.value("lv_sum")), (&json!("an answer was lost"), &json!("1326")));
+}
+
+#[test]
+fn a_trace_of_10_000_stops_stays_small_and_can_be_cancelled() {
+    let (sandbox, _folder) = counting_sandbox(100_000);
+    let user = User::of(&sandbox.url);
+    let mut screen = user.screen(&[]);
+    screen.stop_in("zcl_count", 8).press(":trace 10000\r").see("Traced 10,000 steps").see("↻ 3,333 passes");
+    screen
+        .press("{")
+        .see("stop 1 of 10,001")
+        .press(&">".repeat(30))
+        .see("stop 31 of 10,001")
+        .see("LV_SUM 55")
+        .press(ESC)
+        .see_no("PAST");
+    #[cfg(target_os = "linux")]
+    assert!(peak_memory(screen.process.process_id().unwrap()) < 100);
+    screen.press(":trace 100000\r").see("tracing").press(ESC).see("it was cancelled").see("STOPPED");
+}
+
+#[test]
+fn a_row_of_the_grid_leads_to_its_pass_of_the_loop() {
+    let user = User::new();
+    let mut screen = user.screen(&[]);
+    screen
+        .stop_in("zcl_orders", 46)
+        .press("vmt_lines\r")
+        .see("3 0030 ROUTER")
+        .press("Gb")
+        .see("◆ 48")
+        .press("c")
+        .stands_at(48);
+    screen.see("<LS_LINE> {0030, ROUTER");
+}
+
+#[test]
+fn the_first_format_opens_whole_and_so_does_the_whole_part_of_a_cut_or_newer_file() {
+    let user = User::new();
+    let mut client = user.client(&["--replay", FIXTURE]);
+    assert_eq!(client.call("history", json!({}))["total_stops"], 8);
+    assert_eq!(client.call("history", json!({"variable": "rv_net"}))["changes"][0]["value"], "37.50");
+    assert_eq!(client.call("history", json!({"stop_id": 2}))["location"]["procedure"], "NET");
+    assert_eq!(
+        (client.value("is_item-id"), client.call("stack", json!({}))["frames"][1]["line"].clone()),
+        (json!("A001"), json!(29))
+    );
+    assert_eq!(client.call("read_source", json!({"object": "ycl_demo01"}))["total_lines"], 56);
+    assert!(client.call("status", json!({}))["output"].as_str().unwrap().contains("60.70"));
+    client.fails("run", json!({"class": "ycl_demo01"}), "not_allowed");
+
+    let whole = std::fs::read_to_string(FIXTURE).unwrap();
+    let cut = &whole[..whole.rfind("{\"stop\"").unwrap() + 20];
+    let newer = whole.replace("\"version\":1", "\"version\":2").replace("{\"stop\"", "{\"novelty\":1}\r\n{\"stop\"");
+    for (text, stops, warning) in [(cut, 7, "cut off or damaged after 7 stops"), (&newer, 8, "from a newer abapdbg")] {
+        let file = user.write("other.abaprun", text);
+        let history = user.client(&["--replay", &file]).call("history", json!({}));
+        assert!(
+            history["total_stops"] == stops && history["warnings"][0].as_str().unwrap().contains(warning),
+            "{history}"
+        );
+        user.screen(&["replay", &file]).see(warning).see(&format!("stop 1 of {stops}"));
+    }
+    let (status, message) = user.run(&["replay", &user.write("notes.txt", "hello")]);
+    assert!(status == 1 && message.contains("is not a recording"));
+}
