@@ -139,8 +139,8 @@ impl Snapshot {
         let mut later = Vec::new();
         self.breakpoints.reverse();
         self.breakpoints.retain(|known| {
-            let is_twin = later.contains(&known.target);
-            later.push(known.target.clone());
+            let is_twin = known.is_wanted() && later.contains(&known.target);
+            later.extend(known.is_wanted().then(|| known.target.clone()));
             !is_twin
         });
         self.breakpoints.reverse();

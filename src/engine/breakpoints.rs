@@ -19,7 +19,8 @@ impl Snapshot {
     }
 
     pub fn breakpoint_at(&self, source: &SourceUri, line: u32) -> Option<&Breakpoint> {
-        self.breakpoints.iter().find(|breakpoint| breakpoint.target.place() == Some((source, line)))
+        // One that has lost its statement may share a line with one that has moved there.
+        self.breakpoints.iter().filter(|breakpoint| breakpoint.target.place() == Some((source, line))).min_by_key(|breakpoint| breakpoint.is_adrift)
     }
 
     pub(super) fn breakpoint_mut(&mut self, id: BreakpointId) -> Option<&mut Breakpoint> {

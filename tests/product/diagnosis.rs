@@ -111,7 +111,7 @@ fn a_har_file_holds_no_secret_and_values_only_if_asked() {
             .see("1 0010 CABLE")
             .press("l=SECRETWORD\r")
             .see("1 0010 SECRETWORD");
-        screen.press(ESC).press("c").see("at watchpoint").press("c").see("Order total").press("T").see("1 failed");
+        screen.press(ESC).press("c").see("at watchpoint").press("c").see("Order total").see("FINISHED").press("T").see("1 failed");
         screen
             .press(":har plain.har\r")
             .see("Saved plain.har")

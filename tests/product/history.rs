@@ -115,7 +115,7 @@ fn a_logpoint_logs_and_goes_on_at_one_request_a_hit() {
         json!(["A001: net=37.50 {nothing?} {", "B002: net=48.00 {nothing?} {", "C003: net=-20.00 {nothing?} {"])
     );
     assert_eq!(
-        (&end["state"], proxy.count("debugger/batch"), proxy.count("debugger?method=get")),
+        (&end["state"], proxy.count("debugger/batch"), proxy.requests("").iter().filter(|sent| sent.head.contains("method=get")).count()),
         (&json!("finished"), 4, 0)
     );
     client.call("remove_breakpoints", json!({"all": true}));

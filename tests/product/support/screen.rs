@@ -20,9 +20,9 @@ pub mod key {
 }
 
 pub struct Screen {
-    terminal: Arc<Mutex<vt100::Parser>>,
+    pub terminal: Arc<Mutex<vt100::Parser>>,
     /// Every byte that the program has written.
-    written: Arc<Mutex<Vec<u8>>>,
+    pub written: Arc<Mutex<Vec<u8>>>,
     keyboard: Box<dyn Write + Send>,
     pub process: Box<dyn Child + Send + Sync>,
     reader: Option<std::thread::JoinHandle<()>>,
@@ -30,7 +30,13 @@ pub struct Screen {
 }
 
 impl Screen {
-    pub fn open(user: &User, arguments: &[&str], (cols, rows): (u16, u16)) -> Self {
+    pub fn open(user: &User, arguments: &[&str], size: (u16, u16)) -> Self {
+        let screen = Self::spawn(user, arguments, size);
+        eventually(|| "the first output".into(), || (!screen.text().trim().is_empty()).then_some(()));
+        screen
+    }
+
+    pub fn spawn(user: &User, arguments: &[&str], (cols, rows): (u16, u16)) -> Self {
         let pair = native_pty_system().openpty(PtySize { rows, cols, ..PtySize::default() }).unwrap();
         let mut command = CommandBuilder::new(PROGRAM);
         command.args(arguments);
@@ -50,16 +56,14 @@ impl Screen {
                 shared.1.lock().extend(&bytes[..count]);
             }
         });
-        let screen = Self {
+        Self {
             terminal,
             written,
             keyboard: pair.master.take_writer().unwrap(),
             process,
             reader: Some(reader),
             master: pair.master,
-        };
-        eventually(|| "the first output".into(), || (!screen.text().trim().is_empty()).then_some(()));
-        screen
+        }
     }
 
     pub fn press(&mut self, keys: &str) -> &mut Self {

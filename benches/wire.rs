@@ -1,0 +1,178 @@
+//! The figures of docs/performance.md: the release binary against a sandbox in another process, beside the npm client
+//! abap-adt-api and beside one bare request. Needs Linux, for /proc, and Node.
+#![allow(clippy::unwrap_used)]
+
+#[allow(dead_code, unused_imports)]
+#[path = "../tests/product/support/mod.rs"]
+mod support;
+
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use support::*;
+
+const LATENCY: [&str; 2] = ["--latency", "50"];
+const OUTSIDE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/outside");
+const COUNTING: &str = "DATA: lv_sum TYPE i, lv_odd TYPE i.\nDO 100000 TIMES.\nlv_sum += sy-index.\nlv_odd = sy-index MOD 2.\nENDDO.";
+
+fn milliseconds(work: impl FnOnce()) -> f64 {
+    let start = Instant::now();
+    work();
+    start.elapsed().as_secs_f64() * 1000.0
+}
+
+fn percentile(share: f64, samples: impl Iterator<Item = f64>) -> f64 {
+    let mut samples: Vec<_> = samples.collect();
+    samples.sort_by(f64::total_cmp);
+    samples[((samples.len() - 1) as f64 * share).round() as usize]
+}
+
+fn median(count: usize, mut sample: impl FnMut() -> f64) -> f64 {
+    percentile(0.5, (0..count).map(|_| sample()))
+}
+
+fn peer_command(arguments: &[&str]) -> Command {
+    let mut command = Command::new("node");
+    command.arg("dist/peer.js").args(arguments).current_dir(OUTSIDE).env("NO_PROXY", "127.0.0.1");
+    command
+}
+
+/// Its time in ms, and its peak memory in MiB.
+fn peer(work: &str, sandbox: &Sandbox, line: u32, count: u32) -> (f64, f64) {
+    let output = peer_command(&[work, &sandbox.url, "zcl_work", &line.to_string(), &count.to_string()]).output().unwrap();
+    let figures: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&output.stderr)));
+    (figures["ms"].as_f64().unwrap(), figures["mib"].as_f64().unwrap())
+}
+
+fn working_on(body: &str, arguments: &[&str]) -> (Sandbox, User) {
+    Sandbox::with_sources(&[("zcl_work.clas.abap", &class("zcl_work", body))], arguments)
+}
+
+/// It can be stopped at line 12.
+fn table_of(rows: u32, arguments: &[&str]) -> (Sandbox, User) {
+    let body = format!(
+        "TYPES: BEGIN OF ty_row, id TYPE n LENGTH 8, name TYPE c LENGTH 10, quantity TYPE i, amount TYPE p LENGTH 8 DECIMALS 2, END OF ty_row.\n\
+         DATA lt_rows TYPE STANDARD TABLE OF ty_row WITH EMPTY KEY.\nDO {rows} TIMES.\n\
+         APPEND VALUE #( id = sy-index name = 'name' quantity = sy-index amount = '12.25' ) TO lt_rows.\nENDDO.\nout->write( 1 )."
+    );
+    working_on(&body, arguments)
+}
+
+fn stepping() {
+    let (sandbox, _folder) = working_on(COUNTING, &LATENCY);
+    let (bare, user) = (http(), User::of(&sandbox.url));
+    let limit = median(21, || milliseconds(|| drop(bare.get(format!("{}/sap/public/ping", sandbox.url)).send().unwrap().text())));
+    let mut client = user.client(&[]);
+    let first_stop = milliseconds(|| drop(client.stop_in("zcl_work", 8)));
+    client.call("variables", json!({"names": ["lv_sum", "sy-index"], "watch": true}));
+    let step = median(41, || milliseconds(|| drop(client.step("over"))));
+    let trace = milliseconds(|| assert_eq!(client.call("history", json!({"trace": {"steps": 1000}}))["traced"], 1000));
+    client.call("release", json!({}));
+    client.end();
+    let peer_step = peer("steps", &sandbox, 8, 100).0 / 100.0;
+    println!("| A step, at 50 ms latency | {step:.1} ms, {:.2}× a bare request of {limit:.1} ms | {peer_step:.0} ms |", step / limit);
+    println!("| From nothing to a stop with its variables, at 50 ms | 2 tool calls, {first_stop:.0} ms | |");
+    println!("| Trace of 1,000 steps, at 50 ms | {:.0} steps/s, {:.0}× the peer | {:.1} steps/s |", 1e6 / trace, peer_step * 1000.0 / trace, 1000.0 / peer_step);
+}
+
+fn first_page() {
+    let [small, large] = [20, 200_000].map(|rows| {
+        let (sandbox, _folder) = table_of(rows, &LATENCY);
+        let user = User::of(&sandbox.url);
+        let mut client = user.client(&[]);
+        client.stop_in("zcl_work", 12);
+        median(11, || milliseconds(|| assert_eq!(client.call("table", json!({"name": "lt_rows"}))["total"], rows)))
+    });
+    println!("| First page of a table, at 50 ms | {large:.0} ms of 200,000 rows, {small:.0} ms of 20 | |");
+}
+
+fn reading_rows() {
+    for rows in [10_000, 100_000] {
+        let (sandbox, _folder) = table_of(rows, &[]);
+        let user = User::of(&sandbox.url);
+        let mut client = user.client(&[]);
+        client.stop_in("zcl_work", 12);
+        // A search for a text that is nowhere reads every field of every row.
+        let time = median(3, || milliseconds(|| assert!(client.call("table", json!({"name": "lt_rows", "where": "nowhere"})).get("next").is_none())));
+        let memory = peak_memory(client.process.id());
+        client.end();
+        let peer = (rows == 10_000).then(|| peer("rows", &sandbox, 12, rows)).map(|(ms, mib)| format!("{ms:.0} ms, {mib:.0} MiB"));
+        println!("| Read {rows} rows of 4 fields | {time:.0} ms, {memory} MiB | {} |", peer.unwrap_or_default());
+    }
+}
+
+fn spin_until(condition: impl Fn() -> bool) {
+    let start = Instant::now();
+    while !condition() {
+        assert!(start.elapsed() < PATIENCE);
+        std::thread::sleep(Duration::from_micros(100));
+    }
+}
+
+fn starting() {
+    // It takes connections, and never answers.
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let user = User::of(&format!("http://{}", silent.local_addr().unwrap()));
+    let until_initialised = |command: &dyn Fn() -> Command| {
+        median(11, || {
+            let mut client = None;
+            milliseconds(|| client = Some(Client::start(command())))
+        })
+    };
+    let (own, peer) = (until_initialised(&|| user.command(&["mcp"])), until_initialised(&|| peer_command(&["serve"])));
+    let frame = median(11, || {
+        let mut screen = None;
+        milliseconds(|| {
+            let screen = screen.insert(Screen::spawn(&user, &["zcl_any"], (160, 45)));
+            spin_until(|| screen.has("? help"));
+        })
+    });
+    println!("| Start to MCP `initialize` | {own:.1} ms | {peer:.0} ms |\n| Start to the first frame | {frame:.1} ms | |");
+}
+
+fn idling() {
+    let sandbox = Sandbox::start(&[]);
+    let user = User::of(&sandbox.url);
+    let mut screen = user.screen(&["ycl_demo01:29", "--mcp-listen", "0"]);
+    screen.press("b").see("waiting for the answer");
+    std::thread::sleep(Duration::from_secs(1));
+    let process = screen.process.process_id().unwrap();
+    let used = || {
+        let threads = std::fs::read_dir(format!("/proc/{process}/task")).unwrap().flatten();
+        let times = threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("schedstat")).ok()?.split(' ').next()?.parse::<f64>().ok());
+        (times.sum::<f64>() / 1e6, screen.written.lock().len())
+    };
+    // Threads of the blocking pool end after ten idle seconds, and take their times with them.
+    std::thread::sleep(Duration::from_secs(11));
+    let before = used();
+    std::thread::sleep(Duration::from_secs(10));
+    let (after, peer) = (used(), Client::start(peer_command(&["serve"])));
+    let (cpu, drawn, memory) = (after.0 - before.0, after.1 - before.1, peak_memory(process));
+    println!("| Idle and listening, for 10 s | {memory} MiB, {cpu:.1} ms of CPU, {drawn} bytes drawn | {} MiB |", peak_memory(peer.process.id()));
+}
+
+fn typing() {
+    let [short, long] = [500, 50_000].map(|lines| {
+        let (sandbox, _folder) = working_on(&format!("DATA lv_sum TYPE i.\n{}", "    lv_sum = lv_sum + 1. \" count\n".repeat(lines - 10)), &[]);
+        let user = User::of(&sandbox.url);
+        let mut screen = user.screen(&[&format!("zcl_work:{}", lines - 450)]);
+        screen.see(&format!("{}/{lines}", lines - 450));
+        percentile(0.99, (lines - 449..lines - 49).map(|line| {
+            let drawn = screen.written.lock().len();
+            let time = milliseconds(|| {
+                screen.press("j");
+                spin_until(|| screen.written.lock()[drawn..].ends_with(b"\x1b[?25l"));
+            });
+            screen.see(&format!("{line}/{lines}"));
+            time
+        }))
+    });
+    println!("| Key to frame, 99th percentile | {long:.1} ms in 50,000 lines, {short:.1} ms in 500 | |");
+}
+
+fn main() {
+    let build = Command::new("sh").args(["-c", "npm ci --silent --ignore-scripts && npx tsc"]).current_dir(OUTSIDE).status();
+    assert!(build.unwrap().success(), "the peer needs Node and npm");
+    println!("| Work | abapdbg | Peer |\n|---|---|---|");
+    [stepping, first_page, reading_rows, starting, idling, typing].into_iter().for_each(|measure| measure());
+}

@@ -1,0 +1,50 @@
+// The benchmark's peer: abap-adt-api doing the same work on the same sandbox. Prints its figures as JSON.
+// Usage: peer.js steps|rows URL CLASS LINE COUNT, or peer.js serve for the least that a Node MCP server on it must load.
+import { ADTClient, isDebuggee, session_types } from "abap-adt-api";
+import { setTimeout } from "node:timers/promises";
+
+const IDS_PER_CALL = 500;
+const [work, url, name, line, count] = process.argv.slice(2);
+
+async function stopped(): Promise<ADTClient> {
+  const [listener, runner, debug] = [0, 1, 2].map(() => new ADTClient(url, "DEVELOPER", "sandbox", "001", "EN"));
+  debug.stateful = session_types.stateful;
+  const uri = `/sap/bc/adt/oo/classes/${name}/source/main#start=${line}`;
+  await listener.debuggerSetBreakpoints("user", "T", "I", "B", [uri], "DEVELOPER");
+  const listening = listener.debuggerListen("user", "T", "I", "DEVELOPER");
+  while (!(await (await fetch(`${url}/sandbox/status`)).json()).listeners) await setTimeout(5);
+  void runner.runClass(name.toUpperCase());
+  const debuggee = await listening;
+  if (!isDebuggee(debuggee)) throw new Error("the run did not stop");
+  await debug.debuggerAttach("user", debuggee.DEBUGGEE_ID, "DEVELOPER", true);
+  return debug;
+}
+
+async function steps(debug: ADTClient): Promise<void> {
+  for (let step = 0; step < Number(count); step++) {
+    await debug.debuggerStep("stepOver");
+    await debug.debuggerStackTrace();
+    await debug.debuggerChildVariables(["@PARAMETERS", "@LOCALS"]);
+  }
+}
+
+async function rows(debug: ADTClient): Promise<void> {
+  let cells = 0;
+  for (let first = 1; first <= Number(count); first += IDS_PER_CALL) {
+    const ids = Array.from({ length: IDS_PER_CALL }, (_, index) => `LT_ROWS[${first + index}]`);
+    cells += (await debug.debuggerChildVariables(ids)).variables.length;
+  }
+  if (cells !== 4 * Number(count)) throw new Error(`${cells} cells were read`);
+}
+
+if (work === "serve") {
+  const { McpServer } = await import("@modelcontextprotocol/sdk/server/mcp.js");
+  const { StdioServerTransport } = await import("@modelcontextprotocol/sdk/server/stdio.js");
+  await new McpServer({ name: "peer", version: "1" }).connect(new StdioServerTransport());
+} else {
+  const debug = await stopped();
+  const start = performance.now();
+  await (work === "steps" ? steps : rows)(debug);
+  console.log(JSON.stringify({ ms: performance.now() - start, mib: process.resourceUsage().maxRSS / 1024 }));
+  process.exit(0);
+}
