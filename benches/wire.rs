@@ -13,7 +13,8 @@ use support::*;
 
 const LATENCY: [&str; 2] = ["--latency", "50"];
 const OUTSIDE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/outside");
-const COUNTING: &str = "DATA: lv_sum TYPE i, lv_odd TYPE i.\nDO 100000 TIMES.\nlv_sum += sy-index.\nlv_odd = sy-index MOD 2.\nENDDO.";
+const COUNTING: &str =
+    "DATA: lv_sum TYPE i, lv_odd TYPE i.\nDO 100000 TIMES.\nlv_sum += sy-index.\nlv_odd = sy-index MOD 2.\nENDDO.";
 
 fn milliseconds(work: impl FnOnce()) -> f64 {
     let start = Instant::now();
@@ -39,8 +40,10 @@ fn peer_command(arguments: &[&str]) -> Command {
 
 /// Its time in ms, and its peak memory in MiB.
 fn peer(work: &str, sandbox: &Sandbox, line: u32, count: u32) -> (f64, f64) {
-    let output = peer_command(&[work, &sandbox.url, "zcl_work", &line.to_string(), &count.to_string()]).output().unwrap();
-    let figures: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&output.stderr)));
+    let output =
+        peer_command(&[work, &sandbox.url, "zcl_work", &line.to_string(), &count.to_string()]).output().unwrap();
+    let figures: Value = serde_json::from_slice(&output.stdout)
+        .unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&output.stderr)));
     (figures["ms"].as_f64().unwrap(), figures["mib"].as_f64().unwrap())
 }
 
@@ -61,7 +64,9 @@ fn table_of(rows: u32, arguments: &[&str]) -> (Sandbox, User) {
 fn stepping() {
     let (sandbox, _folder) = working_on(COUNTING, &LATENCY);
     let (bare, user) = (http(), User::of(&sandbox.url));
-    let limit = median(21, || milliseconds(|| drop(bare.get(format!("{}/sap/public/ping", sandbox.url)).send().unwrap().text())));
+    let limit = median(21, || {
+        milliseconds(|| drop(bare.get(format!("{}/sap/public/ping", sandbox.url)).send().unwrap().text()))
+    });
     let mut client = user.client(&[]);
     let first_stop = milliseconds(|| drop(client.stop_in("zcl_work", 8)));
     client.call("variables", json!({"names": ["lv_sum", "sy-index"], "watch": true}));
@@ -70,9 +75,17 @@ fn stepping() {
     client.call("release", json!({}));
     client.end();
     let peer_step = peer("steps", &sandbox, 8, 100).0 / 100.0;
-    println!("| A step, at 50 ms latency | {step:.1} ms, {:.2}× a bare request of {limit:.1} ms | {peer_step:.0} ms |", step / limit);
+    println!(
+        "| A step, at 50 ms latency | {step:.1} ms, {:.2}× a bare request of {limit:.1} ms | {peer_step:.0} ms |",
+        step / limit
+    );
     println!("| From nothing to a stop with its variables, at 50 ms | 2 tool calls, {first_stop:.0} ms | |");
-    println!("| Trace of 1,000 steps, at 50 ms | {:.0} steps/s, {:.0}× the peer | {:.1} steps/s |", 1e6 / trace, peer_step * 1000.0 / trace, 1000.0 / peer_step);
+    println!(
+        "| Trace of 1,000 steps, at 50 ms | {:.0} steps/s, {:.0}× the peer | {:.1} steps/s |",
+        1e6 / trace,
+        peer_step * 1000.0 / trace,
+        1000.0 / peer_step
+    );
 }
 
 fn first_page() {
@@ -93,10 +106,16 @@ fn reading_rows() {
         let mut client = user.client(&[]);
         client.stop_in("zcl_work", 12);
         // A search for a text that is nowhere reads every field of every row.
-        let time = median(3, || milliseconds(|| assert!(client.call("table", json!({"name": "lt_rows", "where": "nowhere"})).get("next").is_none())));
+        let time = median(3, || {
+            milliseconds(|| {
+                assert!(client.call("table", json!({"name": "lt_rows", "where": "nowhere"})).get("next").is_none())
+            })
+        });
         let memory = peak_memory(client.process.id());
         client.end();
-        let peer = (rows == 10_000).then(|| peer("rows", &sandbox, 12, rows)).map(|(ms, mib)| format!("{ms:.0} ms, {mib:.0} MiB"));
+        let peer = (rows == 10_000)
+            .then(|| peer("rows", &sandbox, 12, rows))
+            .map(|(ms, mib)| format!("{ms:.0} ms, {mib:.0} MiB"));
         println!("| Read {rows} rows of 4 fields | {time:.0} ms, {memory} MiB | {} |", peer.unwrap_or_default());
     }
 }
@@ -127,7 +146,9 @@ fn starting() {
             spin_until(|| screen.has("? help"));
         })
     });
-    println!("| Start to MCP `initialize` | {own:.1} ms | {peer:.0} ms |\n| Start to the first frame | {frame:.1} ms | |");
+    println!(
+        "| Start to MCP `initialize` | {own:.1} ms | {peer:.0} ms |\n| Start to the first frame | {frame:.1} ms | |"
+    );
 }
 
 fn idling() {
@@ -139,7 +160,9 @@ fn idling() {
     let process = screen.process.process_id().unwrap();
     let used = || {
         let threads = std::fs::read_dir(format!("/proc/{process}/task")).unwrap().flatten();
-        let times = threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("schedstat")).ok()?.split(' ').next()?.parse::<f64>().ok());
+        let times = threads.filter_map(|thread| {
+            std::fs::read_to_string(thread.path().join("schedstat")).ok()?.split(' ').next()?.parse::<f64>().ok()
+        });
         (times.sum::<f64>() / 1e6, screen.written.lock().len())
     };
     // Threads of the blocking pool end after ten idle seconds, and take their times with them.
@@ -148,30 +171,40 @@ fn idling() {
     std::thread::sleep(Duration::from_secs(10));
     let (after, peer) = (used(), Client::start(peer_command(&["serve"])));
     let (cpu, drawn, memory) = (after.0 - before.0, after.1 - before.1, peak_memory(process));
-    println!("| Idle and listening, for 10 s | {memory} MiB, {cpu:.1} ms of CPU, {drawn} bytes drawn | {} MiB |", peak_memory(peer.process.id()));
+    println!(
+        "| Idle and listening, for 10 s | {memory} MiB, {cpu:.1} ms of CPU, {drawn} bytes drawn | {} MiB |",
+        peak_memory(peer.process.id())
+    );
 }
 
 fn typing() {
     let [short, long] = [500, 50_000].map(|lines| {
-        let (sandbox, _folder) = working_on(&format!("DATA lv_sum TYPE i.\n{}", "    lv_sum = lv_sum + 1. \" count\n".repeat(lines - 10)), &[]);
+        let (sandbox, _folder) = working_on(
+            &format!("DATA lv_sum TYPE i.\n{}", "    lv_sum = lv_sum + 1. \" count\n".repeat(lines - 10)),
+            &[],
+        );
         let user = User::of(&sandbox.url);
         let mut screen = user.screen(&[&format!("zcl_work:{}", lines - 450)]);
         screen.see(&format!("{}/{lines}", lines - 450));
-        percentile(0.99, (lines - 449..lines - 49).map(|line| {
-            let drawn = screen.written.lock().len();
-            let time = milliseconds(|| {
-                screen.press("j");
-                spin_until(|| screen.written.lock()[drawn..].ends_with(b"\x1b[?25l"));
-            });
-            screen.see(&format!("{line}/{lines}"));
-            time
-        }))
+        percentile(
+            0.99,
+            (lines - 449..lines - 49).map(|line| {
+                let drawn = screen.written.lock().len();
+                let time = milliseconds(|| {
+                    screen.press("j");
+                    spin_until(|| screen.written.lock()[drawn..].ends_with(b"\x1b[?25l"));
+                });
+                screen.see(&format!("{line}/{lines}"));
+                time
+            }),
+        )
     });
     println!("| Key to frame, 99th percentile | {long:.1} ms in 50,000 lines, {short:.1} ms in 500 | |");
 }
 
 fn main() {
-    let build = Command::new("sh").args(["-c", "npm ci --silent --ignore-scripts && npx tsc"]).current_dir(OUTSIDE).status();
+    let build =
+        Command::new("sh").args(["-c", "npm ci --silent --ignore-scripts && npx tsc"]).current_dir(OUTSIDE).status();
     assert!(build.unwrap().success(), "the peer needs Node and npm");
     println!("| Work | abapdbg | Peer |\n|---|---|---|");
     [stepping, first_page, reading_rows, starting, idling, typing].into_iter().for_each(|measure| measure());

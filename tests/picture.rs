@@ -16,7 +16,12 @@ fn colour(colour: Color, usual: &str) -> String {
     let level = |step: u8| if step == 0 { 0 } else { 55 + 40 * step };
     match colour {
         Color::Idx(index @ 232..) => format!("#{0:02x}{0:02x}{0:02x}", 8 + 10 * (index - 232)),
-        Color::Idx(index @ 16..) => format!("#{:02x}{:02x}{:02x}", level((index - 16) / 36), level((index - 16) / 6 % 6), level((index - 16) % 6)),
+        Color::Idx(index @ 16..) => format!(
+            "#{:02x}{:02x}{:02x}",
+            level((index - 16) / 36),
+            level((index - 16) / 6 % 6),
+            level((index - 16) % 6)
+        ),
         _ => usual.into(),
     }
 }
@@ -41,18 +46,30 @@ fn main() {
     let terminal = screen.terminal.lock();
     let look = |cell: &Cell| (colour(cell.fgcolor(), "#dadada"), colour(cell.bgcolor(), GROUND), cell.bold());
     for row in 0..SIZE.1 {
-        let cells: Vec<_> = (0..SIZE.0).map(|column| (usize::from(column) * CELL.0, terminal.screen().cell(row, column).unwrap())).collect();
+        let cells: Vec<_> = (0..SIZE.0)
+            .map(|column| (usize::from(column) * CELL.0, terminal.screen().cell(row, column).unwrap()))
+            .collect();
         for run in cells.chunk_by(|(_, a), (_, b)| look(a) == look(b)) {
             let ((ink, ground, is_bold), y) = (look(run[0].1), usize::from(row) * CELL.1);
             if ground != GROUND {
-                svg += &format!("<rect x=\"{}\" y=\"{y}\" width=\"{}\" height=\"{}\" fill=\"{ground}\"/>\n", run[0].0, run.len() * CELL.0, CELL.1);
+                svg += &format!(
+                    "<rect x=\"{}\" y=\"{y}\" width=\"{}\" height=\"{}\" fill=\"{ground}\"/>\n",
+                    run[0].0,
+                    run.len() * CELL.0,
+                    CELL.1
+                );
             }
             // Each character has a place of its own, so that no font can shift the columns.
             let inked = run.iter().filter(|(_, cell)| !cell.contents().trim().is_empty());
             let (places, text): (Vec<_>, String) = inked.map(|(x, cell)| (x.to_string(), cell.contents())).unzip();
             if !text.is_empty() {
                 let weight = if is_bold { " font-weight=\"bold\"" } else { "" };
-                svg += &format!("<text x=\"{}\" y=\"{}\" fill=\"{ink}\"{weight}>{}</text>\n", places.join(" "), y + 14, quick_xml::escape::escape(&text));
+                svg += &format!(
+                    "<text x=\"{}\" y=\"{}\" fill=\"{ink}\"{weight}>{}</text>\n",
+                    places.join(" "),
+                    y + 14,
+                    quick_xml::escape::escape(&text)
+                );
             }
         }
     }

@@ -31,6 +31,8 @@ pub struct Request {
     pub deadline: Option<Duration>,
     /// Whether it may be sent again when its outcome is unknown.
     pub repeatable: bool,
+    /// Whether a web page or a refusal is an answer like any other.
+    pub takes_any_answer: bool,
 }
 
 impl Request {
@@ -38,7 +40,15 @@ impl Request {
     pub fn new(method: Method, path: &str) -> Self {
         let target = if path.starts_with("/sap/") { path.into() } else { format!("{ROOT}{path}") };
         let headers = vec![("Accept", XML.into())];
-        Self { method, target, headers, body: String::new(), deadline: Some(USUAL_DEADLINE), repeatable: true }
+        Self {
+            method,
+            target,
+            headers,
+            body: String::new(),
+            deadline: Some(USUAL_DEADLINE),
+            repeatable: true,
+            takes_any_answer: false,
+        }
     }
 
     pub fn get(path: &str) -> Self {
@@ -136,6 +146,7 @@ impl<T> Call<T> {
 
     pub fn read(&self, response: &Response) -> Result<T> {
         match (Error::in_answer(response), &self.absent) {
+            _ if self.request.takes_any_answer && response.status < 500 => (self.read)(response),
             (None, _) => (self.read)(response),
             (Some(error), Some(absent)) if error.kind == ErrorKind::NotFound => absent(response),
             (Some(error), _) => Err(error),

@@ -113,7 +113,7 @@ impl Connection {
             Credentials::Bearer(_) | Credentials::Cookies(_) => ("from the browser".into(), "It may have expired"),
         };
         let message = format!(
-            "The logon {who}{client} failed: {what_happened}. {advice}, then log on anew with :logon or a restart."
+            "The logon {who}{client} failed: {what_happened}. {advice}, then log on anew (in the debugger, with :logon)."
         );
         self.rejection.get_or_init(|| Error::new(ErrorKind::Logon, message)).clone()
     }

@@ -16,9 +16,12 @@ pub fn program(name: &str) -> Call<String> {
     console("/programs/programrun", name)
 }
 
-/// Any path on the same system. Here a web page is an answer like any other.
+/// Any path on the same system.
 pub fn http_get(target: &str) -> Call<String> {
-    let request = Request { target: target.into(), ..Request::get("") }.accept("*/*").once().deadline(None);
+    let request = Request { target: target.into(), takes_any_answer: true, ..Request::get("") }
+        .accept("*/*")
+        .once()
+        .deadline(None);
     let call = request.reading(|response| {
         Ok(format!("HTTP {} {}\n{}", response.status, response.header("content-type"), response.body))
     });

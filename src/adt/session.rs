@@ -1,7 +1,7 @@
 //! One lane to the system, with its own cookies and CSRF token.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use reqwest::cookie::{CookieStore, Jar};
 use reqwest::header::{COOKIE, HeaderMap, HeaderValue, SET_COOKIE};
@@ -13,6 +13,8 @@ use super::error::{Error, ErrorKind, Result, page_text};
 const TOKEN: &str = "x-csrf-token";
 const SESSION_TYPE: &str = "x-sap-adt-sessiontype";
 const LOGOFF: &str = "/sap/public/bc/icf/logoff";
+/// Parallel requests on an expired session would each try the password, which may have been changed since.
+const MAY_HAVE_EXPIRED: Duration = Duration::from_secs(300);
 const RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(50), Duration::from_millis(400)];
 
 #[derive(Clone, PartialEq)]
@@ -34,6 +36,14 @@ pub struct Session {
 struct Logon {
     jar: Arc<Jar>,
     token: String,
+    /// By the wall clock, which goes on while a laptop sleeps.
+    last_use: parking_lot::Mutex<SystemTime>,
+}
+
+impl Logon {
+    fn new(jar: Arc<Jar>, token: &str) -> Self {
+        Self { jar, token: token.into(), last_use: SystemTime::now().into() }
+    }
 }
 
 /// Why a request is worth a second try.
@@ -85,8 +95,20 @@ impl Session {
 
     /// Renews a stale token or session once. What may have run is sent again only if it is repeatable.
     pub(super) async fn send(&self, request: &Request) -> Result<Response> {
-        let logon = self.log_on(None).await?;
+        let mut logon = self.log_on(None).await?;
+        if logon.last_use.lock().elapsed().is_ok_and(|idle| idle > MAY_HAVE_EXPIRED) {
+            logon = self.prove(&logon).await?;
+        }
         let response = self.exchange(request, &logon).await?;
+        if request.takes_any_answer {
+            return Ok(response);
+        }
+        // A logon form, or a 401 where no fresh session can help. Either may have counted as a failed logon.
+        let is_debug = matches!(self.lane, Lane::Debug { .. });
+        if (response.status < 300 && response.is_page()) || (response.status == 401 && is_debug) {
+            let rejection = self.prove(&logon).await.err().filter(|error| error.kind == ErrorKind::Logon);
+            return rejection.map_or(Ok(response), Err);
+        }
         let Some(staleness) = self.staleness(request, &response) else { return Ok(response) };
         self.connection.traffic.explain(response.exchange, "the session is stale: renewing it".into(), false);
         if response.status == 401 {
@@ -101,6 +123,12 @@ impl Session {
         } else {
             Ok(response)
         }
+    }
+
+    /// Tries the credentials with one request, while no other that needs them may go.
+    async fn prove(&self, logon: &Arc<Logon>) -> Result<Arc<Logon>> {
+        *self.connection.last_proof.lock().await = None;
+        self.log_on(Some((logon, Staleness::Token))).await
     }
 
     fn staleness(&self, request: &Request, response: &Response) -> Option<Staleness> {
@@ -138,7 +166,7 @@ impl Session {
     async fn abandon(&self, jar: Arc<Jar>) {
         if self.has_own_logon() {
             let logoff = Request::get(LOGOFF).accept("*/*").header(SESSION_TYPE, "stateless");
-            let answer = self.exchange(&logoff, &Logon { jar, token: String::new() }).await;
+            let answer = self.exchange(&logoff, &Logon::new(jar, "")).await;
             answer
                 .into_iter()
                 .for_each(|answer| self.connection.traffic.explain(answer.exchange, "logged off".into(), false));
@@ -170,7 +198,7 @@ impl Session {
         let connection = &self.connection;
         // While the password is unproven, only one request at a time may carry it.
         let gate = Some(connection.last_proof.lock().await).filter(|proof| !Connection::is_fresh(**proof));
-        let probe = Logon { jar, token: "fetch".into() };
+        let probe = Logon::new(jar, "fetch");
         let mut response = self.exchange(&Request::get("/core/discovery").accept("*/*"), &probe).await?;
         if let (401, Credentials::Bearer(tokens)) = (response.status, &connection.credentials) {
             // A token can be revoked before its time. Renewing it cannot lock a user.
@@ -231,6 +259,7 @@ impl Session {
         headers.extend(logon.jar.cookies(&url).map(|cookies| (COOKIE, cookies)));
         // With credentials, a request that closes a dead session would open a new one.
         let response = self.connection.exchange(request, headers, !is_closing).await?;
+        *logon.last_use.lock() = SystemTime::now();
         logon.jar.set_cookies(&mut response.headers.get_all(SET_COOKIE).iter(), &url);
         Ok(response)
     }

@@ -150,7 +150,12 @@ pub fn children(parents: &[String]) -> Call<Children> {
         let links = hierarchies.items.into_iter().filter(|link| !link.child_id.is_empty()).collect();
         Ok(Children { variables: variables.items.into_iter().map(Variable::from).collect(), links })
     });
-    call.explained(|children| format!("{} variables", children.variables.len()))
+    call.explained(|children| {
+        Some(children.variables.len())
+            .filter(|count| *count > 0)
+            .map(|count| format!("{count} variables"))
+            .unwrap_or_default()
+    })
 }
 
 /// The value as SAP formats it, without the cut that `Variable::is_cut` reports.

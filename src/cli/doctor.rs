@@ -11,7 +11,7 @@ use super::Shared;
 use super::system::{Chosen, endpoint};
 use crate::adt::checkup::{self, Check, STEPS, Status};
 use crate::adt::{Connection, Credentials, har, logon};
-use crate::config::{Asking, Config, write_private};
+use crate::config::{Asking, Choice, Config, write_private};
 use crate::engine;
 use crate::tui::clean;
 
@@ -48,6 +48,15 @@ impl Findings {
         let (endpoint, stranger) = (endpoint(&profile)?, Connection::new(endpoint(&profile)?, Credentials::None));
         (self.system, self.url) = (profile.name.clone(), profile.url.as_str().trim_end_matches('/').into());
         self.checks = checkup::reach(&stranger).await;
+        if matches!(chosen.choice, Choice::Sandbox) && !shared.sandbox {
+            let note = Check::new(
+                "config",
+                Status::Warning,
+                "no system is configured, so this checks the sandbox",
+                "Run `abapdbg login`.",
+            );
+            self.checks.insert(0, note);
+        }
         self.connections.push(stranger);
         if !self.is_sound() {
             return Ok(());

@@ -166,9 +166,9 @@ pub async fn run(arguments: Arguments, shared: Shared) -> Result<()> {
     if let Some(secret) = secret.filter(|_| profile.password_command.is_none()) {
         match tokio::task::spawn_blocking(move || Keyring::of(&profile).set(&secret)).await? {
             Ok(()) => writeln!(out, "The secret is in the OS keyring.")?,
-            Err(error) => writeln!(
+            Err(_) => writeln!(
                 out,
-                "The keyring cannot be used ({error}), so each start asks again. For a password, password_command avoids that."
+                "There is no OS keyring here, or it is locked, so each start asks again. For a password, password_command avoids that."
             )?,
         }
     }

@@ -55,6 +55,7 @@ struct Arguments {
 
 /// Options that may stand before or after a command.
 #[derive(Args, Clone)]
+#[command(next_help_heading = "Options of every command")]
 struct Shared {
     /// Use this system of the config
     #[arg(long, global = true, value_name = "NAME")]

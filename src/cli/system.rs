@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 
 use super::Shared;
 use crate::adt::logon::{self, Browser};
@@ -39,11 +39,6 @@ impl Chosen {
             Choice::System(profile) => (profile.key(), shared.allow.or(profile.allow).unwrap_or(general)),
         };
         let idle_seconds = config.mcp.idle_release_s.unwrap_or(IDLE_RELEASE_SECONDS);
-        ensure!(
-            (1..=86_400).contains(&idle_seconds),
-            "{}: idle_release_s must be from 1 to 86400",
-            config.path.display()
-        );
         Ok(Self {
             choice,
             store: Store::new(&key)?,

@@ -64,6 +64,7 @@ pub struct Mcp {
     pub tools: Option<ToolSet>,
     #[serde(deserialize_with = "word")]
     pub allow: Option<Level>,
+    #[serde(deserialize_with = "seconds")]
     pub idle_release_s: Option<u64>,
 }
 
@@ -168,7 +169,7 @@ impl Config {
         if config.version.is_some_and(|version| version > VERSION) {
             bail!("{shown} was written for a newer abapdbg; this one reads version {VERSION}. Upgrade abapdbg");
         }
-        Ok(Self { path, ..config })
+        Ok(Self { path, default: config.default.filter(|name| !name.trim().is_empty()), ..config })
     }
 
     /// The message never quotes the line, which may hold a password.
@@ -200,10 +201,17 @@ fn address<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<SocketAd
     super::profile::loopback_address(&String::deserialize(deserializer)?).map(Some).map_err(D::Error::custom)
 }
 
+fn seconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u64>, D::Error> {
+    let seconds = text_or_number(deserializer)?
+        .and_then(|text| text.trim().parse().ok())
+        .filter(|seconds| (1..=86_400).contains(seconds));
+    seconds.map(Some).ok_or_else(|| D::Error::custom("expected seconds, from 1 to 86400"))
+}
+
 fn text_or_number<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
     match toml::Value::deserialize(deserializer)? {
         toml::Value::String(text) => Ok(Some(text)),
         toml::Value::Integer(number) => Ok(Some(number.to_string())),
-        _ => Err(D::Error::custom("expected three digits, such as \"100\"")),
+        _ => Err(D::Error::custom("expected a whole number, such as 100")),
     }
 }

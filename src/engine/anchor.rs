@@ -21,8 +21,8 @@ impl Anchor {
             .map(|found| format!("{} {}", found.class.as_deref().unwrap_or_default(), found.name));
         Self {
             text: plain(source, line),
-            before: nearest(&mut (1..line).rev()).unwrap_or_default(),
-            after: nearest(&mut (line + 1..=source.line_count())).unwrap_or_default(),
+            before: nearest(&mut (1..line.min(source.line_count() + 1)).rev()).unwrap_or_default(),
+            after: nearest(&mut (line.saturating_add(1)..=source.line_count())).unwrap_or_default(),
             procedure: procedure.unwrap_or_default(),
         }
     }

@@ -23,6 +23,8 @@ pub struct Set {
     pub options: Option<Options>,
     /// The rows sent and answered, if SAP is known to hold them.
     confirmed: Option<(Vec<Row>, Vec<Row>)>,
+    /// SAP's ids of the rows that it may hold.
+    ids: Vec<String>,
     /// The other spelling of a line in an include, where SAP has refused the plain one.
     spellings: HashMap<String, String>,
     /// The next request is to replace only the breakpoints of this object.
@@ -55,38 +57,46 @@ impl Set {
         } else {
             self.options = Some(options.clone());
             let answers = session.call(breakpoints::set(&options, rows.clone(), |row| !known.contains(row))).await?;
-            // Some releases only add, whatever the sync mode says.
-            let is_gone =
-                |id: &&str| options.only_within.is_none() && answers.iter().all(|row| row.id.as_deref() != Some(id));
-            let gone: Vec<&str> = earlier.iter().filter_map(|row| row.id.as_deref()).filter(is_gone).collect();
-            for id in gone {
-                drop(session.call(breakpoints::delete(&options, id)).await);
+            let kept: Vec<String> = answers.iter().filter_map(|row| row.id.clone()).collect();
+            self.ids.retain(|id| !kept.contains(id));
+            if options.only_within.is_none() {
+                // Some releases only add, whatever the sync mode says.
+                drop(self.delete_each(session, &options).await);
             }
+            self.ids.extend(kept);
             answers
         };
         self.confirmed = Some((rows, answers.clone()));
         Ok(answers)
     }
 
-    /// Empties the set, if anything was ever sent.
-    pub async fn clear(&mut self, session: &Session) -> adt::Result<()> {
-        let is_empty = self.confirmed.take().is_some_and(|(rows, _)| rows.is_empty());
-        let is_empty = is_empty && self.options.as_ref().is_some_and(|options| options.only_within.is_none());
-        if let Some(options) = self.options.clone().filter(|_| !is_empty) {
-            session.call(breakpoints::set(&Options { only_within: None, ..options }, Vec::new(), |_| false)).await?;
+    /// An id is forgotten only once it has been deleted.
+    async fn delete_each(&mut self, session: &Session, options: &Options) -> adt::Result<()> {
+        while let Some(id) = self.ids.last() {
+            session.call(breakpoints::delete(options, id)).await?;
+            self.ids.pop();
         }
-        self.options = None;
         Ok(())
     }
 
-    /// Takes back only what is ours, for when another debugger may have armed its own since.
-    pub async fn withdraw(&mut self, session: &Session) -> adt::Result<()> {
-        let (options, (_, answers)) =
-            (self.options.take().unwrap_or_default(), self.confirmed.take().unwrap_or_default());
-        for id in answers.iter().filter_map(|row| row.id.as_deref()) {
-            session.call(breakpoints::delete(&options, id)).await?;
+    /// Empties the set in one request, if anything was ever sent. A DELETE can take seconds for each row.
+    pub async fn clear(&mut self, session: &Session) -> adt::Result<()> {
+        let is_empty = self.confirmed.take().is_some_and(|(rows, _)| rows.is_empty()) && self.ids.is_empty();
+        if let Some(options) = self.options.clone().filter(|_| !is_empty) {
+            session.call(breakpoints::set(&Options { only_within: None, ..options }, Vec::new(), |_| false)).await?;
         }
         Ok(())
+    }
+
+    /// Takes back each of our rows by its id, and leaves what another debugger may have armed since.
+    pub async fn withdraw(&mut self, session: &Session) -> adt::Result<()> {
+        self.confirmed = None;
+        self.delete_each(session, &self.options.clone().unwrap_or_default()).await
+    }
+
+    /// Once nothing of ours is left in the scope.
+    pub fn forget(&mut self) {
+        (self.options, self.confirmed, self.ids) = (None, None, Vec::new());
     }
 }
 
@@ -171,7 +181,7 @@ impl Engine {
             }
         }
         let mut lane = self.core.arming.lock().await;
-        if self.read(|state| state.holds_live_run() || matches!(state.listener, super::Listener::Conflict(_))) {
+        if self.read(|state| state.is_attached() || matches!(state.listener, super::Listener::Conflict(_))) {
             return Ok(());
         }
         if self.core.closing.is_cancelled() {
@@ -251,7 +261,7 @@ impl Held {
     }
 
     /// A run starts with a copy of the user's set, so it is emptied even if nothing was sent to it.
-    pub(super) async fn empty_set(&mut self) -> adt::Result<()> {
+    async fn empty_set(&mut self) -> adt::Result<()> {
         let (options, session) = (self.engine.read(|state| state.options(Scope::Debugger)), self.lane.session.clone());
         if self.lane.set.confirmed.as_ref().is_none_or(|(rows, _)| !rows.is_empty()) {
             self.lane.set.send(&session, options, &[]).await?;

@@ -112,9 +112,12 @@ impl Held {
         let look = self.ask_where(&mut batch, self.usual());
         let session = self.lane.session.clone();
         let mut answers = batch.send(&session, self.lane.has_batch).await;
-        drop(selection.map(|part| answers.take(part)));
-        let seen = look.take(&mut answers)?;
-        self.lane.selected = Some(0);
+        self.note_top_frame(selection, &mut answers);
+        let mut seen = look.take(&mut answers)?;
+        // They would be those of another frame.
+        if self.lane.selected.is_none() {
+            seen.values = Values::default();
+        }
         Ok(seen)
     }
 
@@ -133,12 +136,18 @@ impl Held {
         let session = self.lane.session.clone();
         let mut answers = batch.send(&session, self.lane.has_batch).await;
         let outcome = (answers.take(moved), look.take(&mut answers));
-        drop(selection.map(|part| answers.take(part)));
-        if let Some(values) = self.lane.earlier.last_mut().and_then(|stop| Arc::make_mut(stop).values.get_mut(&0)) {
+        self.note_top_frame(selection, &mut answers);
+        let is_top_frame = self.lane.selected.is_some();
+        if let Some(values) = self
+            .lane
+            .earlier
+            .last_mut()
+            .filter(|_| is_top_frame)
+            .and_then(|stop| Arc::make_mut(stop).values.get_mut(&0))
+        {
             drop(before.add_to(Arc::make_mut(values), &mut answers));
         }
         self.lane.earlier.last().into_iter().for_each(|stop| self.engine.record(self.lane.run, stop));
-        self.lane.selected = Some(0);
         outcome
     }
 
@@ -244,6 +253,9 @@ impl Held {
         }
         if let Some(reason) = reasons.pop() {
             (stop.reason, verdict) = (reason, Verdict::Stop);
+        }
+        if arrival.is_non_exclusive && !std::mem::replace(&mut self.lane.is_non_exclusive, true) {
+            self.engine.warn("This run is debugged non-exclusively: EVERY STEP COMMITS THE DATABASE.");
         }
         self.lane.last_move = arrival.answer;
         (stop, verdict)

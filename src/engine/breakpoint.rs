@@ -7,6 +7,7 @@ use super::error::typed;
 use super::{Error, Result, RunId, SourceUri, Who};
 use crate::adt::breakpoints::Row;
 
+const MAX_LINE: u32 = 10_000_000;
 const MAX_CONDITION_CHARACTERS: usize = 255;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -186,8 +187,8 @@ impl Wish {
                 self.target
             )));
         }
-        if matches!(self.target, Target::Line { line: 0, .. }) {
-            return Err(Error::invalid("Lines count from 1."));
+        if self.target.place().is_some_and(|(_, line)| !(1..=MAX_LINE).contains(&line)) {
+            return Err(Error::invalid(format!("Lines count from 1 to {MAX_LINE}.")));
         }
         Ok(Self { condition, log, hit_count: self.hit_count.filter(|count| *count > 1), ..self })
     }

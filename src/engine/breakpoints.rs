@@ -20,7 +20,10 @@ impl Snapshot {
 
     pub fn breakpoint_at(&self, source: &SourceUri, line: u32) -> Option<&Breakpoint> {
         // One that has lost its statement may share a line with one that has moved there.
-        self.breakpoints.iter().filter(|breakpoint| breakpoint.target.place() == Some((source, line))).min_by_key(|breakpoint| breakpoint.is_adrift)
+        self.breakpoints
+            .iter()
+            .filter(|breakpoint| breakpoint.target.place() == Some((source, line)))
+            .min_by_key(|breakpoint| breakpoint.is_adrift)
     }
 
     pub(super) fn breakpoint_mut(&mut self, id: BreakpointId) -> Option<&mut Breakpoint> {
@@ -63,7 +66,7 @@ impl Engine {
         let only_disables = !wishes.is_empty() && wishes.iter().all(|wish| !wish.enabled);
         let ids = self.wish_for(wishes)?;
         self.owned(move |engine| async move {
-            engine.check_exception_classes(&ids).await;
+            engine.check_spelling(&ids).await;
             if only_disables {
                 engine.sync_if_armed().await?
             } else {
@@ -74,17 +77,23 @@ impl Engine {
         .await
     }
 
-    /// SAP arms a misspelt class without a word.
-    async fn check_exception_classes(&self, ids: &[BreakpointId]) {
+    /// SAP arms a misspelt class without a word, and a statement is not sent before a run is caught.
+    async fn check_spelling(&self, ids: &[BreakpointId]) {
         for id in ids {
-            let Some(Target::Exception { class }) = self.read(|state| Some(state.breakpoint(*id)?.target.clone()))
-            else {
-                continue;
+            let note = match self.read(|state| Some(state.breakpoint(*id)?.target.clone())) {
+                Some(Target::Exception { class })
+                    if self.resolve(&class, None).await.is_err_and(|error| error.kind == Kind::NotFound) =>
+                {
+                    "no global class has this name: unless it is a local one, it never stops"
+                }
+                Some(Target::Statement { statement })
+                    if self.statements().await.is_ok_and(|known| !known.contains(&statement)) =>
+                {
+                    "SAP does not list this statement: check its spelling"
+                }
+                _ => continue,
             };
-            if self.resolve(&class, None).await.is_err_and(|error| error.kind == Kind::NotFound) {
-                let note = "no global class has this name: unless it is a local one, it never stops";
-                self.change(|state| state.breakpoint_mut(*id).map(|breakpoint| breakpoint.note = Some(note.into())));
-            }
+            self.change(|state| state.breakpoint_mut(*id).map(|breakpoint| breakpoint.note = Some(note.into())));
         }
     }
 
@@ -190,6 +199,7 @@ impl Engine {
 
     /// Adds an expression that is read with every step, or removes it. Tells whether it is now watched.
     pub fn toggle_watch(&self, expression: &str) -> Result<bool> {
+        self.require_level(Level::Drive, "change the watches")?;
         let expression = typed("expression", expression, 255)?.to_uppercase();
         let is_new = self.change(|state| match state.watches.iter().position(|known| *known == expression) {
             Some(place) => Ok(state.watches.remove(place).is_empty()),

@@ -9,6 +9,7 @@ use tokio::sync::{Mutex, OwnedMutexGuard};
 
 use super::arming::Set;
 use super::{BreakpointId, Ending, Engine, Error, Kind, Result, RunId, Settings, Step, Stop, StopId, back_off};
+use crate::adt::breakpoints::Scope;
 use crate::adt::debuggee::{self, StackEntry};
 use crate::adt::listener::Hit;
 use crate::adt::{self, ErrorKind, Identity, Session, Verbatim, watchpoints};
@@ -29,6 +30,8 @@ pub struct Lane {
     pub session: Arc<Session>,
     pub hit: Hit,
     pub has_batch: bool,
+    /// Every step then commits the database, so none is taken unasked.
+    pub is_non_exclusive: bool,
     pub stack: Vec<StackEntry>,
     /// The frame that SAP reads variables in. `None` if that is not certain.
     pub selected: Option<usize>,
@@ -116,6 +119,7 @@ impl Engine {
             session,
             hit,
             has_batch: has_batch == Some(true),
+            is_non_exclusive: false,
             stack: Vec::new(),
             selected: Some(0),
             earlier: Vec::new(),
@@ -273,10 +277,12 @@ impl Held {
             drop(session.call(watchpoints::delete(&id)).await);
         }
         if !self.lane.hit.is_post_mortem() {
-            drop(self.empty_set().await);
+            self.lane.set.options.get_or_insert(self.engine.read(|state| state.options(Scope::Debugger)));
+            drop(self.lane.set.clear(&session).await);
         }
         let mut outcome = session.call(debuggee::detach()).await;
         if outcome.as_ref().is_err_and(|error| error.kind == ErrorKind::Refused) && !self.lane.hit.is_post_mortem() {
+            drop(self.lane.set.withdraw(&session).await);
             for _ in 0..MAX_CONTINUES {
                 outcome = session.call(debuggee::step(&Step::Continue)).await.map(drop);
                 if outcome.is_err() {
@@ -306,8 +312,13 @@ impl Held {
             state.end_run(run, ending);
         });
         self.engine.in_background(|engine| async move {
-            let deferred =
-                async { if engine.core.closing.is_cancelled() { Ok(()) } else { engine.sync_if_armed().await } };
+            let deferred = async {
+                match engine.read(|state| (state.is_disengage_due, state.is_attached())) {
+                    _ if engine.core.closing.is_cancelled() => Ok(()),
+                    (true, false) => Ok(engine.disengage().await?),
+                    _ => engine.sync_if_armed().await,
+                }
+            };
             drop(tokio::join!(patiently(PATIENT_TRIES, || session.close()), deferred));
         });
     }

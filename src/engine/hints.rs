@@ -138,13 +138,17 @@ fn about_one(state: &Snapshot, breakpoint: &Breakpoint) -> Option<Hint> {
     {
         (Arming::Disabled, ..) => (Finding::Problem, "is disabled".into()),
         (Arming::Refused, reason, ..) => (Finding::Problem, format!("is refused: {}", reason.unwrap_or_default())),
-        (Arming::Pending, ..) if matches!(breakpoint.target, Target::Statement { .. }) => {
+        (Arming::Pending, ..) if breakpoint.note.is_none() && matches!(breakpoint.target, Target::Statement { .. }) => {
             (Finding::Possible, "stops only a run that was started here, or that another breakpoint has caught".into())
         }
         (_, Some(note), ..) => (Finding::Possible, format!("has a remark: {note}")),
         _ if is_standard && !state.settings.system_debugging => (
             Finding::Possible,
             "is in SAP's own code. If that is a system program, it stops only with system debugging".into(),
+        ),
+        _ if matches!(breakpoint.target, Target::Exception { .. }) && breakpoint.hits == 0 => (
+            Finding::Possible,
+            "stops only if the exception is caught somewhere. An uncaught one ends in a dump".into(),
         ),
         _ if breakpoint.log.is_some() => (Finding::Possible, "logs and goes on".into()),
         (_, _, _, Some(count)) if breakpoint.hits < count => {

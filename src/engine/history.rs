@@ -87,7 +87,12 @@ impl Engine {
         let place = history.recordings.iter().position(|known| known.run == run);
         let mut recording = place.and_then(|place| history.recordings.remove(place)).unwrap_or_else(|| Recording {
             run,
-            title: title.unwrap_or_else(|| stop.top().object().into()),
+            // The keys and the query of an OData call are values.
+            title: title
+                .as_deref()
+                .and_then(|title| title.split(['?', '(']).next())
+                .unwrap_or(stop.top().object())
+                .into(),
             source_epoch: Some(epoch),
             ..Recording::default()
         });

@@ -7,7 +7,7 @@ use super::error::typed;
 use super::reading::Wanted;
 use super::{Change, Engine, Error, Kind, Node, Result, Shape, Stop, StopId, Values, Variable};
 use crate::abap::value::{is_numeric, readable, unquoted};
-use crate::adt::batch::{Batch, Part};
+use crate::adt::batch::{Answers, Batch, Part};
 use crate::adt::{Call, debuggee, variables};
 
 const MAX_NAME_CHARACTERS: usize = 255;
@@ -175,6 +175,11 @@ impl Held {
         Some(part)
     }
 
+    /// If the selection has failed, it is made again before the next read.
+    pub(super) fn note_top_frame(&mut self, selection: Option<Part<()>>, answers: &mut Answers) {
+        self.lane.selected = selection.is_none_or(|part| answers.take(part).is_ok()).then_some(0);
+    }
+
     /// On its own and not in a batch: a write must not land in the wrong frame.
     pub(super) async fn select(&mut self, frame: usize) -> Result<()> {
         let mut batch = Batch::default();
@@ -210,7 +215,13 @@ impl Held {
             wanted.names.extend(usual.names);
         }
         let mut values = known.unwrap_or_default();
+        let names = wanted.names.clone();
         self.fetch(at.frame, wanted, Arc::make_mut(&mut values)).await?;
+        let ambiguous: Vec<_> = names.into_iter().filter(|name| !values.named.contains_key(name.as_str())).collect();
+        for name in ambiguous {
+            self.fetch(at.frame, Wanted { names: [name].into(), ..Wanted::default() }, Arc::make_mut(&mut values))
+                .await?;
+        }
         self.engine.change(|state| {
             state.run_mut(self.lane.run).map(|run| Arc::make_mut(&mut run.stop).values.insert(at.frame, values.clone()))
         });
@@ -251,9 +262,10 @@ impl Held {
         });
         self.record_present();
         written.map_err(|error| match error.kind {
-            Kind::Refused => {
-                Error::new(Kind::Refused, format!("{name} ({}) does not take `{value}`. {error}", variable.type_text()))
-            }
+            Kind::Refused => Error::new(
+                Kind::Refused,
+                format!("{name} ({}) does not take `{value}`. Give a value of that type.", variable.type_text()),
+            ),
             _ => error,
         })?;
         let stored = read_back.and(stored)?.variable;

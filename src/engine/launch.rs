@@ -53,13 +53,18 @@ impl Launch {
                 "Give a path on this system, such as /sap/opu/odata/sap/ZSRV/Orders, and no host.",
             ));
         }
-        if path.to_lowercase().contains("sap-password=") {
+        if ["sap-password", "sap-user", "sap-alias"].iter().any(|name| parameter(&path, name).is_some()) {
             return Err(Error::invalid(
-                "Leave sap-password out: the call is made with your logon, and its path is shown and logged.",
+                "Leave user and password out: the call is made with your logon, and its path is shown.",
             ));
         }
         Ok(Self::Http(path))
     }
+}
+
+fn parameter(path: &str, name: &str) -> Option<String> {
+    let mut pairs = form_urlencoded::parse(path.split_once('?')?.1.as_bytes());
+    pairs.find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, value)| value.into())
 }
 
 impl std::fmt::Display for Launch {
@@ -88,6 +93,11 @@ impl Engine {
     pub async fn launch_with(&self, launch: Launch, listen: bool) -> Result<()> {
         self.require(Level::Drive, "start runs")?;
         let dumped = self.change(|state| {
+            if let Launch::Http(path) = &launch
+                && parameter(path, "sap-client").is_some_and(|client| client != state.system.client)
+            {
+                return Err(Error::invalid("The path names another client than this session's. Leave sap-client out."));
+            }
             if state.holds_live_run() {
                 return Err(Error::new(Kind::Busy, "A run is still held. Continue or release it first."));
             }
@@ -282,7 +292,9 @@ impl Engine {
         if self.read(|state| state.ending == Some(Ending::Terminated)) {
             return Ok(Ending::Terminated);
         }
-        self.change(|state| state.output = Some(error.message.into()));
+        self.change(|state| {
+            state.output = Some(error.message.replacen("The server answered 500", "The run failed:", 1).into())
+        });
         let dump: Option<Arc<Dump>> = match self.read(|state| state.dump().cloned()) {
             None => self.dump_since(started).await.map(Arc::new),
             known => known,

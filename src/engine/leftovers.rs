@@ -14,6 +14,8 @@ use crate::adt::breakpoints::{self, Options};
 use crate::adt::{self, ErrorKind, Identity, listener};
 
 const ENDING: &str = "armed";
+/// Of a note that has met a rejected password. Trying it at every start would lock the user.
+const ENDING_AFTER_REJECTION: &str = "waiting";
 const VERSION: u32 = 1;
 
 pub struct Presence {
@@ -49,8 +51,9 @@ impl Engine {
     }
 
     /// A note stays until the system has been reached.
-    pub(super) async fn clear_leftovers(&self) {
-        for path in self.store().all(ENDING) {
+    pub(super) async fn clear_leftovers(&self, is_asked_for: bool) {
+        let rejected = self.store().all(ENDING_AFTER_REJECTION).into_iter().filter(|_| is_asked_for);
+        for path in self.store().all(ENDING).into_iter().chain(rejected) {
             let Some(mut file) = File::open(&path).ok().filter(|file| file.try_lock().is_ok()) else { continue };
             let mut bytes = Vec::new();
             let note = file.read_to_end(&mut bytes).ok().and_then(|_| serde_json::from_slice::<Note>(&bytes).ok());
@@ -59,6 +62,11 @@ impl Engine {
                 Ok(()) => self.tell("cleared the breakpoints and the listener that an earlier abapdbg had left"),
                 // Another debugger has taken over since, and what is there now is that one's.
                 Err(error) if error.kind == ErrorKind::Conflict => {}
+                Err(error) if error.kind == ErrorKind::Logon => {
+                    drop(file);
+                    drop(fs::rename(&path, path.with_extension(ENDING_AFTER_REJECTION)));
+                    continue;
+                }
                 Err(_) => continue,
             }
             drop(file);

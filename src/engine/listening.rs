@@ -51,7 +51,14 @@ impl Engine {
         self.require(Level::Drive, "stop listening")?;
         self.did("stopped listening");
         self.owned(|engine| async move {
-            let outcome = engine.disengage().await;
+            // Changing the user's set under an attached run can detach it, so that waits for the run's end.
+            let outcome = if engine.read(|state| state.is_attached()) {
+                engine.core.listening.lock().await.polling = None;
+                engine.change(|state| (state.listener, state.is_disengage_due) = (Listener::Off, true));
+                Ok(())
+            } else {
+                engine.disengage().await
+            };
             engine.change(|state| state.ending.take_if(|_| !state.is_launched));
             Ok(outcome?)
         })
@@ -68,10 +75,10 @@ impl Engine {
         self.claim_ide_id(&mut lane);
         {
             let _no_arming_meanwhile = self.core.arming.lock().await;
-            self.clear_leftovers().await;
+            self.clear_leftovers(true).await;
         }
         let identity = self.change(|state| {
-            state.listener = Listener::Starting;
+            (state.listener, state.is_disengage_due) = (Listener::Starting, false);
             state.identity.clone()
         });
         // Arming replaces the other debugger's breakpoints, so the check comes first.
@@ -211,6 +218,7 @@ impl Engine {
         lane.polling = None;
         let was = self.change(|state| {
             state.unarm();
+            state.is_disengage_due = false;
             std::mem::take(&mut state.listener)
         });
         let mut arming = self.core.arming.lock().await;
@@ -228,6 +236,11 @@ impl Engine {
                 self.core.control.call(call).await?;
             }
         }
+        // Deleting the listener drops the rows too. Without one, a release that only adds still has them.
+        if lane.registered.is_none() {
+            set.withdraw(session).await?;
+        }
+        set.forget();
         lane.registered = None;
         self.note_presence(false);
         Ok(())

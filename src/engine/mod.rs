@@ -145,7 +145,7 @@ impl Engine {
         warning.into_iter().for_each(|warning| engine.warn(warning));
         engine.in_background(|engine| async move {
             let _no_arming_meanwhile = engine.core.arming.lock().await;
-            engine.clear_leftovers().await;
+            engine.clear_leftovers(false).await;
         });
         Ok(engine)
     }

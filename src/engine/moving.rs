@@ -90,7 +90,7 @@ impl Held {
         };
         let arrival = attached.unwrap_or_default();
         let is_dump = arrival.is_post_mortem || self.lane.hit.is_post_mortem();
-        let (may_change, is_non_exclusive) = (arrival.may_change != Some(false), arrival.is_non_exclusive);
+        let may_change = arrival.may_change != Some(false);
         let answers = Answers {
             debuggee_id: id,
             hit: self.lane.hit.answer.clone(),
@@ -101,6 +101,7 @@ impl Held {
         match verdict {
             _ if is_dump => stop.reason = Reason::Dump,
             Verdict::Stop => {}
+            Verdict::GoOn if self.lane.is_non_exclusive => stop.reason = Reason::Breakpoint(None),
             Verdict::NoBreakpoint => stop.reason = Reason::Breakpoint(None),
             Verdict::GoOn => match self.advance(Step::Continue, 0).await {
                 Ok(Some(later)) => stop = later,
@@ -116,9 +117,6 @@ impl Held {
         }
         self.open_structures(&mut stop).await;
         let dump = if is_dump { Some(self.dump(&stop).await.into()) } else { None };
-        if is_non_exclusive {
-            self.engine.warn("This run is debugged non-exclusively: EVERY STEP COMMITS THE DATABASE.");
-        }
         self.engine.tell(format!(
             "a run of {user} {} at {}",
             if is_dump { "dumped" } else { "stopped" },
@@ -132,7 +130,7 @@ impl Held {
             is_moving: false,
             stop,
             dump,
-            is_non_exclusive,
+            is_non_exclusive: self.lane.is_non_exclusive,
             may_change,
             answers,
         };
@@ -178,10 +176,10 @@ impl Held {
             self.engine.tell(format!("stopped at {} ({detail})", stop.top().position()));
         }
         self.engine.change(|state| {
-            state
-                .run_mut(self.lane.run)
-                .into_iter()
-                .for_each(|run| run.answers.last_move = self.lane.last_move.clone());
+            state.run_mut(self.lane.run).into_iter().for_each(|run| {
+                (run.answers.last_move, run.is_non_exclusive) =
+                    (self.lane.last_move.clone(), self.lane.is_non_exclusive)
+            });
             state.end_move(self.lane.run, stop);
         });
         // What was changed while it moved could not be sent.
@@ -196,6 +194,7 @@ impl Held {
                 Err(_) if self.lane.is_over => return Ok(None),
                 _ => self.send(&step).await,
             };
+            let is_detour = passed.is_some();
             let (stop, verdict) = match (sent, passed) {
                 (Ok(Some(arrived)), _) => arrived,
                 (Ok(None), _) => return Ok(None),
@@ -205,7 +204,10 @@ impl Held {
                     return Ok(passed);
                 }
             };
-            let may_go_on = verdict == Verdict::GoOn && !self.is_wanted_back();
+            // Stepping out of a call that was only passed through may take several steps.
+            let is_on_the_way =
+                verdict == Verdict::GoOn || (verdict == Verdict::NoBreakpoint && step == Step::Out && is_detour);
+            let may_go_on = is_on_the_way && !self.is_wanted_back() && !self.lane.is_non_exclusive;
             match onward(&goal, start_depth, &stop).filter(|_| may_go_on) {
                 Some(next) => (step, passed) = (next, Some(stop)),
                 None => return Ok(Some(stop)),

@@ -13,7 +13,11 @@ impl Engine {
         identity.mode = if terminal.is_some() { Mode::Terminal } else { Mode::User };
         identity.user = user.map_or(Ok(self.own_user()), |user| typed("user", user, 40))?.to_uppercase();
         if let Some(terminal) = terminal.filter(|terminal| !terminal.trim().is_empty()) {
-            identity.terminal_id = typed("terminal id", terminal, 32)?.to_uppercase();
+            let terminal = typed("terminal id", terminal, 32)?.to_uppercase();
+            if terminal != identity.terminal_id {
+                self.permit_change(format!("debug the runs of terminal {terminal}")).await?;
+            }
+            identity.terminal_id = terminal;
         }
         self.adopt(identity).await
     }

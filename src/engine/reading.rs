@@ -88,14 +88,20 @@ impl Values {
         let mut by_id: HashMap<String, &Variable> =
             found.iter().map(|variable| (bare(&variable.id), variable)).collect();
         let exact: Vec<_> = names.iter().map(|name| by_id.remove(&bare(name))).collect();
-        for (name, exact) in names.iter().zip(&exact) {
+        for (name, own) in names.iter().zip(&exact) {
             let by_name =
-                || by_id.values().find(|variable| bare(&variable.name) == bare(name) && name.contains(['-', '>']));
-            let by_last_part = || {
-                let rivals = names.iter().filter(|other| last(other) == last(name)).count();
-                by_id.values().find(|variable| rivals == 1 && last(&variable.id) == last(name))
+                by_id.values().find(|variable| bare(&variable.name) == bare(name) && name.contains(['-', '>']));
+            let by_last_part = || by_id.values().find(|variable| last(&variable.id) == last(name));
+            let is_alone = || {
+                names.iter().zip(&exact).filter(|(other, exact)| exact.is_none() && last(other) == last(name)).count()
+                    == 1
             };
-            let variable = exact.or_else(|| by_name().or_else(by_last_part).copied());
+            let variable = match own.or(by_name.copied()) {
+                // It stays unread, and is asked for by itself.
+                None if by_last_part().is_some() && !is_alone() => continue,
+                None => by_last_part().copied(),
+                found => found,
+            };
             Arc::make_mut(&mut self.named)
                 .insert(name.as_str().into(), variable.map(|variable| variable.id.as_str().into()));
         }

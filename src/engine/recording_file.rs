@@ -19,7 +19,7 @@ use crate::config::write_private;
 const FORMAT: &str = "abapdbg-recording";
 const VERSION: u32 = 1;
 const MAX_FILE_BYTES: u64 = 256 << 20;
-const NOT_SAVED: &str = "(not saved)";
+pub const NOT_SAVED: &str = "(not saved)";
 
 #[derive(Serialize, Deserialize, Default)]
 #[serde(default)]

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::recording_file::NOT_SAVED;
 use super::{Change, Frame, Reason, Recording, Shape, Stop, StopId};
 
 /// One change of a variable, as seen between two stops.
@@ -146,6 +147,7 @@ fn difference(own: &Stop, their: &Stop) -> Option<String> {
     let class = |text: &str| text.strip_prefix("{O:").and_then(|rest| Some(rest.split_once(' ')?.1.to_owned()));
     let changes = own.values.get(&0)?.changes_since(their.values.get(&0)?).into_iter();
     let changes = changes.filter(|change| class(&change.old).is_none_or(|old| Some(old) != class(&change.value)));
+    let changes = changes.filter(|change| ![&change.old, &change.value].iter().any(|text| text.contains(NOT_SAVED)));
     let texts: Vec<_> = changes
         .take(3)
         .map(|Change { name, old, value }| format!("{name} is {value} here, and {old} in the other run."))

@@ -43,7 +43,9 @@ impl Engine {
             let sessions = [&arming.session, &*listening.session].into_iter();
             let sessions = sessions.chain(has_run_ended.then_some(&self.core.trigger));
             futures_util::future::join_all(sessions.map(|session| patiently(3, || session.close()))).await;
-            patiently(3, || self.core.control.close_last()).await
+            let control = &self.core.control;
+            patiently(3, || async { if has_run_ended { control.close_last().await } else { control.close().await } })
+                .await
         };
         // Tasks close the sessions of their runs, and may still use the others.
         drop(timeout_at(start + PATIENCE - Duration::from_secs(1), self.core.tasks.wait()).await);

@@ -150,6 +150,8 @@ pub struct Snapshot {
     pub(super) is_deactivated: bool,
     /// SAP's ids of the runs caught lately.
     pub(super) caught: VecDeque<String>,
+    /// Listening was switched off while a run was attached, and the system has yet to be told.
+    pub(super) is_disengage_due: bool,
     pub(super) last_run: u32,
     pub(super) last_stop: u64,
     pub(super) last_breakpoint: u32,
@@ -197,6 +199,11 @@ impl Snapshot {
     /// A dumped run executes nothing more, so it does not count.
     pub fn holds_live_run(&self) -> bool {
         self.runs.iter().any(|run| run.dump.is_none())
+    }
+
+    /// Whether any run is attached that can still move, shown or not.
+    pub(super) fn is_attached(&self) -> bool {
+        self.holds_live_run() || self.attaching > 0
     }
 
     pub fn run_at(&self, stop: StopId) -> Result<&Run> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::debuggee::Held;
-use super::{Engine, Error, Filter, Reason, Result, RunId, SourceUri, Step, Stop, StopId};
+use super::{At, Engine, Error, Filter, Reason, Result, RunId, SourceUri, Step, Stop, StopId};
 use crate::adt::batch::Batch;
 use crate::adt::{self, ErrorKind, debuggee};
 
@@ -38,6 +38,7 @@ impl Engine {
         }
         let names = if let Some(Until::Condition(text)) = &trace.until { Filter::names_in(text)? } else { Vec::new() };
         self.permit_move(&trace.step, stop).await?;
+        self.check_names(&names, stop).await?;
         let run = self.change(|state| state.begin_move(stop).inspect(|_| state.tracing = Some((0, trace.steps))))?;
         self.did(format!("traced up to {} steps", trace.steps));
         self.owned(move |engine| async move {
@@ -46,6 +47,22 @@ impl Engine {
             outcome
         })
         .await
+    }
+
+    /// With a misspelt name, the trace would use up the run.
+    async fn check_names(&self, names: &[String], stop: StopId) -> Result<()> {
+        if names.is_empty() {
+            return Ok(());
+        }
+        let values = self.evaluate(At { stop, frame: 0 }, names).await?;
+        let source = self.stop(stop)?.top().source.as_ref().and_then(|uri| self.cached_source(uri));
+        let text = source.map(|source| source.text.to_uppercase()).unwrap_or_default();
+        match names.iter().find(|name| values.find(name).is_none() && !text.contains(name.as_str())) {
+            Some(name) => Err(Error::invalid(format!(
+                "{name} is neither in view nor in this source, so no step was taken. Check the name."
+            ))),
+            None => Ok(()),
+        }
     }
 
     /// The steps that are on their way still arrive. Tells whether there was a trace.
@@ -111,8 +128,7 @@ impl Held {
             (0..count).map(|_| (batch.add(debuggee::step(step)), self.ask_where(&mut batch, wanted.clone()))).collect();
         let session = self.lane.session.clone();
         let mut answers = batch.send(&session, self.lane.has_batch).await;
-        drop(selection.map(|part| answers.take(part)));
-        self.lane.selected = Some(0);
+        self.note_top_frame(selection, &mut answers);
         let mut stops = Vec::new();
         for (moved, look) in parts {
             let (moved, seen) = (answers.take(moved), look.take(&mut answers));

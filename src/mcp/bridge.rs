@@ -89,6 +89,7 @@ impl Drop for Bridge {
 
 /// It lasts, so that a client is set up once. Deleting the file makes a new one.
 fn token() -> Result<(String, PathBuf)> {
+    std::fs::create_dir_all(config::state_folder()?)?;
     let path = config::state_folder()?.join("mcp.token");
     let known = std::fs::read_to_string(&path)
         .ok()

@@ -85,7 +85,7 @@ pub static ACTIONS: &[Action] = &[
     action(BREAKPOINTS, "remove", "x delete", "", "Remove the breakpoint or watch under the cursor", |app, _| app.remove_selected()),
     action(BREAKPOINTS, "clear", "", "", "Remove all breakpoints", |app, _| app.clear_breakpoints()),
 
-    action(VALUES, "watch", "w", "[NAME]", "Read an expression with every step, or no longer", App::watch),
+    action(VALUES, "watch", "w", "[NAME]", "Read a variable or a field with every step, or no longer", App::watch),
     action(VALUES, "set", "=", "[NAME = VALUE]", "Change a value", App::change_value),
     action(VALUES, "inspect", "i", "[NAME]", "Show it in full, with type and hex", App::inspect),
     action(VALUES, "types", "I", "", "Show or hide types in the variable tree", |app, _| app.variables.shows_types ^= true),

@@ -81,7 +81,7 @@ impl App {
             focus: Pane::Source,
             tab: Pane::Server,
             is_zoomed: false,
-            cursors: [Pane::Server, Pane::Activity].map(|log| (log, Cursor::following())).into(),
+            cursors: [Pane::Server, Pane::Activity, Pane::History].map(|log| (log, Cursor::following())).into(),
             areas: HashMap::new(),
             titles: Vec::new(),
             editor: source::Editor::default(),
@@ -106,6 +106,7 @@ impl App {
         app.announce_bridge();
         if app.state.is_replay {
             app.tab = Pane::History;
+            app.cursors.remove(&Pane::History);
             app.travel(isize::MIN);
         }
         match first_object {
@@ -248,6 +249,12 @@ impl App {
             self.has_unseen_stop = true;
         } else {
             self.show_frame(0);
+            // The header has no room for it on a small screen.
+            self.stop()
+                .and_then(|stop| stop.reason.detail())
+                .filter(|_| self.toast.is_none())
+                .into_iter()
+                .for_each(|detail| self.say(detail));
             if is_first {
                 self.focus = Pane::Source;
             }

@@ -4,6 +4,7 @@ use super::app::App;
 use super::navigation::with_line;
 use super::overlays::{Choice, Form, Overlay, Picker};
 use super::panes::{Item, Pane};
+use super::text;
 use crate::abap::statement::loops_over;
 use crate::engine::{Arming, BreakpointId, Result, Snapshot, SourceUri, Target, Who, Wish};
 
@@ -17,6 +18,7 @@ impl App {
     }
 
     fn remove(&mut self, ids: Vec<BreakpointId>) {
+        self.say(format!("Removed {}.", text::counted(ids.len() as u64, "breakpoint")));
         self.order(|engine| async move { engine.remove_breakpoints(ids).await });
     }
 

@@ -128,7 +128,11 @@ impl App {
             (Some(Overlay::Viewer(_)), _) => return vec![("down", "scroll"), ("copy", "copy"), ("back", "close")],
             (Some(_), _) => return Vec::new(),
             _ if !self.grids.is_empty() => {
-                let cancel = if self.grids.last().is_some_and(|grid| grid.task.is_some()) { "cancel" } else { "back" };
+                let cancel = match self.grids.last() {
+                    Some(grid) if grid.task.is_some() => "cancel",
+                    Some(grid) if grid.search.is_some() => "clear",
+                    _ => "back",
+                };
                 return vec![
                     ("back", cancel),
                     ("filter", "filter"),
@@ -231,6 +235,7 @@ impl App {
 
     pub fn draw_footer(&self, buffer: &mut Buffer, area: Rect) {
         let hint = |key: String, word: &str| {
+            let word = if key.strip_prefix(':') == Some(word) { "" } else { word };
             [span(format!(" {key}"), self.theme.accent.bold()), span(format!(" {word} "), Style::new())]
         };
         let fixed: &[_] = match &self.overlay {

@@ -47,12 +47,7 @@ impl App {
             text += &format!("# {}\n", group[0].group);
             for action in group {
                 let keys = self.keymap.labels(action.name).join(" ");
-                let (first, second) = if keys.is_empty() {
-                    (action.usage(), String::new())
-                } else {
-                    (keys, format!("  :{}", action.name))
-                };
-                text += &format!("  {first:<17} {}{second}\n", action.help);
+                text += &format!("  {keys:<13} :{:<16}  {}\n", action.name, action.help);
             }
             text.push('\n');
         }

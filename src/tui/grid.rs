@@ -74,16 +74,12 @@ impl Reporter {
     fn report(&self, done: u64, change: impl FnOnce(&mut Grid) + Send + 'static) {
         let id = self.0;
         drop(self.1.send(Box::new(move |app| {
-            for grid in app
-                .grids
-                .iter_mut()
-                .find(|grid| grid.task.as_ref().is_some_and(|task| task.id == id))
-                .into_iter()
-                .take(1)
-            {
-                grid.task.iter_mut().for_each(|task| task.done = done);
-                return change(grid);
-            }
+            let Some(grid) = app.grids.iter_mut().find(|grid| grid.task.as_ref().is_some_and(|task| task.id == id))
+            else {
+                return;
+            };
+            grid.task.iter_mut().for_each(|task| task.done = done);
+            change(grid);
         })));
     }
 }
@@ -360,7 +356,7 @@ impl App {
         let cell = grid.selected_row().and_then(|row| grid.rows.get(&row)?.get(grid.column)).cloned();
         let (indexes, columns) = (grid.shown_indexes(), grid.columns.clone());
         match Format::named(format) {
-            None if format.is_empty() => self.to_clipboard(&cell.unwrap_or_default()),
+            None if format.is_empty() => self.put_on_clipboard(&cell.unwrap_or_default()),
             None => self.complain("Write :copy csv, :copy json or :copy abap."),
             Some(_) if indexes.len() > MAX_COPIED_ROWS => self
                 .complain(format!("At most {MAX_COPIED_ROWS} rows can be copied. Filter them, or export to a file.")),
@@ -375,7 +371,7 @@ impl App {
                         )
                         .await
                 },
-                |app, bytes| app.to_clipboard(&String::from_utf8_lossy(&bytes)),
+                |app, bytes| app.put_on_clipboard(&String::from_utf8_lossy(&bytes)),
             ),
         }
     }
@@ -420,7 +416,7 @@ impl App {
                 engine.export(&table, &indexes, exporter, |done| reporter.report(done, |_| {})).await?.into_parts();
             file.persist(&path).map_err(|failure| unwritable(failure.error))?;
             Ok(Box::new(move |app: &mut App| {
-                app.say(format!("Saved {} rows to {}.", text::count(indexes.len() as u64), path.display()))
+                app.say(format!("Saved {} to {}.", text::counted(indexes.len() as u64, "row"), path.display()))
             }) as Deed)
         });
     }

@@ -63,8 +63,7 @@ impl App {
     pub fn draw_grid(&mut self, buffer: &mut Buffer, area: Rect) {
         let Some(mut grid) = self.grids.pop() else { return };
         let mut titles = vec![span(&grid.name, Style::new().bold())];
-        titles
-            .extend(grid.table.as_ref().map(|table| span(format!("{} rows", count(table.total())), self.theme.quiet)));
+        titles.extend(grid.table.as_ref().map(|table| span(text::counted(table.total(), "row"), self.theme.quiet)));
         titles.extend(grid.status().map(|status| span(status, self.theme.warning.bold())));
         let inner = self.draw_box(
             buffer,

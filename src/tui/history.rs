@@ -3,7 +3,7 @@
 use super::app::App;
 use super::overlays::{Choice, Form, Overlay, Picker};
 use super::panes::Pane;
-use super::text::{self, count};
+use super::text;
 use crate::config::typed_path;
 use futures_util::FutureExt;
 
@@ -100,7 +100,7 @@ impl App {
             none if none.is_empty() => {
                 self.say(format!("No change of {name} was seen. Only what is read at two stops can be compared."))
             }
-            choices => self.overlay = Some(Overlay::Picker(Picker::new("Changes", choices))),
+            choices => self.overlay = Some(Overlay::Picker(Picker::new(format!("Changes of {name}"), choices))),
         }
     }
 
@@ -135,10 +135,13 @@ impl App {
         self.job(
             |engine| async move { engine.trace(trace, at.stop).await },
             |app, traced| {
+                if app.focus.is_tab() {
+                    app.focus = Pane::History;
+                }
                 app.tab = Pane::History;
                 app.say(format!(
-                    "Traced {} steps: {}. {} goes back.",
-                    count(traced.steps.into()),
+                    "Traced {}: {}. {} goes back.",
+                    text::counted(traced.steps.into(), "step"),
                     traced.ending,
                     app.keymap.label("earlier")
                 ));
@@ -153,17 +156,21 @@ impl App {
                 Ok(found) => found,
                 Err(error) => return self.fail(error),
             };
-        if text.is_empty() {
+        let text = format!(" {text}");
+        let (file, with_values) =
+            text.strip_suffix(" novalues").map_or((text.trim(), true), |file| (file.trim(), false));
+        if file.is_empty() {
             let name = title
                 .rsplit(' ')
                 .next()
                 .unwrap_or_default()
                 .to_lowercase()
                 .replace(|c: char| !c.is_alphanumeric(), "_");
-            return self
-                .ask(Form::line("Save to FILE [novalues]", App::save_run).offering(Some(format!("{name}.abaprun"))));
+            return self.ask(
+                Form::line("Save to FILE [novalues]", App::save_run)
+                    .offering(Some(format!("{name}.abaprun{text}").trim().into())),
+            );
         }
-        let (file, with_values) = text.strip_suffix(" novalues").map_or((text, true), |file| (file, false));
         self.save_as(typed_path(file), move |app, path| {
             let shown = path.display().to_string();
             app.job(

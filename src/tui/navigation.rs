@@ -86,7 +86,7 @@ impl App {
         let length = self.rows(pane).len();
         let cursor = self.cursors.entry(pane).or_default();
         cursor.move_by(rows, length);
-        cursor.follows = matches!(pane, Pane::Server | Pane::Activity) && cursor.at + 1 >= length;
+        cursor.follows = matches!(pane, Pane::Server | Pane::Activity | Pane::History) && cursor.at + 1 >= length;
     }
 
     pub fn move_sideways(&mut self, to_the_right: bool) {
@@ -110,10 +110,9 @@ impl App {
         {
             return;
         }
-        if std::mem::replace(&mut self.focus, Pane::Source) == Pane::Source
-            && !self.return_to_present()
-            && self.editor.sought.take().is_none()
-        {
+        let was_in_source = std::mem::replace(&mut self.focus, Pane::Source) == Pane::Source;
+        let is_at_stop = self.stop().is_some_and(|stop| stop.top().source == self.editor.uri);
+        if !self.return_to_present() && was_in_source && self.editor.sought.take().is_none() && !is_at_stop {
             self.show_earlier_source();
         }
     }

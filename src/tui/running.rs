@@ -96,6 +96,9 @@ impl App {
 
     /// A key that is pressed while the run moves is dropped, never queued.
     pub fn step(&mut self, step: Step) {
+        if self.state.is_replay && matches!(step, Step::Into | Step::Over) {
+            return self.travel(1);
+        }
         if self.state.run().is_some_and(|run| run.is_moving) {
             return;
         }

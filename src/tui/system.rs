@@ -67,8 +67,11 @@ impl App {
     }
 
     pub fn save_traffic(&mut self, text: &str) {
-        if text.is_empty() {
-            return self.ask(Form::line("Save the traffic to", App::save_traffic).offering(Some("abapdbg.har".into())));
+        if matches!(text, "" | "values") {
+            return self.ask(
+                Form::line("Save the traffic to", App::save_traffic)
+                    .offering(Some(format!("abapdbg.har {text}").trim().into())),
+            );
         }
         let (file, with_values) = text.strip_suffix(" values").map_or((text, false), |file| (file, true));
         self.save_as(typed_path(file), move |app, path| {

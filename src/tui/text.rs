@@ -50,7 +50,9 @@ pub fn pad(text: &str, columns: usize, to_the_right: bool) -> String {
 pub fn wrap(text: &str, columns: usize) -> Vec<String> {
     let wrap_line = |line| {
         let line = clean(line);
-        let indent = " ".repeat((line.len() - line.trim_start_matches(' ').len()).min(columns / 2));
+        // Further lines start under the last column of a row, or else under the indentation.
+        let start = &line[..line.floor_char_boundary(columns / 2)];
+        let indent = " ".repeat(start.rfind("  ").map_or(0, |gap| start[..gap + 2].width()));
         let options = textwrap::Options::new(columns.max(4))
             .subsequent_indent(&indent)
             .word_splitter(textwrap::WordSplitter::NoHyphenation);
@@ -83,4 +85,9 @@ pub fn count(number: u64) -> String {
     let digits = number.to_string();
     let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
     groups.collect::<Vec<_>>().join(",")
+}
+
+/// For a noun whose plural ends in s.
+pub fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
 }

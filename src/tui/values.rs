@@ -51,8 +51,10 @@ impl App {
 
     pub fn change_value(&mut self, text: &str) {
         let Some(at) = self.require_at() else { return };
-        // The first `=` that is not part of `=>`.
+        // The first `=` that is not part of `=>`, or else the blank after the name.
         let sign = text.match_indices('=').map(|(at, _)| at).find(|at| !text[at + 1..].starts_with('>'));
+        let sign = sign
+            .or_else(|| text.rfind(']').map_or(text.find(' '), |end| text[end..].find(' ').map(|blank| end + blank)));
         let name = (!text.is_empty()).then(|| text.to_uppercase()).or_else(|| self.selected_name());
         match (sign, name) {
             (Some(sign), _) => self.write(at, &text[..sign], text[sign + 1..].trim()),
@@ -108,7 +110,7 @@ impl App {
                 (Some(node), Ok(at)) if node.variable.shape == Shape::Elementary => {
                     return self.job(
                         |engine| async move { engine.whole_value(at, &node.variable).await },
-                        |app, value| app.to_clipboard(&value),
+                        |app, value| app.put_on_clipboard(&value),
                     );
                 }
                 (node, _) => node.zip(self.values()).map(|(node, values)| values.text(&node)).unwrap_or_default(),
@@ -120,10 +122,10 @@ impl App {
             (_, Some(item)) if self.focus != Pane::Source => self.line(&item, 500).to_string().trim().into(),
             _ => self.editor.source().map(|source| source.line(self.editor.line()).to_owned()).unwrap_or_default(),
         };
-        self.to_clipboard(&text);
+        self.put_on_clipboard(&text);
     }
 
-    pub fn to_clipboard(&mut self, text: &str) {
+    pub fn put_on_clipboard(&mut self, text: &str) {
         if text.len() > MAX_CLIPBOARD_BYTES {
             return self.complain(format!(
                 "That is {} KB, and terminals take about 70. Export to a file instead.",

@@ -33,6 +33,15 @@ fn a_hit_that_does_not_count_does_not_end_a_step_over() {
     client.set(json!({"object": DEMO, "line": 46, "hit_count": 9}));
     client.stop_in("ycl_demo01", 29);
     assert_eq!(client.step("over")["location"]["line"], 30);
+    client.call("release", json!({}));
+    client.call("remove_breakpoints", json!({"ids": [2]}));
+    client.stop_in("ycl_demo01", 53);
+    assert_eq!(client.step("over")["location"]["line"], 54, "the hits were two calls down");
+    client.fails(
+        "set_breakpoints",
+        json!({"breakpoints": [{"object": DEMO, "line": 4_000_000_000u32}]}),
+        "invalid_arguments",
+    );
 }
 
 #[test]
@@ -76,6 +85,7 @@ fn exception_message_and_statement_breakpoints_stop() {
     }
     // In the user's set, it would stop the debugger's own requests.
     assert!(proxy.requests("kind=\"statement\"").iter().all(|request| request.has("scope=\"debugger\"")));
+    assert!(client.set(json!({"statement": "call functon"}))["message"].as_str().unwrap().contains("spelling"));
     assert!(client.set(json!({"exception": "cx_no_such"}))["message"].as_str().unwrap().contains("no global class"));
     assert!(
         client
@@ -88,10 +98,10 @@ fn exception_message_and_statement_breakpoints_stop() {
 fn the_other_kinds_are_set_edited_and_removed_by_keyboard() {
     let user = User::new();
     let mut screen = user.screen(&["zdemo_report"]);
-    screen.press("amess\rzdemo 1 s\r").see("● armed you message S001(ZDEMO)");
-    screen.press(":statement call function\r").see("○ pending you statement CALL FUNCTION");
+    screen.press("amess\rzdemo 1 s\r").see("● armed by you message S001(ZDEMO)");
+    screen.press(":statement call function\r").see("○ pending by you statement CALL FUNCTION");
     screen.press("R").stands_at(12).see("at statement CALL FUNCTION");
-    screen.press("@]je").see("◌ disabled you statement").press("c").stands_at(18).see("at message S001(ZDEMO)");
+    screen.press("@]je").see("◌ disabled by you statement").press("c").stands_at(18).see("at message S001(ZDEMO)");
     screen
         .press("kB\tx\r")
         .see("The hit count `x` is not a whole number")
@@ -174,7 +184,7 @@ fn a_watchpoint_tells_which_statement_changed_a_variable() {
 
     let user = User::new();
     let mut screen = user.screen(&[]);
-    screen.stop_in("ycl_demo01", 29).press("Wlv_count\r").see("● armed you watch LV_COUNT");
+    screen.stop_in("ycl_demo01", 29).press("Wlv_count\r").see("● armed by you watch LV_COUNT");
     screen
         .press(F8)
         .stands_at(31)

@@ -18,7 +18,7 @@ fn every_way_out_releases_the_run_and_leaves_nothing() {
         screen.press("b").see("● 33");
         sandbox.await_status(|status| status["listeners"] == 1);
         let call = sandbox.call_odata("ycl_demo01", "DEVELOPER");
-        screen.stands_at(33).press("Wlv_total\r").see("armed you watch");
+        screen.stands_at(33).press("Wlv_total\r").see("armed by you watch");
         if way.len() == 1 {
             _ = screen.press(way)
         } else {
@@ -95,4 +95,34 @@ fn two_instances_keep_the_saved_state_whole() {
     calls.into_iter().for_each(|(client, call)| drop(clients[client].finish(call).unwrap()));
     clients.iter_mut().for_each(Client::end);
     assert_eq!(user.client(&[]).call("status", json!({}))["breakpoints"].as_array().unwrap().len(), 38);
+}
+
+#[test]
+fn quitting_sends_no_slow_delete_and_switching_off_spares_the_held_run() {
+    let sandbox = Sandbox::start(&[]);
+    let proxy = Proxy::to(&sandbox.url);
+    let user = User::of(&proxy.url);
+    let mut screen = user.screen(&[]);
+    screen.press(":b ycl_demo01:33\r").see("Breakpoints 1").stop_in("ycl_demo01", 29);
+    proxy.forget();
+    screen.press("LA").see("you stopped listening").press("c").stands_at(33);
+    assert_eq!(proxy.count("scope=\"external\"") + proxy.count("DELETE"), 0);
+    screen.press(":release\r").see("FINISHED");
+    sandbox.await_status(|status| status["listeners"] == 0 && status["breakpoints"] == json!([]));
+    screen.press("r").stands_at(29).quit();
+    assert_eq!(proxy.count("DELETE /sap/bc/adt/debugger/breakpoints"), 0);
+    sandbox.await_nothing_left();
+}
+
+#[test]
+fn what_is_left_costs_one_failed_logon_and_not_one_at_every_start() {
+    let sandbox = Sandbox::start(&[]);
+    let user = User::of(&sandbox.url);
+    user.client(&[]).set(json!({"object": DEMO, "line": 29}));
+    let user = user.with("SAP_PASSWORD", "changed");
+    let mut first = user.client(&[]);
+    eventually(|| "the note to be marked".into(), || user.file(".waiting"));
+    first.end();
+    user.client(&[]).end();
+    assert_eq!(sandbox.status()["failed_logons"], 1);
 }

@@ -103,7 +103,7 @@ fn a_har_file_holds_no_secret_and_values_only_if_asked() {
             .press("Bsy-index <> 424242\rR")
             .stands_at(65)
             .press("Wlv_total if lv_total > 1.4242\r")
-            .see("armed you watch");
+            .see("armed by you watch");
         screen
             .press("ilo_order\r")
             .see("Müller")
@@ -111,7 +111,15 @@ fn a_har_file_holds_no_secret_and_values_only_if_asked() {
             .see("1 0010 CABLE")
             .press("l=SECRETWORD\r")
             .see("1 0010 SECRETWORD");
-        screen.press(ESC).press("c").see("at watchpoint").press("c").see("Order total").see("FINISHED").press("T").see("1 failed");
+        screen
+            .press(ESC)
+            .press("c")
+            .see("at watchpoint")
+            .press("c")
+            .see("Order total")
+            .see("FINISHED")
+            .press("T")
+            .see("1 failed");
         screen
             .press(":har plain.har\r")
             .see("Saved plain.har")

@@ -276,3 +276,69 @@ fn text_from_the_server_never_reaches_the_terminal_as_control_codes() {
     screen.press("\r").see("Value").press("c").see("Basket␛]0;owned␇").quit();
     assert!(!screen.written().contains("\x1b]0;") && !screen.written().contains(['\x07', '\u{9b}']));
 }
+
+#[test]
+fn a_logon_form_in_mid_session_ends_all_traffic_at_once() {
+    let (_sandbox, proxy, user) = behind_proxy(&[]);
+    let mut client = user.client(&[]);
+    client.call("search", json!({"query": "Z"}));
+    proxy.forget();
+    proxy.on("", || Verdict::Answer(Answer::page(200, "Logon")));
+    client.fails("search", json!({"query": "Z"}), "logon");
+    client.fails("wait", json!({}), "logon");
+    assert_eq!(proxy.count(""), 2);
+}
+
+#[test]
+fn a_service_that_refuses_is_an_answer_and_no_failed_logon() {
+    let (_sandbox, proxy, user) = behind_proxy(&[]);
+    proxy.on("/sap/opu/", || Verdict::Answer(Answer::page(401, "Not for you")));
+    let mut client = user.client(&[]);
+    assert!(
+        client.call("run", json!({"http": "/sap/opu/x?sap-client=001"}))["output"]
+            .as_str()
+            .unwrap()
+            .starts_with("HTTP 401")
+    );
+    for path in ["/sap/opu/x?sap-client=200", "/sap/opu/x?a=1&SAP%2dPASSWORD=x"] {
+        client.fails("run", json!({"http": path}), "invalid_arguments");
+    }
+    assert_eq!((client.stop_in("ycl_demo01", 29)["state"].as_str(), proxy.count("/sap/opu/")), (Some("stopped"), 1));
+}
+
+#[test]
+fn values_are_never_those_of_a_frame_that_stayed_selected() {
+    let (_sandbox, proxy, user) = behind_proxy(&[]);
+    let mut client = user.client(&["--allow", "change"]);
+    client.stop_in("ycl_demo01", 33);
+    assert_eq!(client.call("variables", json!({"names": ["lv_total"], "frame": 1}))["variables"][0]["value"], "0.00");
+    proxy.next("stepOver", vec![Verdict::Answer(Answer::exception(400, "", "Refused as a whole"))]);
+    client.fails("step", json!({"action": "over", "stop_id": client.stop_id}), "refused");
+    assert_eq!(
+        client.call("set_variable", json!({"name": "lv_total", "value": "1", "stop_id": client.stop_id}))["old"],
+        "80.70"
+    );
+    client.step("continue");
+    assert_eq!(client.value("lv_total"), "-19.00");
+}
+
+#[test]
+fn attributes_are_found_under_their_objects_ids() {
+    let (_sandbox, proxy, user) = behind_proxy(&[]);
+    proxy.on("getVariables", || {
+        Verdict::Rewrite(Box::new(|answer| {
+            for (path, id) in [("MS_CUSTOMER-ID", "{O:1}-ID"), ("LO_ORDER-&gt;MS_CUSTOMER-ID", "{O:2}-ID")] {
+                answer.body =
+                    answer.body.replace(&format!("<ID>{path}</ID><NAME>{path}<"), &format!("<ID>{id}</ID><NAME>ID<"));
+            }
+        }))
+    });
+    let mut client = user.client(&[]);
+    client.stop_in("zcl_orders", 65);
+    client.call("variables", json!({"names": ["lo_order"], "depth": 0}));
+    let read = client.call("variables", json!({"names": ["lo_order->ms_customer-id", "ms_customer-id", "other->id"]}));
+    assert_eq!(
+        (names_and_values(&read["variables"]), &read["unknown"]),
+        (json!({"LO_ORDER->MS_CUSTOMER-ID": "004711", "MS_CUSTOMER-ID": "000000"}), &json!(["OTHER->ID"]))
+    );
+}

@@ -47,10 +47,10 @@ fn one_steps_past_the_bug_goes_back_and_replays_the_same_stops() {
     screen
         .press(":save bad.abaprun\r")
         .see("It holds business data")
-        .press(":save bare.abaprun novalues\r")
+        .press(":save novalues\r\r")
         .see("without values")
         .quit();
-    let bare = std::fs::read_to_string(user.home().join("bare.abaprun")).unwrap();
+    let bare = std::fs::read_to_string(user.home().join("zcl_orders.abaprun")).unwrap();
     assert!(
         bare.contains("LV_PERCENT") && !bare.contains("285.00") && !bare.contains("105.00") && !bare.contains("004711")
     );
@@ -64,7 +64,12 @@ fn one_steps_past_the_bug_goes_back_and_replays_the_same_stops() {
         .see("◀ 50")
         .see("LV_PERCENT 10 ← 0");
     replay.press("}").see("◀ 57").see("RV_TOTAL 285.00").press("R").see("This is a recording").quit();
-    user.screen(&["replay", "bare.abaprun"]).press(">").see("◀ 48").see("LV_PERCENT (not saved)");
+    user.screen(&["replay", "zcl_orders.abaprun"])
+        .press(">")
+        .see("◀ 48")
+        .see("LV_PERCENT (not saved)")
+        .press(":compare bad.abaprun\r")
+        .see("The two runs agree");
 }
 
 #[test]
@@ -115,7 +120,11 @@ fn a_logpoint_logs_and_goes_on_at_one_request_a_hit() {
         json!(["A001: net=37.50 {nothing?} {", "B002: net=48.00 {nothing?} {", "C003: net=-20.00 {nothing?} {"])
     );
     assert_eq!(
-        (&end["state"], proxy.count("debugger/batch"), proxy.requests("").iter().filter(|sent| sent.head.contains("method=get")).count()),
+        (
+            &end["state"],
+            proxy.count("debugger/batch"),
+            proxy.requests("").iter().filter(|sent| sent.head.contains("method=get")).count()
+        ),
         (&json!("finished"), 4, 0)
     );
     client.call("remove_breakpoints", json!({"all": true}));
@@ -135,6 +144,8 @@ fn a_trace_batches_its_steps_folds_loops_and_ends_at_a_condition() {
     let mut client = user.client(&[]);
     client.stop_in("zcl_count", 8);
     client.fails("history", json!({"trace": {"steps": 5, "until": "lv_sum"}}), "invalid_arguments");
+    client.fails("history", json!({"trace": {"steps": 5, "until": "lv_summ > 1"}}), "invalid_arguments");
+    client.fails("history", json!({"save": "notes.txt", "values": false}), "invalid_arguments");
     let traced = client.call("history", json!({"trace": {"steps": 100}}));
     assert_eq!((&traced["traced"], proxy.count("method=stepOver")), (&json!(100), 5));
     assert!(traced["stops"][0]["passes"] == 33 && traced["stops"].as_array().unwrap().len() < 5, "{traced}");

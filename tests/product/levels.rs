@@ -16,6 +16,7 @@ fn look_reads_and_nothing_more() {
         ("run", json!({"class": "ycl_demo01"})),
         ("wait", json!({"user": "tester"})),
         ("release", json!({})),
+        ("wait", json!({"terminal_id": "other"})),
     ];
     for (tool, arguments) in calls {
         assert!(client.fails(tool, arguments, "not_allowed").contains("--allow drive"), "{tool}");

@@ -62,7 +62,7 @@ fn objects_are_found_by_tree_name_fragment_method_and_text() {
     let place = screen.click(place).see("│ basket").place_of("  basket  ");
     screen.click(place).see("BASKET 38/56");
     screen.press("ozcl_orderz\r").see("There is no object ZCL_ORDERZ on this system. Did you mean ZCL_ORDERS?");
-    screen.press("?").see("F6 n Step over").press(ESC).see_no("Step over");
+    screen.press("?").see("F6 n :step_over Step over").press(ESC).see_no("Step over");
 }
 
 #[test]

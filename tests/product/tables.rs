@@ -143,7 +143,7 @@ fn exported_text_stays_text() {
         .see_no("Scanning")
         .press("Erows.csv\r")
         .see("Overwrite it?");
-    screen.press("y").see("Saved 1 rows");
+    screen.press("y").see("Saved 1 row to");
     assert_eq!(std::fs::read_to_string(user.home().join("rows.csv")).unwrap(), "SUM,ID\n3.0,0009\n");
     screen.press("Eno/such/folder.csv\r").see("The export cannot be written");
 }

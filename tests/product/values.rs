@@ -88,7 +88,7 @@ fn references_field_symbols_long_strings_and_bytes_are_read() {
     client.end();
 
     let mut screen = user.screen(&["zcl_odd"]);
-    screen.press("R").stands_at(14).see("out->write( lv_number ). lv_number = -42");
+    screen.press("R").stands_at(14).see("out->write( lv_number ). « lv_number = -42");
     screen
         .press("ilv_long\r")
         .see("99,100,")

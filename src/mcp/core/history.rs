@@ -27,7 +27,7 @@ pub struct History {
     /// List from this stop_id on
     from: Option<u64>,
     trace: Option<Steps>,
-    /// Save the run to this new file
+    /// Save the run to this new .abaprun file
     save: Option<String>,
     /// With save; default true
     values: Option<bool>,
@@ -72,8 +72,8 @@ pub async fn history(
         (Some(name), None, None, _) => changes(&engine.recording(run, Recording::clone)?, &clean_name(&name)?, from),
         (None, Some(file), None, _) => {
             let path = typed_path(&file);
-            if path.exists() {
-                return Err(Error::invalid(format!("{file} exists. Name a new file.")));
+            if path.exists() || path.extension().is_none_or(|ending| ending != "abaprun") {
+                return Err(Error::invalid("Name a file that does not exist yet, and that ends in .abaprun."));
             }
             let (with_values, stops) =
                 (values != Some(false), engine.save_run(run, &path, values != Some(false)).await?);

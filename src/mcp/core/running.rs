@@ -238,6 +238,12 @@ pub async fn release(context: Arc<Context>, Release { terminate, others }: Relea
     let held = || engine.read(|state| state.require_stop().and_then(|stop| state.run_at(stop.id).cloned()));
     match (terminate, others) {
         (true, true) => return Err(Error::invalid("Give `terminate` or `others`, not both.")),
+        (true, _) if held().is_ok_and(|run| !context.memory.lock().core.knows(run.stop.id)) => {
+            return Err(Error::new(
+                Kind::StaleStop,
+                "The run has moved since your last result, so nothing was terminated.",
+            ));
+        }
         (true, _) => engine.terminate(held()?.stop.id).await?,
         (_, true) => engine.keep_only(held()?.id).await?,
         _ => timeout_at(deadline(None), engine.release()).await.unwrap_or(Ok(()))?,

@@ -32,9 +32,12 @@ use super::{Options, Release};
 
 const SERVER_NAME: &str = "sandbox_SBX_00";
 
+/// When each file of the `--source` folder was last changed.
+type Stamps = Vec<(PathBuf, Option<SystemTime>)>;
+
 pub struct Server {
     options: Options,
-    repository: Mutex<(Vec<(PathBuf, Option<SystemTime>)>, Arc<Repository>)>,
+    repository: Mutex<(Stamps, Arc<Repository>)>,
     shared: Mutex<Shared>,
     /// Wakes the listeners' polls.
     changed: Notify,

@@ -72,7 +72,9 @@ impl Server {
             let observer: Observer = Box::new(move |machine, event| {
                 // The caller hears of a dump while the post-mortem is still open.
                 debuggee.observe(machine, event, |dump| {
-                    (on_dump == OnDump::Fail).then(|| send_early(server_error(&dump.text))).unwrap_or(())
+                    if on_dump == OnDump::Fail {
+                        send_early(server_error(&dump.text))
+                    }
                 })
             });
             let machine = Machine::new(server.repository(), observer);

@@ -165,6 +165,7 @@ pub enum Target {
     Reference(Expr),
 }
 
+#[expect(clippy::large_enum_variant, reason = "a program has few loops, and each is built once")]
 pub enum Repeat {
     Times(Option<Expr>),
     While(Expr),

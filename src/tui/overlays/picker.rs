@@ -28,7 +28,7 @@ pub struct Choice {
 type Typed = fn(&mut App, &str, Option<Choice>);
 
 pub struct Picker {
-    pub title: &'static str,
+    pub title: String,
     input: Input,
     choices: Vec<Choice>,
     /// Indexes of choices, the best first.
@@ -48,10 +48,10 @@ impl Choice {
 }
 
 impl Picker {
-    pub fn new(title: &'static str, choices: Vec<Choice>) -> Self {
+    pub fn new(title: impl Into<String>, choices: Vec<Choice>) -> Self {
         let matches = (0..choices.len()).collect();
         Self {
-            title,
+            title: title.into(),
             input: Input::default(),
             choices,
             matches,
@@ -141,7 +141,7 @@ impl Picker {
 
     pub(super) fn draw(&mut self, app: &mut App, buffer: &mut Buffer, body: Rect) -> Position {
         let height = if self.typed.is_some() { HEIGHT } else { self.choices.len().clamp(1, HEIGHT.into()) as u16 };
-        let inner = app.draw_dialog(buffer, body, self.title, (body.width.min(84), height + 1));
+        let inner = app.draw_dialog(buffer, body, &self.title, (body.width.min(84), height + 1));
         let list = Rect { y: inner.y + 1, height: inner.height.saturating_sub(1), ..inner };
         let labels =
             self.matches.iter().map(|index| text::width(&self.choices[*index].label)).max().unwrap_or(0).min(48);

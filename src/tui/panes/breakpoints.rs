@@ -44,7 +44,7 @@ impl App {
             1 => "  1 hit".into(),
             hits => format!("  {hits} hits"),
         };
-        let setter = if breakpoint.set_by == Who::Ai { "AI " } else { "you" };
+        let setter = if breakpoint.set_by == Who::Ai { "by AI " } else { "by you" };
         let message = breakpoint.message().map(|message| format!("  {message}")).unwrap_or_default();
         let spans = vec![
             " ".into(),

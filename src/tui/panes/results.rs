@@ -45,7 +45,8 @@ impl App {
         }
         for class in tests.chunk_by(|a, b| a.class == b.class) {
             rows.push(Item::Note(Line::styled(format!(" {}", class[0].class), Style::new().bold())));
-            for test in class {
+            let (passed, failed): (Vec<_>, Vec<_>) = class.iter().partition(|test| test.failures.is_empty());
+            for test in failed.into_iter().chain(passed) {
                 rows.push(Item::Test(test.clone()));
                 for failure in &test.failures {
                     let texts = std::iter::once(&failure.title).chain(&failure.details);

@@ -16,6 +16,7 @@ use crate::tui::layout::Title;
 use crate::tui::text::{self, span};
 
 const MARKS_WIDTH: u16 = 2;
+const MIN_NOTE_WIDTH: usize = 14;
 const MAX_DRAWN_BYTES: usize = 4_000;
 
 fn number_width(source: &Source) -> u16 {
@@ -175,7 +176,7 @@ impl App {
         if let Some(message) =
             breakpoint.filter(|known| known.arming() != Arming::Disabled).and_then(|known| known.message())
         {
-            return span(format!("← {message}"), self.theme.bad);
+            return span(if width < MIN_NOTE_WIDTH { String::new() } else { format!("← {message}") }, self.theme.bad);
         }
         if let Some(stop) = self
             .stop()
@@ -208,13 +209,17 @@ impl App {
                 .map(|known| super::breakpoints::terms(known) + if known.set_by == Who::Ai { " (AI)" } else { "" })
                 .unwrap_or_default()
         };
-        let text = match names.first() {
-            // A number that is cut off would be a wrong one.
-            Some(first) if text::width(&shown(first)) > width => String::new(),
-            Some(first) if text::width(&named) > width => shown(first),
-            Some(_) => named,
-            None => terms().trim().into(),
-        };
-        span(text, self.theme.quiet.italic())
+        // A value with no name is clear only if the line has no other, or begins with it.
+        let bare = names
+            .first()
+            .filter(|first| names.len() == 1 || line.trim_start().to_uppercase().starts_with(*first))
+            .map(shown);
+        // A number that is cut off would be a wrong one.
+        let fitting = [Some(named), bare].into_iter().flatten().find(|text| text::width(text) + 2 <= width);
+        let text = if names.is_empty() { Some(terms().trim().to_owned()) } else { fitting };
+        span(
+            text.filter(|text| !text.is_empty()).map(|text| format!("« {text}")).unwrap_or_default(),
+            self.theme.quiet.italic(),
+        )
     }
 }
