@@ -9,6 +9,7 @@ use crate::config::Level;
 impl Engine {
     /// Catches the runs of another user, or of a terminal. With neither, the profile's user again.
     pub async fn debug_as(&self, user: Option<&str>, terminal: Option<&str>) -> Result<()> {
+        self.require(Level::Drive, "change whose runs are caught")?;
         let mut identity = self.read(|state| state.identity.clone());
         identity.mode = if terminal.is_some() { Mode::Terminal } else { Mode::User };
         identity.user = user.map_or(Ok(self.own_user()), |user| typed("user", user, 40))?.to_uppercase();

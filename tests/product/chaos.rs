@@ -82,7 +82,7 @@ fn debug_run(client: &mut Client, proxy: &Proxy) -> u64 {
         if let Ok(read) = client.attempt("variables", json!({"names": ["lv_total", "lv_count"]})) {
             let values = names_and_values(&read["variables"]);
             // Another run, whose start was given up for lost, may have come to the front since.
-            let is_same_stop = client.call("stack", json!({}))["stop_id"] == state["stop_id"];
+            let is_same_stop = outcome(client.attempt("stack", json!({})))["stop_id"] == state["stop_id"];
             assert!(
                 !is_same_stop
                     || is_true(line, values["LV_TOTAL"].as_str().unwrap(), values["LV_COUNT"].as_str().unwrap()),

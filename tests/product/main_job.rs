@@ -21,7 +21,7 @@ fn with_no_config_one_stops_and_steps_on_the_smallest_screen() {
 fn the_server_pane_shows_whole_exchanges_and_no_secret() {
     let user = User::new();
     let mut screen = user.screen(&[]);
-    screen.press(":29\rb").see("waiting for the answer").press("@");
+    screen.press(":29\rb").see("POST debugger/listeners waiting for the answer").press("@");
     let place = screen.see("request and response").place_of("debugger/breakpoints");
     screen
         .click(place)

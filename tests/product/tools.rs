@@ -81,7 +81,8 @@ fn steps_answer_in_few_bytes() {
 
 #[test]
 fn wrong_calls_are_refused_and_the_session_carries_on() {
-    let user = User::new();
+    // The client checks that every line on stdout is JSON-RPC.
+    let user = User::new().with("RUST_LOG", "trace");
     let mut client = user.client(&[]);
     assert!(client.fails("stepp", json!({}), "unknown_tool").contains("step, stack"));
     assert!(client.fails("step", json!({"action": "over"}), "invalid_arguments").contains("stop_id"));

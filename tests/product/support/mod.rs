@@ -17,7 +17,7 @@ pub use tls::Tls;
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_abapdbg");
 pub const DEMO: &str = "/sap/bc/adt/oo/classes/ycl_demo01/source/main";
 /// Only a failing test waits this long.
-pub const PATIENCE: Duration = Duration::from_secs(if option_env!("QUICK").is_some() { 60 } else { 240 });
+pub const PATIENCE: Duration = Duration::from_secs(240);
 
 /// Asks until the condition gives a value.
 #[track_caller]
