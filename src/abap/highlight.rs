@@ -18,6 +18,8 @@ pub enum Role {
 /// Byte ranges within one line, in order. Blanks and symbols have none.
 pub type LineRoles = Vec<(Range<usize>, Role)>;
 
+const BEFORE_A_NAME: [&str; 7] = ["->", "=>", "METHOD", "METHODS", "CLASS-METHODS", "FORM", "PERFORM"];
+
 static KEYWORDS: LazyLock<HashSet<&str>> =
     LazyLock::new(|| include_str!("../../assets/keywords.txt").split_whitespace().collect());
 
@@ -25,15 +27,16 @@ static KEYWORDS: LazyLock<HashSet<&str>> =
 pub fn highlight(source: &str) -> Vec<LineRoles> {
     let starts: Vec<usize> = std::iter::once(0).chain(source.match_indices('\n').map(|(at, _)| at + 1)).collect();
     let mut lines = vec![LineRoles::new(); starts.len()];
-    let mut after_selector = false;
+    let mut is_name_due = false;
     for token in tokenize(source) {
-        let is_member = std::mem::replace(&mut after_selector, matches!(token.text, "->" | "=>"));
+        let leads_to_name = BEFORE_A_NAME.iter().any(|word| word.eq_ignore_ascii_case(token.text));
+        let is_name = std::mem::replace(&mut is_name_due, leads_to_name);
         let role = match token.kind {
             Kind::Symbol => continue,
             Kind::Comment => Role::Comment,
             Kind::Number => Role::Number,
             Kind::Text | Kind::String | Kind::Template => Role::Literal,
-            Kind::Word if !is_member && KEYWORDS.contains(token.text.to_ascii_uppercase().as_str()) => Role::Keyword,
+            Kind::Word if !is_name && KEYWORDS.contains(token.text.to_ascii_uppercase().as_str()) => Role::Keyword,
             Kind::Word => Role::Name,
         };
         let mut offset = token.offset;
@@ -56,5 +59,6 @@ mod tests {
         assert_eq!(lines[0], [(0..5, Role::Keyword), (6..7, Role::Number)]);
         assert_eq!(lines[1], [(0..3, Role::Name), (5..10, Role::Name), (12..16, Role::Literal)]);
         assert_eq!(lines[2], [(0..2, Role::Literal)]);
+        assert_eq!(highlight("method add.")[0], [(0..6, Role::Keyword), (7..10, Role::Name)]);
     }
 }

@@ -11,8 +11,10 @@ use super::system::{endpoint, without_password};
 use crate::adt::{Connection, Credentials, Lane, Session, logon};
 use crate::config::{self, Asking, Auth, Config, Keyring, Profile, System, typed_path};
 
+const MAX_ROUNDS_OF_QUESTIONS: usize = 3;
+
 /// What is not given is asked for. With --url, only what is required.
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 pub struct Arguments {
     /// Such as https://sap.example.com:44300
     #[arg(long)]
@@ -62,13 +64,33 @@ fn absolute(path: Option<String>) -> Result<Option<String>> {
 }
 
 impl Arguments {
+    fn asks_all(&self) -> bool {
+        self.url.is_none() && self.service_key.is_none()
+    }
+
+    /// After a wrong answer a person is asked again, with what they typed on offer.
+    fn profile(self, name: &str, mut old: System, config: &Config) -> Result<(System, Profile)> {
+        let mut rounds = if self.asks_all() && stdin().is_terminal() { MAX_ROUNDS_OF_QUESTIONS } else { 1 };
+        loop {
+            let system = self.clone().complete(old.clone())?;
+            rounds -= 1;
+            match Profile::new(name, system.clone(), config.folder()) {
+                Err(error) if rounds > 0 => writeln!(stderr(), "Once more, since {error:#}.")?,
+                outcome => return Ok((system, outcome?)),
+            }
+            let System { url, client, user, language, .. } = system;
+            // An address with a password in it must not be printed.
+            old = System { url: if url.contains('@') { old.url } else { url }, client, user, language, ..old };
+        }
+    }
+
     /// `old` is the profile as it stands, if there is one.
     fn complete(self, old: System) -> Result<System> {
         ensure!(
             self.proxy.as_ref().is_none_or(|proxy| !proxy.contains('@')),
             "the proxy's password would be stored. Put that proxy in HTTPS_PROXY"
         );
-        let asks_all = self.url.is_none() && self.service_key.is_none();
+        let asks_all = self.asks_all();
         let optional = |given: Option<String>, question, usual| {
             if given.is_none() && asks_all { ask(question, usual) } else { Ok(given.or(usual)) }
         };
@@ -135,8 +157,7 @@ pub async fn run(arguments: Arguments, shared: Shared) -> Result<()> {
     let (name, old) =
         known.map_or((name.trim().to_owned(), System::default()), |(name, old)| (name.clone(), old.clone()));
     ensure!(!name.is_empty(), "the system needs a name, such as dev");
-    let system = arguments.complete(old)?;
-    let profile = Profile::new(&name, system.clone(), config.folder())?;
+    let (system, profile) = arguments.profile(&name, old, &config)?;
     let (secret, user) = prove(&profile).await.context("nothing was saved")?;
 
     let method = profile.auth.to_possible_value().map(|word| word.get_name().to_owned());

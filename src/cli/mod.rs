@@ -41,7 +41,7 @@ struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
     /// The class, program or function module to open
-    #[arg(value_name = "OBJECT[:LINE]")]
+    #[arg(value_name = "OBJECT[:LINE]", value_parser = object)]
     object: Option<String>,
     /// Also start the MCP bridge, so that an AI can share the session
     #[arg(long)]
@@ -98,6 +98,18 @@ enum Command {
     Doctor(doctor::Arguments),
     /// Print the completion script for a shell
     Completions { shell: clap_complete::Shell },
+}
+
+/// A misspelt command would log on and look for an object of that name. Customer objects start with Y or Z.
+fn object(text: &str) -> Result<String, String> {
+    let (word, arguments) = (text.trim().to_lowercase(), Arguments::command());
+    let mut commands = arguments.get_subcommands().map(clap::Command::get_name);
+    match commands.find(|command| strsim::osa_distance(command, &word) <= 1) {
+        Some(command) if !word.starts_with(['y', 'z']) && !word.contains(':') => {
+            Err(format!("did you mean `abapdbg {command}`? For an object of this name, add a line: {word}:1"))
+        }
+        _ => Ok(text.into()),
+    }
 }
 
 pub fn main() -> ExitCode {

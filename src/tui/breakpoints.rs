@@ -30,7 +30,7 @@ impl App {
             })
         };
         match self.selected() {
-            Some(Item::Breakpoint(breakpoint)) => {
+            Some(Item::Breakpoint(breakpoint, _)) => {
                 act(self, breakpoint.target.clone(), Some((breakpoint.id, breakpoint.wish())))
             }
             _ if self.focus == Pane::Breakpoints || !self.grids.is_empty() => {

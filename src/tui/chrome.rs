@@ -153,7 +153,7 @@ impl App {
                 ("watchpoint", "watchpoint"),
                 ("inspect", "inspect"),
             ],
-            (_, Some(Item::Breakpoint(_))) => vec![
+            (_, Some(Item::Breakpoint(..))) => vec![
                 ("enter", "go"),
                 ("edit_breakpoint", "edit"),
                 ("enable", "on/off"),

@@ -34,7 +34,10 @@ fn a_broken_config_is_an_error_and_never_the_sandbox() {
 
 #[test]
 fn wrong_use_and_missing_pieces_have_their_own_exit_status() {
-    let cases: [(User, &[&str], i32, &str); 7] = [
+    let cases: [(User, &[&str], i32, &str); 10] = [
+        (User::new(), &["docter"], 2, "did you mean `abapdbg doctor`?"),
+        (User::new(), &["LOGON"], 2, "did you mean `abapdbg login`?"),
+        (User::new(), &["zlogin"], 1, "needs a terminal"),
         (User::new(), &["--mcp-listen", "0.0.0.0:1"], 2, "not a loopback address"),
         (User::new(), &["mcp", "--allow", "all"], 2, "look, drive, change"),
         (User::new(), &["--config", "absent.toml"], 1, "cannot read the config absent.toml"),

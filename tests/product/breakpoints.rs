@@ -191,3 +191,11 @@ fn a_watchpoint_tells_which_statement_changed_a_variable() {
         .see("at watchpoint LV_COUNT: 0 → 1")
         .see("30 lv_count = 1. ← changed LV_COUNT: 0 → 1");
 }
+
+#[test]
+fn a_long_warning_can_be_read_on_a_small_screen() {
+    let user = User::new();
+    let mut screen = Screen::open(&user, &[], (80, 24));
+    screen.press(":exception cx_no_such_class\r").see("Breakpoints 1");
+    screen.press("@]").see("┃ no global class has this name: unless it is a local one, it never stops");
+}

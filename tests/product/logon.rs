@@ -75,6 +75,16 @@ fn login_proves_and_saves_a_profile_and_keeps_the_comments() {
 }
 
 #[test]
+fn login_asks_again_after_a_wrong_answer_and_keeps_the_others() {
+    let sandbox = Sandbox::start(&[]);
+    let user = User::new().with("SAP_PASSWORD", "sandbox");
+    let mut screen = user.screen(&["login", "--system", "dev"]);
+    screen.press(&format!("{}\r1000\rdeveloper\r\r", sandbox.url)).see("Once more, since the client `1000`");
+    screen.press("\r1\r\r\r").see("Logged on as DEVELOPER");
+    assert_eq!(screen.ends(), 0);
+}
+
+#[test]
 fn login_works_from_a_script() {
     let sandbox = Sandbox::start(&[]);
     let user = User::new();

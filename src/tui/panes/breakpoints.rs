@@ -5,7 +5,17 @@ use ratatui::text::{Line, Span};
 use super::{Item, Pane};
 use crate::engine::{Arming, Breakpoint, Who};
 use crate::tui::app::App;
-use crate::tui::text::span;
+use crate::tui::text::{self, span};
+
+const INDENT: usize = 3;
+
+/// A message that does not fit beside its breakpoint stands under it.
+#[derive(Clone)]
+pub enum Part {
+    Whole,
+    Head,
+    Message(String),
+}
 
 /// Its condition, hit count and message, each after a blank.
 pub fn terms(breakpoint: &Breakpoint) -> String {
@@ -24,7 +34,18 @@ impl App {
                 &format!("None yet. {toggle} sets one on a line, and {add} one of another kind."),
             );
         }
-        self.state.breakpoints.iter().map(|breakpoint| Item::Breakpoint(breakpoint.clone().into())).collect()
+        let width = self.width_of(Pane::Breakpoints);
+        let rows = |breakpoint: &Breakpoint| {
+            let item = |part| Item::Breakpoint(breakpoint.clone().into(), part);
+            match breakpoint.message() {
+                Some(message) if self.breakpoint_line(breakpoint, &Part::Whole).width() > width => {
+                    let lines = text::wrap(message, width.saturating_sub(INDENT + 1)).into_iter().map(Part::Message);
+                    [Part::Head].into_iter().chain(lines).map(item).collect()
+                }
+                _ => vec![item(Part::Whole)],
+            }
+        };
+        self.state.breakpoints.iter().flat_map(rows).collect()
     }
 
     pub(super) fn breakpoint_mark(&self, breakpoint: &Breakpoint) -> Span<'static> {
@@ -37,7 +58,13 @@ impl App {
         }
     }
 
-    pub(super) fn breakpoint_line(&self, breakpoint: &Breakpoint) -> Line<'static> {
+    pub(super) fn breakpoint_line(&self, breakpoint: &Breakpoint, part: &Part) -> Line<'static> {
+        let tone = if breakpoint.arming() == Arming::Pending { self.theme.quiet } else { self.theme.bad };
+        let message = match part {
+            Part::Whole => breakpoint.message().map(|message| format!("  {message}")).unwrap_or_default(),
+            Part::Head => String::new(),
+            Part::Message(line) => return span(format!("{:INDENT$}{line}", ""), tone).into(),
+        };
         let state = format!("{:?}", breakpoint.arming()).to_lowercase();
         let hits = match breakpoint.hits {
             0 => String::new(),
@@ -45,7 +72,6 @@ impl App {
             hits => format!("  {hits} hits"),
         };
         let setter = if breakpoint.set_by == Who::Ai { "by AI " } else { "by you" };
-        let message = breakpoint.message().map(|message| format!("  {message}")).unwrap_or_default();
         let spans = vec![
             " ".into(),
             self.breakpoint_mark(breakpoint),
@@ -53,7 +79,7 @@ impl App {
             breakpoint.target.to_string().into(),
             span(terms(breakpoint), self.theme.accent),
             span(hits, self.theme.quiet),
-            span(message, if breakpoint.arming() == Arming::Pending { self.theme.quiet } else { self.theme.bad }),
+            span(message, tone),
         ];
         spans.into()
     }

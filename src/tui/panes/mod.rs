@@ -55,7 +55,7 @@ pub enum Item {
     Run(Run),
     /// With a text, a further line of its meaning.
     Exchange(Arc<Exchange>, Option<String>),
-    Breakpoint(Box<Breakpoint>),
+    Breakpoint(Box<Breakpoint>, breakpoints::Part),
     /// One line of the output.
     Output(Range<usize>),
     Test(Test),
@@ -120,7 +120,7 @@ impl App {
             ),
             Item::Run(run) => self.run_line(run),
             Item::Exchange(exchange, more) => self.exchange_line(exchange, more.as_deref(), width),
-            Item::Breakpoint(breakpoint) => self.breakpoint_line(breakpoint),
+            Item::Breakpoint(breakpoint, part) => self.breakpoint_line(breakpoint, part),
             Item::Output(range) => format!(
                 " {}",
                 self.state.output.as_deref().and_then(|output| output.get(range.clone())).unwrap_or_default()
@@ -159,7 +159,7 @@ impl App {
                     format!("# Request\n{}\n\n# Response\n{}", exchange.request_text(), exchange.response_text());
                 self.view(format!("{} {}", exchange.method, exchange.short_path()), text);
             }
-            Some(Item::Breakpoint(breakpoint)) => match breakpoint.target.place() {
+            Some(Item::Breakpoint(breakpoint, _)) => match breakpoint.target.place() {
                 Some((source, line)) => self.visit(source.clone(), Some(line)),
                 None => self.edit_breakpoint(),
             },
