@@ -1,5 +1,7 @@
 //! Values as people read them: the sign in front, no padding, leading zeros kept.
 
+use rust_decimal::Decimal;
+
 /// SAP's technical types whose values are text, however much they look like numbers.
 const TEXT_TYPES: [&str; 7] = ["C", "N", "D", "T", "X", "CString", "XString"];
 
@@ -33,6 +35,12 @@ pub fn unquoted(text: &str) -> String {
             Some(inner.replace(&format!("{quote}{quote}"), &quote.to_string()))
         })
         .unwrap_or_else(|| text.into())
+}
+
+/// Takes SAP's form of a number, and a person's.
+pub fn number(text: &str) -> Option<Decimal> {
+    let text = readable("P", text);
+    text.parse().ok().or_else(|| Decimal::from_scientific(&text).ok())
 }
 
 #[cfg(test)]

@@ -21,7 +21,7 @@ pub async fn run(Arguments { mut object, mcp, mcp_listen, shared, .. }: Argument
     let mut engine = chosen.start(true, Asking::IfNeeded).await?;
     let (bridge_address, tools) =
         (mcp_listen.or(config.mcp.listen), shared.tools.or(config.mcp.tools).unwrap_or_default());
-    let wants_bridge = mcp || mcp_listen.is_some() || config.mcp.enabled;
+    let mut wants_bridge = mcp || mcp_listen.is_some() || config.mcp.enabled;
     let sandbox_name = (!config.systems.contains_key(SANDBOX)).then(|| SANDBOX.to_owned());
     loop {
         let is_sandbox = engine.read(|state| state.system.is_sandbox);
@@ -42,10 +42,19 @@ pub async fn run(Arguments { mut object, mcp, mcp_listen, shared, .. }: Argument
         // A prompt for the next system's password must not keep this one's runs waiting.
         engine.shutdown().await.iter().for_each(|left| lifetime::report(left));
         let next = async {
-            match exit? {
-                None | Some(Exit::Quit) => Ok(None),
-                Some(Exit::LogOnAnew) => chosen.start(true, Asking::Always).await.map(Some),
-                Some(Exit::Switch(name)) => {
+            let Some((exit, had_bridge)) = exit? else { return Ok(None) };
+            wants_bridge = had_bridge;
+            match exit {
+                Exit::Quit => Ok(None),
+                Exit::LogOnAnew => {
+                    let level = engine.read(|state| state.level);
+                    let next = chosen.start(true, Asking::Always).await?;
+                    if next.read(|state| state.level) != level {
+                        next.set_level(level);
+                    }
+                    Ok(Some(next))
+                }
+                Exit::Switch(name) => {
                     let is_sandbox = Some(&name) == sandbox_name.as_ref();
                     let source = shared.source.clone().filter(|_| is_sandbox);
                     switch(
@@ -59,6 +68,9 @@ pub async fn run(Arguments { mut object, mcp, mcp_listen, shared, .. }: Argument
             }
         };
         let Some(next) = lifetime::until_the_end(next).await?.flatten() else { return Ok(()) };
+        if engine.read(|state| state.is_ai_paused) {
+            next.pause_ai(true);
+        }
         engine = next;
     }
 }

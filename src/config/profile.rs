@@ -90,8 +90,11 @@ impl Config {
             Profile::new("", System { url, user, client, language, insecure, ..System::default() }, Path::new(""))?;
         profile.name = profile.url.host_str().unwrap_or_default().into();
         let mut configured = self.systems.keys().filter_map(|name| self.profile(name).ok());
+        // With no client named, the system chooses one, which may be the productive one.
+        let may_be_same =
+            |client: &Option<String>| client.is_none() || profile.client.is_none() || *client == profile.client;
         profile.is_production =
-            configured.any(|known| known.is_production && known.url == profile.url && known.client == profile.client);
+            configured.any(|known| known.is_production && known.url == profile.url && may_be_same(&known.client));
         Ok(profile)
     }
 }

@@ -23,6 +23,10 @@ impl Format {
     }
 }
 
+pub fn unwritable(error: io::Error) -> Error {
+    Error::new(Kind::Refused, format!("The export cannot be written: {error}. Choose another file."))
+}
+
 impl Engine {
     /// Reads and writes page by page, and reports how many rows are done.
     pub async fn export<W: Write>(
@@ -32,14 +36,13 @@ impl Engine {
         mut exporter: Exporter<W>,
         progress: impl Fn(u64),
     ) -> Result<W> {
-        let failed = |error: io::Error| Error::new(Kind::Refused, format!("The export cannot be written: {error}."));
         let (mut done, columns) = (0, exporter.indexes.clone());
         for page in indexes.chunks(table.rows_per_page(columns.len()) as usize) {
-            exporter.add(&self.rows(table, page.into(), &columns).await?).map_err(failed)?;
+            exporter.add(&self.rows(table, page.into(), &columns).await?).map_err(unwritable)?;
             done += page.len() as u64;
             progress(done);
         }
-        exporter.finish().map_err(failed)
+        exporter.finish().map_err(unwritable)
     }
 }
 

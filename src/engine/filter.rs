@@ -4,12 +4,12 @@ use std::cmp::Ordering;
 
 use logos::Logos;
 use rust_decimal::Decimal;
-use wildmatch::WildMatch;
+use wildmatch::WildMatchPattern;
 
 use super::error::typed;
 use super::table::Column;
 use super::{Error, Node, Result, Shape, Table, Values};
-use crate::abap::value::{is_numeric, readable, unquoted};
+use crate::abap::value::{is_numeric, number, unquoted};
 
 #[derive(Debug, Clone)]
 pub enum Filter {
@@ -30,7 +30,9 @@ enum Test {
     /// These hold the orderings of cell and value that pass.
     Number(&'static [Ordering], Decimal),
     Text(&'static [Ordering], String),
-    Pattern(WildMatch),
+    Pattern(WildMatchPattern<'*', '+'>),
+    /// In lower case.
+    Contains(String),
 }
 
 #[derive(Logos, PartialEq, Clone, Copy)]
@@ -57,9 +59,23 @@ fn orderings(operator: &str) -> Option<&'static [Ordering]> {
     })
 }
 
-fn number(text: &str) -> Option<Decimal> {
-    let text = readable("P", text);
-    text.parse().ok().or_else(|| Decimal::from_scientific(&text).ok())
+fn constant(word: &str) -> Option<&'static str> {
+    match word.to_uppercase().as_str() {
+        "ABAP_TRUE" => Some("X"),
+        "ABAP_FALSE" | "SPACE" => Some(""),
+        _ => None,
+    }
+}
+
+/// The words of a condition, and for each whether it is a variable on the right of a comparison.
+fn words_of(condition: &str) -> Vec<(&str, bool)> {
+    let mut place = 0;
+    let word = |(token, span): (_, std::ops::Range<usize>)| {
+        let word = &condition[span];
+        place = if ["AND", "OR"].iter().any(|joint| joint.eq_ignore_ascii_case(word)) { 0 } else { place + 1 };
+        (word, place == 3 && token == Ok(Token::Word) && number(word).is_none() && constant(word).is_none())
+    };
+    Token::lexer(condition).spanned().map(word).collect()
 }
 
 impl Filter {
@@ -81,10 +97,13 @@ impl Filter {
 
     /// The variables that a condition compares, in upper case. Fails if it is no condition.
     pub(super) fn names_in(condition: &str) -> Result<Vec<String>> {
-        let words: Vec<String> =
-            Token::lexer(condition).spanned().map(|(_, span)| condition[span].to_uppercase()).collect();
-        let names: Vec<String> =
-            words.split(|word| word == "AND" || word == "OR").filter_map(|words| words.first().cloned()).collect();
+        let words = words_of(&condition.to_uppercase())
+            .into_iter()
+            .map(|(word, is_variable)| (word.to_owned(), is_variable))
+            .collect::<Vec<_>>();
+        let left = words.split(|(word, _)| word == "AND" || word == "OR").filter_map(|words| words.first());
+        let right = words.iter().filter(|(_, is_variable)| *is_variable);
+        let names: Vec<String> = left.chain(right).map(|(name, _)| name.clone()).collect();
         let columns = names.iter().map(|name| Column {
             name: name.clone(),
             technical_type: "C".into(),
@@ -110,7 +129,11 @@ impl Filter {
             shape: node.variable.shape,
         };
         let table = Table::of(nodes.iter().map(column).collect());
-        let filter = Self::parse(condition, &table)?;
+        let filled = words_of(condition).into_iter().map(|(word, is_variable)| {
+            let node = is_variable.then(|| values.find(&word.to_uppercase())).flatten();
+            node.map_or(word.into(), |node| format!("'{}'", node.variable.value.replace('\'', "''")))
+        });
+        let filter = Self::parse(&filled.collect::<Vec<_>>().join(" "), &table)?;
         Ok(filter.matches(
             &filter.columns(&table).into_iter().map(|index| nodes[index].variable.value.clone()).collect::<Vec<_>>(),
         ))
@@ -151,11 +174,12 @@ impl Comparison {
             ))
         };
         let [name, operator, value] = words else { return Err(malformed()) };
-        let (column, operator, value) = (table.column(name)?, operator.to_uppercase(), unquoted(value));
+        let value = constant(value).map_or_else(|| unquoted(value), Into::into);
+        let (column, operator) = (table.column(name)?, operator.to_uppercase());
         let technical_type = table.columns[column].technical_type.as_str();
         let test = match (operator.as_str(), orderings(&operator), number(&value)) {
-            ("CP", ..) => Test::Pattern(WildMatch::new_case_insensitive(&value.replace('+', "?"))),
-            ("CS", ..) => Test::Pattern(WildMatch::new_case_insensitive(&format!("*{value}*"))),
+            ("CP", ..) => Test::Pattern(WildMatchPattern::new_case_insensitive(&value)),
+            ("CS", ..) => Test::Contains(value.to_lowercase()),
             (_, None, _) => return Err(malformed()),
             (_, Some(passing), Some(number)) if is_numeric(technical_type) || technical_type == "N" => {
                 Test::Number(passing, number)
@@ -176,6 +200,7 @@ impl Comparison {
             Test::Number(passing, value) => number(cell).is_some_and(|cell| passing.contains(&cell.cmp(value))),
             Test::Text(passing, value) => passing.contains(&cell.trim_end().to_lowercase().cmp(value)),
             Test::Pattern(pattern) => pattern.matches(cell),
+            Test::Contains(part) => cell.to_lowercase().contains(part),
         }
     }
 }
@@ -199,6 +224,9 @@ mod tests {
             let quoted = format!("'{}'", text.replace('\'', "''"));
             assert_eq!(holds(&format!("a<{limit} and b = {quoted}")), Ok(cell < limit));
             assert_eq!(holds(&format!("B <> {quoted} AND A = 0 OR A GE {limit}")), Ok(cell >= limit));
+            for (typed, expected) in [("b CS '?'", false), ("b CS '*'", false), ("b CP '*?'", false), ("b CP '*+'", true), ("b <> abap_false", true)] {
+                assert_eq!(holds(typed), Ok(expected), "{typed}");
+            }
             assert!(holds(&noise).err().is_none_or(|error| error.kind == Kind::InvalidArguments));
         }
     }

@@ -107,7 +107,7 @@ impl Engine {
             .filter_map(|(_, frame)| frame.source.as_ref())
         {
             if recording.source(uri).is_none() {
-                recording.sources.insert(uri.clone(), self.cached_source(uri));
+                recording.sources.insert(uri.clone(), self.source_of_epoch(uri, epoch));
             }
         }
         let bytes = stop.own_bytes();

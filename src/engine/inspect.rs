@@ -6,7 +6,7 @@ use super::debuggee::Held;
 use super::error::typed;
 use super::reading::Wanted;
 use super::{Change, Engine, Error, Kind, Node, Result, Shape, Stop, StopId, Values, Variable};
-use crate::abap::value::{is_numeric, readable, unquoted};
+use crate::abap::value::{is_numeric, number, readable, unquoted};
 use crate::adt::batch::{Answers, Batch, Part};
 use crate::adt::{Call, debuggee, variables};
 
@@ -157,7 +157,6 @@ pub fn require(values: &Values, name: &str) -> Result<Node> {
 }
 
 fn is_same_value(variable: &Variable, asked: &str) -> bool {
-    let number = |text: &str| readable("P", text).parse::<rust_decimal::Decimal>().ok();
     let is_number = is_numeric(&variable.technical_type) && number(asked).is_some();
     if is_number {
         number(asked) == number(&variable.value)

@@ -30,6 +30,12 @@ pub struct Question {
     answers: mpsc::Sender<bool>,
 }
 
+impl PartialEq for Question {
+    fn eq(&self, other: &Self) -> bool {
+        self.answers.same_channel(&other.answers)
+    }
+}
+
 impl Question {
     pub fn answer(&self, is_allowed: bool) {
         _ = self.answers.try_send(is_allowed);

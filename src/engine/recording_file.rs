@@ -293,7 +293,11 @@ impl Engine {
             forgotten,
         });
         for (uri, kept) in &recording.sources {
-            match kept.clone().map_or(self.source(uri).await, Ok) {
+            let source = match kept {
+                Some(kept) => Ok(kept.clone()),
+                None => self.source(uri).await,
+            };
+            match source {
                 Ok(source) => writer.write(&Entry::Source { uri: uri.clone(), text: source.text.clone() }),
                 Err(error) => self.warn(format!("The recording lacks the source of {}. {error}", uri.title())),
             }
@@ -338,10 +342,10 @@ impl Engine {
                 warnings.into_iter().for_each(|warning| self.warn(warning));
                 Some(recording)
             }
-            None => self.recordings(|all| all.iter().rfind(|other| other.run != own.run).cloned()),
+            None => self.recordings(|all| all.iter().rfind(|other| other.run.0 < own.run.0).cloned()),
         };
         Ok(own.parting_from(&other.ok_or_else(|| {
-            Error::new(Kind::NotFound, "Only one run has been kept. Run again, or name a saved run.")
+            Error::new(Kind::NotFound, "No earlier run has been kept. Run again, or name a saved run.")
         })?))
     }
 }

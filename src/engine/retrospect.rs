@@ -37,7 +37,7 @@ pub struct Parting {
 impl Recording {
     /// With `within`, only the variable of that procedure, unless it is an attribute.
     pub fn life(&self, name: &str, within: Option<&Frame>) -> Vec<Turn> {
-        let mut last_seen: HashMap<(&str, &str, String), (String, &Stop)> = HashMap::new();
+        let mut last_seen: HashMap<(&str, String, String), (String, &Stop)> = HashMap::new();
         let mut turns = Vec::new();
         for stop in &self.stops {
             let Some((values, node)) = stop.values.get(&0).and_then(|values| Some((values, values.find(name)?))) else {
@@ -55,7 +55,13 @@ impl Recording {
                 vec![node]
             };
             for node in nodes {
-                let (value, owner) = (values.text(&node), if is_attribute { "" } else { &top.procedure });
+                // The same name of an own attribute means another variable in each object.
+                let owner = match is_attribute {
+                    true if node.path.trim_start_matches("ME->").contains("->") => String::new(),
+                    true => node.variable.id.to_string(),
+                    false => top.procedure.to_string(),
+                };
+                let value = values.text(&node);
                 if let Some((old, earlier)) =
                     last_seen.insert((&top.program, owner, node.path.clone()), (value.clone(), stop))
                     && old != value

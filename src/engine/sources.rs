@@ -129,6 +129,11 @@ impl Engine {
         self.core.sources.sources.lock().get(uri)?.1.get().cloned()
     }
 
+    /// Like `cached_source`, but never one from before it was last edited.
+    pub(super) fn source_of_epoch(&self, uri: &SourceUri, epoch: u64) -> Option<Arc<Source>> {
+        self.core.sources.sources.lock().get(uri).filter(|(cached, _)| *cached == epoch)?.1.get().cloned()
+    }
+
     /// Sources are fetched again when they are next needed.
     pub fn forget_sources(&self) {
         self.change(|state| state.source_epoch += 1);

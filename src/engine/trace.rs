@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use super::debuggee::Held;
 use super::{At, Engine, Error, Filter, Reason, Result, RunId, SourceUri, Step, Stop, StopId};
+use crate::abap::usage;
 use crate::adt::batch::Batch;
 use crate::adt::{self, ErrorKind, debuggee};
+use crate::config::Level;
 
 const MAX_STEPS: u32 = 100_000;
 /// A trace can be cancelled only between batches, so they start small.
@@ -56,10 +58,11 @@ impl Engine {
         }
         let values = self.evaluate(At { stop, frame: 0 }, names).await?;
         let source = self.stop(stop)?.top().source.as_ref().and_then(|uri| self.cached_source(uri));
-        let text = source.map(|source| source.text.to_uppercase()).unwrap_or_default();
+        let text =
+            source.iter().flat_map(|source| source.text.lines()).flat_map(usage::names).collect::<Vec<_>>().join(" ");
         match names.iter().find(|name| values.find(name).is_none() && !text.contains(name.as_str())) {
             Some(name) => Err(Error::invalid(format!(
-                "{name} is neither in view nor in this source, so no step was taken. Check the name."
+                "{name} is neither in view nor in this source, so no step was taken. Check the name, or put a text in quotes."
             ))),
             None => Ok(()),
         }
@@ -88,6 +91,7 @@ impl Held {
                 });
             }
             if self.is_wanted_back()
+                || self.engine.require_level(Level::Drive, "trace").is_err()
                 || self.engine.change(|state| state.tracing.as_mut().map(|(done, _)| *done = steps)).is_none()
             {
                 break Ok("it was cancelled");

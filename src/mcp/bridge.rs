@@ -31,9 +31,29 @@ const ANNOUNCEMENT_VERSION: u32 = 1;
 pub struct Bridge {
     pub url: String,
     pub token_file: PathBuf,
-    /// While this is locked, the announcement is of a living process.
-    announcement: Option<(File, PathBuf)>,
+    claim: Option<Claim>,
     _stop: DropGuard,
+}
+
+/// Keeps an announcement alive.
+pub struct Claim {
+    /// While this is locked, the announcement is of a living process.
+    _lock: File,
+    path: PathBuf,
+    announcement: Announcement,
+}
+
+impl Claim {
+    fn publish(self) -> Result<Self> {
+        write_private(&self.path, &serde_json::to_vec(&self.announcement)?)?;
+        Ok(self)
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        drop(std::fs::remove_file(&self.path));
+    }
 }
 
 /// Tells `abapdbg mcp` where to relay to.
@@ -42,6 +62,10 @@ pub(super) struct Announcement {
     version: u32,
     pub address: SocketAddr,
     pub token: String,
+    /// Each bridge has its own, since each debugger counts its stops from 1.
+    pub instance: String,
+    /// The person has shut the AI out.
+    pub is_off: bool,
 }
 
 impl Announcement {
@@ -72,18 +96,18 @@ impl Bridge {
         std::thread::Builder::new().name("mcp-bridge".into()).spawn(move || runtime.block_on(serving.into_future()))?;
 
         let (lock, path) = (engine.store().lock_file("bridge")?, engine.store().path("bridge.json"));
+        let instance = uuid::Uuid::new_v4().to_string();
+        let announcement = Announcement { version: ANNOUNCEMENT_VERSION, address, token, instance, is_off: false };
         // Of two debuggers on one system, clients join the first.
-        let announcement = lock.try_lock().is_ok().then_some((lock, path));
-        if let Some((_, path)) = &announcement {
-            write_private(path, &serde_json::to_vec(&Announcement { version: ANNOUNCEMENT_VERSION, address, token })?)?;
-        }
-        Ok(Self { url: format!("http://{address}/mcp"), token_file, announcement, _stop: stop.drop_guard() })
+        let claim = lock.try_lock().is_ok().then(|| Claim { _lock: lock, path, announcement }.publish()).transpose()?;
+        Ok(Self { url: format!("http://{address}/mcp"), token_file, claim, _stop: stop.drop_guard() })
     }
-}
 
-impl Drop for Bridge {
-    fn drop(&mut self) {
-        self.announcement.iter().for_each(|(_, path)| drop(std::fs::remove_file(path)));
+    /// Stops serving. While the claim is kept, clients are refused and do not carry on by themselves.
+    pub fn switch_off(self) -> Result<Option<Claim>> {
+        let Some(mut claim) = self.claim else { return Ok(None) };
+        claim.announcement.is_off = true;
+        claim.publish().map(Some)
     }
 }
 

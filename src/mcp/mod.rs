@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use rmcp::model::{CallToolResult, JsonObject};
 use serde::{Deserialize, Serialize};
 
-pub use bridge::Bridge;
+pub use bridge::{Bridge, Claim};
 pub use relay::Relay;
 pub use server::serve_stdio;
 

@@ -15,6 +15,7 @@ use crate::engine::{Engine, Error, Kind, Snapshot};
 const JOINED: &str =
     "A debugger has opened on this system, and you now share its session with the person. Earlier stop ids are void.";
 const ALONE: &str = "The person's debugger has closed and released its runs. You now have a session of your own; earlier stop ids are void.";
+const SHUT_OUT: &str = "The person has switched off the bridge of their debugger. Ask them to type :mcp on.";
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 
 pub type Starter = Box<dyn Fn() -> BoxFuture<'static, anyhow::Result<Engine>> + Send + Sync>;
@@ -30,8 +31,8 @@ pub struct Relay {
 #[derive(Default)]
 struct Route {
     own: Option<Host>,
-    /// Where the client's last call went.
-    was_joined: Option<bool>,
+    /// Where the client's last call went: to that bridge, or to an engine of its own.
+    last: Option<Option<String>>,
 }
 
 fn is_busy(state: &Snapshot) -> bool {
@@ -83,6 +84,9 @@ impl Relay {
         let tools = invocation.tools;
         let mut route = self.route.lock().await;
         let bridge = self.hand_over(&mut route).await;
+        if bridge.as_ref().is_some_and(|bridge| bridge.is_off) {
+            return refusal(tools, &Error::new(Kind::NotAllowed, SHUT_OUT));
+        }
         if bridge.is_none() && route.own.is_none() {
             match self.start_own().await {
                 Ok(own) => route.own = Some(own),
@@ -91,13 +95,19 @@ impl Relay {
                 }
             }
         }
-        let has_switched = route.was_joined.replace(bridge.is_some()).is_some_and(|was| was != bridge.is_some());
+        let way = bridge.as_ref().map(|bridge| bridge.instance.clone());
+        let has_switched = route.last.replace(way.clone()).is_some_and(|last| last != way);
         let own = route.own.clone();
         drop(route);
         let result = match (&bridge, own) {
+            _ if has_switched && invocation.arguments.get("stop_id").is_some_and(|id| !id.is_null()) => refusal(
+                tools,
+                &Error::new(Kind::StaleStop, "That stop was in another session, so nothing was done. Call status."),
+            ),
             (None, Some(own)) => own.call(invocation).await,
             (bridge, _) => self.forward(bridge.as_ref(), invocation).await.unwrap_or_else(|| {
-                let message = "The person's debugger closed during this call, and released its runs. Call again to carry on alone.";
+                let message =
+                    "The person's debugger or its bridge closed during this call. Call status to see how things stand.";
                 refusal(tools, &Error::new(Kind::Lost, message))
             }),
         };

@@ -18,7 +18,7 @@ use super::theme::Theme;
 use super::{Keymap, Options};
 use crate::config::ToolSet;
 use crate::engine::{self, At, Dump, Engine, Kind, Snapshot, Stop, Tone, Values, Who};
-use crate::mcp::Bridge;
+use crate::mcp::{Bridge, Claim};
 
 /// Something to do on the screen's thread.
 pub type Deed = Box<dyn FnOnce(&mut App) + Send>;
@@ -56,10 +56,14 @@ pub struct App {
     pub overlay: Option<Overlay>,
     pub toast: Option<Toast>,
     pub bridge: Option<Bridge>,
+    /// What is left of a bridge that has been switched off.
+    pub closed_bridge: Option<Claim>,
     pub bridge_address: Option<SocketAddr>,
     pub tools: ToolSet,
     /// A stop has come while the person was typing.
     pub has_unseen_stop: bool,
+    /// Only a question that has been on the screen can be allowed.
+    pub drawn_question: Option<engine::Question>,
     /// The names of the configured ones.
     pub systems: Vec<String>,
     pub exit: Option<super::Exit>,
@@ -96,9 +100,11 @@ impl App {
             overlay: None,
             toast: None,
             bridge,
+            closed_bridge: None,
             bridge_address,
             tools,
             has_unseen_stop: false,
+            drawn_question: None,
             systems,
             exit: None,
             deeds,

@@ -33,10 +33,7 @@ impl App {
             Phase::Dumped => ("✗ DUMPED", theme.bad),
             Phase::Lost => ("✗ LOST", theme.bad),
         };
-        let held = state
-            .run()
-            .map(|run| run.since.elapsed().as_secs())
-            .map(|seconds| format!(" {}:{:02}", seconds / 60, seconds % 60));
+        let held = state.run().map(|run| format!(" {}", text::clock(run.since)));
         let mut left = vec![span(" abapdbg ", theme.selected.bold())];
         left.extend(system.is_production.then(|| span(" PRODUCTION ", theme.alarm)));
         left.extend(system.is_insecure.then(|| span(" INSECURE ", theme.alarm)));

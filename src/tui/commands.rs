@@ -42,16 +42,12 @@ impl App {
     }
 
     pub fn show_help(&mut self) {
-        let mut text = String::new();
-        for group in ACTIONS.chunk_by(|a, b| a.group == b.group) {
-            text += &format!("# {}\n", group[0].group);
-            for action in group {
-                let keys = self.keymap.labels(action.name).join(" ");
-                text += &format!("  {keys:<13} :{:<16}  {}\n", action.name, action.help);
-            }
-            text.push('\n');
-        }
-        text += "# The gutter\n  ● armed   ◆ armed, with a condition or hit count   ○ pending\n  ✗ refused   ◌ disabled   ▶ the run stands here   ▷ a calling frame   ◀ it stood here";
-        self.view("Help", text);
+        let row = |action: &Action| {
+            format!("  {:<13} :{:<16}  {}\n", self.keymap.labels(action.name).join(" "), action.name, action.help)
+        };
+        let groups =
+            ACTIONS.chunk_by(|a, b| a.group == b.group).map(|group| (group[0].group, group.iter().map(row).collect()));
+        let gutter = "  ● armed   ◆ armed, with a condition or hit count   ○ pending\n  ✗ refused   ◌ disabled   ▶ the run stands here   ▷ a calling frame   ◀ it stood here";
+        self.view_sections("Help", groups.chain([("The gutter", gutter.into())]).collect());
     }
 }

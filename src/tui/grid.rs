@@ -15,7 +15,7 @@ use super::cursor::Cursor;
 use super::overlays::Form;
 use super::panes::Item;
 use super::text;
-use crate::engine::export::{Exporter, Format};
+use crate::engine::export::{Exporter, Format, unwritable};
 use crate::engine::{At, Engine, Error, Filter, Kind, Result, Shape, Table};
 
 const MAX_CACHED_ROWS: usize = 2_000;
@@ -38,6 +38,8 @@ pub struct Grid {
     pub cursor: Cursor,
     pub rows: BTreeMap<u64, Vec<String>>,
     is_loading: bool,
+    /// Where the cursor was when rows could not be fetched. They are asked for again once it has moved.
+    failed_at: Option<usize>,
     pub search: Option<Search>,
     pub task: Option<Task>,
     pub area: Rect,
@@ -138,7 +140,7 @@ impl Grid {
     fn show_columns(&mut self, columns: Vec<usize>) {
         self.column = self.column.min(columns.len().saturating_sub(1));
         (self.columns, self.widths, self.first_column) = (columns, Vec::new(), 0);
-        (self.rows, self.generation, self.is_loading) = (BTreeMap::new(), fresh_id(), false);
+        (self.rows, self.generation, self.is_loading, self.failed_at) = (BTreeMap::new(), fresh_id(), false, None);
     }
 
     fn shown_indexes(&self) -> Vec<u64> {
@@ -174,6 +176,7 @@ impl App {
             cursor: Cursor::default(),
             rows: BTreeMap::new(),
             is_loading: false,
+            failed_at: None,
             search: None,
             task: None,
             area: Rect::default(),
@@ -199,7 +202,7 @@ impl App {
             let indexes = (place.saturating_sub(reach)..place + reach).filter_map(|place| grid.index_at(place));
             indexes.filter(|index| !grid.rows.contains_key(index)).collect::<Vec<_>>()
         };
-        if missing(height).is_empty() {
+        if grid.failed_at == Some(place) || missing(height).is_empty() {
             return;
         }
         let mut indexes = missing(height + READ_AHEAD);
@@ -208,15 +211,18 @@ impl App {
         }
         let (columns, generation) = (grid.columns.clone(), grid.generation);
         grid.is_loading = true;
-        self.job(
+        self.spawn(
             |engine| async move { engine.rows(&table, indexes, &columns).await },
             move |app, rows| {
                 let Some(grid) = app.grids.iter_mut().find(|grid| grid.generation == generation) else { return };
+                (grid.is_loading, grid.failed_at) = (false, rows.is_err().then_some(place));
                 if grid.rows.len() > MAX_CACHED_ROWS {
                     grid.rows.clear();
                 }
-                grid.rows.extend(rows.into_iter().map(|row| (row.index, row.values)));
-                grid.is_loading = false;
+                match rows {
+                    Ok(rows) => grid.rows.extend(rows.into_iter().map(|row| (row.index, row.values))),
+                    Err(error) => app.fail(error),
+                }
             },
         );
     }
@@ -409,12 +415,14 @@ impl App {
         let Some((grid, table)) = self.open_grid() else { return };
         let (indexes, columns) = (grid.shown_indexes(), grid.columns.clone());
         self.start_task("Exporting", indexes.len() as u64, |engine, reporter| async move {
+            let mut unfinished = Unfinished(Some(reporter.1.clone()));
             let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
             let file = BufWriter::new(tempfile::NamedTempFile::new_in(folder).map_err(unwritable)?);
             let exporter = Exporter::new(file, format, &table, &columns).map_err(unwritable)?;
             let (file, _) =
                 engine.export(&table, &indexes, exporter, |done| reporter.report(done, |_| {})).await?.into_parts();
             file.persist(&path).map_err(|failure| unwritable(failure.error))?;
+            unfinished.0.take();
             Ok(Box::new(move |app: &mut App| {
                 app.say(format!("Saved {} to {}.", text::counted(indexes.len() as u64, "row"), path.display()))
             }) as Deed)
@@ -422,6 +430,12 @@ impl App {
     }
 }
 
-fn unwritable(error: std::io::Error) -> Error {
-    Error::new(Kind::Refused, format!("The export cannot be written: {error}. Choose another file."))
+/// Speaks up if an export is dropped half-way, as by a step.
+struct Unfinished(Option<UnboundedSender<Deed>>);
+
+impl Drop for Unfinished {
+    fn drop(&mut self) {
+        let complain = |app: &mut App| app.complain("The export was cancelled, and no file was written.");
+        self.0.iter().for_each(|deeds| drop(deeds.send(Box::new(complain))));
+    }
 }

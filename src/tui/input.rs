@@ -40,9 +40,10 @@ impl App {
         if self.keep_for_prompt(key) {
             return;
         }
-        // Esc and a quick next key arrive as one.
-        if let (KeyCode::Char(_), KeyModifiers::ALT) = (key.code, key.modifiers - KeyModifiers::SHIFT)
+        // Esc and a quick next key arrive as one. In a prompt, Alt+B, F and D work on words.
+        if let (KeyCode::Char(letter), KeyModifiers::ALT) = (key.code, key.modifiers - KeyModifiers::SHIFT)
             && self.keymap.action(key, self.scope()).is_none()
+            && !(self.is_typing() && "bfd".contains(letter))
         {
             self.press(KeyCode::Esc.into());
             return self.press(key.code.into());
@@ -56,7 +57,9 @@ impl App {
         }
         let action = self.keymap.action(key, self.scope());
         match (&self.state.question, key.code, action) {
-            (Some(question), KeyCode::Char('y' | 'Y'), _) => question.answer(true),
+            (Some(question), KeyCode::Char('y' | 'Y'), _) if self.drawn_question.as_ref() == Some(question) => {
+                question.answer(true)
+            }
             (Some(question), KeyCode::Char('n' | 'N') | KeyCode::Esc, _) => question.answer(false),
             (Some(_), _, Some(action)) if !matches!(action.name, "quit" | "pause_ai") => {}
             (_, _, Some(action)) if self.overlay.is_some() && !IN_VIEWER.contains(&action.name) => {

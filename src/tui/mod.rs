@@ -96,7 +96,8 @@ fn terminal_events() -> mpsc::UnboundedReceiver<Event> {
     receiver
 }
 
-pub async fn run(engine: Engine, options: Options) -> Result<Exit> {
+/// Also tells whether the bridge was on at the end.
+pub async fn run(engine: Engine, options: Options) -> Result<(Exit, bool)> {
     let _modes = Modes;
     // After a hang-up, dropping the terminal would panic when it reports that it cannot show the cursor.
     let mut terminal = std::mem::ManuallyDrop::new(ratatui::try_init()?);
@@ -133,5 +134,5 @@ pub async fn run(engine: Engine, options: Options) -> Result<Exit> {
             () = sleep_until(next_tick.unwrap_or(next_frame)), if next_tick.is_some() => {}
         }
     }
-    Ok(app.exit.take().unwrap_or(Exit::Quit))
+    Ok((app.exit.take().unwrap_or(Exit::Quit), app.bridge.is_some()))
 }

@@ -26,9 +26,15 @@ impl App {
             _ => return self.complain("Write :mcp on, or :mcp off."),
         };
         if !is_wanted {
-            self.bridge = None;
-            return self.say("The MCP bridge is off.");
+            self.say("The MCP bridge is off.");
+            match self.bridge.take().map(Bridge::switch_off) {
+                Some(Ok(claim)) => self.closed_bridge = claim,
+                Some(Err(error)) => self.complain(format!("{error:#}")),
+                None => {}
+            }
+            return;
         }
+        self.closed_bridge = None;
         match self.bridge.take().map_or_else(|| Bridge::start(&self.engine, self.bridge_address, self.tools), Ok) {
             Ok(bridge) => self.bridge = Some(bridge),
             Err(error) => self.complain(format!("{error:#}")),

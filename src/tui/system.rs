@@ -17,19 +17,16 @@ impl App {
         self.spawn(
             |engine| async move { engine.hints().await },
             |app, hints| {
-                let mut text = String::new();
-                for group in hints.chunk_by(|a, b| a.finding == b.finding) {
+                let sections = hints.chunk_by(|a, b| a.finding == b.finding).map(|group| {
                     let (heading, mark) = match group[0].finding {
                         Finding::Problem => ("Problems", '✗'),
                         Finding::Possible => ("Possible causes", '?'),
                         Finding::Fine => ("Checked", '✓'),
                     };
-                    text += &format!("# {heading}\n");
-                    text.extend(group.iter().map(|hint| format!("  {mark} {}\n", hint.text)));
-                    text.push('\n');
-                }
+                    (heading, group.iter().map(|hint| format!("  {mark} {}\n", hint.text)).collect())
+                });
                 app.toast = None;
-                app.view("Why did it not stop?", text.trim_end().into());
+                app.view_sections("Why did it not stop?", sections.collect());
             },
         );
     }

@@ -91,3 +91,9 @@ pub fn count(number: u64) -> String {
 pub fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
 }
+
+/// The time since then, as minutes and seconds.
+pub fn clock(since: std::time::Instant) -> String {
+    let seconds = since.elapsed().as_secs();
+    format!("{}:{:02}", seconds / 60, seconds % 60)
+}

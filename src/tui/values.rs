@@ -5,7 +5,7 @@ use std::io::stdout;
 use crossterm::clipboard::CopyToClipboard;
 
 use super::app::App;
-use super::overlays::{Form, Overlay};
+use super::overlays::{Form, Overlay, Section};
 use super::panes::{Item, Pane};
 use crate::abap::usage;
 use crate::engine::{At, Engine, Node, Result, Shape, Values, clean_name, require_variable};
@@ -96,12 +96,12 @@ impl App {
         let Some(name) = (!name.is_empty()).then(|| name.to_owned()).or_else(|| self.selected_name()) else {
             return self.ask_name("Inspect", App::inspect);
         };
-        self.job(|engine| describe(engine, at, name), |app, (name, text)| app.view(name, text));
+        self.job(|engine| describe(engine, at, name), |app, (name, sections)| app.view_sections(name, sections));
     }
 
     pub fn copy(&mut self, format: &str) {
         let text = match (&self.overlay, self.selected()) {
-            (Some(Overlay::Viewer(viewer)), _) => viewer.text.clone(),
+            (Some(Overlay::Viewer(viewer)), _) => viewer.text(),
             _ if !self.grids.is_empty() => return self.copy_grid(format),
             _ if !format.is_empty() => {
                 return self.complain("A format is for the rows of a table. Open one in the grid first.");
@@ -139,28 +139,21 @@ impl App {
     }
 }
 
-async fn describe(engine: Engine, at: At, name: String) -> Result<(String, String)> {
+async fn describe(engine: Engine, at: At, name: String) -> Result<(String, Vec<Section>)> {
     let name = clean_name(&name)?;
     let node = require_variable(&*engine.evaluate(at, std::slice::from_ref(&name)).await?, &name)?;
     let values = engine.open_deeply(at, vec![node.clone()], INSPECTED_DEPTH).await?;
     let variable = &node.variable;
-    let mut text = String::from("# Value\n");
+    let mut text = String::new();
     match variable.shape {
-        Shape::Elementary => text += &format!("{}\n", engine.whole_value(at, variable).await?),
+        Shape::Elementary => text = engine.whole_value(at, variable).await?,
         _ => outline(&values, &node, 0, &mut text),
     }
     let access = if variable.is_read_only { ", read-only" } else { "" };
-    text += &format!(
-        "\n# Type\n{} ({}, length {}{access})\n",
-        variable.type_text(),
-        variable.technical_type,
-        variable.length
-    );
-    if !variable.hex.is_empty() {
-        let groups: Vec<_> = variable.hex.as_bytes().chunks(8).map(String::from_utf8_lossy).collect();
-        text += &format!("\n# Hex\n{}\n", groups.join(" "));
-    }
-    Ok((name, text))
+    let kind = format!("{} ({}, length {}{access})", variable.type_text(), variable.technical_type, variable.length);
+    let groups: Vec<_> = variable.hex.as_bytes().chunks(8).map(String::from_utf8_lossy).collect();
+    let hex = (!groups.is_empty()).then(|| ("Hex", groups.join(" ")));
+    Ok((name, [("Value", text), ("Type", kind)].into_iter().chain(hex).collect()))
 }
 
 fn outline(values: &Values, node: &Node, depth: u32, text: &mut String) {

@@ -203,3 +203,60 @@ fn many_callers_on_an_expired_token_cause_one_refresh_and_go_one_at_a_time() {
     }
     assert_eq!((proxy.count("x-csrf-token: fetch"), MOST.load(SeqCst)), (1, 1));
 }
+
+#[test]
+fn switching_the_bridge_off_shuts_the_ai_out() {
+    let user = User::new();
+    let mut screen = user.screen(&BRIDGE);
+    let mut client = user.client(&[]);
+    client.call("status", json!({}));
+    screen.press(":mcp off\r").see_no("AI: drive").see("bridge is off");
+    for client in [&mut client, &mut user.client(&[])] {
+        assert!(client.fails("run", json!({"class": "ycl_demo01"}), "not_allowed").contains(":mcp on"));
+    }
+    screen.press(":mcp on\r").see("AI: drive");
+    assert_eq!(client.run("ycl_demo01")["state"], "finished");
+}
+
+#[test]
+fn a_new_logon_keeps_the_limits_and_voids_the_stop_ids() {
+    let user = User::new();
+    let mut screen = user.screen(&BRIDGE);
+    let mut client = user.client(&[]);
+    client.stop_in("ycl_demo01", 29);
+    screen.stands_at(29).press(":allow look\rP:logon\r").see("Go on?").press("y").see("IDLE").see("AI: paused");
+    screen.press("P").see("AI: look").press(":allow drive\rR").stands_at(29);
+    client.fails("step", json!({"action": "continue", "stop_id": client.stop_id}), "stale_stop");
+    assert_eq!(client.call("status", json!({}))["location"]["line"], 29);
+}
+
+#[test]
+fn an_adt_api_step_is_refused_once_after_the_person_has_moved() {
+    let user = User::new();
+    let mut screen = user.screen(&BRIDGE);
+    let mut client = user.client(&["--tools", "adt-api"]);
+    screen.stop_in("ycl_demo01", 29);
+    client.call("debuggerStep", json!({"steptype": "stepOver"}));
+    screen.stands_at(30).press(F6).stands_at(31);
+    assert_eq!(client.attempt("debuggerStep", json!({"steptype": "stepContinue"})).unwrap_err()["kind"], "stale_stop");
+    client.call("debuggerStep", json!({"steptype": "stepOver"}));
+    screen.stands_at(32);
+}
+
+#[test]
+fn pausing_the_ai_ends_its_trace() {
+    let endless = class("zcl_endless", "DATA lv_sum TYPE i.\nDO.\nlv_sum = sy-index.\nENDDO.");
+    let (sandbox, _folder) = Sandbox::with_sources(&[("zcl_endless.clas.abap", &endless)], &[]);
+    let proxy = Proxy::to(&sandbox.url);
+    let user = User::of(&proxy.url);
+    let mut screen = user.screen(&BRIDGE);
+    let mut client = user.client(&[]);
+    client.stop_in("zcl_endless", 8);
+    let (release, released) = std::sync::mpsc::channel::<()>();
+    proxy.next("method=stepOver", vec![Verdict::Rewrite(Box::new(move |_| released.recv().unwrap()))]);
+    let trace = client.begin("history", json!({"trace": {"steps": 100}}));
+    eventually(|| "the first steps".into(), || (proxy.count("method=stepOver") > 0).then_some(()));
+    screen.press("P").see("AI: paused");
+    release.send(()).unwrap();
+    assert_eq!(client.finish(trace).unwrap()["traced"], 4);
+}

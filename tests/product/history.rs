@@ -230,3 +230,68 @@ fn the_first_format_opens_whole_and_so_does_the_whole_part_of_a_cut_or_newer_fil
     let (status, message) = user.run(&["replay", &user.write("notes.txt", "hello")]);
     assert!(status == 1 && message.contains("is not a recording"));
 }
+
+const COUNTER: &str = "CLASS zcl_counter DEFINITION PUBLIC.
+  PUBLIC SECTION.
+    DATA mv_count TYPE i.
+    METHODS add IMPORTING iv_more TYPE i.
+ENDCLASS.
+CLASS zcl_counter IMPLEMENTATION.
+  METHOD add.
+    mv_count += iv_more.
+  ENDMETHOD.
+ENDCLASS.";
+
+fn two_counters() -> (Sandbox, User) {
+    let body = "DATA(lo_a) = NEW zcl_counter( ).\nDATA(lo_b) = NEW zcl_counter( ).\nlo_a->add( 1 ).\nlo_b->add( 5 ).";
+    Sandbox::with_sources(&[("zcl_counter.clas.abap", COUNTER), ("zcl_two.clas.abap", &class("zcl_two", body))], &[])
+}
+
+#[test]
+fn an_attribute_of_another_object_is_no_change() {
+    let (sandbox, _folder) = two_counters();
+    let user = User::of(&sandbox.url);
+    let mut client = user.client(&[]);
+    client.stop_in("zcl_two", 9);
+    client.call("variables", json!({"names": ["me->mv_count"], "watch": true}));
+    client.call("history", json!({"trace": {"steps": 20, "action": "into"}}));
+    let changes = client.call("history", json!({"variable": "me->mv_count"}))["changes"].clone();
+    let values: Vec<_> = changes.as_array().unwrap().iter().map(|change| &change["value"]).collect();
+    assert_eq!(values, ["1", "5"]);
+    client.fails("history", json!({"variable": "me->mv_count", "stop_id": 999}), "not_found");
+}
+
+#[test]
+fn a_run_keeps_its_own_source_and_is_compared_with_the_one_before() {
+    let (sandbox, folder) = two_counters();
+    let user = User::of(&sandbox.url);
+    let mut client = user.client(&[]);
+    let mut stops = Vec::new();
+    for operator in ["+=", "+=", "-="] {
+        folder.write("zcl_counter.clas.abap", COUNTER.replace("+=", operator));
+        client.stop_in("zcl_two", 9);
+        assert!(client.step("into")["source"].as_str().unwrap().contains(&format!("mv_count {operator} iv_more")));
+        stops.push(client.stop_id.clone());
+        client.step("over");
+        client.step("continue");
+    }
+    let compare =
+        |client: &mut Client, run: usize| client.call("history", json!({"compare": "previous", "stop_id": stops[run]}));
+    assert!(compare(&mut client, 1)["message"].as_str().unwrap().contains("agree"));
+    assert!(compare(&mut client, 2)["difference"].as_str().unwrap().contains("is -1 here"));
+}
+
+#[test]
+fn a_trace_compares_with_constants_and_other_variables() {
+    let body = "DATA: lv_sum TYPE i, lv_limit TYPE i VALUE 20, lv_found TYPE abap_bool.
+DO 30 TIMES.\nlv_sum += 1.\nIF lv_sum = 4.\nlv_found = 'X'.\nENDIF.\nENDDO.";
+    let (sandbox, _folder) = Sandbox::with_sources(&[("zcl_find.clas.abap", &class("zcl_find", body))], &[]);
+    let user = User::of(&sandbox.url);
+    let mut client = user.client(&[]);
+    client.stop_in("zcl_find", 8);
+    client.fails("history", json!({"trace": {"steps": 200, "until": "lv_sum > lv_limmit"}}), "invalid_arguments");
+    for (until, sum) in [("lv_found = abap_true", "4"), ("lv_sum > lv_limit", "21")] {
+        client.call("history", json!({"trace": {"steps": 200, "until": until}}));
+        assert_eq!(client.value("lv_sum"), sum);
+    }
+}

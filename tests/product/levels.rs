@@ -62,6 +62,8 @@ fn production_is_look_unless_its_profile_says_otherwise() {
     let mut client = user.client(&["--config", &config, "--allow", "change"]);
     assert!(client.fails("run", json!({"class": "ycl_demo01"}), "not_allowed").contains("production"));
     assert_eq!(User::of(&sandbox.url).client(&["--config", &config]).call("status", json!({}))["allow"], "look");
+    let with_no_client = User::of(&sandbox.url).with("SAP_CLIENT", "");
+    assert_eq!(with_no_client.client(&["--config", &config]).call("status", json!({}))["allow"], "look");
     user.write("config.toml", profile + "allow = \"drive\"");
     assert_eq!(user.client(&["--config", &config]).run("ycl_demo01")["state"], "finished");
 }

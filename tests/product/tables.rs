@@ -159,3 +159,35 @@ fn nested_values_open_and_cells_change() {
     let copied = base64::Engine::encode(&base64::prelude::BASE64_STANDARD, "VALUE #(\n  ( `it's` )\n  ( `new` ) )\n");
     assert!(screen.written().contains(&copied));
 }
+
+#[test]
+fn the_grid_outlives_a_failed_page_and_a_cancelled_export_says_so() {
+    let sandbox = Sandbox::start(&[]);
+    let proxy = Proxy::to(&sandbox.url);
+    let user = User::of(&proxy.url);
+    let mut screen = user.screen(&[]);
+    screen.stop_in("zcl_big_table", 21).press("vlt_postings\r").see("1 00000001");
+    proxy.on("getVariable", || Verdict::Answer(Answer::page(403, "Blocked by the gateway")));
+    screen.press(":5000\r").see("Blocked by the gateway");
+    proxy.rule(|_| Verdict::Pass);
+    screen.press("j").see("5001 00005001");
+
+    screen.press(":export all.csv\r").see("Exporting").press(F6).see("The export was cancelled");
+    assert!(user.file("all.csv").is_none());
+}
+
+#[test]
+fn no_row_of_a_wide_table_is_skipped() {
+    let fields: String = (0..300).map(|number| format!("a_column_with_a_long_name_{number} TYPE i,\n")).collect();
+    let body = format!(
+        "TYPES: BEGIN OF ty_row,\n{fields}END OF ty_row.\nDATA lt_rows TYPE STANDARD TABLE OF ty_row WITH EMPTY KEY.
+DATA ls_row TYPE ty_row.\nDO 40 TIMES. APPEND ls_row TO lt_rows. ENDDO.\nout->write( 1 )."
+    );
+    let (sandbox, _folder) = Sandbox::with_sources(&[("zcl_wide.clas.abap", &class("zcl_wide", &body))], &[]);
+    let user = User::of(&sandbox.url);
+    let mut client = user.client(&[]);
+    client.stop_in("zcl_wide", 312);
+    let page = client.call("table", json!({"name": "lt_rows", "count": 40}));
+    assert_eq!(page["columns"].as_array().unwrap().len(), 300);
+    assert_eq!(page["next"], page["rows"].as_array().unwrap().len() + 1);
+}

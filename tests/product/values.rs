@@ -128,3 +128,30 @@ fn objects_are_opened_to_any_depth_and_watched_through_mcp() {
     client.call("variables", json!({"names": ["lo_order->mt_lines[3]-net"], "watch": true}));
     assert_eq!(names_and_values(&client.step("over")["changed"])["LO_ORDER->MT_LINES[3]-NET"], "180.00");
 }
+
+#[test]
+fn a_text_is_shown_as_it_is_and_read_in_pages_when_long() {
+    let body = "DATA(lv_note) = `# 12`.\nDATA(lv_long) = `\"ab\"`.\nDO 13 TIMES. lv_long = |{ lv_long }{ lv_long }|. ENDDO.\nout->write( 1 ).";
+    let (sandbox, _folder) = Sandbox::with_sources(&[("zcl_text.clas.abap", &class("zcl_text", body))], &[]);
+    let user = User::of(&sandbox.url);
+    let mut client = user.client(&[]);
+    client.stop_in("zcl_text", 10);
+    let mut whole = String::new();
+    loop {
+        let page =
+            client.call("variables", json!({"names": ["lv_long"], "offset": whole.len()}))["variables"][0].clone();
+        whole += page["value"].as_str().unwrap();
+        let Some(cut) = page["cut"].as_str() else { break };
+        assert!(cut.contains(&format!("offset={}", whole.len())));
+    }
+    assert_eq!(whole, "\"ab\"".repeat(1 << 13));
+    client.end();
+    user.screen(&["zcl_text"]).press("R").stands_at(10).press("ilv_note\r").see("┃ # 12 ");
+}
+
+#[test]
+fn alt_and_a_letter_moves_by_word_in_a_prompt_and_takes_no_step() {
+    let user = User::new();
+    let mut screen = user.screen(&[]);
+    screen.stop_in("ycl_demo01", 29).press("/one two\x1bb\x1bb\x1bfand ").see("Find one and two").stands_at(29);
+}

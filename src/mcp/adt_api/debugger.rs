@@ -5,14 +5,14 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 
 use super::{no_result, shapes, success};
 use crate::adt::breakpoints::{Options, Scope};
 use crate::adt::listener::{self, Mode};
 use crate::adt::{Identity, debuggee, variables};
 use crate::engine::{
-    At, Error, Kind, Place, Replacement, Result, Run, RunId, Settings, Snapshot, Step, Target, Wish, typed,
+    At, Error, Kind, Place, Replacement, Result, Run, RunId, Settings, Snapshot, Step, StopId, Target, Wish, typed,
 };
 use crate::mcp::{Context, MAX_WAIT};
 
@@ -22,12 +22,31 @@ pub struct Position {
     frame: Option<At>,
     /// The runs that `debuggerListen` has returned.
     announced: Vec<RunId>,
+    /// Where the client believes the run to be. These tools name no stop, and a person may have stepped.
+    seen: Option<StopId>,
 }
 
 impl Context {
     fn chosen_frame(&self) -> Result<At> {
         let stop = self.engine.read(|state| state.require_stop().map(|stop| stop.id))?;
         Ok(self.memory.lock().adt_api.frame.filter(|at| at.stop == stop).unwrap_or(At { stop, frame: 0 }))
+    }
+
+    fn note_position(&self) {
+        self.memory.lock().adt_api.seen = self.engine.read(|state| state.stop().map(|stop| stop.id));
+    }
+
+    /// Like `chosen_frame`, but fails once if the run is not where the client left it.
+    fn known_frame(&self) -> Result<At> {
+        let at = self.chosen_frame()?;
+        if self.memory.lock().adt_api.seen.replace(at.stop).is_none_or(|seen| seen == at.stop) {
+            return Ok(at);
+        }
+        let position = self.engine.stop(at.stop)?.top().position();
+        let message = format!(
+            "The run has moved to {position} since your last look, so nothing was done. Call again if you still mean it."
+        );
+        Err(Error::new(Kind::StaleStop, message))
     }
 }
 
@@ -96,7 +115,7 @@ pub async fn listen(
     context: Arc<Context>,
     Listen { listeners: Listeners { ids, user, check_conflict }, .. }: Listen,
 ) -> Result<Value> {
-    let engine = &context.engine;
+    let (engine, start) = (&context.engine, Instant::now());
     engine.adopt(ids.with(&user)?).await?;
     let listening = match engine.listen(false).await {
         Err(error) if error.kind == Kind::Conflict && !check_conflict => engine.listen(true).await,
@@ -106,11 +125,16 @@ pub async fn listen(
         state.runs.iter().find(|run| !context.memory.lock().adt_api.announced.contains(&run.id)).cloned()
     };
     if listening.is_ok() {
-        engine.wait_until(MAX_WAIT, |state| unannounced(state).is_some() || !state.listener.is_on()).await;
+        engine
+            .wait_until(MAX_WAIT.saturating_sub(start.elapsed()), |state| {
+                unannounced(state).is_some() || !state.listener.is_on()
+            })
+            .await;
     }
     let state = engine.snapshot();
     or_conflict(listening.and_then(|()| match (unannounced(&state), state.listener.failure()) {
         (Some(run), _) => {
+            context.note_position();
             let announced = &mut context.memory.lock().adt_api.announced;
             announced.retain(|id| state.runs.iter().any(|held| held.id == *id));
             announced.push(run.id);
@@ -252,6 +276,7 @@ pub async fn attach(context: Arc<Context>, Attach { debuggee_id, .. }: Attach) -
     if state.run().is_some_and(|shown| shown.id != run.id) {
         context.engine.show_run(run.id)?;
     }
+    context.note_position();
     success(shapes::arrival(&run.answers.attach.root()))
 }
 
@@ -311,6 +336,7 @@ pub struct StackTrace {
 
 pub async fn stack(context: Arc<Context>, StackTrace { semantic_uris }: StackTrace) -> Result<Value> {
     let engine = &context.engine;
+    context.note_position();
     let (entries, answer) = engine.ask(context.chosen_frame()?, debuggee::stack_with(semantic_uris).verbatim()).await?;
     let mut stack = shapes::stack(&answer.root());
     // In some frames SAP counts lines inside the method, which a caller would take for lines of the source.
@@ -371,7 +397,7 @@ pub struct Move {
 
 pub async fn step(context: Arc<Context>, Move { steptype, url }: Move) -> Result<Value> {
     let engine = &context.engine;
-    let stop = context.chosen_frame()?.stop;
+    let stop = context.known_frame()?.stop;
     let run = engine.read(|state| state.run_at(stop).map(|run| run.id))?;
     let destination = || {
         let uri = url.as_deref().and_then(Place::parse).and_then(|place| Some(place.source.at(place.line()?)));
@@ -394,7 +420,10 @@ pub async fn step(context: Arc<Context>, Move { steptype, url }: Move) -> Result
         Err(Error::new(Kind::Busy, "The run has not stopped within 50 s. The step goes on; do not send it again."))
     })?;
     let state = engine.snapshot();
-    match (state.runs.iter().find(|held| held.id == run), state.ending) {
+    let held = state.runs.iter().find(|held| held.id == run);
+    // After the end of this run, another may take its place unseen.
+    context.memory.lock().adt_api.seen = Some(held.map_or(stop, |held| held.stop.id));
+    match (held, state.ending) {
         (Some(run), _) => success(shapes::arrival(&run.answers.last_move.root())),
         (None, Some(crate::engine::Ending::Lost(reason))) => Err(Error::new(Kind::Lost, reason)),
         (None, _) => success(
@@ -434,7 +463,7 @@ pub struct SetValue {
 }
 
 pub async fn set_value(context: Arc<Context>, SetValue { variable_name, value }: SetValue) -> Result<Value> {
-    let written = context.engine.write(context.chosen_frame()?, &variable_name, &value).await?;
+    let written = context.engine.write(context.known_frame()?, &variable_name, &value).await?;
     let mut result = success(written.change.value)?;
     written.warning.into_iter().for_each(|warning| result["warning"] = warning.into());
     Ok(result)

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::fit::{PAGE_BYTES, page, shorten};
+use super::fit::{PAGE_BYTES, from_offset, page, shorten};
 use super::{merged, present};
 use crate::engine::{Engine, Error, Exchange, Kind, ObjectKind, Result, Source, SourceUri};
 use crate::mcp::Context;
@@ -98,17 +98,6 @@ pub async fn read_source(
     })))
 }
 
-/// One page of a long text, with the offset of the next.
-fn from_offset(text: &str, offset: Option<usize>, tool: &str) -> (String, Value) {
-    let rest = &text[text.floor_char_boundary(offset.unwrap_or(0))..];
-    let shown = &rest[..rest.floor_char_boundary(PAGE_BYTES * 2 / 3)];
-    let next = (shown.len() < rest.len()).then(|| text.len() - rest.len() + shown.len());
-    (
-        shown.into(),
-        present(json!({"cut": next.map(|next| format!("Call {tool} with this id and offset={next} for the rest."))})),
-    )
-}
-
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Traffic {
@@ -142,7 +131,7 @@ pub async fn traffic(context: Arc<Context>, Traffic { last, id, offset }: Traffi
     let exchange = exchange.ok_or_else(|| {
         Error::new(Kind::NotFound, format!("The log has no exchange {id}. Call traffic without an id."))
     })?;
-    let (response, cut) = from_offset(&exchange.response_text(), offset, "traffic");
+    let (response, cut) = from_offset(&exchange.response_text(), offset, "traffic with this id");
     let request = offset.is_none().then(|| shorten(&exchange.request_text(), PAGE_BYTES / 4));
     Ok(merged(merged(row(exchange), present(json!({"request": request, "response": response}))), cut))
 }
@@ -162,6 +151,6 @@ pub async fn dumps(context: Arc<Context>, Dumps { max, id, offset }: Dumps) -> R
         return Ok(json!({"dumps": join_all(dumps.iter().map(|dump| context.dump(dump))).await}));
     };
     let (dump, text) = context.engine.dump(&id).await?;
-    let (text, cut) = from_offset(&text, offset, "dumps");
+    let (text, cut) = from_offset(&text, offset, "dumps with this id");
     Ok(merged(json!({"dumps": [context.dump(&dump).await], "text": text}), cut))
 }

@@ -1,6 +1,6 @@
 //! Keeping a result small enough for a model's context.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 const MAX_RESULT_BYTES: usize = 24_000;
 /// What a tool that pages by itself may fill, leaving room for its other fields.
@@ -19,13 +19,37 @@ pub fn shorten(text: &str, max_characters: usize) -> String {
 
 /// As many items as fit a page, and one at least.
 pub fn page(items: impl IntoIterator<Item = Value>) -> Vec<Value> {
+    page_beside(&Value::Null, items)
+}
+
+/// Like `page`, when the page must also hold `other`.
+pub fn page_beside(other: &Value, items: impl IntoIterator<Item = Value>) -> Vec<Value> {
+    within(PAGE_BYTES.saturating_sub(size(other)), 1, items)
+}
+
+/// As many items as fit the bytes, and `minimum` even if they do not.
+pub fn within(bytes: usize, minimum: usize, items: impl IntoIterator<Item = Value>) -> Vec<Value> {
     let mut used = 0;
-    let fits = |item: &Value| {
-        let is_first = used == 0;
+    let fits = |(index, item): &(usize, Value)| {
         used += size(item) + 1;
-        is_first || used <= PAGE_BYTES
+        used <= bytes || *index < minimum
     };
-    items.into_iter().take_while(fits).collect()
+    items.into_iter().enumerate().take_while(fits).map(|(_, item)| item).collect()
+}
+
+/// One page of a long text, and `cut` with the offset of the next. `call` names the call that gives it.
+pub fn from_offset(text: &str, offset: Option<usize>, call: &str) -> (String, Value) {
+    let rest = &text[text.floor_char_boundary(offset.unwrap_or(0))..];
+    let mut shown = &rest[..rest.floor_char_boundary(PAGE_BYTES * 2 / 3)];
+    // Escapes can make the JSON several times as long as the text.
+    while size(&shown.into()) > PAGE_BYTES * 4 / 5 {
+        shown = &shown[..shown.floor_char_boundary(shown.len() / 2)];
+    }
+    let next = (shown.len() < rest.len()).then(|| text.len() - rest.len() + shown.len());
+    (
+        shown.into(),
+        super::present(json!({"cut": next.map(|next| format!("Call {call} and offset={next} for the rest."))})),
+    )
 }
 
 /// Shrinks the largest part until the whole fits, and says so.

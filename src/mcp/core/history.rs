@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::fit::{page, shorten};
+use super::fit::{page, page_beside, shorten};
 use super::{merged, present};
 use crate::config::typed_path;
 use crate::engine::{Error, Kind, Recording, Result, RunId, Step, StopId, Stretch, Trace, Until, clean_name};
@@ -16,6 +16,7 @@ use crate::mcp::Context;
 /// Leaves time for the steps that are on their way.
 const TRACE_TIME: Duration = Duration::from_secs(40);
 const LISTED_CHANGES: usize = 6;
+const LISTED_LOG_LINES: usize = 100;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -60,7 +61,8 @@ pub async fn history(
     History { variable, stop_id, from, trace, save, values, compare }: History,
 ) -> Result<Value> {
     let engine = &context.engine;
-    let run = stop_id.or(from).and_then(|stop| engine.past(StopId(stop)).ok()).map(|past| past.run);
+    let named = stop_id.map(|stop| engine.past(StopId(stop))).transpose()?;
+    let run = named.or_else(|| engine.past(StopId(from?)).ok()).map(|past| past.run);
     let (mut run, mut from, mut result) = (run, from, json!({}));
     if let Some(steps) = trace {
         let (start, traced) = take_steps(&context, steps).await?;
@@ -159,22 +161,16 @@ fn changes(recording: &Recording, name: &str, from: Option<u64>) -> Value {
 
 fn stops(context: &Context, run: Option<RunId>, from: Option<u64>) -> Result<Value> {
     let state = context.engine.snapshot();
-    let log: Vec<_> = state
-        .log
-        .iter()
-        .rev()
-        .take(100)
-        .rev()
-        .map(|line| format!("{} {}", line.at, shorten(&line.text, 100)))
-        .collect();
+    let lines: Vec<_> = state.log.iter().filter(|line| run.is_none_or(|run| line.run == run)).collect();
+    let log = lines[lines.len().saturating_sub(LISTED_LOG_LINES)..].iter();
+    let log: Vec<_> = log.map(|line| format!("{} {}", line.at, shorten(&line.text, 100))).collect();
     let recording = context
         .engine
         .recording(run, Recording::clone)
         .or_else(|none| if log.is_empty() { Err(none) } else { Ok(Recording::default()) })?;
     let first = recording.stops.partition_point(|stop| Some(stop.id.0) < from);
     let outline = recording.outline(first..recording.stops.len());
-    let mut listed = page(outline.iter().map(|stretch| describe(&recording, stretch)).chain([json!(log)]));
-    listed.truncate(outline.len());
+    let listed = page_beside(&json!(log), outline.iter().map(|stretch| describe(&recording, stretch)));
     let start = |stretch: &Stretch| match stretch {
         Stretch::Stop(index) => *index,
         Stretch::Loop { passes, .. } => passes[0],

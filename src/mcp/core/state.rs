@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use serde_json::{Value, json};
 
-use super::fit::{shorten, size};
+use super::fit::{shorten, size, within};
 use super::values::variable;
 use super::{merged, present};
 use crate::abap::usage;
@@ -179,13 +179,8 @@ impl Context {
                 MIN_VARIABLES,
             )
         };
-        let mut used = size(&result) + 110;
         let total = items.len();
-        let kept = items.into_iter().enumerate().take_while(|(index, item)| {
-            used += size(item) + 1;
-            used <= budget || *index < minimum
-        });
-        let kept: Vec<_> = kept.map(|(_, item)| item).collect();
+        let kept = within(budget.saturating_sub(size(&result) + 110), minimum, items);
         let left_out = total - kept.len();
         result[field] = kept.into();
         if left_out > 0 {

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::fit::{page, shorten};
+use super::fit::{from_offset, page_beside, shorten};
 use super::state::{in_view, location};
 use super::{merged, present};
 use crate::engine::export::{Exporter, Format};
@@ -82,13 +82,15 @@ pub struct Variables {
     hex: bool,
     /// true: report these names at every stop; false: no longer
     watch: Option<bool>,
+    /// Where to go on in a long text
+    offset: Option<usize>,
     /// An earlier stop
     stop_id: Option<u64>,
 }
 
 pub async fn variables(
     context: Arc<Context>,
-    Variables { names, frame, depth, hex, watch, stop_id }: Variables,
+    Variables { names, frame, depth, hex, watch, offset, stop_id }: Variables,
 ) -> Result<Value> {
     let (engine, at) = (&context.engine, context.at(stop_id, frame)?);
     let names = names.unwrap_or_default();
@@ -116,7 +118,10 @@ pub async fn variables(
     for node in &nodes {
         let mut described = variable(&values, node, depth, LISTED_CHARACTERS + 1);
         if !names.is_empty() && node.variable.shape == Shape::Elementary {
-            described["value"] = engine.whole_value(at, &node.variable).await?.into();
+            let whole = engine.whole_value(at, &node.variable).await?;
+            let (value, cut) = from_offset(&whole, offset, "variables with this name alone");
+            described["value"] = value.into();
+            described = merged(described, cut);
         }
         found.push(merged(described, present(json!({"hex": hex.then_some(&node.variable.hex)}))));
     }
@@ -171,8 +176,9 @@ pub async fn table(
         indexes.truncate(count as usize);
     }
     let mut rows = engine.rows(&table, indexes, &columns).await?;
-    let shown = page(rows.iter().map(|row| json!({"index": row.index, "values": row.values})));
-    let kept = if format.is_some() { page_for_export(&rows) } else { shown.len() };
+    let names = json!(columns.iter().map(|index| &table.columns[*index].name).collect::<Vec<_>>());
+    let shown = page_beside(&names, rows.iter().map(|row| json!({"index": row.index, "values": row.values})));
+    let kept = if format.is_some() { page_for_export(&names, &rows) } else { shown.len() };
     let left_out = rows.split_off(kept).first().map(|row| row.index);
     let text = format.map(|format| {
         let mut exporter = Exporter::new(Vec::new(), format, &table, &columns)?;
@@ -180,7 +186,7 @@ pub async fn table(
     });
     Ok(present(json!({
         "total": table.total(),
-        "columns": columns.iter().map(|index| &table.columns[*index].name).collect::<Vec<_>>(),
+        "columns": names,
         "rows": text.is_none().then_some(shown),
         "text": text.and_then(std::io::Result::ok).map(|bytes| String::from_utf8_lossy(&bytes).into_owned()),
         "next": left_out.or(next).filter(|next| *next <= table.total()),
@@ -189,8 +195,8 @@ pub async fn table(
 }
 
 /// An export repeats the column names in each row.
-fn page_for_export(rows: &[crate::engine::Row]) -> usize {
-    page(rows.iter().map(|row| json!([row.values, " ".repeat(40 * row.values.len())]))).len()
+fn page_for_export(names: &Value, rows: &[crate::engine::Row]) -> usize {
+    page_beside(names, rows.iter().map(|row| json!([row.values, " ".repeat(40 * row.values.len())]))).len()
 }
 
 #[derive(Deserialize, JsonSchema)]

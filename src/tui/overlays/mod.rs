@@ -7,6 +7,7 @@ use crossterm::event::{KeyCode, KeyEvent};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Margin, Position, Rect};
 use ratatui::style::Style;
+use ratatui::text::Span;
 use ratatui::widgets::{Clear, Widget};
 
 pub use form::Form;
@@ -28,14 +29,25 @@ pub struct Confirm {
     yes: Deed,
 }
 
-/// A page of text. A line that starts with `# ` is a heading.
+/// A heading, which may be empty, and its text.
+pub type Section = (&'static str, String);
+
+/// A page of text.
 pub struct Viewer {
     title: String,
-    pub text: String,
+    sections: Vec<Section>,
     /// The text wrapped, and the width that it was wrapped to.
-    lines: (Vec<String>, u16),
+    lines: (Vec<Span<'static>>, u16),
     pub top: usize,
     pub height: u16,
+}
+
+impl Viewer {
+    pub fn text(&self) -> String {
+        let text =
+            |(heading, text): &Section| if heading.is_empty() { text.clone() } else { format!("{heading}\n{text}") };
+        self.sections.iter().map(text).collect::<Vec<_>>().join("\n\n")
+    }
 }
 
 impl App {
@@ -52,9 +64,18 @@ impl App {
     }
 
     pub fn view(&mut self, title: impl Into<String>, text: String) {
+        self.view_sections(title, vec![("", text)]);
+    }
+
+    pub fn view_sections(&mut self, title: impl Into<String>, sections: Vec<Section>) {
         if !self.is_typing() {
-            self.overlay =
-                Some(Overlay::Viewer(Viewer { title: title.into(), text, lines: (Vec::new(), 0), top: 0, height: 0 }));
+            self.overlay = Some(Overlay::Viewer(Viewer {
+                title: title.into(),
+                sections,
+                lines: (Vec::new(), 0),
+                top: 0,
+                height: 0,
+            }));
         }
     }
 
@@ -103,14 +124,18 @@ impl App {
     fn draw_viewer(&mut self, buffer: &mut Buffer, body: Rect, viewer: &mut Viewer) {
         let width = body.width.min(130);
         if viewer.lines.1 != width {
-            viewer.lines = (text::wrap(&viewer.text, usize::from(width) - 4), width);
+            let lines = viewer.sections.iter().flat_map(|(heading, text)| {
+                let heading = (!heading.is_empty()).then(|| span(*heading, self.theme.accent.bold()));
+                let body = text::wrap(text, usize::from(width) - 4).into_iter().map(Span::raw);
+                [Span::default()].into_iter().chain(heading).chain(body)
+            });
+            viewer.lines = (lines.skip(1).collect(), width);
         }
         let lines = &viewer.lines.0;
         let inner = self.draw_dialog(buffer, body, &viewer.title, (width, lines.len().min(body.height.into()) as u16));
         (viewer.height, viewer.top) = (inner.height, viewer.top.min(lines.len().saturating_sub(inner.height.into())));
         for (row, line) in lines.iter().skip(viewer.top).take(inner.height.into()).enumerate() {
-            let heading = line.strip_prefix("# ").map(|heading| span(heading, self.theme.accent.bold()));
-            text::draw(buffer, inner, row, heading.unwrap_or_else(|| line.clone().into()));
+            text::draw(buffer, inner, row, line.clone());
         }
         if lines.len() > inner.height.into() {
             self.draw_corner(
@@ -136,6 +161,7 @@ impl App {
             );
             return;
         }
+        self.drawn_question = Some(question.clone());
         let reason =
             question.reason.map(|reason| format!("\n\nIts reason: {}", text::clean(&reason))).unwrap_or_default();
         let message = format!("The AI wants to {}.{reason}", text::clean(&question.wish));
@@ -147,9 +173,9 @@ impl App {
 fn draw_input(
     buffer: &mut Buffer,
     area: Rect,
-    label: ratatui::text::Span<'static>,
+    label: Span<'static>,
     input: &tui_input::Input,
-    hint: ratatui::text::Span<'static>,
+    hint: Span<'static>,
 ) -> Position {
     let indent = (text::width(&label.content) as u16).min(area.width * 2 / 3);
     text::draw(buffer, Rect { width: indent, ..area }, 0, label);
@@ -164,6 +190,11 @@ fn draw_input(
 fn edit(input: &mut tui_input::Input, key: KeyEvent) {
     use crossterm::event::KeyModifiers;
     use tui_input::backend::crossterm::EventHandler;
-    let is_alt_gr = key.modifiers.contains(KeyModifiers::CONTROL | KeyModifiers::ALT);
-    input.handle_event(&crossterm::event::Event::Key(if is_alt_gr { key.code.into() } else { key }));
+    let key = match key.modifiers {
+        held if held.contains(KeyModifiers::CONTROL | KeyModifiers::ALT) => key.code.into(),
+        // tui-input knows the keys for words as Meta, which terminals report as Alt.
+        KeyModifiers::ALT => KeyEvent::new(key.code, KeyModifiers::META),
+        _ => key,
+    };
+    input.handle_event(&crossterm::event::Event::Key(key));
 }

@@ -68,8 +68,7 @@ impl App {
         let state = format!("{:?}", breakpoint.arming()).to_lowercase();
         let hits = match breakpoint.hits {
             0 => String::new(),
-            1 => "  1 hit".into(),
-            hits => format!("  {hits} hits"),
+            hits => format!("  {}", text::counted(hits.into(), "hit")),
         };
         let setter = if breakpoint.set_by == Who::Ai { "by AI " } else { "by you" };
         let spans = vec![

@@ -114,10 +114,9 @@ impl App {
             Item::Object(row) => self.object_line(row),
             Item::Variable(row) => self.variable_line(row, width),
             Item::Frame(index) => self.frame_line(*index, width),
-            Item::Folded(count) => Line::styled(
-                format!("  … {count} framework frame{}", if *count == 1 { "" } else { "s" }),
-                self.theme.quiet,
-            ),
+            Item::Folded(count) => {
+                Line::styled(format!("  … {}", text::counted(*count as u64, "framework frame")), self.theme.quiet)
+            }
             Item::Run(run) => self.run_line(run),
             Item::Exchange(exchange, more) => self.exchange_line(exchange, more.as_deref(), width),
             Item::Breakpoint(breakpoint, part) => self.breakpoint_line(breakpoint, part),
@@ -155,9 +154,8 @@ impl App {
             Some(Item::Folded(_)) => self.shows_framework = true,
             Some(Item::Run(run)) => self.engine.show_run(run.id).unwrap_or_else(|error| self.fail(error)),
             Some(Item::Exchange(exchange, _)) => {
-                let text =
-                    format!("# Request\n{}\n\n# Response\n{}", exchange.request_text(), exchange.response_text());
-                self.view(format!("{} {}", exchange.method, exchange.short_path()), text);
+                let sections = vec![("Request", exchange.request_text()), ("Response", exchange.response_text())];
+                self.view_sections(format!("{} {}", exchange.method, exchange.short_path()), sections);
             }
             Some(Item::Breakpoint(breakpoint, _)) => match breakpoint.target.place() {
                 Some((source, line)) => self.visit(source.clone(), Some(line)),

@@ -50,11 +50,11 @@ impl App {
         } else {
             "waits"
         };
-        let seconds = run.since.elapsed().as_secs();
+
         let text = format!("◆ run {} {state} {}", run.id.0, run.stop.top().position());
         vec![
             span(text, self.theme.warning),
-            span(format!(" {}:{:02} {}", seconds / 60, seconds % 60, run.user), self.theme.quiet),
+            span(format!(" {} {}", text::clock(run.since), run.user), self.theme.quiet),
         ]
         .into()
     }
