@@ -37,6 +37,19 @@ pub fn unquoted(text: &str) -> String {
         .unwrap_or_else(|| text.into())
 }
 
+pub fn constant(word: &str) -> Option<&'static str> {
+    match word.to_uppercase().as_str() {
+        "ABAP_TRUE" => Some("X"),
+        "ABAP_FALSE" | "SPACE" => Some(""),
+        _ => None,
+    }
+}
+
+/// A value as ABAP code would give it: in quotes or not, or as one of the usual constants.
+pub fn literal(text: &str) -> String {
+    constant(text).map_or_else(|| unquoted(text), Into::into)
+}
+
 /// Takes SAP's form of a number, and a person's.
 pub fn number(text: &str) -> Option<Decimal> {
     let text = readable("P", text);

@@ -29,8 +29,8 @@ Examples:
   abapdbg replay bad.abaprun    Go through a saved run again
   abapdbg mcp                   Serve an AI on stdio; it joins an open debugger if there is one
 
-The system is the first of: --sandbox, --system, the variables SAP_URL, SAP_USER, SAP_PASSWORD, SAP_CLIENT and
-SAP_LANGUAGE, the config's default, the sandbox.
+The system is the first of: --sandbox, --system, SAP_URL, the config's default, the sandbox.
+With SAP_URL go SAP_USER, SAP_PASSWORD, SAP_CLIENT and SAP_LANGUAGE.
 
 Exit status: 0 success, 1 failure, 2 wrong use.";
 

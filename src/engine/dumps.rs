@@ -31,7 +31,8 @@ impl Engine {
     }
 
     pub(super) async fn dump_since(&self, start: jiff::Timestamp) -> Option<Dump> {
-        let newest = self.dumps(1).await.ok()?.pop()?;
+        let earlier = self.read(|state| state.earlier_dump.clone());
+        let newest = self.dumps(1).await.ok()?.pop().filter(|newest| Some(&newest.id) != earlier.as_ref())?;
         (newest.time.parse::<jiff::Timestamp>().ok()?.duration_since(start) > -CLOCK_SKEW).then_some(newest)
     }
 }

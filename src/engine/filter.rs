@@ -9,7 +9,7 @@ use wildmatch::WildMatchPattern;
 use super::error::typed;
 use super::table::Column;
 use super::{Error, Node, Result, Shape, Table, Values};
-use crate::abap::value::{is_numeric, number, unquoted};
+use crate::abap::value::{constant, is_numeric, literal, number, unquoted};
 
 #[derive(Debug, Clone)]
 pub enum Filter {
@@ -57,14 +57,6 @@ fn orderings(operator: &str) -> Option<&'static [Ordering]> {
         ">=" | "GE" => &[Greater, Equal],
         _ => return None,
     })
-}
-
-fn constant(word: &str) -> Option<&'static str> {
-    match word.to_uppercase().as_str() {
-        "ABAP_TRUE" => Some("X"),
-        "ABAP_FALSE" | "SPACE" => Some(""),
-        _ => None,
-    }
 }
 
 /// The words of a condition, and for each whether it is a variable on the right of a comparison.
@@ -168,13 +160,16 @@ impl Filter {
 impl Comparison {
     fn parse(words: &[&str], table: &Table) -> Result<Self> {
         let malformed = || {
+            let what = match words {
+                [] => "AND and OR need a comparison on each side".into(),
+                _ => format!("`{}` is no comparison", words.join(" ")),
+            };
             Error::invalid(format!(
-                "`{}` is no comparison. Write COLUMN = value (or <> < <= > >= CP CS), put a value with blanks in quotes, and join with AND or OR.",
-                words.join(" ")
+                "{what}. Write COLUMN = value (or <> < <= > >= CP CS), put a value with blanks in quotes, and join with AND or OR."
             ))
         };
         let [name, operator, value] = words else { return Err(malformed()) };
-        let value = constant(value).map_or_else(|| unquoted(value), Into::into);
+        let value = literal(value);
         let (column, operator) = (table.column(name)?, operator.to_uppercase());
         let technical_type = table.columns[column].technical_type.as_str();
         let test = match (operator.as_str(), orderings(&operator), number(&value)) {
@@ -189,6 +184,9 @@ impl Comparison {
                     "{} holds numbers, and `{value}` is none. Write it like -12.50.",
                     name.to_uppercase()
                 )));
+            }
+            (_, Some(passing), _) if matches!(technical_type, "D" | "T") => {
+                Test::Text(passing, value.trim_end().replace(['-', ':'], ""))
             }
             (_, Some(passing), _) => Test::Text(passing, value.trim_end().to_lowercase()),
         };
@@ -229,5 +227,13 @@ mod tests {
             }
             assert!(holds(&noise).err().is_none_or(|error| error.kind == Kind::InvalidArguments));
         }
+    }
+
+    #[test]
+    fn a_date_may_be_written_with_hyphens() {
+        let table =
+            Table::of(vec![Column { name: "DUE".into(), technical_type: "D".into(), shape: Shape::Elementary }]);
+        let filter = Filter::parse("due = 2024-02-29", &table).unwrap();
+        assert!(filter.matches(&["20240229".into()]) && !filter.matches(&["20240301".into()]));
     }
 }

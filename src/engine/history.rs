@@ -2,15 +2,19 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Engine, Error, Kind, Result, RunId, Source, SourceUri, Stop, StopId};
+use super::launch::POST_MORTEM_PATIENCE;
+use super::{Engine, Error, Kind, Reason, Result, RunId, Source, SourceUri, Stop, StopId};
 
 const MAX_RUNS: usize = 10;
 /// Beyond this the oldest stops are forgotten.
 const MAX_BYTES: usize = 48 << 20;
 const MAX_LOG_LINES: usize = 2_000;
+/// A dump that comes later after a run has ended is taken for that of another run.
+const MAX_POST_MORTEM_DELAY: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Default)]
 pub struct Recording {
@@ -116,6 +120,34 @@ impl Engine {
         history.bytes += bytes;
         history.recordings.push_back(recording);
         history.forget_oldest();
+    }
+
+    /// SAP reports a dump as a run of its own. The stops that led to it, and their log, become that run's.
+    pub(super) async fn hand_over_to_post_mortem(&self, run: RunId, dump: &Stop) {
+        self.wait_until(POST_MORTEM_PATIENCE, |state| state.runs.iter().all(|held| !held.is_moving)).await;
+        let (ended, epoch) = self.read(|state| (state.last_ended, state.source_epoch));
+        let Some((ended, _)) = ended.filter(|(_, at)| at.elapsed() < MAX_POST_MORTEM_DELAY) else { return };
+        let entry = |stop: &Stop| {
+            let outermost = stop.frames.iter().rfind(|frame| !frame.is_system);
+            outermost.map(|frame| (frame.program.clone(), frame.procedure.clone()))
+        };
+        {
+            let mut history = self.core.history.lock();
+            let leads_there = |last: &Arc<Stop>| last.reason != Reason::Dump && entry(last) == entry(dump);
+            let lead_up = history.recordings.iter_mut().find(|known| known.run == ended);
+            let Some(lead_up) = lead_up.filter(|known| known.stops.back().is_some_and(leads_there)) else { return };
+            (lead_up.run, lead_up.source_epoch) = (run, Some(epoch));
+        }
+        self.change(|state| {
+            state.log.iter_mut().filter(|line| line.run == ended).for_each(|line| Arc::make_mut(line).run = run)
+        });
+    }
+
+    /// Whether the output and the test results at hand are those of this run.
+    pub fn is_latest_run(&self, run: RunId) -> bool {
+        let launch_epoch = self.read(|state| state.launch_epoch);
+        let is_since_launch = |latest: &Recording| latest.source_epoch.is_none_or(|epoch| epoch >= launch_epoch);
+        self.recordings(|all| all.back().is_some_and(|latest| latest.run == run && is_since_launch(latest)))
     }
 
     pub(super) fn record_source(&self, source: &Arc<Source>, epoch: u64) {

@@ -6,7 +6,7 @@ use super::debuggee::Held;
 use super::error::typed;
 use super::reading::Wanted;
 use super::{Change, Engine, Error, Kind, Node, Result, Shape, Stop, StopId, Values, Variable};
-use crate::abap::value::{is_numeric, number, readable, unquoted};
+use crate::abap::value::{is_numeric, literal, number, readable};
 use crate::adt::batch::{Answers, Batch, Part};
 use crate::adt::{Call, debuggee, variables};
 
@@ -118,7 +118,7 @@ impl Engine {
     /// `value` may stand in ABAP's quotes. Reads back what SAP has made of it.
     pub async fn write(&self, at: At, name: &str, value: &str) -> Result<Written> {
         self.require_change_possible("change values")?;
-        let (name, value) = (clean_name(name)?, unquoted(value));
+        let (name, value) = (clean_name(name)?, literal(value));
         if value.len() > MAX_VALUE_BYTES {
             return Err(Error::invalid(format!("The value passes the limit of {} KiB.", MAX_VALUE_BYTES >> 10)));
         }
@@ -157,7 +157,7 @@ pub fn require(values: &Values, name: &str) -> Result<Node> {
 }
 
 fn is_same_value(variable: &Variable, asked: &str) -> bool {
-    let is_number = is_numeric(&variable.technical_type) && number(asked).is_some();
+    let is_number = (is_numeric(&variable.technical_type) || variable.technical_type == "N") && number(asked).is_some();
     if is_number {
         number(asked) == number(&variable.value)
     } else {

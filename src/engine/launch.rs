@@ -13,7 +13,7 @@ use crate::adt::{self, ErrorKind, checkup, runs};
 use crate::config::Level;
 
 /// A post-mortem reaches the listener a moment after the run's request has failed.
-const POST_MORTEM_PATIENCE: Duration = Duration::from_millis(1500);
+pub(super) const POST_MORTEM_PATIENCE: Duration = Duration::from_millis(1500);
 const LISTENER_PATIENCE: Duration = Duration::from_secs(15);
 const MAX_OUTPUT_BYTES: usize = 1 << 20;
 const MAX_ENTRIES: usize = 10;
@@ -105,6 +105,7 @@ impl Engine {
                 return Err(Error::new(Kind::Busy, "The last run has not ended yet. Wait for it, or release it."));
             }
             state.breakpoints.iter_mut().for_each(|breakpoint| breakpoint.hits = 0);
+            state.earlier_dump = state.dump().map(|dump| dump.id.clone()).or(state.earlier_dump.take());
             (state.last_launch, state.is_launched, state.source_epoch) =
                 (Some(launch.clone()), true, state.source_epoch + 1);
             (state.ending, state.output, state.tests, state.launch_epoch) = (None, None, None, state.source_epoch);
@@ -170,7 +171,7 @@ impl Engine {
 
     async fn prepare(&self, launch: &Launch, dumped: Vec<super::RunId>, listen: bool) -> Result<()> {
         self.release_runs(dumped).await?;
-        self.change(|state| state.ending = None);
+        self.change(|state| (state.ending, state.last_ended, state.has_launch_failed) = (None, None, false));
         let entries = self.entries(launch).await;
         {
             // Another IDE of the same user may have replaced the set since.
@@ -292,13 +293,15 @@ impl Engine {
         if self.read(|state| state.ending == Some(Ending::Terminated)) {
             return Ok(Ending::Terminated);
         }
-        self.change(|state| {
-            state.output = Some(error.message.replacen("The server answered 500", "The run failed:", 1).into())
-        });
+        let message = error.message.replacen("The server answered 500", "The run failed:", 1);
+        self.change(|state| (state.output, state.has_launch_failed) = (Some(message.as_str().into()), true));
         let dump: Option<Arc<Dump>> = match self.read(|state| state.dump().cloned()) {
             None => self.dump_since(started).await.map(Arc::new),
             known => known,
         };
+        if dump.is_none() {
+            self.warn(message);
+        }
         Ok(dump.map_or(Ending::Finished, Ending::Dumped))
     }
 }

@@ -122,6 +122,9 @@ impl Held {
             if is_dump { "dumped" } else { "stopped" },
             stop.top().position()
         ));
+        if is_dump {
+            self.engine.hand_over_to_post_mortem(self.lane.run, &stop).await;
+        }
         let stop = self.remember(stop);
         let run = Run {
             id: self.lane.run,
@@ -144,9 +147,7 @@ impl Held {
     }
 
     async fn dump(&self, stop: &Stop) -> Dump {
-        let place = stop.top().source.as_ref().and_then(|source| Place::parse(&source.at(stop.top().line)));
-        let known =
-            Dump { id: dumps::id_in(&self.lane.hit.dump_uri), error: "Runtime error".into(), place, ..Dump::default() };
+        let known = Dump { id: dumps::id_in(&self.lane.hit.dump_uri), ..stop.bare_dump() };
         let detail = if known.id.is_empty() {
             None
         } else {

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::history::LogLine;
 use super::values::{Children, Named};
 use super::{
-    Change, Engine, Error, Frame, Kind, Reason, Recording, Result, RunId, Shape, Source, SourceUri, Stop, StopId,
-    Values, Variable,
+    Change, Ending, Engine, Error, Frame, Kind, Reason, Recording, Result, RunId, Shape, Source, SourceUri, Stop,
+    StopId, Values, Variable,
 };
 use crate::config::write_private;
 
@@ -308,11 +308,7 @@ impl Engine {
             .iter()
             .filter(|line| with_values && line.run == recording.run)
             .for_each(|line| writer.write(&Entry::Log(line.clone())));
-        let is_latest = self.recordings(|all| {
-            all.back().is_some_and(|latest| {
-                latest.run == recording.run && latest.source_epoch.is_none_or(|epoch| epoch >= state.launch_epoch)
-            })
-        });
+        let is_latest = self.is_latest_run(recording.run);
         writer.write(&Entry::End { output: state.output.filter(|_| with_values && is_latest) });
         write_private(path, &writer.bytes)
             .map_err(|error| Error::new(Kind::Refused, format!("{error:#}. Choose another file.")))?;
@@ -322,9 +318,11 @@ impl Engine {
 
     /// Makes a file the whole history of an engine with no system.
     pub fn replay(&self, Loaded { header, recording, log, output, warnings }: Loaded) {
+        let dumped = recording.stops.back().filter(|last| last.reason == Reason::Dump);
+        let ending = dumped.map_or(Ending::Finished, |last| Ending::Dumped(last.bare_dump().into()));
         self.change(|state| {
             (state.is_replay, state.ending, state.output, state.log_count) =
-                (true, Some(super::Ending::Finished), output, log.len() as u64);
+                (true, Some(ending), output, log.len() as u64);
             state.log = log.into();
         });
         self.core.history.lock().recordings.push_back(recording);

@@ -4,8 +4,10 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::anchor::Anchor;
 use super::recording_file::NOT_SAVED;
-use super::{Change, Frame, Reason, Recording, Shape, Stop, StopId};
+use super::values::{GLOBALS, LOCALS, ME, PARAMETERS};
+use super::{Change, Frame, Reason, Recording, Shape, Stop, StopId, Values};
 
 /// One change of a variable, as seen between two stops.
 pub struct Turn {
@@ -34,19 +36,43 @@ pub struct Parting {
     pub difference: String,
 }
 
+/// The same name means another variable in each object, and at each depth of a recursion.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Owner<'a> {
+    Call { procedure: &'a str, depth: usize },
+    Object(String),
+    Program,
+}
+
+impl<'a> Owner<'a> {
+    fn of(name: &str, stop: &'a Stop, values: &Values) -> Self {
+        let root = name.split(['-', '[']).next().unwrap_or(name);
+        let is_in = |scope| values.members(scope).is_some_and(|members| members.iter().any(|node| node.path == root));
+        let is_local = root != ME && (is_in(LOCALS) || is_in(PARAMETERS));
+        match values.find(ME).filter(|_| !is_local) {
+            Some(me) if root == ME || values.find(&format!("{ME}->{root}")).is_some() => {
+                Self::Object(me.variable.value.clone())
+            }
+            _ if !is_local && is_in(GLOBALS) => Self::Program,
+            _ => Self::Call { procedure: &stop.top().procedure, depth: stop.frames.len() },
+        }
+    }
+}
+
 impl Recording {
-    /// With `within`, only the variable of that procedure, unless it is an attribute.
+    /// With `within`, only the variable that the name means in that frame's procedure.
     pub fn life(&self, name: &str, within: Option<&Frame>) -> Vec<Turn> {
-        let mut last_seen: HashMap<(&str, String, String), (String, &Stop)> = HashMap::new();
+        let mut last_seen: HashMap<(&str, Owner, String), (String, &Stop)> = HashMap::new();
         let mut turns = Vec::new();
         for stop in &self.stops {
             let Some((values, node)) = stop.values.get(&0).and_then(|values| Some((values, values.find(name)?))) else {
                 continue;
             };
-            let (top, is_attribute) = (stop.top(), node.variable.id.starts_with('{'));
-            if within.is_some_and(|frame| {
-                frame.program != top.program || (frame.procedure != top.procedure && !is_attribute)
-            }) {
+            let (top, owner) = (stop.top(), Owner::of(name, stop, values));
+            let is_local = matches!(owner, Owner::Call { .. });
+            if within
+                .is_some_and(|frame| frame.program != top.program || (is_local && frame.procedure != top.procedure))
+            {
                 continue;
             }
             let nodes = if node.variable.shape == Shape::Structure {
@@ -55,15 +81,9 @@ impl Recording {
                 vec![node]
             };
             for node in nodes {
-                // The same name of an own attribute means another variable in each object.
-                let owner = match is_attribute {
-                    true if node.path.trim_start_matches("ME->").contains("->") => String::new(),
-                    true => node.variable.id.to_string(),
-                    false => top.procedure.to_string(),
-                };
                 let value = values.text(&node);
                 if let Some((old, earlier)) =
-                    last_seen.insert((&top.program, owner, node.path.clone()), (value.clone(), stop))
+                    last_seen.insert((&top.program, owner.clone(), node.path.clone()), (value.clone(), stop))
                     && old != value
                     && !old.ends_with("{…}")
                     && !value.ends_with("{…}")
@@ -99,10 +119,21 @@ impl Recording {
     pub fn parting_from(&self, other: &Recording) -> Option<Parting> {
         let skipped = |recording: &Recording| self.forgotten.max(other.forgotten) - recording.forgotten;
         let (ours, theirs) = (self.stops.iter().skip(skipped(self)), other.stops.iter().skip(skipped(other)));
-        let differing = ours
-            .clone()
-            .zip(theirs.clone())
-            .find_map(|(own, their)| Some(Parting { stop: own.id, difference: difference(own, their)? }));
+        let mut places = HashMap::new();
+        let differing = ours.clone().zip(theirs.clone()).find_map(|(own, their)| {
+            let (here, there) = (own.top(), their.top());
+            let is_same_place = here.source == there.source
+                && *places
+                    .entry((&here.source, here.line, there.line))
+                    .or_insert_with(|| self.is_same_statement(here, other, there));
+            let difference = match is_same_place {
+                true => differing_values(own, their)?,
+                false => {
+                    format!("The paths part: this run is at {}, the other at {}.", here.position(), there.position())
+                }
+            };
+            Some(Parting { stop: own.id, difference })
+        });
         differing.or_else(|| match (ours.clone().nth(theirs.len()), theirs.clone().nth(ours.len())) {
             (Some(own), _) => {
                 Some(Parting { stop: own.id, difference: "The other run has no more stops from here on.".into() })
@@ -113,6 +144,18 @@ impl Recording {
             }),
             _ => None,
         })
+    }
+
+    /// A fix between two runs moves the lines below it, and may rewrite a statement.
+    fn is_same_statement(&self, here: &Frame, other: &Recording, there: &Frame) -> bool {
+        let sources = here.source.as_ref().and_then(|uri| self.source(uri).zip(other.source(uri)));
+        let Some((own, their)) = sources.filter(|(own, their)| own.text != their.text) else {
+            return here.line == there.line;
+        };
+        match Anchor::new(&their, there.line).find(&own, there.line) {
+            Some(line) => line == here.line,
+            None => here.procedure == there.procedure && Anchor::new(&own, here.line).find(&their, here.line).is_none(),
+        }
     }
 }
 
@@ -141,14 +184,7 @@ fn fold(next_visit: &[usize], range: Range<usize>, depth: usize) -> Vec<Stretch>
     stretches
 }
 
-fn difference(own: &Stop, their: &Stop) -> Option<String> {
-    if (&own.top().source, own.top().line) != (&their.top().source, their.top().line) {
-        return Some(format!(
-            "The paths part: this run is at {}, the other at {}.",
-            own.top().position(),
-            their.top().position()
-        ));
-    }
+fn differing_values(own: &Stop, their: &Stop) -> Option<String> {
     // Objects are numbered anew in each run.
     let class = |text: &str| text.strip_prefix("{O:").and_then(|rest| Some(rest.split_once(' ')?.1.to_owned()));
     let changes = own.values.get(&0)?.changes_since(their.values.get(&0)?).into_iter();

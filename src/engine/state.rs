@@ -128,6 +128,12 @@ pub struct Snapshot {
     pub is_replay: bool,
     /// The source epoch in which the last launch began.
     pub(super) launch_epoch: u64,
+    /// The run that has ended last since the last launch, and when.
+    pub(super) last_ended: Option<(RunId, Instant)>,
+    /// The id of the last dump from before the last launch.
+    pub(super) earlier_dump: Option<String>,
+    /// Whether the last launch was answered with an error page.
+    pub has_launch_failed: bool,
     pub activity: VecDeque<Arc<Activity>>,
     /// Rises with every stop that is shown and every ending.
     pub event: u64,
@@ -250,7 +256,7 @@ impl Snapshot {
     pub(super) fn add_run(&mut self, run: Run) {
         let place = if self.holds_live_run() { self.runs.len() } else { 0 };
         if self.runs.is_empty() && !self.is_launched {
-            (self.output, self.tests) = (None, None);
+            (self.output, self.tests, self.has_launch_failed) = (None, None, false);
         }
         self.runs.insert(place, run);
         self.ending = None;
@@ -262,6 +268,7 @@ impl Snapshot {
         let dump = place.and_then(|place| self.runs.remove(place).dump);
         self.breakpoints.retain(|breakpoint| !matches!(breakpoint.target, Target::Watch { run, .. } if run == id));
         self.only_run.take_if(|only| *only == id);
+        self.last_ended = Some((id, Instant::now()));
         if place == Some(0) || self.runs.is_empty() {
             self.ending = Some(dump.map_or(ending, Ending::Dumped));
             self.event += 1;

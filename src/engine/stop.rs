@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{BreakpointId, Change, SourceUri, Values};
+use super::{BreakpointId, Change, Dump, Place, SourceUri, Values};
 
 /// SAP does not mark these as system programs, though they only carry the request to the user's code.
 const FRAMEWORK: [&str; 9] = [
@@ -137,6 +137,12 @@ impl Stop {
         let changes = self.changed.iter().map(|change| 120 + change.name.len() + change.old.len() + change.value.len());
         let frames = self.frames.iter().map(|frame| if Arc::strong_count(frame) == 1 { 400 } else { 8 });
         600 + changes.chain(frames).chain(self.values.values().map(|values| values.own_bytes())).sum::<usize>()
+    }
+
+    /// What a post-mortem tells of its dump by itself.
+    pub(super) fn bare_dump(&self) -> Dump {
+        let place = self.top().source.as_ref().and_then(|source| Place::parse(&source.at(self.top().line)));
+        Dump { error: "Runtime error".into(), place, ..Dump::default() }
     }
 
     pub fn change_of(&self, path: &str) -> Option<&Change> {

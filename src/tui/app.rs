@@ -64,6 +64,7 @@ pub struct App {
     pub has_unseen_stop: bool,
     /// Only a question that has been on the screen can be allowed.
     pub drawn_question: Option<engine::Question>,
+    pub answered_question: Option<engine::Question>,
     /// The names of the configured ones.
     pub systems: Vec<String>,
     pub exit: Option<super::Exit>,
@@ -105,6 +106,7 @@ impl App {
             tools,
             has_unseen_stop: false,
             drawn_question: None,
+            answered_question: None,
             systems,
             exit: None,
             deeds,

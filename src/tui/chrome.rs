@@ -29,6 +29,8 @@ impl App {
             Phase::Listening => ("◉ LISTENING", theme.good),
             Phase::Running => ("▶ RUNNING", theme.accent),
             Phase::Stopped => ("■ STOPPED", theme.warning),
+            Phase::Finished if self.has_run_failed() => ("✗ FINISHED", theme.bad),
+            Phase::Finished if state.tests.as_deref().is_some_and(<[_]>::is_empty) => ("! FINISHED", theme.warning),
             Phase::Finished => ("✓ FINISHED", theme.good),
             Phase::Dumped => ("✗ DUMPED", theme.bad),
             Phase::Lost => ("✗ LOST", theme.bad),
@@ -48,6 +50,11 @@ impl App {
         text::draw(buffer, area, 0, left);
         let width = right.width().min(free.saturating_sub(1)) as u16;
         text::draw(buffer, Rect { x: area.right() - width, width, ..area }, 0, right);
+    }
+
+    fn has_run_failed(&self) -> bool {
+        let mut tests = self.state.tests.iter().flat_map(|tests| tests.iter());
+        self.state.has_launch_failed || tests.any(|test| !test.failures.is_empty())
     }
 
     fn state_detail(&self) -> String {

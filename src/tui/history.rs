@@ -23,6 +23,7 @@ impl App {
             Ok(past) => {
                 self.past = Some(past).filter(|_| self.state.stop().is_none_or(|now| now.id != stop));
                 self.grids.clear();
+                self.point_at_stop(stop);
                 self.show_frame(0);
             }
             Err(error) => self.fail(error),
@@ -59,7 +60,7 @@ impl App {
             let first = recording.stops.front().map(|stop| stop.id).unwrap_or_default();
             Choice::new(
                 format!("Run {}: {}", recording.run.0, recording.title),
-                format!("{} stops", recording.stops.len()),
+                text::counted(recording.stops.len() as u64, "stop"),
                 move |app| app.go_to_stop(first),
             )
         };
@@ -171,15 +172,19 @@ impl App {
                     .offering(Some(format!("{name}.abaprun{text}").trim().into())),
             );
         }
-        self.save_as(typed_path(file), move |app, path| {
+        let mut path = typed_path(file);
+        if path.extension().is_none() {
+            path.set_extension("abaprun");
+        }
+        self.save_as(path, move |app, path| {
             let shown = path.display().to_string();
             app.job(
                 |engine| async move { engine.save_run(Some(run), &path, with_values).await },
-                move |app, stops| match with_values {
-                    true => app.complain(format!(
-                        "Saved {stops} stops to {shown}. It holds business data; :save FILE novalues leaves that out."
+                move |app, stops| match (with_values, text::counted(stops as u64, "stop")) {
+                    (true, stops) => app.complain(format!(
+                        "Saved {stops} to {shown}. It holds business data; :save FILE novalues leaves that out."
                     )),
-                    false => app.say(format!("Saved {stops} stops to {shown}, with source and without values.")),
+                    (false, stops) => app.say(format!("Saved {stops} to {shown}, with source and without values.")),
                 },
             );
         });

@@ -56,11 +56,19 @@ impl App {
             return;
         }
         let action = self.keymap.action(key, self.scope());
+        let gone = self.drawn_question.take_if(|_| self.state.question.is_none());
+        let has_lapsed = gone.is_some() && gone != self.answered_question;
         match (&self.state.question, key.code, action) {
             (Some(question), KeyCode::Char('y' | 'Y'), _) if self.drawn_question.as_ref() == Some(question) => {
-                question.answer(true)
+                self.answered_question.insert(question.clone()).answer(true)
             }
-            (Some(question), KeyCode::Char('n' | 'N') | KeyCode::Esc, _) => question.answer(false),
+            (Some(question), KeyCode::Char('n' | 'N') | KeyCode::Esc, _) => {
+                self.answered_question.insert(question.clone()).answer(false)
+            }
+            // An answer that comes too late must not be taken for a step.
+            (None, KeyCode::Char('y' | 'Y' | 'n' | 'N'), _) if has_lapsed => {
+                self.say("The AI's request has lapsed, so this key did nothing.")
+            }
             (Some(_), _, Some(action)) if !matches!(action.name, "quit" | "pause_ai") => {}
             (_, _, Some(action)) if self.overlay.is_some() && !IN_VIEWER.contains(&action.name) => {
                 self.overlay = None;

@@ -130,6 +130,9 @@ impl App {
     pub fn reload(&mut self) {
         self.engine.forget_sources();
         self.reload_objects();
+        if self.state.run().is_some() {
+            self.say("The held run keeps the source that it started with. Edits show when it has ended.");
+        }
     }
 
     pub fn open(&mut self, name: &str) {

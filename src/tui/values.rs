@@ -78,6 +78,9 @@ impl App {
             |app, written| match written {
                 Ok(written) => match written.warning {
                     Some(warning) => app.complain(warning),
+                    None if written.change.value.is_empty() => {
+                        app.say(format!("{} is now empty.", written.change.name))
+                    }
                     None => app.say(format!("{} is now {}.", written.change.name, written.change.value)),
                 },
                 Err(error) => app.complain(error.message),

@@ -260,3 +260,15 @@ fn pausing_the_ai_ends_its_trace() {
     release.send(()).unwrap();
     assert_eq!(client.finish(trace).unwrap()["traced"], 4);
 }
+
+#[test]
+fn a_no_that_comes_too_late_is_no_step() {
+    let user = User::new();
+    let mut screen = user.screen(&BRIDGE);
+    let mut client = user.client(&[]);
+    client.stop_in("ycl_demo01", 29);
+    let write = client.begin("set_variable", json!({"name": "lv_total", "value": "1", "stop_id": client.stop_id}));
+    screen.see("The AI wants");
+    client.send(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": write}}));
+    screen.see_no("The AI wants").press("n").see("has lapsed").stands_at(29).press("n").stands_at(30);
+}

@@ -295,3 +295,70 @@ DO 30 TIMES.\nlv_sum += 1.\nIF lv_sum = 4.\nlv_found = 'X'.\nENDIF.\nENDDO.";
         assert_eq!(client.value("lv_sum"), sum);
     }
 }
+
+#[test]
+fn runs_are_compared_by_statement_when_an_edit_has_moved_the_lines() {
+    let (sandbox, folder) = two_counters();
+    let user = User::of(&sandbox.url);
+    let mut client = user.client(&[]);
+    let moved = COUNTER.replace("  METHOD add.", "\n\n  METHOD add.");
+    let mut differences = Vec::new();
+    for source in [COUNTER, &moved, &COUNTER.replace("+=", "-=")] {
+        folder.write("zcl_counter.clas.abap", source);
+        client.stop_in("zcl_two", 9);
+        client.step("into");
+        client.step("over");
+        let compared = client.attempt("history", json!({"compare": "previous"}));
+        differences.extend(compared.map(|answer| answer["difference"].clone()));
+        client.step("continue");
+    }
+    assert_eq!(differences, [Value::Null, json!("ME->MV_COUNT is -1 here, and 1 in the other run.")]);
+}
+
+#[test]
+fn each_depth_of_a_recursion_has_its_own_variables() {
+    let recursive = COUNTER.replace(
+        "mv_count += iv_more.",
+        "DATA lv_twice TYPE i.\nlv_twice = 2 * iv_more.\nIF iv_more > 1.\nadd( iv_more - 1 ).\nENDIF.",
+    );
+    let caller = class("zcl_deep", "DATA(lo_a) = NEW zcl_counter( ).\nlo_a->add( 3 ).");
+    let (sandbox, _folder) =
+        Sandbox::with_sources(&[("zcl_counter.clas.abap", &recursive), ("zcl_deep.clas.abap", &caller)], &[]);
+    let user = User::of(&sandbox.url);
+    let mut client = user.client(&[]);
+    client.stop_in("zcl_deep", 8);
+    client.call("history", json!({"trace": {"steps": 30, "action": "into"}}));
+    let changes = client.call("history", json!({"variable": "lv_twice"}))["changes"].clone();
+    let values: Vec<_> = changes.as_array().unwrap().iter().map(|change| &change["value"]).collect();
+    assert_eq!(values, ["6", "4", "2"]);
+}
+
+#[test]
+fn a_dump_keeps_the_stops_that_led_to_it() {
+    let body = "DATA lv_left TYPE i VALUE 1.\nlv_left -= 1.\nout->write( 1 / lv_left ).";
+    let (sandbox, _folder) = Sandbox::with_sources(&[("zcl_zero.clas.abap", &class("zcl_zero", body))], &[]);
+    let user = User::of(&sandbox.url);
+    let mut screen = user.screen(&[]);
+    screen.stop_in("zcl_zero", 8).press("c").see("DUMPED").press("<").see("PAST: stop 1 of 2, ZCL_ZERO:8");
+    let file = user.home().join("zero").display().to_string();
+    screen.press(&format!(":save {file}\r")).see("Saved 2 stops").quit();
+    user.screen(&["replay", &format!("{file}.abaprun")]).see("DUMPED").press("Vlv_left\r").see("1 → 0");
+
+    let mut client = user.client(&[]);
+    client.stop_in("ycl_demo01", 53);
+    assert_eq!(client.step("continue")["state"], "finished");
+    assert_eq!(client.run("zcl_dump")["state"], "dumped");
+    assert_eq!(client.call("history", json!({}))["total_stops"], 1, "that dump is another run's");
+}
+
+#[test]
+fn a_held_run_keeps_its_source_and_an_earlier_run_shows_no_later_output() {
+    let (sandbox, folder) = counting_sandbox(2);
+    let user = User::of(&sandbox.url);
+    let mut screen = user.screen(&[]);
+    screen.stop_in("zcl_count", 12);
+    folder.write("zcl_count.clas.abap", class("zcl_count", "out->write( 'anew' )."));
+    screen.press("\x12").see("keeps the source").press("i").press("lv_sum\r").see("03000000").press(ESC);
+    screen.see("▶ 12 out->write( lv_sum ).").press("c").see("FINISHED").see("out->write( 'anew' ).");
+    screen.press("r").see("anew").see_no("RUNNING").press("<").see("PAST").see("This is an earlier run.");
+}

@@ -264,3 +264,15 @@ fn an_object_with_source_is_preferred_and_a_namespace_has_one_spelling() {
         .see("STOPPED");
     assert_eq!(proxy.count("%252"), 0);
 }
+
+#[test]
+fn a_failed_run_is_not_blamed_on_an_earlier_dump_and_does_not_look_green() {
+    let source = class("zcl_sql", "SELECT * FROM t000 INTO TABLE @DATA(lt_rows).");
+    let (sandbox, _folder) = Sandbox::with_sources(&[("zcl_sql.clas.abap", &source)], &[]);
+    let user = User::of(&sandbox.url);
+    let mut screen = user.screen(&["zcl_dump"]);
+    screen.press("R").see("DUMPED").press("ozcl_sql\r").see("CLASS zcl_sql");
+    screen.press("R").see("✗ FINISHED").see("! The run failed:");
+    screen.press("oycl_demo01\r").see("CLASS ycl_demo01").press("R").see("✓ FINISHED");
+    screen.press("ozcl_orders\r").see("CLASS zcl_orders").press("T").see("✗ FINISHED");
+}

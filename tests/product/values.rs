@@ -155,3 +155,14 @@ fn alt_and_a_letter_moves_by_word_in_a_prompt_and_takes_no_step() {
     let mut screen = user.screen(&[]);
     screen.stop_in("ycl_demo01", 29).press("/one two\x1bb\x1bb\x1bfand ").see("Find one and two").stands_at(29);
 }
+
+#[test]
+fn constants_and_digits_are_written_as_abap_would() {
+    let body = "DATA: lv_flag TYPE abap_bool, lv_digits TYPE n LENGTH 4.\nout->write( lv_flag ).";
+    let (sandbox, _folder) = Sandbox::with_sources(&[("zcl_flag.clas.abap", &class("zcl_flag", body))], &[]);
+    let user = User::of(&sandbox.url);
+    let mut screen = user.screen(&[]);
+    screen.stop_in("zcl_flag", 8).press(":set lv_flag = abap_true\r").see("LV_FLAG is now X.");
+    screen.press(":set lv_flag = space\r").see("LV_FLAG is now empty.");
+    screen.press(":set lv_digits = 7\r").see("LV_DIGITS is now 0007.");
+}

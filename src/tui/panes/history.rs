@@ -11,6 +11,8 @@ use crate::engine::{Recording, Stop, StopId, Stretch};
 use crate::tui::app::App;
 use crate::tui::text::{self, span};
 
+const SHOWN_CHANGES: usize = 4;
+
 #[derive(Default)]
 pub struct Outline {
     /// Loops whose passes are listed, by their first stop.
@@ -72,6 +74,15 @@ impl App {
         }));
     }
 
+    /// Puts the cursor on the stop's row, or on the last one before it if the stop is folded away.
+    pub fn point_at_stop(&mut self, stop: StopId) {
+        self.refresh_outline();
+        if let Some(row) = self.outline.rows.iter().rposition(|row| row.stop.id <= stop) {
+            let cursor = self.cursors.entry(Pane::History).or_default();
+            (cursor.at, cursor.follows) = (row, self.past.is_none());
+        }
+    }
+
     pub(super) fn history_rows(&self) -> Vec<Item> {
         if self.outline.rows.is_empty() {
             return self.notes(
@@ -96,9 +107,14 @@ impl App {
         let (indent, top) = ("│ ".repeat(*depth), stop.top());
         let is_shown = self.stop().is_some_and(|shown| shown.id == stop.id) && !matches!(kind, Kind::Loop(_));
         let start = span(format!("{} {indent}", if is_shown { "▶" } else { " " }), self.theme.quiet);
-        let changes =
-            stop.changed.iter().take(4).map(|change| format!("  {} = {}", change.name, text::cut(&change.value, 24)));
-        let changes = span(changes.collect::<String>(), self.theme.warning);
+        let changes = stop
+            .changed
+            .iter()
+            .take(SHOWN_CHANGES)
+            .map(|change| format!("  {} = {}", change.name, text::cut(&change.value, 24)));
+        let more =
+            (stop.changed.len() > SHOWN_CHANGES).then(|| format!("  +{} more", stop.changed.len() - SHOWN_CHANGES));
+        let changes = span(changes.chain(more).collect::<String>(), self.theme.warning);
         match kind {
             Kind::Loop(passes) => vec![
                 start,
@@ -111,7 +127,7 @@ impl App {
             Kind::Stop => vec![
                 start,
                 span(top.position(), Style::new()),
-                span(format!(" {}", top.procedure), self.theme.quiet),
+                span(format!(" {}", top.procedure.rsplit('~').next().unwrap_or_default()), self.theme.quiet),
                 changes,
             ],
         }

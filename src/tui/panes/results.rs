@@ -13,6 +13,9 @@ const LISTED_DUMPS: usize = 20;
 
 impl App {
     pub(super) fn output_rows(&self) -> Vec<Item> {
+        if self.shown_run().is_some_and(|run| !self.engine.is_latest_run(run)) {
+            return self.notes(Pane::Output, "This is an earlier run. Only the output of the latest one is kept.");
+        }
         let mut rows: Vec<Item> = self.state.dump().map(|dump| Item::Dump((**dump).clone())).into_iter().collect();
         rows.extend(self.state.log.iter().cloned().map(Item::Log));
         match (&self.state.tests, self.state.output.as_deref()) {

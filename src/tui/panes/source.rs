@@ -156,8 +156,9 @@ impl App {
             self.editor.uri.clone().into_iter().zip([act]).for_each(|(uri, act)| act(self, uri));
         }
         let Some(uri) = self.editor.uri.clone() else { return };
-        let wanted = (uri.clone(), self.state.source_epoch, self.shown_run());
-        let past = self.past.as_ref().map(|past| past.stop.id);
+        // A run goes on in the source that it started with, whatever has been activated since.
+        let wanted = (uri.clone(), self.state.source_epoch, self.shown_run().or(self.state.run().map(|run| run.id)));
+        let (stop, is_past) = (self.stop().map(|stop| stop.id), self.past.is_some());
         if self.editor.requested.replace(wanted.clone()) == Some(wanted) {
             return;
         }
@@ -166,10 +167,10 @@ impl App {
             self.fetch_metadata(uri.clone());
         }
         self.spawn(
-            |engine| colour(engine, past, fetched, known),
+            |engine| colour(engine, stop, fetched, known),
             move |app, outcome| match outcome {
                 Ok(coloured) => {
-                    if past.is_none() {
+                    if !is_past {
                         app.engine.follow_source(&coloured.source);
                     }
                     let kept = &mut app.editor.kept;
@@ -219,8 +220,8 @@ impl App {
     }
 }
 
-async fn colour(engine: Engine, past: Option<StopId>, uri: SourceUri, known: Option<Coloured>) -> Result<Coloured> {
-    let source = engine.source_at(past, &uri).await?;
+async fn colour(engine: Engine, stop: Option<StopId>, uri: SourceUri, known: Option<Coloured>) -> Result<Coloured> {
+    let source = engine.source_at(stop, &uri).await?;
     if let Some(known) = known.filter(|known| known.source.text == source.text) {
         return Ok(known);
     }

@@ -10,7 +10,7 @@ use ratatui::widgets::{Paragraph, Widget};
 
 use super::source::Coloured;
 use crate::abap::usage;
-use crate::engine::{Arming, Source, Who};
+use crate::engine::{Arming, Breakpoint, Source, Who};
 use crate::tui::app::App;
 use crate::tui::layout::Title;
 use crate::tui::text::{self, span};
@@ -199,23 +199,19 @@ impl App {
         };
         names.retain(|name| values.contains_key(name));
         let shown = |name: &String| text::cut(&values[name], 28);
-        let named = names
-            .iter()
-            .map(|name| format!("{} = {}", name.to_lowercase(), shown(name)))
-            .collect::<Vec<_>>()
-            .join("  ");
+        let named: Vec<_> = names.iter().map(|name| format!("{} = {}", name.to_lowercase(), shown(name))).collect();
         let terms = || {
-            breakpoint
-                .map(|known| super::breakpoints::terms(known) + if known.set_by == Who::Ai { " (AI)" } else { "" })
-                .unwrap_or_default()
+            let author = |known: &Breakpoint| if known.set_by == Who::Ai { " set by the AI" } else { "" };
+            breakpoint.map(|known| super::breakpoints::terms(known) + author(known)).unwrap_or_default()
         };
-        // A value with no name is clear only if the line has no other, or begins with it.
-        let bare = names
-            .first()
-            .filter(|first| names.len() == 1 || line.trim_start().to_uppercase().starts_with(*first))
-            .map(shown);
+        // A value with no name reads as what the line has assigned, so it stands only for that.
+        let is_assignment = line.split_whitespace().nth(1).is_some_and(|word| word.ends_with('='));
+        let target = line.split_whitespace().next().filter(|_| is_assignment).map(usage::names).unwrap_or_default();
+        let is_done = frame.is_some_and(|frame| number < frame.line);
+        let bare = names.first().filter(|first| is_done && target.first() == Some(first)).map(shown);
         // A number that is cut off would be a wrong one.
-        let fitting = [Some(named), bare].into_iter().flatten().find(|text| text::width(text) + 2 <= width);
+        let shorter = (1..=named.len()).rev().map(|count| named[..count].join("  "));
+        let fitting = shorter.chain(bare).find(|text| text::width(text) + 2 <= width);
         let text = if names.is_empty() { Some(terms().trim().to_owned()) } else { fitting };
         span(
             text.filter(|text| !text.is_empty()).map(|text| format!("« {text}")).unwrap_or_default(),
