@@ -59,15 +59,15 @@ fn main() {
                     CELL.1
                 );
             }
-            // Each character has a place of its own, so that no font can shift the columns.
-            let inked = run.iter().filter(|(_, cell)| !cell.contents().trim().is_empty());
-            let (places, text): (Vec<_>, String) = inked.map(|(x, cell)| (x.to_string(), cell.contents())).unzip();
-            if !text.is_empty() {
+            // Each word has a place and a width of its own, so that no font can shift the columns.
+            for word in run.split(|(_, cell)| cell.contents().trim().is_empty()).filter(|word| !word.is_empty()) {
+                let text: String = word.iter().map(|(_, cell)| cell.contents()).collect();
                 let weight = if is_bold { " font-weight=\"bold\"" } else { "" };
                 svg += &format!(
-                    "<text x=\"{}\" y=\"{}\" fill=\"{ink}\"{weight}>{}</text>\n",
-                    places.join(" "),
+                    "<text x=\"{}\" y=\"{}\" textLength=\"{}\" fill=\"{ink}\"{weight}>{}</text>\n",
+                    word[0].0,
                     y + 14,
+                    word.len() * CELL.0,
                     quick_xml::escape::escape(&text)
                 );
             }
