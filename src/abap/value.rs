@@ -22,6 +22,11 @@ pub fn is_numeric(technical_type: &str) -> bool {
     !TEXT_TYPES.contains(&technical_type)
 }
 
+/// NUMC is text, but `7` and `0007` are the same value in it.
+pub fn compares_as_number(technical_type: &str) -> bool {
+    is_numeric(technical_type) || technical_type == "N"
+}
+
 fn is_unsigned(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_digit()) && text.chars().all(|c| c.is_ascii_digit() || c == '.')
 }

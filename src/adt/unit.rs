@@ -18,6 +18,12 @@ pub struct Test {
     pub failures: Vec<Failure>,
 }
 
+impl Test {
+    pub fn has_failed(&self) -> bool {
+        !self.failures.is_empty()
+    }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Failure {
     pub title: String,
@@ -122,7 +128,7 @@ pub fn run(uri: &str, selection: Selection) -> Call<Vec<Test>> {
 }
 
 pub fn summary(tests: &[Test]) -> String {
-    match tests.iter().filter(|test| !test.failures.is_empty()).count() {
+    match tests.iter().filter(|test| test.has_failed()).count() {
         _ if tests.is_empty() => "no tests ran".into(),
         0 => format!("{} passed", tests.len()),
         failed => format!("{failed} failed, {} passed", tests.len() - failed),

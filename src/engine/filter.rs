@@ -9,7 +9,7 @@ use wildmatch::WildMatchPattern;
 use super::error::typed;
 use super::table::Column;
 use super::{Error, Node, Result, Shape, Table, Values};
-use crate::abap::value::{constant, is_numeric, literal, number, unquoted};
+use crate::abap::value::{compares_as_number, constant, is_numeric, literal, number, unquoted};
 
 #[derive(Debug, Clone)]
 pub enum Filter {
@@ -89,13 +89,11 @@ impl Filter {
 
     /// The variables that a condition compares, in upper case. Fails if it is no condition.
     pub(super) fn names_in(condition: &str) -> Result<Vec<String>> {
-        let words = words_of(&condition.to_uppercase())
-            .into_iter()
-            .map(|(word, is_variable)| (word.to_owned(), is_variable))
-            .collect::<Vec<_>>();
-        let left = words.split(|(word, _)| word == "AND" || word == "OR").filter_map(|words| words.first());
+        let upper = condition.to_uppercase();
+        let words = words_of(&upper);
+        let left = words.split(|(word, _)| matches!(*word, "AND" | "OR")).filter_map(|words| words.first());
         let right = words.iter().filter(|(_, is_variable)| *is_variable);
-        let names: Vec<String> = left.chain(right).map(|(name, _)| name.clone()).collect();
+        let names: Vec<String> = left.chain(right).map(|(name, _)| name.to_string()).collect();
         let columns = names.iter().map(|name| Column {
             name: name.clone(),
             technical_type: "C".into(),
@@ -176,9 +174,7 @@ impl Comparison {
             ("CP", ..) => Test::Pattern(WildMatchPattern::new_case_insensitive(&value)),
             ("CS", ..) => Test::Contains(value.to_lowercase()),
             (_, None, _) => return Err(malformed()),
-            (_, Some(passing), Some(number)) if is_numeric(technical_type) || technical_type == "N" => {
-                Test::Number(passing, number)
-            }
+            (_, Some(passing), Some(number)) if compares_as_number(technical_type) => Test::Number(passing, number),
             (_, _, None) if is_numeric(technical_type) && table.columns[column].shape == Shape::Elementary => {
                 return Err(Error::invalid(format!(
                     "{} holds numbers, and `{value}` is none. Write it like -12.50.",

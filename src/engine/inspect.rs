@@ -6,7 +6,7 @@ use super::debuggee::Held;
 use super::error::typed;
 use super::reading::Wanted;
 use super::{Change, Engine, Error, Kind, Node, Result, Shape, Stop, StopId, Values, Variable};
-use crate::abap::value::{is_numeric, literal, number, readable};
+use crate::abap::value::{compares_as_number, literal, number, readable};
 use crate::adt::batch::{Answers, Batch, Part};
 use crate::adt::{Call, debuggee, variables};
 
@@ -115,7 +115,7 @@ impl Engine {
         Ok(readable(&variable.technical_type, &self.ask(at, variables::whole_value(&variable.id)).await?))
     }
 
-    /// `value` may stand in ABAP's quotes. Reads back what SAP has made of it.
+    /// `value` is read as a `literal`. Reads back what SAP has made of it.
     pub async fn write(&self, at: At, name: &str, value: &str) -> Result<Written> {
         self.require_change_possible("change values")?;
         let (name, value) = (clean_name(name)?, literal(value));
@@ -157,7 +157,7 @@ pub fn require(values: &Values, name: &str) -> Result<Node> {
 }
 
 fn is_same_value(variable: &Variable, asked: &str) -> bool {
-    let is_number = (is_numeric(&variable.technical_type) || variable.technical_type == "N") && number(asked).is_some();
+    let is_number = compares_as_number(&variable.technical_type) && number(asked).is_some();
     if is_number {
         number(asked) == number(&variable.value)
     } else {

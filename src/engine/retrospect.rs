@@ -48,13 +48,16 @@ impl<'a> Owner<'a> {
     fn of(name: &str, stop: &'a Stop, values: &Values) -> Self {
         let root = name.split(['-', '[']).next().unwrap_or(name);
         let is_in = |scope| values.members(scope).is_some_and(|members| members.iter().any(|node| node.path == root));
-        let is_local = root != ME && (is_in(LOCALS) || is_in(PARAMETERS));
-        match values.find(ME).filter(|_| !is_local) {
+        let call = Self::Call { procedure: &stop.top().procedure, depth: stop.frames.len() };
+        if root != ME && (is_in(LOCALS) || is_in(PARAMETERS)) {
+            return call;
+        }
+        match values.find(ME) {
             Some(me) if root == ME || values.find(&format!("{ME}->{root}")).is_some() => {
                 Self::Object(me.variable.value.clone())
             }
-            _ if !is_local && is_in(GLOBALS) => Self::Program,
-            _ => Self::Call { procedure: &stop.top().procedure, depth: stop.frames.len() },
+            _ if is_in(GLOBALS) => Self::Program,
+            _ => call,
         }
     }
 }

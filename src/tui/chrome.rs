@@ -10,7 +10,7 @@ use super::app::App;
 use super::overlays::Overlay;
 use super::panes::{Item, Pane};
 use super::text::{self, span};
-use crate::engine::{Ending, Listener, Phase, Reason, Tone};
+use crate::engine::{Ending, Listener, Phase, Reason, Test, Tone};
 
 const MAX_TOAST_LINES: usize = 4;
 
@@ -53,8 +53,8 @@ impl App {
     }
 
     fn has_run_failed(&self) -> bool {
-        let mut tests = self.state.tests.iter().flat_map(|tests| tests.iter());
-        self.state.has_launch_failed || tests.any(|test| !test.failures.is_empty())
+        self.state.has_launch_failed
+            || self.state.tests.as_deref().is_some_and(|tests| tests.iter().any(Test::has_failed))
     }
 
     fn state_detail(&self) -> String {

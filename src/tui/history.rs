@@ -180,11 +180,13 @@ impl App {
             let shown = path.display().to_string();
             app.job(
                 |engine| async move { engine.save_run(Some(run), &path, with_values).await },
-                move |app, stops| match (with_values, text::counted(stops as u64, "stop")) {
-                    (true, stops) => app.complain(format!(
-                        "Saved {stops} to {shown}. It holds business data; :save FILE novalues leaves that out."
-                    )),
-                    (false, stops) => app.say(format!("Saved {stops} to {shown}, with source and without values.")),
+                move |app, stops| {
+                    let saved = format!("Saved {} to {shown}", text::counted(stops as u64, "stop"));
+                    match with_values {
+                        true => app
+                            .complain(format!("{saved}. It holds business data; :save FILE novalues leaves that out.")),
+                        false => app.say(format!("{saved}, with source and without values.")),
+                    }
                 },
             );
         });

@@ -144,7 +144,7 @@ fn the_thirty_first_is_refused_with_the_reason() {
 
 #[test]
 fn a_saved_breakpoint_follows_its_statement_or_says_that_it_cannot() {
-    let edit = |body| Sandbox::with_sources(&[("zcl_edit.clas.abap", &class("zcl_edit", body))], &[]);
+    let edit = |body| Sandbox::with_class("zcl_edit", body);
     let (sandbox, _folder) = edit("DATA(a) = 1.\na = 2.\na = 3.\na = 4.");
     let proxy = Proxy::to(&sandbox.url);
     let user = User::of(&proxy.url);

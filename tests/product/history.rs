@@ -9,7 +9,7 @@ fn counting_sandbox(passes: u32) -> (Sandbox, User) {
     let body = format!(
         "DATA: lv_sum TYPE i, lv_odd TYPE i.\nDO {passes} TIMES.\nlv_sum += sy-index.\nlv_odd = sy-index MOD 2.\nENDDO.\nout->write( lv_sum )."
     );
-    Sandbox::with_sources(&[("zcl_count.clas.abap", &class("zcl_count", &body))], &[])
+    Sandbox::with_class("zcl_count", &body)
 }
 
 #[test]
@@ -285,7 +285,7 @@ fn a_run_keeps_its_own_source_and_is_compared_with_the_one_before() {
 fn a_trace_compares_with_constants_and_other_variables() {
     let body = "DATA: lv_sum TYPE i, lv_limit TYPE i VALUE 20, lv_found TYPE abap_bool.
 DO 30 TIMES.\nlv_sum += 1.\nIF lv_sum = 4.\nlv_found = 'X'.\nENDIF.\nENDDO.";
-    let (sandbox, _folder) = Sandbox::with_sources(&[("zcl_find.clas.abap", &class("zcl_find", body))], &[]);
+    let (sandbox, _folder) = Sandbox::with_class("zcl_find", body);
     let user = User::of(&sandbox.url);
     let mut client = user.client(&[]);
     client.stop_in("zcl_find", 8);
@@ -336,7 +336,7 @@ fn each_depth_of_a_recursion_has_its_own_variables() {
 #[test]
 fn a_dump_keeps_the_stops_that_led_to_it() {
     let body = "DATA lv_left TYPE i VALUE 1.\nlv_left -= 1.\nout->write( 1 / lv_left ).";
-    let (sandbox, _folder) = Sandbox::with_sources(&[("zcl_zero.clas.abap", &class("zcl_zero", body))], &[]);
+    let (sandbox, _folder) = Sandbox::with_class("zcl_zero", body);
     let user = User::of(&sandbox.url);
     let mut screen = user.screen(&[]);
     screen.stop_in("zcl_zero", 8).press("c").see("DUMPED").press("<").see("PAST: stop 1 of 2, ZCL_ZERO:8");

@@ -16,7 +16,7 @@ const AWKWARD: &str = "    TYPES ty_texts TYPE STANDARD TABLE OF string WITH EMP
     ENDLOOP.";
 
 fn awkward_sandbox() -> (Sandbox, User) {
-    Sandbox::with_sources(&[("zcl_awkward.clas.abap", &class("zcl_awkward", AWKWARD))], &[])
+    Sandbox::with_class("zcl_awkward", AWKWARD)
 }
 
 #[test]
@@ -183,7 +183,7 @@ fn no_row_of_a_wide_table_is_skipped() {
         "TYPES: BEGIN OF ty_row,\n{fields}END OF ty_row.\nDATA lt_rows TYPE STANDARD TABLE OF ty_row WITH EMPTY KEY.
 DATA ls_row TYPE ty_row.\nDO 40 TIMES. APPEND ls_row TO lt_rows. ENDDO.\nout->write( 1 )."
     );
-    let (sandbox, _folder) = Sandbox::with_sources(&[("zcl_wide.clas.abap", &class("zcl_wide", &body))], &[]);
+    let (sandbox, _folder) = Sandbox::with_class("zcl_wide", &body);
     let user = User::of(&sandbox.url);
     let mut client = user.client(&[]);
     client.stop_in("zcl_wide", 312);

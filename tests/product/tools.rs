@@ -116,7 +116,7 @@ fn long_results_are_cut_and_name_the_call_for_the_rest() {
         "\"é".repeat(40),
         "* a comment of some length\n".repeat(3000)
     );
-    let (sandbox, _folder) = Sandbox::with_sources(&[("zcl_wordy.clas.abap", &class("zcl_wordy", &body))], &[]);
+    let (sandbox, _folder) = Sandbox::with_class("zcl_wordy", &body);
     let user = User::of(&sandbox.url);
     let mut client = user.client(&[]);
     let (mut lines, mut next) = (0, json!(1));

@@ -15,7 +15,7 @@ const ODD: &str = "    DATA lv_flag TYPE c LENGTH 1.
     out->write( lv_number ).";
 
 fn odd_sandbox() -> (Sandbox, User) {
-    Sandbox::with_sources(&[("zcl_odd.clas.abap", &class("zcl_odd", ODD))], &[])
+    Sandbox::with_class("zcl_odd", ODD)
 }
 
 #[test]
@@ -132,7 +132,7 @@ fn objects_are_opened_to_any_depth_and_watched_through_mcp() {
 #[test]
 fn a_text_is_shown_as_it_is_and_read_in_pages_when_long() {
     let body = "DATA(lv_note) = `# 12`.\nDATA(lv_long) = `\"ab\"`.\nDO 13 TIMES. lv_long = |{ lv_long }{ lv_long }|. ENDDO.\nout->write( 1 ).";
-    let (sandbox, _folder) = Sandbox::with_sources(&[("zcl_text.clas.abap", &class("zcl_text", body))], &[]);
+    let (sandbox, _folder) = Sandbox::with_class("zcl_text", body);
     let user = User::of(&sandbox.url);
     let mut client = user.client(&[]);
     client.stop_in("zcl_text", 10);
@@ -159,7 +159,7 @@ fn alt_and_a_letter_moves_by_word_in_a_prompt_and_takes_no_step() {
 #[test]
 fn constants_and_digits_are_written_as_abap_would() {
     let body = "DATA: lv_flag TYPE abap_bool, lv_digits TYPE n LENGTH 4.\nout->write( lv_flag ).";
-    let (sandbox, _folder) = Sandbox::with_sources(&[("zcl_flag.clas.abap", &class("zcl_flag", body))], &[]);
+    let (sandbox, _folder) = Sandbox::with_class("zcl_flag", body);
     let user = User::of(&sandbox.url);
     let mut screen = user.screen(&[]);
     screen.stop_in("zcl_flag", 8).press(":set lv_flag = abap_true\r").see("LV_FLAG is now X.");

@@ -37,7 +37,7 @@ impl App {
     }
 
     fn test_rows(&self, tests: &[Test]) -> Vec<Item> {
-        let (mark, style) = match tests.iter().any(|test| !test.failures.is_empty()) {
+        let (mark, style) = match tests.iter().any(Test::has_failed) {
             _ if tests.is_empty() => ("!", self.theme.warning),
             true => ("✗", self.theme.bad),
             false => ("✓", self.theme.good),
@@ -65,7 +65,7 @@ impl App {
     }
 
     pub fn first_failed_test(&self) -> Option<usize> {
-        self.output_rows().iter().position(|row| matches!(row, Item::Test(test) if !test.failures.is_empty()))
+        self.output_rows().iter().position(|row| matches!(row, Item::Test(test) if test.has_failed()))
     }
 
     pub(super) fn test_line(&self, test: &Test) -> Line<'static> {

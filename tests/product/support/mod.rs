@@ -135,6 +135,11 @@ impl Sandbox {
         (Self::start(&[&["--source", folder.home().to_str().unwrap()], arguments].concat()), folder)
     }
 
+    /// With one runnable class, made by `class`.
+    pub fn with_class(name: &str, body: &str) -> (Self, User) {
+        Self::with_sources(&[(&format!("{name}.clas.abap"), &class(name, body))], &[])
+    }
+
     pub fn status(&self) -> Value {
         serde_json::from_str(&http().get(format!("{}/sandbox/status", self.url)).send().unwrap().text().unwrap())
             .unwrap()
