@@ -24,7 +24,7 @@ pub enum Release {
     #[default]
     #[value(name = "7.58")]
     R758,
-    /// Has no batch and no /debugger/stack
+    /// Has no batch, no /debugger/stack and no dump details
     #[value(name = "7.50")]
     R750,
 }

@@ -143,7 +143,7 @@ async fn the_sandbox_answers_in_the_shape_of_the_recordings() {
         let hit = all.ask("015-listener-hit", &control, listener::poll(&identity, false)).await.unwrap().remove(0);
         all.ask("017-attach", &debug, debuggee::attach(&identity, &hit.debuggee_id)).await;
         let frames = all.ask("class-stack-a4h", &debug, debuggee::stack()).await.unwrap();
-        all.ask("frame-switch-empty-answer", &debug, debuggee::select_frame(&frames[0])).await;
+        all.ask("frame-switch-returns-stack", &debug, debuggee::select_frame(&frames[0])).await;
         all.ask("variables-root-in-method", &debug, variables::children(&strings(&["@ROOT"]))).await;
         all.ask("table-rows-by-subscript", &debug, variables::children(&strings(&["LT_ITEMS[1]", "ME"]))).await;
         all.ask("021-vars-table-15rows", &debug, variables::children(&strings(&["LT_ITEMS"]))).await;

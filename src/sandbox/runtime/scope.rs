@@ -181,7 +181,8 @@ impl Machine {
             let Declaration { name, role, visibility, spot, .. } = declaration;
             let Typed { ty, value } = self.start_value(env, declaration).map_err(|abort| abort.at(spot))?;
             if *role == Role::Type {
-                scope.types.borrow_mut().insert(name.clone(), Type::named(name, ty.kind.clone()));
+                let shown = format!("Type {name} in {}", env.pool.program.name);
+                scope.types.borrow_mut().insert(name.clone(), Type::named(&shown, ty.kind.clone()));
             } else {
                 let place = (*role != Role::FieldSymbol).then(|| Place::new(Typed { ty: ty.clone(), value }));
                 scope.insert(name, Variable { declared: ty, place, role: *role, visibility });

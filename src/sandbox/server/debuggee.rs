@@ -110,9 +110,14 @@ impl Debuggee {
             self.breakpoints.rows.iter().filter_map(|breakpoint| reached(breakpoint, machine, &frame, &event));
         news.extend(Some(element("dbg:reachedBreakpoints").children(reached)).filter(|list| !list.is_empty()));
         if let (Event::Raised(exception), false) = (&event, news.is_empty()) {
+            let (include, line) = frame.spot().file.technical_position(&frame.procedure, frame.spot().line);
             let tag = element("dbg:ExceptionOccurred")
                 .with("name", &exception.class.name)
-                .with_fixed("index=1 reference= text=");
+                .with_fixed("index=1 reference= text=")
+                .with("program", frame.spot().file.program())
+                .with("include", include)
+                .with("line", line)
+                .with("emphasize", true);
             news.push(identified(tag, &frame.spot().uri(), &frame.spot().file));
         }
         let mut arrived = false;
@@ -206,7 +211,10 @@ impl Debuggee {
         match (segments.next(), request.optional("method")) {
             (Some("breakpoints"), _) => self.breakpoints.change(&machine.repository, request),
             (Some("watchpoints"), _) => self.watchpoints.answer(request, segments.next(), &inspector, &frame),
-            (Some("stack"), _) if request.method == "PUT" => halt.select(segments.last().unwrap_or_default()),
+            (Some("stack"), _) if request.method == "PUT" => {
+                halt.select(segments.last().unwrap_or_default())?;
+                Ok(stack::describe(machine, halt.selected, is_old))
+            }
             (None, "setStackPosition") => halt.select(request.required("position")?),
             (Some("stack"), _) if request.method != "GET" => Err(invalid_data("Method not allowed")),
             (Some("stack"), _) | (None, "getStack") => Ok(stack::describe(machine, halt.selected, is_old)),

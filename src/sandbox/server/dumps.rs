@@ -1,7 +1,9 @@
 //! The runtime errors so far.
 
+use quick_xml::escape::partial_escape;
+
 use super::http::{ADT, Answer, Request, Response, not_found};
-use super::xml::element;
+use super::xml::{Element, element};
 use super::{SERVER_NAME, Server};
 use crate::sandbox::runtime::Dump;
 
@@ -10,6 +12,32 @@ pub struct Entry {
     user: String,
     time: String,
     dump: Dump,
+}
+
+impl Entry {
+    fn in_feed(&self, is_old: bool) -> Element {
+        let Self { key, user, time, dump } = self;
+        let category = |term, label| element("atom:category").with("term", term).with("label", label);
+        let id = format!("{ADT}/vit/runtime/dumps/{key}");
+        // 7.50 has no resource for one dump, so its summary is all that tells where the run ended.
+        let summary = is_old.then(|| {
+            let gui = element("a").with("href", format!("adt://SBX{id}")).text("Show in SAP GUI");
+            let code = element("a").with("title", "Show Abortion in Code");
+            let code = code.with("href", format!("adt://SBX{}", dump.spot.uri())).text("Show Abortion in Code");
+            let heading = element("h4").with("id", "WHATHAPPENED").text("What happened?");
+            let html = format!("{}{heading}{}", element("p").child(gui).child(code), partial_escape(&dump.text));
+            element("atom:summary").with("type", "html").text(html)
+        });
+        element("atom:entry")
+            .child(element("atom:author").field("atom:name", user))
+            .child(category(&dump.error, "ABAP runtime error"))
+            .child(category(&dump.program, "Terminated ABAP program"))
+            .field("atom:id", id)
+            .field("atom:published", time)
+            .children(summary)
+            .field("atom:title", &dump.text)
+            .field("atom:updated", time)
+    }
 }
 
 impl Server {
@@ -28,20 +56,11 @@ impl Server {
             ["dumps"] => {
                 let query = request.optional("$query");
                 let wanted = dumps.iter().rev().filter(|entry| query.is_empty() || query.contains(&entry.user));
-                let entries = wanted.take(request.optional("$top").parse().unwrap_or(50)).map(
-                    |Entry { key, user, time, dump }| {
-                        let category = |term, label| element("atom:category").with("term", term).with("label", label);
-                        element("atom:entry")
-                            .child(element("atom:author").field("atom:name", user))
-                            .child(category(&dump.error, "ABAP runtime error"))
-                            .child(category(&dump.program, "Terminated ABAP program"))
-                            .field("atom:id", format!("{ADT}/vit/runtime/dumps/{key}"))
-                            .field("atom:published", time)
-                            .field("atom:title", &dump.text)
-                    },
-                );
+                let top = request.optional("$top").parse().unwrap_or(50);
+                let entries = wanted.take(top).map(|entry| entry.in_feed(self.is_old()));
                 Ok(Response::typed("application/atom+xml;type=feed", element("atom:feed").children(entries)))
             }
+            ["dump", ..] if self.is_old() => Err(not_found(&request.path)),
             ["dump", key] => {
                 let Entry { user, time, dump, .. } = entry(key)?;
                 let link =

@@ -25,8 +25,12 @@ impl Server {
                 classes = classes.children(test_class(machine, &main, &machine.class(&pool, name)?, &filter));
             }
             let program = identified(element("program"), &main.home, &main).with("uriType", "semantic");
-            let program = (!classes.is_empty()).then(|| program.child(classes));
-            Ok(Response::xml(element("aunit:runResult").children(program)))
+            let result = if classes.is_empty() {
+                element("alerts").child(tolerable("noTestClasses", "The task definition does not refer to any test"))
+            } else {
+                program.child(classes)
+            };
+            Ok(Response::xml(element("aunit:runResult").child(result)))
         })
         .await
     }
@@ -43,6 +47,15 @@ fn test_class(machine: &Machine, main: &SourceFile, class: &Rc<Class>, filter: &
     let own = format!("testclass={}", class.name);
     let mut tests = class.definition().signatures.iter().filter(|(_, signature)| signature.for_testing).peekable();
     let file = tests.peek()?.1.spot.file.clone();
+    let risk = class.definition().risk_level;
+    let tag = node("testClass", "CLAS/OL", &class.name, &own, &file, format!("OCL;name={}", class.name));
+    let tag = tag.with("durationCategory", "short").with("riskLevel", risk);
+    // The sandbox's client allows harmless tests only, whatever the request asks for.
+    if risk != "harmless" {
+        let is_wanted = filter.is_empty() || filter.split(';').next() == Some(&own);
+        let alert = tolerable("warning", "No execution, risk level of test class exceeds upper limit");
+        return is_wanted.then(|| tag.child(element("alerts").child(alert)));
+    }
     let methods = tests.filter_map(|(name, _)| {
         let fragment = format!("{own};testmethod={name}");
         [&own, &fragment, ""].contains(&filter).then(|| {
@@ -56,8 +69,11 @@ fn test_class(machine: &Machine, main: &SourceFile, class: &Rc<Class>, filter: &
         })
     });
     let methods = Some(element("testMethods").children(methods)).filter(|methods| !methods.is_empty())?;
-    let tag = node("testClass", "CLAS/OL", &class.name, &own, &file, format!("OCL;name={}", class.name));
-    Some(tag.with_fixed("durationCategory=short riskLevel=harmless").child(methods))
+    Some(tag.child(methods))
+}
+
+fn tolerable(kind: &str, title: &str) -> Element {
+    element("alert").with("kind", kind).with("severity", "tolerable").field("title", title)
 }
 
 fn test_method(machine: &Machine, class: &Rc<Class>, name: &str) -> Outcome<()> {

@@ -97,7 +97,7 @@ impl Inspector<'_> {
                 members(&object.attributes, &prefix, &|_| true).into_iter().chain(statics).collect()
             }
             (Value::Reference(target), _) => {
-                vec![Child::part(format!("{parent}->*"), &format!("{parent}->*"), (*target).clone())]
+                vec![Child::part(format!("{parent}->*"), "dereferenced", (*target).clone())]
             }
             (Value::Null, _) => vec![link("", "")],
             (_, Kind::Structure(fields)) => {
@@ -170,8 +170,11 @@ fn row(id: &str, name: &str, variable: &Variable) -> Element {
     let ty = value.as_ref().map_or(&variable.declared, |value| &value.ty);
     let text = value.as_ref().map(shown).unwrap_or_default();
     let (meta, technical) = if value.is_some() { describe(ty) } else { ("unknown", String::new()) };
+    let is_initial_reference = value.as_ref().is_some_and(|value| value.value == Value::Null);
+    let technical = if is_initial_reference && meta == "dataref" { "Fref".into() } else { technical };
     let type_name =
         |ty: &Type| if ty.name.is_empty() { "\\TYPE=%_T00001S00000001O0000000001".into() } else { ty.name.clone() };
+    let actual_type = if is_initial_reference && meta == "objectref" { "{O:initial}".into() } else { type_name(ty) };
     let flag = |set: bool| if set { "X" } else { "" };
     let parameter = [
         (Role::Importing, "importing"),
@@ -186,7 +189,7 @@ fn row(id: &str, name: &str, variable: &Variable) -> Element {
         .field("ID", id)
         .field("NAME", name)
         .field("DECLARED_TYPE_NAME", type_name(&variable.declared))
-        .field("ACTUAL_TYPE_NAME", type_name(ty))
+        .field("ACTUAL_TYPE_NAME", actual_type)
         .field("KIND", if parameter.is_some() { "parameter" } else { "variable" })
         .field("INSTANTIATION_KIND", "unknown")
         .field("ACCESS_KIND", variable.visibility)
@@ -244,8 +247,8 @@ pub fn shown(typed: &Typed) -> String {
             )
         }
         (Kind::Structure(_), _) => describe(&typed.ty).1,
-        (Kind::ObjectRef { .. }, Value::Null) => "{O:initial}".into(),
-        (_, Value::Null) => "{A:initial}".into(),
+        (Kind::ObjectRef { .. }, Value::Null) => "{O:INITIAL}".into(),
+        (_, Value::Null) => "{A:INITIAL}".into(),
         (_, Value::Reference(target)) => match target.get() {
             Ok(target) if !matches!(target.value, Value::Reference(_)) => shown(&target),
             _ => "->".into(),

@@ -99,6 +99,8 @@ impl Compiler<'_> {
             keyword @ ("CLASS" | "INTERFACE") => {
                 let mut class = ClassDefinition { name: cursor.name()?, ..ClassDefinition::default() };
                 class.is_interface = keyword == "INTERFACE";
+                class.risk_level =
+                    ["dangerous", "critical"].into_iter().find(|level| cursor.contains(level)).unwrap_or("harmless");
                 while !cursor.eat("INHERITING FROM") && cursor.advance().is_some() {}
                 class.parent = cursor.name();
                 self.definition =

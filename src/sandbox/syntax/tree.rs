@@ -262,6 +262,7 @@ pub struct Signature {
 pub struct ClassDefinition {
     pub name: String,
     pub is_interface: bool,
+    pub risk_level: &'static str,
     pub parent: Option<String>,
     pub interfaces: Vec<String>,
     pub declarations: Vec<Declaration>,
