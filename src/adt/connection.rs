@@ -12,7 +12,7 @@ use super::call::{Request, Response};
 use super::error::{Error, ErrorKind, Result};
 use super::logon::Tokens;
 use super::traffic::{Message, Traffic};
-use super::transport::{self, Transport};
+use super::transport::Transport;
 
 const MAX_ANSWER_BYTES: usize = 64 << 20;
 /// For this long after a logon has worked, lanes may log on side by side.
@@ -145,7 +145,7 @@ impl Connection {
             },
             _ => builder,
         };
-        let built = builder.build().map_err(|error| self.transport_error(&error))?;
+        let built = self.explained(builder.build()).await?;
         let target = &built.url()[url::Position::BeforePath..];
         let exchange =
             self.traffic.begin(request.method.as_str(), target, Message::new(built.headers(), &request.body));
@@ -159,10 +159,10 @@ impl Connection {
     }
 
     async fn receive(&self, request: reqwest::Request) -> Result<Response> {
-        let mut answer = self.http()?.execute(request).await.map_err(|error| self.transport_error(&error))?;
+        let mut answer = self.explained(self.http()?.execute(request).await).await?;
         let is_announced_too_long = answer.content_length().is_some_and(|length| length > MAX_ANSWER_BYTES as u64);
         let mut bytes = Vec::new();
-        while let Some(chunk) = answer.chunk().await.map_err(|error| self.transport_error(&error))? {
+        while let Some(chunk) = self.explained(answer.chunk().await).await? {
             bytes.extend_from_slice(&chunk);
             if bytes.len() > MAX_ANSWER_BYTES || is_announced_too_long {
                 return Err(Error::new(
@@ -175,8 +175,11 @@ impl Connection {
         Ok(Response { status: answer.status().as_u16(), headers: answer.headers().clone(), body, exchange: 0 })
     }
 
-    fn transport_error(&self, error: &reqwest::Error) -> Error {
-        transport::failure(&self.endpoint.url, error)
+    async fn explained<T>(&self, outcome: reqwest::Result<T>) -> Result<T> {
+        match outcome {
+            Ok(value) => Ok(value),
+            Err(error) => Err(self.endpoint.transport.failure(&self.endpoint.url, &error).await),
+        }
     }
 }
 

@@ -13,6 +13,34 @@ const CONNECT_DEADLINE: Duration = Duration::from_secs(10);
 /// A step has no deadline, so only this notices that a VPN has dropped under it.
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
 
+const FORWARD_SECRECY: &str = "The server offers no cipher suite with forward secrecy (ECDHE), which abapdbg needs. \
+                               Have PFS added to SAP's profile parameter ssl/ciphersuites (SAP Note 510007)";
+const OLD_PROTOCOL: &str = "The server offers neither TLS 1.2 nor 1.3. Have them switched on in SAP's profile \
+                            parameter ssl/ciphersuites (SAP Note 510007)";
+const CLIENT_CERTIFICATE: &str = "The server wants a client certificate that it trusts. Check client_cert";
+const OTHER_NAME: &str = "The certificate does not list this host as a subject alternative name. Use the name that \
+                          it lists, or set insecure = true";
+/// The first row whose words stand in the TLS library's error gives the advice.
+const TLS_ADVICE: [(&str, &str); 14] = [
+    ("not valid for name", OTHER_NAME),
+    ("NotValidForName", OTHER_NAME),
+    ("CaUsedAsEndEntity", "The server uses a CA certificate as its own. Have it reissued, or set insecure = true"),
+    ("fatal alert: Certificate", CLIENT_CERTIFICATE),
+    ("fatal alert: BadCertificate", CLIENT_CERTIFICATE),
+    ("fatal alert: UnknownCA", CLIENT_CERTIFICATE),
+    ("fatal alert: InsufficientSecurity", FORWARD_SECRECY),
+    ("fatal alert: ProtocolVersion", OLD_PROTOCOL),
+    ("ServerDoesNotSupportTls12Or13", OLD_PROTOCOL),
+    ("fatal alert", "The server ends the handshake with that alert. On SAP, the ICM trace (SMICM) says why"),
+    ("xpired", "The certificate has expired. Have it renewed, or set insecure = true"),
+    (
+        "invalid peer certificate",
+        "Set ca_file to the PEM file of the CA that issued the certificate, or else insecure = true",
+    ),
+    ("corrupt message", "This port does not speak TLS. Use http://, or the system's HTTPS port"),
+    ("peer is incompatible", "The two sides have no TLS settings in common. On SAP, see ssl/ciphersuites"),
+];
+
 #[derive(Clone, Default)]
 pub struct Transport {
     authorities: Vec<Certificate>,
@@ -59,6 +87,12 @@ impl Transport {
     }
 
     pub(super) fn client(&self, url: &Url) -> Result<Client> {
+        // Plain HTTP must work on a machine with no trust store.
+        self.client_trusting(url, url.scheme() == "https")
+    }
+
+    /// With `uses_trust_store`, the operating system's CAs count beside the profile's.
+    fn client_trusting(&self, url: &Url, uses_trust_store: bool) -> Result<Client> {
         let unusable = |error: reqwest::Error| {
             let message = format!(
                 "HTTPS cannot be set up: {}. Check ca_file and client_cert, or install the system's CA certificates.",
@@ -73,10 +107,10 @@ impl Transport {
             .connect_timeout(CONNECT_DEADLINE)
             .tcp_keepalive(KEEP_ALIVE)
             .tls_danger_accept_invalid_certs(self.is_insecure);
-        // Plain HTTP must work on a machine with no trust store.
-        builder = match url.scheme() {
-            "http" => builder.tls_certs_only(self.authorities.clone()),
-            _ => builder.tls_certs_merge(self.authorities.clone()),
+        builder = if uses_trust_store {
+            builder.tls_certs_merge(self.authorities.clone())
+        } else {
+            builder.tls_certs_only(self.authorities.clone())
         };
         builder = self.identity.clone().into_iter().fold(builder, |builder, identity| builder.identity(identity));
         if let Some(proxy) = &self.proxy {
@@ -86,44 +120,37 @@ impl Transport {
         }
         builder.build().map_err(unusable)
     }
-}
 
-/// The TLS library and the proxy tunnel have no error types to match on from here, so their words are read.
-pub fn failure(url: &Url, error: &reqwest::Error) -> Error {
-    let (host, cause) = (url.origin().ascii_serialization(), cause(error));
-    let says = |words: &[&str]| words.iter().any(|word| cause.contains(word));
-    let tls_advice = match () {
-        () if says(&["not valid for name", "NotValidForName"]) => Some(
-            "The certificate does not list this host as a subject alternative name. Use the name that it lists, or set insecure = true",
-        ),
-        () if says(&["CaUsedAsEndEntity"]) => {
-            Some("The server uses a CA certificate as its own. Have it reissued, or set insecure = true")
-        }
-        () if says(&["xpired"]) => Some("The certificate has expired. Have it renewed, or set insecure = true"),
-        () if says(&["invalid peer certificate"]) => {
-            Some("Set ca_file to the PEM file of the CA that issued the certificate, or else insecure = true")
-        }
-        () if says(&["fatal alert"]) => {
-            Some("The server refuses the handshake. It may want a client certificate: check client_cert")
-        }
-        () if says(&["corrupt message"]) => {
-            Some("This port does not speak TLS. Use http://, or the system's HTTPS port")
-        }
-        () => None,
-    };
-    match tls_advice {
-        Some(advice) => Error::new(ErrorKind::Tls, format!("TLS with {host} failed ({cause}). {advice}.")),
-        None if says(&["proxy authorization required", "proxy authentication required"]) => {
+    /// Why a request to `url` has got no answer. The TLS library and the proxy tunnel have no error types to match on
+    /// from here, so their words are read.
+    pub(super) async fn failure(&self, url: &Url, error: &reqwest::Error) -> Error {
+        let host = url.origin().ascii_serialization();
+        let cause = cause(error);
+        let advice = if cause.contains("fatal alert: HandshakeFailure") {
+            Some(if self.agrees_on_cipher_suite(url).await { CLIENT_CERTIFICATE } else { FORWARD_SECRECY })
+        } else {
+            TLS_ADVICE.into_iter().find(|(words, _)| cause.contains(words)).map(|(_, advice)| advice)
+        };
+        if let Some(advice) = advice {
+            Error::new(ErrorKind::Tls, format!("TLS with {host} failed ({cause}). {advice}."))
+        } else if cause.contains("proxy authorization required") || cause.contains("proxy authentication required") {
             Error::new(ErrorKind::Refused, PROXY_LOGON)
+        } else if error.is_connect() || error.is_builder() {
+            let message = format!("Cannot reach {host}: {cause}. Check the url, the network, and any VPN or proxy.");
+            Error::new(ErrorKind::Unreachable, message)
+        } else {
+            let message = format!("No whole answer came from {host}: {cause}. Check the network and any VPN.");
+            Error::new(ErrorKind::Interrupted, message)
         }
-        None if error.is_connect() || error.is_builder() => Error::new(
-            ErrorKind::Unreachable,
-            format!("Cannot reach {host}: {cause}. Check the url, the network, and any VPN or proxy."),
-        ),
-        None => Error::new(
-            ErrorKind::Interrupted,
-            format!("No whole answer came from {host}: {cause}. Check the network and any VPN."),
-        ),
+    }
+
+    /// TLS 1.2 has one alert for "no cipher suite in common" and for "no client certificate". The server shows its own
+    /// certificate between the two, so a handshake that trusts no CA tells them apart. It never gets to a request.
+    async fn agrees_on_cipher_suite(&self, url: &Url) -> bool {
+        let distrustful = Self { proxy: self.proxy.clone(), ..Self::default() };
+        let Ok(client) = distrustful.client_trusting(url, false) else { return false };
+        let outcome = client.head(url.clone()).timeout(CONNECT_DEADLINE).send().await;
+        outcome.is_err_and(|error| cause(&error).contains("invalid peer certificate"))
     }
 }
 

@@ -250,6 +250,7 @@ fn a_reentrance_ticket_is_redeemed_once_and_serves_every_lane() {
 
 #[test]
 fn a_service_key_logs_on_with_pkce_and_renews_its_token() {
+    const CLIENT_ID: &str = "sb-1a2b!b77|abap-trial-service-broker!b3132";
     let sandbox = Sandbox::start(&[]);
     let (api, uaa) = (Proxy::to(&sandbox.url), Proxy::to(&sandbox.url));
     let (challenge, valid) = (Mutex::new(String::new()), Arc::new(Mutex::new("first")));
@@ -272,7 +273,8 @@ fn a_service_key_logs_on_with_pkce_and_renews_its_token() {
         };
         let granted =
             json!({"access_token": token, "token_type": "bearer", "expires_in": 3600, "refresh_token": "R3FRESH"});
-        match is_proven && request.has(&BASE64_STANDARD.encode("id:s3cret")) {
+        let is_our_client = form["client_id"] == CLIENT_ID && form["client_secret"] == "s3cret=+$";
+        match is_proven && is_our_client && request.header("authorization").is_none() {
             true => Verdict::Answer(Answer::new(200, "application/json", &granted.to_string())),
             false => Verdict::Answer(Answer::new(400, "application/json", r#"{"error": "invalid_grant"}"#)),
         }
@@ -286,7 +288,7 @@ fn a_service_key_logs_on_with_pkce_and_renews_its_token() {
     let user = User::new().with("BROWSER", "true");
     user.write(
         "key.json",
-        json!({"credentials": {"url": api.url, "uaa": {"url": uaa.url, "clientid": "id", "clientsecret": "s3cret"}}})
+        json!({"credentials": {"url": api.url, "uaa": {"url": uaa.url, "clientid": CLIENT_ID, "clientsecret": "s3cret=+$"}}})
             .to_string(),
     );
     let mut login = user.screen(&["login", "--system", "btp", "--service-key", "key.json"]);

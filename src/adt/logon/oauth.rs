@@ -5,9 +5,9 @@ use std::time::{Duration, SystemTime};
 use futures_util::future::BoxFuture;
 use oauth2::basic::{BasicClient, BasicErrorResponse, BasicTokenResponse};
 use oauth2::{
-    AsyncHttpClient, AuthUrl, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointNotSet, EndpointSet,
-    HttpRequest, HttpResponse, PkceCodeChallenge, RedirectUrl, RefreshToken, RequestTokenError, TokenResponse,
-    TokenUrl,
+    AsyncHttpClient, AuthType, AuthUrl, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointNotSet,
+    EndpointSet, HttpRequest, HttpResponse, PkceCodeChallenge, RedirectUrl, RefreshToken, RequestTokenError,
+    TokenResponse, TokenUrl,
 };
 use secrecy::{ExposeSecret, SecretString};
 use tokio::sync::Mutex;
@@ -15,7 +15,7 @@ use url::Url;
 
 use super::callback::{Browser, Callback};
 use super::failed;
-use crate::adt::transport::{self, Transport};
+use crate::adt::transport::Transport;
 use crate::adt::{Error, ErrorKind, Result};
 use crate::config::ServiceKey;
 
@@ -50,7 +50,9 @@ impl Tokens {
             url.set_path(&format!("{}/oauth/{name}", key.uaa.url.path().trim_end_matches('/')));
             url
         };
+        // In a Basic header the `!` and `|` of a BTP client id would be URL-encoded, and UAA does not decode them.
         let client = BasicClient::new(ClientId::new(key.uaa.clientid.clone()))
+            .set_auth_type(AuthType::RequestBody)
             .set_client_secret(ClientSecret::new(key.uaa.clientsecret.expose_secret().into()))
             .set_auth_uri(AuthUrl::from_url(endpoint("authorize")))
             .set_token_uri(TokenUrl::from_url(endpoint("token")));
@@ -58,7 +60,7 @@ impl Tokens {
             Held { access: None, refresh: refresh_token.map(|token| RefreshToken::new(token.expose_secret().into())) };
         let tokens = Self {
             client,
-            http: Http { client: transport.anonymous().client(&key.uaa.url)?, url: key.uaa.url.clone() },
+            http: Http::new(transport.anonymous(), &key.uaa.url)?,
             keep: Box::new(keep),
             held: held.into(),
         };
@@ -139,7 +141,25 @@ impl Tokens {
 
 struct Http {
     client: reqwest::Client,
+    transport: Transport,
     url: Url,
+}
+
+impl Http {
+    fn new(transport: Transport, url: &Url) -> Result<Self> {
+        Ok(Self { client: transport.client(url)?, transport, url: url.clone() })
+    }
+
+    async fn exchange(&self, request: HttpRequest) -> reqwest::Result<HttpResponse> {
+        let mut request = reqwest::Request::try_from(request)?;
+        *request.timeout_mut() = Some(DEADLINE);
+        let answer = self.client.execute(request).await?;
+        let mut response = HttpResponse::default();
+        *response.status_mut() = answer.status();
+        *response.headers_mut() = answer.headers().clone();
+        *response.body_mut() = answer.bytes().await?.into();
+        Ok(response)
+    }
 }
 
 impl<'a> AsyncHttpClient<'a> for Http {
@@ -148,14 +168,10 @@ impl<'a> AsyncHttpClient<'a> for Http {
 
     fn call(&'a self, request: HttpRequest) -> Self::Future {
         Box::pin(async {
-            let failure = |error| transport::failure(&self.url, &error);
-            let mut request = reqwest::Request::try_from(request).map_err(failure)?;
-            *request.timeout_mut() = Some(DEADLINE);
-            let answer = self.client.execute(request).await.map_err(failure)?;
-            let mut response = HttpResponse::default();
-            (*response.status_mut(), *response.headers_mut()) = (answer.status(), answer.headers().clone());
-            *response.body_mut() = answer.bytes().await.map_err(failure)?.into();
-            Ok(response)
+            match self.exchange(request).await {
+                Ok(response) => Ok(response),
+                Err(error) => Err(self.transport.failure(&self.url, &error).await),
+            }
         })
     }
 }
