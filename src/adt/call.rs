@@ -6,6 +6,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::Method;
 use reqwest::header::HeaderMap;
 
+use super::advice;
 use super::error::{Error, ErrorKind, Result};
 use super::traffic::ExchangeId;
 use super::verbatim::Verbatim;
@@ -149,7 +150,10 @@ impl<T> Call<T> {
             _ if self.request.takes_any_answer && response.status < 500 => (self.read)(response),
             (None, _) => (self.read)(response),
             (Some(error), Some(absent)) if error.kind == ErrorKind::NotFound => absent(response),
-            (Some(error), _) => Err(error),
+            (Some(error), _) => match advice::about(&self.request, &error) {
+                Some(advice) => Err(error.with_advice(advice)),
+                None => Err(error),
+            },
         }
     }
 

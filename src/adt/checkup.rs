@@ -1,4 +1,4 @@
-//! Whether a system can be debugged, step by step. It only reads.
+//! Whether a system can be debugged, step by step. It changes nothing there.
 
 use std::sync::Arc;
 
@@ -119,14 +119,20 @@ async fn steps(plain: &Session, stateful: &Session, identity: &Identity, checks:
 
     let (cookies, has_token) = plain.holdings().await;
     if !has_token || cookies.is_empty() {
-        let fix = "Let proxies pass x-csrf-token and cookies. With login/ticket_only_by_https, use the HTTPS port.";
+        let fix = "Let proxies pass x-csrf-token and cookies.";
         return failed(
             "csrf",
             if has_token { "the system's session cookie did not arrive" } else { "no CSRF token arrived" },
             fix,
         );
     }
-    checks.push(Check::ok("csrf", "a token and a session cookie arrived"));
+    // Only a POST proves the token. This one lists a package that does not exist, so ADT's refusal is proof too.
+    match plain.call(repository::members("DEVC/K", "$ABAPDBG_NO_PACKAGE")).await {
+        Err(error) if error.answer.text().is_empty() && error.kind != ErrorKind::NotFound => {
+            return Err(Check::failed("csrf", error));
+        }
+        _ => checks.push(Check::ok("csrf", "SAP takes the token in a POST")),
+    }
 
     let features = plain.call(repository::discover()).await.map_err(|error| Check::failed("discovery", error))?;
     if !features.has("/debugger/listeners") {

@@ -35,6 +35,8 @@ pub enum ErrorKind {
 pub struct Error {
     pub kind: ErrorKind,
     pub message: String,
+    /// The answer's HTTP status, if that is what says that the request has failed.
+    pub status: Option<u16>,
     /// SAP's exception, if there was one.
     pub answer: Verbatim,
 }
@@ -49,8 +51,17 @@ const ENDED_CLASSES: [&str; 3] =
 #[derive(Deserialize, Default)]
 #[serde(default)]
 struct Exception {
+    #[serde(rename = "type")]
+    class: Class,
     message: String,
     properties: Properties,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default)]
+struct Class {
+    #[serde(rename = "@id")]
+    id: String,
 }
 
 #[derive(Deserialize, Default)]
@@ -70,7 +81,11 @@ struct Property {
 
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), answer: Verbatim::default() }
+        Self { kind, message: message.into(), status: None, answer: Verbatim::default() }
+    }
+
+    pub(super) fn with_advice(self, advice: &str) -> Self {
+        Self { message: format!("{}. {advice}", self.message.trim_end_matches('.')), ..self }
     }
 
     pub fn unreadable(what: impl std::fmt::Display) -> Self {
@@ -97,7 +112,11 @@ impl Error {
             return None;
         }
         if let Ok(exception) = xml::read::<Exception>(&response.body, "exception") {
-            return Some(Self { answer: response.body.as_str().into(), ..exception.classify(status) });
+            return Some(Self {
+                status: Some(status),
+                answer: response.body.as_str().into(),
+                ..exception.classify(status)
+            });
         }
         let words =
             if response.is_page() { page_text(&response.body) } else { response.body.chars().take(300).collect() };
@@ -118,19 +137,17 @@ impl Error {
             400 if words.is_empty() => (SessionLost, "SAP no longer knows the session (400).".into()),
             403 if words.is_empty() => (SessionLost, "SAP no longer accepts the session (403).".into()),
             401 => (SessionLost, "SAP has ended the logon (401).".into()),
-            403 => (
-                NotAuthorized,
-                format!(
-                    "The server refuses the request ({said}). Check the user's rights, and that /sap/bc/adt is active in SICF."
-                ),
-            ),
+            403 if response.header("x-csrf-token").eq_ignore_ascii_case("required") => {
+                (Refused, format!("SAP refuses the CSRF token ({said})."))
+            }
+            403 => (NotAuthorized, format!("The server refuses the request ({said}).")),
             404 => (NotFound, format!("The server has no such resource ({said}).")),
             407 => (Refused, PROXY_LOGON.into()),
             502..=504 => (Interrupted, format!("A gateway on the way to SAP answered {said}.")),
             500.. => (ServerPage, format!("The server answered {said}")),
             _ => (Refused, format!("The server answered {said}")),
         };
-        Some(Self::new(kind, message))
+        Some(Self { status: Some(status), ..Self::new(kind, message) })
     }
 }
 
@@ -163,12 +180,13 @@ impl Exception {
             "invalidServer" => {
                 (Refused, "The run is on another application server, and the request was not routed there.".into())
             }
-            "stepNotPossible" => {
-                (StepNotPossible, "SAP cannot move there. A jump must stay in the running procedure.".into())
+            "stepNotPossible" => (StepNotPossible, format!("SAP cannot move there: {said}")),
+            // The misspelling is SAP's.
+            _ if self.class.id == "ExceptionRequestRooting" => {
+                let advice = "That takes S_RFC for the function group SADT_REST";
+                (Refused, format!("SAP cannot forward the request to the run's application server: {said}. {advice}."))
             }
-            subtype if subtype == "notAuthorized" || status == 403 => {
-                (NotAuthorized, format!("SAP refuses: {said}. Debugging needs S_DEVELOP with object type DEBUG."))
-            }
+            subtype if subtype == "notAuthorized" || status == 403 => (NotAuthorized, format!("SAP refuses: {said}")),
             "" if status == 404 => (NotFound, said.into()),
             "" => (Refused, format!("SAP answered {status}: {said}")),
             subtype => (Refused, format!("SAP answered {status}: {said} ({subtype})")),

@@ -2,6 +2,7 @@
 //!
 //! Each resource has functions that build a [`Call`]: a request and the way to read its answer. A [`Session`] sends it.
 
+mod advice;
 pub mod batch;
 pub mod breakpoints;
 mod call;
@@ -9,6 +10,7 @@ mod call;
 mod captures;
 pub mod checkup;
 mod connection;
+mod cookies;
 pub mod debuggee;
 pub mod dumps;
 mod error;

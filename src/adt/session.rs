@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use reqwest::cookie::{CookieStore, Jar};
 use reqwest::header::{COOKIE, HeaderMap, HeaderValue, SET_COOKIE};
 
 use super::call::{Call, ROOT, Request, Response};
 use super::connection::{Connection, Credentials};
+use super::cookies::Cookies;
 use super::error::{Error, ErrorKind, Result, page_text};
 
 const TOKEN: &str = "x-csrf-token";
@@ -34,14 +34,14 @@ pub struct Session {
 }
 
 struct Logon {
-    jar: Arc<Jar>,
+    jar: Arc<Cookies>,
     token: String,
     /// By the wall clock, which goes on while a laptop sleeps.
     last_use: parking_lot::Mutex<SystemTime>,
 }
 
 impl Logon {
-    fn new(jar: Arc<Jar>, token: &str) -> Self {
+    fn new(jar: Arc<Cookies>, token: &str) -> Self {
         Self { jar, token: token.into(), last_use: SystemTime::now().into() }
     }
 }
@@ -50,6 +50,10 @@ impl Logon {
 enum Staleness {
     Token,
     Session,
+}
+
+fn demands_token(response: &Response) -> bool {
+    response.status == 403 && response.header(TOKEN).eq_ignore_ascii_case("required")
 }
 
 impl Session {
@@ -119,10 +123,27 @@ impl Session {
         let renewed = self.log_on(Some((&logon, staleness))).await?;
         let response = self.exchange(request, &renewed).await?;
         if response.status == 401 {
-            Err(self.connection.reject("SAP answers 401 even after a fresh logon"))
-        } else {
-            Ok(response)
+            return Err(self.connection.reject("SAP answers 401 even after a fresh logon"));
         }
+        if demands_token(&response) {
+            let refusal = self.token_refusal(&renewed);
+            self.connection.traffic.explain(response.exchange, refusal.meaning(), true);
+            return Err(refusal);
+        }
+        Ok(response)
+    }
+
+    /// Why SAP refuses a CSRF token that has just been fetched, as far as that is known.
+    fn token_refusal(&self, logon: &Logon) -> Error {
+        let has_session_cookie = self.cookie_names(logon).iter().any(|name| name != "sap-usercontext");
+        let cause = if logon.token.is_empty() {
+            "SAP wants a CSRF token, and none arrived with the logon. Let proxies pass the header x-csrf-token."
+        } else if !has_session_cookie {
+            "SAP refuses its own CSRF token, and its session cookie did not arrive. Let proxies pass cookies."
+        } else {
+            "SAP refuses a CSRF token that it has just given out (403, x-csrf-token: Required)."
+        };
+        Error::new(ErrorKind::Refused, cause)
     }
 
     /// Tries the credentials with one request, while no other that needs them may go.
@@ -135,7 +156,7 @@ impl Session {
         let is_bare = response.body.is_empty() && request.repeatable;
         let is_lost = response.header("x-sap-icm-err-id") == "ICMENOSESSION";
         match response.status {
-            403 if response.header(TOKEN).eq_ignore_ascii_case("required") || is_bare => Some(Staleness::Token),
+            403 if demands_token(response) || is_bare => Some(Staleness::Token),
             _ if matches!(self.lane, Lane::Debug { .. }) => None,
             401 => Some(Staleness::Session),
             400 if is_lost || is_bare => Some(Staleness::Session),
@@ -163,7 +184,7 @@ impl Session {
     }
 
     /// The logon may have outlived the context that is gone.
-    async fn abandon(&self, jar: Arc<Jar>) {
+    async fn abandon(&self, jar: Arc<Cookies>) {
         if self.has_own_logon() {
             let logoff = Request::get(LOGOFF).accept("*/*").header(SESSION_TYPE, "stateless");
             let answer = self.exchange(&logoff, &Logon::new(jar, "")).await;
@@ -178,10 +199,10 @@ impl Session {
         !matches!(self.connection.credentials, Credentials::Cookies(_))
     }
 
-    fn fresh_jar(&self) -> Arc<Jar> {
-        let jar = Jar::default();
+    fn fresh_jar(&self) -> Arc<Cookies> {
+        let jar = Cookies::default();
         if let Credentials::Cookies(cookies) = &self.connection.credentials {
-            jar.set_cookies(&mut cookies.iter(), &self.connection.url(ROOT));
+            jar.keep(cookies, &self.connection.url(ROOT));
         }
         jar.into()
     }
@@ -189,12 +210,14 @@ impl Session {
     /// The names of the cookies that the system has set, and whether it has given a CSRF token.
     pub(super) async fn holdings(&self) -> (Vec<String>, bool) {
         let Some(logon) = self.logon.lock().await.clone() else { return (Vec::new(), false) };
-        let header = logon.jar.cookies(&self.connection.url(&format!("{ROOT}/debugger")));
-        let cookies = header.as_ref().and_then(|header| header.to_str().ok()).unwrap_or_default().split("; ");
-        (cookies.filter_map(|cookie| Some(cookie.split_once('=')?.0.into())).collect(), !logon.token.is_empty())
+        (self.cookie_names(&logon), !logon.token.is_empty())
     }
 
-    async fn fetch_token(&self, jar: Arc<Jar>) -> Result<Logon> {
+    fn cookie_names(&self, logon: &Logon) -> Vec<String> {
+        logon.jar.names(&self.connection.url(&format!("{ROOT}/debugger")))
+    }
+
+    async fn fetch_token(&self, jar: Arc<Cookies>) -> Result<Logon> {
         let connection = &self.connection;
         // While the password is unproven, only one request at a time may carry it.
         let gate = Some(connection.last_proof.lock().await).filter(|proof| !Connection::is_fresh(**proof));
@@ -205,7 +228,10 @@ impl Session {
             tokens.expire().await;
             response = self.exchange(&Request::get("/core/discovery").accept("*/*"), &probe).await?;
         }
-        if response.status == 404 {
+        // Old releases lack this resource, or give no token with it.
+        let lacks_token = response.status == 200 && response.header(TOKEN).is_empty() && !response.is_page();
+        if response.status == 404 || lacks_token {
+            connection.traffic.explain(response.exchange, "no CSRF token here".into(), false);
             response = self.exchange(&Request::get("/discovery").accept("*/*"), &probe).await?;
         }
         let url = &connection.endpoint.url;
@@ -222,6 +248,9 @@ impl Session {
                     "There is no ADT service at {url}. Check the url and its port, and that /sap/bc/adt is active in SICF."
                 );
                 Some(Error::new(ErrorKind::Unreachable, message))
+            }
+            Some(error) if error.kind == ErrorKind::NotAuthorized => {
+                Some(error.with_advice("Check that /sap/bc/adt is active in SICF, and that the user has S_ADT_RES."))
             }
             other => other,
         };
@@ -256,11 +285,11 @@ impl Session {
         let own = own.into_iter().filter(|(_, value)| !value.is_empty());
         let mut headers: HeaderMap =
             own.filter_map(|(name, value)| Some((name.parse().ok()?, HeaderValue::from_str(value).ok()?))).collect();
-        headers.extend(logon.jar.cookies(&url).map(|cookies| (COOKIE, cookies)));
+        headers.extend(logon.jar.header(&url).map(|cookies| (COOKIE, cookies)));
         // With credentials, a request that closes a dead session would open a new one.
         let response = self.connection.exchange(request, headers, !is_closing).await?;
         *logon.last_use.lock() = SystemTime::now();
-        logon.jar.set_cookies(&mut response.headers.get_all(SET_COOKIE).iter(), &url);
+        logon.jar.keep(response.headers.get_all(SET_COOKIE), &url);
         Ok(response)
     }
 

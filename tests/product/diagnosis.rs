@@ -55,7 +55,7 @@ fn the_doctor_names_the_step_that_fails_and_its_fix_and_only_reads() {
             && report["checks"].as_array().unwrap().iter().all(|check| check["status"] == "ok"),
         "{report:#}"
     );
-    assert_eq!(proxy.count("GET /"), proxy.count(""));
+    assert_eq!(proxy.count("GET /") + proxy.count("POST /sap/bc/adt/repository/nodestructure"), proxy.count(""));
     sandbox.await_nothing_left();
 
     let without = |header: &'static str| {

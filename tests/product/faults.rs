@@ -4,13 +4,6 @@ use std::io::Write;
 
 use crate::support::*;
 
-fn behind_proxy(arguments: &[&str]) -> (Sandbox, Proxy, User) {
-    let sandbox = Sandbox::start(arguments);
-    let proxy = Proxy::to(&sandbox.url);
-    let user = User::of(&proxy.url);
-    (sandbox, proxy, user)
-}
-
 fn bare(status: u16) -> Verdict {
     Verdict::Answer(Answer::new(status, "text/plain", ""))
 }

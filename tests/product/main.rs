@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod adt_api;
+mod advice;
 mod bad_input;
 mod breakpoints;
 mod bridge;

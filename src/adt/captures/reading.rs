@@ -71,7 +71,7 @@ fn failures(unread: &mut Unread) {
         (SessionLost, "", &["error-session-timed-out-400", "error-logon-401"]),
         (Conflict, "Another session already exists", &["error-listener-conflict-detected-409"]),
         (Displaced, "taken over", &["error-listener-displaced-409"]),
-        (NotAuthorized, "CSRF token validation failed", &["071-csrf-required-403"]),
+        (Refused, "CSRF token validation failed", &["071-csrf-required-403"]),
         (NotFound, "does not exist", &["072-missing-object-404", "error-missing-resource-750"]),
         (NotFound, "Watchpoint not found", &["watchpoint-unknown-id-404"]),
         (Refused, "not acceptable", &["wrong-accept-attach-406", "wrong-accept-stack-406", "wrong-accept-step-406"]),

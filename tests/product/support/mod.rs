@@ -16,8 +16,8 @@ pub use tls::Tls;
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_abapdbg");
 pub const DEMO: &str = "/sap/bc/adt/oo/classes/ycl_demo01/source/main";
-/// Only a failing test waits this long.
-pub const PATIENCE: Duration = Duration::from_secs(240);
+/// Only a failing test waits this long. Built with `ABAPDBG_IMPATIENT` set, it fails sooner.
+pub const PATIENCE: Duration = Duration::from_secs(if option_env!("ABAPDBG_IMPATIENT").is_some() { 30 } else { 240 });
 
 /// Asks until the condition gives a value.
 #[track_caller]
@@ -60,8 +60,11 @@ impl User {
 
     /// Logs on to the system at `url` by the SAP_* variables.
     pub fn of(url: &str) -> Self {
-        Self::new()
-            .with("SAP_URL", url)
+        Self::new().logging_on_to(url)
+    }
+
+    pub fn logging_on_to(self, url: &str) -> Self {
+        self.with("SAP_URL", url)
             .with("SAP_USER", "developer")
             .with("SAP_PASSWORD", "sandbox")
             .with("SAP_CLIENT", "001")
@@ -180,6 +183,22 @@ impl Drop for Sandbox {
         self.process.kill().unwrap();
         self.process.wait().unwrap();
     }
+}
+
+/// A sandbox, and a user who reaches it through a proxy that can play faults.
+pub fn behind_proxy(arguments: &[&str]) -> (Sandbox, Proxy, User) {
+    let sandbox = Sandbox::start(arguments);
+    let proxy = Proxy::to(&sandbox.url);
+    let user = User::of(&proxy.url);
+    (sandbox, proxy, user)
+}
+
+/// As `behind_proxy`, with further files. They lie in the user's home folder.
+pub fn sources_behind_proxy(files: &[(&str, &str)], arguments: &[&str]) -> (Sandbox, Proxy, User) {
+    let (sandbox, folder) = Sandbox::with_sources(files, arguments);
+    let proxy = Proxy::to(&sandbox.url);
+    let user = folder.logging_on_to(&proxy.url);
+    (sandbox, proxy, user)
 }
 
 /// A class that can be run, with `body` from line 7 on.

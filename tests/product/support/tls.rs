@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, IsCa, KeyPair};
 use tokio_rustls::TlsAcceptor;
+use tokio_rustls::rustls::crypto::{CryptoProvider, aws_lc_rs};
 use tokio_rustls::rustls::server::WebPkiClientVerifier;
-use tokio_rustls::rustls::{RootCertStore, ServerConfig};
+use tokio_rustls::rustls::{RootCertStore, ServerConfig, SupportedCipherSuite};
 
 pub struct Tls {
     pub url: String,
@@ -18,6 +19,10 @@ pub struct Tls {
 impl Tls {
     /// The server's certificate is for `name`.
     pub fn before(upstream: &str, name: &str, wants_client_cert: bool) -> Self {
+        Self::offering(aws_lc_rs::ALL_CIPHER_SUITES, upstream, name, wants_client_cert)
+    }
+
+    pub fn offering(suites: &[SupportedCipherSuite], upstream: &str, name: &str, wants_client_cert: bool) -> Self {
         let mut ca = CertificateParams::default();
         ca.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
         ca.distinguished_name.push(rcgen::DnType::CommonName, "Test CA");
@@ -28,7 +33,7 @@ impl Tls {
         });
         let mut roots = RootCertStore::empty();
         roots.add(ca.der().clone()).unwrap();
-        let provider = Arc::new(tokio_rustls::rustls::crypto::aws_lc_rs::default_provider());
+        let provider = Arc::new(CryptoProvider { cipher_suites: suites.into(), ..aws_lc_rs::default_provider() });
         let verifier = if wants_client_cert {
             WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone()).build().unwrap()
         } else {
