@@ -1,6 +1,7 @@
 //! What the product knows about ABAP as text. Pure: no I/O.
 
 pub mod highlight;
+mod native;
 pub mod outline;
 pub mod statement;
 pub mod token;

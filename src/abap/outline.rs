@@ -89,4 +89,25 @@ mod tests {
             outline(source).into_iter().map(|p| (p.class, p.name, p.first_line, p.entry_line, p.last_line)).collect();
         assert_eq!(found, [(Some("LCL".into()), "IF_A~RUN".into(), 2, 5, 6), (None, "EMPTY".into(), 9, 10, 10)]);
     }
+
+    #[test]
+    fn a_body_in_sql_ends_at_its_closing_statement() {
+        let source = "METHOD one BY DATABASE PROCEDURE FOR HDB LANGUAGE SQLSCRIPT USING a, b.
+  -- it's not the ENDMETHOD.
+  /* nor is this:
+  ENDMETHOD. */
+* nor this: ENDMETHOD.
+  et = SELECT t.a || '|{' FROM \"T\" AS t WHERE b = :iv_b AND c = 'ENDMETHOD.'; endmethod.
+METHOD two.
+  EXEC SQL.
+    SELECT a INTO :lv_a, :lv_b FROM s.form
+  ENDEXEC.
+ENDMETHOD.
+METHOD three.
+ENDMETHOD.";
+        for source in [source.to_owned(), source.replace('\n', "\r\n")] {
+            let found: Vec<_> = outline(&source).into_iter().map(|p| (p.name, p.first_line, p.last_line)).collect();
+            assert_eq!(found, [("ONE".into(), 1, 6), ("TWO".into(), 7, 11), ("THREE".into(), 12, 13)]);
+        }
+    }
 }

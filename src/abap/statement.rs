@@ -1,6 +1,7 @@
-//! Splits source into statements, with chains (`DATA: a, b.`) written out.
+//! Splits source into statements, with chains (`DATA: a, b.`) written out. A body in SQL gives no statement.
 
-use super::token::{Kind, Token, tokenize};
+use super::native;
+use super::token::{Kind, Token, Tokens};
 
 #[derive(Debug, Clone)]
 pub struct Statement<'a> {
@@ -14,12 +15,16 @@ pub fn statements(source: &str) -> Vec<Statement<'_>> {
     let mut found = Vec::new();
     let (mut chain, mut own): (Vec<Token>, Vec<Token>) = (Vec::new(), Vec::new());
     let mut first_line = None;
-    for token in tokenize(source).into_iter().filter(|token| token.kind != Kind::Comment) {
+    let mut unread = Tokens::new(source);
+    while let Some(token) = unread.find(|token| token.kind != Kind::Comment) {
         let line = *first_line.get_or_insert(token.line);
         match token.text {
             ":" => chain.append(&mut own),
             "." | "," if token.text == "." || !chain.is_empty() => {
                 let tokens: Vec<Token> = chain.iter().copied().chain(own.drain(..)).collect();
+                if let Some(keyword) = native::closing_keyword(&tokens) {
+                    unread.skip_bytes(native::body_length(unread.rest(), keyword));
+                }
                 if !tokens.is_empty() {
                     found.push(Statement { tokens, first_line: line, last_line: token.line });
                 }

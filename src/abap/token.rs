@@ -45,22 +45,47 @@ impl Token<'_> {
 }
 
 pub fn tokenize(source: &str) -> Vec<Token<'_>> {
-    let mut lexer = Kind::lexer(source);
-    let mut tokens = Vec::new();
-    let (mut line, mut counted) = (1, 0);
-    while let Some(kind) = lexer.next() {
-        let offset = lexer.span().start;
-        let mut kind = kind.unwrap_or(Kind::Symbol);
+    Tokens::new(source).collect()
+}
+
+pub struct Tokens<'a> {
+    lexer: Lexer<'a, Kind>,
+    /// The line of the last token, and that token's offset.
+    line: u32,
+    counted: usize,
+}
+
+impl<'a> Tokens<'a> {
+    pub fn new(source: &'a str) -> Self {
+        Self { lexer: Kind::lexer(source), line: 1, counted: 0 }
+    }
+
+    /// The text after the last token.
+    pub fn rest(&self) -> &'a str {
+        self.lexer.remainder()
+    }
+
+    pub fn skip_bytes(&mut self, count: usize) {
+        self.lexer.bump(count);
+    }
+}
+
+impl<'a> Iterator for Tokens<'a> {
+    type Item = Token<'a>;
+
+    fn next(&mut self) -> Option<Token<'a>> {
+        let mut kind = self.lexer.next()?.unwrap_or(Kind::Symbol);
+        let source = self.lexer.source();
+        let offset = self.lexer.span().start;
         let before = &source[..offset];
-        if lexer.slice().starts_with('*') && (before.ends_with('\n') || matches!(before, "" | "\u{feff}")) {
-            rest_of_line(&mut lexer);
+        if self.lexer.slice().starts_with('*') && (before.ends_with('\n') || matches!(before, "" | "\u{feff}")) {
+            rest_of_line(&mut self.lexer);
             kind = Kind::Comment;
         }
-        line += source[counted..offset].matches('\n').count() as u32;
-        counted = offset;
-        tokens.push(Token { kind, text: lexer.slice(), offset, line });
+        self.line += source[self.counted..offset].matches('\n').count() as u32;
+        self.counted = offset;
+        Some(Token { kind, text: self.lexer.slice(), offset, line: self.line })
     }
-    tokens
 }
 
 fn rest_of_line(lexer: &mut Lexer<Kind>) {
