@@ -1,6 +1,7 @@
 //! The debugger as MCP tools: on stdio, and on the bridge of an open debugger.
 
 mod adt_api;
+mod blanks;
 mod bridge;
 mod core;
 mod relay;

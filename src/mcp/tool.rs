@@ -9,7 +9,7 @@ use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::Context;
+use super::{Context, blanks};
 use crate::engine::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -71,7 +71,9 @@ impl Tool {
 
     pub async fn call(&self, context: Arc<Context>, arguments: JsonObject) -> Result<Value> {
         let mut arguments = Value::Object(arguments);
-        coerce(&mut arguments, &Value::Object((*self.listing.input_schema).clone()));
+        let schema = Value::Object((*self.listing.input_schema).clone());
+        coerce(&mut arguments, &schema);
+        blanks::leave_out(&mut arguments, &schema);
         (self.function)(context, arguments).await
     }
 }
@@ -117,14 +119,14 @@ fn coerce(value: &mut Value, schema: &Value) {
             fields.retain(|_, field| !field.is_null());
             fields.iter_mut().for_each(|(name, field)| coerce(field, &schema["properties"][name]));
         }
-        (Some(wanted), Value::String(text)) if wanted != "string" => {
+        (Some(wanted), Value::String(text)) if wanted != "string" && !text.is_empty() => {
             let parsed = serde_json::from_str::<Value>(text).ok().filter(|parsed| !parsed.is_string());
             if let Some(parsed) = parsed.or_else(|| (wanted == "array").then(|| json!([text]))) {
                 *value = parsed;
                 coerce(value, schema);
             }
         }
-        (Some("array"), single) => {
+        (Some("array"), single) if single != "" => {
             *value = json!([single]);
             coerce(value, schema);
         }

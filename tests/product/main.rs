@@ -4,6 +4,7 @@
 mod adt_api;
 mod advice;
 mod bad_input;
+mod blanks;
 mod breakpoints;
 mod bridge;
 mod chaos;
