@@ -67,7 +67,7 @@ pub use crate::adt::debuggee::{Settings, Step};
 pub use crate::adt::dumps::Dump;
 pub use crate::adt::repository::Object;
 pub use crate::adt::traffic::Exchange;
-pub use crate::adt::unit::Test;
+pub use crate::adt::unit::{Test, Verdict};
 pub use crate::adt::variables::{Shape, Variable};
 use crate::adt::{Connection, Lane, Session, checkup, repository, traffic::Traffic};
 pub use crate::adt::{ObjectKind, Place, SourceUri};

@@ -10,7 +10,7 @@ use super::app::App;
 use super::overlays::Overlay;
 use super::panes::{Item, Pane};
 use super::text::{self, span};
-use crate::engine::{Ending, Listener, Phase, Reason, Test, Tone};
+use crate::engine::{Ending, Listener, Phase, Reason, Tone, Verdict};
 
 const MAX_TOAST_LINES: usize = 4;
 
@@ -29,9 +29,11 @@ impl App {
             Phase::Listening => ("◉ LISTENING", theme.good),
             Phase::Running => ("▶ RUNNING", theme.accent),
             Phase::Stopped => ("■ STOPPED", theme.warning),
-            Phase::Finished if self.has_run_failed() => ("✗ FINISHED", theme.bad),
-            Phase::Finished if state.tests.as_deref().is_some_and(<[_]>::is_empty) => ("! FINISHED", theme.warning),
-            Phase::Finished => ("✓ FINISHED", theme.good),
+            Phase::Finished => match self.verdict() {
+                Verdict::Failed => ("✗ FINISHED", theme.bad),
+                Verdict::Skipped => ("! FINISHED", theme.warning),
+                Verdict::Passed => ("✓ FINISHED", theme.good),
+            },
             Phase::Dumped => ("✗ DUMPED", theme.bad),
             Phase::Lost => ("✗ LOST", theme.bad),
         };
@@ -52,9 +54,12 @@ impl App {
         text::draw(buffer, Rect { x: area.right() - width, width, ..area }, 0, right);
     }
 
-    fn has_run_failed(&self) -> bool {
-        self.state.has_launch_failed
-            || self.state.tests.as_deref().is_some_and(|tests| tests.iter().any(Test::has_failed))
+    /// How the run has gone that has finished.
+    fn verdict(&self) -> Verdict {
+        if self.state.has_launch_failed {
+            return Verdict::Failed;
+        }
+        self.state.tests.as_deref().map_or(Verdict::Passed, crate::adt::unit::verdict)
     }
 
     fn state_detail(&self) -> String {

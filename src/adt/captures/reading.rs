@@ -278,7 +278,7 @@ fn watching(unread: &mut Unread) {
 fn tests_and_dumps(unread: &mut Unread) {
     let tests = unread.read("aunit-one-pass-one-failure", unit::run("", unit::Selection::HARMLESS));
     assert_eq!(unit::summary(&tests), "1 failed, 1 passed");
-    let (start, failure) = (tests[0].start.clone().unwrap(), &tests[0].failures[0]);
+    let (start, failure) = (tests[0].start.clone().unwrap(), &tests[0].alerts[0]);
     assert_eq!(
         start.position,
         Some(Position::InMethod { class: Some("LTCL_PROBE".into()), method: "TEST_FAILS".into(), line: 1 })

@@ -206,19 +206,19 @@ impl Context {
 
     /// Failures first, since a cut takes from the end.
     async fn tests(&self, tests: &[Test]) -> Value {
+        let mut tests: Vec<&Test> = tests.iter().collect();
+        tests.sort_by_key(|test| test.verdict());
         let mut results = Vec::new();
         for test in tests {
-            let texts =
-                test.failures.iter().flat_map(|failure| std::iter::once(&failure.title).chain(&failure.details));
+            let message = test.alerts.iter().map(unit::Alert::text).collect::<Vec<_>>().join(" ");
             results.push(present(json!({
                 "class": test.class,
                 "method": test.method,
-                "state": if test.failures.is_empty() { "passed" } else { "failed" },
-                "message": Some(texts.cloned().collect::<Vec<_>>().join(" ")).filter(|text| !text.is_empty()),
-                "location": self.place(test.failures.first().and_then(|failure| failure.place.as_ref())).await,
+                "state": test.verdict(),
+                "message": Some(message).filter(|text| !text.is_empty()),
+                "location": self.place(test.alerts.first().and_then(|alert| alert.place.as_ref())).await,
             })));
         }
-        results.sort_by_key(|result| result["state"] == "passed");
         results.into()
     }
 

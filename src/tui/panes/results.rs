@@ -5,7 +5,7 @@ use ratatui::text::Line;
 
 use super::{Item, Pane};
 use crate::adt::unit;
-use crate::engine::{Dump, Place, Target, Test};
+use crate::engine::{Dump, Place, Target, Test, Verdict};
 use crate::tui::app::App;
 use crate::tui::text::{self, span};
 
@@ -37,45 +37,43 @@ impl App {
     }
 
     fn test_rows(&self, tests: &[Test]) -> Vec<Item> {
-        let (mark, style) = match tests.iter().any(Test::has_failed) {
-            _ if tests.is_empty() => ("!", self.theme.warning),
-            true => ("✗", self.theme.bad),
-            false => ("✓", self.theme.good),
-        };
+        let (mark, style) = self.verdict_mark(unit::verdict(tests));
         let mut rows = vec![Item::Note(Line::styled(format!(" {mark} {}", unit::summary(tests)), style.bold()))];
         if tests.is_empty() {
             rows.extend(self.notes(Pane::Output, "The object has no test class, or none of risk level harmless."));
         }
         for class in tests.chunk_by(|a, b| a.class == b.class) {
             rows.push(Item::Note(Line::styled(format!(" {}", class[0].class), Style::new().bold())));
-            let (passed, failed): (Vec<_>, Vec<_>) = class.iter().partition(|test| test.failures.is_empty());
-            for test in failed.into_iter().chain(passed) {
+            let mut tests: Vec<&Test> = class.iter().collect();
+            tests.sort_by_key(|test| test.verdict());
+            for test in tests {
                 rows.push(Item::Test(test.clone()));
-                for failure in &test.failures {
-                    let texts = std::iter::once(&failure.title).chain(&failure.details);
-                    let lines = text::wrap(
-                        &texts.cloned().collect::<Vec<_>>().join(" "),
-                        self.width_of(Pane::Output).saturating_sub(8),
-                    );
-                    rows.extend(lines.into_iter().map(|line| Item::Failure(line, failure.place.clone())));
+                for alert in &test.alerts {
+                    let lines = text::wrap(&alert.text(), self.width_of(Pane::Output).saturating_sub(8));
+                    rows.extend(lines.into_iter().map(|line| Item::Failure(line, alert.place.clone())));
                 }
             }
         }
         rows
     }
 
+    pub fn verdict_mark(&self, verdict: Verdict) -> (&'static str, Style) {
+        match verdict {
+            Verdict::Failed => ("✗", self.theme.bad.bold()),
+            Verdict::Skipped => ("!", self.theme.warning),
+            Verdict::Passed => ("✓", self.theme.good),
+        }
+    }
+
     pub fn first_failed_test(&self) -> Option<usize> {
-        self.output_rows().iter().position(|row| matches!(row, Item::Test(test) if test.has_failed()))
+        self.output_rows().iter().position(|row| matches!(row, Item::Test(test) if test.verdict() == Verdict::Failed))
     }
 
     pub(super) fn test_line(&self, test: &Test) -> Line<'static> {
-        let mark = if test.failures.is_empty() {
-            span("   ✓ ", self.theme.good)
-        } else {
-            span("   ✗ ", self.theme.bad.bold())
-        };
-        vec![mark, if test.method.is_empty() { "(the class as a whole)".into() } else { test.method.clone().into() }]
-            .into()
+        let (mark, style) = self.verdict_mark(test.verdict());
+        let name = if test.method.is_empty() { "(the class as a whole)" } else { &test.method };
+        let remark = if test.verdict() == Verdict::Skipped { "  skipped" } else { "" };
+        vec![span(format!("   {mark} "), style), name.to_owned().into(), span(remark, style)].into()
     }
 
     pub(super) fn debug_test(&mut self, test: Test) {
