@@ -1,9 +1,9 @@
 //! Values as people read them: the sign in front, no padding, leading zeros kept.
 
-use rust_decimal::Decimal;
+use bigdecimal::BigDecimal;
 
 /// SAP's technical types whose values are text, however much they look like numbers.
-const TEXT_TYPES: [&str; 7] = ["C", "N", "D", "T", "X", "CString", "XString"];
+const TEXT_TYPES: [&str; 8] = ["C", "N", "D", "T", "X", "CString", "XString", "UTCLONG"];
 
 /// `technical_type` is the debugger's: `I`, `P`, `CString`, `REF TO \TYPE=I` and so on.
 pub fn readable(technical_type: &str, raw: &str) -> String {
@@ -56,9 +56,64 @@ pub fn literal(text: &str) -> String {
 }
 
 /// Takes SAP's form of a number, and a person's.
-pub fn number(text: &str) -> Option<Decimal> {
+pub fn number(text: &str) -> Option<BigDecimal> {
     let text = readable("P", text);
-    text.parse().ok().or_else(|| Decimal::from_scientific(&text).ok())
+    // No ABAP type has a longer exponent, and comparing with one would take long.
+    let exponent = text.split_once(['e', 'E']).map_or("", |(_, exponent)| exponent);
+    if exponent.len() > "+6144".len() { None } else { text.trim().parse().ok() }
+}
+
+/// The number as a variable of this type would hold it: in type `f`, 0.1 and 1.0000000000000001E-01 are the same.
+pub fn number_in(technical_type: &str, text: &str) -> Option<BigDecimal> {
+    if technical_type != "F" {
+        return number(text);
+    }
+    let float: f64 = readable("P", text).trim().parse().ok()?;
+    format!("{float:e}").parse().ok()
+}
+
+/// A date, a time or bytes as people type them, in the form that ABAP stores. The error says how to write one.
+pub fn stored_form(technical_type: &str, text: &str) -> Result<String, &'static str> {
+    let trimmed = text.trim();
+    let has_separator = trimmed.contains(['-', '.', '/', ':']);
+    match technical_type {
+        "D" if has_separator => date(trimmed).ok_or("Write a date as 20261231, 2026-12-31 or 31.12.2026."),
+        "T" if has_separator => time(trimmed).ok_or("Write a time as 130500, 13:05:00 or 13:05."),
+        "X" | "XString" => bytes(trimmed).ok_or("Write bytes in hex, such as 0AFF."),
+        _ => Ok(text.into()),
+    }
+}
+
+/// Whether the part of a date or a time is made of digits, and of a length in this range.
+fn has_digits(part: &str, lengths: std::ops::RangeInclusive<usize>) -> bool {
+    lengths.contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// A date with slashes is not taken, since 01/02/2026 has two meanings.
+fn date(text: &str) -> Option<String> {
+    let mut parts: Vec<&str> = text.split('-').collect();
+    if parts.len() == 1 {
+        parts = text.rsplit('.').collect();
+    }
+    let [year, month, day] = parts[..] else { return None };
+    let is_date = has_digits(year, 4..=4) && has_digits(month, 1..=2) && has_digits(day, 1..=2);
+    is_date.then(|| format!("{year}{month:0>2}{day:0>2}"))
+}
+
+fn time(text: &str) -> Option<String> {
+    let (hour, minute, second) = match text.split(':').collect::<Vec<_>>()[..] {
+        [hour, minute] => (hour, minute, "00"),
+        [hour, minute, second] => (hour, minute, second),
+        _ => return None,
+    };
+    let is_time = has_digits(hour, 1..=2) && has_digits(minute, 2..=2) && has_digits(second, 2..=2);
+    is_time.then(|| format!("{hour:0>2}{minute}{second}"))
+}
+
+/// ABAP would stop reading at the first small letter or blank, and fill the rest with zeros.
+fn bytes(text: &str) -> Option<String> {
+    let digits = text.strip_prefix("0x").unwrap_or(text).replace(' ', "").to_ascii_uppercase();
+    digits.bytes().all(|byte| byte.is_ascii_hexdigit()).then_some(digits)
 }
 
 #[cfg(test)]
@@ -82,13 +137,33 @@ mod tests {
         }
     }
 
+    #[test]
+    fn dates_times_and_bytes_are_taken_as_people_type_them() {
+        let cases = [
+            ("D", "2024-02-29", Some("20240229")),
+            ("D", " 1.2.2024 ", Some("20240201")),
+            ("D", "20240229", Some("20240229")),
+            ("D", "01/02/2024", None),
+            ("D", "29-02-2024", None),
+            ("T", "9:05", Some("090500")),
+            ("T", "13:05:59", Some("130559")),
+            ("T", "13.05", None),
+            ("X", "0xca fe", Some("CAFE")),
+            ("XString", "coffee", None),
+            ("C", " 2024-02-29", Some(" 2024-02-29")),
+        ];
+        for (technical_type, typed, expected) in cases {
+            assert_eq!(stored_form(technical_type, typed).ok().as_deref(), expected, "{technical_type} {typed}");
+        }
+    }
+
     proptest::proptest! {
         #![proptest_config(crate::seeded())]
 
         #[test]
         fn a_number_keeps_its_value_and_a_text_its_characters(cents: i64, text in "\\PC{0,12}") {
-            let number = rust_decimal::Decimal::new(cents, 2);
-            assert_eq!(readable("P", &format!("  {}{}", number.abs(), if cents < 0 { '-' } else { ' ' })), number.to_string());
+            let number = BigDecimal::new(cents.into(), 2);
+            assert_eq!(readable("P", &format!("  {}{}", number.abs().to_plain_string(), if cents < 0 { '-' } else { ' ' })), number.to_plain_string());
             assert_eq!(readable("CString", &text), text);
             assert_eq!(unquoted(&format!("'{}'", text.replace('\'', "''"))), text);
         }

@@ -42,6 +42,7 @@ pub struct Variable {
 struct Row {
     id: String,
     name: String,
+    declared_type_name: String,
     actual_type_name: String,
     technical_type: String,
     length: String,
@@ -63,11 +64,14 @@ impl From<Row> for Variable {
             "dataref" | "boxref" => Shape::Reference,
             _ => Shape::Unknown,
         };
+        // An initial reference has no actual type, and SAP writes `{O:initial}` there.
+        let type_name =
+            if row.actual_type_name.starts_with('{') { &row.declared_type_name } else { &row.actual_type_name };
         // An attribute's type reads `Type TY_X in ZCL_Y`, in the logon language.
-        let type_name = match row.actual_type_name.split(' ').collect::<Vec<_>>()[..] {
+        let type_name = match type_name.split(' ').collect::<Vec<_>>()[..] {
             [_, name, _, _] => name,
-            _ if row.actual_type_name.contains("%_T") => "",
-            _ => &row.actual_type_name,
+            _ if type_name.contains("%_T") => "",
+            _ => type_name,
         };
         Self {
             type_name: type_name.into(),

@@ -32,7 +32,8 @@ impl Verbatim {
     pub fn root(&self) -> Element {
         let options = roxmltree::ParsingOptions { nodes_limit: MAX_NODES, ..Default::default() };
         let is_sound = super::xml::read::<serde::de::IgnoredAny>(&self.0, "").is_ok();
-        let document = is_sound.then(|| roxmltree::Document::parse_with_options(&self.0, options).ok()).flatten();
+        let text = super::xml::mend_references(&self.0);
+        let document = is_sound.then(|| roxmltree::Document::parse_with_options(&text, options).ok()).flatten();
         document.map(|document| Element::of(document.root_element())).unwrap_or_default()
     }
 }

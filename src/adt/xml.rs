@@ -1,5 +1,7 @@
 //! Reading and writing XML.
 
+use std::borrow::Cow;
+
 use quick_xml::events::Event;
 use quick_xml::{Reader, Writer};
 use serde::de::DeserializeOwned;
@@ -11,9 +13,33 @@ use super::error::{Error, ErrorKind, Result, page_text};
 pub const DEBUGGER_NAMESPACE: &str = "http://www.sap.com/adt/debugger";
 pub const CORE_NAMESPACE: &str = "http://www.sap.com/adt/core";
 const MAX_DEPTH: usize = 64;
+/// Where Unicode has a visible sign for each control character.
+const CONTROL_PICTURES: u32 = 0x2400;
+
+/// ABAP's fields can hold any character, and SAP writes even those that XML forbids, such as `&#0;`. One of them must not
+/// make a whole answer unreadable, so each becomes the sign that stands for it.
+pub fn mend_references(text: &str) -> Cow<'_, str> {
+    if !text.contains("&#") {
+        return text.into();
+    }
+    let mut pieces = text.split("&#");
+    let mut mended = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let (digits, rest) = piece.split_once(';').unwrap_or_default();
+        let code = digits.strip_prefix('x').map_or_else(|| digits.parse(), |hex| u32::from_str_radix(hex, 16));
+        match code {
+            Ok(0x9 | 0xA | 0xD | 0x20..0xD800 | 0xE000..0xFFFE | 0x10000..0x110000) => mended.extend(["&#", piece]),
+            Ok(control @ ..0x20) => mended += &format!("&#{};{rest}", CONTROL_PICTURES + control),
+            Ok(_) => mended.extend(["\u{fffd}", rest]),
+            Err(_) => mended.extend(["&amp;#", piece]),
+        }
+    }
+    mended.into()
+}
 
 /// Checks the root's name first, unless `root` is empty: serde would take any document for an empty one of ours.
 pub fn read<T: DeserializeOwned>(text: &str, root: &str) -> Result<T> {
+    let text = &*mend_references(text);
     let mut reader = Reader::from_str(text);
     let (mut depth, mut has_root) = (0, false);
     loop {

@@ -1,6 +1,6 @@
 //! The life of one attached run: a session of its own, which carries one request at a time.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -40,7 +40,8 @@ pub struct Lane {
     /// Names of structures met lately. They are asked for with each step, in case they are in view again.
     pub structures: IndexSet<String>,
     pub has_many_globals: bool,
-    pub has_table_pages: bool,
+    /// The ids of the tables that SAP has given no page of.
+    pub unpaged: HashSet<String>,
     pub set: Set,
     pub watchpoints: HashMap<BreakpointId, String>,
     pub last_move: Verbatim,
@@ -125,7 +126,7 @@ impl Engine {
             earlier: Vec::new(),
             structures: IndexSet::new(),
             has_many_globals: false,
-            has_table_pages: true,
+            unpaged: HashSet::new(),
             set: Set::default(),
             watchpoints: HashMap::new(),
             last_move: Verbatim::default(),

@@ -41,6 +41,11 @@ impl Error {
         Self::new(Kind::InvalidArguments, message)
     }
 
+    /// Whether the system has answered, and has said no or something that cannot be used.
+    pub(super) fn is_refusal(&self) -> bool {
+        matches!(self.kind, Kind::Refused | Kind::NotFound | Kind::NotAuthorized)
+    }
+
     pub(super) fn closing() -> Self {
         Self::new(Kind::Refused, "The debugger is closing.")
     }

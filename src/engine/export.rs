@@ -2,12 +2,17 @@
 
 use std::io::{self, Write};
 
-use super::table::Column;
-use super::{Engine, Error, Kind, Result, Row, Shape, Table};
+use serde_json::Value;
+
+use super::table_cells::Cell;
+use super::{Engine, Error, Kind, Result, Shape, Table};
 use crate::abap::value::is_numeric;
 
 /// ABAP takes no longer literal.
 const MAX_LITERAL_CHARACTERS: usize = 200;
+const ROWS_PER_PAGE_WITH_TABLES: usize = 50;
+/// What stands in a table's cell that SAP's answer lacks.
+pub const NOT_READ: &str = "(not read)";
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Format {
@@ -36,9 +41,17 @@ impl Engine {
         mut exporter: Exporter<W>,
         progress: impl Fn(u64),
     ) -> Result<W> {
-        let (mut done, columns) = (0, exporter.indexes.clone());
-        for page in indexes.chunks(table.rows_per_page(columns.len()) as usize) {
-            exporter.add(&self.rows(table, page.into(), &columns).await?).map_err(unwritable)?;
+        let columns = exporter.columns.clone();
+        let has_tables = columns.iter().any(|index| table.columns[*index].shape == Shape::Table);
+        let page_size = if has_tables && exporter.format != Format::Csv {
+            ROWS_PER_PAGE_WITH_TABLES
+        } else {
+            table.rows_per_page(columns.len()) as usize
+        };
+        let mut done = 0;
+        for page in indexes.chunks(page_size) {
+            let rows = self.rows(table, page.into(), &columns).await?;
+            exporter.add(&self.cells(table, rows, &columns, exporter.format).await?).map_err(unwritable)?;
             done += page.len() as u64;
             progress(done);
         }
@@ -50,44 +63,36 @@ impl Engine {
 pub struct Exporter<W> {
     out: W,
     format: Format,
-    indexes: Vec<usize>,
-    columns: Vec<Column>,
+    columns: Vec<usize>,
     is_structured: bool,
     is_first: bool,
 }
 
 impl<W: Write> Exporter<W> {
-    pub fn new(mut out: W, format: Format, table: &Table, indexes: &[usize]) -> io::Result<Self> {
-        let columns: Vec<Column> = indexes.iter().map(|index| table.columns[*index].clone()).collect();
+    pub fn new(mut out: W, format: Format, table: &Table, columns: &[usize]) -> io::Result<Self> {
         match format {
-            Format::Csv => write_csv(&mut out, [columns.iter().map(|column| column.name.clone())])?,
+            Format::Csv => write_csv(&mut out, [columns.iter().map(|index| table.columns[*index].name.clone())])?,
             Format::Json => write!(out, "[")?,
             Format::Abap => write!(out, "VALUE #(")?,
         }
-        Ok(Self { out, format, indexes: indexes.into(), columns, is_structured: table.is_structured, is_first: true })
+        Ok(Self { out, format, columns: columns.into(), is_structured: table.is_structured, is_first: true })
     }
 
-    pub fn add(&mut self, rows: &[Row]) -> io::Result<()> {
+    /// Takes what `Engine::cells` gives.
+    pub fn add(&mut self, rows: &[Cell]) -> io::Result<()> {
         if self.format == Format::Csv {
-            return write_csv(&mut self.out, rows.iter().map(|row| self.columns.iter().zip(&row.values).map(csv_cell)));
+            return write_csv(&mut self.out, rows.iter().map(|row| fields(row).iter().map(|(_, cell)| csv_text(cell))));
         }
         for row in rows {
-            let cells = self.columns.iter().zip(&row.values);
             if self.format == Format::Json {
-                let object: serde_json::Map<_, _> =
-                    cells.map(|(column, value)| (column.name.clone(), value.as_str().into())).collect();
                 write!(self.out, "{}\n  ", if std::mem::take(&mut self.is_first) { "" } else { "," })?;
-                serde_json::to_writer(&mut self.out, &object)?;
+                serde_json::to_writer(&mut self.out, &json(row))?;
             } else {
-                let fields = cells.filter(|(column, _)| column.shape == Shape::Elementary).map(|(column, value)| {
-                    match self.is_structured {
-                        true => format!("{} = {}", column.name.to_lowercase(), literal(column, value)),
-                        false => literal(column, value),
-                    }
-                });
-                let fields: Vec<_> = fields.collect();
-                let is_long = fields.iter().map(|field| field.len() + 1).sum::<usize>() > MAX_LITERAL_CHARACTERS;
-                write!(self.out, "\n  ( {} )", fields.join(if is_long { "\n    " } else { " " }))?;
+                let row = match fields(row) {
+                    [(_, whole_row)] if !self.is_structured => whole_row,
+                    _ => row,
+                };
+                write!(self.out, "\n  {}", abap_row(row))?;
             }
         }
         Ok(())
@@ -109,24 +114,78 @@ fn write_csv(out: impl Write, records: impl IntoIterator<Item = impl IntoIterato
     writer.flush()
 }
 
-fn is_number(column: &Column, value: &str) -> bool {
-    is_numeric(&column.technical_type) && value.parse::<f64>().is_ok()
+fn fields(row: &Cell) -> &[(String, Cell)] {
+    if let Cell::Structure(fields) = row { fields } else { &[] }
 }
 
-/// A spreadsheet would run a text that starts like a formula.
-fn csv_cell((column, value): (&Column, &String)) -> String {
-    let is_formula = value.starts_with(['\t', '\r']) || value.trim_start().starts_with(['=', '+', '-', '@']);
-    if is_formula && !is_number(column, value) { format!("'{value}") } else { value.clone() }
+fn is_number(technical_type: &str, value: &str) -> bool {
+    is_numeric(technical_type) && value.parse::<f64>().is_ok()
 }
 
-fn literal(column: &Column, value: &str) -> String {
-    if is_number(column, value) && value.parse::<i32>().is_ok() {
+fn csv_text(cell: &Cell) -> String {
+    let text = match cell {
+        Cell::Value { technical_type, text } if is_number(technical_type, text) => return text.clone(),
+        Cell::Value { text, .. } | Cell::Shown(text) => text,
+        Cell::Missing | Cell::Structure(_) | Cell::Table(_) => NOT_READ,
+    };
+    // A spreadsheet would run a text that starts like a formula.
+    let is_formula = text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
+    if is_formula { format!("'{text}") } else { text.into() }
+}
+
+fn json(cell: &Cell) -> Value {
+    match cell {
+        Cell::Value { text, .. } | Cell::Shown(text) => text.as_str().into(),
+        Cell::Missing => Value::Null,
+        Cell::Structure(fields) => fields.iter().map(|(name, field)| (name.clone(), json(field))).collect(),
+        Cell::Table(rows) => rows.iter().map(json).collect(),
+    }
+}
+
+fn abap_row(row: &Cell) -> String {
+    match row {
+        Cell::Structure(fields) => abap_list("(", abap_fields(fields)),
+        _ => abap_list("(", abap_value(row).into_iter().collect()),
+    }
+}
+
+fn abap_fields(fields: &[(String, Cell)]) -> Vec<String> {
+    fields
+        .iter()
+        .filter_map(|(name, field)| Some(format!("{} = {}", name.to_lowercase(), abap_value(field)?)))
+        .collect()
+}
+
+/// `None` for what cannot be written as a value, and so stays initial.
+fn abap_value(cell: &Cell) -> Option<String> {
+    match cell {
+        Cell::Value { technical_type, text } => Some(literal(technical_type, text)),
+        Cell::Structure(fields) => Some(abap_list("VALUE #(", abap_fields(fields))),
+        Cell::Table(rows) => Some(abap_list("VALUE #(", rows.iter().map(abap_row).collect())),
+        Cell::Shown(_) | Cell::Missing => None,
+    }
+}
+
+/// A long list has a line for each item, since a line of ABAP holds 255 characters.
+fn abap_list(opening: &str, items: Vec<String>) -> String {
+    if items.is_empty() {
+        return format!("{opening} )");
+    }
+    if items.iter().map(|item| item.len() + 1).sum::<usize>() <= MAX_LITERAL_CHARACTERS {
+        return format!("{opening} {} )", items.join(" "));
+    }
+    let first_break = if opening == "(" { " " } else { "\n    " };
+    format!("{opening}{first_break}{} )", items.join("\n    "))
+}
+
+fn literal(technical_type: &str, value: &str) -> String {
+    if is_number(technical_type, value) && value.parse::<i32>().is_ok() {
         return value.into();
     }
     let characters: Vec<char> = value.chars().collect();
     let is_plain = characters.len() <= MAX_LITERAL_CHARACTERS && !value.contains(['\n', '\r', '\t']);
     if is_plain {
-        let quote = if column.technical_type == "CString" { "`" } else { "'" };
+        let quote = if technical_type == "CString" { "`" } else { "'" };
         return format!("{quote}{}{quote}", value.replace(quote, &quote.repeat(2)));
     }
     let escape = |character: &char| match character {

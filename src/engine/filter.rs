@@ -2,14 +2,14 @@
 
 use std::cmp::Ordering;
 
+use bigdecimal::BigDecimal;
 use logos::Logos;
-use rust_decimal::Decimal;
 use wildmatch::WildMatchPattern;
 
 use super::error::typed;
 use super::table::Column;
 use super::{Error, Node, Result, Shape, Table, Values};
-use crate::abap::value::{compares_as_number, constant, is_numeric, literal, number, unquoted};
+use crate::abap::value::{compares_as_number, constant, is_numeric, literal, number, number_in, stored_form, unquoted};
 
 #[derive(Debug, Clone)]
 pub enum Filter {
@@ -22,13 +22,14 @@ pub enum Filter {
 #[derive(Debug, Clone)]
 pub struct Comparison {
     column: usize,
+    technical_type: String,
     test: Test,
 }
 
 #[derive(Debug, Clone)]
 enum Test {
     /// These hold the orderings of cell and value that pass.
-    Number(&'static [Ordering], Decimal),
+    Number(&'static [Ordering], BigDecimal),
     Text(&'static [Ordering], String),
     Pattern(WildMatchPattern<'*', '+'>),
     /// In lower case.
@@ -125,7 +126,11 @@ impl Filter {
         });
         let filter = Self::parse(&filled.collect::<Vec<_>>().join(" "), &table)?;
         Ok(filter.matches(
-            &filter.columns(&table).into_iter().map(|index| nodes[index].variable.value.clone()).collect::<Vec<_>>(),
+            &filter
+                .columns(&table)
+                .into_iter()
+                .map(|index| Some(nodes[index].variable.value.clone()))
+                .collect::<Vec<_>>(),
         ))
     }
 
@@ -141,14 +146,19 @@ impl Filter {
         }
     }
 
-    pub(super) fn matches(&self, values: &[String]) -> bool {
+    /// A value that SAP has left out matches nothing.
+    pub(super) fn matches(&self, values: &[Option<String>]) -> bool {
         match self {
-            Self::Text(text) => values.iter().any(|value| value.to_lowercase().contains(text)),
+            Self::Text(text) => values.iter().flatten().any(|value| value.to_lowercase().contains(text)),
             Self::Groups(groups) => {
                 let mut values = values.iter();
-                let mut failures = groups
-                    .iter()
-                    .map(|group| group.iter().zip(&mut values).filter(|(wanted, value)| !wanted.holds(value)).count());
+                let mut failures = groups.iter().map(|group| {
+                    group
+                        .iter()
+                        .zip(&mut values)
+                        .filter(|(wanted, value)| !value.as_ref().is_some_and(|value| wanted.holds(value)))
+                        .count()
+                });
                 failures.any(|count| count == 0)
             }
         }
@@ -170,7 +180,7 @@ impl Comparison {
         let value = literal(value);
         let (column, operator) = (table.column(name)?, operator.to_uppercase());
         let technical_type = table.columns[column].technical_type.as_str();
-        let test = match (operator.as_str(), orderings(&operator), number(&value)) {
+        let test = match (operator.as_str(), orderings(&operator), number_in(technical_type, &value)) {
             ("CP", ..) => Test::Pattern(WildMatchPattern::new_case_insensitive(&value)),
             ("CS", ..) => Test::Contains(value.to_lowercase()),
             (_, None, _) => return Err(malformed()),
@@ -181,17 +191,21 @@ impl Comparison {
                     name.to_uppercase()
                 )));
             }
-            (_, Some(passing), _) if matches!(technical_type, "D" | "T") => {
-                Test::Text(passing, value.trim_end().replace(['-', ':'], ""))
+            (_, Some(passing), _) => {
+                let stored = stored_form(technical_type, &value).map_err(|advice| {
+                    Error::invalid(format!("{} cannot hold `{value}`. {advice}", name.to_uppercase()))
+                })?;
+                Test::Text(passing, stored.trim_end().to_lowercase())
             }
-            (_, Some(passing), _) => Test::Text(passing, value.trim_end().to_lowercase()),
         };
-        Ok(Self { column, test })
+        Ok(Self { column, technical_type: technical_type.into(), test })
     }
 
     fn holds(&self, cell: &str) -> bool {
         match &self.test {
-            Test::Number(passing, value) => number(cell).is_some_and(|cell| passing.contains(&cell.cmp(value))),
+            Test::Number(passing, value) => {
+                number_in(&self.technical_type, cell).is_some_and(|cell| passing.contains(&cell.cmp(value)))
+            }
             Test::Text(passing, value) => passing.contains(&cell.trim_end().to_lowercase().cmp(value)),
             Test::Pattern(pattern) => pattern.matches(cell),
             Test::Contains(part) => cell.to_lowercase().contains(part),
@@ -213,7 +227,7 @@ mod tests {
             let table = Table::of(vec![column("A", "I"), column("B", "C")]);
             let row = [cell.to_string(), text.clone()];
             let holds = |typed: &str| Filter::parse(typed, &table).map(|filter| {
-                filter.matches(&filter.columns(&table).into_iter().map(|index| row[index].clone()).collect::<Vec<_>>())
+                filter.matches(&filter.columns(&table).into_iter().map(|index| Some(row[index].clone())).collect::<Vec<_>>())
             });
             let quoted = format!("'{}'", text.replace('\'', "''"));
             assert_eq!(holds(&format!("a<{limit} and b = {quoted}")), Ok(cell < limit));
@@ -230,6 +244,6 @@ mod tests {
         let table =
             Table::of(vec![Column { name: "DUE".into(), technical_type: "D".into(), shape: Shape::Elementary }]);
         let filter = Filter::parse("due = 2024-02-29", &table).unwrap();
-        assert!(filter.matches(&["20240229".into()]) && !filter.matches(&["20240301".into()]));
+        assert!(filter.matches(&[Some("20240229".into())]) && !filter.matches(&[Some("20240301".into())]));
     }
 }

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::debuggee::Held;
 use super::error::typed;
+use super::fallbacks::Feature;
 use super::reading::Wanted;
 use super::{Change, Engine, Error, Kind, Node, Result, Shape, Stop, StopId, Values, Variable};
-use crate::abap::value::{compares_as_number, literal, number, readable};
+use crate::abap::value::{compares_as_number, is_numeric, literal, number_in, readable, stored_form};
 use crate::adt::batch::{Answers, Batch, Part};
 use crate::adt::{Call, debuggee, variables};
 
@@ -107,12 +108,24 @@ impl Engine {
         self.owned(move |engine| async move { engine.hold(at.stop).await?.in_frame(at.frame, call).await }).await
     }
 
-    /// SAP cuts long values in lists.
+    /// What is wanted, by itself: it does not join the stop's values.
+    pub(super) async fn read_apart(&self, at: At, wanted: Wanted) -> Result<Values> {
+        self.owned(move |engine| async move {
+            let mut values = Values::default();
+            engine.hold(at.stop).await?.fetch(at.frame, wanted, &mut values).await?;
+            Ok(values)
+        })
+        .await
+    }
+
+    /// SAP cuts long values in lists. One whose rest cannot be had ends in `…`.
     pub async fn whole_value(&self, at: At, variable: &Variable) -> Result<String> {
         if !variable.is_cut || self.is_past(at.stop) {
-            return Ok(format!("{}{}", variable.value, if variable.is_cut { "…" } else { "" }));
+            return Ok(variable.listed_value());
         }
-        Ok(readable(&variable.technical_type, &self.ask(at, variables::whole_value(&variable.id)).await?))
+        let cut = variable.clone();
+        let whole = self.owned(move |engine| async move { engine.hold(at.stop).await?.uncut(at.frame, &cut).await });
+        Ok(whole.await?.unwrap_or_else(|| variable.listed_value()))
     }
 
     /// `value` is read as a `literal`. Reads back what SAP has made of it.
@@ -135,6 +148,8 @@ impl Engine {
         if let Some(obstacle) = obstacle {
             return Err(Error::new(Kind::Refused, format!("{name} cannot be changed: {obstacle}.")));
         }
+        let value = stored_form(&variable.technical_type, &value)
+            .map_err(|advice| Error::invalid(format!("{name} cannot hold `{value}`. {advice}")))?;
         self.permit_change(format!("change {name} from {} to {value}", variable.value)).await?;
         self.owned(move |engine| async move { engine.hold(at.stop).await?.write(at, name, &variable, value).await })
             .await
@@ -157,12 +172,20 @@ pub fn require(values: &Values, name: &str) -> Result<Node> {
 }
 
 fn is_same_value(variable: &Variable, asked: &str) -> bool {
-    let is_number = compares_as_number(&variable.technical_type) && number(asked).is_some();
-    if is_number {
+    let number = |text| number_in(&variable.technical_type, text);
+    if compares_as_number(&variable.technical_type) && number(asked).is_some() {
         number(asked) == number(&variable.value)
     } else {
         variable.is_cut || variable.value.trim_end() == asked.trim_end()
     }
+}
+
+/// Whether `whole` can be the value that `variable` holds the start of.
+fn completes(variable: &Variable, whole: &str) -> bool {
+    // XML changes line ends and control characters, which plain text does not.
+    let start = |text: &str| text.chars().filter(char::is_ascii_graphic).take(16).collect::<String>();
+    let is_short = variable.technical_type == "CString" && (whole.encode_utf16().count() as u64) < variable.length;
+    start(whole).starts_with(&start(&variable.value)) && !is_short
 }
 
 impl Held {
@@ -194,6 +217,22 @@ impl Held {
         self.select(frame).await?;
         let answer = self.lane.session.call(call).await;
         self.check(answer).await
+    }
+
+    /// The whole of a value that SAP has cut. `None` if this system does not give it.
+    pub(super) async fn uncut(&mut self, frame: usize, variable: &Variable) -> Result<Option<String>> {
+        if self.engine.avoids(Feature::UncutValues) {
+            return Ok(None);
+        }
+        self.select(frame).await?;
+        let answer = self.in_frame(frame, variables::whole_value(&variable.id)).await;
+        match answer.map(|text| readable(&variable.technical_type, &text)) {
+            Ok(whole) if completes(variable, &whole) => return Ok(Some(whole)),
+            Ok(_) => self.engine.note_lack(Feature::UncutValues, "SAP's answer is not the whole value."),
+            Err(error) if error.is_refusal() => self.engine.note_lack(Feature::UncutValues, error),
+            Err(error) => return Err(error),
+        }
+        Ok(None)
     }
 
     /// Adds to `values`, and publishes nothing.
@@ -260,12 +299,15 @@ impl Held {
             Some(())
         });
         self.record_present();
-        written.map_err(|error| match error.kind {
-            Kind::Refused => Error::new(
-                Kind::Refused,
-                format!("{name} ({}) does not take `{value}`. Give a value of that type.", variable.type_text()),
-            ),
-            _ => error,
+        written.map_err(|error| {
+            let is_no_number =
+                is_numeric(&variable.technical_type) && number_in(&variable.technical_type, &value).is_none();
+            let reason = match error.kind {
+                Kind::Refused if is_no_number => "Give a number, such as -12.50.",
+                Kind::Refused => &error.message,
+                _ => return error,
+            };
+            Error::new(Kind::Refused, format!("{name} ({}) does not take `{value}`. {reason}", variable.type_text()))
         })?;
         let stored = read_back.and(stored)?.variable;
         self.engine.did(format!("changed {name} from {} to {}", variable.value, stored.value));

@@ -11,6 +11,7 @@ mod direct;
 mod dumps;
 mod error;
 pub mod export;
+mod fallbacks;
 mod filter;
 mod hints;
 mod history;
@@ -30,6 +31,8 @@ mod sources;
 mod state;
 mod stop;
 mod table;
+mod table_cells;
+mod table_rows;
 mod trace;
 mod values;
 
@@ -100,6 +103,7 @@ struct Core {
     listening: tokio::sync::Mutex<listening::Lane>,
     debuggees: Mutex<HashMap<RunId, debuggee::Shared>>,
     features: OnceCell<repository::Features>,
+    lacks: fallbacks::Lacks,
     sources: sources::Cache,
     /// Variables that someone has open, and that every step therefore brings along.
     followed: Mutex<reading::Wanted>,
@@ -130,6 +134,7 @@ impl Engine {
             listening: listening::Lane::new(connection).into(),
             debuggees: Mutex::default(),
             features: OnceCell::new(),
+            lacks: fallbacks::Lacks::default(),
             sources: sources::Cache::default(),
             followed: Mutex::default(),
             launch_wait: Mutex::default(),

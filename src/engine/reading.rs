@@ -72,6 +72,18 @@ impl Values {
         }
         self.add(variables);
         for parent in &parents {
+            // A row whose own entry is missing is known by its components.
+            let is_row = parent.ends_with(']') && linked.contains_key(parent.as_str());
+            if is_row && self.is_unknown(parent) {
+                let row = Variable {
+                    id: parent.clone(),
+                    name: parent.clone(),
+                    shape: Shape::Structure,
+                    ..Variable::default()
+                };
+                self.add(vec![row]);
+                Arc::make_mut(&mut self.named).insert(parent.as_str().into(), Some(parent.as_str().into()));
+            }
             let is_childless = self.variables.get(parent.as_str()).is_some_and(|known| known.shape != Shape::Table);
             if let Some(ids) =
                 linked.remove(parent.as_str()).or((is_childless || parent.starts_with('@')).then(Vec::new))
@@ -86,8 +98,15 @@ impl Values {
         let bare = |id: &str| id.trim_end_matches("[]").to_uppercase();
         let last = |id: &str| bare(id).rsplit(['-', '>']).next().unwrap_or_default().to_owned();
         let mut by_id: HashMap<String, &Variable> =
-            found.iter().map(|variable| (bare(&variable.id), variable)).collect();
-        let exact: Vec<_> = names.iter().map(|name| by_id.remove(&bare(name))).collect();
+            found.iter().map(|variable| (variable.id.to_uppercase(), variable)).collect();
+        let mut exact: Vec<_> = names.iter().map(|name| by_id.remove(&name.to_uppercase())).collect();
+        // A table may be answered with or without `[]`. Where both spellings come, they are its body and its header line.
+        for (name, own) in names.iter().zip(&mut exact).filter(|(_, own)| own.is_none()) {
+            let other = if name.ends_with("[]") { bare(name) } else { format!("{}[]", bare(name)) };
+            if by_id.get(&other).is_some_and(|variable| variable.shape == Shape::Table) {
+                *own = by_id.remove(&other);
+            }
+        }
         for (name, own) in names.iter().zip(&exact) {
             let by_name =
                 by_id.values().find(|variable| bare(&variable.name) == bare(name) && name.contains(['-', '>']));
@@ -110,8 +129,11 @@ impl Values {
 
     fn link_rows(&mut self) {
         for table in self.variables.values().filter(|variable| variable.shape == Shape::Table) {
-            let rows =
-                (1..=table.rows.min(TREE_ROWS)).map(|index| self.named.get(table.row_id(index).as_str()).cloned()?);
+            let rows = (1..=table.rows.min(TREE_ROWS)).map(|index| {
+                let asked = table.row_id(index);
+                // A row that SAP has left out keeps its place, so that the others keep their numbers.
+                Some(self.named.get(asked.as_str())?.clone().unwrap_or(asked.into()))
+            });
             if let Some(rows) = rows.collect::<Option<Arc<[_]>>>() {
                 Arc::make_mut(&mut self.children).insert(table.id.as_str().into(), rows);
             }

@@ -1,24 +1,20 @@
-//! Reading an internal table by pages, at any size.
+//! An internal table of any size: its columns, and its rows by pages.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::debuggee::Held;
 use super::inspect::{clean_name, require};
 use super::reading::Wanted;
 use super::{At, Engine, Error, Filter, Kind, Node, Result, Shape, Values, Variable};
-use crate::abap::value::readable;
-use crate::adt::variables;
 
 /// The name that ABAP gives the one column of a table with no structure.
-const WHOLE_ROW: &str = "TABLE_LINE";
+pub const WHOLE_ROW: &str = "TABLE_LINE";
 const CELLS_PER_PAGE: u64 = 20_000;
-/// By id, each cell comes with all its metadata, at about ten times the size.
-const CELLS_PER_PAGE_BY_ID: usize = 2_000;
-const IDS_PER_REQUEST: usize = 500;
+/// The columns are taken from the fuller of this many rows, in case SAP's answer lacks a part of one.
+const SAMPLE_ROWS: u64 = 2;
 
 #[derive(Debug, Clone)]
 pub struct Column {
+    /// A component of a structure in the row is a column of its own, such as `PLACE-CITY`.
     pub name: String,
     pub technical_type: String,
     pub shape: Shape,
@@ -31,14 +27,15 @@ pub struct Table {
     pub columns: Vec<Column>,
     /// Whether a row is a structure, and not a single value.
     pub is_structured: bool,
-    variable: Arc<Variable>,
+    pub(super) variable: Arc<Variable>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Row {
     /// Counts from 1.
     pub index: u64,
-    pub values: Vec<String>,
+    /// `None` for one that SAP's answer lacks.
+    pub values: Vec<Option<String>>,
 }
 
 /// The rows of one stretch of a table that match a filter.
@@ -46,6 +43,12 @@ pub struct Matches {
     pub indexes: Vec<u64>,
     /// The row after the stretch, unless that was the table's last.
     pub next: Option<u64>,
+}
+
+impl Column {
+    fn of(name: String, cell: &Variable) -> Self {
+        Self { name, technical_type: cell.technical_type.clone(), shape: cell.shape }
+    }
 }
 
 impl Table {
@@ -85,6 +88,21 @@ impl Table {
         })
     }
 
+    /// The columns of these names. The name of a structure stands for all of its columns.
+    pub fn columns_named(&self, names: &[impl AsRef<str>]) -> Result<Vec<usize>> {
+        let mut found = Vec::new();
+        for name in names {
+            let prefix = format!("{}-", name.as_ref().trim().to_uppercase());
+            let mut parts = self.all_columns();
+            parts.retain(|index| self.columns[*index].name.starts_with(&prefix));
+            if parts.is_empty() {
+                parts.push(self.column(name.as_ref())?);
+            }
+            found.extend(parts);
+        }
+        Ok(found)
+    }
+
     /// The name of a cell as a variable.
     pub fn cell(&self, row: u64, column: usize) -> String {
         match self.columns.get(column).filter(|_| self.is_structured) {
@@ -99,37 +117,57 @@ impl Table {
 }
 
 impl Engine {
-    /// One round trip, for the first row, which tells the columns.
+    /// One round trip for the first rows, which tell the columns, and one more for each level of structures in a row.
     pub async fn table(&self, at: At, name: &str) -> Result<Table> {
         let name = clean_name(name)?.trim_end_matches("[]").to_owned();
-        let known = self.evaluate(at, &[]).await?.find(&name).map(|node| node.variable);
-        let first = known.as_ref().map_or(format!("{name}[1]"), |table| table.row_id(1));
-        let names = [first.clone()].into_iter().chain(known.is_none().then(|| name.clone())).collect();
-        let wanted = Wanted { names, parents: [first.clone()].into() };
-        let values = self.owned(move |engine| async move {
-            let mut values = Values::default();
-            engine.hold(at.stop).await?.fetch(at.frame, wanted, &mut values).await.map(|()| values)
-        });
-        let values = values.await?;
-        let variable = known.map_or_else(|| require(&values, &name).map(|node| node.variable), Ok)?;
-        if variable.shape != Shape::Table {
-            return Err(Error::invalid(format!("{name} is not a table, but of type {}.", variable.type_text())));
+        let known = self.evaluate(at, &[]).await?.find_table(&name).map(|node| node.variable);
+        let row_id = |index| known.as_ref().map_or(format!("{name}[{index}]"), |table| table.row_id(index));
+        let samples: Vec<String> = (1..=SAMPLE_ROWS).map(row_id).collect();
+        let mut wanted =
+            Wanted { names: samples.iter().cloned().collect(), parents: samples.iter().cloned().collect() };
+        if known.is_none() {
+            wanted.names.extend([name.clone(), format!("{name}[]")]);
         }
-        let column = |name: &str, cell: &Variable| Column {
-            name: name.into(),
-            technical_type: cell.technical_type.clone(),
-            shape: cell.shape,
+        let values = self.read_apart(at, wanted).await?;
+        let Some(variable) = known.or_else(|| Some(values.find_table(&name)?.variable)) else {
+            let other = require(&values, &name)?.variable;
+            return Err(Error::invalid(format!("{name} is not a table, but of type {}.", other.type_text())));
         };
-        let row = values.find(&first);
+        let rows = samples.iter().rev().filter_map(|id| values.find(id));
+        let row = rows.max_by_key(|row| values.parts(row).map_or(0, |cells| cells.len()));
         let is_structured = row.as_ref().is_some_and(|row| row.variable.shape == Shape::Structure);
         let columns = match row {
-            Some(row) if is_structured => {
-                values.parts(&row).unwrap_or_default().iter().map(|cell| column(cell.label(), &cell.variable)).collect()
-            }
-            Some(row) => vec![column(WHOLE_ROW, &row.variable)],
+            Some(row) if is_structured => self.columns_of(at, components("", &row, &values)).await?,
+            Some(row) => vec![Column::of(WHOLE_ROW.into(), &row.variable)],
             None => Vec::new(),
         };
+        if columns.is_empty() && variable.rows > 0 {
+            let message = format!("{name} has {} rows, but SAP's answer holds none of them.", variable.rows);
+            return Err(Error::new(Kind::Refused, message));
+        }
         Ok(Table { at, name, columns, is_structured, variable })
+    }
+
+    /// Puts the components of each structure among `cells` in its place.
+    async fn columns_of(&self, at: At, mut cells: Vec<Node>) -> Result<Vec<Column>> {
+        loop {
+            let structures = cells.iter().filter(|cell| cell.variable.shape == Shape::Structure);
+            let parents = structures.map(|cell| cell.variable.id.clone()).collect();
+            let wanted = Wanted { parents, ..Wanted::default() };
+            if wanted.is_empty() {
+                return Ok(cells.into_iter().map(|cell| Column::of(cell.path, &cell.variable)).collect());
+            }
+            let values = self.read_apart(at, wanted).await?;
+            let mut opened = Vec::new();
+            for cell in cells {
+                if cell.variable.shape == Shape::Structure {
+                    opened.extend(components(&format!("{}-", cell.path), &cell, &values));
+                } else {
+                    opened.push(cell);
+                }
+            }
+            cells = opened;
+        }
     }
 
     /// `indexes` must rise. Those past the end are left out.
@@ -155,83 +193,8 @@ impl Engine {
     }
 }
 
-impl Held {
-    async fn rows(&mut self, table: &Table, indexes: &[u64], columns: &[usize]) -> Result<Vec<Row>> {
-        let columns: Vec<&Column> = columns.iter().filter_map(|index| table.columns.get(*index)).collect();
-        let is_stretch = indexes[indexes.len() - 1] - indexes[0] + 1 == indexes.len() as u64;
-        if is_stretch && self.lane.has_table_pages && columns.iter().all(|column| column.shape == Shape::Elementary) {
-            match self.page(table, indexes, &columns).await {
-                Ok(Some(rows)) => return Ok(rows),
-                Ok(None) | Err(Error { kind: Kind::Refused | Kind::NotFound, .. }) => self.lane.has_table_pages = false,
-                Err(error) => return Err(error),
-            }
-        }
-        let mut rows = Vec::new();
-        for some in indexes.chunks((CELLS_PER_PAGE_BY_ID / table.columns.len().max(1)).clamp(1, IDS_PER_REQUEST)) {
-            rows.extend(self.rows_by_id(table, some, &columns).await?);
-        }
-        Ok(rows)
-    }
-
-    /// `None` if the answer lacks a row or a cell.
-    async fn page(&mut self, table: &Table, indexes: &[u64], columns: &[&Column]) -> Result<Option<Vec<Row>>> {
-        let mut paths: Vec<&str> =
-            columns.iter().filter(|_| table.is_structured).map(|column| column.name.as_str()).collect();
-        paths.dedup();
-        let call =
-            variables::table_lines(table.variable.id.trim_end_matches("[]"), indexes[0], indexes.len() as u64, &paths);
-        let lines = self.in_frame(table.at.frame, call).await?;
-        let rows = lines.iter().map(|line| {
-            let value = |column: &&Column| {
-                let cell = line.cells.iter().find(|cell| cell.path == column.name || !table.is_structured)?;
-                Some(readable(&column.technical_type, &cell.value))
-            };
-            Some(Row { index: line.index, values: columns.iter().map(value).collect::<Option<_>>()? })
-        });
-        Ok(rows.collect::<Option<Vec<_>>>().filter(|rows| rows.iter().map(|row| &row.index).eq(indexes)))
-    }
-
-    async fn rows_by_id(&mut self, table: &Table, indexes: &[u64], columns: &[&Column]) -> Result<Vec<Row>> {
-        let ids = indexes.iter().map(|index| table.variable.row_id(*index)).collect();
-        let wanted = if table.is_structured {
-            Wanted { parents: ids, ..Wanted::default() }
-        } else {
-            Wanted { names: ids, ..Wanted::default() }
-        };
-        let mut values = Values::default();
-        self.fetch(table.at.frame, wanted, &mut values).await?;
-        let mut rows = Vec::new();
-        for index in indexes {
-            let id = table.variable.row_id(*index);
-            let cells: HashMap<String, Arc<Variable>> = if table.is_structured {
-                let row = Node {
-                    path: id.clone(),
-                    variable: Variable { id, shape: Shape::Structure, ..Variable::default() }.into(),
-                };
-                values
-                    .parts(&row)
-                    .unwrap_or_default()
-                    .into_iter()
-                    .map(|cell| (cell.label().into(), cell.variable))
-                    .collect()
-            } else {
-                values.find(&id).map(|row| (WHOLE_ROW.into(), row.variable)).into_iter().collect()
-            };
-            let mut row = Row { index: *index, values: Vec::new() };
-            for column in columns {
-                let missing = || {
-                    Error::new(
-                        Kind::Refused,
-                        format!("SAP's answer lacks {} in row {index} of {}.", column.name, table.name),
-                    )
-                };
-                row.values.push(match cells.get(&column.name).ok_or_else(missing)? {
-                    cell if cell.is_cut => self.in_frame(table.at.frame, variables::whole_value(&cell.id)).await?,
-                    cell => cell.text(),
-                });
-            }
-            rows.push(row);
-        }
-        Ok(rows)
-    }
+/// The components of `structure`, each with its column's name for a path.
+fn components(prefix: &str, structure: &Node, values: &Values) -> Vec<Node> {
+    let parts = values.parts(structure).unwrap_or_default().into_iter();
+    parts.map(|part| Node { path: format!("{prefix}{}", part.variable.own_name()), ..part }).collect()
 }

@@ -45,28 +45,44 @@ pub struct Node {
 impl Node {
     /// The last part of its path.
     pub fn label(&self) -> &str {
-        let path = self.path.as_str();
+        let path = self.path.trim_end_matches("[]");
         let start = match path.strip_suffix("->*") {
             Some(reference) => Some(reference.len()),
             None if path.ends_with(']') => path.rfind('['),
             None => path.rfind('-').map(|at| at + if path[at..].starts_with("->") { 2 } else { 1 }),
         };
-        &path[start.unwrap_or(0)..]
+        &self.path[start.unwrap_or(0)..]
     }
 
     pub fn can_open(&self) -> bool {
         match self.variable.shape {
             Shape::Structure => true,
             Shape::Table => self.variable.rows > 0,
-            Shape::Object | Shape::Reference => !self.variable.value.ends_with("initial}"),
+            Shape::Object | Shape::Reference => !self.variable.is_initial_reference(),
             Shape::Elementary | Shape::Unknown => false,
         }
+    }
+
+    /// Whether `path` names a component, an attribute or a row of it, at any depth.
+    pub fn has_part(&self, path: &str) -> bool {
+        let Some(rest) = path.strip_prefix(self.path.trim_end_matches("[]")) else { return false };
+        if self.variable.shape == Shape::Table { rest.starts_with('[') && rest != "[]" } else { rest.starts_with('-') }
     }
 }
 
 impl Variable {
     pub fn row_id(&self, index: u64) -> String {
         format!("{}[{index}]", self.id.trim_end_matches("[]"))
+    }
+
+    /// The name of a component or an attribute, without the path that SAP sometimes puts before it.
+    pub fn own_name(&self) -> &str {
+        self.name.rsplit(['-', '>']).next().unwrap_or_default().trim_end_matches("[]")
+    }
+
+    fn is_initial_reference(&self) -> bool {
+        let is_initial = ["{O:INITIAL}", "{A:INITIAL}"].iter().any(|text| text.eq_ignore_ascii_case(&self.value));
+        is_initial && matches!(self.shape, Shape::Object | Shape::Reference)
     }
 
     pub fn type_text(&self) -> String {
@@ -76,9 +92,18 @@ impl Variable {
                 format!("{}({})", self.technical_type, self.length)
             }
             Shape::Structure => "structure".into(),
+            Shape::Table if self.technical_type.starts_with("Sorted") => "sorted table".into(),
+            Shape::Table if self.technical_type.starts_with("Hashed") => "hashed table".into(),
             Shape::Table => "table".into(),
+            // This is SAP's word for a data reference that points at nothing.
+            Shape::Reference if self.technical_type == "Fref" => "data reference".into(),
             _ => self.technical_type.replace("\\TYPE=", ""),
         }
+    }
+
+    /// The value as far as SAP has listed it.
+    pub fn listed_value(&self) -> String {
+        format!("{}{}", self.value, if self.is_cut { "…" } else { "" })
     }
 
     /// The value in short, where it has parts.
@@ -87,10 +112,10 @@ impl Variable {
             Shape::Table => format!("[{} row{}]", self.rows, if self.rows == 1 { "" } else { "s" }),
             Shape::Structure => "{…}".into(),
             Shape::Unknown if self.value.is_empty() => "(not assigned)".into(),
-            Shape::Object | Shape::Reference if self.value.ends_with("initial}") => "(initial)".into(),
+            _ if self.is_initial_reference() => "(initial)".into(),
             // For a target with parts, SAP gives the name of its kind.
             Shape::Reference if self.value.starts_with("Structure: ") => "→ {…}".into(),
-            Shape::Object => match (self.value.split_once('*'), self.value.rsplit_once('=')) {
+            Shape::Object => match (self.value.split_once(['*', '!']), self.value.rsplit_once('=')) {
                 (Some((number, _)), Some((_, class))) => format!("{number} {class}"),
                 _ => self.value.clone(),
             },
@@ -119,7 +144,10 @@ impl Values {
             return Some(vec![Node { path: scope.into(), variable: variable.clone() }]);
         }
         let prefix = if scope == ME { "ME->" } else { "" };
-        self.nodes(scope, |_, variable| format!("{prefix}{}", variable.name.trim_end_matches("[]")))
+        self.nodes(scope, |_, variable| {
+            let name = if scope == ME { variable.own_name() } else { variable.name.trim_end_matches("[]") };
+            format!("{prefix}{name}")
+        })
     }
 
     /// The members of every scope that has been read.
@@ -129,11 +157,13 @@ impl Values {
 
     /// `None` if they have not been read.
     pub fn parts(&self, parent: &Node) -> Option<Vec<Node>> {
-        let path = &parent.path;
+        let path = parent.path.trim_end_matches("[]");
         self.nodes(&parent.variable.id, |index, part| {
-            let name = part.name.rsplit(['-', '>']).next().unwrap_or_default().trim_end_matches("[]");
+            let name = part.own_name();
             match (parent.variable.shape, path.strip_suffix("->*")) {
                 (Shape::Table, _) => format!("{path}[{}]", index + 1),
+                // SAP names a data reference's one child `dereferenced`.
+                (Shape::Reference, _) if part.id.ends_with("->*") || name == "dereferenced" => format!("{path}->*"),
                 (Shape::Object | Shape::Reference, _) => format!("{path}->{name}"),
                 (_, Some(reference)) => format!("{reference}->{name}"),
                 (_, None) => format!("{path}-{name}"),
@@ -141,13 +171,19 @@ impl Values {
         })
     }
 
+    /// `path` is given each child, and its place among them all. One that SAP has left out still takes its place.
     fn nodes(&self, parent: &str, path: impl Fn(usize, &Variable) -> String) -> Option<Vec<Node>> {
-        let variables = self.children.get(parent)?.iter().filter_map(|id| self.variables.get(id)).enumerate();
-        Some(
-            variables
-                .map(|(index, variable)| Node { path: path(index, variable), variable: variable.clone() })
-                .collect(),
-        )
+        let mut nodes = Vec::new();
+        for (index, id) in self.children.get(parent)?.iter().enumerate() {
+            let Some(variable) = self.variables.get(id) else { continue };
+            let mut path = path(index, variable);
+            // Beside its header line, which has the plain name, ABAP calls a table's body `LT[]`.
+            if id.strip_suffix("[]").is_some_and(|header| self.variables.contains_key(header)) {
+                path += "[]";
+            }
+            nodes.push(Node { path, variable: variable.clone() });
+        }
+        Some(nodes)
     }
 
     /// Everything that has been read, parents first. An object that is reached twice is listed where it is nearest.
@@ -157,7 +193,7 @@ impl Values {
             self.named
                 .keys()
                 .filter_map(|name| self.by_name(name))
-                .filter(|node| !node.path.starts_with("SY-") && !node.path.ends_with(']')),
+                .filter(|node| !node.path.starts_with("SY-") && !node.path.trim_end_matches("[]").ends_with(']')),
         );
         let mut seen = HashSet::new();
         nodes.retain(|node| seen.insert(node.variable.id.clone()));
@@ -170,15 +206,33 @@ impl Values {
     }
 
     fn by_name(&self, name: &str) -> Option<Node> {
+        Some(Node { path: name.into(), variable: self.answer_to(name)?.clone() })
+    }
+
+    /// What SAP has given for this name or id.
+    pub(super) fn answer_to(&self, name: &str) -> Option<&Arc<Variable>> {
         let id = self.named.get(name).map_or(Some(name), Option::as_deref)?;
-        Some(Node { path: name.into(), variable: self.variables.get(id)?.clone() })
+        self.variables.get(id)
+    }
+
+    pub(super) fn children_of(&self, id: &str) -> impl Iterator<Item = &Arc<Variable>> + use<'_> {
+        let ids = self.children.get(id).map_or(&[][..], |ids| &ids[..]);
+        ids.iter().filter_map(|id| self.variables.get(id))
     }
 
     /// `name` is in upper case. An attribute is found with or without `ME->`.
     pub fn find(&self, name: &str) -> Option<Node> {
         let in_tree =
             || self.walk().into_iter().find(|node| node.path == name || node.path.strip_prefix("ME->") == Some(name));
-        self.by_name(name).or_else(|| in_tree().map(|node| Node { path: name.into(), ..node }))
+        // ABAP also takes `LT[]` for a table with no header line.
+        let plain_table = || self.find(name.strip_suffix("[]")?).filter(|node| node.variable.shape == Shape::Table);
+        let node = self.by_name(name).or_else(in_tree).or_else(plain_table)?;
+        Some(Node { path: name.into(), ..node })
+    }
+
+    /// The table of this name. Of one with a header line, that is the body.
+    pub fn find_table(&self, name: &str) -> Option<Node> {
+        self.find(&format!("{}[]", name.trim_end_matches("[]"))).filter(|node| node.variable.shape == Shape::Table)
     }
 
     /// Whether SAP has been asked for the name and has not known it.

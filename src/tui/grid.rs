@@ -15,7 +15,8 @@ use super::cursor::Cursor;
 use super::overlays::Form;
 use super::panes::Item;
 use super::text;
-use crate::engine::export::{Exporter, Format, unwritable};
+use crate::abap::usage;
+use crate::engine::export::{Exporter, Format, NOT_READ, unwritable};
 use crate::engine::{At, Engine, Error, Filter, Kind, Result, Shape, Table};
 
 const MAX_CACHED_ROWS: usize = 2_000;
@@ -159,10 +160,7 @@ impl App {
             None
         };
         let Some(name) = (!name.is_empty()).then(|| name.to_uppercase()).or(selected) else {
-            let is_table = |node: &crate::engine::Node| node.variable.shape == Shape::Table;
-            let offered =
-                self.name_on_line(is_table).or_else(|| Some(self.values()?.walk().into_iter().find(is_table)?.path));
-            return self.ask(Form::line("Table", App::open_table).offering(offered));
+            return self.ask(Form::line("Table", App::open_table).offering(self.nearest_table()));
         };
         self.grids.push(Grid {
             name,
@@ -181,6 +179,14 @@ impl App {
             task: None,
             area: Rect::default(),
         });
+    }
+
+    /// The first table on the cursor's line, or else the first in view.
+    fn nearest_table(&self) -> Option<String> {
+        let values = self.values()?;
+        let line = self.editor.source().map_or("", |source| source.line(self.editor.line()));
+        let on_line = usage::names(line).into_iter().find(|name| values.find_table(name).is_some());
+        on_line.or_else(|| Some(values.walk().into_iter().find(|node| node.variable.shape == Shape::Table)?.path))
     }
 
     /// Opens the table anew after each step or write, and fetches the rows in view.
@@ -220,7 +226,9 @@ impl App {
                     grid.rows.clear();
                 }
                 match rows {
-                    Ok(rows) => grid.rows.extend(rows.into_iter().map(|row| (row.index, row.values))),
+                    Ok(rows) => grid.rows.extend(rows.into_iter().map(|row| {
+                        (row.index, row.values.into_iter().map(|value| value.unwrap_or(NOT_READ.into())).collect())
+                    })),
                     Err(error) => app.fail(error),
                 }
             },
@@ -329,7 +337,7 @@ impl App {
     pub fn choose_columns(&mut self, names: &str) {
         let Some((grid, table)) = self.open_grid() else { return };
         let names: Vec<_> = names.split([' ', ',']).filter(|name| !name.is_empty()).collect();
-        match names.iter().map(|name| table.column(name)).collect::<Result<Vec<_>>>() {
+        match table.columns_named(&names) {
             _ if names == ["*"] => grid.show_columns(table.all_columns()),
             _ if names.is_empty() => {
                 self.ask(Form::line("Columns, in order; * for all", App::choose_columns).offering(Some("*".into())))

@@ -15,6 +15,8 @@ mod history;
 mod levels;
 mod logon;
 mod main_job;
+mod nested_rows;
+mod odd_answers;
 mod runs;
 mod support;
 mod tables;

@@ -8,10 +8,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::fit::{from_offset, page_beside, shorten};
+use super::fit::{PAGE_BYTES, from_offset, page_beside, shorten, size};
 use super::state::{in_view, location};
 use super::{merged, present};
-use crate::engine::export::{Exporter, Format};
+use crate::engine::export::{Exporter, Format, unwritable};
 use crate::engine::{At, Error, Filter, Node, Result, Shape, StopId, Values, clean_name};
 use crate::mcp::Context;
 
@@ -159,7 +159,7 @@ pub async fn table(
         .transpose()?;
     let table = engine.table(context.at(None, frame)?, &name).await?;
     let columns = match columns.filter(|names| !names.is_empty() && table.total() > 0) {
-        Some(names) => names.iter().map(|name| table.column(name)).collect::<Result<_>>()?,
+        Some(names) => table.columns_named(&names)?,
         None => table.all_columns(),
     };
     let (first, count) = (from.unwrap_or(1).clamp(1, table.total() + 1), count.unwrap_or(20).clamp(1, MAX_ROWS));
@@ -178,25 +178,32 @@ pub async fn table(
     let mut rows = engine.rows(&table, indexes, &columns).await?;
     let names = json!(columns.iter().map(|index| &table.columns[*index].name).collect::<Vec<_>>());
     let shown = page_beside(&names, rows.iter().map(|row| json!({"index": row.index, "values": row.values})));
-    let kept = if format.is_some() { page_for_export(&names, &rows) } else { shown.len() };
-    let left_out = rows.split_off(kept).first().map(|row| row.index);
-    let text = format.map(|format| {
-        let mut exporter = Exporter::new(Vec::new(), format, &table, &columns)?;
-        exporter.add(&rows).and_then(|()| exporter.finish())
-    });
+    let mut left_out = rows.split_off(shown.len()).first().map(|row| row.index);
+    let mut text = None;
+    if let Some(format) = format {
+        let indexes: Vec<u64> = rows.iter().map(|row| row.index).collect();
+        let cells = engine.cells(&table, rows, &columns, format).await?;
+        let export = |count: usize| {
+            let mut exporter = Exporter::new(Vec::new(), format, &table, &columns)?;
+            exporter.add(&cells[..count])?;
+            Ok(Value::from(String::from_utf8_lossy(&exporter.finish()?)))
+        };
+        // An export repeats the column names in each row, and holds what is nested, so fewer rows may fit.
+        let mut count = cells.len();
+        while count > 1 && size(&export(count).map_err(unwritable)?) + size(&names) > PAGE_BYTES {
+            count = count * 3 / 4;
+        }
+        left_out = indexes.get(count).copied().or(left_out);
+        text = Some(export(count).map_err(unwritable)?);
+    }
     Ok(present(json!({
         "total": table.total(),
         "columns": names,
         "rows": text.is_none().then_some(shown),
-        "text": text.and_then(std::io::Result::ok).map(|bytes| String::from_utf8_lossy(&bytes).into_owned()),
+        "text": text,
         "next": left_out.or(next).filter(|next| *next <= table.total()),
         "cut": left_out.map(|next| format!("Call table with from={next} for the rest.")),
     })))
-}
-
-/// An export repeats the column names in each row.
-fn page_for_export(names: &Value, rows: &[crate::engine::Row]) -> usize {
-    page_beside(names, rows.iter().map(|row| json!([row.values, " ".repeat(40 * row.values.len())]))).len()
 }
 
 #[derive(Deserialize, JsonSchema)]

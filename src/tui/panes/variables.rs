@@ -215,10 +215,8 @@ impl App {
             }
             Content::Variable(node) => {
                 let change = self.stop().filter(|_| self.frame == 0).and_then(|stop| {
-                    let is_part =
-                        |name: &str| name.strip_prefix(&node.path).is_some_and(|rest| rest.starts_with(['-', '[']));
                     let has_changed_part =
-                        row.is_open == Some(false) && stop.changed.iter().any(|change| is_part(&change.name));
+                        row.is_open == Some(false) && stop.changed.iter().any(|change| node.has_part(&change.name));
                     stop.change_of(&node.path)
                         .map(|change| format!(" ← {}", change.old))
                         .or(has_changed_part.then(|| " ←".into()))
