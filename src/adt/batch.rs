@@ -5,7 +5,7 @@ use reqwest::header::{HeaderName, HeaderValue};
 use super::call::{Call, Request, Response};
 use super::error::{Error, ErrorKind, Result};
 use super::session::Session;
-use super::traffic::ExchangeId;
+use super::traffic::{ExchangeId, Traffic};
 
 #[derive(Default)]
 pub struct Batch {
@@ -18,9 +18,11 @@ pub struct Part<T> {
     call: Call<T>,
 }
 
-pub struct Answers<'a> {
-    session: &'a Session,
+pub struct Answers {
+    traffic: Traffic,
     responses: Vec<Result<Response>>,
+    /// Set if the system has refused the batch as a whole, or has not answered it as a batch.
+    pub refusal: Option<Error>,
     /// Of each exchange, what its parts have meant so far and whether one has failed.
     meanings: Vec<(ExchangeId, Vec<String>, bool)>,
 }
@@ -31,37 +33,47 @@ impl Batch {
         Part { index: self.requests.len() - 1, call }
     }
 
-    /// Without `envelope` the requests go one by one, as systems with no batch need.
-    pub async fn send(self, session: &Session, envelope: bool) -> Answers<'_> {
-        let count = self.requests.len();
-        let mut responses = Vec::new();
-        if envelope && count > 1 {
-            let parts = session.call(self.envelope()).await;
-            responses.extend((0..count).map(|index| {
-                parts
-                    .as_ref()
-                    .map_err(Clone::clone)?
-                    .get(index)
-                    .cloned()
-                    .ok_or_else(|| Error::unreadable("a part of the batch is missing"))
-            }));
-        } else {
-            for request in &self.requests {
-                let last_failure = responses.last().and_then(|last: &Result<Response>| {
-                    last.as_ref().map_or_else(|error| Some(error.clone()), Error::in_answer)
-                });
-                responses.push(
-                    match last_failure.filter(|error| error.kind == ErrorKind::Ended || error.is_passing()) {
-                        Some(error) => Err(error),
-                        None => session.send(request).await,
-                    },
-                );
-            }
-        }
-        Answers { session, responses, meanings: Vec::new() }
+    /// How many of its requests must not be sent twice.
+    pub fn moves(&self) -> usize {
+        self.requests.iter().filter(|request| !request.repeatable).count()
     }
 
-    pub(super) fn envelope(&self) -> Call<Vec<Response>> {
+    pub fn len(&self) -> usize {
+        self.requests.len()
+    }
+
+    pub async fn send_at_once(&self, session: &Session) -> Answers {
+        let mut answers = Answers::of(session);
+        let (parts, failure) = match session.call(self.envelope()).await {
+            Ok(Ok(parts)) if parts.len() >= self.len() => (parts, None),
+            Ok(Ok(parts)) => (parts, answers.refuse(Error::unreadable("a part of the batch is missing"))),
+            Ok(Err(malformed)) => (Vec::new(), answers.refuse(malformed)),
+            Err(error) if error.is_refusal() => (Vec::new(), answers.refuse(error)),
+            Err(error) => (Vec::new(), Some(error)),
+        };
+        answers.responses.extend(parts.into_iter().map(Ok));
+        if let Some(failure) = failure {
+            answers.responses.resize(self.len(), Err(failure));
+        }
+        answers
+    }
+
+    /// For a system with no batch. Once the run or the connection is gone, the rest is not sent.
+    pub async fn send_one_by_one(&self, session: &Session) -> Answers {
+        let mut answers = Answers::of(session);
+        for request in &self.requests {
+            let last_failure = answers.responses.last().and_then(failure);
+            let response = match last_failure.filter(|error| error.kind == ErrorKind::Ended || error.is_passing()) {
+                Some(error) => Err(error),
+                None => session.send(request).await,
+            };
+            answers.responses.push(response);
+        }
+        answers
+    }
+
+    /// The inner result fails if the answer is the system's own, and yet no batch.
+    pub(super) fn envelope(&self) -> Call<Result<Vec<Response>>> {
         let boundary = format!("batch_{}", uuid::Uuid::new_v4().simple());
         let mut body = String::new();
         for Request { method, target, headers, body: content, .. } in &self.requests {
@@ -76,11 +88,34 @@ impl Batch {
             request.body(&format!("multipart/mixed; boundary={boundary}"), format!("{body}--{boundary}--\r\n"));
         request.repeatable = self.requests.iter().all(|part| part.repeatable);
         request.deadline = request.deadline.filter(|_| self.requests.iter().all(|part| part.deadline.is_some()));
-        request.reading(split)
+        request.reading(|response| response.text().map(|_| split(response)))
     }
 }
 
-impl Answers<'_> {
+fn failure(response: &Result<Response>) -> Option<Error> {
+    response.as_ref().map_or_else(|error| Some(error.clone()), Error::in_answer)
+}
+
+impl Answers {
+    fn of(session: &Session) -> Self {
+        let traffic = session.connection().traffic.clone();
+        Self { traffic, responses: Vec::new(), refusal: None, meanings: Vec::new() }
+    }
+
+    /// Gives the failure of each part. After a fault of the server's, any of them may have run.
+    fn refuse(&mut self, refusal: Error) -> Option<Error> {
+        let kind = if refusal.status >= Some(500) { ErrorKind::ServerPage } else { refusal.kind };
+        Some(Error { kind, ..self.refusal.insert(refusal).clone() })
+    }
+
+    pub fn first_failure(&self) -> Option<Error> {
+        self.responses.iter().find_map(failure)
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.responses.iter().flatten().map(|response| response.body.len()).sum()
+    }
+
     pub fn take<T>(&mut self, Part { index, call }: Part<T>) -> Result<T> {
         let response = self.responses[index].as_ref().map_err(Clone::clone)?;
         let outcome = call.read(response);
@@ -97,20 +132,25 @@ impl Answers<'_> {
     }
 }
 
-impl Drop for Answers<'_> {
+impl Drop for Answers {
     fn drop(&mut self) {
         for (exchange, meanings, failed) in &self.meanings {
-            self.session.connection().traffic.explain(*exchange, meanings.join(", "), *failed);
+            self.traffic.explain(*exchange, meanings.join(", "), *failed);
         }
     }
 }
 
-fn split(envelope: &Response) -> Result<Vec<Response>> {
-    let body = format!("\r\n{}", envelope.text()?);
-    let media_type: mime::Mime = envelope.header("content-type").parse().map_err(Error::unreadable)?;
+/// What stands before each part of an answer of this type.
+pub(super) fn delimiter(media_type: &str) -> Result<String> {
+    let media_type: mime::Mime = media_type.parse().map_err(Error::unreadable)?;
     let boundary =
         media_type.get_param(mime::BOUNDARY).ok_or_else(|| Error::unreadable("the batch has no boundary"))?;
-    let delimiter = format!("\r\n--{boundary}");
+    Ok(format!("\r\n--{boundary}"))
+}
+
+fn split(envelope: &Response) -> Result<Vec<Response>> {
+    let body = format!("\r\n{}", envelope.text()?);
+    let delimiter = delimiter(envelope.header("content-type"))?;
     let (parts, _) =
         body.rsplit_once(&format!("{delimiter}--")).ok_or_else(|| Error::unreadable("the batch is cut off"))?;
     let read =

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use reqwest::header::{HeaderMap, HeaderValue};
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Client, RequestBuilder};
 use secrecy::{ExposeSecret, SecretString};
 use url::Url;
@@ -11,6 +11,7 @@ use url::Url;
 use super::call::{Request, Response};
 use super::error::{Error, ErrorKind, Result};
 use super::logon::Tokens;
+use super::thinning::Thinning;
 use super::traffic::{Message, Traffic};
 use super::transport::Transport;
 
@@ -160,10 +161,15 @@ impl Connection {
 
     async fn receive(&self, request: reqwest::Request) -> Result<Response> {
         let mut answer = self.explained(self.http()?.execute(request).await).await?;
-        let is_announced_too_long = answer.content_length().is_some_and(|length| length > MAX_ANSWER_BYTES as u64);
+        let media_type = answer.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+        let mut thinning = media_type.and_then(Thinning::of);
+        let is_announced_too_long = thinning.is_none() && answer.content_length() > Some(MAX_ANSWER_BYTES as u64);
         let mut bytes = Vec::new();
         while let Some(chunk) = self.explained(answer.chunk().await).await? {
             bytes.extend_from_slice(&chunk);
+            if let Some(thinning) = &mut thinning {
+                thinning.thin(&mut bytes);
+            }
             if bytes.len() > MAX_ANSWER_BYTES || is_announced_too_long {
                 return Err(Error::new(
                     ErrorKind::Refused,

@@ -3,7 +3,7 @@
 use reqwest::Method;
 use serde::{Deserialize, Serialize};
 
-use super::call::{Call, ROOT, Request, XML};
+use super::call::{Call, ROOT, Request, Response, XML};
 use super::listener::Identity;
 use super::uri::Place;
 use super::verbatim::Verbatim;
@@ -25,8 +25,30 @@ pub struct Arrival {
     pub breakpoints: Vec<Reached>,
     #[serde(rename = "reachedWatchpoints", deserialize_with = "items")]
     pub watchpoints: Vec<Watchpoint>,
+    /// At an exception stop.
+    #[serde(skip)]
+    pub exception: Option<Exception>,
     #[serde(skip)]
     pub answer: Verbatim,
+}
+
+#[derive(Debug, Clone)]
+pub struct Exception {
+    pub class: String,
+    pub raised_at: Option<Place>,
+}
+
+impl Arrival {
+    fn read(response: &Response, root: &str) -> super::Result<Self> {
+        let answer = Verbatim::from(response.body.as_str());
+        // The element has both `name` and `adtcore:name`, which serde cannot tell apart.
+        let document = response.body.contains("ExceptionOccurred").then(|| answer.root()).unwrap_or_default();
+        let exception = document.at("ExceptionOccurred").first().and_then(|element| {
+            let (_, class) = element.attributes.iter().find(|(name, value)| name == "name" && !value.is_empty())?;
+            Some(Exception { class: class.clone(), raised_at: Place::parse(element.attribute("uri")) })
+        });
+        Ok(Self { answer, exception, ..response.xml(root)? })
+    }
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -52,9 +74,7 @@ pub fn attach(identity: &Identity, debuggee_id: &str) -> Call<Arrival> {
     let request =
         Request::debugger("attach").query("debuggeeId", debuggee_id).query("debuggingMode", identity.mode_name());
     let request = request.query("requestUser", &identity.user).query("dynproDebugging", true).once();
-    request
-        .reading(|response| Ok(Arrival { answer: response.body.as_str().into(), ..response.xml("attach")? }))
-        .explained(|_| "attached".into())
+    request.reading(|response| Arrival::read(response, "attach")).explained(|_| "attached".into())
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -91,9 +111,7 @@ pub fn step(step: &Step) -> Call<Arrival> {
     if let Step::RunTo(uri) | Step::JumpTo(uri) = step {
         request = request.query("uri", uri);
     }
-    request
-        .reading(|response| Ok(Arrival { answer: response.body.as_str().into(), ..response.xml("step")? }))
-        .explained(move |_| name.into())
+    request.reading(|response| Arrival::read(response, "step")).explained(move |_| name.into())
 }
 
 /// The run goes on without the debugger.
@@ -111,7 +129,7 @@ pub fn terminate() -> Call<()> {
     Request::debugger("terminateDebuggee").once().meaning("terminated")
 }
 
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct StackEntry {
     #[serde(rename = "@stackPosition")]
@@ -124,7 +142,10 @@ pub struct StackEntry {
     pub procedure: String,
     #[serde(rename = "@systemProgram")]
     pub is_system: bool,
-    /// The attribute `line` is not read: in some frames it counts inside a technical include.
+    #[serde(rename = "@includeName")]
+    pub include: String,
+    #[serde(rename = "@line")]
+    line: String,
     #[serde(rename = "@uri")]
     uri: String,
 }
@@ -133,6 +154,11 @@ impl StackEntry {
     /// `None` for a frame with no text source, such as a screen's.
     pub fn place(&self) -> Option<Place> {
         Place::parse(&self.uri)
+    }
+
+    /// In some frames it counts inside the technical `include`, so a line in the URI goes before it.
+    pub fn line(&self) -> Option<u32> {
+        self.line.trim().parse().ok().filter(|line| *line > 0)
     }
 }
 
@@ -154,13 +180,29 @@ pub fn stack_with(semantic_uris: bool) -> Call<Vec<StackEntry>> {
     })
 }
 
-/// Changes what variable reads see.
-pub fn select_frame(entry: &StackEntry) -> Call<()> {
-    let request = match entry.stack_uri.strip_prefix(ROOT).filter(|path| path.starts_with("/debugger/stack/")) {
-        Some(path) if path.chars().all(|c| c.is_ascii_alphanumeric() || c == '/') => Request::new(Method::PUT, path),
-        _ => Request::debugger("setStackPosition").query("position", entry.position),
-    };
-    request.meaning(format!("frame {}", entry.procedure))
+/// Changes what variable reads see. `None` on a release whose frames are no resources.
+pub fn select_frame(entry: &StackEntry) -> Option<Call<()>> {
+    let path = entry.stack_uri.strip_prefix(ROOT)?;
+    let is_frame = path.starts_with("/debugger/stack/") && path.chars().all(|c| c.is_ascii_alphanumeric() || c == '/');
+    is_frame.then(|| Request::new(Method::PUT, path).meaning(format!("frame {}", entry.procedure)))
+}
+
+/// The older way to select a frame. Some systems answer it with a success and do nothing.
+pub fn set_stack_position(entry: &StackEntry) -> Call<()> {
+    Request::debugger("setStackPosition")
+        .query("position", entry.position)
+        .meaning(format!("frame {}", entry.procedure))
+}
+
+/// The index of the frame that variable reads see, if the system tells.
+pub fn selected_frame() -> Call<Option<usize>> {
+    #[derive(Deserialize)]
+    struct Stack {
+        #[serde(rename = "@debugCursorStackIndex", default)]
+        cursor: String,
+    }
+    let call = stack().request.reading(|response| Ok(response.xml::<Stack>("stack")?.cursor.parse().ok()));
+    call.explained(|frame| frame.map(|frame| format!("frame {frame} is selected")).unwrap_or_default())
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]

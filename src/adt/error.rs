@@ -101,6 +101,12 @@ impl Error {
         matches!(self.kind, Unreachable | Interrupted | SessionLost | ServerPage | Unreadable)
     }
 
+    /// Whether the system has answered with a no, which says nothing about the run or the session.
+    pub fn is_refusal(&self) -> bool {
+        use ErrorKind::*;
+        self.status.is_some() && matches!(self.kind, Refused | NotFound | NotAuthorized | ServerPage)
+    }
+
     pub(super) fn meaning(&self) -> String {
         if self.kind == ErrorKind::Ended { "the run has ended".into() } else { self.message.clone() }
     }

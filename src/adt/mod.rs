@@ -20,6 +20,7 @@ pub mod logon;
 pub mod repository;
 pub mod runs;
 mod session;
+mod thinning;
 pub mod traffic;
 mod transport;
 pub mod unit;

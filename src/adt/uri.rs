@@ -13,6 +13,9 @@ pub enum ObjectKind {
     Include,
     Function,
     FunctionGroup,
+    Enhancement,
+    /// Anything else whose URI says that it is a source.
+    Other,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -23,6 +26,8 @@ pub struct SourceUri {
     name: String,
     object_uri: String,
     include: Include,
+    /// What follows the object's URI, if that is neither `/source/main` nor a class's include.
+    unusual_tail: Option<String>,
 }
 
 /// Behind an alias, so that serde does not try to borrow it from its input.
@@ -50,6 +55,10 @@ fn decode(text: &str) -> String {
     percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 
+fn joined(segments: &[&str]) -> String {
+    segments.iter().map(|segment| format!("/{}", encode(segment).to_lowercase())).collect()
+}
+
 impl SourceUri {
     pub const INCLUDES: [&str; 5] = ["main", "definitions", "implementations", "macros", "testclasses"];
 
@@ -62,12 +71,11 @@ impl SourceUri {
             return None;
         }
         let segments: Vec<&str> = segments.iter().map(String::as_str).collect();
-        let (object, include) = match &segments[..] {
-            [object @ .., "source", "main"] => (object, "main"),
-            ["oo", "classes", _, "includes", include] => {
-                (&segments[..3], Self::INCLUDES.into_iter().find(|known| known == include)?)
-            }
-            object => (object, "main"),
+        let (object, tail) = match &segments[..] {
+            ["oo", "classes", _, "includes", _] => segments.split_at(3),
+            // An object may be called SOURCE itself.
+            [_, _, "source"] | ["functions", "groups", _, _, "source"] => (&segments[..], &[][..]),
+            _ => segments.split_at(segments.iter().rposition(|segment| *segment == "source").unwrap_or(segments.len())),
         };
         let kind = match object {
             ["oo", "classes", _] => ObjectKind::Class,
@@ -76,11 +84,18 @@ impl SourceUri {
             ["programs", "includes", _] | ["functions", "groups", _, "includes", _] => ObjectKind::Include,
             ["functions", "groups", _, "fmodules", _] => ObjectKind::Function,
             ["functions", "groups", _] => ObjectKind::FunctionGroup,
+            ["enhancements", "enhoxhh", _] => ObjectKind::Enhancement,
+            // Only what says that it is a source is tried, so that no URI can be used to read any resource.
+            [_, _, ..] if !tail.is_empty() => ObjectKind::Other,
             _ => return None,
         };
-        let object_uri =
-            object.iter().fold(ROOT.to_owned(), |uri, segment| format!("{uri}/{}", encode(segment).to_lowercase()));
-        Some(Self { kind, name: object.last()?.to_uppercase(), object_uri, include })
+        let (include, unusual_tail) = match tail {
+            [] | ["source", "main"] => ("main", None),
+            ["includes", include] => (Self::INCLUDES.into_iter().find(|known| known == include)?, None),
+            _ => ("main", Some(joined(tail))),
+        };
+        let object_uri = format!("{ROOT}{}", joined(object));
+        Some(Self { kind, name: object.last()?.to_uppercase(), object_uri, include, unusual_tail })
     }
 
     pub fn kind(&self) -> ObjectKind {
@@ -132,9 +147,10 @@ impl SourceUri {
 
 impl std::fmt::Display for SourceUri {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match self.include {
-            "main" => write!(out, "{}/source/main", self.object_uri),
-            include => write!(out, "{}/includes/{include}", self.object_uri),
+        match (self.include, &self.unusual_tail) {
+            (_, Some(tail)) => write!(out, "{}{tail}", self.object_uri),
+            ("main", None) => write!(out, "{}/source/main", self.object_uri),
+            (include, None) => write!(out, "{}/includes/{include}", self.object_uri),
         }
     }
 }
@@ -193,6 +209,16 @@ mod tests {
             let uri = SourceUri::parse(spelling).unwrap();
             assert_eq!((uri.to_string().as_str(), uri.name()), (clean, "/DEMO/CL_ORDER"));
         }
+    }
+
+    #[test]
+    fn a_source_of_an_unknown_kind_is_taken_as_given() {
+        for (uri, name) in [("ddic/ddl/sources/zi_a/source/main", "ZI_A"), ("new/kinds/z_b/source/part2", "Z_B")] {
+            let source = SourceUri::parse(&format!("{ROOT}/{uri}#start=3")).unwrap();
+            assert_eq!((source.to_string(), source.name()), (format!("{ROOT}/{uri}"), name));
+        }
+        assert_eq!(SourceUri::parse(&format!("{ROOT}/programs/programs/source")).unwrap().name(), "SOURCE");
+        assert_eq!(SourceUri::parse(&format!("{ROOT}/core/http/reentranceticket")), None);
     }
 
     #[test]

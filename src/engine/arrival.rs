@@ -6,11 +6,11 @@ use futures_util::future::join_all;
 use indexmap::IndexSet;
 
 use super::debuggee::Held;
+use super::globals::NEARBY_FOR_A_STEP;
 use super::reading::{Reading, Wanted};
-use super::values::{GLOBALS, LOCALS, ME, PARAMETERS, ROOT};
+use super::values::{GLOBALS, LOCALS, ME, NEARBY, PARAMETERS, ROOT};
 use super::{
-    Breakpoint, Change, Frame, LogLine, Node, Place, Reason, Shape, Snapshot, Source, SourceUri, Step, Stop, Target,
-    Values,
+    Breakpoint, Change, LogLine, Node, Place, Reason, Shape, Snapshot, Source, SourceUri, Step, Stop, Target, Values,
 };
 use crate::abap::outline::Procedure;
 use crate::abap::value::readable;
@@ -21,14 +21,13 @@ use crate::adt::{self, watchpoints};
 
 pub const SYSTEM_FIELDS: [&str; 3] = ["SY-SUBRC", "SY-TABIX", "SY-INDEX"];
 /// Beyond these, reading unasked would cost more than it saves.
-const MAX_EAGER_GLOBALS: usize = 200;
 const MAX_EAGER_STRUCTURES: usize = 8;
 const MAX_EAGER_STRUCTURE_BYTES: u64 = 2_000;
 const MAX_GUESSED_LINES: usize = 300;
 const MAX_REMEMBERED_STRUCTURES: usize = 24;
 
 pub struct Seen {
-    stack: Vec<StackEntry>,
+    pub stack: Vec<StackEntry>,
     values: Values,
 }
 
@@ -87,11 +86,18 @@ fn structures_in(source: &Source, procedure: &Procedure) -> IndexSet<String> {
 
 impl Held {
     /// What is read in a frame without being asked for. SAP drops the ids that do not exist there.
-    pub(super) fn usual(&self) -> Wanted {
+    pub(super) fn usual(&self, frame: usize) -> Wanted {
         let mut wanted = self.engine.core.followed.lock().clone();
-        let scopes = [ROOT, PARAMETERS, LOCALS, ME].into_iter().chain((!self.lane.has_many_globals).then_some(GLOBALS));
-        wanted.parents =
-            scopes.map(String::from).chain(self.lane.structures.iter().cloned()).chain(wanted.parents).collect();
+        let scopes = [ROOT, PARAMETERS, LOCALS, ME, GLOBALS].map(String::from);
+        wanted.parents = scopes.into_iter().chain(self.lane.structures.iter().cloned()).chain(wanted.parents).collect();
+        wanted.parents.shift_remove(NEARBY);
+        // A step may return to any program on the stack.
+        if self.lane.stack.iter().any(|entry| self.lane.many_globals.has(&entry.program)) {
+            wanted.parents.shift_remove(GLOBALS);
+        }
+        if let Some(frame) = self.lane.earlier.last().and_then(|stop| stop.frames.get(frame)) {
+            wanted.names.extend(self.globals_near(frame, NEARBY_FOR_A_STEP));
+        }
         wanted.names.extend(SYSTEM_FIELDS.map(String::from));
         self.engine.read(|state| {
             wanted.names.extend(state.watches.iter().cloned());
@@ -108,47 +114,51 @@ impl Held {
 
     pub(super) async fn look(&mut self) -> adt::Result<Seen> {
         let mut batch = Batch::default();
-        let selection = self.ask_for_frame(&mut batch, 0);
-        let look = self.ask_where(&mut batch, self.usual());
-        let session = self.lane.session.clone();
-        let mut answers = batch.send(&session, self.lane.has_batch).await;
-        self.note_top_frame(selection, &mut answers);
-        let mut seen = look.take(&mut answers)?;
-        // They would be those of another frame.
-        if self.lane.selected.is_none() {
+        let look = self.ask_where(&mut batch, self.usual(0));
+        let mut answers = self.send_batch(batch).await;
+        self.lane.bytes_per_stop = answers.bytes();
+        self.take_look(look, &mut answers)
+    }
+
+    pub(super) fn take_look(&self, look: Look, answers: &mut Answers) -> adt::Result<Seen> {
+        let mut seen = look.take(answers)?;
+        // Unless the top frame is known to be selected, the values may be those of another.
+        if self.lane.selected != Some(0) {
             seen.values = Values::default();
         }
         Ok(seen)
     }
 
-    /// Structures that have not been read yet are read before the step, so that a change in them can be seen.
+    /// What has not been read yet is read before the step, so that a change in it can be seen.
     pub(super) async fn step_and_look(&mut self, step: &Step) -> (adt::Result<Arrival>, adt::Result<Seen>) {
         self.catch_up();
+        // If this fails, the step still goes, and its values are read afterwards.
+        let is_top_frame = self.switch_to(0).await.is_ok();
         let mut batch = Batch::default();
-        // Without a batch each of these would cost a round trip, and a step counts from the top frame anyway.
-        let selection = self.ask_for_frame(&mut batch, 0);
-        let last = self.lane.earlier.last().and_then(|stop| stop.values.get(&0)).filter(|_| self.lane.has_batch);
-        let before = last.map(|values| unread_structures(values)).unwrap_or_default().ask(&mut batch);
+        // Without a batch, reading beforehand would cost round trips.
+        let before = if is_top_frame && self.lane.has_batch { self.unread() } else { Wanted::default() };
+        let before = before.ask(&mut batch);
         let moved = batch.add(debuggee::step(step));
-        let mut wanted = self.usual();
+        let mut wanted = self.usual(0);
         wanted.parents.extend(self.structures_ahead(step));
         let look = self.ask_where(&mut batch, wanted);
-        let session = self.lane.session.clone();
-        let mut answers = batch.send(&session, self.lane.has_batch).await;
-        let outcome = (answers.take(moved), look.take(&mut answers));
-        self.note_top_frame(selection, &mut answers);
-        let is_top_frame = self.lane.selected.is_some();
-        if let Some(values) = self
-            .lane
-            .earlier
-            .last_mut()
-            .filter(|_| is_top_frame)
-            .and_then(|stop| Arc::make_mut(stop).values.get_mut(&0))
-        {
+        let mut answers = self.send_batch(batch).await;
+        self.lane.bytes_per_stop = answers.bytes();
+        let outcome = (answers.take(moved), self.take_look(look, &mut answers));
+        if let Some(values) = self.lane.earlier.last_mut().and_then(|stop| Arc::make_mut(stop).values.get_mut(&0)) {
             drop(before.add_to(Arc::make_mut(values), &mut answers));
         }
         self.lane.earlier.last().into_iter().for_each(|stop| self.engine.record(self.lane.run, stop));
         outcome
+    }
+
+    /// The small structures and the globals nearby that have not been read at the present stop.
+    fn unread(&self) -> Wanted {
+        let Some(stop) = self.lane.earlier.last() else { return Wanted::default() };
+        let Some(values) = stop.values.get(&0) else { return Wanted::default() };
+        let mut names = self.globals_near(stop.top(), NEARBY_FOR_A_STEP);
+        names.retain(|name| values.answer_to(name).is_none());
+        Wanted { names, ..unread_structures(values) }
     }
 
     /// Takes in what has been read at the present stop since it was made.
@@ -191,19 +201,24 @@ impl Held {
 
     /// At a run's first stop, where no earlier step has told which structures there are.
     pub(super) async fn open_structures(&mut self, stop: &mut Stop) {
+        let top = stop.frames[0].clone();
         let Some(values) = stop.values.get_mut(&0).map(Arc::make_mut) else { return };
+        self.list_nearby_globals(&top, values);
         let mut batch = Batch::default();
         let reading = unread_structures(values).ask(&mut batch);
-        drop(reading.add_to(values, &mut batch.send(&self.lane.session, false).await));
+        drop(reading.add_to(values, &mut batch.send_one_by_one(&self.lane.session).await));
     }
 
     /// Gives the stop its id and its changes, and keeps it for the next one to be compared with.
     pub(super) fn remember(&mut self, mut stop: Stop) -> Arc<Stop> {
         stop.id = self.engine.change(Snapshot::next_stop_id);
         let previous = self.lane.earlier.last().cloned();
-        self.lane.earlier.retain(|earlier| earlier.is_still_open_in(&stop));
+        // The calls are nested, so those before an open one are open too.
+        while self.lane.earlier.pop_if(|earlier| !earlier.is_still_open_in(&stop)).is_some() {}
+        let top = stop.frames[0].clone();
         let same_call = self.lane.earlier.pop_if(|earlier| earlier.frames.len() == stop.frames.len());
         if let Some(values) = stop.values.get_mut(&0).map(Arc::make_mut) {
+            self.list_nearby_globals(&top, values);
             // With one of the two unread, "nothing has changed" would be a guess.
             let same_call = same_call
                 .filter(|earlier| values.is_read() && earlier.values.get(&0).is_some_and(|before| before.is_read()));
@@ -215,10 +230,6 @@ impl Held {
             } else if let Some(before) = previous.as_ref().and_then(|previous| previous.values.get(&0)) {
                 values.share_with(before);
             }
-            let has_locals = values.members(LOCALS).is_some_and(|locals| !locals.is_empty());
-            let globals = values.children.get(GLOBALS).map(|ids| ids.len());
-            self.lane.has_many_globals =
-                has_locals && globals.map_or(self.lane.has_many_globals, |count| count > MAX_EAGER_GLOBALS);
             let structures = small_structures(values).chain(std::mem::take(&mut self.lane.structures));
             self.lane.structures = structures.collect();
             self.lane.structures.truncate(MAX_REMEMBERED_STRUCTURES);
@@ -240,6 +251,7 @@ impl Held {
         let frames = join_all(stack.iter().enumerate().map(|(index, entry)| self.frame(entry, index == 0))).await;
         self.lane.stack = stack;
         let mut stop = Stop { frames, values: [(0, values.into())].into(), ..Stop::default() };
+        self.lane.many_globals.note(&stop);
         let mut verdict = if arrival.breakpoints.is_empty() && arrival.watchpoints.is_empty() {
             Verdict::NoBreakpoint
         } else {
@@ -254,26 +266,17 @@ impl Held {
         if let Some(reason) = reasons.pop() {
             (stop.reason, verdict) = (reason, Verdict::Stop);
         }
+        if let (Reason::Exception(class), Some(raised)) = (&mut stop.reason, arrival.exception) {
+            *class = raised.class;
+            if let Some(place) = raised.raised_at {
+                stop.raised_at = self.engine.line_of(&place).await.map(|line| (place.source, line));
+            }
+        }
         if arrival.is_non_exclusive && !std::mem::replace(&mut self.lane.is_non_exclusive, true) {
             self.engine.warn("This run is debugged non-exclusively: EVERY STEP COMMITS THE DATABASE.");
         }
         self.lane.last_move = arrival.answer;
         (stop, verdict)
-    }
-
-    async fn frame(&self, entry: &StackEntry, is_top: bool) -> Arc<Frame> {
-        let (source, unresolved) = entry.place().map_or((None, None), |place| (Some(place.source), place.position));
-        let is_system = entry.is_system || Frame::is_framework(&entry.program);
-        let frame = Frame {
-            source,
-            line: 0,
-            unresolved,
-            procedure: entry.procedure.clone(),
-            program: entry.program.clone(),
-            is_system,
-        };
-        let can_wait = is_system && !is_top && !matches!(frame.unresolved, Some(adt::Position::Line(_)));
-        Arc::new(if can_wait { frame } else { self.engine.located(&frame).await })
     }
 
     /// Gives a reason if the hit is to stop the run. Hits are counted here, because SAP ignores `skipCount`.

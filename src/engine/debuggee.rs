@@ -8,6 +8,8 @@ use indexmap::IndexSet;
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
 use super::arming::Set;
+use super::fallbacks::Feature;
+use super::globals::ManyGlobals;
 use super::{BreakpointId, Ending, Engine, Error, Kind, Result, RunId, Settings, Step, Stop, StopId, back_off};
 use crate::adt::breakpoints::Scope;
 use crate::adt::debuggee::{self, StackEntry};
@@ -39,7 +41,9 @@ pub struct Lane {
     pub earlier: Vec<Arc<Stop>>,
     /// Names of structures met lately. They are asked for with each step, in case they are in view again.
     pub structures: IndexSet<String>,
-    pub has_many_globals: bool,
+    pub many_globals: ManyGlobals,
+    /// The size of the last answers, by which a trace sizes its batches.
+    pub bytes_per_stop: usize,
     /// The ids of the tables that SAP has given no page of.
     pub unpaged: HashSet<String>,
     pub set: Set,
@@ -119,13 +123,14 @@ impl Engine {
             run,
             session,
             hit,
-            has_batch: has_batch == Some(true),
+            has_batch: has_batch == Some(true) && !self.avoids(Feature::Batches),
             is_non_exclusive: false,
             stack: Vec::new(),
             selected: Some(0),
             earlier: Vec::new(),
             structures: IndexSet::new(),
-            has_many_globals: false,
+            many_globals: ManyGlobals::default(),
+            bytes_per_stop: 0,
             unpaged: HashSet::new(),
             set: Set::default(),
             watchpoints: HashMap::new(),

@@ -8,8 +8,8 @@ use super::fallbacks::Feature;
 use super::reading::Wanted;
 use super::{Change, Engine, Error, Kind, Node, Result, Shape, Stop, StopId, Values, Variable};
 use crate::abap::value::{compares_as_number, is_numeric, literal, number_in, readable, stored_form};
-use crate::adt::batch::{Answers, Batch, Part};
-use crate::adt::{Call, debuggee, variables};
+use crate::adt::batch::Batch;
+use crate::adt::{Call, variables};
 
 const MAX_NAME_CHARACTERS: usize = 255;
 const MAX_OPENED_AT_ONCE: usize = 60;
@@ -189,36 +189,6 @@ fn completes(variable: &Variable, whole: &str) -> bool {
 }
 
 impl Held {
-    /// SAP's selected frame is shared by all reads, so it is chosen in the same job as each.
-    pub(super) fn ask_for_frame(&mut self, batch: &mut Batch, frame: usize) -> Option<Part<()>> {
-        let entry = self.lane.stack.get(frame).filter(|_| self.lane.selected != Some(frame))?;
-        let part = batch.add(debuggee::select_frame(entry));
-        self.lane.selected = None;
-        Some(part)
-    }
-
-    /// If the selection has failed, it is made again before the next read.
-    pub(super) fn note_top_frame(&mut self, selection: Option<Part<()>>, answers: &mut Answers) {
-        self.lane.selected = selection.is_none_or(|part| answers.take(part).is_ok()).then_some(0);
-    }
-
-    /// On its own and not in a batch: a write must not land in the wrong frame.
-    pub(super) async fn select(&mut self, frame: usize) -> Result<()> {
-        let mut batch = Batch::default();
-        let Some(selection) = self.ask_for_frame(&mut batch, frame) else { return Ok(()) };
-        let session = self.lane.session.clone();
-        let selected = batch.send(&session, false).await.take(selection);
-        self.check(selected).await?;
-        self.lane.selected = Some(frame);
-        Ok(())
-    }
-
-    pub(super) async fn in_frame<T>(&mut self, frame: usize, call: Call<T>) -> Result<T> {
-        self.select(frame).await?;
-        let answer = self.lane.session.call(call).await;
-        self.check(answer).await
-    }
-
     /// The whole of a value that SAP has cut. `None` if this system does not give it.
     pub(super) async fn uncut(&mut self, frame: usize, variable: &Variable) -> Result<Option<String>> {
         if self.engine.avoids(Feature::UncutValues) {
@@ -240,18 +210,18 @@ impl Held {
         self.select(frame).await?;
         let mut batch = Batch::default();
         let reading = wanted.ask(&mut batch);
-        let session = self.lane.session.clone();
-        let outcome = reading.add_to(values, &mut batch.send(&session, self.lane.has_batch).await);
+        let outcome = reading.add_to(values, &mut self.send_batch(batch).await);
         self.check(outcome).await
     }
 
     async fn load(&mut self, at: At, mut wanted: Wanted) -> Result<Arc<Values>> {
         let known = self.engine.values_at(at)?;
         if known.is_none() {
-            let usual = self.usual();
+            let usual = self.usual(at.frame);
             wanted.parents.extend(usual.parents);
             wanted.names.extend(usual.names);
         }
+        let is_first_read = known.is_none();
         let mut values = known.unwrap_or_default();
         let names = wanted.names.clone();
         self.fetch(at.frame, wanted, Arc::make_mut(&mut values)).await?;
@@ -259,6 +229,9 @@ impl Held {
         for name in ambiguous {
             self.fetch(at.frame, Wanted { names: [name].into(), ..Wanted::default() }, Arc::make_mut(&mut values))
                 .await?;
+        }
+        if is_first_read {
+            self.list_nearby_globals(&self.engine.stop(at.stop)?.frames[at.frame], Arc::make_mut(&mut values));
         }
         self.engine.change(|state| {
             state.run_mut(self.lane.run).map(|run| Arc::make_mut(&mut run.stop).values.insert(at.frame, values.clone()))
@@ -280,10 +253,13 @@ impl Held {
     async fn write(&mut self, at: At, name: String, variable: &Variable, value: String) -> Result<Written> {
         let written = self.in_frame(at.frame, variables::write(&variable.id, &value)).await;
         // Even a write whose answer is lost may have happened, and other names may stand for the same memory.
-        let mut wanted = self.usual();
+        let mut wanted = self.usual(at.frame);
         wanted.names.insert(name.clone());
         let mut fresh = Values::default();
         let read_back = self.fetch(at.frame, wanted, &mut fresh).await;
+        if let Some(stop) = self.stop() {
+            self.list_nearby_globals(&stop.frames[at.frame], &mut fresh);
+        }
         let stored = require(&fresh, &name);
         self.engine.change(|state| {
             let stop = Arc::make_mut(&mut state.run_mut(self.lane.run)?.stop);

@@ -115,6 +115,7 @@ impl Held {
         if self.is_wanted_back() {
             return self.let_go().await;
         }
+        self.read_globals_at(&mut stop).await;
         self.open_structures(&mut stop).await;
         let dump = if is_dump { Some(self.dump(&stop).await.into()) } else { None };
         self.engine.tell(format!(
@@ -160,7 +161,11 @@ impl Held {
         let depth = self.lane.stack.len();
         let is_single_step = matches!(step, Step::Into | Step::Over | Step::Out);
         let (stop, outcome) = match self.advance(step, depth).await {
-            Ok(stop) => (stop.map(|stop| self.remember(Stop { is_single_step, ..stop })), Ok(())),
+            Ok(Some(mut stop)) => {
+                self.read_globals_at(&mut stop).await;
+                (Some(self.remember(Stop { is_single_step, ..stop })), Ok(()))
+            }
+            Ok(None) => (None, Ok(())),
             Err(error) => (None, Err(error)),
         };
         self.publish(stop).await;
@@ -237,7 +242,8 @@ impl Held {
         };
         match (moved, seen) {
             (Ok(arrival), Ok(seen)) => Ok(Some(self.judge(arrival, seen).await)),
-            (Err(error), Ok(seen)) if error.is_passing() => {
+            // A request that is answered with a refusal may have run all the same.
+            (Err(error), Ok(seen)) if error.is_passing() || seen.stack != self.lane.stack => {
                 self.engine.warn(format!("The move was not sent again, and the position was read afresh. {error}"));
                 let (stop, _) = self.judge(Arrival::default(), seen).await;
                 Ok(Some((Stop { reason: Reason::Recovered, ..stop }, Verdict::Stop)))

@@ -59,6 +59,8 @@ struct SavedStop {
     compared_with: Option<StopId>,
     changed: Vec<Change>,
     changed_at: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    raised_at: Option<(SourceUri, u32)>,
     revision: u32,
 }
 
@@ -134,6 +136,7 @@ impl Writer {
             compared_with,
             changed,
             changed_at,
+            raised_at: stop.raised_at.clone(),
             revision,
         }));
     }
@@ -234,6 +237,7 @@ impl Loaded {
                     compared_with,
                     changed,
                     changed_at,
+                    raised_at,
                     revision,
                 }) => {
                     let values = values.into_iter().map(|(frame, (layout, own))| {
@@ -258,6 +262,7 @@ impl Loaded {
                         compared_with,
                         changed,
                         changed_at,
+                        raised_at,
                         revision,
                     };
                     self.recording.stops.push_back(is_in_order.then_some(stop)?.into());

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::anchor::Anchor;
 use super::recording_file::NOT_SAVED;
-use super::values::{GLOBALS, LOCALS, ME, PARAMETERS};
+use super::values::{GLOBALS, LOCALS, ME, NEARBY, PARAMETERS};
 use super::{Change, Frame, Reason, Recording, Shape, Stop, StopId, Values};
 
 /// One change of a variable, as seen between two stops.
@@ -56,7 +56,7 @@ impl<'a> Owner<'a> {
             Some(me) if root == ME || values.find(&format!("{ME}->{root}")).is_some() => {
                 Self::Object(me.variable.value.clone())
             }
-            _ if is_in(GLOBALS) => Self::Program,
+            _ if is_in(NEARBY) || is_in(GLOBALS) => Self::Program,
             _ => call,
         }
     }

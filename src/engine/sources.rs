@@ -178,7 +178,7 @@ impl Engine {
     async fn find_by_name(&self, name: String) -> Result<SourceUri> {
         if name.starts_with("/SAP/BC/") {
             return Err(Error::invalid(
-                "That URI is not one of a class, interface, program, include or function module.",
+                "That URI is not one of a source. Add /source/main, or give the object's name.",
             ));
         }
         let found = self.core.control.call(repository::search(&name, None, 50)).await?;
@@ -225,7 +225,7 @@ impl Engine {
     pub async fn located(&self, frame: &Frame) -> Frame {
         let Some(source) = frame.source.clone() else { return frame.clone() };
         let line = self.line_of(&Place { source, position: frame.unresolved.clone() }).await;
-        line.map_or(frame.clone(), |line| Frame { line, unresolved: None, ..frame.clone() })
+        line.map_or(frame.clone(), |line| Frame { line, unresolved: None, technical: None, ..frame.clone() })
     }
 
     pub async fn line_of(&self, place: &Place) -> Option<u32> {

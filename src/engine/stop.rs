@@ -37,8 +37,9 @@ pub enum Reason {
     Step,
     /// `None` for one that is not ours, such as a BREAK-POINT statement.
     Breakpoint(Option<BreakpointId>),
-    /// These three hold the breakpoint's target.
+    /// Holds the class that was raised, or the breakpoint's if SAP does not say.
     Exception(String),
+    /// These two hold the breakpoint's target.
     Statement(String),
     Message(String),
     BrokenCondition(String),
@@ -82,9 +83,20 @@ pub struct Frame {
     /// In place of `line`, where that would have cost fetching the source of a system program. See `Engine::located`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unresolved: Option<crate::adt::Position>,
+    /// For a frame whose line in its source is not known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub technical: Option<TechnicalPosition>,
     pub procedure: String,
     pub program: String,
     pub is_system: bool,
+}
+
+/// Where SAP's kernel says that a frame stands.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TechnicalPosition {
+    /// Such as `ZCL_A=====CM003`, or the number of a screen.
+    pub include: String,
+    pub line: u32,
 }
 
 impl Frame {
@@ -97,8 +109,12 @@ impl Frame {
     }
 
     pub fn position(&self) -> String {
-        match &self.source {
-            Some(source) if self.line > 0 => format!("{}:{}", source.title(), self.line),
+        match (&self.source, &self.technical) {
+            (Some(source), _) if self.line > 0 => format!("{}:{}", source.title(), self.line),
+            (_, Some(TechnicalPosition { include, line })) => {
+                let own_part = include.rsplit('=').next().filter(|part| *part != self.object()).unwrap_or_default();
+                format!("{}:{line}", format!("{} {own_part}", self.object()).trim())
+            }
             _ => self.object().into(),
         }
     }
@@ -123,6 +139,8 @@ pub struct Stop {
     pub changed: Vec<Change>,
     /// The line that made a watchpoint's change, which SAP reports only at the next one.
     pub changed_at: Option<u32>,
+    /// At an exception stop, where it was raised. The stop itself may be at the CATCH.
+    pub raised_at: Option<(SourceUri, u32)>,
     /// Rises when a value is written.
     pub revision: u32,
 }

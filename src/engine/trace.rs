@@ -3,6 +3,9 @@
 use std::sync::Arc;
 
 use super::debuggee::Held;
+use super::fallbacks::Feature;
+use super::globals::NEARBY_FOR_A_TRACE;
+use super::values::GLOBALS;
 use super::{At, Engine, Error, Filter, Reason, Result, RunId, SourceUri, Step, Stop, StopId};
 use crate::abap::usage;
 use crate::adt::batch::Batch;
@@ -12,6 +15,9 @@ use crate::config::Level;
 const MAX_STEPS: u32 = 100_000;
 /// A trace can be cancelled only between batches, so they start small.
 const BATCH_SIZES: std::ops::RangeInclusive<u32> = 4..=40;
+const BATCH_BYTES: usize = 4 << 20;
+/// In a program with many globals, a batch must stay within the lines whose globals it reads.
+const MAX_STEPS_AMONG_MANY_GLOBALS: u32 = 16;
 
 pub struct Trace {
     pub steps: u32,
@@ -96,12 +102,12 @@ impl Held {
             {
                 break Ok("it was cancelled");
             }
-            let is_blind = self.lane.has_batch && trace.until.is_none() && self.lane.watchpoints.is_empty();
-            let stops =
-                match self.steps(&trace.step, if is_blind { size.min(trace.steps - steps) } else { 1 }, &names).await {
-                    Ok(stops) => stops,
-                    Err(error) => break Err(error),
-                };
+            let count =
+                if trace.until.is_some() { 1 } else { size.min(self.max_batch_steps()).min(trace.steps - steps) };
+            let stops = match self.steps(&trace.step, count, &names).await {
+                Ok(stops) => stops,
+                Err(error) => break Err(error),
+            };
             (steps, size) = (steps + stops.len() as u32, (size * 2).min(*BATCH_SIZES.end()));
             last = stops.last().cloned().or(last);
             match (&last, &trace.until) {
@@ -122,20 +128,32 @@ impl Held {
         Ok(Traced { run: self.lane.run, steps, ending: ending? })
     }
 
+    /// How many steps may be sent without looking at any.
+    fn max_batch_steps(&self) -> u32 {
+        if !self.lane.has_batch || !self.lane.watchpoints.is_empty() || self.engine.avoids(Feature::LongBatches) {
+            return 1;
+        }
+        let by_bytes = (BATCH_BYTES / self.lane.bytes_per_stop.max(1)).max(1) as u32;
+        if self.lane.many_globals.is_empty() { by_bytes } else { by_bytes.min(MAX_STEPS_AMONG_MANY_GLOBALS) }
+    }
+
     /// Several steps in one round trip, each followed by its reads. Fails only if the run has not moved.
     async fn steps(&mut self, step: &Step, count: u32, names: &[String]) -> Result<Vec<Arc<Stop>>> {
-        let (mut batch, mut wanted) = (Batch::default(), self.usual());
+        let (mut batch, mut wanted) = (Batch::default(), self.usual(0));
         wanted.names.extend(names.iter().cloned());
         wanted.parents.extend(self.structures_ahead(step));
-        let selection = self.ask_for_frame(&mut batch, 0);
+        if let Some(stop) = self.lane.earlier.last().filter(|_| !self.lane.many_globals.is_empty()) {
+            wanted.parents.shift_remove(GLOBALS);
+            wanted.names.extend(self.globals_near(stop.top(), NEARBY_FOR_A_TRACE));
+        }
+        self.select(0).await?;
         let parts: Vec<_> =
             (0..count).map(|_| (batch.add(debuggee::step(step)), self.ask_where(&mut batch, wanted.clone()))).collect();
-        let session = self.lane.session.clone();
-        let mut answers = batch.send(&session, self.lane.has_batch).await;
-        self.note_top_frame(selection, &mut answers);
+        let mut answers = self.send_batch(batch).await;
+        self.lane.bytes_per_stop = answers.bytes() / count as usize;
         let mut stops = Vec::new();
         for (moved, look) in parts {
-            let (moved, seen) = (answers.take(moved), look.take(&mut answers));
+            let (moved, seen) = (answers.take(moved), self.take_look(look, &mut answers));
             let failure = moved
                 .as_ref()
                 .err()

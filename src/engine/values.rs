@@ -9,6 +9,8 @@ use super::{Shape, Variable};
 
 pub const ROOT: &str = "@ROOT";
 pub const GLOBALS: &str = "@GLOBALS";
+/// A scope of our own: the globals that the code nearby names, in a program that has too many to read them all.
+pub const NEARBY: &str = "@GLOBALS NEARBY";
 pub const LOCALS: &str = "@LOCALS";
 pub const PARAMETERS: &str = "@PARAMETERS";
 pub const ME: &str = "ME";
@@ -133,7 +135,8 @@ impl Values {
     /// The ids below the root, the nearest scope first.
     pub fn scopes(&self) -> Vec<Arc<str>> {
         let mut scopes = self.children.get(ROOT).map(|ids| ids.to_vec()).unwrap_or_default();
-        let order = [PARAMETERS, LOCALS, ME, GLOBALS];
+        scopes.extend(self.children.get_key_value(NEARBY).map(|(id, _)| id.clone()));
+        let order = [PARAMETERS, LOCALS, ME, NEARBY, GLOBALS];
         scopes.sort_by_key(|id| order.iter().position(|known| *known == &**id).unwrap_or(order.len()));
         scopes
     }

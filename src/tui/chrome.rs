@@ -68,7 +68,11 @@ impl App {
             _ if let Some((done, steps)) = state.tracing => format!("tracing {done} of {steps}"),
             (Phase::Dumped, _) => state.dump().map(|dump| dump.error.clone()).unwrap_or_default(),
             (_, Some(Reason::Step)) => "after a step".into(),
-            (_, Some(reason)) => format!("at {} {}", reason.name(), reason.detail().unwrap_or_default()),
+            (_, Some(reason)) => {
+                let raised_at = state.stop().and_then(|stop| stop.raised_at.as_ref());
+                let place = raised_at.map(|(source, line)| format!(", raised at {}:{line}", source.title()));
+                format!("at {} {}{}", reason.name(), reason.detail().unwrap_or_default(), place.unwrap_or_default())
+            }
             (Phase::Listening, _) => format!("for {}", state.identity.subject()),
             (Phase::Lost, _) => "see Activity".into(),
             (Phase::Running, _) if state.is_launched => {

@@ -4,6 +4,7 @@
 mod adt_api;
 mod advice;
 mod bad_input;
+mod batches;
 mod blanks;
 mod breakpoints;
 mod bridge;
@@ -12,6 +13,7 @@ mod clean_up;
 mod diagnosis;
 mod faults;
 mod history;
+mod large_stops;
 mod levels;
 mod logon;
 mod main_job;

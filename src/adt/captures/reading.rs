@@ -190,6 +190,7 @@ fn moving(unread: &mut Unread) {
         unread.positions("frame-stack-after-switch"),
         ["DOUBLE Some(9)", "START-OF-SELECTION Some(26)", "1000 None"]
     );
+    assert_eq!(unread.read("frame-stack-after-switch", debuggee::selected_frame()), Some(1));
     let frames = unread.read("class-stack-a4h", debuggee::stack());
     let place = |index: usize| frames[index].place().unwrap();
     assert_eq!((place(0).line(), place(6).line(), place(6).source.include()), (Some(11), Some(19), "implementations"));
@@ -199,14 +200,14 @@ fn moving(unread: &mut Unread) {
     );
     assert!(!frames[8].is_system && frames[9].is_system);
     for name in ["frame-switch-empty-answer", "frame-switch-returns-stack"] {
-        unread.read(name, debuggee::select_frame(&frames[1]));
+        unread.read(name, debuggee::select_frame(&frames[1]).unwrap());
     }
     assert_eq!(
-        debuggee::select_frame(&frames[1]).request.target,
+        debuggee::select_frame(&frames[1]).unwrap().request.target,
         capture("frame-switch-empty-answer")["request"]["path"].as_str().unwrap().split('?').next().unwrap()
     );
 
-    let parts = unread.read("batch-step-stack-variables", Batch::default().envelope());
+    let parts = unread.read("batch-step-stack-variables", Batch::default().envelope()).unwrap();
     assert!(debuggee::step(&Step::Over).read(&parts[0]).unwrap().breakpoints.is_empty());
     assert_eq!(debuggee::stack().read(&parts[1]).unwrap()[0].place().unwrap().line(), Some(19));
     assert_eq!(values(&variables::children(&[]).read(&parts[2]).unwrap().variables)[..2], ["7", "0"]);

@@ -143,7 +143,7 @@ async fn the_sandbox_answers_in_the_shape_of_the_recordings() {
         let hit = all.ask("015-listener-hit", &control, listener::poll(&identity, false)).await.unwrap().remove(0);
         all.ask("017-attach", &debug, debuggee::attach(&identity, &hit.debuggee_id)).await;
         let frames = all.ask("class-stack-a4h", &debug, debuggee::stack()).await.unwrap();
-        all.ask("frame-switch-returns-stack", &debug, debuggee::select_frame(&frames[0])).await;
+        all.ask("frame-switch-returns-stack", &debug, debuggee::select_frame(&frames[0]).unwrap()).await;
         all.ask("variables-root-in-method", &debug, variables::children(&strings(&["@ROOT"]))).await;
         all.ask("table-rows-by-subscript", &debug, variables::children(&strings(&["LT_ITEMS[1]", "ME"]))).await;
         all.ask("021-vars-table-15rows", &debug, variables::children(&strings(&["LT_ITEMS"]))).await;
@@ -167,7 +167,7 @@ async fn the_sandbox_answers_in_the_shape_of_the_recordings() {
         all.ask("028-step-over-1", &debug, debuggee::step(&Step::Over)).await;
         let mut batch = Batch::default();
         drop((batch.add(debuggee::step(&Step::Over)), batch.add(debuggee::stack())));
-        let parts = all.ask("batch-step-stack-variables", &debug, batch.envelope()).await.unwrap();
+        let parts = all.ask("batch-step-stack-variables", &debug, batch.envelope()).await.unwrap().unwrap();
         all.compare("031-stack-two-frames", &parts[1]);
         all.ask("error-debuggee-ended-500", &debug, debuggee::step(&Step::Continue)).await;
         all.ask("error-variables-after-end-500", &debug, variables::by_id(&strings(&["LV_TOTAL"]))).await;

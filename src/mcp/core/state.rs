@@ -1,6 +1,6 @@
 //! State: the one answer of every tool that moves, with only what is news to the client.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 
 use serde_json::{Value, json};
 
@@ -51,11 +51,18 @@ impl Told {
     }
 }
 
+/// A frame with no known line in a source gives SAP's technical include, and the line in that.
 pub fn location(frame: &Frame) -> Value {
-    let include = frame.source.as_ref().map(|source| source.include()).filter(|include| *include != "main");
-    let uri = frame.source.as_ref().map(|source| source.at(frame.line));
+    let mut include = frame.source.as_ref().map(|source| source.include()).filter(|include| *include != "main");
+    let mut uri = frame.source.as_ref().map(|source| source.at(frame.line));
+    let mut line = frame.line;
+    if let Some(technical) = &frame.technical {
+        include = Some(&technical.include);
+        uri = frame.source.as_ref().map(ToString::to_string);
+        line = technical.line;
+    }
     present(
-        json!({"object": frame.object(), "include": include, "uri": uri, "line": frame.line, "procedure": frame.procedure}),
+        json!({"object": frame.object(), "include": include, "uri": uri, "line": line, "procedure": frame.procedure}),
     )
 }
 
@@ -126,6 +133,7 @@ impl Context {
             "reason": stop.reason.name(),
             "breakpoint": if let Reason::Breakpoint(id) = stop.reason { id } else { None },
             "detail": stop.reason.detail(),
+            "exception": exception(stop),
             "changed_by_line": stop.changed_at,
             "location": location(top),
             "source": source.as_ref().map(|source| excerpt(source, top.line)),
@@ -244,6 +252,13 @@ impl Context {
     }
 }
 
+fn exception(stop: &Stop) -> Value {
+    let Reason::Exception(class) = &stop.reason else { return Value::Null };
+    let Some((source, line)) = &stop.raised_at else { return json!({"class": class}) };
+    let include = Some(source.include()).filter(|include| *include != "main");
+    present(json!({"class": class, "object": source.name(), "include": include, "line": line}))
+}
+
 /// The statement that is next, after the one before it.
 fn excerpt(source: &crate::engine::Source, line: u32) -> String {
     let (first, last) = (*source.statement_at(line.saturating_sub(1).max(1)).start(), *source.statement_at(line).end());
@@ -267,5 +282,8 @@ pub fn in_view(values: &Values, watches: &[String]) -> Vec<Node> {
         let attributes = values.parts(&node).filter(|_| node.path == crate::engine::ME);
         nodes.extend(attributes.unwrap_or(vec![node]).into_iter().filter(|node| !watches.contains(&node.path)));
     }
+    // The globals nearby are among all globals too.
+    let mut listed = HashSet::new();
+    nodes.retain(|node| listed.insert(node.path.clone()));
     nodes
 }

@@ -46,6 +46,8 @@ pub fn kind_name(object: &Object) -> &'static str {
         Some(ObjectKind::Include) => "include",
         Some(ObjectKind::Function) => "function",
         Some(ObjectKind::FunctionGroup) => "function group",
+        Some(ObjectKind::Enhancement) => "enhancement",
+        Some(ObjectKind::Other) => "source",
     }
 }
 

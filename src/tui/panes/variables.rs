@@ -8,7 +8,7 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::{Item, Pane, twig};
-use crate::engine::{At, GLOBALS, LOCALS, ME, Node, PARAMETERS, SYSTEM_FIELDS, Shape, Values, Variable};
+use crate::engine::{At, GLOBALS, LOCALS, ME, NEARBY, Node, PARAMETERS, SYSTEM_FIELDS, Shape, Values, Variable};
 use crate::tui::app::App;
 use crate::tui::text::{self, span};
 
@@ -117,10 +117,11 @@ impl Tree {
         }
         let Some(values) = values else { return rows };
         let scopes = values.scopes();
-        let is_in_procedure = scopes.iter().any(|scope| [LOCALS, PARAMETERS, ME].contains(&&**scope));
+        let is_near = |scope: &str| [LOCALS, PARAMETERS, ME, NEARBY].contains(&scope);
+        let has_near_scope = scopes.iter().any(|scope| is_near(scope));
         for scope in &scopes {
             let members = values.members(scope).unwrap_or_default();
-            let by_default = [LOCALS, PARAMETERS, ME].contains(&&**scope) || (&**scope == GLOBALS && !is_in_procedure);
+            let by_default = is_near(scope) || (&**scope == GLOBALS && !has_near_scope);
             match &members[..] {
                 [only] if only.path == **scope => self.add_node(values, only.clone(), 0, &mut rows),
                 _ if self.add_scope(scope, by_default, &mut rows) => {
