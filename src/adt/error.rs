@@ -17,9 +17,13 @@ pub enum ErrorKind {
     /// The system does not take the credentials. Nothing more is sent.
     Logon,
     SessionLost,
-    /// An HTML page with status 500: a dump, a terminated run, or a request that the ICM has cut.
+    /// An HTML page with status 500: a dump or a terminated run, for example.
     ServerPage,
+    /// SAP's web server has cut the request, whose work goes on.
+    TimedOut,
     Unreadable,
+    /// The wait for the answer has been given up here.
+    GivenUp,
     Ended,
     NotAttached,
     Conflict,
@@ -98,7 +102,7 @@ impl Error {
     /// Whether trying again later may help.
     pub fn is_passing(&self) -> bool {
         use ErrorKind::*;
-        matches!(self.kind, Unreachable | Interrupted | SessionLost | ServerPage | Unreadable)
+        matches!(self.kind, Unreachable | Interrupted | SessionLost | ServerPage | TimedOut | Unreadable)
     }
 
     /// Whether the system has answered with a no, which says nothing about the run or the session.
@@ -130,6 +134,9 @@ impl Error {
         let (kind, message) = match status {
             _ if response.header("x-sap-icm-err-id") == "ICMENOSESSION" => {
                 (SessionLost, "The SAP session has timed out.".into())
+            }
+            _ if response.header("x-sap-icm-err-id") == "ICMETIMEOUT" => {
+                (TimedOut, "SAP's web server has cut the request at its time limit (ICMETIMEOUT).".into())
             }
             300..400 => {
                 let target = response.header("location").split('?').next().unwrap_or_default();

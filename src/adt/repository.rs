@@ -82,9 +82,12 @@ pub fn main_programs(include: &SourceUri) -> Call<Vec<Object>> {
     references(Request::get(&format!("{}/mainprograms", include.object_uri())))
 }
 
-/// The other way to name a line of an include, which some systems need.
-pub fn include_in_program(program: &str, include: &SourceUri, line: u32) -> String {
-    let names = encode(&format!("{program:40}{:40}", include.name()));
+pub fn line_in_context(include: &SourceUri, line: u32, program: &Object) -> String {
+    format!("{include}?context={}#start={line}", encode(&program.uri))
+}
+
+pub fn line_in_workbench(include: &SourceUri, line: u32, program: &Object) -> String {
+    let names = encode(&format!("{:40}{:40}", program.name, include.name()));
     format!("{ROOT}/vit/wb/object_type/progi%20%20/object_name/{names}#start={line}")
 }
 
@@ -210,6 +213,10 @@ pub fn methods(class: &SourceUri) -> Call<Vec<Method>> {
 /// The active version: without asking for it, SAP serves a draft, whose lines are not the ones that run.
 pub fn source(uri: &SourceUri) -> Call<String> {
     source_in(uri, "active")
+}
+
+pub fn source_in_context(include: &SourceUri, program: &Object) -> Call<String> {
+    source(include).with_request(|request| request.query("context", &program.uri))
 }
 
 pub fn source_in(uri: &SourceUri, version: &str) -> Call<String> {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use reqwest::header::{COOKIE, HeaderMap, HeaderValue, SET_COOKIE};
+use tokio_util::sync::CancellationToken;
 
 use super::call::{Call, ROOT, Request, Response};
 use super::connection::{Connection, Credentials};
@@ -31,6 +32,9 @@ pub struct Session {
     connection: Arc<Connection>,
     lane: Lane,
     logon: tokio::sync::Mutex<Option<Arc<Logon>>>,
+    /// When the request was sent that lasts as long as ABAP code runs, while its answer is awaited.
+    running_since: parking_lot::Mutex<Option<Instant>>,
+    given_up: CancellationToken,
 }
 
 struct Logon {
@@ -58,7 +62,13 @@ fn demands_token(response: &Response) -> bool {
 
 impl Session {
     pub fn new(connection: &Arc<Connection>, lane: Lane) -> Self {
-        Self { connection: connection.clone(), lane, logon: None.into() }
+        Self {
+            connection: connection.clone(),
+            lane,
+            logon: None.into(),
+            running_since: None.into(),
+            given_up: CancellationToken::new(),
+        }
     }
 
     pub fn connection(&self) -> &Connection {
@@ -97,8 +107,30 @@ impl Session {
         }
     }
 
-    /// Renews a stale token or session once. What may have run is sent again only if it is repeatable.
+    /// For how long ABAP code has been running for a request of this session, if it is.
+    pub fn running_for(&self) -> Option<Duration> {
+        self.running_since.lock().map(|since| since.elapsed())
+    }
+
+    /// Fails the request that is on its way and all later ones, so that the session can only be closed.
+    pub fn give_up(&self) {
+        self.given_up.cancel();
+    }
+
+    /// A pause between two tries, which ends early if the session is given up.
+    pub async fn pause(&self, duration: Duration) {
+        self.given_up.run_until_cancelled(tokio::time::sleep(duration)).await;
+    }
+
     pub(super) async fn send(&self, request: &Request) -> Result<Response> {
+        *self.running_since.lock() = request.deadline.is_none().then(Instant::now);
+        let outcome = self.given_up.run_until_cancelled(self.send_with_renewal(request)).await;
+        *self.running_since.lock() = None;
+        outcome.unwrap_or_else(|| Err(Error::new(ErrorKind::GivenUp, "The run has been released.")))
+    }
+
+    /// Renews a stale token or session once. What may have run is sent again only if it is repeatable.
+    async fn send_with_renewal(&self, request: &Request) -> Result<Response> {
         let mut logon = self.log_on(None).await?;
         if logon.last_use.lock().elapsed().is_ok_and(|idle| idle > MAY_HAVE_EXPIRED) {
             logon = self.prove(&logon).await?;

@@ -1,13 +1,12 @@
 //! Telling SAP the wanted breakpoints: the user's set catches new runs, and each attached run has a set of its own.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::breakpoints::MAX_ARMED;
 use super::debuggee::Held;
-use super::{At, Breakpoint, BreakpointId, Engine, ObjectKind, Place, Result, Snapshot, SourceUri, Target};
+use super::{At, Breakpoint, BreakpointId, Engine, Place, Result, Snapshot, SourceUri, Target};
 use crate::adt::breakpoints::{self, Options, Row, Scope};
-use crate::adt::{self, Connection, Session, repository, watchpoints};
+use crate::adt::{self, Connection, Session, watchpoints};
 
 pub struct Lane {
     pub session: Session,
@@ -25,8 +24,6 @@ pub struct Set {
     confirmed: Option<(Vec<Row>, Vec<Row>)>,
     /// SAP's ids of the rows that it may hold.
     ids: Vec<String>,
-    /// The other spelling of a line in an include, where SAP has refused the plain one.
-    spellings: HashMap<String, String>,
     /// The next request is to replace only the breakpoints of this object.
     pub next_only_within: Option<SourceUri>,
 }
@@ -42,14 +39,8 @@ impl Set {
         self.confirmed = None;
     }
 
-    fn respell(&self, rows: &[Row]) -> Vec<Row> {
-        let spelling = |uri: &String| self.spellings.get(uri).unwrap_or(uri).clone();
-        rows.iter().map(|row| Row { uri: row.uri.as_ref().map(spelling), ..row.clone() }).collect()
-    }
-
     /// Gives SAP's answer to each row. Sends nothing if SAP holds just these.
-    pub async fn send(&mut self, session: &Session, options: Options, rows: &[Row]) -> adt::Result<Vec<Row>> {
-        let rows = self.respell(rows);
+    pub async fn send(&mut self, session: &Session, options: Options, rows: Vec<Row>) -> adt::Result<Vec<Row>> {
         let (known, earlier) = self.confirmed.take().unwrap_or_default();
         let is_same = known == rows && !rows.is_empty() && self.options.as_ref() == Some(&options);
         let answers = if is_same {
@@ -170,8 +161,10 @@ impl Engine {
         if is_armed || self.read(|state| !state.runs.is_empty()) { self.sync().await } else { Ok(()) }
     }
 
-    /// While a run is held the user's set waits, because changing it can detach the run.
+    /// While a run is held the user's set waits, because changing it can detach the run. It does not wait for a run that
+    /// is away on a long move, which may never come back.
     pub(super) async fn sync(&self) -> Result<()> {
+        self.await_short_moves().await;
         let live = |state: &Snapshot| -> Vec<_> {
             state.runs.iter().filter(|run| run.dump.is_none() && !run.is_moving).map(|run| run.stop.id).collect()
         };
@@ -181,7 +174,8 @@ impl Engine {
             }
         }
         let mut lane = self.core.arming.lock().await;
-        if self.read(|state| state.is_attached() || matches!(state.listener, super::Listener::Conflict(_))) {
+        let away = self.runs_away().len();
+        if self.read(|state| state.attached() > away || matches!(state.listener, super::Listener::Conflict(_))) {
             return Ok(());
         }
         if self.core.closing.is_cancelled() {
@@ -189,7 +183,11 @@ impl Engine {
         }
         let Lane { session, set, entries } = &mut *lane;
         self.note_presence(true);
-        self.arm(session, set, Scope::External, entries).await.map_err(Into::into)
+        self.arm(session, set, Scope::External, entries).await?;
+        if away > 0 {
+            self.warn("The breakpoints are armed for new runs. The run that is moving gets them at its next stop.");
+        }
+        Ok(())
     }
 
     async fn arm(
@@ -216,32 +214,17 @@ impl Engine {
                 });
             }
         }
-        let mut answers = set.send(session, options.clone(), &rows).await?;
-        if self.find_spellings(set, &answers).await {
-            answers = set.send(session, options, &rows).await?;
-        }
+        let answers = loop {
+            let answers = set.send(session, options.clone(), self.spelled_rows(&rows).await).await?;
+            if !self.learn_spellings(&rows, &answers) {
+                break answers;
+            }
+        };
         if scope == Scope::External {
             self.change(|state| state.armed_at = Some(jiff::Timestamp::now()));
         }
         self.change(|state| state.confirm(&rows, &answers)).into_iter().for_each(|refusal| self.warn(refusal));
         Ok(())
-    }
-
-    /// Some systems take a line of an include only together with the program that it is part of.
-    async fn find_spellings(&self, set: &mut Set, answers: &[Row]) -> bool {
-        let known = set.spellings.len();
-        let refused: Vec<&String> =
-            answers.iter().filter(|row| row.refusal().is_some()).filter_map(|row| row.uri.as_ref()).collect();
-        for uri in refused {
-            let place = Place::parse(uri).filter(|place| place.source.kind() == ObjectKind::Include);
-            let Some((line, include)) = place.and_then(|place| Some((place.line()?, place.source))) else { continue };
-            if let Some(program) =
-                self.core.control.call(repository::main_programs(&include)).await.unwrap_or_default().first()
-            {
-                set.spellings.insert(uri.clone(), repository::include_in_program(&program.name, &include, line));
-            }
-        }
-        set.spellings.len() > known
     }
 }
 
@@ -264,7 +247,7 @@ impl Held {
     async fn empty_set(&mut self) -> adt::Result<()> {
         let (options, session) = (self.engine.read(|state| state.options(Scope::Debugger)), self.lane.session.clone());
         if self.lane.set.confirmed.as_ref().is_none_or(|(rows, _)| !rows.is_empty()) {
-            self.lane.set.send(&session, options, &[]).await?;
+            self.lane.set.send(&session, options, Vec::new()).await?;
         }
         Ok(())
     }

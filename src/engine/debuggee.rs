@@ -10,11 +10,10 @@ use tokio::sync::{Mutex, OwnedMutexGuard};
 use super::arming::Set;
 use super::fallbacks::Feature;
 use super::globals::ManyGlobals;
-use super::{BreakpointId, Ending, Engine, Error, Kind, Result, RunId, Settings, Step, Stop, StopId, back_off};
-use crate::adt::breakpoints::Scope;
+use super::{BreakpointId, Ending, Engine, Error, Kind, Result, RunId, Settings, Stop, StopId, back_off};
 use crate::adt::debuggee::{self, StackEntry};
 use crate::adt::listener::Hit;
-use crate::adt::{self, ErrorKind, Identity, Session, Verbatim, watchpoints};
+use crate::adt::{self, ErrorKind, Identity, Session, Verbatim};
 use crate::config::Level;
 
 /// Each held run pins a dialog work process.
@@ -23,9 +22,13 @@ pub const MAX_RUNS: usize = 8;
 const KEEP_ALIVE: Duration = Duration::from_secs(120);
 /// For how many tries a run is worth waiting for a system that does not answer: about ten minutes.
 pub const PATIENT_TRIES: usize = 65;
-const MAX_CONTINUES: usize = 20;
 
-pub type Shared = Arc<Mutex<Lane>>;
+/// An attached run. Its session is at hand also while a move holds its lane.
+#[derive(Clone)]
+pub struct Shared {
+    lane: Arc<Mutex<Lane>>,
+    pub session: Arc<Session>,
+}
 
 pub struct Lane {
     pub run: RunId,
@@ -68,8 +71,8 @@ impl Engine {
 
     pub(super) async fn hold_run(&self, run: RunId) -> Result<Held> {
         let gone = || Error::new(Kind::NotStopped, "The run has ended.");
-        let lane = self.core.debuggees.lock().get(&run).cloned().ok_or_else(gone)?;
-        let lane = lane.lock_owned().await;
+        let shared = self.core.debuggees.lock().get(&run).cloned().ok_or_else(gone)?;
+        let lane = shared.lane.lock_owned().await;
         if lane.is_over { Err(gone()) } else { Ok(Held { engine: self.clone(), lane }) }
     }
 
@@ -119,9 +122,9 @@ impl Engine {
             session.call(debuggee::attach(&identity, &hit.debuggee_id)).await
         };
         let (attached, has_batch) = tokio::join!(attached, self.has_feature("/debugger/batch"));
-        let shared = Arc::new(Mutex::new(Lane {
+        let lane = Arc::new(Mutex::new(Lane {
             run,
-            session,
+            session: session.clone(),
             hit,
             has_batch: has_batch == Some(true) && !self.avoids(Feature::Batches),
             is_non_exclusive: false,
@@ -137,8 +140,8 @@ impl Engine {
             last_move: Verbatim::default(),
             is_over: false,
         }));
-        let mut held = Held { engine: self.clone(), lane: shared.clone().lock_owned().await };
-        self.core.debuggees.lock().insert(run, shared);
+        let mut held = Held { engine: self.clone(), lane: lane.clone().lock_owned().await };
+        self.core.debuggees.lock().insert(run, Shared { lane, session });
         let settings = self.read(|state| state.settings);
         if attached.is_ok()
             && settings != (Settings { system_debugging: settings.system_debugging, ..Settings::default() })
@@ -172,43 +175,6 @@ impl Engine {
                 last_sign = Instant::now();
             }
         }
-    }
-
-    /// Lets the run that is shown go on without the debugger.
-    pub async fn release(&self) -> Result<()> {
-        self.require(Level::Drive, "release the run")?;
-        // One that only passes logpoints is attached, and never shown.
-        let passing = self.core.debuggees.lock().keys().next().copied();
-        match self.read(|state| (state.run().map(|run| run.id).or(passing), state.is_launched)) {
-            (Some(run), _) => {
-                self.did("released the run");
-                self.release_runs(vec![run]).await
-            }
-            (None, true) => {
-                self.did("gave up waiting for the run");
-                self.core.launch_wait.lock().cancel();
-                Ok(())
-            }
-            (None, false) => Err(Error::new(Kind::NotStopped, "No run is held, so there is nothing to release.")),
-        }
-    }
-
-    /// One that is moving is released at its next stop, since SAP cannot interrupt it.
-    pub(super) async fn release_runs(&self, runs: Vec<RunId>) -> Result<()> {
-        self.change(|state| {
-            state.runs.iter_mut().filter(|run| runs.contains(&run.id)).for_each(|run| run.is_moving = true)
-        });
-        self.core.wanted_back.lock().extend(&runs);
-        let jobs = runs.into_iter().map(|run| {
-            self.owned(move |engine| async move {
-                if let Ok(mut held) = engine.hold_run(run).await {
-                    held.let_go().await;
-                }
-                engine.core.wanted_back.lock().retain(|wanted| *wanted != run);
-                Ok(())
-            })
-        });
-        futures_util::future::join_all(jobs).await.into_iter().collect()
     }
 
     pub fn show_run(&self, run: RunId) -> Result<()> {
@@ -265,6 +231,7 @@ impl Held {
     pub async fn check<T>(&mut self, outcome: adt::Result<T>) -> Result<T> {
         match outcome.as_ref().map_err(|error| error.kind) {
             Err(ErrorKind::Ended) => self.end(Ending::Finished),
+            Err(ErrorKind::GivenUp) => self.end(Ending::GivenUp),
             Err(ErrorKind::SessionLost | ErrorKind::NotAttached | ErrorKind::Logon) => {
                 let error = Error::from(outcome.err().expect("it was matched as a failure"));
                 let message = format!("The run is lost. {error}");
@@ -274,32 +241,6 @@ impl Held {
             _ => {}
         }
         Ok(outcome?)
-    }
-
-    /// Never terminates. What is not deleted first would stop the run again.
-    pub async fn let_go(&mut self) {
-        let session = self.lane.session.clone();
-        for id in std::mem::take(&mut self.lane.watchpoints).into_values() {
-            drop(session.call(watchpoints::delete(&id)).await);
-        }
-        if !self.lane.hit.is_post_mortem() {
-            self.lane.set.options.get_or_insert(self.engine.read(|state| state.options(Scope::Debugger)));
-            drop(self.lane.set.clear(&session).await);
-        }
-        let mut outcome = session.call(debuggee::detach()).await;
-        if outcome.as_ref().is_err_and(|error| error.kind == ErrorKind::Refused) && !self.lane.hit.is_post_mortem() {
-            drop(self.lane.set.withdraw(&session).await);
-            for _ in 0..MAX_CONTINUES {
-                outcome = session.call(debuggee::step(&Step::Continue)).await.map(drop);
-                if outcome.is_err() {
-                    break;
-                }
-            }
-        }
-        if let Some(error) = outcome.err().filter(adt::Error::is_passing) {
-            self.engine.warn(format!("The run will be released when its session can be closed. {error}"));
-        }
-        self.end(Ending::Finished);
     }
 
     /// Closing the session also frees a run that SAP still holds for it.
@@ -313,11 +254,18 @@ impl Held {
         }
         self.engine.core.debuggees.lock().remove(&run);
         let was_shown = self.stop().is_some();
+        let unclosed = usize::from(ending == Ending::GivenUp);
         self.engine.change(|state| {
+            state.unclosed_runs += unclosed;
             state.attaching -= usize::from(!was_shown);
             state.end_run(run, ending);
         });
         self.engine.in_background(|engine| async move {
+            let close = async {
+                if patiently(PATIENT_TRIES, || session.close()).await.is_ok() {
+                    engine.change(|state| state.unclosed_runs -= unclosed);
+                }
+            };
             let deferred = async {
                 match engine.read(|state| (state.is_disengage_due, state.is_attached())) {
                     _ if engine.core.closing.is_cancelled() => Ok(()),
@@ -325,7 +273,7 @@ impl Held {
                     _ => engine.sync_if_armed().await,
                 }
             };
-            drop(tokio::join!(patiently(PATIENT_TRIES, || session.close()), deferred));
+            drop(tokio::join!(close, deferred));
         });
     }
 }

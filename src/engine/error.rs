@@ -55,10 +55,10 @@ impl From<adt::Error> for Error {
     fn from(error: adt::Error) -> Self {
         use adt::ErrorKind::*;
         let kind = match error.kind {
-            Unreachable | Tls | Interrupted => Kind::Unreachable,
+            Unreachable | Tls | Interrupted | TimedOut => Kind::Unreachable,
             Logon => Kind::Logon,
             SessionLost => Kind::Lost,
-            Ended | NotAttached => Kind::NotStopped,
+            Ended | NotAttached | GivenUp => Kind::NotStopped,
             Conflict | Displaced => Kind::Conflict,
             NotAuthorized => Kind::NotAuthorized,
             NotFound => Kind::NotFound,

@@ -17,6 +17,7 @@ pub enum Feature {
     WaitingRuns,
     Detach,
     PostMortem,
+    DumpFeed,
 }
 
 impl Feature {
@@ -33,6 +34,7 @@ impl Feature {
             }
             Self::Detach => "This system cannot detach, so a run is released by continuing it with no breakpoints",
             Self::PostMortem => "This system does not let a dumped run be looked at, so only its dump is shown",
+            Self::DumpFeed => "This system does not list dumps",
         }
     }
 }
@@ -61,10 +63,13 @@ impl Engine {
 
     /// As `note_lack`, and the feature is not tried again.
     pub(super) fn avoid(&self, feature: Feature, cause: impl Display) {
-        self.note_lack(feature, cause);
-        if let Some(lack) = self.core.lacks.0.lock().get_mut(&feature) {
-            lack.is_avoided = true;
-        }
+        self.note_lack(feature, &cause);
+        self.avoid_quietly(feature, cause);
+    }
+
+    /// For a feature that the user has not asked for.
+    pub(super) fn avoid_quietly(&self, feature: Feature, cause: impl Display) {
+        self.core.lacks.0.lock().insert(feature, Lack { cause: cause.to_string(), is_avoided: true });
     }
 
     pub(super) fn avoids(&self, feature: Feature) -> bool {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::launch::POST_MORTEM_PATIENCE;
+use super::trigger::POST_MORTEM_PATIENCE;
 use super::{Engine, Error, Kind, Reason, Result, RunId, Source, SourceUri, Stop, StopId};
 
 const MAX_RUNS: usize = 10;

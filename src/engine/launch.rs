@@ -1,21 +1,16 @@
 //! Starting a run. Its request hangs for as long as the run is stopped, so nothing waits for it in line.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
 use super::error::typed;
-use super::{Arming, Dump, Ending, Engine, Error, Kind, Listener, ObjectKind, Result, SourceUri, Target, Test, Wish};
+use super::{Arming, Ending, Engine, Error, Kind, Listener, ObjectKind, Result, SourceUri, Target, Test, Wish};
 use crate::abap::outline::program_entry;
-use crate::adt::unit::{self, Selection};
-use crate::adt::{self, ErrorKind, checkup, runs};
+use crate::adt::unit::Selection;
 use crate::config::Level;
 
-/// A post-mortem reaches the listener a moment after the run's request has failed.
-pub(super) const POST_MORTEM_PATIENCE: Duration = Duration::from_millis(1500);
 const LISTENER_PATIENCE: Duration = Duration::from_secs(15);
-const MAX_OUTPUT_BYTES: usize = 1 << 20;
 const MAX_ENTRIES: usize = 10;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -78,11 +73,6 @@ impl std::fmt::Display for Launch {
     }
 }
 
-enum Answer {
-    Output(String),
-    Tests((Vec<Test>, adt::Verbatim)),
-}
-
 impl Engine {
     /// Listens, and starts the run. Returns when the run has ended; it goes on if the caller stops waiting.
     pub async fn launch(&self, launch: Launch) -> Result<()> {
@@ -109,6 +99,7 @@ impl Engine {
             (state.last_launch, state.is_launched, state.source_epoch) =
                 (Some(launch.clone()), true, state.source_epoch + 1);
             (state.ending, state.output, state.tests, state.launch_epoch) = (None, None, None, state.source_epoch);
+            state.lost_output = None;
             state.log.clear();
             state.runs.iter_mut().for_each(|run| run.is_moving = true);
             Ok(state.runs.iter().map(|run| run.id).collect())
@@ -117,8 +108,12 @@ impl Engine {
         let wait = CancellationToken::new();
         std::mem::replace(&mut *self.core.launch_wait.lock(), wait.clone()).cancel();
         self.owned(move |engine| async move {
+            let mut dump_mark = engine.mark_dumps();
             let outcome = match engine.prepare(&launch, dumped, listen).await {
-                Ok(()) => wait.run_until_cancelled(engine.trigger(&launch)).await.unwrap_or(Ok(())),
+                // A mark that comes after the start could be the run's own dump.
+                Ok(()) => {
+                    wait.run_until_cancelled(engine.trigger(&launch, dump_mark.try_recv().ok())).await.unwrap_or(Ok(()))
+                }
                 Err(error) => Err(error),
             };
             // A newer launch has its own token, and the state is then that one's.
@@ -218,90 +213,5 @@ impl Engine {
             _ => source.procedure(None, "IF_OO_ADT_CLASSRUN~MAIN").map(|main| main.entry_line).into_iter().collect(),
         };
         lines.into_iter().map(|line| (uri.clone(), line)).collect()
-    }
-
-    async fn trigger(&self, launch: &Launch) -> Result<()> {
-        let (session, started) = (&self.core.trigger, jiff::Timestamp::now());
-        let answer = match launch {
-            Launch::Object(source) if source.kind() == ObjectKind::Class => {
-                session.call(runs::class(source.name())).await.map(Answer::Output)
-            }
-            Launch::Object(source) => session.call(runs::program(source.name())).await.map(Answer::Output),
-            Launch::Http(path) => session.call(runs::http_get(path)).await.map(Answer::Output),
-            Launch::Tests { object, only, selection } => session
-                .call(unit::run(only.as_deref().unwrap_or(object.object_uri()), *selection).verbatim())
-                .await
-                .map(Answer::Tests),
-        };
-        let ending = match answer {
-            Ok(answer) => {
-                self.keep(answer);
-                Ending::Finished
-            }
-            Err(error) => self.explain_failure(launch, error, started).await?,
-        };
-        self.change(|state| {
-            if state.ending.is_none() || state.ending == Some(Ending::Finished) {
-                state.ending = Some(ending);
-            }
-        });
-        Ok(())
-    }
-
-    fn keep(&self, answer: Answer) {
-        match answer {
-            Answer::Output(text) => {
-                let kept = &text[..text.floor_char_boundary(MAX_OUTPUT_BYTES)];
-                let cut = if kept.len() < text.len() { "\n[cut here: the output passes 1 MiB]" } else { "" };
-                self.change(|state| state.output = Some(format!("{kept}{cut}").into()));
-                self.tell("the run has ended");
-            }
-            Answer::Tests((tests, answer)) => {
-                self.tell(format!("tests: {}", unit::summary(&tests)));
-                self.change(|state| (state.tests, state.tests_answer) = (Some(tests.into()), answer));
-            }
-        }
-    }
-
-    /// A dump and a terminated run both answer with an error page.
-    async fn explain_failure(&self, launch: &Launch, error: adt::Error, started: jiff::Timestamp) -> Result<Ending> {
-        match error.kind {
-            ErrorKind::ServerPage => {}
-            ErrorKind::Interrupted | ErrorKind::Unreadable => {
-                let message = format!("The answer of the run is lost, and the run was not started again. {error}");
-                self.warn(message.clone());
-                let was_seen =
-                    self.read(|state| state.ending.is_some() || !state.runs.is_empty() || state.attaching > 0);
-                return Ok(if was_seen { Ending::Finished } else { Ending::Lost(message) });
-            }
-            ErrorKind::NotFound => {
-                let error = Error::new(Kind::NotFound, format!("SAP cannot run {launch}. {error}"));
-                return Err(match launch {
-                    Launch::Object(source) if source.kind() == ObjectKind::Class => {
-                        self.name_missing(checkup::CLASS_RUN, error).await
-                    }
-                    Launch::Object(_) => self.name_missing(checkup::PROGRAM_RUN, error).await,
-                    Launch::Tests { .. } => self.name_missing(checkup::UNIT_TESTS, error).await,
-                    Launch::Http(_) => error,
-                });
-            }
-            _ => return Err(error.into()),
-        }
-        let is_explained = |state: &super::Snapshot| state.dump().is_some() || state.ending == Some(Ending::Terminated);
-        let patience = if self.read(|state| state.listener.is_on()) { POST_MORTEM_PATIENCE } else { Duration::ZERO };
-        self.wait_until(patience, is_explained).await;
-        if self.read(|state| state.ending == Some(Ending::Terminated)) {
-            return Ok(Ending::Terminated);
-        }
-        let message = error.message.replacen("The server answered 500", "The run failed:", 1);
-        self.change(|state| (state.output, state.has_launch_failed) = (Some(message.as_str().into()), true));
-        let dump: Option<Arc<Dump>> = match self.read(|state| state.dump().cloned()) {
-            None => self.dump_since(started).await.map(Arc::new),
-            known => known,
-        };
-        if dump.is_none() {
-            self.warn(message);
-        }
-        Ok(dump.map_or(Ending::Finished, Ending::Dumped))
     }
 }

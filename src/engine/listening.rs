@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use tokio_util::task::AbortOnDropHandle;
 
+use super::fallbacks::Feature;
 use super::{Engine, Listener, Result, back_off};
 use crate::adt::listener::{self, Mode};
 use crate::adt::{self, Connection, ErrorKind, Identity, Session};
@@ -152,7 +153,7 @@ impl Engine {
                 pauses = back_off();
             }
             match error.kind {
-                ErrorKind::ServerPage if started.elapsed() > LONG_POLL => {}
+                ErrorKind::ServerPage | ErrorKind::TimedOut if started.elapsed() > LONG_POLL => {}
                 _ if error.is_passing() => match self.recover(&identity, error, &mut pauses).await {
                     Ok(()) => {
                         self.change(|state| state.listener = Listener::On);
@@ -175,8 +176,14 @@ impl Engine {
     /// The poll that broke may have carried a hit, which SAP does not report twice.
     async fn catch_missed(self, identity: Identity) {
         self.await_registration().await;
-        let waiting =
-            super::debuggee::patiently(4, || self.core.control.call(listener::waiting())).await.unwrap_or_default();
+        let waiting = match super::debuggee::patiently(4, || self.core.control.call(listener::waiting())).await {
+            Ok(waiting) => waiting,
+            Err(error) if error.is_refusal() || error.kind == ErrorKind::Unreadable => {
+                return self.note_lack(Feature::WaitingRuns, error);
+            }
+            // The network is away again, and the next recovery asks anew.
+            Err(_) => return,
+        };
         let is_wanted =
             identity.mode == Mode::User && self.read(|state| state.listener.is_on() && state.identity == identity);
         waiting

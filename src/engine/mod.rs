@@ -18,6 +18,7 @@ mod frames;
 mod globals;
 mod hints;
 mod history;
+mod includes;
 mod inspect;
 mod launch;
 mod leftovers;
@@ -27,6 +28,7 @@ mod permission;
 mod preferences;
 mod reading;
 mod recording_file;
+mod release;
 mod retrospect;
 mod saved;
 mod shutdown;
@@ -37,6 +39,7 @@ mod table;
 mod table_cells;
 mod table_rows;
 mod trace;
+mod trigger;
 mod values;
 
 use std::collections::HashMap;
@@ -107,6 +110,7 @@ struct Core {
     debuggees: Mutex<HashMap<RunId, debuggee::Shared>>,
     features: OnceCell<repository::Features>,
     lacks: fallbacks::Lacks,
+    includes: includes::Includes,
     sources: sources::Cache,
     /// Variables that someone has open, and that every step therefore brings along.
     followed: Mutex<reading::Wanted>,
@@ -138,6 +142,7 @@ impl Engine {
             debuggees: Mutex::default(),
             features: OnceCell::new(),
             lacks: fallbacks::Lacks::default(),
+            includes: includes::Includes::default(),
             sources: sources::Cache::default(),
             followed: Mutex::default(),
             launch_wait: Mutex::default(),

@@ -5,14 +5,16 @@ use std::time::Instant;
 
 use super::arrival::{Seen, Verdict};
 use super::debuggee::{Held, PATIENT_TRIES, patiently};
+use super::fallbacks::Feature;
 use super::state::Answers;
-use super::{Dump, Ending, Engine, Error, Kind, Place, Reason, Result, Run, Step, Stop, StopId, back_off};
+use super::{Ending, Engine, Error, Kind, Place, Reason, Result, Run, Step, Stop, StopId, back_off};
 use crate::adt::debuggee::Arrival;
-use crate::adt::{self, ErrorKind, dumps};
+use crate::adt::{self, ErrorKind};
 use crate::config::Level;
 
 const OLD_RELEASE: &str = "SAP took the attach, but has no run in the session. The likely cause is a release below 7.51, \
                            which ignores stateful HTTP sessions, or a proxy that drops the sap-contextid cookie.";
+const POST_MORTEM_TRIES: usize = 3;
 
 impl Engine {
     /// Returns at the next stop or at the end of the run. The move goes on if the caller stops waiting.
@@ -79,6 +81,8 @@ impl Held {
         };
         let seen = match (seen, &attached) {
             (Ok(seen), _) => seen,
+            (Err(error), _) if error.kind == ErrorKind::GivenUp => return self.end(Ending::GivenUp),
+            (Err(error), _) if self.lane.hit.is_post_mortem() => return self.end_as_dump(error).await,
             (Err(error), Ok(_)) if error.kind == ErrorKind::NotAttached => {
                 return self.end(Ending::Lost(OLD_RELEASE.into()));
             }
@@ -117,7 +121,8 @@ impl Held {
         }
         self.read_globals_at(&mut stop).await;
         self.open_structures(&mut stop).await;
-        let dump = if is_dump { Some(self.dump(&stop).await.into()) } else { None };
+        let dump =
+            if is_dump { Some(self.engine.dump_of(&self.lane.hit, stop.bare_dump().place).await.into()) } else { None };
         self.engine.tell(format!(
             "a run of {user} {} at {}",
             if is_dump { "dumped" } else { "stopped" },
@@ -138,23 +143,24 @@ impl Held {
             may_change,
             answers,
         };
+        let away = self.engine.runs_away();
         self.engine.change(|state| {
             state.attaching -= 1;
-            state.add_run(run);
+            state.add_run(run, &away);
         });
         if !is_dump {
             drop(self.arm().await);
         }
     }
 
-    async fn dump(&self, stop: &Stop) -> Dump {
-        let known = Dump { id: dumps::id_in(&self.lane.hit.dump_uri), ..stop.bare_dump() };
-        let detail = if known.id.is_empty() {
-            None
-        } else {
-            self.engine.core.control.call(dumps::detail(known.clone())).await.ok()
-        };
-        detail.map_or(known.clone(), |detail| Dump { place: known.place.or(detail.place.clone()), ..detail })
+    /// For a post-mortem that cannot be attached or read.
+    async fn end_as_dump(&mut self, cause: adt::Error) {
+        self.engine.note_lack(Feature::PostMortem, cause);
+        let hit = self.lane.hit.clone();
+        // If this fails too, SAP drops the run by itself.
+        drop(self.lane.session.call(adt::debuggee::dismiss(&hit.debuggee_id)).await);
+        let dump = self.engine.dump_of(&hit, Place::parse(&hit.uri)).await;
+        self.end(Ending::Dumped(dump.into()));
     }
 
     async fn travel(&mut self, step: Step) -> Result<()> {
@@ -222,7 +228,8 @@ impl Held {
     }
 
     async fn send(&mut self, step: &Step) -> Result<Option<(Stop, Verdict)>> {
-        let (moved, seen) = self.step_and_look(step).await;
+        let step = self.engine.spelled_step(step).await;
+        let (moved, seen) = self.step_and_look(&step).await;
         self.settle(moved, seen).await
     }
 
@@ -233,7 +240,9 @@ impl Held {
         seen: adt::Result<Seen>,
     ) -> Result<Option<(Stop, Verdict)>> {
         let seen = match (&moved, seen) {
-            (Err(error), _) if matches!(error.kind, ErrorKind::Ended | ErrorKind::Logon) => Err(error.clone()),
+            (Err(error), _) if matches!(error.kind, ErrorKind::Ended | ErrorKind::Logon | ErrorKind::GivenUp) => {
+                Err(error.clone())
+            }
             (Err(error), _) if matches!(error.kind, ErrorKind::Unreachable | ErrorKind::Tls) => {
                 return Err(error.clone().into());
             }
@@ -249,6 +258,10 @@ impl Held {
                 Ok(Some((Stop { reason: Reason::Recovered, ..stop }, Verdict::Stop)))
             }
             (Err(refusal), Ok(_)) => Err(refusal.into()),
+            (_, Err(error)) if error.kind == ErrorKind::GivenUp => {
+                self.end(Ending::GivenUp);
+                Ok(None)
+            }
             // Some releases report the end of a run only as a session with nothing attached.
             (_, Err(error)) if matches!(error.kind, ErrorKind::Ended | ErrorKind::NotAttached) => {
                 self.end(Ending::Finished);
@@ -262,13 +275,15 @@ impl Held {
     }
 
     async fn look_patiently(&mut self) -> adt::Result<Seen> {
-        for (tries, pause) in back_off().take(PATIENT_TRIES).enumerate() {
+        // A dumped run is not worth minutes of waiting: its dump tells most.
+        let max_tries = if self.lane.hit.is_post_mortem() { POST_MORTEM_TRIES } else { PATIENT_TRIES };
+        for (tries, pause) in back_off().take(max_tries).enumerate() {
             match self.look().await {
                 Err(error) if error.is_passing() && (error.kind != ErrorKind::SessionLost || tries == 0) => {
                     if tries == 3 {
                         self.engine.warn(format!("Trying to reach the run again. {error}"));
                     }
-                    if self.engine.core.closing.run_until_cancelled(tokio::time::sleep(pause)).await.is_none() {
+                    if self.engine.core.closing.run_until_cancelled(self.lane.session.pause(pause)).await.is_none() {
                         return Err(error);
                     }
                 }

@@ -11,6 +11,8 @@ const PATIENCE: Duration = Duration::from_secs(5);
 const RELEASE_PATIENCE: Duration = Duration::from_millis(2500);
 /// Logging off may cut a released run short, so it gets a moment to end.
 const RUN_PATIENCE: Duration = Duration::from_millis(3500);
+const RUN_LEFT: &str =
+    "A run was moving and could not be released. If it stops again, SAP frees it within ten minutes.";
 
 impl Engine {
     /// Releases runs, and removes breakpoints, listener and sessions. Gives what it could not finish.
@@ -21,12 +23,7 @@ impl Engine {
         self.save_last_source();
         self.stop_polling();
         let runs = self.core.debuggees.lock().keys().copied().collect();
-        if timeout_at(start + RELEASE_PATIENCE, self.release_runs(runs)).await.is_err() {
-            left.push(
-                "A run was moving and could not be released. If it stops again, SAP frees it within ten minutes."
-                    .into(),
-            );
-        }
+        let are_released = timeout_at(start + RELEASE_PATIENCE, self.release_runs(runs)).await.is_ok();
         let problem = match timeout_at(start + PATIENCE, patiently(4, || self.disengage())).await {
             Ok(outcome) => outcome.err().map(|error| error.message),
             Err(_) => Some("The system did not answer in time.".into()),
@@ -49,6 +46,9 @@ impl Engine {
         };
         // Tasks close the sessions of their runs, and may still use the others.
         drop(timeout_at(start + PATIENCE - Duration::from_secs(1), self.core.tasks.wait()).await);
+        if !are_released || self.read(|state| state.unclosed_runs > 0) {
+            left.insert(0, RUN_LEFT.into());
+        }
         if timeout_at(start + PATIENCE, close).await.is_err() && left.is_empty() {
             left.push("The system did not answer the logoff in time. It ends idle sessions by itself.".into());
         }

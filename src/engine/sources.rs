@@ -101,14 +101,13 @@ impl Engine {
             cell
         };
         let fetch = || async {
-            let text =
-                self.core.control.call(repository::source(uri)).await.map_err(|error| match Error::from(error) {
-                    Error { kind: Kind::NotFound, .. } => Error::new(
-                        Kind::NotFound,
-                        format!("{} has no active source on this system. Check the name.", uri.title()),
-                    ),
-                    other => other,
-                })?;
+            let text = self.fetch_source(uri).await.map_err(|error| match Error::from(error) {
+                Error { kind: Kind::NotFound, .. } => Error::new(
+                    Kind::NotFound,
+                    format!("{} has no active source on this system. Check the name.", uri.title()),
+                ),
+                other => other,
+            })?;
             let uri = uri.clone();
             tokio::task::spawn_blocking(|| Source::new(uri, text).into()).await.map_err(|_| Error::closing())
         };

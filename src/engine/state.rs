@@ -67,6 +67,8 @@ impl Listener {
 pub enum Ending {
     Finished,
     Terminated,
+    /// It was released while it moved, so how it ends is not known.
+    GivenUp,
     Dumped(Arc<Dump>),
     Lost(String),
 }
@@ -130,8 +132,12 @@ pub struct Snapshot {
     pub(super) launch_epoch: u64,
     /// The run that has ended last since the last launch, and when.
     pub(super) last_ended: Option<(RunId, Instant)>,
-    /// The id of the last dump from before the last launch.
+    /// The id of the last dump that was shown before the last launch.
     pub(super) earlier_dump: Option<String>,
+    /// Why there is no output, if the answer to the last launch was lost.
+    pub lost_output: Option<Arc<str>>,
+    /// How many runs have been given up whose sessions are not closed yet.
+    pub(super) unclosed_runs: usize,
     /// Whether the last launch was answered with an error page.
     pub has_launch_failed: bool,
     pub activity: VecDeque<Arc<Activity>>,
@@ -207,9 +213,13 @@ impl Snapshot {
         self.runs.iter().any(|run| run.dump.is_none())
     }
 
-    /// Whether any run is attached that can still move, shown or not.
+    /// How many runs are attached that can still move, shown or not.
+    pub(super) fn attached(&self) -> usize {
+        self.runs.iter().filter(|run| run.dump.is_none()).count() + self.attaching
+    }
+
     pub(super) fn is_attached(&self) -> bool {
-        self.holds_live_run() || self.attaching > 0
+        self.attached() > 0
     }
 
     pub fn run_at(&self, stop: StopId) -> Result<&Run> {
@@ -252,11 +262,13 @@ impl Snapshot {
         }
     }
 
-    /// A new run waits behind the live ones, but goes before those that have dumped.
-    pub(super) fn add_run(&mut self, run: Run) {
-        let place = if self.holds_live_run() { self.runs.len() } else { 0 };
+    /// A new run waits behind the live ones, but goes before those that have dumped or are `away` for long.
+    pub(super) fn add_run(&mut self, run: Run, away: &[RunId]) {
+        let has_to_wait = self.runs.iter().any(|held| held.dump.is_none() && !away.contains(&held.id));
+        let place = if has_to_wait { self.runs.len() } else { 0 };
         if self.runs.is_empty() && !self.is_launched {
             (self.output, self.tests, self.has_launch_failed) = (None, None, false);
+            self.lost_output = None;
         }
         self.runs.insert(place, run);
         self.ending = None;
@@ -307,7 +319,7 @@ mod tests {
                     0 => {
                         let (id, stop) = (state.next_run_id(), stop(&mut state));
                         let (user, since) = (String::new(), Instant::now());
-                        state.add_run(Run { id, user, since, is_moving: false, stop, dump: None, is_non_exclusive: false, may_change: true, answers: Answers::default() });
+                        state.add_run(Run { id, user, since, is_moving: false, stop, dump: None, is_non_exclusive: false, may_change: true, answers: Answers::default() }, &[]);
                         prop_assert_eq!(state.runs[0].id, shown.unwrap_or(id));
                     }
                     1 if state.begin_move(StopId(number.into())).is_ok() => {

@@ -154,11 +154,9 @@ impl Held {
         let mut stops = Vec::new();
         for (moved, look) in parts {
             let (moved, seen) = (answers.take(moved), self.take_look(look, &mut answers));
-            let failure = moved
-                .as_ref()
-                .err()
-                .or(seen.as_ref().err())
-                .filter(|error| count > 1 && ![ErrorKind::Ended, ErrorKind::Unreachable].contains(&error.kind));
+            let failure = moved.as_ref().err().or(seen.as_ref().err()).filter(|error| {
+                count > 1 && ![ErrorKind::Ended, ErrorKind::Unreachable, ErrorKind::GivenUp].contains(&error.kind)
+            });
             // The steps after a failed one have run too, so only a fresh look tells where the run is.
             let (moved, seen) =
                 match failure.map(|error| adt::Error::new(ErrorKind::Interrupted, error.message.clone())) {

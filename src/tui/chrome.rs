@@ -59,6 +59,9 @@ impl App {
         if self.state.has_launch_failed {
             return Verdict::Failed;
         }
+        if self.state.lost_output.is_some() || self.state.ending == Some(Ending::GivenUp) {
+            return Verdict::Skipped;
+        }
         self.state.tests.as_deref().map_or(Verdict::Passed, crate::adt::unit::verdict)
     }
 
@@ -79,6 +82,8 @@ impl App {
                 state.last_launch.as_ref().map(ToString::to_string).unwrap_or_default()
             }
             (Phase::Finished, _) if state.ending == Some(Ending::Terminated) => "terminated".into(),
+            (Phase::Finished, _) if state.ending == Some(Ending::GivenUp) => "released while it moved".into(),
+            (Phase::Finished, _) if state.lost_output.is_some() => "its output is lost".into(),
             (Phase::Finished, _) => state.tests.as_deref().map(crate::adt::unit::summary).unwrap_or_default(),
             _ => String::new(),
         }

@@ -1,6 +1,7 @@
 //! Checks against traffic recorded from real systems. The recordings are not part of the project, so these tests are
 //! ignored unless asked for. `ABAPDBG_CAPTURES` names their folder.
 
+mod field;
 mod reading;
 mod shapes;
 
@@ -15,9 +16,17 @@ fn folder() -> PathBuf {
         .map_or(concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/captures").into(), Into::into)
 }
 
+/// The recordings of what the client does.
 fn names() -> Vec<String> {
-    let files = std::fs::read_dir(folder()).expect("the captures are missing: set ABAPDBG_CAPTURES").flatten();
-    files.filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".json")?.to_owned())).collect()
+    let mut names = Vec::new();
+    for prefix in ["", "field/"] {
+        let files = std::fs::read_dir(folder().join(prefix)).expect("the captures are missing: set ABAPDBG_CAPTURES");
+        for file in files.flatten() {
+            names
+                .extend(file.file_name().to_string_lossy().strip_suffix(".json").map(|name| format!("{prefix}{name}")));
+        }
+    }
+    names
 }
 
 fn capture(name: &str) -> Value {

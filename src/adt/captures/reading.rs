@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{capture, names, recorded};
+use super::{capture, field, names, recorded};
 use crate::adt::batch::Batch;
 use crate::adt::breakpoints::{self, Options, Row};
 use crate::adt::debuggee::{self, Step};
@@ -12,11 +12,11 @@ use crate::adt::{
 };
 
 /// Keeps track of the recordings that no check has read yet.
-struct Unread(BTreeSet<String>);
+pub struct Unread(BTreeSet<String>);
 
 impl Unread {
     #[track_caller]
-    fn read<T>(&mut self, name: &str, call: Call<T>) -> T {
+    pub fn read<T>(&mut self, name: &str, call: Call<T>) -> T {
         self.0.remove(name);
         call.read(&recorded(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
     }
@@ -55,7 +55,7 @@ fn values(variables: &[Variable]) -> Vec<&str> {
 #[ignore = "needs the recordings"]
 fn every_recording_is_read_to_the_right_values() {
     let mut unread = Unread(names().into_iter().collect());
-    for check in [failures, browsing, arming, moving, reading_variables, watching, tests_and_dumps] {
+    for check in [failures, browsing, arming, moving, reading_variables, watching, tests_and_dumps, field::check] {
         check(&mut unread);
     }
     assert!(unread.0.is_empty(), "no check reads {:?}", unread.0);
@@ -289,7 +289,7 @@ fn tests_and_dumps(unread: &mut Unread) {
         ("Expected [43] Actual [42]", Some(17))
     );
 
-    let listed = unread.read("dumps-feed-trimmed", dumps::list("", 3)).remove(0);
+    let listed = unread.read("dumps-feed-trimmed", dumps::feed("", 3)).dumps.remove(0);
     assert_eq!(
         [&listed.error, &listed.user, &listed.time],
         ["SAPSQL_PARSE_ERROR", "DEVELOPER", "2026-08-11T12:34:47Z"]

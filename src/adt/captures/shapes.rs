@@ -93,7 +93,7 @@ async fn the_sandbox_answers_in_the_shape_of_the_recordings() {
     )
     .await;
     all.ask("016-trigger-classrun", &control, runs::class("ZCL_DUMP")).await;
-    let dump = all.ask("dumps-feed-trimmed", &control, dumps::list(sandbox::USER, 3)).await.unwrap().remove(0);
+    let dump = all.ask("dumps-feed-trimmed", &control, dumps::feed(sandbox::USER, 3)).await.unwrap().dumps.remove(0);
     all.ask("dumps-detail", &control, dumps::detail(dump)).await;
     all.ask("011-csrf-fetch-a", &control, breakpoints::statements()).await;
     all.ask("012-bp-reject-comment-line", &control, set(line(28))).await;

@@ -205,6 +205,7 @@ async fn run_to_end(context: &Context, launch: Launch) -> Result<Snapshot> {
         (_, Some(Ending::Terminated)) if state.tests.is_none() => {
             Err(Error::new(Kind::Refused, "The run was terminated."))
         }
+        _ if let Some(cause) = &state.lost_output => Err(Error::new(Kind::Unreachable, &**cause)),
         _ => Ok(state),
     }
 }

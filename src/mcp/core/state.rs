@@ -81,6 +81,10 @@ impl Context {
         let is_over = !state.is_launched && (state.run().is_none() || state.phase() == Phase::Dumped);
         let message = match (state.phase(), &state.ending) {
             (_, Some(Ending::Lost(reason))) if state.run().is_none() => Some(reason.clone()),
+            (Phase::Finished, Some(Ending::GivenUp)) => {
+                Some("The run was moving, and has been released without waiting for it. Its end is not known.".into())
+            }
+            (Phase::Finished, _) if state.lost_output.is_some() => state.lost_output.as_deref().map(Into::into),
             _ if state.is_replay => Some("This is a recording. Call history for its stops.".into()),
             (Phase::Running, _) => Some("It has not stopped or ended yet. Call wait.".into()),
             (Phase::Listening, _) => {
@@ -99,7 +103,11 @@ impl Context {
         let log =
             state.log.iter().skip(state.log.len().saturating_sub(new_lines.min(MAX_LOG_LINES))).map(|line| &line.text);
         let more = json!({
-            "reason": (state.run().is_none() && state.ending == Some(Ending::Terminated)).then_some("terminated"),
+            "reason": match state.ending.as_ref().filter(|_| state.run().is_none()) {
+                Some(Ending::Terminated) => Some("terminated"),
+                Some(Ending::GivenUp) => Some("released"),
+                _ => None,
+            },
             "dump": match state.dump() { Some(dump) => self.dump(dump).await, None => Value::Null },
             "output": state.output.as_ref().filter(|_| is_over),
             "tests": match state.tests.as_ref().filter(|_| is_over) { Some(tests) => self.tests(tests).await, None => Value::Null },
@@ -206,7 +214,7 @@ impl Context {
     }
 
     pub(super) async fn dump(&self, dump: &Dump) -> Value {
-        let Dump { id, error, exception, text, program, user, time, place } = dump;
+        let Dump { id, error, exception, text, program, user, time, place, .. } = dump;
         let mut result = json!({"id": id, "error": error, "exception": exception, "text": text, "program": program, "user": user, "time": time});
         result.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| *value != ""));
         merged(result, present(json!({"location": self.place(place.as_ref()).await})))

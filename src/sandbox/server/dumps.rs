@@ -58,7 +58,8 @@ impl Server {
                 let wanted = dumps.iter().rev().filter(|entry| query.is_empty() || query.contains(&entry.user));
                 let top = request.optional("$top").parse().unwrap_or(50);
                 let entries = wanted.take(top).map(|entry| entry.in_feed(self.is_old()));
-                Ok(Response::typed("application/atom+xml;type=feed", element("atom:feed").children(entries)))
+                let feed = element("atom:feed").field("atom:updated", format!("{:.0}", jiff::Timestamp::now()));
+                Ok(Response::typed("application/atom+xml;type=feed", feed.children(entries)))
             }
             ["dump", ..] if self.is_old() => Err(not_found(&request.path)),
             ["dump", key] => {

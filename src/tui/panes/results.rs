@@ -28,6 +28,7 @@ impl App {
                     Item::Output(end - line.len()..end - line.len() + line.trim_end().len())
                 }));
             }
+            _ if let Some(cause) = &self.state.lost_output => rows.extend(self.notes(Pane::Output, cause)),
             _ if rows.is_empty() => {
                 rows = self.notes(Pane::Output, "The output of a run that is started here appears when the run ends.")
             }

@@ -28,10 +28,14 @@ pub enum Verdict {
     /// Sends this request in its place.
     Forward(Request),
     Rewrite(Box<dyn FnOnce(&mut Answer) + Send>),
+    /// Both of the last two.
+    Translate(Request, Box<dyn FnOnce(&mut Answer) + Send>),
     /// The connection breaks before the sandbox has the request, after it has acted, or halfway through its answer.
     DropRequest,
     DropAnswer,
     HalfAnswer,
+    /// The sandbox never gets the request, and the client never an answer.
+    Hang,
 }
 
 type Rule = Arc<dyn Fn(&Request) -> Verdict + Send + Sync>;
@@ -204,17 +208,20 @@ fn serve(mut stream: TcpStream, shared: &Mutex<Shared>) -> Option<()> {
     if !matches!(&verdict, Verdict::Answer(answer) if answer.status == 403) {
         shared.lock().executable.push(request.clone());
     }
+    let rewritten = |request: &Request, rewrite: Box<dyn FnOnce(&mut Answer) + Send>| {
+        let mut answer = forward(request, &upstream)?;
+        rewrite(&mut answer);
+        Some(answer.bytes())
+    };
     let bytes = match verdict {
         Verdict::Pass => forward(&request, &upstream)?.bytes(),
         Verdict::Forward(other) => forward(&other, &upstream)?.bytes(),
         Verdict::Raw(bytes) => bytes,
         Verdict::Answer(answer) => answer.bytes(),
-        Verdict::Rewrite(rewrite) => {
-            let mut answer = forward(&request, &upstream)?;
-            rewrite(&mut answer);
-            answer.bytes()
-        }
+        Verdict::Rewrite(rewrite) => rewritten(&request, rewrite)?,
+        Verdict::Translate(other, rewrite) => rewritten(&other, rewrite)?,
         Verdict::DropRequest => return None,
+        Verdict::Hang => return stream.read(&mut [0]).ok().map(drop),
         Verdict::DropAnswer => return forward(&request, &upstream).map(drop),
         Verdict::HalfAnswer => {
             let answer = forward(&request, &upstream)?;
