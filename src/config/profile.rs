@@ -89,12 +89,8 @@ impl Config {
         let mut profile =
             Profile::new("", System { url, user, client, language, insecure, ..System::default() }, Path::new(""))?;
         profile.name = profile.url.host_str().unwrap_or_default().into();
-        let mut configured = self.systems.keys().filter_map(|name| self.profile(name).ok());
-        // With no client named, the system chooses one, which may be the productive one.
-        let may_be_same =
-            |client: &Option<String>| client.is_none() || profile.client.is_none() || *client == profile.client;
         profile.is_production =
-            configured.any(|known| known.is_production && known.url == profile.url && may_be_same(&known.client));
+            self.systems.values().any(|system| system.production && may_be(system, &profile, self.folder()));
         Ok(profile)
     }
 }
@@ -163,6 +159,25 @@ impl Profile {
         let key = format!("{host}_{port}_{}_{}", self.client.as_deref().unwrap_or_default(), self.user);
         key.to_lowercase().replace(|c: char| !c.is_alphanumeric() && c != '.' && c != '-', "_")
     }
+}
+
+/// Whether a system of the config may be the one that `profile` names. Its entry may have flaws, and what cannot be
+/// read in it is taken to match: a guard must not fail open.
+fn may_be(system: &System, profile: &Profile, folder: &Path) -> bool {
+    let mut url = system.url.trim().to_owned();
+    if url.is_empty() {
+        let key = system.service_key.as_ref().and_then(|file| ServiceKey::read(&folder.join(typed_path(file))).ok());
+        url = key.map(|key| key.url).unwrap_or_default();
+    }
+    let Some(url) = Url::parse(&url).ok().filter(Url::has_host) else { return true };
+    let is_same_address = url.origin() == profile.url.origin() && base_url(&url).path() == profile.url.path();
+    let in_url =
+        url.query_pairs().find(|(key, _)| key.eq_ignore_ascii_case("sap-client")).map(|(_, value)| value.into());
+    let clients = [system.client.clone(), in_url].into_iter().flatten().filter(|client| !client.trim().is_empty());
+    let clients: Vec<_> = clients.map(|client| three_digits(client.trim()).ok()).collect();
+    // With no client named, the system chooses one, which may be the productive one.
+    let is_unnamed = profile.client.is_none() || clients.is_empty() || clients.contains(&None);
+    is_same_address && (is_unnamed || clients.contains(&profile.client))
 }
 
 fn typed_url(text: &str) -> Result<Url> {
