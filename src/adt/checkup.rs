@@ -101,14 +101,13 @@ pub async fn reach(connection: &Connection) -> Vec<Check> {
     vec![reached, tls]
 }
 
-/// The steps from the logon on, up to the first that fails.
-pub async fn examine(connection: &Arc<Connection>, identity: &Identity) -> Vec<Check> {
-    let (plain, stateful) = (Session::new(connection, Lane::Stateless), Session::new(connection, Lane::Stateful));
+/// The steps from the logon on, up to the first that fails. The caller logs `plain` off.
+pub async fn examine(connection: &Arc<Connection>, plain: &Session, identity: &Identity) -> Vec<Check> {
+    let stateful = Session::new(connection, Lane::Stateful);
     let mut checks = Vec::new();
-    let failure = steps(&plain, &stateful, identity, &mut checks).await.err();
+    let failure = steps(plain, &stateful, identity, &mut checks).await.err();
     checks.extend(failure);
     drop(stateful.close().await);
-    drop(plain.close_last().await);
     checks
 }
 

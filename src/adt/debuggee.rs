@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::call::{Call, ROOT, Request, Response, XML};
 use super::listener::Identity;
 use super::uri::Place;
-use super::verbatim::Verbatim;
+use super::verbatim::{Element, Verbatim};
 use super::watchpoints::Watchpoint;
 use super::xml::{self, DEBUGGER_NAMESPACE, List};
 
@@ -42,7 +42,7 @@ impl Arrival {
     fn read(response: &Response, root: &str) -> super::Result<Self> {
         let answer = Verbatim::from(response.body.as_str());
         // The element has both `name` and `adtcore:name`, which serde cannot tell apart.
-        let document = response.body.contains("ExceptionOccurred").then(|| answer.root()).unwrap_or_default();
+        let document = if response.body.contains("ExceptionOccurred") { answer.root() } else { Element::default() };
         let exception = document.at("ExceptionOccurred").first().and_then(|element| {
             let (_, class) = element.attributes.iter().find(|(name, value)| name == "name" && !value.is_empty())?;
             Some(Exception { class: class.clone(), raised_at: Place::parse(element.attribute("uri")) })

@@ -7,12 +7,12 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::Shared;
 use super::system::{Chosen, endpoint};
+use super::{Shared, trial};
 use crate::adt::checkup::{self, Check, STEPS, Status};
-use crate::adt::{Connection, Credentials, har, logon};
-use crate::config::{Asking, Choice, Config, write_private};
-use crate::engine;
+use crate::adt::{Connection, Credentials, Lane, Session, har, logon};
+use crate::config::{Asking, Choice, Config, Profile, write_private};
+use crate::engine::{self, trial::Tried};
 use crate::tui::clean;
 
 #[derive(clap::Args)]
@@ -26,6 +26,12 @@ pub struct Arguments {
     /// Keep all bodies in that file, such as error pages
     #[arg(long, requires = "har")]
     with_values: bool,
+    /// Also debug this class or program once, and report what works on this system
+    #[arg(long = "try", value_name = "OBJECT:LINE", value_parser = trial::place)]
+    place: Option<(String, u32)>,
+    /// Do not ask before running it
+    #[arg(long, short, requires = "place")]
+    yes: bool,
 }
 
 #[derive(Default)]
@@ -33,7 +39,15 @@ struct Findings {
     system: String,
     url: String,
     checks: Vec<Check>,
+    tried: Vec<Tried>,
     connections: Vec<Arc<Connection>>,
+}
+
+/// A system that has been logged on to.
+struct Reached {
+    profile: Profile,
+    connection: Arc<Connection>,
+    session: Session,
 }
 
 impl Findings {
@@ -42,8 +56,7 @@ impl Findings {
     }
 
     /// Fails if the profile cannot be used.
-    async fn gather(&mut self, shared: &Shared) -> Result<()> {
-        let chosen = Chosen::new(shared, &Config::load(shared.config.as_deref())?)?;
+    async fn gather(&mut self, chosen: &Chosen, shared: &Shared) -> Result<Option<Reached>> {
         let mut profile = chosen.profile()?;
         let (endpoint, stranger) = (endpoint(&profile)?, Connection::new(endpoint(&profile)?, Credentials::None));
         (self.system, self.url) = (profile.name.clone(), profile.url.as_str().trim_end_matches('/').into());
@@ -59,7 +72,7 @@ impl Findings {
         }
         self.connections.push(stranger);
         if !self.is_sound() {
-            return Ok(());
+            return Ok(None);
         }
         let logged_on = async {
             let connection = Connection::new(endpoint, chosen.credentials(&profile, Asking::IfNeeded).await?);
@@ -69,13 +82,17 @@ impl Findings {
             }
             anyhow::Ok(connection)
         };
-        match logged_on.await {
-            Ok(connection) => self
-                .checks
-                .extend(checkup::examine(&connection, &engine::saved_identity(&profile, &chosen.store)?).await),
-            Err(error) => self.checks.push(Check::failed("logon", format!("{error:#}"))),
-        }
-        Ok(())
+        let connection = match logged_on.await {
+            Ok(connection) => connection,
+            Err(error) => {
+                self.checks.push(Check::failed("logon", format!("{error:#}")));
+                return Ok(None);
+            }
+        };
+        let session = Session::new(&connection, Lane::Stateless);
+        let identity = engine::saved_identity(&profile, &chosen.store)?;
+        self.checks.extend(checkup::examine(&connection, &session, &identity).await);
+        Ok(Some(Reached { profile, connection, session }))
     }
 
     fn text(&self) -> String {
@@ -89,21 +106,52 @@ impl Findings {
     }
 }
 
-pub async fn run(Arguments { json, har, with_values }: Arguments, shared: Shared) -> Result<()> {
+pub async fn run(Arguments { json, har, with_values, place, yes }: Arguments, shared: Shared) -> Result<()> {
     let mut findings = Findings::default();
-    if let Err(error) = findings.gather(&shared).await {
-        findings.checks.insert(0, Check::failed("config", format!("{error:#}")));
+    let chosen = Config::load(shared.config.as_deref()).and_then(|config| Chosen::new(&shared, &config));
+    if let (Ok(chosen), Some(_)) = (&chosen, &place) {
+        trial::refuse_production(chosen)?;
     }
+    let gathered = match chosen {
+        Ok(chosen) => findings.gather(&chosen, &shared).await.map(|reached| Some((chosen, reached?))),
+        Err(error) => Err(error),
+    };
+    let reached = gathered.unwrap_or_else(|error| {
+        findings.checks.insert(0, Check::failed("config", format!("{error:#}")));
+        None
+    });
     let skipped: Vec<_> =
         STEPS.into_iter().filter(|step| findings.checks.iter().all(|check| check.name != *step)).collect();
     findings.checks.extend(skipped.into_iter().map(|step| Check::new(step, Status::Skipped, "not checked", "")));
-    let Findings { system, url, checks, connections } = &findings;
-    let report = json!({"ok": findings.is_sound(), "system": system, "url": url, "checks": checks});
-    write!(std::io::stdout(), "{}", if json { format!("{report:#}\n") } else { findings.text() })?;
+    if !json {
+        write!(std::io::stdout(), "{}", findings.text())?;
+    }
+
+    let mut trial = Ok(());
+    if let Some((chosen, Reached { profile, connection, session })) = reached {
+        if let Some(place) = place.filter(|_| findings.is_sound()) {
+            trial = trial::run(&chosen, profile, connection, place, yes).await.map(|tried| findings.tried = tried);
+        }
+        // A session that cannot be logged off times out on the server.
+        drop(session.close_last().await);
+    }
+    let has_failed_part = findings.tried.iter().any(|tried| tried.status == engine::trial::Status::Fails);
+    let Findings { system, url, checks, tried, connections } = &findings;
+    if json {
+        let is_ok = findings.is_sound() && trial.is_ok() && !has_failed_part;
+        let mut report = json!({"ok": is_ok, "system": system, "url": url, "checks": checks});
+        if !tried.is_empty() {
+            report["tried"] = json!(tried);
+        }
+        writeln!(std::io::stdout(), "{report:#}")?;
+    } else {
+        write!(std::io::stdout(), "{}", trial::text(tried))?;
+    }
     if let Some(path) = har {
         let exchanges: Vec<_> = connections.iter().flat_map(|connection| connection.traffic.exchanges()).collect();
         write_private(&path, &har::archive(&exchanges, url, with_values))?;
     }
     ensure!(findings.is_sound(), "debugging cannot work until the failed step is mended");
-    Ok(())
+    ensure!(!has_failed_part, "a part of the trial has failed. For a bug report, add --har FILE");
+    trial
 }

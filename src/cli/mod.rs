@@ -8,6 +8,7 @@ mod mcp;
 mod replay;
 mod sandbox;
 mod system;
+mod trial;
 
 use std::io::Write;
 use std::net::SocketAddr;
@@ -94,7 +95,7 @@ enum Command {
     Sandbox(sandbox::Arguments),
     /// Ask for a system's details, prove them, and save the profile; the secret goes to the OS keyring
     Login(Box<login::Arguments>),
-    /// Check step by step whether a system can be debugged; changes nothing on it
+    /// Check step by step whether a system can be debugged; with --try, debug an object once
     Doctor(doctor::Arguments),
     /// Print the completion script for a shell
     Completions { shell: clap_complete::Shell },

@@ -33,6 +33,7 @@ pub fn engine(file: &Path, has_screen: bool) -> Result<Engine> {
         store: store(file)?,
         is_sandbox: false,
         has_screen,
+        keeps_state: false,
         level: Level::Look,
         idle_release: Duration::ZERO,
     };

@@ -1,6 +1,7 @@
 //! From options and config to an engine for one system.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -83,15 +84,20 @@ impl Chosen {
         if profile.user.is_empty() {
             profile.user = logon::user_name(&connection).await?;
         }
-        Engine::new(Setup {
+        Engine::new(self.setup(profile, connection, has_screen))
+    }
+
+    pub fn setup(&self, profile: Profile, connection: Arc<Connection>, has_screen: bool) -> Setup {
+        Setup {
             connection,
             profile,
             store: self.store.clone(),
             is_sandbox: matches!(self.choice, Choice::Sandbox),
             has_screen,
+            keeps_state: true,
             level: self.level,
             idle_release: self.idle_release,
-        })
+        }
     }
 }
 

@@ -48,27 +48,37 @@ impl Held {
         self.check(answer).await
     }
 
-    /// Never in a batch: some systems refuse one that holds a PUT, and a write must not land in the wrong frame. After a
-    /// failure it is not known which frame is selected.
+    /// Never in a batch: some systems refuse one that holds a PUT, and a write must not land in the wrong frame.
     pub(super) async fn switch_to(&mut self, frame: usize) -> adt::Result<()> {
         let Some(entry) = self.lane.stack.get(frame).cloned() else { return Ok(()) };
         if self.lane.selected == Some(frame) {
             return Ok(());
         }
-        self.lane.selected = None;
-        let by_resource = debuggee::select_frame(&entry).filter(|_| !self.engine.avoids(Feature::FrameResource));
-        match by_resource {
-            Some(call) => match self.lane.session.call(call).await {
-                Err(refusal) if refusal.is_refusal() => {
-                    self.switch_by_position(frame, &entry).await?;
-                    self.engine.avoid(Feature::FrameResource, refusal);
-                }
-                outcome => outcome?,
-            },
-            None => self.switch_by_position(frame, &entry).await?,
+        let earlier = self.lane.selected.take();
+        let outcome = self.send_switch(frame, &entry).await;
+        match &outcome {
+            Ok(()) => self.lane.selected = Some(frame),
+            // A system that switches no frames must still be read in the one that it is in.
+            Err(error) if !error.is_passing() => {
+                let told = self.lane.session.call(debuggee::selected_frame()).await;
+                self.lane.selected = told.ok().and_then(|told| told.or(earlier));
+            }
+            Err(_) => {}
         }
-        self.lane.selected = Some(frame);
-        Ok(())
+        outcome
+    }
+
+    async fn send_switch(&self, frame: usize, entry: &StackEntry) -> adt::Result<()> {
+        let by_resource = debuggee::select_frame(entry).filter(|_| !self.engine.avoids(Feature::FrameResource));
+        let Some(call) = by_resource else { return self.switch_by_position(frame, entry).await };
+        match self.lane.session.call(call).await {
+            Err(refusal) if refusal.is_refusal() => {
+                self.switch_by_position(frame, entry).await?;
+                self.engine.avoid(Feature::FrameResource, refusal);
+                Ok(())
+            }
+            outcome => outcome,
+        }
     }
 
     async fn switch_by_position(&self, frame: usize, entry: &StackEntry) -> adt::Result<()> {

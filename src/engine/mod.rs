@@ -39,6 +39,7 @@ mod table;
 mod table_cells;
 mod table_rows;
 mod trace;
+pub mod trial;
 mod trigger;
 mod values;
 
@@ -88,6 +89,8 @@ pub struct Setup {
     pub store: Store,
     pub is_sandbox: bool,
     pub has_screen: bool,
+    /// Whether breakpoints and watches are loaded from the store and saved there.
+    pub keeps_state: bool,
     pub level: Level,
     /// How long a run is held for an AI that does nothing, when there is no screen.
     pub idle_release: Duration,

@@ -44,6 +44,9 @@ pub fn saved_identity(profile: &Profile, store: &Store) -> anyhow::Result<Identi
 /// The first state, and a warning if the saved one could not be used.
 pub fn restore(setup: &Setup) -> anyhow::Result<(Snapshot, Option<String>)> {
     let (mut saved, warning): (Saved, _) = setup.store.load()?;
+    if !setup.keeps_state {
+        saved = Saved { terminal_id: saved.terminal_id, ide_id: saved.ide_id, ..Saved::default() };
+    }
     let profile = &setup.profile;
     saved.breakpoints.iter_mut().zip(1..).for_each(|(breakpoint, id)| breakpoint.id = BreakpointId(id));
     let snapshot = Snapshot {
@@ -71,7 +74,7 @@ pub fn restore(setup: &Setup) -> anyhow::Result<(Snapshot, Option<String>)> {
 
 impl Engine {
     fn save(&self, change: impl FnOnce(&mut Saved, &Snapshot)) {
-        if self.read(|state| state.is_replay) {
+        if !self.core.setup.keeps_state {
             return;
         }
         let saved = self.store().update(|saved: &mut Saved| {

@@ -36,6 +36,7 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
 pub use keymap::Keymap;
+pub use navigation::with_line;
 pub use text::clean;
 
 use crate::config::{Theme, ToolSet};

@@ -26,4 +26,5 @@ mod runs;
 mod support;
 mod tables;
 mod tools;
+mod trial;
 mod values;
