@@ -61,12 +61,24 @@ fn table_of(rows: u32, arguments: &[&str]) -> (Sandbox, User) {
     working_on(&body, arguments)
 }
 
+/// The time of one round trip with nothing in it, which is the limit for a step.
+fn bare_request(sandbox: &Sandbox) -> f64 {
+    let bare = http();
+    median(21, || milliseconds(|| drop(bare.get(format!("{}/sap/public/ping", sandbox.url)).send().unwrap().text())))
+}
+
+fn stepping_among_globals() {
+    let (sandbox, folder) = Sandbox::with_sources(&[("zbig.prog.abap", &report_with_2000_globals())], &LATENCY);
+    let (limit, user) = (bare_request(&sandbox), folder.logging_on_to(&sandbox.url));
+    let mut client = user.client(&[]);
+    client.stop_in("zbig", 2_003);
+    let step = median(41, || milliseconds(|| assert_eq!(client.step("over")["changed"][0]["old"], "0")));
+    println!("| A step among 2,000 globals, at 50 ms | {step:.1} ms, {:.2}× a bare request | |", step / limit);
+}
+
 fn stepping() {
     let (sandbox, _folder) = working_on(COUNTING, &LATENCY);
-    let (bare, user) = (http(), User::of(&sandbox.url));
-    let limit = median(21, || {
-        milliseconds(|| drop(bare.get(format!("{}/sap/public/ping", sandbox.url)).send().unwrap().text()))
-    });
+    let (limit, user) = (bare_request(&sandbox), User::of(&sandbox.url));
     let mut client = user.client(&[]);
     let first_stop = milliseconds(|| drop(client.stop_in("zcl_work", 8)));
     client.call("variables", json!({"names": ["lv_sum", "sy-index"], "watch": true}));
@@ -207,5 +219,7 @@ fn main() {
         Command::new("sh").args(["-c", "npm ci --silent --ignore-scripts && npx tsc"]).current_dir(OUTSIDE).status();
     assert!(build.unwrap().success(), "the peer needs Node and npm");
     println!("| Work | abapdbg | Peer |\n|---|---|---|");
-    [stepping, first_page, reading_rows, starting, idling, typing].into_iter().for_each(|measure| measure());
+    [stepping, stepping_among_globals, first_page, reading_rows, starting, idling, typing]
+        .into_iter()
+        .for_each(|measure| measure());
 }

@@ -83,7 +83,8 @@ fn a_dump_opens_by_its_id_in_any_spelling() {
 
 #[test]
 fn a_post_mortem_that_cannot_be_looked_at_still_shows_its_dump() {
-    let failures: [(&str, fn() -> Verdict); 3] = [
+    type Failure = fn() -> Verdict;
+    let failures: [(&str, Failure); 3] = [
         ("method=attach", || Verdict::Answer(Answer::exception(500, "invalidDebuggee", ""))),
         ("getStack", || Verdict::Answer(Answer::page(500, "Application Server Error"))),
         ("getStack", || Verdict::Answer(Answer::exception(404, "noSessionAttached", ""))),

@@ -6,15 +6,6 @@ use parking_lot::Mutex;
 
 use crate::support::*;
 
-/// Its event block starts at line 2,003, and its form at line 2,304.
-fn report() -> String {
-    let declarations: String = (0..2_000).map(|number| format!("DATA gv_{number} TYPE i.\n")).collect();
-    let statements: String = (0..300).map(|number| format!("gv_{number} = {}.\n", number + 1)).collect();
-    format!(
-        "REPORT zbig.\n{declarations}START-OF-SELECTION.\n{statements}PERFORM far.\nFORM far.\ngv_1999 = 7.\nENDFORM.\n"
-    )
-}
-
 /// The size of the largest answer since it was last taken.
 fn largest_answer(proxy: &Proxy, padding: usize) -> Arc<Mutex<usize>> {
     let largest = Arc::new(Mutex::new(0));
@@ -32,7 +23,7 @@ fn largest_answer(proxy: &Proxy, padding: usize) -> Arc<Mutex<usize>> {
 
 #[test]
 fn among_2000_globals_a_step_reads_those_nearby_in_one_request() {
-    let (_sandbox, proxy, user) = sources_behind_proxy(&[("zbig.prog.abap", &report())], &[]);
+    let (_sandbox, proxy, user) = sources_behind_proxy(&[("zbig.prog.abap", &report_with_2000_globals())], &[]);
     let mut client = user.client(&[]);
     assert_eq!(names_and_values(&client.stop_in("zbig", 2_013)["variables"])["GV_9"], "10");
     client.step("over");

@@ -209,6 +209,15 @@ pub fn class(name: &str, body: &str) -> String {
     )
 }
 
+/// ZBIG. Its event block starts at line 2,003, and its form at line 2,304.
+pub fn report_with_2000_globals() -> String {
+    let declarations: String = (0..2_000).map(|number| format!("DATA gv_{number} TYPE i.\n")).collect();
+    let statements: String = (0..300).map(|number| format!("gv_{number} = {}.\n", number + 1)).collect();
+    format!(
+        "REPORT zbig.\n{declarations}START-OF-SELECTION.\n{statements}PERFORM far.\nFORM far.\ngv_1999 = 7.\nENDFORM.\n"
+    )
+}
+
 /// The most memory that a process has held, in MiB.
 #[cfg(target_os = "linux")]
 pub fn peak_memory(process: u32) -> u64 {
