@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, ensure};
 use include_dir::{Dir, include_dir};
@@ -14,6 +14,8 @@ use crate::abap::statement::statements;
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/abap");
 
 pub const SYSTEM_PACKAGE: &str = "SANDBOX_SYSTEM";
+/// The type pool whose types and constants every program sees.
+pub const TYPE_POOL: &str = "ABAP";
 const MAX_FILE_BYTES: u64 = 16 << 20;
 
 /// In the order of compilation: abapGit's suffix, ADT's name, and the technical include's ending.
@@ -56,6 +58,10 @@ impl SourceFile {
         self.text.lines().next().and_then(|line| line.strip_prefix("\"!")).unwrap_or_default().trim()
     }
 
+    fn program_name(&self) -> &str {
+        self.group.as_ref().unwrap_or(&self.object)
+    }
+
     /// The technical name of the main program.
     pub fn program(&self) -> String {
         match (&self.group, self.kind) {
@@ -82,7 +88,14 @@ impl SourceFile {
 pub struct Repository {
     /// By decoded, lower-case URI.
     files: BTreeMap<String, Arc<SourceFile>>,
-    programs: BTreeMap<String, Arc<Program>>,
+    programs: BTreeMap<String, Unit>,
+}
+
+/// The files of one program, compiled when first needed.
+#[derive(Default)]
+struct Unit {
+    files: Vec<Arc<SourceFile>>,
+    compiled: OnceLock<Arc<Program>>,
 }
 
 impl Repository {
@@ -103,16 +116,13 @@ impl Repository {
         }
         let files: BTreeMap<_, _> = named.into_iter().map(|file| (plain(&file.uri()), Arc::new(file))).collect();
 
-        let mut members: BTreeMap<&String, Vec<Arc<SourceFile>>> = BTreeMap::new();
+        let mut programs: BTreeMap<String, Unit> = BTreeMap::new();
         for file in files.values().filter(|file| file.kind != "PROG/I") {
-            members.entry(file.group.as_ref().unwrap_or(&file.object)).or_default().push(file.clone());
+            let members = &mut programs.entry(file.program_name().into()).or_default().files;
+            members.push(file.clone());
+            members.sort_by_key(|file| CLASS_INCLUDES.iter().position(|(_, include, _)| *include == file.include));
         }
-        let include = |name: &str| files.values().find(|file| file.kind == "PROG/I" && file.object == name).cloned();
-        let compiled = members.into_iter().map(|(name, mut files)| {
-            files.sort_by_key(|file| CLASS_INCLUDES.iter().position(|(_, include, _)| *include == file.include));
-            (name.clone(), Arc::new(compile(name, &files, &include)))
-        });
-        Ok(Self { programs: compiled.collect(), files })
+        Ok(Self { files, programs })
     }
 
     pub fn files(&self) -> impl Iterator<Item = &Arc<SourceFile>> {
@@ -133,11 +143,23 @@ impl Repository {
     }
 
     pub fn program(&self, name: &str) -> Option<Arc<Program>> {
-        self.programs.get(name).cloned()
+        let unit = self.programs.get(name)?;
+        let include = |name: &str| self.files().find(|file| file.kind == "PROG/I" && file.object == name).cloned();
+        Some(unit.compiled.get_or_init(|| compile(name, &unit.files, &include).into()).clone())
     }
 
-    pub fn procedures(&self) -> impl Iterator<Item = &Arc<Procedure>> {
-        self.programs.values().flat_map(|program| program.all_procedures())
+    pub fn programs(&self) -> Vec<Arc<Program>> {
+        self.programs.keys().filter_map(|name| self.program(name)).collect()
+    }
+
+    /// The program that a file belongs to or, for an include, those that name it.
+    pub fn programs_with(&self, file: &SourceFile) -> Vec<Arc<Program>> {
+        if file.kind != "PROG/I" {
+            return self.program(file.program_name()).into_iter().collect();
+        }
+        let mut programs = self.programs();
+        programs.retain(|program| program.includes.iter().any(|name| **name == file.object));
+        programs
     }
 
     pub fn group_of(&self, function: &str) -> Option<&String> {
@@ -177,6 +199,7 @@ fn read(path: &Path, bytes: &[u8], package: &'static str) -> Option<SourceFile> 
             (name, "CLAS/OC", "oo/classes".into())
         }
         [name, "intf", "abap"] => (name, "INTF/OI", "oo/interfaces".into()),
+        [name, "type", "abap"] => (name, "TYPE/DG", "ddic/typegroups".into()),
         [name, "prog", "abap"] if is_main_program() => (name, "PROG/P", "programs/programs".into()),
         [name, "prog", "abap"] => (name, "PROG/I", "programs/includes".into()),
         [owner, "fugr", name, "abap"] => {

@@ -267,7 +267,7 @@ fn an_object_with_source_is_preferred_and_a_namespace_has_one_spelling() {
 
 #[test]
 fn a_failed_run_is_not_blamed_on_an_earlier_dump_and_does_not_look_green() {
-    let source = class("zcl_sql", "SELECT * FROM t000 INTO TABLE @DATA(lt_rows).");
+    let source = class("zcl_sql", "CALL SCREEN 100.");
     let (sandbox, _folder) = Sandbox::with_sources(&[("zcl_sql.clas.abap", &source)], &[]);
     let user = User::of(&sandbox.url);
     let mut screen = user.screen(&["zcl_dump"]);

@@ -1,228 +1,318 @@
-//! Calls of methods and function modules, and the making of objects.
+//! Calls of methods, function modules and forms, and the making of objects.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::evaluate::reference_to;
-use super::scope::{Class, Env, Scope, Variable};
-use super::value::{Kind, Object, Place, Type, Typed, Value};
-use super::{Abort, Assertion, Frame, Machine, Outcome, unsupported};
-use crate::sandbox::syntax::{Argument, Call, Declaration, Item, Procedure, Receiver, Role};
+use super::data::{Place, Type, Typed, Value, convert};
+use super::scope::{Class, Env, Object, Scope, Variable};
+use super::variables::body_name;
+use super::{Abort, Frame, Machine, Outcome, STACK_BYTES, fault, runtime_error, stack_position, unsupported};
+use crate::sandbox::syntax::*;
 
-const MAX_DEPTH: usize = 400;
+const MAX_DEPTH: usize = 10_000;
+/// What the deepest expression may need after the last check.
+const STACK_RESERVE: usize = 64 << 20;
 
-/// The formal parameters of a procedure, and where their types have their meaning.
-type Formals = (Env, Vec<Declaration>);
+/// A procedure that is about to be called.
+struct Callee<'a> {
+    /// Where the types and defaults of the parameters have their meaning.
+    home: Env,
+    formals: &'a [Declaration],
+    preferred: Option<&'a Name>,
+    env: Env,
+    procedure: Arc<Procedure>,
+}
+
+/// The class or interface that declares a method, and what it declares.
+fn signature<'a>(class: &'a Rc<Class>, method: &str) -> Option<(&'a Rc<Class>, &'a Signature)> {
+    let (class, name) = match method.split_once('~') {
+        Some((interface, name)) if *class.name == *interface => (class, name),
+        Some((interface, name)) => (class.interface(interface)?, name),
+        None => (class, method),
+    };
+    class.lineage().find_map(|class| Some((class, class.definition().signatures.get(name)?)))
+}
+
+fn unknown_method<T>(name: &str) -> Outcome<T> {
+    unsupported(format!("the sandbox does not know the method or function {name}"))
+}
 
 impl Machine {
-    pub(super) fn call(&self, env: &Env, call: &Call) -> Outcome<Option<Typed>> {
-        if matches!(call.receiver, Receiver::Function) {
-            let (home, procedure) = self.function(&call.name)?;
-            let formals = (home.clone(), procedure.parameters.clone());
-            return self.invoke(env, &call.arguments, formals, Env::of_pool(&home.pool), procedure);
-        }
-        let (class, name) = self.static_method(env, call)?;
-        let me = match &call.receiver {
-            Receiver::Object(reference) => match self.evaluate(env, reference, None)?.value {
-                Value::Object(object) => Some(object),
-                _ => return Err(Abort::System("CX_SY_REF_IS_INITIAL")),
-            },
-            Receiver::Own | Receiver::Super => env.me.clone(),
-            _ => None,
-        };
-        let class =
-            me.as_ref().filter(|_| !matches!(call.receiver, Receiver::Super)).map_or(class, |me| me.class.clone());
-        self.call_method(env, &class, me, &name, &call.arguments)
+    pub(super) fn has_own_method(&self, env: &Env, name: &str) -> bool {
+        env.class.as_ref().is_some_and(|class| signature(class, class.unaliased(name)).is_some())
     }
 
-    /// A constructor that nobody implements does nothing.
+    pub(super) fn call(&self, env: &Env, call: &Call) -> Outcome<Option<Typed>> {
+        let (class, me) = match &call.receiver {
+            Receiver::Function | Receiver::Form => {
+                let (home, procedure) = self.subroutine(env, call)?;
+                let formals = &procedure.parameters;
+                let callee = Callee {
+                    env: Env::of_pool(&home.pool),
+                    home,
+                    formals,
+                    preferred: None,
+                    procedure: procedure.clone(),
+                };
+                return self.invoke(env, callee, &call.arguments, &call.exceptions);
+            }
+            Receiver::Object(reference) => {
+                let reference = self.evaluate(env, reference, None)?;
+                let Value::Object(object) = reference.value else { return Err(fault::INITIAL_REFERENCE) };
+                (self.static_class(&reference.ty)?, Some(object))
+            }
+            Receiver::Class(_) => (self.receiving_class(env, call)?, None),
+            Receiver::Own | Receiver::Super => (self.receiving_class(env, call)?, env.me.clone()),
+        };
+        let name = class.qualified(&call.name);
+        // A private method cannot be redefined, and a constructor does not reach the methods of its subclasses.
+        let is_bound_early = matches!(call.receiver, Receiver::Super)
+            || signature(&class, &name).is_some_and(|(_, signature)| signature.visibility == "private")
+            || (me == env.me
+                && self.frames.borrow().last().is_some_and(|frame| &*frame.procedure.name == "CONSTRUCTOR"));
+        let class = match &me {
+            Some(me) if !is_bound_early || class.definition().is_interface => me.class.clone(),
+            _ => class,
+        };
+        self.call_method(env, &class, me, &name, (&call.arguments, &call.exceptions))
+    }
+
     pub fn call_method(
         &self,
         caller: &Env,
         class: &Rc<Class>,
         me: Option<Rc<Object>>,
         name: &str,
-        arguments: &[Argument],
+        (arguments, exceptions): (&[Argument], &[(Name, Expr)]),
     ) -> Outcome<Option<Typed>> {
         self.start_class(class)?;
-        match class.lineage().find_map(|class| Some((class, class.definition().methods.get(name)?))) {
-            Some((owner, procedure)) => {
-                let (formals, is_static) = signature(owner, name)?;
-                self.invoke(
-                    caller,
-                    arguments,
-                    formals,
-                    Env::of_class(owner, me.filter(|_| !is_static)),
-                    procedure.clone(),
-                )
-            }
-            None if name == "CONSTRUCTOR" => Ok(None),
-            None => unsupported(format!("the method {name} is not known to the sandbox")),
-        }
+        let Some((declaring, signature)) = signature(class, name) else {
+            // A constructor that nobody declares does nothing.
+            return if name == "CONSTRUCTOR" && arguments.is_empty() { Ok(None) } else { unknown_method(name) };
+        };
+        let implemented = class.lineage().find_map(|class| {
+            let definition = class.definition();
+            let by_alias =
+                || definition.methods.iter().find(|(own, _)| class.unaliased(own) == name).map(|(_, found)| found);
+            Some((class, definition.methods.get(name).or_else(|| if name.contains('~') { by_alias() } else { None })?))
+        });
+        let Some((owner, procedure)) = implemented else {
+            return if signature.may_be_missing { Ok(None) } else { Err(fault::NOT_IMPLEMENTED) };
+        };
+        let callee = Callee {
+            home: Env::of_class(declaring, None),
+            formals: &signature.parameters,
+            preferred: signature.preferred.as_ref(),
+            env: Env::of_class(owner, me.filter(|_| !signature.is_static)),
+            procedure: procedure.clone(),
+        };
+        self.invoke(caller, callee, arguments, exceptions)
     }
 
-    pub(super) fn formals(&self, env: &Env, call: &Call) -> Outcome<Formals> {
-        if matches!(call.receiver, Receiver::Function) {
-            return self.function(&call.name).map(|(home, procedure)| (home, procedure.parameters.clone()));
-        }
-        let (class, name) = self.static_method(env, call)?;
-        Ok(signature(&class, &name)?.0)
-    }
-
-    /// The class that the compiler would look in, and the method's name in the class that implements it.
-    fn static_method(&self, env: &Env, call: &Call) -> Outcome<(Rc<Class>, String)> {
+    /// The class that the compiler would look for the method in.
+    fn receiving_class(&self, env: &Env, call: &Call) -> Outcome<Rc<Class>> {
         let class = match &call.receiver {
-            Receiver::Object(reference) => Some(self.static_class(&self.type_of(env, reference)?.kind)?),
+            Receiver::Object(reference) => Some(self.static_class(&*self.type_of(env, reference)?)?),
             Receiver::Class(name) => Some(self.class(&env.pool, name)?),
             Receiver::Super => env.class.as_ref().and_then(|class| class.parent.clone()),
             _ => env.class.clone(),
         };
-        let Some(class) = class else { return unsupported(format!("{} is not known to the sandbox", call.name)) };
-        let name =
-            if class.definition().is_interface { format!("{}~{}", class.name, call.name) } else { call.name.clone() };
-        Ok((class, name))
+        class.map_or_else(|| unknown_method(&call.name), Ok)
     }
 
-    fn function(&self, name: &str) -> Outcome<(Env, Arc<Procedure>)> {
-        let pool = self.repository.group_of(name).map(|group| self.pool(group)).transpose()?;
-        let found = pool.and_then(|pool| Some((Env::of_pool(&pool), pool.program.procedures.get(name)?.clone())));
-        found.map_or_else(|| unsupported(format!("the function module {name} is unknown")), Ok)
+    fn subroutine(&self, env: &Env, call: &Call) -> Outcome<(Env, Arc<Procedure>)> {
+        let (pool, kind) = match call.receiver {
+            Receiver::Form => (Some(env.pool.clone()), "form"),
+            _ => (self.repository.group_of(&call.name).map(|group| self.pool(group)).transpose()?, "function module"),
+        };
+        let found = pool.and_then(|pool| Some((Env::of_pool(&pool), pool.program.procedures.get(&call.name)?.clone())));
+        found.map_or_else(|| unsupported(format!("the {kind} {} is unknown", call.name)), Ok)
+    }
+
+    pub(super) fn parameter_type(
+        &self,
+        env: &Env,
+        call: &Call,
+        wanted: impl Fn(&Declaration) -> bool,
+    ) -> Outcome<Rc<Type>> {
+        let resolve = |home: &Env, formals: &[Declaration]| match formals.iter().find(|formal| wanted(formal)) {
+            Some(formal) => self.resolve(home, &formal.spec, formal.role),
+            None => unsupported(format!("{} has no such parameter", call.name)),
+        };
+        if matches!(call.receiver, Receiver::Function | Receiver::Form) {
+            let (home, procedure) = self.subroutine(env, call)?;
+            return resolve(&home, &procedure.parameters);
+        }
+        let class = self.receiving_class(env, call)?;
+        let Some((declaring, signature)) = signature(&class, &class.qualified(&call.name)) else {
+            return unknown_method(&call.name);
+        };
+        resolve(&Env::of_class(declaring, None), &signature.parameters)
     }
 
     fn invoke(
         &self,
         caller: &Env,
+        callee: Callee,
         arguments: &[Argument],
-        (home, formals): Formals,
-        env: Env,
-        procedure: Arc<Procedure>,
+        exceptions: &[(Name, Expr)],
     ) -> Outcome<Option<Typed>> {
-        let importing = || formals.iter().filter(|formal| formal.role == Role::Importing);
-        let preferred = importing().find(|formal| !formal.optional).or(importing().next()).map(|formal| &formal.name);
-        let mut unused = arguments.len();
-        let mut copy_back = Vec::new();
-        for formal in &formals {
-            let ty = self.resolve(&home, &formal.spec, formal.role).map_err(|abort| abort.at(&formal.spot))?;
-            let actual = arguments.iter().find(|argument| argument.name.as_ref().or(preferred) == Some(&formal.name));
-            unused -= usize::from(actual.is_some());
-            let place = match (actual, formal.role) {
-                (None, _) => Place::new(self.start_value(&home, formal)?),
-                (Some(actual), Role::Importing) => Place::new(self.evaluate_as(caller, &actual.value, &ty)?),
-                (Some(actual), Role::Changing | Role::Exporting) if !formal.by_value => {
-                    self.place(caller, &actual.value)?
-                }
-                (Some(actual), role) => {
-                    let outer = self.place(caller, &actual.value)?;
-                    let inner = Place::new(if role == Role::Changing { outer.get()? } else { ty.initial() });
-                    copy_back.push((inner.clone(), outer));
-                    inner
-                }
-            };
-            env.locals.insert(&formal.name, Variable::new(place, formal.role));
+        let copied_back = self.pass_arguments(caller, &callee, arguments)?;
+        let Callee { env, procedure, formals, .. } = callee;
+        let sets_subrc = procedure.event != "FORM";
+        let handled = exceptions.iter().map(|(name, _)| name.clone()).collect();
+        match self.run(env.clone(), procedure, handled) {
+            Ok(()) if sets_subrc => self.set_system_field("SUBRC", 0)?,
+            Ok(()) => {}
+            Err(Abort::Classic(raised)) => {
+                let find = |wanted: &str| exceptions.iter().find(|(name, _)| **name == *wanted);
+                let Some((_, number)) = find(&raised).or(find("OTHERS")) else { return Err(Abort::Classic(raised)) };
+                self.system_field("SUBRC")?.assign(self.evaluate(caller, number, None)?)?;
+                return Ok(None);
+            }
+            Err(abort) => return Err(abort),
         }
-        if unused > 0 {
-            return unsupported(format!("{} has no such parameter", procedure.name));
+        for (inner, outer) in copied_back {
+            self.store(caller, outer, inner.get()?)?;
         }
-        self.run(env.clone(), procedure)?;
-        copy_back.iter().try_for_each(|(inner, outer)| outer.assign(inner.get()?))?;
         let result = formals.iter().find(|formal| formal.role == Role::Returning);
         result.map(|formal| self.variable(&env, &formal.name)?.assigned()?.get()).transpose()
     }
 
-    pub fn run(&self, env: Env, procedure: Arc<Procedure>) -> Outcome<()> {
+    /// Gives the parameters whose values go back to the caller when the call ends well.
+    fn pass_arguments<'a>(
+        &self,
+        caller: &Env,
+        callee: &Callee,
+        arguments: &'a [Argument],
+    ) -> Outcome<Vec<(Place, &'a Expr)>> {
+        let importing = || callee.formals.iter().filter(|formal| formal.role == Role::Importing);
+        let mandatory = importing().find(|formal| !formal.optional).map(|formal| &formal.name);
+        let unnamed = mandatory.or(callee.preferred).or(importing().next().map(|formal| &formal.name));
+        let (mut unused, mut copied_back) = (arguments.len(), Vec::new());
+        for (index, formal) in callee.formals.iter().enumerate() {
+            let declared =
+                self.resolve(&callee.home, &formal.spec, formal.role).map_err(|abort| abort.at(&formal.spot))?;
+            let actual = match callee.procedure.event {
+                "FORM" => arguments.get(index),
+                _ => arguments.iter().find(|argument| argument.name.as_ref().or(unnamed) == Some(&formal.name)),
+            };
+            let place = match actual {
+                Some(actual) => {
+                    unused -= 1;
+                    let (place, goes_back) = self.pass(caller, formal, &declared, &actual.value)?;
+                    if goes_back {
+                        copied_back.push((place.clone(), &actual.value));
+                    }
+                    place
+                }
+                None if formal.optional || matches!(formal.role, Role::Exporting | Role::Returning) => {
+                    Place::new(self.start_value(&callee.home, formal)?)
+                }
+                None => return unsupported(format!("{} needs a value for {}", callee.procedure.name, formal.name)),
+            };
+            let mut name = formal.name.clone();
+            if formal.role == Role::Tables {
+                callee
+                    .env
+                    .locals
+                    .insert(name.clone(), Variable::new(Place::new(place.ty.row()?.initial()), formal.role));
+                name = body_name(&name).into();
+            }
+            let is_supplied = actual.is_some() || formal.role == Role::Returning;
+            callee.env.locals.insert(name, Variable { is_supplied, ..Variable::new(place, formal.role) });
+        }
+        if unused > 0 {
+            return unsupported(format!("{} has no such parameter", callee.procedure.name));
+        }
+        Ok(copied_back)
+    }
+
+    /// Gives the place of a formal parameter, and whether its value has to be copied back.
+    fn pass(&self, caller: &Env, formal: &Declaration, ty: &Rc<Type>, actual: &Expr) -> Outcome<(Place, bool)> {
+        let is_input = matches!(formal.role, Role::Importing | Role::Using);
+        if is_input && (formal.by_value || !actual.is_path()) {
+            return Ok((Place::new(self.evaluate_as(caller, actual, ty)?), false));
+        }
+        let outer = match formal.role {
+            Role::Tables => return Ok((self.table_place(caller, actual)?, false)),
+            _ if is_input => self.place(caller, actual)?,
+            _ => self.destination(caller, actual, ty)?,
+        };
+        // A table type with no key given is generic, so only the rows have to agree.
+        let has_same_rows = ty.is_table() && outer.ty.is_table() && ty.row()? == outer.ty.row()?;
+        let fits = ty.is_generic() || outer.ty == *ty || has_same_rows;
+        if fits && !formal.by_value {
+            return Ok((outer, false));
+        }
+        let ty = if ty.is_generic() { &outer.ty } else { ty };
+        let takes_value = is_input || formal.role == Role::Changing;
+        Ok((Place::new(if takes_value { convert(outer.get()?, ty)? } else { ty.initial() }), !is_input))
+    }
+
+    pub(super) fn check_stack(&self) -> Outcome<()> {
+        let depth = self.frames.borrow().len();
+        if depth >= MAX_DEPTH || stack_position().abs_diff(self.stack_start) > STACK_BYTES - STACK_RESERVE {
+            return runtime_error(
+                "SYSTEM_NO_ROLL",
+                format!("Calls are nested {depth} deep, which is the sandbox's limit."),
+            );
+        }
+        Ok(())
+    }
+
+    /// `handled` names the classic exceptions that the caller has a number for.
+    pub fn run(&self, env: Env, procedure: Arc<Procedure>, handled: Vec<Name>) -> Outcome<()> {
         if self.is_observed() {
             return unsupported("the debugger calls no methods");
         }
         if procedure.kernel {
-            return self.kernel(&env, &procedure.name);
+            return self.kernel(&env, &procedure);
         }
-        if self.frames.borrow().len() >= MAX_DEPTH {
-            return Err(Abort::Error("SYSTEM_NO_ROLL".into(), format!("Calls are nested {MAX_DEPTH} deep.")));
-        }
+        self.check_stack()?;
         self.declare(&env, &env.locals, &procedure.locals)?;
-        let frame = self.push_frame(env, procedure);
+        let frame = self.push_frame(env, procedure, handled);
         let outcome = self.execute(&frame);
         self.frames.borrow_mut().pop();
-        outcome.and(self.abandon_loops(&frame, 0))
+        outcome.and(self.leave_loops(&frame, 0))
     }
 
-    pub fn push_frame(&self, env: Env, procedure: Arc<Procedure>) -> Rc<Frame> {
-        let (loops, case_operand) = (RefCell::default(), RefCell::default());
-        let frame = Rc::new(Frame { env, procedure, position: Cell::new(0), loops, case_operand });
+    pub fn push_frame(&self, env: Env, procedure: Arc<Procedure>, handled: Vec<Name>) -> Rc<Frame> {
+        let (loops, case_operand, unwinding) = (RefCell::default(), RefCell::default(), RefCell::default());
+        let frame = Rc::new(Frame { env, procedure, position: Cell::new(0), handled, loops, case_operand, unwinding });
         self.frames.borrow_mut().push(frame.clone());
         frame
-    }
-
-    fn kernel(&self, env: &Env, method: &str) -> Outcome<()> {
-        let parameter = |name| self.variable(env, name)?.assigned()?.get();
-        match method {
-            "IF_OO_ADT_CLASSRUN_OUT~WRITE" => {
-                let line = parameter("DATA")?.text() + "\n";
-                self.output.borrow_mut().push_str(&line);
-                Ok(())
-            }
-            "ASSERT_EQUALS" if parameter("ACT")?.compare(&parameter("EXP")?)?.is_eq() => Ok(()),
-            "ASSERT_EQUALS" => {
-                let [message, expected, actual] =
-                    ["MSG", "EXP", "ACT"].map(|name| parameter(name).map(|value| value.text()));
-                let Some(spot) = self.frames.borrow().last().map(|frame| frame.spot().clone()) else { return Ok(()) };
-                Err(Abort::AssertionFailed(
-                    Assertion { message: message?, expected: expected?, actual: actual?, spot }.into(),
-                ))
-            }
-            _ => unsupported("the sandbox has no such kernel module"),
-        }
     }
 
     pub(super) fn start_class(&self, class: &Rc<Class>) -> Outcome<()> {
         if self.is_observed() || class.started.replace(true) {
             return Ok(());
         }
-        class.parent.iter().try_for_each(|parent| self.start_class(parent))?;
-        let constructor = class.definition().methods.get("CLASS_CONSTRUCTOR");
-        constructor.map_or(Ok(()), |procedure| self.run(Env::of_class(class, None), procedure.clone()))
-    }
-
-    /// `NEW`, for a reference of the type `ty`.
-    pub(super) fn create(&self, env: &Env, ty: &Rc<Type>, arguments: &[Argument]) -> Outcome<Typed> {
-        let Kind::DataRef(target) = &ty.kind else {
-            return Ok(self.instantiate(env, &self.static_class(&ty.kind)?, arguments)?.reference());
-        };
-        let item = |Argument { name, value }: &Argument| match name {
-            Some(name) => Item::Component(name.clone(), value.clone()),
-            None => Item::Base(value.clone()),
-        };
-        Ok(reference_to(Place::new(self.construct(env, target, &arguments.iter().map(item).collect::<Vec<_>>())?)))
+        if let Some(parent) = &class.parent {
+            self.start_class(parent)?;
+        }
+        match class.definition().methods.get("CLASS_CONSTRUCTOR") {
+            Some(procedure) => self.run(Env::of_class(class, None), procedure.clone(), Vec::new()),
+            None => Ok(()),
+        }
     }
 
     pub fn instantiate(&self, env: &Env, class: &Rc<Class>, arguments: &[Argument]) -> Outcome<Rc<Object>> {
-        let attributes = Scope::default();
-        let interfaces = class.lineage().flat_map(|class| &class.interfaces);
-        for owner in class.lineage().chain(interfaces) {
-            let prefix = if owner.definition().is_interface { format!("{}~", owner.name) } else { String::new() };
-            for (name, member) in
-                owner.members.variables.borrow().iter().filter(|(_, member)| member.role == Role::Data)
-            {
-                let place = Some(Place::new(member.clone().assigned()?.get()?));
-                attributes.insert(&format!("{prefix}{name}"), Variable { place, ..member.clone() });
+        let mut attributes = Vec::new();
+        for owner in class.lineage() {
+            let own = Scope::default();
+            for (name, member) in owner.members.variables.borrow().iter() {
+                if member.role == Role::Data {
+                    let place = Some(Place::new(member.clone().assigned()?.get()?));
+                    own.insert(name.clone(), Variable { place, ..member.clone() });
+                }
             }
+            attributes.insert(0, own);
         }
         let object = Rc::new(Object { number: self.objects.borrow().len() + 1, class: class.clone(), attributes });
         self.objects.borrow_mut().push(Rc::downgrade(&object));
-        self.call_method(env, class, Some(object.clone()), "CONSTRUCTOR", arguments)?;
+        self.call_method(env, class, Some(object.clone()), "CONSTRUCTOR", (arguments, &[]))?;
         Ok(object)
-    }
-}
-
-/// Also tells whether the method is static.
-fn signature(class: &Rc<Class>, method: &str) -> Outcome<(Formals, bool)> {
-    let (class, name) = match method.split_once('~') {
-        Some((interface, name)) => (class.interface(interface).unwrap_or(class), name),
-        None => (class, method),
-    };
-    match class.lineage().find_map(|class| Some((class, class.definition().signatures.get(name)?))) {
-        Some((owner, found)) => Ok(((Env::of_class(owner, None), found.parameters.clone()), found.is_static)),
-        None => unsupported(format!("the method {method} is not known to the sandbox")),
     }
 }

@@ -1,200 +1,195 @@
-//! The values of expressions and conditions.
+//! Evaluates expressions and conditions.
 
 use std::rc::Rc;
 
-use rust_decimal::Decimal;
-
-use super::convert::round;
-use super::scope::{Env, Variable};
-use super::types::is_packed;
-use super::value::{Kind, Place, Type, Typed, Value};
-use super::{Abort, Machine, Outcome, convert, unsupported};
-use crate::sandbox::syntax::{Expr, Item, Operator, Role};
-
-const MAX_STRING_BYTES: usize = 64 << 20;
+use super::data::format::Format;
+use super::data::{Kind, Type, Typed, Value, convert, text};
+use super::scope::Env;
+use super::{Abort, Machine, Outcome, fault, unsupported};
+use crate::sandbox::syntax::{BitOperator, Comparison, Embedded, Expr, Predicate};
 
 impl Machine {
-    pub(super) fn variable(&self, env: &Env, name: &str) -> Outcome<Variable> {
-        let flag = |text: &str| {
-            let ty = Type::named("ABAP_BOOL", Kind::Characters(1));
-            Variable::new(Place::new(Typed { ty, value: Value::Text(text.into()) }), Role::Constant)
+    /// `target` is the type that the value is meant for. It stands in for `#`, and counts in a calculation.
+    pub(super) fn evaluate(&self, env: &Env, expr: &Expr, target: Option<&Rc<Type>>) -> Outcome<Typed> {
+        let target = target.filter(|ty| !ty.is_generic());
+        match expr {
+            Expr::Integer(number) => Ok(Typed::integer((*number).into())),
+            Expr::LongNumber(digits) => convert(
+                Typed::string(digits),
+                &Type::anonymous(Kind::Packed { length: if digits.len() > 15 { 16 } else { 8 }, decimals: 0 }),
+            ),
+            Expr::Text(text) => Ok(Typed::characters(text)),
+            Expr::String(text) => Ok(Typed::string(text)),
+            Expr::Concat(parts) => self.concatenate(env, parts),
+            Expr::Template(parts) => self.template(env, parts, target),
+            _ if self.is_calculation(env, expr) => self.calculate(env, expr, target),
+            Expr::Call(call) => match self.built_in_function(env, call) {
+                Some(function) => self.call_built_in(env, function, call),
+                None => self.call(env, call)?.map_or_else(|| unsupported(format!("{} returns nothing", call.name)), Ok),
+            },
+            Expr::Bits(left, operator, right) => self.bits(env, left, *operator, right),
+            Expr::BitNot(operand) => {
+                let operand = self.evaluate(env, operand, None)?;
+                Ok(Typed {
+                    value: Value::Bytes(bytes_of(&operand)?.iter().map(|byte| !byte).collect()),
+                    ty: operand.ty,
+                })
+            }
+            Expr::Constructor(constructor) => self.construct(env, constructor, target),
+            Expr::Let(lets, result) => self.evaluate(&self.with_helpers(env, lets)?, result, target),
+            Expr::Throw(raise) => Err(self.raise(env, raise)?),
+            _ if expr.is_path() => self.place(env, expr)?.get(),
+            _ => Ok(Typed::flag(self.holds(env, expr)?)),
+        }
+    }
+
+    pub(super) fn evaluate_as(&self, env: &Env, expr: &Expr, ty: &Rc<Type>) -> Outcome<Typed> {
+        let value = if ty.is_table() && matches!(expr, Expr::Name(_)) {
+            self.table_place(env, expr)?.get()?
+        } else {
+            self.evaluate(env, expr, Some(ty))?
         };
-        let of_row = env
-            .row
-            .as_ref()
-            .and_then(|row| if name == "TABLE_LINE" { Some(row.clone()) } else { row.field(name).ok() });
-        Ok(match (of_row.map(|place| Variable::new(place, Role::Data)).or_else(|| env.variable(name)), name) {
-            (Some(variable), _) => variable,
-            (_, "SY") => Variable::new(self.sy.clone(), Role::Data),
-            (_, "ABAP_TRUE") => flag("X"),
-            (_, "ABAP_FALSE" | "SPACE") => flag(""),
-            _ => return unsupported(format!("{name} is unknown")),
+        convert(value, ty).map_err(|abort| match abort {
+            // A result that does not fit its target is an overflow of the calculation.
+            Abort::System("CX_SY_CONVERSION_OVERFLOW", _) if matches!(expr, Expr::Arithmetic(..)) => {
+                fault::DECIMAL_OVERFLOW
+            }
+            other => other,
         })
     }
 
-    /// Where the value of `expr` lives. A result that lives nowhere gets a place of its own.
-    pub fn place(&self, env: &Env, expr: &Expr) -> Outcome<Place> {
-        let assigned = |variable: Option<Variable>, name| match variable {
-            Some(variable) => variable.assigned(),
-            None => unsupported(format!("{name} is unknown")),
-        };
-        match expr {
-            Expr::Name(name) => self.variable(env, name)?.assigned(),
-            Expr::Static(class, name) => {
-                let class = self.class(&env.pool, class)?;
-                self.start_class(&class)?;
-                assigned(class.member(name), name)
-            }
-            Expr::Field(structure, name) => self.place(env, structure)?.field(name),
-            Expr::Attribute(reference, name) => {
-                let Typed { ty, value } = self.evaluate(env, reference, None)?;
-                let Value::Object(object) = value else { return dereference(value)?.field(name) };
-                assigned(object.attribute(name).or_else(|| object.attribute(&format!("{}~{name}", ty.name))), name)
-            }
-            Expr::Dereference(reference) => dereference(self.evaluate(env, reference, None)?.value),
-            Expr::Row(table, key) => {
-                let found = self.find_row(env, &self.place(env, table)?, key)?;
-                found.map(|(_, row)| row).ok_or(Abort::System("CX_SY_ITAB_LINE_NOT_FOUND"))
-            }
-            _ => self.evaluate(env, expr, None).map(Place::new),
-        }
+    /// An operand where ABAP expects type `i`.
+    pub(super) fn number(&self, env: &Env, expr: &Expr) -> Outcome<i64> {
+        self.evaluate_as(env, expr, &Type::integer())?.whole_number()
     }
 
-    /// `target` is the type that `#` stands for, and takes part in choosing the calculation type.
-    pub(super) fn evaluate(&self, env: &Env, expr: &Expr, target: Option<&Rc<Type>>) -> Outcome<Typed> {
-        let given = |name: &Option<String>| match (name, target) {
-            (Some(_), _) => self.type_of(env, expr),
-            (None, Some(ty)) => Ok(ty.clone()),
-            (None, None) => unsupported("the type of # cannot be derived"),
-        };
-        match expr {
-            Expr::Number(number) => Ok(calculated(*number, i32::try_from(*number).is_err())),
-            Expr::Text(text) => {
-                let ty = Type::anonymous(Kind::Characters(text.chars().count().max(1)));
-                Ok(Typed { ty, value: Value::Text(text.trim_end_matches(' ').into()) })
-            }
-            Expr::String(text) => Ok(Typed::string(text)),
-            Expr::Concat(parts) => {
-                let text: String =
-                    parts.iter().map(|part| Ok(self.evaluate(env, part, None)?.text())).collect::<Outcome<_>>()?;
-                if text.len() > MAX_STRING_BYTES {
-                    return Err(Abort::Error("STRING_SIZE_TOO_LARGE".into(), "A string grew too long.".into()));
-                }
-                Ok(Typed::string(&text))
-            }
-            Expr::Call(call) => {
-                self.call(env, call)?.map_or_else(|| unsupported(format!("{} returns nothing", call.name)), Ok)
-            }
-            Expr::Lines(table) => self.place(env, table)?.row_count().map(Typed::integer),
-            Expr::Arithmetic(..) => {
-                let mut operands = Vec::new();
-                self.collect_operands(env, expr, &mut operands)?;
-                let packed = operands.iter().map(|operand| &operand.ty).chain(target).any(|ty| is_packed(ty));
-                calculate(expr, &mut operands.into_iter(), packed).map(|number| calculated(number, packed))
-            }
-            Expr::Value(name, items) => self.construct(env, &given(name)?, items),
-            Expr::New(name, arguments) => self.create(env, &given(name)?, arguments),
-            Expr::Ref(target) => self.place(env, target).map(reference_to),
-            Expr::Name(_)
-            | Expr::Static(..)
-            | Expr::Field(..)
-            | Expr::Attribute(..)
-            | Expr::Dereference(_)
-            | Expr::Row(..) => self.place(env, expr)?.get(),
-            _ => unsupported("a condition has no value"),
+    pub(super) fn optional_number(&self, env: &Env, expr: Option<&Expr>) -> Outcome<Option<i64>> {
+        expr.map(|expr| self.number(env, expr)).transpose()
+    }
+
+    /// An operand where ABAP expects text. A text field loses its trailing blanks.
+    pub(super) fn text(&self, env: &Env, expr: &Expr) -> Outcome<String> {
+        Ok(self.evaluate(env, expr, None)?.as_operand()?.into_owned())
+    }
+
+    /// An operand whose trailing blanks count.
+    pub(super) fn padded_text(&self, env: &Env, expr: &Expr) -> Outcome<String> {
+        with_blanks(&self.evaluate(env, expr, None)?)
+    }
+
+    fn concatenate(&self, env: &Env, parts: &[Expr]) -> Outcome<Typed> {
+        let mut joined = String::new();
+        for part in parts {
+            joined += &self.evaluate(env, part, None)?.as_operand()?;
+            Value::check_length(joined.len())?;
         }
+        Ok(Typed::string(&joined))
+    }
+
+    fn template(&self, env: &Env, parts: &[Embedded], target: Option<&Rc<Type>>) -> Outcome<Typed> {
+        let mut joined = String::new();
+        for Embedded { value, options } in parts {
+            let value = self.evaluate(env, value, None)?;
+            if options.is_empty() && (value.ty.is_numeric() || matches!(value.value, Value::Text(_))) {
+                joined += &value.text();
+            } else {
+                let mut format = Format::default();
+                // A template that holds nothing but an ALPHA conversion fills the field that it is assigned to.
+                if parts.len() == 1 && matches!(&options[..], [(option, _)] if &**option == "ALPHA") {
+                    format.width = target.and_then(|target| target.characters()).unwrap_or(0);
+                }
+                for (option, setting) in options {
+                    format.set(option, &self.evaluate(env, setting, None)?)?;
+                }
+                joined += &format.apply(&value)?;
+            }
+            Value::check_length(joined.len())?;
+        }
+        Ok(Typed::string(&joined))
+    }
+
+    fn bits(&self, env: &Env, left: &Expr, operator: BitOperator, right: &Expr) -> Outcome<Typed> {
+        let (left, right) = (self.evaluate(env, left, None)?, self.evaluate(env, right, None)?);
+        let (left, right) = (bytes_of(&left)?, bytes_of(&right)?);
+        let byte = |index| {
+            let (left, right): (&u8, &u8) = (left.get(index).unwrap_or(&0), right.get(index).unwrap_or(&0));
+            match operator {
+                BitOperator::And => left & right,
+                BitOperator::Or => left | right,
+                BitOperator::Xor => left ^ right,
+            }
+        };
+        Ok(Typed::xstring(&(0..left.len().max(right.len())).map(byte).collect::<Vec<_>>()))
     }
 
     pub fn holds(&self, env: &Env, condition: &Expr) -> Outcome<bool> {
         Ok(match condition {
-            Expr::Compare(left, orderings, right) => {
-                // Inside WHERE, only the left side names a component of the row.
-                let outside = Env { row: None, ..env.clone() };
-                let calculates = |expr: &Expr| matches!(expr, Expr::Arithmetic(..));
-                let (left, right) = if calculates(left) && !calculates(right) {
-                    let right = self.evaluate(&outside, right, None)?;
-                    (self.evaluate(env, left, Some(&right.ty))?, right)
-                } else {
-                    let left = self.evaluate(env, left, None)?;
-                    let right = self.evaluate(&outside, right, Some(&left.ty))?;
-                    (left, right)
-                };
-                orderings.contains(&left.compare(&right)?)
+            Expr::Compare(left, Comparison::Order(orders), right) => orders.contains(&self.compare(env, left, right)?),
+            Expr::Compare(left, Comparison::In, right) => {
+                self.evaluate(env, left, None)?.is_in(&self.table_place(env, right)?.get()?)?
             }
-            Expr::IsInitial(operand) => self.evaluate(env, operand, None)?.is_initial(),
-            Expr::IsAssigned(name) => self.variable(env, name)?.place.is_some(),
+            Expr::Compare(left, comparison, right) => {
+                self.contains(&self.evaluate(env, left, None)?, *comparison, &self.evaluate(env, right, None)?)?
+            }
+            Expr::Is(operand, predicate) => self.is(env, operand, predicate)?,
             Expr::Not(inner) => !self.holds(env, inner)?,
-            Expr::And(left, right) => self.holds(env, left)? && self.holds(env, right)?,
-            Expr::Or(left, right) => self.holds(env, left)? || self.holds(env, right)?,
-            Expr::Call(_) => !self.evaluate(env, condition, None)?.is_initial(),
+            Expr::And(parts) | Expr::Or(parts) => {
+                let deciding = matches!(condition, Expr::Or(_));
+                for part in parts {
+                    if self.holds(env, part)? == deciding {
+                        return Ok(deciding);
+                    }
+                }
+                !deciding
+            }
+            Expr::Equiv(left, right) => self.holds(env, left)? == self.holds(env, right)?,
             _ => return unsupported("it needs a condition"),
         })
     }
 
-    fn collect_operands(&self, env: &Env, expr: &Expr, operands: &mut Vec<Typed>) -> Outcome<()> {
-        if let Expr::Arithmetic(left, _, right) = expr {
-            self.collect_operands(env, left, operands)?;
-            return self.collect_operands(env, right, operands);
-        }
-        self.evaluate(env, expr, None).map(|operand| operands.push(operand))
+    fn is(&self, env: &Env, operand: &Expr, predicate: &Predicate) -> Outcome<bool> {
+        let value = || self.evaluate(env, operand, None);
+        Ok(match (predicate, operand) {
+            (Predicate::Initial, _) => value()?.is_initial(),
+            (Predicate::Bound, _) => match value()?.value {
+                Value::Reference(target) => target.value().is_ok(),
+                other => other != Value::Null,
+            },
+            (Predicate::InstanceOf(class), _) => {
+                matches!(value()?.value, Value::Object(object) if object.class.is_a(class))
+            }
+            (Predicate::Assigned, Expr::Name(name)) => {
+                self.variable(env, name)?.place.is_some_and(|place| place.value().is_ok())
+            }
+            (Predicate::Supplied, Expr::Name(name)) => self.variable(env, name)?.is_supplied,
+            _ => return unsupported("it needs a name"),
+        })
     }
 
-    pub(super) fn construct(&self, env: &Env, ty: &Rc<Type>, items: &[Item]) -> Outcome<Typed> {
-        let result = Place::new(ty.initial());
-        for item in items {
-            let (place, value) = match item {
-                Item::Base(value) => (result.clone(), value),
-                Item::Component(path, value) => {
-                    (path.split('-').try_fold(result.clone(), |at, name| at.field(name))?, value)
-                }
-                Item::Row(value) => (self.append(&result, None)?, value),
-            };
-            place.assign(self.evaluate(env, value, Some(&place.ty))?)?;
-        }
-        result.get()
-    }
-
-    pub(super) fn evaluate_as(&self, env: &Env, expr: &Expr, ty: &Rc<Type>) -> Outcome<Typed> {
-        convert(self.evaluate(env, expr, Some(ty))?, ty)
-    }
-}
-
-pub fn reference_to(place: Place) -> Typed {
-    Typed { ty: Type::anonymous(Kind::DataRef(place.ty.clone())), value: Value::Reference(place.into()) }
-}
-
-fn dereference(reference: Value) -> Outcome<Place> {
-    match reference {
-        Value::Reference(place) => Ok((*place).clone()),
-        Value::Null => Err(Abort::Error("DATREF_NOT_ASSIGNED".into(), "The reference is initial.".into())),
-        _ => unsupported("it needs a reference"),
+    /// `CO`, `CA`, `CS` and `CP`, which leave a position in `sy-fdpos`.
+    fn contains(&self, left: &Typed, comparison: Comparison, right: &Typed) -> Outcome<bool> {
+        let (all, wanted) = (with_blanks(left)?, with_blanks(right)?);
+        let position = match comparison {
+            Comparison::ContainsOnly => all.chars().position(|character| !wanted.contains(character)),
+            Comparison::ContainsAny => all.chars().position(|character| wanted.contains(character)),
+            Comparison::ContainsString => {
+                let all = text::upper(&all);
+                all.find(&text::upper(&right.as_operand()?)).map(|byte| text::length(&all[..byte]))
+            }
+            _ => left.covers(right),
+        };
+        self.set_system_field("FDPOS", position.unwrap_or_else(|| text::length(&all)))?;
+        Ok(position.is_some() != (comparison == Comparison::ContainsOnly))
     }
 }
 
-fn calculated(number: Decimal, packed: bool) -> Typed {
-    let ty =
-        if packed { Type::anonymous(Kind::Packed { length: 16, decimals: number.scale() }) } else { Type::integer() };
-    Typed { ty, value: Value::Number(number) }
+pub fn with_blanks(value: &Typed) -> Outcome<String> {
+    if value.ty.characters().is_some() { Ok(value.padded()) } else { Ok(value.as_operand()?.into_owned()) }
 }
 
-fn calculate(expr: &Expr, operands: &mut impl Iterator<Item = Typed>, packed: bool) -> Outcome<Decimal> {
-    let Expr::Arithmetic(left, operator, right) = expr else {
-        return operands.next().map_or(Ok(Decimal::ZERO), |operand| operand.number());
-    };
-    let (a, b) = (calculate(left, operands, packed)?, calculate(right, operands, packed)?);
-    // DIV and MOD are Euclidean: the remainder is never negative.
-    let remainder = || a.checked_rem(b).map(|rest| if rest < Decimal::ZERO { rest + b.abs() } else { rest });
-    let result = match operator {
-        Operator::Add => a.checked_add(b),
-        Operator::Subtract => a.checked_sub(b),
-        Operator::Multiply => a.checked_mul(b),
-        _ if b.is_zero() && a.is_zero() => Some(Decimal::ZERO),
-        _ if b.is_zero() => return Err(Abort::System("CX_SY_ZERODIVIDE")),
-        Operator::Divide => a.checked_div(b).map(|quotient| quotient.normalize()),
-        Operator::Div => remainder().and_then(|rest| a.checked_sub(rest)?.checked_div(b)).map(|whole| round(whole, 0)),
-        Operator::Mod => remainder(),
-    };
-    // Integer arithmetic rounds every intermediate result.
-    let result = if packed { result } else { result.map(|n| round(n, 0)).filter(|n| i32::try_from(*n).is_ok()) };
-    result.ok_or(Abort::System("CX_SY_ARITHMETIC_OVERFLOW"))
+pub fn bytes_of(operand: &Typed) -> Outcome<Rc<[u8]>> {
+    match &operand.value {
+        Value::Bytes(bytes) => Ok(bytes.clone()),
+        _ => unsupported("it needs bytes"),
+    }
 }

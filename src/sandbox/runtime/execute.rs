@@ -1,25 +1,43 @@
-//! Runs the instructions of a frame, and decides what becomes of an exception.
+//! Runs the instructions of a frame, and the statements on single variables.
 
-use std::rc::Rc;
-
-use super::value::{Object, Typed, Value};
-use super::{Abort, Dump, Event, Frame, Machine, OUTSIDE_SUBSET, Outcome, unsupported};
-use crate::sandbox::syntax::{Expr, Handler, MessageKey, Op};
+use super::construct::cast;
+use super::data::{Kind, Place, Type, Typed, Value, calendar};
+use super::scope::Env;
+use super::{Abort, Event, Frame, Machine, OUTSIDE_SUBSET, Outcome, fault, runtime_error, unsupported};
+use crate::sandbox::syntax::*;
 
 /// Stands in for SAP's time limit, and ends an endless loop.
-const MAX_STATEMENTS: u64 = 20_000_000;
-
-/// What SAP calls the runtime error of an exception that nobody catches.
-const RUNTIME_ERRORS: [(&str, &str); 6] = [
-    ("CX_SY_ZERODIVIDE", "COMPUTE_INT_ZERODIVIDE"),
-    ("CX_SY_ARITHMETIC_OVERFLOW", "COMPUTE_BCD_OVERFLOW"),
-    ("CX_SY_CONVERSION_NO_NUMBER", "CONVT_NO_NUMBER"),
-    ("CX_SY_CONVERSION_OVERFLOW", "CONVT_OVERFLOW"),
-    ("CX_SY_ITAB_LINE_NOT_FOUND", "ITAB_LINE_NOT_FOUND"),
-    ("CX_SY_REF_IS_INITIAL", "OBJECTS_OBJREF_NOT_ASSIGNED"),
-];
+const MAX_STEPS: u64 = 50_000_000;
+/// The events of a report that is run with no screen, in their order.
+const REPORT_EVENTS: [&str; 5] =
+    ["LOAD-OF-PROGRAM", "INITIALIZATION", "AT SELECTION-SCREEN", START_OF_SELECTION, "END-OF-SELECTION"];
 
 impl Machine {
+    pub fn run_report(&self, name: &str) -> Outcome<()> {
+        let env = Env::of_pool(&self.pool(name)?);
+        self.system_field("CPROG")?.assign(Typed::string(name))?;
+        REPORT_EVENTS.iter().try_for_each(|event| self.run_event(&env, event))
+    }
+
+    pub(super) fn run_event(&self, env: &Env, event: &str) -> Outcome<()> {
+        for block in env.pool.program.events.iter().filter(|block| *block.name == *event) {
+            self.run(Env::of_pool(&env.pool), block.clone(), Vec::new())?;
+        }
+        Ok(())
+    }
+
+    /// Each unit test has the whole time limit.
+    pub fn restart_clock(&self) {
+        self.steps.set(0);
+    }
+
+    pub(super) fn count_step(&self) -> Outcome<()> {
+        if self.steps.replace(self.steps.get() + 1) > MAX_STEPS {
+            return runtime_error("TIME_OUT", format!("The run passed {MAX_STEPS} statements."));
+        }
+        Ok(())
+    }
+
     pub(super) fn execute(&self, frame: &Frame) -> Outcome<()> {
         while let Some(announced) = frame.instruction() {
             if announced.stoppable {
@@ -38,129 +56,241 @@ impl Machine {
 
     /// Gives the instruction to go on with, if it is not the next.
     fn perform(&self, frame: &Frame, op: &Op) -> Outcome<Option<usize>> {
-        if self.statements.replace(self.statements.get() + 1) > MAX_STATEMENTS {
-            return Err(Abort::Error("TIME_OUT".into(), format!("The run passed {MAX_STATEMENTS} statements.")));
-        }
+        self.count_step()?;
         let (env, here) = (&frame.env, frame.position.get());
-        match op {
-            Op::Nothing => {}
-            Op::Unsupported => return unsupported(OUTSIDE_SUBSET),
-            Op::Assign(target, value) => {
-                let place = self.place(env, target)?;
-                place.assign(self.evaluate(env, value, Some(&place.ty))?)?;
-            }
-            Op::Evaluate(Expr::Call(call)) => drop(self.call(env, call)?),
-            Op::Evaluate(expr) => drop(self.evaluate(env, expr, None)?),
+        let done = match op {
             Op::Jump(target) => return Ok(Some(*target)),
             Op::JumpUnless(condition, target) => return Ok((!self.holds(env, condition)?).then_some(*target)),
-            Op::Case(operand) => *frame.case_operand.borrow_mut() = Some(self.evaluate(env, operand, None)?),
-            Op::When(values, otherwise) => {
-                let Some(operand) = frame.case_operand.borrow().clone() else { return Ok(Some(*otherwise)) };
-                for value in values {
-                    if operand.compare(&self.evaluate(env, value, None)?)?.is_eq() {
-                        return Ok(None);
-                    }
-                }
-                return Ok(Some(*otherwise));
+            Op::When(_, otherwise) | Op::WhenType(_, _, otherwise) => {
+                return Ok((!self.is_case(frame, op)?).then_some(*otherwise));
             }
             Op::EnterLoop(repeat, leave) => {
                 self.enter_loop(frame, here, repeat)?;
                 return Ok((!self.next_pass(frame, here)?).then_some(*leave));
             }
             Op::NextPass(head) => return Ok(self.next_pass(frame, *head)?.then_some(head + 1)),
-            Op::LeaveLoop(head) => self.leave_loop(frame, *head)?,
-            Op::Append { row, table, target } => {
-                let table = self.place(env, table)?;
-                let row = row.as_ref().map(|row| self.evaluate(env, row, Some(&table.ty.row()?))).transpose()?;
-                let row = self.append(&table, row)?;
-                self.deliver(env, (table.row_count()?, row), target)?;
+            Op::At(level, head, otherwise) => {
+                return Ok((!self.enter_level(frame, *head, level)?).then_some(*otherwise));
             }
-            Op::AppendLines { rows, table } => {
-                let table = self.place(env, table)?;
-                for row in self.evaluate_as(env, rows, &table.ty)?.parts() {
-                    self.append(&table, Some(row))?;
-                }
+            Op::Nothing | Op::BreakPoint => Ok(()),
+            Op::Unsupported => unsupported(OUTSIDE_SUBSET),
+            Op::Case(operand) => {
+                self.evaluate(env, operand, None).map(|operand| drop(frame.case_operand.replace(Some(operand))))
             }
-            Op::Read { table, key, target } => {
-                let found = self.find_row(env, &self.place(env, table)?, key)?;
-                self.set_system_field("SUBRC", if found.is_some() { 0 } else { 4 })?;
-                found.map_or_else(|| self.set_system_field("TABIX", 0), |row| self.deliver(env, row, target))?;
+            Op::LeaveLoop(head) => self.leave_loops(frame, *head),
+            Op::EndAt(head) => self.leave_level(frame, *head),
+            Op::EndCleanup => {
+                frame.unwinding.borrow_mut().pop().map_or(Ok(()), |exception| Err(Abort::Raised(exception)))
             }
-            Op::Clear(target) => self.place(env, target).and_then(|place| place.assign(place.ty.initial()))?,
-            Op::Raise(exception) => match self.evaluate(env, exception, None)?.value {
-                Value::Object(object) => return Err(self.raise(frame, object)?),
-                _ => return Err(Abort::System("CX_SY_REF_IS_INITIAL")),
-            },
-            Op::Message { key, texts, into } => self.message(frame, key, texts, into.as_ref())?,
-            Op::Write { new_line, value } => {
-                let text = value.as_ref().map(|value| self.evaluate(env, value, None)).transpose()?;
-                let mut output = self.output.borrow_mut();
-                if !output.is_empty() && !output.ends_with('\n') {
-                    output.push(if *new_line { '\n' } else { ' ' });
-                }
-                output.push_str(text.map(|text| text.padded()).unwrap_or_default().trim_end());
-            }
-        }
-        Ok(None)
-    }
-
-    fn message(&self, frame: &Frame, key: &MessageKey, texts: &[Expr], into: Option<&Expr>) -> Outcome<()> {
-        self.notify(Event::Message(key))?;
-        let MessageKey { id, number, kind } = key;
-        // The sandbox has no message classes, so a message reads as SAP shows one that is missing.
-        let mut words: Vec<String> = (id != "00").then(|| format!("{kind}:{id}:{number}")).into_iter().collect();
-        for text in texts {
-            words.push(self.evaluate(&frame.env, text, None)?.text());
-        }
-        match (into, kind.as_str()) {
-            (Some(into), _) => self.place(&frame.env, into)?.assign(Typed::string(&words.join(" "))),
-            (None, "A" | "E" | "X") => Err(Abort::Error(format!("MESSAGE_TYPE_{kind}"), words.join(" "))),
-            (None, _) => Ok(()),
-        }
-    }
-
-    /// Turns an abort into the instruction to go on with, or passes it to the caller.
-    fn recover(&self, frame: &Frame, abort: Abort) -> Outcome<usize> {
-        let abort = match abort {
-            Abort::System(class) => {
-                self.raise(frame, self.instantiate(&frame.env, &self.class(&frame.env.pool, class)?, &[])?)?
-            }
-            Abort::Error(error, text) => self.dump(frame, error, None, text)?,
-            other => other,
+            Op::Assign(targets, value) => self.assign_all(env, targets, value),
+            Op::Evaluate(Expr::Call(call)) => self.call(env, call).map(drop),
+            Op::Evaluate(expr) => self.evaluate(env, expr, None).map(drop),
+            Op::Data(op) => self.data_statement(env, op),
+            Op::Table(op) => self.table_statement(env, op),
+            Op::Text(op) => self.text_statement(env, op),
+            Op::Select(select) => self.select(env, select),
+            Op::Raise(raise) => self.raise(env, raise).and_then(Err),
+            Op::RaiseClassic(name, message) => self.raise_classic(frame, name, message.as_deref()),
+            Op::Assert(condition) if self.holds(env, condition)? => Ok(()),
+            Op::Assert(_) => runtime_error("ASSERTION_FAILED", "The condition of an ASSERT does not hold."),
+            Op::Message { source, into } => self.message(env, source, into.as_ref()),
+            Op::Write(write) => self.write(env, write),
+            Op::ListLines(line, count) => self.write_lines(env, line, count),
         };
-        let Abort::Raised(exception) = &abort else { return Err(abort) };
-        let Some(handler) = handler_of(frame, exception) else { return Err(abort) };
-        self.abandon_loops(frame, handler.guards.start)?;
-        if let Some(into) = &handler.into {
-            self.place(&frame.env, into)?.assign(exception.reference())?;
-        }
-        Ok(handler.start)
+        done.map(|()| None)
     }
 
-    /// Decides here, while the stack is whole, since a post-mortem has to show it.
-    fn raise(&self, frame: &Frame, exception: Rc<Object>) -> Outcome<Abort> {
-        let caught = self.frames.borrow().iter().any(|frame| handler_of(frame, &exception).is_some());
-        if caught {
-            self.notify(Event::Raised(&exception))?;
-            return Ok(Abort::Raised(exception));
+    fn is_case(&self, frame: &Frame, branch: &Op) -> Outcome<bool> {
+        let Some(operand) = frame.case_operand.borrow().clone() else { return Ok(false) };
+        match (branch, &operand.value) {
+            (Op::When(values, _), _) => self.is_one_of(&frame.env, &operand, values),
+            (Op::WhenType(class, into, _), Value::Object(object)) if object.class.is_a(class) => {
+                into.iter().try_for_each(|into| self.store(&frame.env, into, operand.clone()))?;
+                Ok(true)
+            }
+            _ => Ok(false),
         }
-        let class = exception.class.name.clone();
-        let error =
-            RUNTIME_ERRORS.iter().find(|(name, _)| *name == class).map_or("UNCAUGHT_EXCEPTION", |(_, error)| error);
-        let text = format!("The exception {class} was raised and not caught.");
-        self.dump(frame, error.into(), Some(class), text)
     }
 
-    fn dump(&self, frame: &Frame, error: String, exception: Option<String>, text: String) -> Outcome<Abort> {
-        let dump = Dump { error, exception, text, program: frame.spot().file.program(), spot: frame.spot().clone() };
-        self.notify(Event::Dumped(&dump))?;
-        Ok(Abort::Dumped(dump.into()))
+    /// `a = b = c` assigns from right to left.
+    fn assign_all(&self, env: &Env, targets: &[Expr], value: &Expr) -> Outcome<()> {
+        let mut source = value;
+        for target in targets.iter().rev() {
+            match target {
+                Expr::Name(name) if **name == *RETURN_VALUE => self.assign(env, &env.returning()?, source)?,
+                _ => self.assign(env, target, source)?,
+            }
+            source = target;
+        }
+        Ok(())
+    }
+
+    fn data_statement(&self, env: &Env, op: &DataOp) -> Outcome<()> {
+        match op {
+            DataOp::Clear(target) => self.place(env, target).and_then(|place| place.set(place.ty.initial().value)),
+            DataOp::Downcast(target, source) => {
+                let place = self.place(env, target)?;
+                place.assign(cast(self.evaluate(env, source, Some(&place.ty))?, &place.ty)?)
+            }
+            DataOp::MoveCorresponding { source, target, mapping, keeps_rows } => self.move_corresponding(
+                &self.evaluate(env, source, None)?,
+                &self.place(env, target)?,
+                mapping,
+                *keeps_rows,
+            ),
+            DataOp::AssignSymbol(source, symbol) => self.assign_symbol(env, source, symbol),
+            DataOp::Unassign(symbol) => env.bind(symbol, None),
+            DataOp::CreateNamed { target, name, arguments } => {
+                let (target, name) = (self.place(env, target)?, self.text(env, name)?.to_uppercase());
+                let made = if matches!(target.ty.kind, Kind::DataRef(_)) {
+                    Typed::reference_to(Place::new(
+                        self.named_type(env, &name).map_err(|_| fault::UNKNOWN_TYPE)?.initial(),
+                    ))
+                } else {
+                    let class = self.class(&env.pool, &name).map_err(|_| fault::UNKNOWN_CLASS)?;
+                    self.instantiate(env, &class, arguments)?.reference()
+                };
+                target.assign(cast(made, &target.ty)?)
+            }
+            DataOp::TimeStamp(target) => {
+                let target = self.place(env, target)?;
+                let is_long = matches!(target.ty.kind, Kind::Packed { decimals: 7, .. });
+                let format = if is_long { "%Y%m%d%H%M%S.%7f" } else { "%Y%m%d%H%M%S" };
+                target.assign(Typed::string(&jiff::Timestamp::now().strftime(format).to_string()))
+            }
+            DataOp::RunTime(target) => {
+                self.store(env, target, Typed::integer(self.started.elapsed().as_micros() as i64 % (1 << 31)))
+            }
+            DataOp::ConvertTime { zone, .. } if !matches!(self.text(env, zone)?.as_str(), "" | "UTC") => {
+                unsupported("the sandbox knows no time zone but UTC")
+            }
+            DataOp::ConvertTime { is_to_stamp, stamp, zone, date, time } => {
+                let is_valid = if *is_to_stamp {
+                    self.join_time_stamp(env, stamp, date, time)?
+                } else {
+                    self.split_time_stamp(env, stamp, date, time)?
+                };
+                self.set_subrc(!self.text(env, zone)?.is_empty())?;
+                if is_valid { Ok(()) } else { self.set_system_field("SUBRC", 12) }
+            }
+            DataOp::DescribeTable { table, lines } => {
+                let count = self.table_place(env, table)?.row_count()?;
+                self.set_system_field("TFILL", count)?;
+                lines.iter().try_for_each(|lines| self.store(env, lines, Typed::count(count)))
+            }
+            DataOp::DescribeField { field, wanted } => {
+                let ty = self.evaluate(env, field, None)?.ty;
+                wanted.iter().try_for_each(|(word, target)| self.store(env, target, describe(&ty, word)?))
+            }
+        }
+    }
+
+    fn join_time_stamp(&self, env: &Env, stamp: &Expr, date: &Option<Expr>, time: &Option<Expr>) -> Outcome<bool> {
+        let part = |part: &Option<Expr>| part.as_ref().map_or(Ok("000000".into()), |part| self.text(env, part));
+        let digits = part(date)? + &part(time)?;
+        let is_valid = is_time_stamp(&digits);
+        if is_valid {
+            self.store(env, stamp, Typed::string(&digits))?;
+        }
+        Ok(is_valid)
+    }
+
+    fn split_time_stamp(&self, env: &Env, stamp: &Expr, date: &Option<Expr>, time: &Option<Expr>) -> Outcome<bool> {
+        let stamp = self.text(env, stamp)?;
+        let digits = format!("{:0>14}", stamp.split('.').next().unwrap_or_default());
+        if !is_time_stamp(&digits) {
+            return Ok(false);
+        }
+        for (target, part) in [(date, &digits[..8]), (time, &digits[8..])] {
+            target.iter().try_for_each(|target| self.store(env, target, Typed::string(part)))?;
+        }
+        Ok(true)
+    }
+
+    /// The forms that look something up set `sy-subrc`, and leave the field symbol as it was if they find nothing.
+    fn assign_symbol(&self, env: &Env, source: &SymbolSource, symbol: &Name) -> Outcome<()> {
+        let found = match source {
+            SymbolSource::Place(Expr::Dereference(reference)) => match self.evaluate(env, reference, None)?.value {
+                Value::Reference(target) => Some(Place::clone(&target)),
+                _ => None,
+            },
+            SymbolSource::Place(path) => match self.place(env, path) {
+                Err(Abort::System("CX_SY_ITAB_LINE_NOT_FOUND", _)) => None,
+                Ok(place) if !has_table_expression(path) => return env.bind(symbol, Some(place)),
+                other => Some(other?),
+            },
+            SymbolSource::Named(None, name) => {
+                Cursor::parse(&self.text(env, name)?).filter(Expr::is_path).and_then(|path| self.place(env, &path).ok())
+            }
+            SymbolSource::Named(Some(reference), name) => {
+                self.attribute(&self.evaluate(env, reference, None)?, &self.text(env, name)?.to_uppercase()).ok()
+            }
+            SymbolSource::Component { component, structure } => {
+                let (component, structure) = (self.evaluate(env, component, None)?, self.place(env, structure)?);
+                let name = match component.ty.kind {
+                    Kind::Characters(_) | Kind::String => Some(component.text().to_uppercase()),
+                    _ => match usize::try_from(component.whole_number()?) {
+                        Ok(0) => Some("TABLE_LINE".into()),
+                        number => {
+                            number.ok().and_then(|number| Some(structure.ty.fields().get(number - 1)?.0.to_string()))
+                        }
+                    },
+                };
+                let field = name.and_then(|name| super::KeyField::named(&structure.ty, &name).ok());
+                field.map(|field| structure.key_field(&field))
+            }
+        };
+        self.set_subrc(found.is_some())?;
+        if found.is_some() { env.bind(symbol, found) } else { Ok(()) }
     }
 }
 
-fn handler_of<'a>(frame: &'a Frame, exception: &Object) -> Option<&'a Handler> {
-    frame.procedure.handlers.iter().find(|handler| {
-        handler.guards.contains(&frame.position.get())
-            && handler.classes.iter().any(|class| exception.class.is_a(class))
+fn has_table_expression(path: &Expr) -> bool {
+    match path {
+        Expr::Field(inner, _) => has_table_expression(inner),
+        _ => matches!(path, Expr::Row(..)),
+    }
+}
+
+fn is_time_stamp(digits: &str) -> bool {
+    let Some((date, time)) = digits.split_at_checked(8) else { return false };
+    calendar::day_number(date).is_some() && calendar::time_of(calendar::seconds(time)) == time
+}
+
+/// One property of `DESCRIBE FIELD`.
+fn describe(ty: &Type, property: &str) -> Outcome<Typed> {
+    let letter = match &ty.kind {
+        Kind::Integer(1) => "b",
+        Kind::Integer(2) => "s",
+        Kind::Integer(4) => "I",
+        Kind::Integer(_) => "8",
+        Kind::Packed { .. } => "P",
+        Kind::Decfloat(16) => "a",
+        Kind::Decfloat(_) => "e",
+        Kind::Float => "F",
+        Kind::Characters(_) | Kind::Any => "C",
+        Kind::Digits(_) => "N",
+        Kind::Date => "D",
+        Kind::Time => "T",
+        Kind::String => "g",
+        Kind::Bytes(_) => "X",
+        Kind::XString => "y",
+        Kind::Enum(_) => "k",
+        Kind::Structure(_) if ty.is_flat() => "u",
+        Kind::Structure(_) => "v",
+        Kind::Table(_) => "h",
+        Kind::ObjectRef { .. } => "r",
+        Kind::DataRef(_) => "l",
+    };
+    Ok(match (property, &ty.kind) {
+        ("TYPE", _) => Typed::characters(letter),
+        ("COMPONENTS", _) => Typed::count(ty.fields().len()),
+        ("DECIMALS", Kind::Packed { decimals, .. }) => Typed::integer(*decimals),
+        ("DECIMALS", _) => Typed::integer(0),
+        ("IN BYTE MODE", _) => Typed::count(ty.layout().0),
+        _ => match ty.characters() {
+            Some(count) => Typed::count(count),
+            None => return runtime_error("OBJECTS_NOT_CHAR", "IN CHARACTER MODE needs a field of characters."),
+        },
     })
 }

@@ -1,39 +1,56 @@
 //! Interprets compiled ABAP. One `Machine` is one run, on a thread of its own.
 
+mod calculate;
 mod call;
-mod convert;
+mod construct;
+mod data;
 mod evaluate;
+mod exception;
 mod execute;
+mod fault;
+mod functions;
+mod kernel;
+mod list;
+mod loops;
+mod pattern;
+mod refusal;
 mod scope;
-mod table;
+mod search;
+mod select;
+mod strings;
+mod tables;
 mod types;
-mod value;
+mod variables;
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
-pub use convert::convert;
-pub use scope::{Class, Env, Scope, Variable};
-pub use value::{Kind, Object, Place, Type, Typed, Value};
+pub use data::{KeyField, Kind, Place, Type, Typed, Value, text};
+pub use scope::{Env, Object, Scope, Variable};
 
 use super::repository::Repository;
-use super::syntax::{Instruction, MessageKey, Procedure, Spot};
+use super::syntax::{Instruction, Name, NameMap, Procedure, Spot};
+
+/// The interpreter recurses, for calls and for expressions. A run's thread needs a stack of this size.
+pub const STACK_BYTES: usize = 512 << 20;
 
 /// Why ABAP code stopped short.
 pub enum Abort {
     Raised(Rc<Object>),
-    /// An exception of the runtime, whose object is not made yet.
-    System(&'static str),
+    /// An exception of the runtime, whose object is not made yet: its class, and its runtime error.
+    System(&'static str, &'static str),
+    /// An exception of `RAISE name`, which the caller has a number for.
+    Classic(Name),
     /// A runtime error, by its name in SAP and a sentence.
-    Error(String, String),
+    Error(Box<str>, Box<str>),
     Dumped(Box<Dump>),
     /// Not in the subset, or not valid ABAP.
     Unsupported(String),
-    /// As `Unsupported`, with statement and line.
-    Refused(String),
-    AssertionFailed(Box<Assertion>),
+    /// As `Unsupported`, with the statement.
+    Refused(Box<(Spot, String)>),
+    /// The assertion is in `Machine::failures`.
+    AssertionFailed,
     Terminated,
 }
 
@@ -48,11 +65,20 @@ pub struct Dump {
     pub spot: Spot,
 }
 
-pub struct Assertion {
+/// An assertion of ABAP Unit that did not hold.
+pub struct Failure {
     pub message: String,
-    pub expected: String,
-    pub actual: String,
+    pub heading: String,
+    pub detail: String,
+    pub is_tolerable: bool,
     pub spot: Spot,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct MessageKey {
+    pub id: String,
+    pub number: String,
+    pub kind: String,
 }
 
 pub enum Event<'a> {
@@ -71,8 +97,13 @@ pub struct Frame {
     pub procedure: Arc<Procedure>,
     /// The index of the instruction that runs now or next.
     pub position: Cell<usize>,
-    loops: RefCell<HashMap<usize, table::Loop>>,
+    /// The classic exceptions that the caller handles.
+    handled: Vec<Name>,
+    /// Outermost first.
+    loops: RefCell<Vec<Rc<loops::Loop>>>,
     case_operand: RefCell<Option<Typed>>,
+    /// The exceptions that wait for the end of a `CLEANUP`.
+    unwinding: RefCell<Vec<Rc<Object>>>,
 }
 
 impl Frame {
@@ -89,58 +120,104 @@ pub struct Machine {
     pub repository: Arc<Repository>,
     /// Outermost first.
     pub frames: RefCell<Vec<Rc<Frame>>>,
-    pub output: RefCell<String>,
+    pub output: RefCell<list::List>,
+    pub failures: RefCell<Vec<Failure>>,
     /// Indexed by object number, for ids such as `{O:7*\CLASS=X}`.
     pub objects: RefCell<Vec<Weak<Object>>>,
     observer: RefCell<Observer>,
-    pools: RefCell<HashMap<String, Rc<scope::Pool>>>,
+    pools: RefCell<NameMap<Rc<scope::Pool>>>,
+    /// The running loops over tables, which have to follow inserted and deleted rows.
+    walks: RefCell<Vec<Weak<loops::Walk>>>,
+    patterns: pattern::Cache,
     sy: Place,
-    statements: Cell<u64>,
+    steps: Cell<u64>,
+    started: std::time::Instant,
+    stack_start: usize,
 }
 
 impl Machine {
-    pub fn new(repository: Arc<Repository>, observer: Observer) -> Self {
-        let fields = ["SUBRC", "INDEX", "TABIX"].map(|name| (name.to_owned(), Type::integer()));
-        Self {
+    pub fn new(repository: Arc<Repository>, observer: Observer, user: &str) -> Outcome<Self> {
+        let machine = Self {
             repository,
             frames: RefCell::default(),
             output: RefCell::default(),
+            failures: RefCell::default(),
             objects: RefCell::default(),
             observer: observer.into(),
             pools: RefCell::default(),
-            sy: Place::new(Type::named("SYST", Kind::Structure(fields.into())).initial()),
-            statements: Cell::new(0),
+            walks: RefCell::default(),
+            patterns: pattern::Cache::default(),
+            sy: Place::new(types::of_dictionary("SYST").unwrap_or_else(Type::any).initial()),
+            steps: Cell::new(0),
+            started: std::time::Instant::now(),
+            stack_start: stack_position(),
+        };
+        let now = jiff::Timestamp::now();
+        let (date, time) = (now.strftime("%Y%m%d").to_string(), now.strftime("%H%M%S").to_string());
+        let alphabet: String = ('A'..='Z').collect();
+        let fields = [("MANDT", super::CLIENT), ("UNAME", user), ("SYSID", "SBX"), ("LANGU", "E"), ("ZONLO", "UTC")];
+        let clock = [("DATUM", &*date), ("DATLO", &date), ("UZEIT", &time), ("TIMLO", &time), ("ABCDE", &alphabet)];
+        let rule = "-".repeat(255);
+        for (name, value) in fields.into_iter().chain(clock).chain([("VLINE", "|"), ("ULINE", &rule)]) {
+            machine.system_field(name)?.assign(Typed::string(value))?;
         }
+        Ok(machine)
     }
 
     fn notify(&self, event: Event) -> Outcome<()> {
         self.observer.try_borrow_mut().map_or(Ok(()), |mut observer| observer(self, event))
     }
 
-    /// True while the observer looks at the run. Looking must not run code.
+    /// True while the observer looks at the run. Looking must not run code or change it.
     fn is_observed(&self) -> bool {
         self.observer.try_borrow().is_err()
     }
 
     fn system_field(&self, name: &str) -> Outcome<Place> {
-        self.sy.field(name)
+        self.sy.clone().field(name)
     }
 
     fn set_system_field(&self, name: &str, number: usize) -> Outcome<()> {
-        self.system_field(name)?.assign(Typed::integer(number))
+        if self.is_observed() { Ok(()) } else { self.system_field(name)?.set(Value::Integer(number as i64)) }
     }
+
+    fn set_subrc(&self, is_success: bool) -> Outcome<()> {
+        self.set_system_field("SUBRC", if is_success { 0 } else { 4 })
+    }
+}
+
+/// Programs, classes and objects refer to each other, and would outlive the run.
+impl Drop for Machine {
+    fn drop(&mut self) {
+        for object in self.objects.take().iter().filter_map(Weak::upgrade) {
+            object.attributes.iter().for_each(Scope::clear);
+        }
+        for pool in self.pools.take().values() {
+            pool.clear();
+        }
+    }
+}
+
+fn stack_position() -> usize {
+    let marker = 0_u8;
+    std::ptr::from_ref(std::hint::black_box(&marker)).addr()
 }
 
 fn unsupported<T>(reason: impl Into<String>) -> Outcome<T> {
     Err(Abort::Unsupported(reason.into()))
 }
 
+fn runtime_error<T>(name: &str, text: impl Into<String>) -> Outcome<T> {
+    Err(Abort::Error(name.into(), text.into().into()))
+}
+
 impl Abort {
     /// Gives an `Unsupported` the statement that it arose in.
     fn at(self, spot: &Spot) -> Self {
-        let Self::Unsupported(reason) = self else { return self };
-        let Spot { file, line, text, .. } = spot;
-        Self::Refused(format!("The sandbox cannot run \"{text}\" in line {line} of {}: {reason}.", file.title()))
+        match self {
+            Self::Unsupported(reason) => Self::Refused((spot.clone(), reason).into()),
+            other => other,
+        }
     }
 }
 

@@ -1,28 +1,28 @@
 //! Where names live: procedures, objects, classes and programs, loaded as a run first needs them.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use indexmap::IndexMap;
-
-use super::value::{Kind, Object, Place, Type, Typed, Value, not_assigned};
+use super::data::{Kind, Place, Type, Typed, Value, not_assigned};
+use super::loops::Groups;
 use super::{Machine, Outcome, unsupported};
-use crate::sandbox::syntax::{ClassDefinition, Declaration, Program, Role};
+use crate::sandbox::syntax::{ClassDefinition, Expr, Name, NameMap, Program, Role};
 
 #[derive(Clone)]
 pub struct Variable {
     pub declared: Rc<Type>,
-    /// `None` for a field symbol that is not assigned.
+    /// `None` for a field symbol that is not assigned, and for a `DATA( )` whose type only its first value tells.
     pub place: Option<Place>,
     pub role: Role,
     pub visibility: &'static str,
+    /// Whether the caller has passed this parameter.
+    pub is_supplied: bool,
 }
 
 impl Variable {
     pub fn new(place: Place, role: Role) -> Self {
-        Self { declared: place.ty.clone(), place: Some(place), role, visibility: "unknown" }
+        Self { declared: place.ty.clone(), place: Some(place), role, visibility: "unknown", is_supplied: false }
     }
 
     pub fn assigned(self) -> Outcome<Place> {
@@ -32,8 +32,8 @@ impl Variable {
 
 #[derive(Default)]
 pub struct Scope {
-    pub variables: RefCell<IndexMap<String, Variable>>,
-    pub types: RefCell<HashMap<String, Rc<Type>>>,
+    pub variables: RefCell<NameMap<Variable>>,
+    pub types: RefCell<NameMap<Rc<Type>>>,
 }
 
 impl Scope {
@@ -41,8 +41,16 @@ impl Scope {
         self.variables.borrow().get(name).cloned()
     }
 
-    pub fn insert(&self, name: &str, variable: Variable) {
-        self.variables.borrow_mut().insert(name.into(), variable);
+    pub fn named_type(&self, name: &str) -> Option<Rc<Type>> {
+        self.types.borrow().get(name).cloned()
+    }
+
+    pub fn insert(&self, name: Name, variable: Variable) {
+        self.variables.borrow_mut().insert(name, variable);
+    }
+
+    pub fn clear(&self) {
+        self.variables.take();
     }
 }
 
@@ -50,15 +58,28 @@ impl Scope {
 pub struct Pool {
     pub program: Arc<Program>,
     pub globals: Scope,
-    classes: RefCell<HashMap<String, Rc<Class>>>,
+    /// What `STATICS` declares, under the procedure's line and the name.
+    pub statics: Scope,
+    classes: RefCell<NameMap<Rc<Class>>>,
+}
+
+impl Pool {
+    pub fn clear(&self) {
+        self.globals.clear();
+        self.statics.clear();
+        for class in self.classes.take().values() {
+            class.members.clear();
+        }
+    }
 }
 
 pub struct Class {
-    pub name: String,
+    pub name: Name,
     pub pool: Rc<Pool>,
     pub parent: Option<Rc<Class>>,
+    /// With those that they include.
     pub interfaces: Vec<Rc<Class>>,
-    /// Types, static attributes, and the start values of instance attributes.
+    /// Types, static attributes, and the start values of instance attributes. An interface's are named `IF~NAME`.
     pub members: Scope,
     pub started: Cell<bool>,
 }
@@ -74,18 +95,57 @@ impl Class {
     }
 
     pub fn interface(self: &Rc<Self>, name: &str) -> Option<&Rc<Class>> {
-        self.lineage().flat_map(|class| &class.interfaces).find(|interface| interface.name == name)
+        self.lineage().flat_map(|class| &class.interfaces).find(|interface| *interface.name == *name)
     }
 
     pub fn is_a(self: &Rc<Self>, name: &str) -> bool {
-        self.lineage().any(|class| class.name == name) || self.interface(name).is_some()
+        name == "OBJECT" || self.lineage().any(|class| *class.name == *name) || self.interface(name).is_some()
     }
 
-    pub fn member(self: &Rc<Self>, name: &str) -> Option<Variable> {
-        match name.split_once('~') {
-            Some((interface, name)) => self.interface(interface)?.member(name),
-            None => self.lineage().find_map(|class| class.members.variable(name)),
+    pub fn unaliased<'a>(self: &'a Rc<Self>, name: &'a str) -> &'a str {
+        self.lineage().find_map(|class| class.definition().aliases.get(name)).map_or(name, |name| name)
+    }
+
+    /// What a class that implements this interface calls one of its components.
+    pub fn qualified(self: &Rc<Self>, name: &str) -> Name {
+        let name = self.unaliased(name);
+        if self.definition().is_interface && !name.contains('~') {
+            format!("{}~{name}", self.name).into()
+        } else {
+            name.into()
         }
+    }
+
+    /// With an object, an instance attribute is that object's.
+    pub fn member(self: &Rc<Self>, name: &str, object: Option<&Object>) -> Option<Variable> {
+        let find = |name| {
+            let (owner, member) = self.lineage().find_map(|class| Some((class, class.members.variable(name)?)))?;
+            match object {
+                Some(object) if member.role == Role::Data => {
+                    object.attributes.get(owner.lineage().count() - 1)?.variable(name)
+                }
+                _ => Some(member),
+            }
+        };
+        find(name).or_else(|| find(self.unaliased(name)))
+    }
+
+    pub fn named_type(self: &Rc<Self>, name: &str) -> Option<Rc<Type>> {
+        let name = self.unaliased(name);
+        self.lineage().find_map(|class| class.members.named_type(name))
+    }
+}
+
+pub struct Object {
+    pub number: usize,
+    pub class: Rc<Class>,
+    /// One for each class, from the root down, since a subclass may reuse a private name.
+    pub attributes: Vec<Scope>,
+}
+
+impl PartialEq for Object {
+    fn eq(&self, other: &Self) -> bool {
+        self.number == other.number
     }
 }
 
@@ -98,14 +158,24 @@ impl Object {
     }
 
     pub fn attribute(&self, name: &str) -> Option<Variable> {
-        self.attributes.variable(name).or_else(|| self.class.member(name))
+        self.class.member(name, Some(self))
     }
 
     pub fn reference(self: &Rc<Self>) -> Typed {
-        let Class { name, pool, .. } = &*self.class;
-        let kind = Kind::ObjectRef { program: pool.program.name.clone(), class: name.clone() };
-        Typed { ty: Type::named(name, kind), value: Value::Object(self.clone()) }
+        self.reference_as(&self.class)
     }
+
+    fn reference_as(self: &Rc<Self>, class: &Class) -> Typed {
+        let kind = Kind::ObjectRef { program: class.pool.program.name.clone(), class: class.name.clone() };
+        Typed { ty: Type::named(&class.name, kind), value: Value::Object(self.clone()) }
+    }
+}
+
+/// A variable of `LET`, `FOR` or `INIT`.
+struct Helper {
+    name: Name,
+    place: Place,
+    outer: Option<Rc<Helper>>,
 }
 
 /// What a statement can see.
@@ -115,28 +185,68 @@ pub struct Env {
     pub class: Option<Rc<Class>>,
     pub me: Option<Rc<Object>>,
     pub locals: Rc<Scope>,
+    helpers: Option<Rc<Helper>>,
     /// The row that a `WHERE` or a key is being tested on.
     pub row: Option<Place>,
+    pub groups: Rc<Groups>,
 }
 
 impl Env {
     pub fn of_pool(pool: &Rc<Pool>) -> Self {
-        Self { pool: pool.clone(), class: None, me: None, locals: Rc::default(), row: None }
+        let (locals, groups) = (Rc::default(), Rc::default());
+        Self { pool: pool.clone(), class: None, me: None, locals, helpers: None, row: None, groups }
     }
 
     pub fn of_class(class: &Rc<Class>, me: Option<Rc<Object>>) -> Self {
         Self { class: Some(class.clone()), me, ..Self::of_pool(&class.pool) }
     }
 
+    pub fn with_helper(&self, name: &Name, place: Place) -> Self {
+        let helper = Helper { name: name.clone(), place, outer: self.helpers.clone() };
+        Self { helpers: Some(helper.into()), ..self.clone() }
+    }
+
+    pub fn with_row(&self, row: Place) -> Self {
+        Self { row: Some(row), ..self.clone() }
+    }
+
     pub fn variable(&self, name: &str) -> Option<Variable> {
-        self.locals
-            .variable(name)
-            .or_else(|| {
-                Some(Variable::new(Place::new(self.me.as_ref().filter(|_| name == "ME")?.reference()), Role::Data))
-            })
-            .or_else(|| self.me.as_ref()?.attributes.variable(name))
-            .or_else(|| self.class.as_ref()?.member(name))
-            .or_else(|| self.pool.globals.variable(name))
+        let mut next = &self.helpers;
+        while let Some(helper) = next {
+            if *helper.name == *name {
+                return Some(Variable::new(helper.place.clone(), Role::Data));
+            }
+            next = &helper.outer;
+        }
+        if let Some(local) = self.locals.variable(name) {
+            return Some(local);
+        }
+        if let Some(class) = &self.class {
+            if let (Some(me), "ME") = (&self.me, name) {
+                return Some(Variable::new(Place::new(me.reference_as(class)), Role::Data));
+            }
+            if let Some(member) = class.member(name, self.me.as_deref()) {
+                return Some(member);
+            }
+        }
+        self.pool.globals.variable(name)
+    }
+
+    pub fn returning(&self) -> Outcome<Expr> {
+        let locals = self.locals.variables.borrow();
+        let found = locals.iter().find(|(_, local)| local.role == Role::Returning);
+        found.map_or_else(|| unsupported("the procedure returns no value"), |(name, _)| Ok(Expr::Name(name.clone())))
+    }
+
+    /// Points a field symbol, or a `DATA( )` that has no place yet, at a place.
+    pub fn bind(&self, name: &str, place: Option<Place>) -> Outcome<()> {
+        for scope in [&self.locals, &self.pool.globals] {
+            if let Some(variable) = scope.variables.borrow_mut().get_mut(name) {
+                variable.place = place;
+                return Ok(());
+            }
+        }
+        unsupported(format!("{name} is unknown"))
     }
 }
 
@@ -146,10 +256,20 @@ impl Machine {
             return Ok(pool.clone());
         }
         let Some(program) = self.repository.program(name) else { return unsupported(format!("{name} is unknown")) };
-        let pool = Rc::new(Pool { program, globals: Scope::default(), classes: RefCell::default() });
+        let pool = Rc::new(Pool {
+            program,
+            globals: Scope::default(),
+            statics: Scope::default(),
+            classes: RefCell::default(),
+        });
         self.pools.borrow_mut().insert(name.into(), pool.clone());
-        self.declare(&Env::of_pool(&pool), &pool.globals, &pool.program.globals)?;
-        Ok(pool)
+        let declared = self.declare(&Env::of_pool(&pool), &pool.globals, &pool.program.globals);
+        if declared.is_err() {
+            // The next test has to meet the same refusal, and not half a program.
+            self.pools.borrow_mut().swap_remove(name);
+            pool.clear();
+        }
+        declared.map(|()| pool)
     }
 
     /// A class or interface of `pool`, or else a global one.
@@ -161,33 +281,52 @@ impl Machine {
         let Some(definition) = pool.program.classes.get(name) else {
             return unsupported(format!("{name} is no class"));
         };
+        let loaded = self.load_class(&pool, definition);
+        if loaded.is_err() {
+            pool.classes.borrow_mut().swap_remove(name);
+        }
+        loaded
+    }
+
+    fn load_class(&self, pool: &Rc<Pool>, definition: &ClassDefinition) -> Outcome<Rc<Class>> {
         let register = |parent, interfaces| {
-            let (members, started) = (Scope::default(), Cell::new(false));
-            let class = Rc::new(Class { name: name.into(), pool: pool.clone(), parent, interfaces, members, started });
-            pool.classes.borrow_mut().insert(name.into(), class.clone());
+            let (name, members, started) = (definition.name.clone(), Scope::default(), Cell::new(false));
+            let class = Rc::new(Class { name, pool: pool.clone(), parent, interfaces, members, started });
+            pool.classes.borrow_mut().insert(definition.name.clone(), class.clone());
             class
         };
         // Registered bare first, so that a class that inherits from itself cannot recurse for ever.
         register(None, Vec::new());
-        let parent = definition.parent.as_ref().map(|parent| self.class(&pool, parent)).transpose()?;
-        let interfaces = definition.interfaces.iter().map(|name| self.class(&pool, name)).collect::<Outcome<_>>()?;
+        self.check_stack()?;
+        let parent = definition.parent.as_ref().map(|parent| self.class(pool, parent)).transpose()?;
+        let mut interfaces: Vec<Rc<Class>> = Vec::new();
+        for name in &definition.interfaces {
+            let named = self.class(pool, name)?;
+            for interface in named.interfaces.iter().chain([&named]) {
+                let is_inherited = parent.as_ref().is_some_and(|parent| parent.is_a(&interface.name));
+                if !is_inherited && !interfaces.iter().any(|known| known.name == interface.name) {
+                    interfaces.push(interface.clone());
+                }
+            }
+        }
         let class = register(parent, interfaces);
+        for interface in &class.interfaces {
+            for (name, member) in interface.members.variables.borrow().iter() {
+                class.members.insert(interface.qualified(name), member.clone());
+            }
+            for (name, ty) in interface.members.types.borrow().iter() {
+                class.members.types.borrow_mut().insert(interface.qualified(name), ty.clone());
+            }
+        }
         self.declare(&Env::of_class(&class, None), &class.members, &definition.declarations)?;
         Ok(class)
     }
 
-    pub(super) fn declare(&self, env: &Env, scope: &Scope, declarations: &[Declaration]) -> Outcome<()> {
-        for declaration in declarations {
-            let Declaration { name, role, visibility, spot, .. } = declaration;
-            let Typed { ty, value } = self.start_value(env, declaration).map_err(|abort| abort.at(spot))?;
-            if *role == Role::Type {
-                let shown = format!("Type {name} in {}", env.pool.program.name);
-                scope.types.borrow_mut().insert(name.clone(), Type::named(&shown, ty.kind.clone()));
-            } else {
-                let place = (*role != Role::FieldSymbol).then(|| Place::new(Typed { ty: ty.clone(), value }));
-                scope.insert(name, Variable { declared: ty, place, role: *role, visibility });
-            }
+    /// The class or interface that a reference of this type points at.
+    pub(super) fn static_class(&self, reference: &Type) -> Outcome<Rc<Class>> {
+        match &reference.kind {
+            Kind::ObjectRef { program, class } => self.class(&self.pool(program)?, class),
+            _ => unsupported("it needs an object reference"),
         }
-        Ok(())
     }
 }

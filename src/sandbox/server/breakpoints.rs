@@ -11,10 +11,13 @@ use super::http::{Answer, Request, Response, invalid_data, not_found};
 use super::listeners::Owner;
 use super::xml::{Element, core_uri, element, named};
 use crate::sandbox::repository::{Repository, plain};
-use crate::sandbox::syntax::{MessageKey, Procedure, Spot};
+use crate::sandbox::runtime::MessageKey;
+use crate::sandbox::syntax::{Procedure, Spot};
 
 const LIMIT: usize = 30;
-const STATEMENTS: &str = "APPEND,CALL FUNCTION,CASE,CATCH,CLEAR,CONTINUE,DO,EXIT,IF,LOOP AT,MESSAGE,RAISE EXCEPTION,READ TABLE,RETURN,TRY,WHILE,WRITE";
+const STATEMENTS: &str = "APPEND,ASSERT,ASSIGN,CALL FUNCTION,CASE,CATCH,CHECK,CLEAR,COLLECT,CONCATENATE,CONTINUE,DELETE,DO,\
+                          EXIT,FIND,IF,INSERT,LOOP AT,MESSAGE,MODIFY,PERFORM,RAISE EXCEPTION,READ TABLE,REPLACE,RETURN,\
+                          SELECT,SORT,SPLIT,TRY,WHILE,WRITE";
 
 #[derive(Clone, Default)]
 pub struct Set {
@@ -42,7 +45,7 @@ pub fn is_same_line(a: &Spot, b: &Spot) -> bool {
 }
 
 /// The statement that a source URI points into, and its index in its procedure.
-pub fn locate<'a>(repository: &'a Repository, uri: &str) -> Option<(&'a Arc<Procedure>, usize)> {
+pub fn locate(repository: &Repository, uri: &str) -> Option<(Arc<Procedure>, usize)> {
     let (path, fragment) = uri.split_once("#start=")?;
     let line: u32 = fragment.split([',', ';']).next()?.parse().ok()?;
     let file = repository.file(path.split('?').next()?)?;
@@ -51,12 +54,13 @@ pub fn locate<'a>(repository: &'a Repository, uri: &str) -> Option<(&'a Arc<Proc
         .lines()
         .nth((line as usize).checked_sub(1)?)
         .is_none_or(|text| text.starts_with('*') || text.trim_start().starts_with('"'));
-    repository.procedures().filter(|_| !is_comment).find_map(|procedure| {
-        let covers = |spot: &Spot| Arc::ptr_eq(&spot.file, file) && (spot.line..=spot.last_line).contains(&line);
-        Some((
-            procedure,
-            procedure.code.iter().position(|instruction| instruction.stoppable && covers(&instruction.spot))?,
-        ))
+    if is_comment {
+        return None;
+    }
+    let covers = |spot: &Spot| Arc::ptr_eq(&spot.file, file) && (spot.line..=spot.last_line).contains(&line);
+    repository.programs_with(file).iter().flat_map(|program| program.all_procedures()).find_map(|procedure| {
+        let index = procedure.code.iter().position(|instruction| instruction.stoppable && covers(&instruction.spot))?;
+        Some((procedure.clone(), index))
     })
 }
 
@@ -121,7 +125,7 @@ fn read(repository: &Repository, node: Node) -> Result<Result<Breakpoint, String
                 return Ok(Err("Cannot create a breakpoint at this position".into()));
             };
             let spot = procedure.code[index].spot.clone();
-            let (include, line) = spot.file.technical_position(procedure, spot.line);
+            let (include, line) = spot.file.technical_position(&procedure, spot.line);
             condition = node.attribute("condition").filter(|text| !text.is_empty()).map(str::to_owned);
             (
                 format!("0.SOURCETYPE=ABAP.MAIN_PROGRAM={}.INCLUDE={include}.LINE_NR={line}", spot.file.program()),

@@ -63,10 +63,7 @@ fn missing(segments: &[&str]) -> Response {
 }
 
 fn includes(repository: &Repository, main: &SourceFile, include: &Arc<SourceFile>) -> bool {
-    let spots = |program: Arc<crate::sandbox::syntax::Program>| {
-        program.all_procedures().flat_map(|procedure| &procedure.code).any(|step| Arc::ptr_eq(&step.spot.file, include))
-    };
-    repository.program(&main.object).is_some_and(spots)
+    repository.programs_with(include).iter().any(|program| *program.name == main.object)
 }
 
 pub fn identified(tag: Element, uri: &str, file: &SourceFile) -> Element {
@@ -156,7 +153,7 @@ fn structure(repository: &Repository, main: &SourceFile) -> Response {
             .with("href", href)
     };
     let program = repository.program(&main.object);
-    let class = program.as_ref().and_then(|program| program.classes.get(&main.object));
+    let class = program.as_ref().and_then(|program| program.classes.get(main.object.as_str()));
     let methods = class
         .iter()
         .flat_map(|class| class.methods.values().map(|method| (method, class.signatures.get(&method.name))));

@@ -15,7 +15,7 @@ use super::xml::{Element, element};
 use super::{SERVER_NAME, Server, stack};
 use crate::sandbox::repository::SYSTEM_PACKAGE;
 use crate::sandbox::runtime::{Abort, Dump, Event, Frame, Machine, Outcome};
-use crate::sandbox::syntax::{Cursor, Spot};
+use crate::sandbox::syntax::{Cursor, Op, Spot};
 
 type Command = (Request, oneshot::Sender<Response>);
 pub type Commands = mpsc::Sender<Command>;
@@ -124,6 +124,12 @@ impl Debuggee {
         if matches!(event, Event::Statement) {
             news.extend(self.watchpoints.reached(machine));
             arrived = match &self.goal {
+                // In external debugging, `BREAK-POINT` stops only a run that is being debugged already.
+                _ if self.attachment.is_some()
+                    && frame.instruction().is_some_and(|step| matches!(step.op, Op::BreakPoint)) =>
+                {
+                    true
+                }
                 Goal::Breakpoint => false,
                 Goal::Depth(limit) => depth <= *limit,
                 Goal::Line(spot) => is_same_line(spot, frame.spot()),

@@ -11,6 +11,7 @@ mod logon;
 mod runs;
 mod stack;
 mod unit;
+mod values;
 mod variables;
 mod watchpoints;
 mod xml;

@@ -10,11 +10,9 @@ use super::Server;
 use super::debuggee::Debuggee;
 use super::http::{Answer, Request, Response, not_found};
 use crate::sandbox::repository::plain;
-use crate::sandbox::runtime::{Abort, Env, Machine, Observer, Outcome, Place, Variable};
+use crate::sandbox::runtime::{Env, Machine, Observer, Outcome, Place, STACK_BYTES, Variable};
 use crate::sandbox::syntax::{Argument, Expr, Role, START_OF_SELECTION};
 
-/// The interpreter recurses, for calls and for expressions.
-const STACK_BYTES: usize = 256 << 20;
 const FRAMEWORK: &str = "CL_OO_ADT_RES_CLASSRUN";
 
 /// What a dump does to the request that started the run.
@@ -33,12 +31,10 @@ impl Server {
 
     pub(super) async fn run_program(self: &Arc<Self>, request: &Request, name: &str) -> Answer {
         let name = plain(name).to_uppercase();
-        let program = self.repository().program(&name).ok_or_else(|| not_found(&name))?;
+        self.repository().program(&name).ok_or_else(|| not_found(&name))?;
         self.launch(request, OnDump::Fail, move |machine| {
-            if let Some(event) = program.procedures.get(START_OF_SELECTION) {
-                machine.run(Env::of_pool(&machine.pool(&name)?), event.clone())?;
-            }
-            Ok(Response::text(machine.output.take()))
+            machine.run_report(&name)?;
+            Ok(Response::text(machine.output.take().text))
         })
         .await
     }
@@ -66,6 +62,7 @@ impl Server {
         let (server, request) = (self.clone(), request.clone());
         let run = move || {
             server.shared().runs += 1;
+            let user = request.user.clone();
             let reply = Rc::new(Cell::new(Some(reply)));
             let send = move |response| drop(reply.take().map(|reply| reply.send(response)));
             let (mut debuggee, send_early) = (Debuggee::new(server.clone(), request), send.clone());
@@ -77,11 +74,14 @@ impl Server {
                     }
                 })
             });
-            let machine = Machine::new(server.repository(), observer);
-            let outcome = push_frames(&machine, "SAPMHTTP", &[START_OF_SELECTION]).and_then(|()| work(&machine));
-            drop(machine);
+            let response = match Machine::new(server.repository(), observer, &user) {
+                Ok(machine) => push_frames(&machine, "SAPMHTTP", &[START_OF_SELECTION])
+                    .and_then(|()| work(&machine))
+                    .unwrap_or_else(|abort| server_error(&machine.reason(abort))),
+                Err(_) => server_error("The sandbox's dictionary lacks a system field"),
+            };
             server.shared().runs -= 1;
-            send(outcome.unwrap_or_else(|abort| server_error(&reason(abort))));
+            send(response);
         };
         std::thread::Builder::new()
             .stack_size(STACK_BYTES)
@@ -95,20 +95,11 @@ fn server_error(text: &str) -> Response {
     Response::page(500, "Application Server Error", text)
 }
 
-pub fn reason(abort: Abort) -> String {
-    match abort {
-        Abort::Refused(text) | Abort::Unsupported(text) | Abort::Error(_, text) => text,
-        Abort::Dumped(dump) => dump.text,
-        Abort::AssertionFailed(assertion) => format!("Assertion failed: {}", assertion.message),
-        Abort::Terminated | Abort::Raised(_) | Abort::System(_) => "Communication failure".into(),
-    }
-}
-
 fn push_frames(machine: &Machine, program: &str, procedures: &[&str]) -> Outcome<()> {
     let pool = machine.pool(program)?;
     for name in procedures {
-        let found = pool.program.all_procedures().find(|procedure| procedure.name == *name);
-        found.map(|procedure| machine.push_frame(Env::of_pool(&pool), procedure.clone()));
+        let found = pool.program.all_procedures().find(|procedure| *procedure.name == **name);
+        found.map(|procedure| machine.push_frame(Env::of_pool(&pool), procedure.clone(), Vec::new()));
     }
     Ok(())
 }
@@ -121,9 +112,9 @@ fn class_main(machine: &Machine, name: &str) -> Outcome<String> {
         return Ok("Error: Class does not implement if_oo_adt_classrun~main method!".into());
     }
     let console = machine.instantiate(&env, &machine.class(&env.pool, FRAMEWORK)?, &[])?;
-    env.locals.insert("OUT", Variable::new(Place::new(console.reference()), Role::Data));
+    env.locals.insert("OUT".into(), Variable::new(Place::new(console.reference()), Role::Data));
     let runnable = machine.instantiate(&env, &class, &[])?;
     let arguments = [Argument { name: None, value: Expr::Name("OUT".into()) }];
-    machine.call_method(&env, &class, Some(runnable), "IF_OO_ADT_CLASSRUN~MAIN", &arguments)?;
-    Ok(machine.output.take())
+    machine.call_method(&env, &class, Some(runnable), "IF_OO_ADT_CLASSRUN~MAIN", (&arguments, &[]))?;
+    Ok(machine.output.take().text)
 }

@@ -1,15 +1,15 @@
 //! ABAP Unit.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use super::Server;
 use super::browse::identified;
 use super::http::{Answer, Request, Response, not_found};
-use super::runs::{OnDump, reason};
+use super::runs::OnDump;
 use super::xml::{Element, core_uri, element, named};
 use crate::sandbox::repository::SourceFile;
-use crate::sandbox::runtime::{Abort, Class, Env, Machine, Outcome};
+use crate::sandbox::runtime::{Abort, Env, Failure, Machine, Outcome};
+use crate::sandbox::syntax::{ClassDefinition, Name, Program, Signature, Spot};
 
 impl Server {
     pub(super) async fn run_tests(self: &Arc<Self>, request: &Request) -> Answer {
@@ -19,10 +19,10 @@ impl Server {
         let main = self.repository().object_at(uri).cloned().ok_or_else(|| not_found(uri))?;
         let filter = filter.to_owned();
         self.launch(request, OnDump::CarryOn, move |machine| {
-            let pool = machine.pool(&main.object)?;
+            let compiled = machine.repository.program(&main.object).unwrap_or_default();
             let mut classes = element("testClasses");
-            for name in pool.program.classes.keys() {
-                classes = classes.children(test_class(machine, &main, &machine.class(&pool, name)?, &filter));
+            for class in compiled.classes.values().filter(|class| !class.is_abstract) {
+                classes = classes.children(test_class(machine, &main, &compiled, class, &filter));
             }
             let program = identified(element("program"), &main.home, &main).with("uriType", "semantic");
             let result = if classes.is_empty() {
@@ -36,72 +36,128 @@ impl Server {
     }
 }
 
+/// The test methods of a class, with those that it inherits from local classes.
+fn tests_of<'a>(program: &'a Program, class: &'a ClassDefinition) -> Vec<(&'a Name, &'a Signature)> {
+    let lineage = std::iter::successors(Some(class), |class| program.classes.get(class.parent.as_ref()?));
+    let methods = lineage.take(program.classes.len()).flat_map(|class| &class.signatures);
+    methods.filter(|(_, signature)| signature.for_testing).collect()
+}
+
 /// `filter` is empty, or the fragment of a test class's or test method's URI.
-fn test_class(machine: &Machine, main: &SourceFile, class: &Rc<Class>, filter: &str) -> Option<Element> {
-    let node = |tag, kind: &str, name: &str, fragment: &str, file: &SourceFile, target: String| {
+fn test_class(
+    machine: &Machine,
+    main: &SourceFile,
+    program: &Program,
+    class: &ClassDefinition,
+    filter: &str,
+) -> Option<Element> {
+    let mut tests = tests_of(program, class);
+    let file = tests.first()?.1.spot.file.clone();
+    let node = |tag, kind: &str, name: &str, fragment: &str, target: String| {
         let tag = element(tag).with("adtcore:uri", format!("{}#{fragment}", main.home)).with("adtcore:type", kind);
         tag.with("adtcore:name", name)
             .with("uriType", "semantic")
             .with("navigationUri", format!("{}#type=CLAS%2F{target}", file.uri()))
     };
     let own = format!("testclass={}", class.name);
-    let mut tests = class.definition().signatures.iter().filter(|(_, signature)| signature.for_testing).peekable();
-    let file = tests.peek()?.1.spot.file.clone();
-    let risk = class.definition().risk_level;
-    let tag = node("testClass", "CLAS/OL", &class.name, &own, &file, format!("OCL;name={}", class.name));
-    let tag = tag.with("durationCategory", "short").with("riskLevel", risk);
+    let fragment = |name: &str| format!("{own};testmethod={name}");
+    tests.retain(|(name, _)| [&own, &fragment(name), ""].contains(&filter));
+    let last = tests.len().checked_sub(1)?;
+    let tag = node("testClass", "CLAS/OL", &class.name, &own, format!("OCL;name={}", class.name));
+    let tag = tag.with("durationCategory", "short").with("riskLevel", class.risk_level);
     // The sandbox's client allows harmless tests only, whatever the request asks for.
-    if risk != "harmless" {
-        let is_wanted = filter.is_empty() || filter.split(';').next() == Some(&own);
+    if class.risk_level != "harmless" {
         let alert = tolerable("warning", "No execution, risk level of test class exceeds upper limit");
-        return is_wanted.then(|| tag.child(element("alerts").child(alert)));
+        return Some(tag.child(element("alerts").child(alert)));
     }
-    let methods = tests.filter_map(|(name, _)| {
-        let fragment = format!("{own};testmethod={name}");
-        [&own, &fragment, ""].contains(&filter).then(|| {
-            let started = std::time::Instant::now();
-            let alerts = test_method(machine, class, name).err().map(|abort| element("alerts").child(alert(abort)));
-            let target = format!("OLD;name={:30}{name}", class.name).replace(' ', "%20");
-            let tag = node("testMethod", "CLAS/OLI", name, &fragment, &file, target);
-            tag.with("executionTime", format!("{:.2}", started.elapsed().as_secs_f64()))
-                .with("unit", "s")
-                .children(alerts)
-        })
-    });
-    let methods = Some(element("testMethods").children(methods)).filter(|methods| !methods.is_empty())?;
+    let mut methods = element("testMethods");
+    for (index, (name, _)) in tests.iter().enumerate() {
+        let started = std::time::Instant::now();
+        machine.restart_clock();
+        let outcome = test_method(machine, &main.object, &class.name, name, (index == 0, index == last));
+        let mut alerts = element("alerts").children(machine.failures.take().into_iter().map(failed_assertion));
+        match outcome {
+            Ok(()) | Err(Abort::AssertionFailed) => {}
+            Err(abort) => alerts = alerts.child(abortion(machine, abort)),
+        }
+        let target = format!("OLD;name={:30}{name}", class.name).replace(' ', "%20");
+        let method = node("testMethod", "CLAS/OLI", name, &fragment(name), target);
+        let method = method.with("executionTime", format!("{:.2}", started.elapsed().as_secs_f64())).with("unit", "s");
+        methods = methods.child(if alerts.is_empty() { method } else { method.child(alerts) });
+    }
     Some(tag.child(methods))
+}
+
+fn test_method(
+    machine: &Machine,
+    program: &str,
+    class: &str,
+    name: &str,
+    (is_first, is_last): (bool, bool),
+) -> Outcome<()> {
+    let class = machine.class(&machine.pool(program)?, class)?;
+    let env = Env::of_class(&class, None);
+    let fixture = machine.instantiate(&env, &class, &[])?;
+    // Each class of the lineage has its own private fixture methods. The root's set up first and tear down last.
+    let lineage: Vec<_> = class.lineage().collect();
+    let run_fixture = |method: &str| {
+        let mut owners: Vec<_> =
+            lineage.iter().filter(|owner| owner.definition().methods.contains_key(method)).collect();
+        if method.ends_with("SETUP") {
+            owners.reverse();
+        }
+        owners
+            .iter()
+            .try_for_each(|owner| machine.call_method(&env, owner, Some(fixture.clone()), method, (&[], &[])).map(drop))
+    };
+    if is_first {
+        run_fixture("CLASS_SETUP")?;
+    }
+    run_fixture("SETUP")?;
+    let outcome = machine.call_method(&env, &class, Some(fixture.clone()), name, (&[], &[])).map(drop);
+    if matches!(outcome, Ok(()) | Err(Abort::AssertionFailed)) {
+        run_fixture("TEARDOWN")?;
+        if is_last {
+            run_fixture("CLASS_TEARDOWN")?;
+        }
+    }
+    outcome
 }
 
 fn tolerable(kind: &str, title: &str) -> Element {
     element("alert").with("kind", kind).with("severity", "tolerable").field("title", title)
 }
 
-fn test_method(machine: &Machine, class: &Rc<Class>, name: &str) -> Outcome<()> {
-    let env = Env::of_class(class, None);
-    let fixture = machine.instantiate(&env, class, &[])?;
-    let mut present =
-        ["SETUP", name, "TEARDOWN"].into_iter().filter(|method| class.definition().methods.contains_key(*method));
-    present.try_for_each(|method| machine.call_method(&env, class, Some(fixture.clone()), method, &[]).map(drop))
+fn detail(text: &str) -> Element {
+    element("detail").with("text", text)
 }
 
-fn alert(abort: Abort) -> Element {
-    let detail = |text: &str| element("detail").with("text", text);
-    let (kind, title, details, spot) = match abort {
-        Abort::AssertionFailed(failed) => {
-            let values =
-                element("details").child(detail(&format!("Expected [{}] Actual [{}]", failed.expected, failed.actual)));
-            let title = format!("Critical Assertion Error: '{}'", failed.message);
-            ("failedAssertion", title, detail("Different Values:").child(values), Some(failed.spot))
-        }
-        Abort::Dumped(dump) => {
-            ("runtimeAbortion", format!("Runtime Error <{}>", dump.error), detail(&dump.text), Some(dump.spot))
-        }
-        other => ("runtimeAbortion", "The test was aborted".into(), detail(&reason(other)), None),
+fn failed_assertion(Failure { message, heading, detail: values, is_tolerable, spot }: Failure) -> Element {
+    let (severity, word) = if is_tolerable { ("tolerable", "Tolerable") } else { ("critical", "Critical") };
+    let values = (!values.is_empty()).then(|| element("details").child(detail(&values)));
+    let tag = element("alert").with("kind", "failedAssertion").with("severity", severity);
+    with_details(
+        tag,
+        &format!("{word} Assertion Error: '{message}'"),
+        vec![detail(&heading).children(values)],
+        Some(spot),
+    )
+}
+
+fn abortion(machine: &Machine, abort: Abort) -> Element {
+    let (title, spot) = match &abort {
+        Abort::Dumped(dump) => (format!("Runtime Error <{}>", dump.error), Some(dump.spot.clone())),
+        Abort::Refused(refused) => ("The test was aborted".into(), Some(refused.0.clone())),
+        _ => ("The test was aborted".into(), None),
     };
+    let tag = element("alert").with("kind", "runtimeAbortion").with("severity", "critical");
+    with_details(tag, &title, machine.reason(abort).lines().map(detail).collect(), spot)
+}
+
+fn with_details(alert: Element, title: &str, details: Vec<Element>, spot: Option<Spot>) -> Element {
     let entry = spot.map(|spot| {
         identified(element("stackEntry"), &format!("{},0", spot.uri()), &spot.file)
             .with("adtcore:description", spot.text)
     });
-    let tag = element("alert").with("kind", kind).with("severity", "critical").field("title", title);
-    tag.child(element("details").child(details)).child(element("stack").children(entry))
+    alert.field("title", title).child(element("details").children(details)).child(element("stack").children(entry))
 }

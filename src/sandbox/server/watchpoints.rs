@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use super::http::{Answer, Request, Response, failure};
-use super::variables::{Inspector, shown};
+use super::values::shown;
+use super::variables::Inspector;
 use super::xml::{Element, element};
 use crate::sandbox::runtime::{Frame, Machine, Place, Typed};
 use crate::sandbox::syntax::Cursor;

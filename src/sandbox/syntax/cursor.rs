@@ -1,75 +1,105 @@
 //! Reads the tokens of one statement. Parsers return `None` for what is outside the subset.
 
-use super::tree::{Expr, Role, TypeSpec};
+use super::tree::{Expr, Mention, Name, Role, TypeSpec};
 use crate::abap::token::{Kind, Token, tokenize};
 
-/// Keeps the recursive parser and evaluator within a thread's stack.
-const MAX_NESTING: usize = 32;
-const MAX_OPERATORS: usize = 400;
+/// These keep the recursive parser and evaluator within a thread's stack.
+const MAX_NESTING: usize = 48;
+const MAX_CHAIN: usize = 400;
 
+#[derive(Default)]
 pub struct Cursor<'a> {
     tokens: Vec<Token<'a>>,
     position: usize,
     nesting: usize,
-    operators: usize,
+    /// How many operators and selectors stand above what is being read.
+    pub(super) chain: usize,
     /// What `DATA( )` and `FIELD-SYMBOL( )` have declared so far.
-    pub inline: Vec<(String, Role, TypeSpec)>,
+    pub(super) inline: Vec<(Name, Role, TypeSpec)>,
+    pub(super) mentions: Vec<Mention>,
+    /// The message class of `REPORT … MESSAGE-ID`.
+    pub(super) message_id: Option<Name>,
 }
 
 impl<'a> Cursor<'a> {
     pub fn new(mut tokens: Vec<Token<'a>>) -> Self {
-        tokens.retain(|token| token.text != "!");
-        Self { tokens, position: 0, nesting: 0, operators: 0, inline: Vec::new() }
+        tokens.retain(|token| token.text != "!" && token.kind != Kind::Comment);
+        Self { tokens, ..Self::default() }
     }
 
-    /// Parses text that stands outside a statement: a condition, a variable's path, a part of a template.
+    /// Parses text that stands outside a statement: a condition, or a variable's path.
     pub fn parse(text: &str) -> Option<Expr> {
-        Cursor::new(Vec::new()).embedded(text)
+        Cursor::default().embedded(text, |inner| inner.logical())
     }
 
-    pub fn embedded(&mut self, text: &str) -> Option<Expr> {
-        let mut inner = Cursor { nesting: self.nesting, ..Cursor::new(tokenize(text)) };
-        inner.nested(Cursor::condition).filter(|_| inner.at_end())
+    /// Parses all of `text`, as a part of this statement.
+    pub(super) fn embedded<T>(&mut self, text: &str, parse: impl FnOnce(&mut Cursor) -> Option<T>) -> Option<T> {
+        // The blank keeps a leading `*` from starting a comment.
+        let text = format!(" {text}");
+        let mut inner = Cursor { nesting: self.nesting, chain: self.chain, ..Cursor::new(tokenize(&text)) };
+        let parsed = inner.nested(parse)?;
+        self.mentions.append(&mut inner.mentions);
+        inner.at_end().then_some(parsed)
     }
 
-    pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+    pub(super) fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let chain = self.chain;
         self.nesting += 1;
         let parsed = if self.nesting > MAX_NESTING { None } else { parse(self) };
         self.nesting -= 1;
+        self.chain = chain;
         parsed
     }
 
-    pub fn count_operator(&mut self) -> Option<()> {
-        self.operators += 1;
-        (self.operators <= MAX_OPERATORS).then_some(())
+    pub(super) fn lengthen_chain(&mut self) -> Option<()> {
+        self.chain += 1;
+        (self.chain <= MAX_CHAIN).then_some(())
     }
 
-    pub fn peek(&self, ahead: usize) -> Option<Token<'a>> {
+    pub(super) fn peek(&self, ahead: usize) -> Option<Token<'a>> {
         self.tokens.get(self.position + ahead).copied()
     }
 
-    pub fn advance(&mut self) -> Option<Token<'a>> {
+    pub(super) fn advance(&mut self) -> Option<Token<'a>> {
         self.peek(0).inspect(|_| self.position += 1)
     }
 
-    pub fn at_end(&self) -> bool {
+    pub(super) fn restart(&mut self) {
+        self.position = 0;
+        self.chain = 0;
+        self.inline.clear();
+        self.mentions.clear();
+    }
+
+    pub(super) fn at_end(&self) -> bool {
         self.position >= self.tokens.len()
     }
 
     /// Whether the blank-separated `words` come next.
-    pub fn at(&self, words: &str) -> bool {
-        words.split(' ').enumerate().all(|(ahead, word)| self.peek(ahead).is_some_and(|token| token.is(word)))
+    pub(super) fn at(&self, words: &str) -> bool {
+        let mut ahead = 0;
+        for word in words.as_bytes().split(|byte| *byte == b' ') {
+            match self.tokens.get(self.position + ahead) {
+                Some(token) if token.text.as_bytes().eq_ignore_ascii_case(word) => ahead += 1,
+                _ => return false,
+            }
+        }
+        true
     }
 
-    pub fn is_ahead(&self, ahead: usize, word: &str) -> bool {
+    pub(super) fn at_any(&self, choices: &[&str]) -> bool {
+        choices.iter().any(|words| self.at(words))
+    }
+
+    pub(super) fn is_ahead(&self, ahead: usize, word: &str) -> bool {
         self.peek(ahead).is_some_and(|token| token.is(word))
     }
 
-    pub fn contains(&self, word: &str) -> bool {
+    pub(super) fn contains(&self, word: &str) -> bool {
         self.tokens.iter().any(|token| token.is(word))
     }
 
-    pub fn eat(&mut self, words: &str) -> bool {
+    pub(super) fn eat(&mut self, words: &str) -> bool {
         let found = self.at(words);
         if found {
             self.position += words.split(' ').count();
@@ -77,42 +107,82 @@ impl<'a> Cursor<'a> {
         found
     }
 
-    pub fn expect(&mut self, words: &str) -> Option<()> {
+    pub(super) fn eat_any(&mut self, choices: &[&'static str]) -> Option<&'static str> {
+        choices.iter().copied().find(|words| self.eat(words))
+    }
+
+    pub(super) fn expect(&mut self, words: &str) -> Option<()> {
         self.eat(words).then_some(())
     }
 
-    /// Eats `symbol` if no blank stands before it, which is all that tells `a( )` from `a ( b )`.
-    pub fn eat_attached(&mut self, symbol: &str) -> bool {
-        let previous = self.position.checked_sub(1).and_then(|index| self.tokens.get(index));
-        previous.zip(self.peek(0)).is_some_and(|(previous, next)| previous.end() == next.offset) && self.eat(symbol)
+    /// Whether no blank stands before the token, which is all that tells `a( )` from `a ( b )`.
+    pub(super) fn is_attached(&self, ahead: usize) -> bool {
+        let previous = (self.position + ahead).checked_sub(1).and_then(|index| self.tokens.get(index));
+        previous.zip(self.peek(ahead)).is_some_and(|(previous, next)| previous.end() == next.offset)
     }
 
-    pub fn name(&mut self) -> Option<String> {
+    pub(super) fn eat_attached(&mut self, symbol: &str) -> bool {
+        self.at(symbol) && self.is_attached(0) && self.eat(symbol)
+    }
+
+    /// Eats a keyword that could also be the name of a variable or a component.
+    pub(super) fn eat_keyword(&mut self, words: &str) -> bool {
+        let count = words.split(' ').count();
+        self.at(words) && !self.is_ahead(count, "=") && !self.is_attached(count) && self.eat(words)
+    }
+
+    pub(super) fn at_named_value(&self) -> bool {
+        self.peek(0).is_some_and(|token| token.kind == Kind::Word) && self.is_ahead(1, "=")
+    }
+
+    pub(super) fn name(&mut self) -> Option<Name> {
         self.peek(0).filter(|token| token.kind == Kind::Word)?;
-        self.advance().map(|token| token.text.to_uppercase())
-    }
-
-    pub fn number<T: std::str::FromStr>(&mut self) -> Option<T> {
-        self.advance()?.text.trim_matches('\'').parse().ok()
+        self.advance().map(|token| token.text.to_ascii_uppercase().into())
     }
 
     /// Parses what follows `words`, if they come next. The outer `None` is a failure.
-    pub fn after<T>(&mut self, words: &str, parse: impl FnOnce(&mut Self) -> Option<T>) -> Option<Option<T>> {
+    pub(super) fn after<T>(&mut self, words: &str, parse: impl FnOnce(&mut Self) -> Option<T>) -> Option<Option<T>> {
         if self.eat(words) { parse(self).map(Some) } else { Some(None) }
     }
 
+    /// Parses again and again, up to one of the words or the end of the statement.
+    pub(super) fn list<T>(&mut self, ends: &[&str], mut parse: impl FnMut(&mut Self) -> Option<T>) -> Option<Vec<T>> {
+        let mut items = Vec::new();
+        while !self.at_end() && !self.at_any(ends) {
+            items.push(self.nested(&mut parse)?);
+        }
+        Some(items)
+    }
+
     /// A place to write to, which may declare its variable with the type `spec`.
-    pub fn destination(&mut self, spec: impl FnOnce() -> TypeSpec) -> Option<Expr> {
-        let role = if self.eat("DATA (") {
-            Role::Data
-        } else if self.eat("FIELD-SYMBOL (") {
-            Role::FieldSymbol
-        } else {
-            return self.operand();
-        };
-        let name = self.name()?;
-        self.expect(")")?;
+    pub(super) fn destination(&mut self, spec: impl FnOnce() -> TypeSpec) -> Option<Expr> {
+        let Some(name) = self.inline_name() else { return self.operand() };
+        let role = if name.starts_with('<') { Role::FieldSymbol } else { Role::Inline };
         self.inline.push((name.clone(), role, spec()));
         Some(Expr::Name(name))
+    }
+
+    pub(super) fn at_inline(&self) -> bool {
+        self.at_any(&["DATA (", "FINAL (", "FIELD-SYMBOL ("])
+            && self.is_ahead(3, ")")
+            && self.is_attached(2)
+            && self.peek(2).is_some_and(|name| name.kind == Kind::Word)
+    }
+
+    pub(super) fn inline_name(&mut self) -> Option<Name> {
+        if !self.at_inline() {
+            return None;
+        }
+        self.position += 2;
+        let name = self.name();
+        self.position += 1;
+        name
+    }
+
+    pub(super) fn field_symbol(&mut self, spec: impl FnOnce() -> TypeSpec) -> Option<Name> {
+        match self.destination(spec)? {
+            Expr::Name(name) if name.starts_with('<') => Some(name),
+            _ => None,
+        }
     }
 }

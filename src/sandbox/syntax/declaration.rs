@@ -1,139 +1,321 @@
-//! `DATA`, `TYPES` and their kin, and the parameters of methods and function modules.
+//! Parses declarations of types, data, selection screens and parameters.
 
 use super::cursor::Cursor;
-use super::tree::{Declaration, Role, Spot, TypeSpec};
+use super::tree::*;
 
-const KEYWORDS: [(&str, Role); 5] = [
+const KEYWORDS: [(&str, Role); 6] = [
     ("DATA", Role::Data),
-    ("CLASS-DATA", Role::ClassData),
     ("TYPES", Role::Type),
     ("CONSTANTS", Role::Constant),
+    ("CLASS-DATA", Role::Static),
+    ("STATICS", Role::Static),
     ("FIELD-SYMBOLS", Role::FieldSymbol),
 ];
-const DIRECTIONS: [(&str, Role); 4] = [
+
+const PARAMETER_SECTIONS: [(&str, Role); 6] = [
     ("IMPORTING", Role::Importing),
     ("EXPORTING", Role::Exporting),
     ("CHANGING", Role::Changing),
     ("RETURNING", Role::Returning),
+    ("USING", Role::Using),
+    ("TABLES", Role::Tables),
 ];
 
-impl Declaration {
-    pub fn new(name: String, role: Role, spec: TypeSpec, spot: &Spot) -> Self {
-        Self {
-            name,
-            role,
-            spec,
-            value: None,
-            by_value: false,
-            optional: false,
-            visibility: "unknown",
-            spot: spot.clone(),
-        }
-    }
+/// These additions shape a selection screen, which the sandbox does not show.
+const SCREEN_FLAGS: [&str; 6] =
+    ["OBLIGATORY", "NO-DISPLAY", "NO-EXTENSION", "NO INTERVALS", "AS LISTBOX", "VALUE CHECK"];
+const SCREEN_SETTINGS: [&str; 5] = ["MODIF ID", "MEMORY ID", "USER-COMMAND", "VISIBLE LENGTH", "MATCHCODE OBJECT"];
+const MAX_OPEN_STRUCTURES: usize = 32;
 
-    pub fn unsupported(spot: &Spot) -> Self {
-        Self::new(String::new(), Role::Data, TypeSpec::Unsupported, spot)
-    }
-}
-
-/// Collects declarations, keeping track of `BEGIN OF` … `END OF`.
+/// The declarations of one procedure, class or program.
 #[derive(Default)]
 pub struct Declarations {
     pub done: Vec<Declaration>,
-    open_structures: Vec<Vec<Declaration>>,
+    /// The structures and enumerations between their `BEGIN OF` and `END OF`.
+    open: Vec<Declaration>,
+    /// For each group of radio buttons, where in `done` the chosen one is.
+    chosen_buttons: NameMap<usize>,
+}
+
+pub fn is_declaration(cursor: &Cursor) -> bool {
+    const OTHERS: [&str; 7] =
+        ["INCLUDE TYPE", "INCLUDE STRUCTURE", "PARAMETERS", "PARAMETER", "SELECT-OPTIONS", "RANGES", "TABLES"];
+    let is_keyword = KEYWORDS.iter().any(|(keyword, _)| cursor.at(keyword)) || cursor.at_any(&OTHERS);
+    is_keyword && cursor.peek(1).is_some_and(|name| name.kind == crate::abap::token::Kind::Word)
 }
 
 impl Declarations {
-    /// Takes the statement if it is a declaration.
-    pub fn accept(&mut self, cursor: &mut Cursor, spot: &Spot, visibility: &'static str) -> bool {
-        let Some((_, role)) = KEYWORDS.iter().find(|(word, _)| !cursor.is_ahead(1, "(") && cursor.eat(word)) else {
-            return false;
-        };
-        if cursor.eat("BEGIN OF") {
-            self.open_structures.push(Vec::new());
-            return true;
+    /// Gives `None`, and leaves a declaration that refuses to run, if the statement cannot be read.
+    pub fn add(&mut self, cursor: &mut Cursor, spot: &Spot, visibility: &'static str) -> Option<()> {
+        if self.read(cursor, spot, visibility).is_some() && cursor.at_end() {
+            return Some(());
         }
-        let parsed = if cursor.eat("END OF") {
-            let name = cursor.name().zip(self.open_structures.pop());
-            name.map(|(name, fields)| Declaration::new(name, *role, TypeSpec::Structure(fields), spot))
-        } else {
-            cursor.declaration(*role, spot).filter(|_| cursor.at_end())
+        self.done.push(Declaration::unsupported(spot));
+        None
+    }
+
+    fn read(&mut self, cursor: &mut Cursor, spot: &Spot, visibility: &'static str) -> Option<()> {
+        let Some((_, role)) = KEYWORDS.iter().find(|(keyword, _)| cursor.eat(keyword)) else {
+            let declaration = self.classic(cursor, spot)?;
+            return self.finish(declaration);
         };
-        let declaration = Declaration { visibility, ..parsed.unwrap_or_else(|| Declaration::unsupported(spot)) };
-        self.open_structures.last_mut().unwrap_or(&mut self.done).push(declaration);
-        true
+        if cursor.eat("END OF") {
+            while cursor.advance().is_some() {}
+            let mut closed = self.open.pop()?;
+            if closed.has_header_line {
+                closed.spec = table_with_default_key(closed.spec);
+            }
+            return self.finish(closed);
+        }
+        let opens = cursor.eat("BEGIN OF");
+        let is_enum = opens && cursor.peek(1).is_some() && cursor.eat("ENUM");
+        let mut declaration = Declaration::new(cursor.name()?, *role, TypeSpec::Structure(Vec::new()), spot);
+        declaration.visibility = visibility;
+        if is_enum {
+            let structure = cursor.after("STRUCTURE", Cursor::name)?;
+            let base = if cursor.eat("BASE") { cursor.typing()? } else { TypeSpec::named("I") };
+            declaration.spec = TypeSpec::Enum { base: base.into(), members: Vec::new(), structure };
+        } else if !opens {
+            declaration.spec = cursor.data_type()?;
+        }
+        if cursor.after("OCCURS", Cursor::operand)?.is_some() {
+            declaration.has_header_line = opens;
+            if !opens {
+                declaration.spec = table_with_default_key(declaration.spec);
+            }
+        }
+        declaration.has_header_line |= cursor.eat("WITH HEADER LINE");
+        cursor.eat("READ-ONLY");
+        if !cursor.eat("VALUE IS INITIAL") {
+            declaration.value = cursor.after("VALUE", Cursor::operand)?;
+        }
+        cursor.eat("READ-ONLY");
+        if !opens {
+            return self.finish(declaration);
+        }
+        (self.open.len() < MAX_OPEN_STRUCTURES).then(|| self.open.push(declaration))
+    }
+
+    fn finish(&mut self, declaration: Declaration) -> Option<()> {
+        match self.open.last_mut().map(|open| &mut open.spec) {
+            Some(TypeSpec::Structure(members) | TypeSpec::Enum { members, .. }) if !declaration.has_header_line => {
+                members.push(declaration)
+            }
+            None if declaration.role != Role::Include => self.done.push(declaration),
+            _ => return None,
+        }
+        Some(())
+    }
+
+    fn classic(&mut self, cursor: &mut Cursor, spot: &Spot) -> Option<Declaration> {
+        let keyword = cursor.name()?;
+        if &*keyword == "INCLUDE" {
+            let spec = if cursor.eat("STRUCTURE") { TypeSpec::Like(cursor.operand()?) } else { cursor.typing()? };
+            return Some(Declaration::new("".into(), Role::Include, spec, spot));
+        }
+        let name = cursor.name()?;
+        let mut declaration = Declaration::new(name.clone(), Role::Data, TypeSpec::named(&name), spot);
+        match &*keyword {
+            "TABLES" => cursor.mentions.push(Mention::Type(name)),
+            "RANGES" | "SELECT-OPTIONS" => {
+                declaration.spec = TypeSpec::RangeOf(TypeSpec::Like(cursor.after("FOR", Cursor::operand)??).into());
+                declaration.has_header_line = true;
+                self.screen_additions(cursor, &mut declaration)?;
+            }
+            _ => {
+                declaration.spec = cursor.data_type()?;
+                self.screen_additions(cursor, &mut declaration)?;
+            }
+        }
+        Some(declaration)
+    }
+
+    fn screen_additions(&mut self, cursor: &mut Cursor, declaration: &mut Declaration) -> Option<()> {
+        let mut row: NameMap<Expr> = NameMap::default();
+        let (mut keeps_case, mut group) = (false, None);
+        while !cursor.at_end() {
+            match cursor.eat_any(&["DEFAULT", "TO", "OPTION", "SIGN", "LOWER CASE", "RADIOBUTTON GROUP"]) {
+                Some("DEFAULT") => drop(row.insert("LOW".into(), cursor.operand()?)),
+                Some("TO") => drop(row.insert("HIGH".into(), cursor.operand()?)),
+                Some("LOWER CASE") => keeps_case = true,
+                Some("RADIOBUTTON GROUP") => group = Some(cursor.advance()?.text.to_uppercase()),
+                Some(component) => drop(row.insert(component.into(), Expr::Text(cursor.name()?))),
+                None if cursor.eat("AS CHECKBOX") || cursor.eat_any(&SCREEN_FLAGS).is_some() => {}
+                None => drop(cursor.eat_any(&SCREEN_SETTINGS).and_then(|_| cursor.advance())?),
+            }
+        }
+        for value in row.values_mut() {
+            if !keeps_case && let Expr::Text(text) | Expr::String(text) = value {
+                *text = text.to_uppercase().into();
+            }
+        }
+        if !declaration.has_header_line {
+            declaration.value = row.swap_remove("LOW");
+        } else if !row.is_empty() {
+            let option = if row.contains_key("HIGH") { "BT" } else { "EQ" };
+            row.entry("OPTION".into()).or_insert(Expr::Text(option.into()));
+            row.entry("SIGN".into()).or_insert(Expr::Text("I".into()));
+            let items = row.into_iter().map(|(name, value)| Item::Component(name, value)).collect();
+            let rows = vec![Item::Row(Contents { items, ..Contents::default() })];
+            declaration.value = Some(Form::Value(Contents { items: rows, ..Contents::default() }).of_type(None));
+        }
+        if let Some(group) = group {
+            self.choose_button(group.into(), declaration);
+        }
+        Some(())
+    }
+
+    /// The first button of a group is chosen, unless a later one has a default.
+    fn choose_button(&mut self, group: Name, button: &mut Declaration) {
+        if self.chosen_buttons.contains_key(&group) && button.value.is_none() {
+            return;
+        }
+        button.value = Some(Expr::Text("X".into()));
+        if let Some(earlier) = self.chosen_buttons.insert(group, self.done.len()).and_then(|at| self.done.get_mut(at)) {
+            earlier.value = None;
+        }
     }
 }
 
+fn table_with_default_key(row: TypeSpec) -> TypeSpec {
+    let key = KeySpec { name: PRIMARY_KEY.into(), access: Access::Standard, is_unique: false, fields: None };
+    TypeSpec::Table(TableSpec { row, keys: vec![key] }.into())
+}
+
 impl Cursor<'_> {
-    fn declaration(&mut self, role: Role, spot: &Spot) -> Option<Declaration> {
-        let name = self.name()?;
-        let short_length = self.after("(", |cursor| cursor.number().filter(|_| cursor.eat(")")))?;
-        let mut spec = if self.at_end() || self.at("VALUE") { TypeSpec::named("C") } else { self.typing()? };
+    /// What follows a declared name. With no type given, it is `c`.
+    fn data_type(&mut self) -> Option<TypeSpec> {
+        let mut old_length = None;
+        if self.eat_attached("(") {
+            old_length = Some(self.plain_operand()?);
+            self.expect(")")?;
+        }
+        let mut spec = if self.at_any(&["TYPE", "LIKE"]) { self.typing()? } else { TypeSpec::named("C") };
+        match &mut spec {
+            TypeSpec::Named { length: length @ None, .. } if old_length.is_some() => *length = old_length,
+            TypeSpec::Named { length: length @ None, .. } => *length = self.after("LENGTH", Self::operand)?,
+            _ if old_length.is_some() => return None,
+            _ => {}
+        }
+        Some(spec)
+    }
+
+    /// `TYPE …` or `LIKE …`, with a length and decimals.
+    pub(super) fn typing(&mut self) -> Option<TypeSpec> {
+        let mut spec = self.parameter_typing()?;
         if let TypeSpec::Named { length, decimals, .. } = &mut spec {
-            *length = self.after("LENGTH", Self::number)?.or(short_length);
-            *decimals = self.after("DECIMALS", Self::number)?;
-        }
-        let value = if self.eat("VALUE IS INITIAL") { None } else { self.after("VALUE", Self::operand)? };
-        self.eat("READ-ONLY");
-        Some(Declaration { value, ..Declaration::new(name, role, spec, spot) })
-    }
-
-    fn typing(&mut self) -> Option<TypeSpec> {
-        let like = self.eat("LIKE");
-        if !like {
-            self.expect("TYPE")?;
-        }
-        self.type_spec(like)
-    }
-
-    fn type_spec(&mut self, like: bool) -> Option<TypeSpec> {
-        let mut inner = |words| self.after(words, |cursor| cursor.nested(|cursor| cursor.type_spec(like)));
-        if let Some(row) = inner("STANDARD TABLE OF")?.or(inner("TABLE OF")?) {
-            self.table_key();
-            return Some(TypeSpec::TableOf(row.into()));
-        }
-        if let Some(target) = inner("REF TO")? {
-            return Some(TypeSpec::RefTo(target.into()));
-        }
-        if let Some(table) = inner("LINE OF")? {
-            return Some(TypeSpec::LineOf(table.into()));
-        }
-        if ["STANDARD TABLE", "ANY TABLE", "INDEX TABLE"].iter().any(|generic| self.eat(generic)) {
-            return Some(TypeSpec::named("ANY"));
-        }
-        Some(if like { TypeSpec::Like(self.operand()?) } else { TypeSpec::named(self.type_name()?) })
-    }
-
-    /// No statement of the subset looks at a standard table's key.
-    fn table_key(&mut self) {
-        if self.eat("WITH") {
-            while !self.at("READ-ONLY") && self.name().is_some() {}
-        }
-    }
-
-    pub fn parameters(&mut self, spot: &Spot) -> Vec<Declaration> {
-        let mut parameters = Vec::new();
-        let mut role = Role::Importing;
-        while !self.at_end() && !self.at("RAISING") {
-            match DIRECTIONS.iter().find(|(word, _)| self.eat(word)) {
-                Some((_, direction)) => role = *direction,
-                None => match self.parameter(role, spot) {
-                    Some(parameter) => parameters.push(parameter),
-                    None => return vec![Declaration::unsupported(spot)],
-                },
+            *decimals = self.after("DECIMALS", Self::operand)?;
+            if !self.is_ahead(1, "=") && !self.is_ahead(1, "TYPE") {
+                *length = self.after("LENGTH", Self::operand)?;
+            }
+            if decimals.is_none() {
+                *decimals = self.after("DECIMALS", Self::operand)?;
             }
         }
-        parameters
+        Some(spec)
+    }
+
+    /// Reads no length, since the next parameter may be called `length`.
+    fn parameter_typing(&mut self) -> Option<TypeSpec> {
+        let is_like = self.eat_any(&["TYPE", "LIKE"])? == "LIKE";
+        if self.eat("LINE OF") {
+            return Some(match self.referred_type(is_like)? {
+                TypeSpec::Like(table) => TypeSpec::row_of(&table),
+                table => TypeSpec::LineOf(table.into()),
+            });
+        }
+        if self.eat("RANGE OF") {
+            let range = TypeSpec::RangeOf(self.referred_type(is_like)?.into());
+            self.after("INITIAL SIZE", Self::operand)?;
+            return Some(range);
+        }
+        let category =
+            self.eat_any(&["STANDARD TABLE", "SORTED TABLE", "HASHED TABLE", "ANY TABLE", "INDEX TABLE", "TABLE"]);
+        let Some(category) = category else { return self.referred_type(is_like) };
+        if !self.eat("OF") {
+            return Some(TypeSpec::named("TABLE"));
+        }
+        let row = self.referred_type(is_like)?;
+        let access = match category {
+            "SORTED TABLE" => Access::Sorted,
+            "HASHED TABLE" => Access::Hashed,
+            _ => Access::Standard,
+        };
+        let keys = self.table_keys(access)?;
+        self.after("INITIAL SIZE", Self::operand)?;
+        Some(TypeSpec::Table(TableSpec { row, keys }.into()))
+    }
+
+    fn referred_type(&mut self, is_like: bool) -> Option<TypeSpec> {
+        let is_reference = self.eat("REF TO");
+        let spec = if is_like { TypeSpec::Like(self.operand()?) } else { TypeSpec::named(&self.type_name()?) };
+        Some(if is_reference { TypeSpec::RefTo(spec.into()) } else { spec })
+    }
+
+    fn table_keys(&mut self, access: Access) -> Option<Vec<KeySpec>> {
+        const ENDS: [&str; 6] = ["WITH", "WITHOUT", "INITIAL SIZE", "VALUE IS", "READ-ONLY", "OCCURS"];
+        let is_unique = access == Access::Hashed;
+        let mut keys = vec![KeySpec { name: PRIMARY_KEY.into(), access, is_unique, fields: None }];
+        while !self.at("WITH HEADER LINE") && self.eat("WITH") {
+            let is_unique = self.eat_any(&["UNIQUE", "NON-UNIQUE"]) == Some("UNIQUE");
+            match self.eat_any(&["EMPTY KEY", "DEFAULT KEY", "KEY", "SORTED KEY", "HASHED KEY"])? {
+                "EMPTY KEY" => keys[0].fields = Some(Vec::new()),
+                "DEFAULT KEY" => keys[0].is_unique |= is_unique,
+                "KEY" => {
+                    self.eat("PRIMARY_KEY COMPONENTS");
+                    keys[0].is_unique |= is_unique;
+                    keys[0].fields = Some(self.list(&ENDS, Self::name)?);
+                }
+                secondary => {
+                    let access = if secondary == "SORTED KEY" { Access::Sorted } else { Access::Hashed };
+                    let name = self.name()?;
+                    self.expect("COMPONENTS")?;
+                    keys.push(KeySpec { name, access, is_unique, fields: Some(self.list(&ENDS, Self::name)?) });
+                }
+            }
+        }
+        Some(keys)
+    }
+
+    /// The parameters of a method, a function module or a form, and the preferred one.
+    pub(super) fn parameters(&mut self, spot: &Spot) -> Option<(Vec<Declaration>, Option<Name>)> {
+        let (mut parameters, mut preferred, mut role) = (Vec::new(), None, None);
+        while !self.at_end() {
+            if !self.is_ahead(1, "TYPE")
+                && let Some((_, next)) = PARAMETER_SECTIONS.iter().find(|(keyword, _)| self.eat(keyword))
+            {
+                role = Some(*next);
+            } else if self.eat("PREFERRED PARAMETER") {
+                preferred = Some(self.name()?);
+            } else if !self.is_ahead(1, "TYPE") && self.eat_any(&["RAISING", "EXCEPTIONS"]).is_some() {
+                self.list(&[], Self::name)?;
+            } else {
+                parameters.push(self.parameter(role?, spot)?);
+            }
+        }
+        Some((parameters, preferred))
     }
 
     fn parameter(&mut self, role: Role, spot: &Spot) -> Option<Declaration> {
-        let by_value = self.eat("VALUE (");
-        let wrapped = by_value || self.eat("REFERENCE (");
-        let name = self.name().filter(|_| !wrapped || self.eat(")"))?;
-        let spec = self.typing()?;
-        let value = self.after("DEFAULT", Self::operand)?;
-        let optional = value.is_some() || self.eat("OPTIONAL");
-        Some(Declaration { value, by_value, optional, ..Declaration::new(name, role, spec, spot) })
+        let passing = self.eat_any(&["VALUE (", "REFERENCE ("]);
+        let name = self.name()?;
+        if passing.is_some() {
+            self.expect(")")?;
+        }
+        let spec = if self.eat("STRUCTURE") {
+            let structure = TypeSpec::Like(self.operand()?);
+            if role == Role::Tables { table_with_default_key(structure) } else { structure }
+        } else if self.at_any(&["TYPE", "LIKE"]) {
+            self.parameter_typing()?
+        } else {
+            TypeSpec::named("ANY")
+        };
+        let mut parameter = Declaration::new(name, role, spec, spot);
+        parameter.by_value = passing == Some("VALUE (");
+        if !self.is_ahead(1, "TYPE") {
+            parameter.value = self.after("DEFAULT", Self::operand)?;
+            parameter.optional = self.eat("OPTIONAL") || parameter.value.is_some();
+        }
+        Some(parameter)
     }
 }

@@ -1,12 +1,17 @@
-//! Compiles the sandbox's ABAP subset. It never fails: what it cannot read becomes an `Unsupported` that ends
-//! a run only when the run gets there.
+//! Compiles ABAP. It never fails: what it cannot read becomes an `Unsupported`, which ends a run only when the run
+//! gets there. Nothing here knows the runtime.
 
 mod body;
+mod constructor;
 mod cursor;
 mod declaration;
 mod expression;
+mod operand;
 mod program;
 mod simple;
+mod sql;
+mod strings;
+mod tables;
 mod tree;
 
 pub use cursor::Cursor;

@@ -1,142 +1,335 @@
-//! Statements that open no block, and the heads of those that do.
+//! Parses assignments, calls, exceptions, messages and list output.
 
 use super::cursor::Cursor;
 use super::tree::*;
+use crate::abap::token::Kind;
 
-const COMPOUND: [(&str, Operator); 4] =
-    [("+=", Operator::Add), ("-=", Operator::Subtract), ("*=", Operator::Multiply), ("/=", Operator::Divide)];
+/// The keyword, the word between the operands, the operator, and whether the target comes first.
+const OLD_ARITHMETIC: [(&str, &str, Operator, bool); 4] = [
+    ("ADD", "TO", Operator::Add, false),
+    ("SUBTRACT", "FROM", Operator::Subtract, false),
+    ("MULTIPLY", "BY", Operator::Multiply, true),
+    ("DIVIDE", "BY", Operator::Divide, true),
+];
+const WRITE_FLAGS: [&str; 7] =
+    ["NO-GAP", "NO-ZERO", "NO-SIGN", "NO-GROUPING", "LEFT-JUSTIFIED", "RIGHT-JUSTIFIED", "CENTERED"];
+const RULE: &str = "--------------------------------------------------------------------------------\n";
 
-fn row_of(table: &Expr) -> TypeSpec {
-    TypeSpec::LineOf(TypeSpec::Like(table.clone()).into())
+fn data(op: DataOp) -> Op {
+    Op::Data(op.into())
+}
+
+fn text(text: &str) -> Expr {
+    Expr::Text(text.into())
 }
 
 impl Cursor<'_> {
-    pub fn simple_statement(&mut self) -> Option<Op> {
-        if self.is_ahead(1, "=") {
-            self.assignment_or_call()
-        } else if self.eat("APPEND") {
-            self.append()
-        } else if self.eat("READ TABLE") {
-            self.read_table()
-        } else if self.eat("CLEAR") {
-            self.operand().map(Op::Clear)
-        } else if self.eat("RAISE EXCEPTION TYPE") {
-            let class = self.name()?;
-            Some(Op::Raise(Expr::New(Some(class), self.arguments(&Receiver::Own, "", None)?)))
-        } else if self.eat("RAISE EXCEPTION") {
-            self.operand().map(Op::Raise)
-        } else if self.eat("MESSAGE") {
-            self.message()
-        } else if self.eat("WRITE") {
-            let new_line = self.eat("/");
-            Some(Op::Write { new_line, value: if self.at_end() { None } else { Some(self.expression()?) } })
-        } else if self.eat("CALL FUNCTION") {
-            let name = self.literal()?;
-            let arguments = self.arguments(&Receiver::Function, &name, None)?;
-            Some(Op::Evaluate(Expr::Call(Call { receiver: Receiver::Function, name, arguments }.into())))
-        } else {
-            self.assignment_or_call()
-        }
+    /// Whether the first word is a variable or a method, although it may be spelled like a keyword.
+    pub(super) fn at_assignment(&self) -> bool {
+        const OPERATORS: [&str; 7] = ["=", "?=", "+=", "-=", "*=", "/=", "&&="];
+        const SELECTORS: [&str; 6] = ["(", "[", "->", "->*", "=>", "+"];
+        let follows = |symbols: &[&str]| symbols.iter().any(|symbol| self.is_ahead(1, symbol));
+        follows(&OPERATORS) || (self.is_attached(1) && follows(&SELECTORS))
     }
 
-    fn assignment_or_call(&mut self) -> Option<Op> {
-        let target = self.destination(|| TypeSpec::Unsupported)?;
-        let declared = self.inline.pop_if(|(_, _, spec)| matches!(spec, TypeSpec::Unsupported));
-        let value = if self.eat("=") {
-            self.expression()?
-        } else if self.eat("&&=") {
-            Expr::Concat(vec![target.clone(), self.expression()?])
-        } else if let Some((_, operator)) = COMPOUND.iter().find(|(sign, _)| self.eat(sign)) {
-            Expr::Arithmetic(target.clone().into(), *operator, self.expression()?.into())
+    pub(super) fn simple_statement(&mut self) -> Option<Op> {
+        if self.at_assignment() || self.at_constructor() && self.at_any(&["NEW", "CAST"]) {
+            return self.assignment();
+        }
+        let keyword = self.name()?;
+        if let Some((_, word, operator, is_target_first)) = OLD_ARITHMETIC.iter().find(|row| row.0 == &*keyword) {
+            let (first, second) = (self.operand()?, self.after(word, Self::operand)??);
+            let (target, value) = if *is_target_first { (first, second) } else { (second, first) };
+            return Some(Op::Assign(vec![target.clone()], Expr::Arithmetic(target.into(), *operator, value.into())));
+        }
+        Some(match &*keyword {
+            "COMPUTE" => self.assignment()?,
+            "MOVE" => {
+                let value = self.expression()?;
+                Op::Assign(vec![self.after("TO", Self::operand)??], value)
+            }
+            "MOVE-CORRESPONDING" => {
+                let (source, target) = (self.expression()?, self.after("TO", Self::operand)??);
+                let mapping = Mapping { is_deep: self.eat("EXPANDING NESTED TABLES"), ..Mapping::default() };
+                data(DataOp::MoveCorresponding {
+                    source,
+                    target,
+                    mapping,
+                    keeps_rows: self.eat("KEEPING TARGET LINES"),
+                })
+            }
+            "CLEAR" => data(DataOp::Clear(self.operand()?)),
+            "REFRESH" | "FREE" => data(DataOp::Clear(Expr::Body(self.operand()?.into()))),
+            "ASSIGN" => self.assign_symbol()?,
+            "UNASSIGN" => data(DataOp::Unassign(self.name()?)),
+            "CREATE" => self.create()?,
+            "GET" if !self.at("BIT") => self.get()?,
+            "CONVERT" => self.convert_time()?,
+            "DESCRIBE" => self.describe()?,
+            "CALL" => self.call_statement()?,
+            "PERFORM" => self.perform()?,
+            "RAISE" => self.raise()?,
+            "ASSERT" => {
+                self.eat_keyword("CONDITION");
+                Op::Assert(self.condition()?)
+            }
+            "BREAK-POINT" => Op::BreakPoint,
+            // The database is read-only, so there is nothing to commit or to undo.
+            "COMMIT" | "ROLLBACK" if self.eat_any(&["WORK AND WAIT", "WORK"]).is_some() => {
+                Op::Assign(vec![Expr::Name("SY".into()).components("SUBRC")], Expr::Integer(0))
+            }
+            "MESSAGE" => self.message()?,
+            "WRITE" => Op::Write(self.write()?.into()),
+            "SKIP" if self.at_end() => Op::ListLines("\n", Expr::Integer(1)),
+            "SKIP" => Op::ListLines("\n", self.operand()?),
+            "ULINE" => Op::ListLines(RULE, Expr::Integer(1)),
+            "NEW-LINE" => Op::ListLines("", Expr::Integer(0)),
+            "APPEND" | "INSERT" | "COLLECT" | "READ" | "MODIFY" | "DELETE" | "SORT" => {
+                Op::Table(self.table_statement(&keyword)?.into())
+            }
+            _ => Op::Text(self.text_statement(&keyword)?.into()),
+        })
+    }
+
+    fn assignment(&mut self) -> Option<Op> {
+        if let Some(name) = self.inline_name() {
+            let value = self.after("=", Self::expression)??;
+            self.inline.push((name.clone(), Role::Inline, TypeSpec::Like(value.clone())));
+            return Some(Op::Assign(vec![Expr::Name(name)], value));
+        }
+        let first = self.operand()?;
+        if self.at_end() {
+            return matches!(first, Expr::Call(_) | Expr::Constructor(_)).then_some(Op::Evaluate(first));
+        }
+        if self.eat("?=") {
+            return Some(data(DataOp::Downcast(first, self.expression()?)));
+        }
+        if !self.at("=") {
+            let value = self.calculation_on(&first)?;
+            return Some(Op::Assign(vec![first], value));
+        }
+        let mut operands = vec![first];
+        while self.eat("=") {
+            operands.push(self.expression()?);
+        }
+        let value = operands.pop()?;
+        Some(Op::Assign(operands, value))
+    }
+
+    fn dynamic_name(&mut self) -> Option<Expr> {
+        let name = self.after("(", Self::operand)??;
+        self.expect(")")?;
+        Some(name)
+    }
+
+    fn assign_symbol(&mut self) -> Option<Op> {
+        let source = if self.eat_keyword("COMPONENT") {
+            SymbolSource::Component {
+                component: self.expression()?,
+                structure: self.after("OF STRUCTURE", Self::operand)??,
+            }
+        } else if self.at("(") {
+            SymbolSource::Named(None, self.dynamic_name()?)
         } else {
-            return matches!(target, Expr::Call(_) | Expr::New(..)).then_some(Op::Evaluate(target));
+            let place = self.operand()?;
+            if self.eat("->") {
+                SymbolSource::Named(Some(place), self.dynamic_name()?)
+            } else {
+                SymbolSource::Place(place)
+            }
         };
-        self.inline.extend(declared.map(|(name, role, _)| (name, role, TypeSpec::Like(value.clone()))));
-        Some(Op::Assign(target, value))
-    }
-
-    fn append(&mut self) -> Option<Op> {
-        if self.eat("LINES OF") {
-            let rows = self.operand().filter(|_| self.eat("TO"))?;
-            return Some(Op::AppendLines { rows, table: self.operand()? });
-        }
-        let row = if self.eat("INITIAL LINE") { None } else { Some(self.expression()?) };
         self.expect("TO")?;
-        let table = self.operand()?;
-        Some(Op::Append { row, target: self.target(&table)?, table })
+        let symbol = self.field_symbol(|| match &source {
+            SymbolSource::Place(place) => TypeSpec::Like(place.clone()),
+            _ => TypeSpec::named("ANY"),
+        })?;
+        Some(data(DataOp::AssignSymbol(source, symbol)))
     }
 
-    fn read_table(&mut self) -> Option<Op> {
-        let table = self.operand()?;
-        let before_key = self.target(&table)?;
-        let key = match self.after("INDEX", Self::expression)? {
-            Some(index) => RowKey::Index(index),
-            None if self.eat("WITH KEY") || self.eat("WITH TABLE KEY") => self.row_key()?,
-            None => return None,
-        };
-        let target = if matches!(before_key, Target::Nothing) { self.target(&table)? } else { before_key };
-        Some(Op::Read { table, key, target })
+    fn create(&mut self) -> Option<Op> {
+        let is_object = self.eat_any(&["OBJECT", "DATA"])? == "OBJECT";
+        let target = self.operand()?;
+        let (mut spec, mut name) = (None, None);
+        if self.at("TYPE (") {
+            self.advance();
+            name = Some(self.dynamic_name()?);
+        } else if self.at_any(&["TYPE", "LIKE"]) {
+            spec = Some(self.typing()?);
+        }
+        let mut call = Call::new(Receiver::Own, "CONSTRUCTOR".into());
+        if is_object {
+            self.arguments(&mut call).filter(|()| call.exceptions.is_empty())?;
+        }
+        Some(match name {
+            Some(name) => data(DataOp::CreateNamed { target, name, arguments: call.arguments }),
+            None => Op::Assign(vec![target], Form::New(Contents::of_arguments(call.arguments)).of_type(spec)),
+        })
     }
 
-    pub fn table_loop(&mut self) -> Option<Repeat> {
-        self.expect("AT")?;
-        let table = self.operand()?;
-        let target = self.target(&table)?;
-        let (from, to) = (self.after("FROM", Self::expression)?, self.after("TO", Self::expression)?);
-        Some(Repeat::Rows { table, target, from, to, filter: self.after("WHERE", Self::condition)? })
+    fn get(&mut self) -> Option<Op> {
+        Some(match self.eat_any(&["REFERENCE OF", "TIME STAMP FIELD", "RUN TIME FIELD"])? {
+            "TIME STAMP FIELD" => data(DataOp::TimeStamp(self.destination(|| TypeSpec::named("TIMESTAMP"))?)),
+            "RUN TIME FIELD" => data(DataOp::RunTime(self.destination(|| TypeSpec::named("I"))?)),
+            _ => {
+                let reference = Form::Ref(self.operand()?).of_type(None);
+                self.expect("INTO")?;
+                Op::Assign(vec![self.destination(|| TypeSpec::Like(reference.clone()))?], reference)
+            }
+        })
     }
 
-    fn target(&mut self, table: &Expr) -> Option<Target> {
-        if self.eat("INTO") {
-            self.destination(|| row_of(table)).map(Target::Into)
-        } else if self.eat("REFERENCE INTO") {
-            self.destination(|| TypeSpec::RefTo(row_of(table).into())).map(Target::Reference)
-        } else if self.eat("ASSIGNING") {
-            let Expr::Name(name) = self.destination(|| row_of(table))? else { return None };
-            Some(Target::Assigning(name))
+    fn convert_time(&mut self) -> Option<Op> {
+        if self.eat("TIME STAMP") {
+            let (stamp, zone) = (self.operand()?, self.after("TIME ZONE", Self::operand)??);
+            self.expect("INTO")?;
+            let date = self.after("DATE", |cursor| cursor.destination(|| TypeSpec::named("D")))?;
+            let time = self.after("TIME", |cursor| cursor.destination(|| TypeSpec::named("T")))?;
+            return Some(data(DataOp::ConvertTime { is_to_stamp: false, stamp, zone, date, time }));
+        }
+        let (date, time) = (Some(self.after("DATE", Self::operand)??), self.after("TIME", Self::operand)?);
+        let stamp = self.after("INTO TIME STAMP", |cursor| cursor.destination(|| TypeSpec::named("TIMESTAMP")))??;
+        let zone = self.after("TIME ZONE", Self::operand)??;
+        Some(data(DataOp::ConvertTime { is_to_stamp: true, stamp, zone, date, time }))
+    }
+
+    fn describe(&mut self) -> Option<Op> {
+        if self.eat("TABLE") {
+            let table = self.operand()?;
+            let lines = self.after("LINES", |cursor| cursor.destination(|| TypeSpec::named("I")))?;
+            return Some(data(DataOp::DescribeTable { table, lines }));
+        }
+        let field = self.after("FIELD", Self::operand)??;
+        let mut wanted = Vec::new();
+        while let Some(word) = self.eat_any(&["TYPE", "LENGTH", "DECIMALS", "COMPONENTS"]) {
+            let target = self.destination(|| TypeSpec::named(if word == "TYPE" { "C" } else { "I" }))?;
+            let word = if word == "LENGTH" { self.eat_any(&["IN CHARACTER MODE", "IN BYTE MODE"])? } else { word };
+            wanted.push((word, target));
+        }
+        Some(data(DataOp::DescribeField { field, wanted }))
+    }
+
+    fn call_statement(&mut self) -> Option<Op> {
+        let mut call = if self.eat("FUNCTION") {
+            let Expr::Text(name) = self.operand()? else { return None };
+            self.mentions.push(Mention::Function(name.clone()));
+            Call::new(Receiver::Function, name)
         } else {
-            self.eat("TRANSPORTING NO FIELDS");
-            Some(Target::Nothing)
-        }
+            match self.after("METHOD", Self::operand)?? {
+                Expr::Call(call) => return Some(Op::Evaluate(Expr::Call(call))),
+                Expr::Name(name) => Call::new(Receiver::Own, name),
+                Expr::Static(class, name) => Call::new(Receiver::Class(class), name),
+                Expr::Attribute(owner, name) => match *owner {
+                    Expr::Name(owner) if &*owner == "SUPER" => Call::new(Receiver::Super, name),
+                    owner => Call::new(Receiver::Object(owner), name),
+                },
+                _ => return None,
+            }
+        };
+        self.arguments(&mut call)?;
+        call.arguments.iter().all(|argument| argument.name.is_some()).then(|| Op::Evaluate(Expr::Call(call.into())))
     }
 
-    /// `WHEN a OR b`
-    pub fn alternatives(&mut self) -> Option<Vec<Expr>> {
-        let mut values = vec![self.operand()?];
-        while self.eat("OR") {
-            values.push(self.operand()?);
+    fn perform(&mut self) -> Option<Op> {
+        let mut call = Call::new(Receiver::Form, self.name()?);
+        while self.eat_any(&["TABLES", "USING", "CHANGING"]).is_some() {
+            for value in self.list(&["USING", "CHANGING"], Self::operand)? {
+                call.arguments.push(Argument { name: None, value });
+            }
         }
-        Some(values)
+        Some(Op::Evaluate(Expr::Call(call.into())))
+    }
+
+    fn raise(&mut self) -> Option<Op> {
+        if !self.eat("EXCEPTION") {
+            return Some(Op::RaiseClassic(self.name()?, None));
+        }
+        if self.eat("TYPE") {
+            let class = self.type_name()?;
+            return Some(Op::Raise(self.new_exception(&class)?));
+        }
+        Some(Op::Raise(Raise { exception: self.expression()?, message: None }))
+    }
+
+    pub(super) fn new_exception(&mut self, class: &str) -> Option<Raise> {
+        let message = if self.eat_keyword("MESSAGE") { Some(self.message_source()?) } else { None };
+        let mut call = Call::new(Receiver::Own, "CONSTRUCTOR".into());
+        self.arguments(&mut call)?;
+        let exception = Form::New(Contents::of_arguments(call.arguments)).of_type(Some(TypeSpec::named(class)));
+        Some(Raise { exception, message })
     }
 
     fn message(&mut self) -> Option<Op> {
-        let mut texts = Vec::new();
-        let key = if self.eat("ID") {
-            let id = self.literal().filter(|_| self.eat("TYPE"))?;
-            let kind = self.literal().filter(|_| self.eat("NUMBER"))?;
-            MessageKey { id, kind, number: format!("{:03}", self.number::<u32>()?) }
-        } else if self.is_ahead(1, "(") && self.is_ahead(3, ")") && !self.contains("TYPE") {
-            let short = self.name().filter(|short| short.len() == 4 && self.eat("("))?;
-            let id = self.advance().filter(|_| self.eat(")"))?.text.to_uppercase();
-            MessageKey { id, kind: short[..1].into(), number: short[1..].into() }
-        } else {
-            texts.push(self.expression().filter(|_| self.eat("TYPE"))?);
-            // SAP sends free text as this message.
-            MessageKey { id: "00".into(), number: "001".into(), kind: self.literal()? }
-        };
-        if self.eat("WITH") {
-            while !self.at_end() && !self.at("INTO") {
-                texts.push(self.operand()?);
-            }
+        let source = self.message_source()?.into();
+        // This changes only the icon on a screen.
+        self.after("DISPLAY LIKE", Self::operand)?;
+        if self.eat("RAISING") {
+            return Some(Op::RaiseClassic(self.name()?, Some(source)));
         }
-        let into = self.after("INTO", |cursor| cursor.destination(|| TypeSpec::named("STRING")))?;
-        Some(Op::Message { key, texts, into })
+        Some(Op::Message {
+            source,
+            into: self.after("INTO", |cursor| cursor.destination(|| TypeSpec::named("STRING")))?,
+        })
     }
 
-    fn literal(&mut self) -> Option<String> {
-        match self.operand()? {
-            Expr::Text(text) | Expr::String(text) => Some(text.to_uppercase()),
-            _ => None,
+    fn message_source(&mut self) -> Option<MessageSource> {
+        let word = self.peek(0)?.text.to_uppercase();
+        let is_short_form =
+            word.len() == 4 && word.starts_with(['A', 'E', 'I', 'S', 'W', 'X']) && word[1..].parse::<u16>().is_ok();
+        let (mut id, mut number, mut free_text) = (text("00"), text("001"), None);
+        let kind;
+        if is_short_form && !self.is_ahead(1, "TYPE") {
+            self.advance();
+            id = if self.eat_attached("(") {
+                let mut class = String::new();
+                while !self.eat(")") {
+                    class += &self.advance()?.text.to_uppercase();
+                }
+                text(&class)
+            } else {
+                text(self.message_id.as_ref()?)
+            };
+            kind = text(&word[..1]);
+            number = text(&word[1..]);
+        } else if self.eat("ID") {
+            id = self.operand()?;
+            kind = self.after("TYPE", Self::operand)??;
+            number = self.after("NUMBER", Self::operand)??;
+        } else {
+            free_text = Some(self.expression()?);
+            kind = self.after("TYPE", Self::operand)??;
         }
+        const ENDS: [&str; 5] = ["INTO", "DISPLAY LIKE", "RAISING", "EXPORTING", ")"];
+        let values = self.after("WITH", |cursor| cursor.list(&ENDS, Self::operand))?.unwrap_or_default();
+        (values.len() <= 4).then_some(MessageSource { id, kind, number, values, text: free_text })
+    }
+
+    fn write(&mut self) -> Option<Write> {
+        let has_at = self.peek(1).is_some() && self.eat("AT");
+        let new_line = self.eat("/");
+        let is_number = self.peek(0).is_some_and(|token| token.kind == Kind::Number);
+        let has_column = if new_line { self.is_attached(0) } else { has_at || (is_number && self.is_column()) };
+        let column = if has_column && !self.at("(") { Some(self.plain_operand()?) } else { None };
+        let width = if self.at("(") && self.is_attached(1) { Some(self.dynamic_name()?) } else { None };
+        let value = if self.at_end() { text("") } else { self.expression()? };
+        let target = self.after("TO", Self::operand)?;
+        let mut write =
+            Write { value, target, new_line, column, width, flags: Vec::new(), decimals: None, currency: None };
+        while !self.at_end() {
+            match self.eat_any(&["DECIMALS", "CURRENCY", "COLOR", "INTENSIFIED"]) {
+                Some("DECIMALS") => write.decimals = Some(self.operand()?),
+                Some("CURRENCY") => write.currency = Some(self.operand()?),
+                // The list is plain text, in SAP's answer too.
+                Some("COLOR") => drop(self.advance()?),
+                Some(_) => drop(self.eat_any(&["ON", "OFF"])),
+                None => write.flags.push(self.eat_any(&WRITE_FLAGS)?),
+            }
+        }
+        Some(write)
+    }
+
+    /// Whether a leading number is a column, as in `WRITE 20 name`, and not itself what is written.
+    fn is_column(&self) -> bool {
+        const ADDITIONS: [&str; 4] = ["TO", "DECIMALS", "CURRENCY", "COLOR"];
+        self.peek(1).is_some_and(|next| !ADDITIONS.iter().chain(&WRITE_FLAGS).any(|word| next.is(word)))
     }
 }

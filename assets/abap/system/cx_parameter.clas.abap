@@ -1,0 +1,6 @@
+"! Sandbox stand-in
+CLASS cx_parameter DEFINITION PUBLIC INHERITING FROM cx_dynamic_check CREATE PUBLIC.
+ENDCLASS.
+
+CLASS cx_parameter IMPLEMENTATION.
+ENDCLASS.

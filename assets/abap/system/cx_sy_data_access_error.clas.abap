@@ -1,0 +1,6 @@
+"! Sandbox stand-in
+CLASS cx_sy_data_access_error DEFINITION PUBLIC INHERITING FROM cx_dynamic_check CREATE PUBLIC.
+ENDCLASS.
+
+CLASS cx_sy_data_access_error IMPLEMENTATION.
+ENDCLASS.

@@ -1,0 +1,6 @@
+"! Sandbox stand-in
+CLASS cx_uuid_error DEFINITION PUBLIC INHERITING FROM cx_static_check CREATE PUBLIC.
+ENDCLASS.
+
+CLASS cx_uuid_error IMPLEMENTATION.
+ENDCLASS.

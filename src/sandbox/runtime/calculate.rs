@@ -1,0 +1,174 @@
+//! Evaluates arithmetic. All operands and the target settle one calculation type before anything is worked out.
+
+use std::cmp::Ordering;
+use std::rc::Rc;
+
+use bigdecimal::{RoundingMode, Signed};
+
+use super::data::number::{self, Calculation};
+use super::data::{Type, Typed, Value, compare_alike, convert};
+use super::scope::Env;
+use super::{Machine, Outcome, unsupported};
+use crate::sandbox::syntax::{Call, Expr, Operator, Receiver};
+
+/// A built-in function that works like an operator: its arguments count among the calculation's operands.
+type Numeric = fn(Calculation, &[Value]) -> Outcome<Value>;
+
+const NUMERIC_FUNCTIONS: [(&str, Numeric); 9] = [
+    ("ABS", |calculation, values| calculation.apply(&values[0], Operator::Multiply, &sign(&values[0]))),
+    ("SIGN", |_, values| Ok(sign(&values[0]))),
+    ("CEIL", |_, values| whole(&values[0], RoundingMode::Ceiling, f64::ceil)),
+    ("FLOOR", |_, values| whole(&values[0], RoundingMode::Floor, f64::floor)),
+    ("TRUNC", |_, values| whole(&values[0], RoundingMode::Down, f64::trunc)),
+    ("FRAC", |calculation, values| {
+        calculation.apply(&values[0], Operator::Subtract, &whole(&values[0], RoundingMode::Down, f64::trunc)?)
+    }),
+    ("IPOW", |calculation, values| calculation.apply(&values[0], Operator::Power, &values[values.len() - 1])),
+    ("NMAX", |_, values| Ok(values.iter().max_by(|a, b| compare_alike(a, b)).unwrap_or(&values[0]).clone())),
+    ("NMIN", |_, values| Ok(values.iter().min_by(|a, b| compare_alike(a, b)).unwrap_or(&values[0]).clone())),
+];
+
+fn sign(value: &Value) -> Value {
+    match value {
+        Value::Integer(number) => Value::Integer(number.signum()),
+        Value::Decimal(number) => Value::decimal(number.signum()),
+        Value::Float(number) if *number != 0.0 => Value::Float(number.signum()),
+        _ => value.clone(),
+    }
+}
+
+fn whole(value: &Value, mode: RoundingMode, on_float: fn(f64) -> f64) -> Outcome<Value> {
+    match value {
+        Value::Decimal(number) => Ok(Value::decimal(number.with_scale_round(0, mode))),
+        Value::Float(number) => number::float(on_float(*number)),
+        _ => Ok(value.clone()),
+    }
+}
+
+pub fn is_numeric_function(name: &str) -> bool {
+    NUMERIC_FUNCTIONS.iter().any(|(known, _)| *known == name)
+}
+
+/// `abs( amount )` and its kin keep the type of a plain argument.
+pub fn type_of_sole_operand(expr: &Expr, operands: &[Rc<Type>]) -> Option<Rc<Type>> {
+    match (expr, operands) {
+        (Expr::Call(_), [only]) if only.is_numeric() => Some(only.clone()),
+        _ => None,
+    }
+}
+
+/// The arguments, with `base` before `exp`.
+fn arguments(call: &Call) -> Outcome<Vec<&Expr>> {
+    let mut arguments: Vec<_> = call.arguments.iter().collect();
+    arguments.sort_by_key(|argument| &argument.name);
+    let names: Vec<&str> = arguments.iter().map(|argument| argument.name.as_deref().unwrap_or_default()).collect();
+    let is_valid = match &*call.name {
+        "IPOW" => names == ["BASE", "EXP"],
+        "NMAX" | "NMIN" => names.len() > 1 && names.iter().all(|name| name.starts_with("VAL")),
+        _ => names == [""],
+    };
+    if !is_valid {
+        return unsupported(format!("{} has other parameters", call.name));
+    }
+    Ok(arguments.into_iter().map(|argument| &argument.value).collect())
+}
+
+impl Machine {
+    fn numeric_function(&self, env: &Env, call: &Call) -> Option<Numeric> {
+        let (_, function) = NUMERIC_FUNCTIONS.iter().find(|(name, _)| **name == *call.name)?;
+        (matches!(call.receiver, Receiver::Own) && !self.has_own_method(env, &call.name)).then_some(*function)
+    }
+
+    pub(super) fn is_calculation(&self, env: &Env, expr: &Expr) -> bool {
+        match expr {
+            Expr::Arithmetic(..) => true,
+            Expr::Call(call) => self.numeric_function(env, call).is_some(),
+            _ => false,
+        }
+    }
+
+    /// Visits the operands from left to right, and gives the calculation type that the operators demand.
+    pub(super) fn visit_operands(
+        &self,
+        env: &Env,
+        expr: &Expr,
+        visit: &mut dyn FnMut(&Expr) -> Outcome<()>,
+    ) -> Outcome<Calculation> {
+        let mut least = Calculation::Integer;
+        match expr {
+            Expr::Arithmetic(left, operator, right) => {
+                least = self.visit_operands(env, left, visit)?.max(self.visit_operands(env, right, visit)?);
+                if *operator == Operator::Power {
+                    least = Calculation::Float;
+                }
+            }
+            Expr::Call(call) if self.numeric_function(env, call).is_some() => {
+                for argument in arguments(call)? {
+                    least = least.max(self.visit_operands(env, argument, visit)?);
+                }
+            }
+            _ => visit(expr)?,
+        }
+        Ok(least)
+    }
+
+    fn gather(&self, env: &Env, expr: &Expr, operands: &mut Vec<Typed>) -> Outcome<Calculation> {
+        let mut calculation = Calculation::Integer;
+        let least = self.visit_operands(env, expr, &mut |operand| {
+            let operand = self.evaluate(env, operand, None)?;
+            calculation = calculation.max(Calculation::of(&operand.ty));
+            operands.push(operand);
+            Ok(())
+        })?;
+        Ok(calculation.max(least))
+    }
+
+    fn work_out(
+        &self,
+        env: &Env,
+        expr: &Expr,
+        calculation: Calculation,
+        operands: &mut std::slice::Iter<Typed>,
+    ) -> Outcome<Value> {
+        match expr {
+            Expr::Arithmetic(left, operator, right) => {
+                let left = self.work_out(env, left, calculation, operands)?;
+                calculation.apply(&left, *operator, &self.work_out(env, right, calculation, operands)?)
+            }
+            Expr::Call(call) if let Some(function) = self.numeric_function(env, call) => {
+                let values =
+                    arguments(call)?.into_iter().map(|argument| self.work_out(env, argument, calculation, operands));
+                function(calculation, &values.collect::<Outcome<Vec<_>>>()?)
+            }
+            _ => {
+                operands.next().map_or_else(|| unsupported("it needs a number"), |operand| calculation.operand(operand))
+            }
+        }
+    }
+
+    pub(super) fn calculate(&self, env: &Env, expr: &Expr, target: Option<&Rc<Type>>) -> Outcome<Typed> {
+        let mut operands = Vec::with_capacity(4);
+        let own = self.gather(env, expr, &mut operands)?;
+        let sole_type =
+            if let [only] = &operands[..] { type_of_sole_operand(expr, std::slice::from_ref(&only.ty)) } else { None };
+        let calculation = target.filter(|_| sole_type.is_none()).map_or(own, |target| own.max(Calculation::of(target)));
+        let result = calculation.result(self.work_out(env, expr, calculation, &mut operands.iter())?);
+        match sole_type {
+            Some(ty) => convert(result, &ty),
+            None => Ok(result),
+        }
+    }
+
+    /// Where either side calculates, the operands of both sides settle the calculation type.
+    pub(super) fn compare(&self, env: &Env, left: &Expr, right: &Expr) -> Outcome<Ordering> {
+        if !self.is_calculation(env, left) && !self.is_calculation(env, right) {
+            let left = self.evaluate(env, left, None)?;
+            return left.compare(&self.evaluate(env, right, None)?);
+        }
+        let mut operands = Vec::with_capacity(4);
+        let calculation = self.gather(env, left, &mut operands)?.max(self.gather(env, right, &mut operands)?);
+        let mut operands = operands.iter();
+        let left = self.work_out(env, left, calculation, &mut operands)?;
+        Ok(compare_alike(&left, &self.work_out(env, right, calculation, &mut operands)?))
+    }
+}

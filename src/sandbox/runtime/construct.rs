@@ -1,0 +1,319 @@
+//! Evaluates `VALUE`, `NEW`, `COND` and the other constructor expressions.
+
+use std::rc::Rc;
+
+use super::data::{KeyField, Kind, Place, Type, Typed, Value, convert, convert_exactly};
+use super::scope::Env;
+use super::{Abort, Machine, Outcome, fault, unsupported};
+use crate::sandbox::syntax::*;
+
+type Pass<'a> = &'a mut dyn FnMut(&Env) -> Outcome<()>;
+
+impl Machine {
+    pub(super) fn construct(&self, env: &Env, constructor: &Constructor, target: Option<&Rc<Type>>) -> Outcome<Typed> {
+        let outer = env;
+        let env = &self.with_helpers(env, &constructor.lets)?;
+        // A table expression's `#` is always its row's type.
+        let target = target.filter(|_| constructor.spec.is_none() && !matches!(constructor.form, Form::Lookup { .. }));
+        let ty = match target {
+            Some(target) => target.clone(),
+            None if constructor.spec.is_none() && matches!(constructor.form, Form::Ref(_)) => Type::any(),
+            None => self.constructed_type(outer, constructor)?,
+        };
+        let value = match &constructor.form {
+            Form::Value(contents) => self.fill(env, &ty, contents, &[])?,
+            Form::New(contents) => self.create(env, &ty, contents)?,
+            Form::Ref(operand) => Typed::reference_to(self.place(env, operand)?),
+            Form::Conv(operand) => return self.convert_operand(env, operand, &ty),
+            Form::Exact(operand) => {
+                let precise = Type::anonymous(Kind::Decfloat(34));
+                convert_exactly(
+                    self.evaluate(env, operand, self.is_calculation(env, operand).then_some(&precise))?,
+                    &ty,
+                )?
+            }
+            Form::Cast(operand) => cast(self.evaluate(env, operand, None)?, &ty)?,
+            Form::Cond { operand, branches, otherwise } => {
+                match self.choose(env, operand.as_ref(), branches)?.or(otherwise.as_ref()) {
+                    Some(result) => self.evaluate_as(env, result, &ty)?,
+                    None => ty.initial(),
+                }
+            }
+            Form::Lookup { row, default, by_reference } => match (self.place(env, row), default) {
+                (Ok(row), _) if *by_reference => Typed::reference_to(row),
+                (Ok(row), _) => row.get()?,
+                (Err(Abort::System("CX_SY_ITAB_LINE_NOT_FOUND", _)), Some(default)) => {
+                    self.evaluate_as(env, default, &ty)?
+                }
+                (Err(Abort::System("CX_SY_ITAB_LINE_NOT_FOUND", _)), None) => ty.initial(),
+                (Err(abort), _) => return Err(abort),
+            },
+            Form::Reduce { start, loops, next } => {
+                let env = self.with_helpers(env, start)?;
+                self.iterate(&env, loops, &mut |env| {
+                    next.iter().try_for_each(|(target, value)| self.assign(env, target, value))
+                })?;
+                self.variable(&env, &start[0].0)?.assigned()?.get()?
+            }
+            Form::Corresponding { base, source, mapping } => {
+                let start = base.as_ref().map_or(Ok(ty.initial()), |base| self.evaluate_as(env, base, &ty))?;
+                let source = if ty.is_table() {
+                    self.table_place(env, source)?.get()?
+                } else {
+                    self.evaluate(env, source, None)?
+                };
+                let result = Place::new(start);
+                self.move_corresponding(&source, &result, mapping, true)?;
+                result.get()?
+            }
+            Form::Filter { rows, is_except, filter_table } => {
+                self.filter(env, rows, *is_except, filter_table.as_ref())?
+            }
+        };
+        convert(value, &ty)
+    }
+
+    /// `CONV` to an enumeration's base type gives the value, where an assignment would give the name.
+    fn convert_operand(&self, env: &Env, operand: &Expr, ty: &Rc<Type>) -> Outcome<Typed> {
+        if self.is_calculation(env, operand) {
+            return self.evaluate_as(env, operand, ty);
+        }
+        let value = self.evaluate(env, operand, Some(ty))?;
+        match &value.ty.kind {
+            Kind::Enum(enumeration) if enumeration.base == *ty => Ok(Typed { ty: ty.clone(), value: value.value }),
+            _ => convert(value, ty),
+        }
+    }
+
+    pub(super) fn with_helpers(&self, env: &Env, helpers: &[(Name, Expr)]) -> Outcome<Env> {
+        let mut env = env.clone();
+        for (name, expr) in helpers {
+            let place = match self.type_of(&env, expr) {
+                _ if name.starts_with('<') => self.place(&env, expr)?,
+                Ok(ty) if self.is_calculation(&env, expr) => Place::new(self.evaluate_as(&env, expr, &ty)?),
+                _ => Place::new(self.evaluate(&env, expr, None)?),
+            };
+            env = env.with_helper(name, place);
+        }
+        Ok(env)
+    }
+
+    fn choose<'a>(
+        &self,
+        env: &Env,
+        operand: Option<&Expr>,
+        branches: &'a [(Vec<Expr>, Expr)],
+    ) -> Outcome<Option<&'a Expr>> {
+        let operand = operand.map(|operand| self.evaluate(env, operand, None)).transpose()?;
+        for (tests, result) in branches {
+            let applies = match &operand {
+                Some(operand) => self.is_one_of(env, operand, tests)?,
+                None => self.holds(env, &tests[0])?,
+            };
+            if applies {
+                return Ok(Some(result));
+            }
+        }
+        Ok(None)
+    }
+
+    pub(super) fn is_one_of(&self, env: &Env, operand: &Typed, values: &[Expr]) -> Outcome<bool> {
+        for value in values {
+            if operand.compare(&self.evaluate(env, value, None)?)?.is_eq() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// `shared` holds the components that stand outside a table's rows.
+    fn fill(&self, env: &Env, ty: &Rc<Type>, contents: &Contents, shared: &[(&Name, &Expr)]) -> Outcome<Typed> {
+        if let [Item::Whole(value)] = &contents.items[..] {
+            return self.evaluate_as(env, value, ty);
+        }
+        let result =
+            Place::new(contents.base.as_ref().map_or(Ok(ty.initial()), |base| self.evaluate_as(env, base, ty))?);
+        if ty.is_table() {
+            self.iterate(env, &contents.loops, &mut |env| self.add_rows(env, &result, &contents.items))?;
+            return result.get();
+        }
+        let mut components = shared.to_vec();
+        for item in &contents.items {
+            match item {
+                Item::Component(name, value) if contents.loops.is_empty() => components.push((name, value)),
+                _ => return unsupported("rows need a table"),
+            }
+        }
+        for (name, value) in components {
+            let field = result.clone().key_field(&KeyField::named(ty, name)?);
+            field.set(self.evaluate_as(env, value, &field.ty)?.value)?;
+        }
+        result.get()
+    }
+
+    fn add_rows(&self, env: &Env, table: &Place, items: &[Item]) -> Outcome<()> {
+        let row_type = table.ty.row()?;
+        let mut shared: Vec<(&Name, &Expr)> = Vec::new();
+        for item in items {
+            match item {
+                Item::Component(name, value) => {
+                    shared.retain(|(earlier, _)| *earlier != name);
+                    shared.push((name, value));
+                }
+                Item::Row(contents) => self.insert_all(table, vec![self.fill(env, &row_type, contents, &shared)?])?,
+                Item::Lines(rows) => self.insert_all(table, self.selected_values(env, rows)?)?,
+                Item::Whole(_) => return unsupported("a row needs parentheses"),
+            }
+        }
+        Ok(())
+    }
+
+    /// Calls `pass` for each pass of the nested `FOR` loops, or once if there is none.
+    fn iterate(&self, env: &Env, loops: &[For], pass: Pass) -> Outcome<()> {
+        let Some((For { variable, source, lets }, inner)) = loops.split_first() else { return pass(env) };
+        let mut visit = |env: &Env| {
+            self.count_step()?;
+            self.iterate(&self.with_helpers(env, lets)?, inner, pass)
+        };
+        let helper = |name: &Name, row: Place| if name.starts_with('<') { Ok(row) } else { row.get().map(Place::new) };
+        match source {
+            Iteration::Count { start, then, condition, is_until } => {
+                let env = &self.with_helpers(env, &[(variable.clone(), start.clone())])?;
+                // `UNTIL` is tested after a pass, so there is always one.
+                while *is_until || self.holds(env, condition)? {
+                    visit(env)?;
+                    self.assign(env, &Expr::Name(variable.clone()), then)?;
+                    if *is_until && self.holds(env, condition)? {
+                        break;
+                    }
+                }
+            }
+            Iteration::Rows { rows, index } => {
+                let walk = self.walk(env, rows)?;
+                while let Some((tabix, row)) = self.advance(env, &walk, rows.filter.as_ref())? {
+                    let env = env.with_helper(variable, helper(variable, row)?);
+                    visit(
+                        &index.iter().fold(env, |env, index| env.with_helper(index, Place::new(Typed::count(tabix)))),
+                    )?;
+                }
+            }
+            Iteration::Members(rows) => {
+                let walk = self.walk_members(env, rows)?;
+                while let Some((_, row)) = self.advance(env, &walk, rows.filter.as_ref())? {
+                    visit(&env.with_helper(variable, helper(variable, row)?))?;
+                }
+            }
+            Iteration::Groups { member, rows, grouping } => {
+                for group in self.group(env, rows, grouping, &|row| Ok(env.with_helper(member, row.clone())))? {
+                    let head =
+                        if variable == member { group.members[0].1.clone() } else { Place::new(group.key.clone()) };
+                    env.groups.enter(variable, &group);
+                    visit(&env.with_helper(variable, head))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// `NEW`, for a reference of the type `ty`.
+    pub(super) fn create(&self, env: &Env, ty: &Rc<Type>, contents: &Contents) -> Outcome<Typed> {
+        if let Kind::DataRef(target) = &ty.kind {
+            return Ok(Typed::reference_to(Place::new(self.fill(env, target, contents, &[])?)));
+        }
+        let argument = |item: &Item| match item {
+            Item::Component(name, value) => Ok(Argument { name: Some(name.clone()), value: value.clone() }),
+            Item::Whole(value) => Ok(Argument { name: None, value: value.clone() }),
+            _ => unsupported("a constructor takes no rows"),
+        };
+        let arguments = contents.items.iter().map(argument).collect::<Outcome<Vec<_>>>()?;
+        Ok(self.instantiate(env, &self.static_class(ty)?, &arguments)?.reference())
+    }
+
+    fn filter(&self, env: &Env, rows: &Rows, is_except: bool, filter_table: Option<&Expr>) -> Outcome<Typed> {
+        let Some(condition) = &rows.filter else { return unsupported("FILTER needs a condition") };
+        // The right sides of the condition name components of the filter table's rows.
+        let mut candidates = Vec::new();
+        match filter_table {
+            Some(table) => {
+                for row in self.table_place(env, table)?.get()?.rows()? {
+                    let mut env = env.with_helper(&"TABLE_LINE".into(), Place::new(row.clone()));
+                    for ((name, _), field) in row.ty.fields().iter().zip(row.fields()) {
+                        env = env.with_helper(name, Place::new(field));
+                    }
+                    candidates.push(env);
+                }
+            }
+            None => candidates.push(env.clone()),
+        }
+        let (walk, mut kept) = (self.walk(env, rows)?, Vec::new());
+        while let Some((_, row)) = self.advance(env, &walk, None)? {
+            let mut is_met = false;
+            for candidate in &candidates {
+                is_met = is_met || self.holds(&candidate.with_row(row.clone()), condition)?;
+            }
+            if is_met != is_except {
+                kept.push(row.value()?);
+            }
+        }
+        Typed::table(&walk.table.ty, kept)
+    }
+
+    pub(super) fn move_corresponding(
+        &self,
+        source: &Typed,
+        target: &Place,
+        mapping: &Mapping,
+        keeps_rows: bool,
+    ) -> Outcome<()> {
+        if target.ty.is_table() {
+            if !keeps_rows {
+                target.set(target.ty.initial().value)?;
+            }
+            let row_type = target.ty.row()?;
+            for row in source.rows()? {
+                let moved = Place::new(row_type.initial());
+                if row.ty.fields().is_empty() && mapping.pairs.is_empty() {
+                    moved.assign(row)?;
+                } else {
+                    self.move_corresponding(&row, &moved, mapping, false)?;
+                }
+                if self.insert_by_key(target, moved.value()?)?.is_none() && !mapping.discards_duplicates {
+                    return Err(fault::DUPLICATE_KEY);
+                }
+            }
+            return Ok(());
+        }
+        let plain = Mapping { is_deep: mapping.is_deep, ..Mapping::default() };
+        let is_excepted = |name: &str| mapping.except.iter().any(|except| **except == *name || &**except == "*");
+        let mut pairs: Vec<_> = mapping.pairs.iter().map(|(to, from, inner)| (to, from, inner.as_ref())).collect();
+        for (name, _) in target.ty.fields() {
+            if !is_excepted(name) && source.ty.field(name).is_ok() && !mapping.pairs.iter().any(|(to, ..)| to == name) {
+                pairs.insert(0, (name, name, None));
+            }
+        }
+        for (to, from, inner) in pairs {
+            let to = target.clone().key_field(&KeyField::named(&target.ty, to)?);
+            let from = KeyField::named(&source.ty, from)?;
+            let from = Typed { value: from.of(&source.value).clone(), ty: from.ty };
+            match (&from.ty.kind, &to.ty.kind) {
+                (Kind::Structure(_), Kind::Structure(_)) => {
+                    self.move_corresponding(&from, &to, inner.unwrap_or(&plain), false)?
+                }
+                (Kind::Table(_), Kind::Table(_)) if mapping.is_deep => {
+                    self.move_corresponding(&from, &to, inner.unwrap_or(&plain), false)?
+                }
+                _ => to.assign(from)?,
+            }
+        }
+        Ok(())
+    }
+}
+
+pub fn cast(reference: Typed, ty: &Rc<Type>) -> Outcome<Typed> {
+    let fits = match (&reference.value, &ty.kind) {
+        (Value::Object(object), Kind::ObjectRef { class, .. }) => object.class.is_a(class),
+        (Value::Reference(place), Kind::DataRef(target)) => target.is_generic() || *target == place.ty,
+        _ => true,
+    };
+    if fits { convert(reference, ty) } else { Err(fault::INVALID_CAST) }
+}

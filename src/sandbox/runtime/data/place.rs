@@ -1,0 +1,238 @@
+//! The places that hold values: variables, and parts of them.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use super::{KeyField, Kind, Table, Type, Typed, Value, convert, text};
+use crate::sandbox::runtime::{Abort, Outcome, fault, unsupported};
+
+#[derive(Clone)]
+pub struct Place {
+    pub ty: Rc<Type>,
+    root: Rc<Slot>,
+    path: Vec<Step>,
+    window: Option<Rc<Window>>,
+}
+
+struct Slot(RefCell<Value>);
+
+#[derive(Clone, Copy)]
+enum Step {
+    Field(usize),
+    Row { id: u64, last_seen: usize },
+}
+
+/// The part of a text or of bytes that an offset and a length pick.
+struct Window {
+    whole: Place,
+    offset: usize,
+    length: usize,
+}
+
+impl Step {
+    fn identity(self) -> u64 {
+        match self {
+            Self::Field(index) => index as u64,
+            Self::Row { id, .. } => id,
+        }
+    }
+}
+
+impl PartialEq for Place {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.root, &other.root)
+            && self.path.iter().map(|step| step.identity()).eq(other.path.iter().map(|step| step.identity()))
+            && self.window.as_ref().map(|window| window.offset) == other.window.as_ref().map(|window| window.offset)
+    }
+}
+
+impl Place {
+    pub fn new(Typed { ty, value }: Typed) -> Self {
+        Self { ty, root: Rc::new(Slot(value.into())), path: Vec::new(), window: None }
+    }
+
+    /// A text that only equal places have.
+    pub fn address(&self) -> String {
+        let steps: Vec<u64> = self.path.iter().map(|step| step.identity()).collect();
+        format!("{:p}{steps:?}", self.root)
+    }
+
+    fn step(mut self, step: Step, ty: Rc<Type>) -> Self {
+        self.path.push(step);
+        self.ty = ty;
+        self
+    }
+
+    pub fn field(self, name: &str) -> Outcome<Self> {
+        let (index, ty) = self.ty.field(name)?;
+        Ok(self.step(Step::Field(index), ty))
+    }
+
+    pub fn key_field(mut self, field: &KeyField) -> Self {
+        self.path.extend(field.path.iter().map(|index| Step::Field(*index)));
+        self.ty = field.ty.clone();
+        self
+    }
+
+    /// Keeping the result while the table changes makes a copy of it.
+    pub fn table(&self) -> Outcome<Rc<Table>> {
+        match self.value()? {
+            Value::Table(table) => Ok(table),
+            _ => unsupported("it needs an internal table"),
+        }
+    }
+
+    pub fn row_count(&self) -> Outcome<usize> {
+        Ok(self.table()?.rows().len())
+    }
+
+    /// `index` counts from 0.
+    pub fn row(&self, index: usize) -> Outcome<Option<Self>> {
+        let Some(id) = self.table()?.rows().get(index).map(|row| row.id) else { return Ok(None) };
+        Ok(Some(self.clone().step(Step::Row { id, last_seen: index }, self.ty.row()?)))
+    }
+
+    /// Where this row stands in `table` now.
+    pub fn index_in(&self, table: &Table) -> Option<usize> {
+        match self.path.last()? {
+            Step::Row { id, last_seen } => table.position(*id, *last_seen),
+            Step::Field(_) => None,
+        }
+    }
+
+    /// `text+offset(length)`. With no length, it is the rest.
+    pub fn window(self, offset: i64, length: Option<i64>) -> Outcome<Self> {
+        let whole = self.get()?;
+        let size = match &whole.value {
+            Value::Bytes(bytes) => bytes.len(),
+            Value::Text(text) if whole.ty.kind == Kind::String => text::length(text),
+            _ => whole.ty.characters().map_or_else(|| unsupported("an offset needs text or bytes"), Ok)?,
+        };
+        let range = text::section(size, offset, length).ok_or(fault::OFFSET_OUT_OF_BOUNDS)?;
+        let (offset, length) = (range.start, range.len());
+        let ty = match whole.ty.kind {
+            Kind::String | Kind::XString => whole.ty,
+            _ if length == 0 => return Err(fault::OFFSET_OUT_OF_BOUNDS),
+            Kind::Bytes(_) => Type::anonymous(Kind::Bytes(length)),
+            Kind::Digits(_) | Kind::Date | Kind::Time => Type::anonymous(Kind::Digits(length)),
+            _ => Type::anonymous(Kind::Characters(length)),
+        };
+        let (root, path) = (self.root.clone(), self.path.clone());
+        Ok(Self { ty, root, path, window: Some(Window { whole: self, offset, length }.into()) })
+    }
+
+    pub fn value(&self) -> Outcome<Value> {
+        if let Some(window) = &self.window {
+            return window.read(&self.ty);
+        }
+        let root = self.root.0.borrow();
+        let mut value = &*root;
+        for step in &self.path {
+            let inner = match (value, *step) {
+                (Value::Structure(fields), Step::Field(index)) => fields.get(index),
+                (Value::Table(table), Step::Row { id, last_seen }) => {
+                    table.position(id, last_seen).map(|index| &table.rows()[index].value)
+                }
+                _ => None,
+            };
+            let Some(inner) = inner else { return Err(not_assigned()) };
+            value = inner;
+        }
+        Ok(value.clone())
+    }
+
+    pub fn get(&self) -> Outcome<Typed> {
+        Ok(Typed { ty: self.ty.clone(), value: self.value()? })
+    }
+
+    pub fn assign(&self, source: Typed) -> Outcome<()> {
+        self.set(convert(source, &self.ty)?.value)
+    }
+
+    /// `value` has to be of this place's type.
+    pub fn set(&self, value: Value) -> Outcome<()> {
+        match &self.window {
+            Some(window) => window.write(Typed { ty: self.ty.clone(), value }),
+            None => self.change(|old| Ok(std::mem::replace(old, value))).map(drop),
+        }
+    }
+
+    pub fn change_table<T>(&self, change: impl FnOnce(&mut Table) -> Outcome<T>) -> Outcome<T> {
+        self.change(|value| match value {
+            Value::Table(table) => change(Rc::make_mut(table)),
+            _ => unsupported("it needs an internal table"),
+        })
+    }
+
+    fn change<T>(&self, change: impl FnOnce(&mut Value) -> Outcome<T>) -> Outcome<T> {
+        let mut root = self.root.0.borrow_mut();
+        let mut value = &mut *root;
+        for step in &self.path {
+            let inner = match (value, *step) {
+                (Value::Structure(fields), Step::Field(index)) => Rc::make_mut(fields).get_mut(index),
+                (Value::Table(table), Step::Row { id, last_seen }) => {
+                    table.position(id, last_seen).and_then(|index| Rc::make_mut(table).value_mut(index))
+                }
+                _ => None,
+            };
+            let Some(inner) = inner else { return Err(not_assigned()) };
+            value = inner;
+        }
+        change(value)
+    }
+}
+
+impl Window {
+    fn read(&self, ty: &Type) -> Outcome<Value> {
+        let whole = self.whole.get()?;
+        let range = self.offset..self.offset + self.length;
+        Ok(match (&whole.value, &ty.kind) {
+            (Value::Bytes(bytes), _) => Value::Bytes(bytes.get(range).ok_or(fault::OFFSET_OUT_OF_BOUNDS)?.into()),
+            (Value::Text(all), Kind::String) => Value::text(text::slice(all, range)),
+            (_, Kind::Characters(_)) => Value::text(text::slice(&whole.text(), range).trim_end_matches(' ')),
+            _ => Value::text(text::slice(&whole.text(), range)),
+        })
+    }
+
+    fn write(&self, part: Typed) -> Outcome<()> {
+        if !part.ty.is_flat() {
+            return unsupported("a string cannot be written at an offset");
+        }
+        let whole = self.whole.get()?;
+        let end = self.offset + self.length;
+        if let (Value::Bytes(old), Value::Bytes(new)) = (&whole.value, &part.value) {
+            return self.whole.set(Value::Bytes([&old[..self.offset], new, &old[end..]].concat().into()));
+        }
+        let old = whole.padded();
+        let new = [text::slice(&old, 0..self.offset), &part.padded(), text::slice(&old, end..usize::MAX)].concat();
+        self.whole.set(super::convert::from_characters(&new, &whole.ty))
+    }
+}
+
+pub fn not_assigned() -> Abort {
+    Abort::Error("GETWA_NOT_ASSIGNED".into(), "Field symbol has not been assigned yet.".into())
+}
+
+thread_local! {
+    static IS_FREEING: Cell<bool> = const { Cell::new(false) };
+    static TO_FREE: RefCell<Vec<Value>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Frees one link after another, since recursion would overflow the stack on a long linked list.
+impl Drop for Slot {
+    fn drop(&mut self) {
+        let value = self.0.get_mut();
+        if !matches!(value, Value::Structure(_) | Value::Table(_) | Value::Object(_) | Value::Reference(_)) {
+            return;
+        }
+        let value = std::mem::replace(value, Value::Null);
+        if IS_FREEING.replace(true) {
+            return TO_FREE.with_borrow_mut(|pending| pending.push(value));
+        }
+        drop(value);
+        while let Some(next) = TO_FREE.with_borrow_mut(Vec::pop) {
+            drop(next);
+        }
+        IS_FREEING.set(false);
+    }
+}

@@ -1,0 +1,170 @@
+//! Raises exceptions and messages, and decides what becomes of them.
+
+use std::rc::Rc;
+
+use super::data::{Typed, Value};
+use super::scope::{Env, Object};
+use super::{Abort, Dump, Event, Frame, Machine, MessageKey, Outcome, fault, runtime_error, unsupported};
+use crate::sandbox::dictionary;
+use crate::sandbox::syntax::{Expr, Handler, MessageSource, Name, Raise};
+
+const MESSAGE_VALUES: [&str; 4] = ["MSGV1", "MSGV2", "MSGV3", "MSGV4"];
+
+impl Machine {
+    pub(super) fn raise(&self, env: &Env, raise: &Raise) -> Outcome<Abort> {
+        let Value::Object(exception) = self.evaluate(env, &raise.exception, None)?.value else {
+            return Err(fault::INITIAL_REFERENCE);
+        };
+        if let Some(source) = &raise.message {
+            self.attach_message(env, source, &exception)?;
+        }
+        self.throw(exception, "UNCAUGHT_EXCEPTION")
+    }
+
+    fn attach_message(&self, env: &Env, source: &MessageSource, exception: &Object) -> Outcome<()> {
+        let attribute = |name: &str| match exception.attribute(name) {
+            Some(attribute) => attribute.assigned(),
+            None => unsupported("MESSAGE needs an exception class with IF_T100_DYN_MSG"),
+        };
+        let key = attribute("IF_T100_MESSAGE~T100KEY")?;
+        key.clone().field("MSGID")?.assign(self.evaluate(env, &source.id, None)?)?;
+        key.clone().field("MSGNO")?.assign(self.evaluate(env, &source.number, None)?)?;
+        attribute("IF_T100_DYN_MSG~MSGTY")?.assign(self.evaluate(env, &source.kind, None)?)?;
+        for (index, value) in source.values.iter().enumerate() {
+            let name = format!("IF_T100_DYN_MSG~{}", MESSAGE_VALUES[index]);
+            attribute(&name)?.assign(Typed::string(&self.text(env, value)?))?;
+            key.clone().field(&format!("ATTR{}", index + 1))?.assign(Typed::string(&name))?;
+        }
+        Ok(())
+    }
+
+    /// Decides here, while the stack is whole, since a post-mortem has to show it.
+    fn throw(&self, exception: Rc<Object>, error: &str) -> Outcome<Abort> {
+        let is_caught =
+            self.frames.borrow().iter().rev().any(|frame| guards_of(frame).any(|handler| catches(handler, &exception)));
+        if is_caught {
+            self.notify(Event::Raised(&exception))?;
+            return Ok(Abort::Raised(exception));
+        }
+        let class = &exception.class.name;
+        self.dump(error, Some(class.to_string()), format!("The exception {class} was raised and not caught."))
+    }
+
+    fn dump(&self, error: &str, exception: Option<String>, text: String) -> Outcome<Abort> {
+        let Some(spot) = self.frames.borrow().last().map(|frame| frame.spot().clone()) else {
+            return runtime_error(error, text);
+        };
+        let dump = Dump { error: error.into(), exception, text, program: spot.file.program(), spot };
+        self.notify(Event::Dumped(&dump))?;
+        Ok(Abort::Dumped(dump.into()))
+    }
+
+    /// Turns an abort into the instruction to go on with, or passes it to the caller.
+    pub(super) fn recover(&self, frame: &Frame, abort: Abort) -> Outcome<usize> {
+        let abort = match abort {
+            Abort::System(class, error) => {
+                self.throw(self.instantiate(&frame.env, &self.class(&frame.env.pool, class)?, &[])?, error)?
+            }
+            Abort::Error(error, text) => self.dump(&error, None, text.into())?,
+            other => other,
+        };
+        let Abort::Raised(exception) = &abort else { return Err(abort) };
+        let found = guards_of(frame).find(|handler| handler.classes.is_empty() || catches(handler, exception));
+        let Some(handler) = found else { return Err(abort) };
+        self.leave_loops(frame, handler.guards.start)?;
+        if handler.classes.is_empty() {
+            frame.unwinding.borrow_mut().push(exception.clone());
+        }
+        if let Some(into) = &handler.into {
+            self.store(&frame.env, into, exception.reference())?;
+        }
+        Ok(handler.start)
+    }
+
+    pub(super) fn raise_classic(&self, frame: &Frame, name: &Name, message: Option<&MessageSource>) -> Outcome<()> {
+        let frames = self.frames.borrow().clone();
+        // A form raises the exceptions of the function module that it works for.
+        let raiser = frames.iter().rfind(|frame| frame.procedure.event != "FORM");
+        let is_handled =
+            raiser.is_some_and(|raiser| raiser.handled.iter().any(|known| known == name || &**known == "OTHERS"));
+        match (message, is_handled) {
+            (Some(source), false) => return self.message(&frame.env, source, None),
+            (None, false) => {
+                return runtime_error("RAISE_EXCEPTION", format!("The exception {name} was raised and not handled."));
+            }
+            (Some(source), true) => drop(self.prepare_message(&frame.env, source)?),
+            (None, true) => {}
+        }
+        Err(Abort::Classic(name.clone()))
+    }
+
+    pub(super) fn message(&self, env: &Env, source: &MessageSource, into: Option<&Expr>) -> Outcome<()> {
+        let (kind, text) = self.prepare_message(env, source)?;
+        match (into, kind.as_str()) {
+            (Some(into), _) => self.store(env, into, Typed::string(&text)),
+            (None, "A" | "E" | "X") => runtime_error(&format!("MESSAGE_TYPE_{kind}"), text),
+            (None, _) => Ok(()),
+        }
+    }
+
+    /// Fills the system fields, and gives the message's type and text.
+    fn prepare_message(&self, env: &Env, source: &MessageSource) -> Outcome<(String, String)> {
+        let set = |name, value| {
+            let field = self.system_field(name)?;
+            field.assign(self.evaluate(env, value, None)?)?;
+            Ok::<_, Abort>(field.get()?.text().to_uppercase())
+        };
+        let mut values = source.values.iter().map(|value| self.text(env, value)).collect::<Outcome<Vec<_>>>()?;
+        let free_text = source.text.as_ref().map(|text| self.text_or_exception(env, text)).transpose()?;
+        let key = MessageKey {
+            id: set("MSGID", &source.id)?,
+            number: set("MSGNO", &source.number)?,
+            kind: set("MSGTY", &source.kind)?,
+        };
+        if let Some(text) = &free_text {
+            values = (0..4).map(|index| super::text::slice(text, index * 50..index * 50 + 50).to_owned()).collect();
+        }
+        values.resize(4, String::new());
+        for (name, value) in MESSAGE_VALUES.iter().zip(&values) {
+            self.system_field(name)?.assign(Typed::string(value))?;
+        }
+        self.notify(Event::Message(&key))?;
+        let text = free_text.unwrap_or_else(|| message_text(&key, &values));
+        Ok((key.kind, text))
+    }
+
+    fn text_or_exception(&self, env: &Env, expr: &Expr) -> Outcome<String> {
+        let mut value = self.evaluate(env, expr, None)?;
+        if let Value::Object(exception) = value.value.clone() {
+            let text =
+                self.call_method(env, &exception.class, Some(exception.clone()), "IF_MESSAGE~GET_TEXT", (&[], &[]))?;
+            value = text.unwrap_or(value);
+        }
+        Ok(value.as_operand()?.into_owned())
+    }
+}
+
+/// A message that the dictionary lacks reads as SAP shows one that is missing.
+pub fn message_text(key: &MessageKey, values: &[String]) -> String {
+    let Some(template) = dictionary::message(&key.id, &key.number) else {
+        return format!("{}:{}:{} {}", key.kind, key.id, key.number, values.join(" ")).trim_end().into();
+    };
+    let mut pieces = template.split('&');
+    let mut text = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let (number, rest) = piece.split_at_checked(1).unwrap_or_default();
+        text +=
+            number.parse().ok().and_then(|number: usize| values.get(number.checked_sub(1)?)).map_or("", String::as_str);
+        text += rest;
+    }
+    text.trim_end().into()
+}
+
+/// The handlers around the frame's instruction, innermost first.
+fn guards_of(frame: &Frame) -> impl Iterator<Item = &Handler> {
+    frame.procedure.handlers.iter().filter(|handler| handler.guards.contains(&frame.position.get()))
+}
+
+fn catches(handler: &Handler, exception: &Object) -> bool {
+    handler.classes.iter().any(|class| exception.class.is_a(class))
+}

@@ -1,0 +1,202 @@
+//! Searches text for a substring or a regular expression, and fills in replacements.
+
+use std::cell::RefCell;
+use std::ops::Range;
+use std::rc::Rc;
+
+use fancy_regex::Regex;
+use rustc_hash::FxHashMap;
+
+use super::data::{Typed, Value, text};
+use super::{Machine, Outcome, fault};
+use crate::sandbox::syntax::PatternKind;
+
+const MAX_CACHED: usize = 256;
+
+/// SAP's classes cover all of Unicode, where the crate's cover ASCII.
+const CLASSES: [(&str, &str); 6] = [
+    ("[:alpha:]", r"\p{L}"),
+    ("[:upper:]", r"\p{Lu}"),
+    ("[:lower:]", r"\p{Ll}"),
+    ("[:alnum:]", r"\p{L}0-9"),
+    ("[:word:]", r"\w"),
+    ("[:unicode:]", r"\x{100}-\x{10FFFF}"),
+];
+
+pub type Cache = RefCell<FxHashMap<String, Rc<Regex>>>;
+
+pub struct Pattern {
+    kind: PatternKind,
+    ignores_case: bool,
+    source: String,
+}
+
+/// Ranges are in bytes.
+pub struct Match {
+    pub range: Range<usize>,
+    pub groups: Vec<Option<Range<usize>>>,
+}
+
+impl Pattern {
+    /// `source` is a text, or an object of `cl_abap_regex`.
+    pub fn of(kind: PatternKind, source: &Typed, ignores_case: bool) -> Outcome<Self> {
+        let Value::Object(regex) = &source.value else {
+            return Ok(Self { kind, ignores_case, source: source.as_operand()?.into() });
+        };
+        let attribute = |name| regex.attribute(name).ok_or(fault::INVALID_REGEX)?.assigned()?.get();
+        let kind = if attribute("IS_PCRE")?.is_initial() { PatternKind::Posix } else { PatternKind::Pcre };
+        Ok(Self {
+            kind,
+            ignores_case: !attribute("IGNORE_CASE")?.is_initial(),
+            source: attribute("PATTERN")?.text().into(),
+        })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.source.is_empty()
+    }
+
+    /// In the crate's syntax.
+    fn translated(&self) -> String {
+        let case = if self.ignores_case { "(?i)" } else { "" };
+        match self.kind {
+            PatternKind::Substring => format!("{case}{}", fancy_regex::escape(&self.source)),
+            // ABAP compiles PCRE in extended mode, in which blanks do not count.
+            PatternKind::Pcre => format!("{case}(?x:{}\n)", translate(&self.source, false)),
+            PatternKind::Posix => format!("{case}(?ms:{})", translate(&self.source, true)),
+        }
+    }
+
+    /// The text that takes the place of a match.
+    pub fn replacement(&self, template: &str, text: &str, found: &Match) -> String {
+        if self.kind == PatternKind::Substring {
+            return template.into();
+        }
+        let mut result = String::new();
+        let mut symbols = template.chars().peekable();
+        while let Some(symbol) = symbols.next() {
+            let range = match (symbol, symbols.peek()) {
+                ('\\', Some(_)) => {
+                    result.extend(symbols.next().map(|escaped| match escaped {
+                        'n' => '\n',
+                        'r' => '\r',
+                        't' => '\t',
+                        other => other,
+                    }));
+                    continue;
+                }
+                ('$', Some('&' | '`' | '\'')) => match symbols.next() {
+                    Some('`') => Some(0..found.range.start),
+                    Some('\'') => Some(found.range.end..text.len()),
+                    _ => Some(found.range.clone()),
+                },
+                ('$', Some('0'..='9' | '{')) => {
+                    let is_braced = symbols.next_if_eq(&'{').is_some();
+                    let digits: String = std::iter::from_fn(|| symbols.next_if(char::is_ascii_digit)).collect();
+                    symbols.next_if(|symbol| is_braced && *symbol == '}');
+                    match digits.parse::<usize>() {
+                        Ok(0) => Some(found.range.clone()),
+                        number => number.ok().and_then(|number| found.groups.get(number - 1)?.clone()),
+                    }
+                }
+                _ => {
+                    result.push(symbol);
+                    continue;
+                }
+            };
+            result += range.map_or("", |range| &text[range]);
+        }
+        result
+    }
+
+    pub fn replace(&self, text: &str, matches: &[Match], template: &str) -> Outcome<String> {
+        let (mut result, mut done) = (String::new(), 0);
+        for found in matches {
+            result += &text[done..found.range.start];
+            result += &self.replacement(template, text, found);
+            Value::check_length(result.len())?;
+            done = found.range.end;
+        }
+        Ok(result + &text[done..])
+    }
+}
+
+fn translate(source: &str, is_posix: bool) -> String {
+    let (mut result, mut rest, mut is_in_set) = (String::new(), source, false);
+    while let Some(symbol) = rest.chars().next() {
+        let mut taken = symbol.len_utf8();
+        if is_in_set
+            && rest.starts_with("[:")
+            && let Some(end) = rest.find(":]")
+        {
+            taken = end + 2;
+            result +=
+                CLASSES.iter().find(|(name, _)| *name == &rest[..taken]).map_or(&rest[..taken], |(_, class)| class);
+        } else if symbol == '\\' {
+            taken += rest[1..].chars().next().map_or(0, char::len_utf8);
+            result += match &rest[..taken] {
+                r"\l" if is_posix => r"\p{Ll}",
+                r"\u" if is_posix => r"\p{Lu}",
+                r"\L" if is_posix => r"\P{Ll}",
+                r"\U" if is_posix => r"\P{Lu}",
+                r"\h" => r"[\t\p{Zs}]",
+                escape => escape,
+            };
+        } else if is_in_set
+            && (matches!(symbol, '[' | '&' | '~' | '#' | ' ') || symbol == ']' && is_at_start_of_set(&result))
+        {
+            // The crate gives these a meaning inside a set, and ABAP does not.
+            result += &format!(r"\x{:02X}", symbol as u32);
+        } else {
+            is_in_set = symbol == '[' || is_in_set && symbol != ']';
+            result.push(symbol);
+        }
+        rest = &rest[taken..];
+    }
+    result
+}
+
+fn is_at_start_of_set(translated: &str) -> bool {
+    translated.strip_suffix('^').unwrap_or(translated).strip_suffix('[').is_some_and(|before| !before.ends_with('\\'))
+}
+
+/// The offset and the length of a range of bytes, in characters.
+pub fn measure(text: &str, range: &Range<usize>) -> (usize, usize) {
+    (text::length(&text[..range.start]), text::length(&text[range.clone()]))
+}
+
+impl Machine {
+    fn compiled(&self, source: String) -> Outcome<Rc<Regex>> {
+        let mut cache = self.patterns.borrow_mut();
+        if let Some(regex) = cache.get(&source) {
+            return Ok(regex.clone());
+        }
+        if cache.len() >= MAX_CACHED {
+            cache.clear();
+        }
+        let regex = Rc::new(Regex::new(&source).map_err(|_| fault::INVALID_REGEX)?);
+        cache.insert(source, regex.clone());
+        Ok(regex)
+    }
+
+    /// At most `limit` matches, from the left and not overlapping.
+    pub(super) fn matches(&self, pattern: &Pattern, text: &str, limit: usize) -> Outcome<Vec<Match>> {
+        if pattern.kind == PatternKind::Substring && !pattern.ignores_case {
+            let found = text.match_indices(&pattern.source).take(limit);
+            return Ok(found.map(|(at, found)| Match { range: at..at + found.len(), groups: Vec::new() }).collect());
+        }
+        let mut matches = Vec::new();
+        for captures in self.compiled(pattern.translated())?.captures_iter(text).take(limit) {
+            let captures = captures.map_err(|_| fault::REGEX_TOO_COMPLEX)?;
+            let mut groups = captures.iter().map(|group| group.map(|group| group.range()));
+            matches.extend(groups.next().flatten().map(|range| Match { range, groups: groups.collect() }));
+        }
+        Ok(matches)
+    }
+
+    pub(super) fn matches_whole(&self, pattern: &Pattern, text: &str) -> Outcome<bool> {
+        self.compiled(format!(r"\A(?:{})\z", pattern.translated()))?
+            .is_match(text)
+            .map_err(|_| fault::REGEX_TOO_COMPLEX)
+    }
+}
