@@ -1,6 +1,7 @@
 //! A stand-in for an SAP system: an ADT server over a small ABAP interpreter. It shares no wire code with `adt`,
 //! so that each checks the other.
 
+mod database;
 mod dictionary;
 mod repository;
 mod runtime;

@@ -17,6 +17,7 @@ mod refusal;
 mod scope;
 mod search;
 mod select;
+mod sql;
 mod strings;
 mod tables;
 mod types;

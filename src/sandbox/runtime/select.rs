@@ -1,24 +1,93 @@
-//! `SELECT`, which is refused as long as there is no database.
+//! `SELECT`: hands the database the run's host variables, and the run the result.
 
 use std::rc::Rc;
 
-use super::{Env, Machine, OUTSIDE_SUBSET, Outcome, Type, Typed, unsupported};
-use crate::sandbox::syntax::{Query, Select};
+use super::sql::Translator;
+use super::{Env, Machine, Outcome, Place, Type, Typed, unsupported};
+use crate::sandbox::syntax::{Column, Expr, Query, Select, Sql};
+
+/// Whether the query is a plain `COUNT( * )`, which reports its result in the system fields.
+fn only_counts(query: &Query) -> bool {
+    let is_count = matches!(&query.columns[..], [Column::One(Sql::Function { name, arguments, .. }, _)] if &**name == "COUNT" && arguments.is_empty());
+    is_count && query.group_by.is_empty()
+}
+
+/// Fills a work area by the columns' names, or else from left to right.
+fn fill(target: &Place, row: &Typed, by_name: bool) -> Outcome<()> {
+    let fields = target.ty.fields();
+    if !by_name && row.ty.fields().len() > fields.len().max(1) {
+        return unsupported("the target has fewer components than the query has columns");
+    }
+    for (index, ((name, _), value)) in row.ty.fields().iter().zip(row.fields()).enumerate() {
+        match fields.get(index) {
+            _ if by_name && target.ty.field(name).is_err() => {}
+            _ if by_name => target.clone().field(name)?.assign(value)?,
+            Some((name, _)) => target.clone().field(name)?.assign(value)?,
+            None => target.assign(value)?,
+        }
+    }
+    Ok(())
+}
 
 impl Machine {
-    pub(super) fn select(&self, _: &Env, _: &Select) -> Outcome<()> {
-        unsupported(OUTSIDE_SUBSET)
+    pub(super) fn query(&self, env: &Env, query: &Query) -> Outcome<Vec<Typed>> {
+        let entries = match &query.for_all_entries {
+            Some(Expr::Body(table)) => Some(&**table),
+            table => table.as_ref(),
+        };
+        let hosts = |expr: &Expr, entry: Option<&Typed>| match (entry, entries, expr) {
+            (None, ..) => self.evaluate(env, expr, None),
+            (Some(entry), _, Expr::Field(_, name)) if &**name == "TABLE_LINE" => Ok(entry.clone()),
+            (Some(entry), Some(Expr::Name(table)), _) => {
+                self.evaluate(&env.with_helper(table, Place::new(entry.clone())), expr, None)
+            }
+            _ => unsupported("FOR ALL ENTRIES needs a table with a plain name"),
+        };
+        Translator::new(&hosts).run(query)
     }
 
-    pub(super) fn query(&self, _: &Env, _: &Query) -> Outcome<Vec<Typed>> {
-        unsupported(OUTSIDE_SUBSET)
+    pub(super) fn selected_type(&self, env: &Env, query: &Query, column: Option<usize>) -> Outcome<Rc<Type>> {
+        let hosts = |expr: &Expr, _: Option<&Typed>| Ok(self.type_of(env, expr)?.initial());
+        let row = Translator::new(&hosts).row_type(query)?;
+        match column.map(|column| row.fields().get(column)) {
+            None => Ok(row),
+            Some(Some((_, ty))) => Ok(ty.clone()),
+            Some(None) => unsupported("it has more targets than columns"),
+        }
     }
 
-    pub(super) fn deliver_selected(&self, _: &Env, _: &Select, _: &Typed) -> Outcome<()> {
-        unsupported(OUTSIDE_SUBSET)
+    pub(super) fn select(&self, env: &Env, select: &Select) -> Outcome<()> {
+        let rows = self.query(env, &select.query)?;
+        let mut count = rows.len();
+        if let ([table], true) = (&select.targets[..], select.into_table) {
+            let table = self.table_place(env, table)?;
+            if !select.is_appending {
+                table.set(table.ty.initial().value)?;
+            }
+            let mut filled = Vec::new();
+            for row in &rows {
+                let work_area = Place::new(table.ty.row()?.initial());
+                fill(&work_area, row, select.is_corresponding)?;
+                filled.push(work_area.get()?);
+            }
+            self.insert_all(&table, filled)?;
+        } else if let Some(row) = rows.first() {
+            self.deliver_selected(env, select, row)?;
+            if only_counts(&select.query) {
+                count = row.fields().map(|count| count.whole_number()).sum::<Outcome<i64>>()? as usize;
+            }
+        }
+        self.set_system_field("DBCNT", count)?;
+        self.set_subrc(count > 0)
     }
 
-    pub(super) fn selected_type(&self, _: &Env, _: &Query, _: Option<usize>) -> Outcome<Rc<Type>> {
-        unsupported(OUTSIDE_SUBSET)
+    pub(super) fn deliver_selected(&self, env: &Env, select: &Select, row: &Typed) -> Outcome<()> {
+        match &select.targets[..] {
+            [] if only_counts(&select.query) => Ok(()),
+            [] => fill(&self.place(env, &Expr::Name(select.query.sources[0].table.clone()))?, row, true),
+            [work_area] => fill(&self.destination(env, work_area, &row.ty)?, row, select.is_corresponding),
+            targets if targets.len() != row.ty.fields().len() => unsupported("it needs a target for each column"),
+            targets => targets.iter().zip(row.fields()).try_for_each(|(target, value)| self.store(env, target, value)),
+        }
     }
 }

@@ -1,0 +1,457 @@
+//! Translates a query of ABAP SQL to SQLite's dialect, and reads the result. It needs no run: whoever asks
+//! supplies the host variables. Names come from the dictionary and values are bound, so no user text becomes SQL.
+
+use std::rc::Rc;
+
+use bigdecimal::{BigDecimal, ToPrimitive};
+
+use super::data::{Kind, Type, Typed, Value, convert, number};
+use super::types::of_dictionary;
+use super::{Abort, Outcome, fault, unsupported};
+use crate::sandbox::database::{self, Cell};
+use crate::sandbox::syntax::{Column, Expr, Name, Query, Sql};
+use crate::sandbox::{CLIENT, dictionary};
+
+/// The demo tables are small, but their joins multiply.
+const MAX_SOURCES: usize = 7;
+
+/// Evaluates a host expression. Under `FOR ALL ENTRIES`, it is given the entry in question.
+pub type Hosts<'a> = &'a dyn Fn(&Expr, Option<&Typed>) -> Outcome<Typed>;
+
+/// A translated expression. A packed one is an integer of its smallest unit, and a decfloat is a real number.
+#[derive(Clone)]
+struct Term {
+    sql: String,
+    ty: Rc<Type>,
+}
+
+struct Source {
+    alias: Name,
+    sql_name: String,
+    row: Rc<Type>,
+    key: usize,
+}
+
+pub struct Translator<'a> {
+    hosts: Hosts<'a>,
+    entry: Option<Typed>,
+    /// For the query and each subquery around the current place, its tables.
+    scopes: Vec<Vec<Source>>,
+    source_count: usize,
+    parameters: Vec<Cell>,
+}
+
+fn decimals(ty: &Type) -> i64 {
+    if let Kind::Packed { decimals, .. } = ty.kind { decimals } else { 0 }
+}
+
+fn packed(decimals: i64) -> Rc<Type> {
+    Type::anonymous(Kind::Packed { length: 16, decimals })
+}
+
+/// Joins in halves, since SQLite limits how deep an expression is.
+fn joined(parts: &[String], word: &str) -> String {
+    match parts {
+        [] => if word == "AND" { "1" } else { "0" }.into(),
+        [only] => only.clone(),
+        _ => {
+            let (left, right) = parts.split_at(parts.len() / 2);
+            format!("({} {word} {})", joined(left, word), joined(right, word))
+        }
+    }
+}
+
+/// Brings the terms to one unit, and gives the type that holds them all.
+fn align(terms: &mut [Term]) -> Outcome<Rc<Type>> {
+    let Some(widest) =
+        terms.iter().max_by_key(|term| (decimals(&term.ty), term.ty.layout().0)).map(|term| term.ty.clone())
+    else {
+        return unsupported("the expression has no operand");
+    };
+    if terms.iter().any(|term| term.ty.is_numeric() != widest.is_numeric()) {
+        return unsupported("it mixes a number with a text");
+    }
+    let real = terms.iter().find(|term| matches!(term.ty.kind, Kind::Decfloat(_))).map(|term| term.ty.clone());
+    for term in terms.iter_mut() {
+        let missing = decimals(&widest) - decimals(&term.ty);
+        if real.is_some() {
+            term.sql = format!("({} / 1e{})", term.sql, decimals(&term.ty));
+        } else if missing > 0 {
+            term.sql = format!("({} * 1{})", term.sql, "0".repeat(missing as usize));
+        }
+    }
+    Ok(real.unwrap_or(if decimals(&widest) > 0 { packed(decimals(&widest)) } else { widest }))
+}
+
+/// A pattern of `LIKE` or `CP`, for SQLite's `GLOB`, which respects case as SAP's databases do.
+fn glob(pattern: &str, [anything, one]: [char; 2], escape: Option<char>) -> String {
+    let (mut glob, mut is_escaped) = (String::new(), false);
+    for symbol in pattern.chars() {
+        match symbol {
+            _ if !is_escaped && Some(symbol) == escape => {}
+            _ if !is_escaped && symbol == anything => glob.push('*'),
+            _ if !is_escaped && symbol == one => glob.push('?'),
+            '*' | '?' | '[' => glob += &format!("[{symbol}]"),
+            _ => glob.push(symbol),
+        }
+        is_escaped = !is_escaped && Some(symbol) == escape;
+    }
+    glob
+}
+
+fn row_type(columns: &[(Name, Term)]) -> Rc<Type> {
+    Type::anonymous(Kind::Structure(columns.iter().map(|(name, term)| (name.clone(), term.ty.clone())).collect()))
+}
+
+fn read(cell: Cell, ty: &Rc<Type>) -> Outcome<Value> {
+    let value = match (cell, &ty.kind) {
+        (Cell::Null, _) => ty.initial(),
+        (Cell::Text(text), _) => Typed::string(&text),
+        (Cell::Real(number), Kind::Decfloat(_)) => Typed::string(&number.to_string()),
+        (Cell::Integer(units), _) => {
+            Typed { ty: ty.clone(), value: Value::decimal(BigDecimal::new(units.into(), decimals(ty))) }
+        }
+        // SQLite goes on with a real number where an integer overflows.
+        _ => return Err(fault::SQL_OVERFLOW),
+    };
+    let source =
+        if matches!(value.value, Value::Decimal(_)) { Typed { ty: packed(decimals(ty)), ..value } } else { value };
+    Ok(convert(source, ty)?.value)
+}
+
+impl<'a> Translator<'a> {
+    pub fn new(hosts: Hosts<'a>) -> Self {
+        Self { hosts, entry: None, scopes: Vec::new(), source_count: 0, parameters: Vec::new() }
+    }
+
+    pub fn row_type(mut self, query: &Query) -> Outcome<Rc<Type>> {
+        self.sources(query)?;
+        Ok(row_type(&self.columns(query)?))
+    }
+
+    pub fn run(mut self, query: &Query) -> Outcome<Vec<Typed>> {
+        let (sql, columns) = self.query(query)?;
+        let rows = database::query(&sql, &self.parameters);
+        let rows = rows.map_err(|error| Abort::Unsupported(format!("the database says: {}", error.root_cause())))?;
+        let ty = row_type(&columns);
+        let row = |cells: Vec<Cell>| {
+            let fields = cells.into_iter().zip(ty.fields()).map(|(cell, (_, ty))| read(cell, ty));
+            Ok(Typed { ty: ty.clone(), value: Value::structure(fields.collect::<Outcome<_>>()?) })
+        };
+        rows.into_iter().map(row).collect()
+    }
+
+    fn host(&self, expr: &Expr) -> Outcome<Typed> {
+        (self.hosts)(expr, self.entry.as_ref())
+    }
+
+    fn query(&mut self, query: &Query) -> Outcome<(String, Vec<(Name, Term)>)> {
+        let sources = self.sources(query)?;
+        let columns = self.columns(query)?;
+        let list: Vec<&str> = columns.iter().map(|(_, term)| term.sql.as_str()).collect();
+        let distinct = if query.is_distinct || query.for_all_entries.is_some() { "DISTINCT " } else { "" };
+        let mut sql = format!("SELECT {distinct}{} FROM {sources} WHERE {}", list.join(", "), self.filter(query)?);
+        for (index, value) in query.group_by.iter().enumerate() {
+            sql += if index == 0 { " GROUP BY " } else { ", " };
+            sql += &self.term(value, None)?.sql;
+        }
+        if let Some(having) = &query.having {
+            sql += &format!(" HAVING {}", self.condition(having)?);
+        }
+        let order = self.order(query, &columns)?;
+        if !order.is_empty() {
+            sql += &format!(" ORDER BY {}", order.join(", "));
+        }
+        let number = |expr: &Option<Expr>| expr.as_ref().map_or(Ok(0), |expr| self.host(expr)?.whole_number());
+        let limit = match number(&query.up_to)? {
+            _ if query.is_single => 1,
+            0 => -1,
+            limit => limit,
+        };
+        sql += &format!(" LIMIT {limit} OFFSET {}", number(&query.offset)?);
+        self.scopes.pop();
+        Ok((sql, columns))
+    }
+
+    /// Opens the query's scope.
+    fn sources(&mut self, query: &Query) -> Outcome<String> {
+        if self.scopes.iter().flatten().count() + query.sources.len() > MAX_SOURCES {
+            return unsupported(format!("it joins more than {MAX_SOURCES} tables"));
+        }
+        let (mut scope, mut tables) = (Vec::new(), Vec::new());
+        for source in &query.sources {
+            let (Some(table), Some(row)) = (dictionary::table(&source.table), of_dictionary(&source.table)) else {
+                return unsupported(format!("the sandbox's database has no table {}", source.table));
+            };
+            self.source_count += 1;
+            let sql_name = format!("t{}", self.source_count);
+            let client = if table.cross_client { String::new() } else { format!(" WHERE MANDT = '{CLIENT}'") };
+            tables.push(format!("{} (SELECT * FROM {}{client}) AS {sql_name}", source.join, source.table));
+            scope.push(Source { alias: source.alias.clone(), sql_name, row, key: table.key });
+        }
+        self.scopes.push(scope);
+        for (table, source) in tables.iter_mut().zip(&query.sources) {
+            if let Some(on) = &source.on {
+                *table += &format!(" ON {}", self.condition(on)?);
+            }
+        }
+        Ok(tables.join(" "))
+    }
+
+    fn columns(&mut self, query: &Query) -> Outcome<Vec<(Name, Term)>> {
+        let mut columns = Vec::new();
+        for column in &query.columns {
+            match column {
+                Column::All(alias) => {
+                    let sources = self.scopes.last().into_iter().flatten();
+                    for source in sources.filter(|source| alias.as_ref().is_none_or(|alias| *alias == source.alias)) {
+                        columns
+                            .extend(source.row.fields().iter().map(|(name, ty)| (name.clone(), source.term(name, ty))));
+                    }
+                }
+                Column::One(Sql::Column(name), alias) => {
+                    let term = self.column(name)?.ok_or_else(|| Abort::Unsupported(format!("{name} is no column")))?;
+                    columns.push((alias.clone().unwrap_or(name.rsplit('~').next().unwrap_or(name).into()), term));
+                }
+                Column::One(value, alias) => columns.push((alias.clone().unwrap_or_default(), self.term(value, None)?)),
+            }
+        }
+        Ok(columns)
+    }
+
+    fn filter(&mut self, query: &Query) -> Outcome<String> {
+        let Some(filter) = &query.filter else { return Ok("1".into()) };
+        let Some(entries) = &query.for_all_entries else { return self.condition(filter) };
+        let mut conditions = Vec::new();
+        for entry in self.host(&Expr::Body(entries.clone().into()))?.rows()? {
+            self.entry = Some(entry);
+            conditions.push(self.condition(filter)?);
+        }
+        self.entry = None;
+        // ABAP's well-known trap: with no entries, the whole condition is dropped.
+        Ok(if conditions.is_empty() { "1".into() } else { joined(&conditions, "OR") })
+    }
+
+    fn order(&mut self, query: &Query, columns: &[(Name, Term)]) -> Outcome<Vec<String>> {
+        let mut order = Vec::new();
+        if let Some([source, ..]) = self.scopes.last().map(Vec::as_slice).filter(|_| query.by_primary_key) {
+            order.extend(source.row.fields()[..source.key].iter().map(|(name, ty)| source.term(name, ty).sql));
+        }
+        for (value, is_descending) in &query.order_by {
+            let named = columns.iter().find(|(own, _)| matches!(value, Sql::Column(name) if name == own));
+            let term = named.map_or_else(|| self.term(value, None), |(_, term)| Ok(term.clone()))?;
+            order.push(term.sql + if *is_descending { " DESC" } else { "" });
+        }
+        Ok(order)
+    }
+
+    fn column(&self, name: &str) -> Outcome<Option<Term>> {
+        let (alias, field) = name.split_once('~').map_or((None, name), |(alias, field)| (Some(alias), field));
+        for scope in self.scopes.iter().rev() {
+            let sources = scope.iter().filter(|source| alias.is_none_or(|alias| *source.alias == *alias));
+            let mut found = sources.filter_map(|source| Some(source.term(field, &source.row.field(field).ok()?.1)));
+            match (found.next(), found.next()) {
+                (Some(_), Some(_)) => return unsupported(format!("more than one table has the column {name}")),
+                (Some(term), None) => return Ok(Some(term)),
+                _ => {}
+            }
+        }
+        Ok(None)
+    }
+
+    /// The value of a host variable or a literal. `None` for what only the database knows.
+    fn constant(&self, value: &Sql) -> Outcome<Option<Typed>> {
+        match value {
+            Sql::Host(expr) => self.host(expr).map(Some),
+            Sql::Column(name) if self.column(name)?.is_none() => self.host(&Expr::Name(name.clone())).map(Some),
+            _ => Ok(None),
+        }
+    }
+
+    /// A value takes the kind of what it is compared with, but loses no digit and no character.
+    fn bind(&mut self, value: Typed, partner: Option<&Rc<Type>>) -> Outcome<Term> {
+        let wanted = partner.unwrap_or(&value.ty).clone();
+        let (cell, ty) = if wanted.is_numeric() {
+            let (units, scale) =
+                number::without_trailing_zeros(&value.decimal(true)?, decimals(&value.ty)).into_bigint_and_scale();
+            let ty = if scale == 0 && matches!(wanted.kind, Kind::Integer(_)) { wanted } else { packed(scale) };
+            (Cell::Integer(units.to_i64().filter(|_| scale <= 14).ok_or(fault::SQL_OVERFLOW)?), ty)
+        } else {
+            let is_kept = matches!(wanted.kind, Kind::Characters(_)) && !value.ty.is_numeric();
+            let value = if is_kept { value } else { convert(value, &wanted)? };
+            (Cell::Text(value.as_operand()?.trim_end_matches(' ').into()), value.ty)
+        };
+        self.parameters.push(cell);
+        Ok(Term { sql: format!("?{}", self.parameters.len()), ty })
+    }
+
+    fn term(&mut self, value: &Sql, partner: Option<&Rc<Type>>) -> Outcome<Term> {
+        if let Some(constant) = self.constant(value)? {
+            return self.bind(constant, partner);
+        }
+        match value {
+            Sql::Column(name) => self.column(name)?.ok_or_else(|| Abort::Unsupported(format!("{name} is no column"))),
+            Sql::Arithmetic(left, "&&", right) => {
+                let (left, right) = (self.term(left, None)?, self.term(right, None)?);
+                let Some((first, second)) = left.ty.characters().zip(right.ty.characters()) else {
+                    return unsupported("&& needs texts");
+                };
+                Ok(Term {
+                    sql: format!("({} || {})", left.sql, right.sql),
+                    ty: Type::anonymous(Kind::Characters(first + second)),
+                })
+            }
+            Sql::Arithmetic(left, operator, right) => {
+                let mut terms = [self.term(left, Some(&Type::integer()))?, self.term(right, Some(&Type::integer()))?];
+                let is_exact = terms.iter().all(|term| matches!(term.ty.kind, Kind::Integer(_) | Kind::Packed { .. }));
+                let ty = match terms.iter().map(|term| decimals(&term.ty)).sum() {
+                    _ if !is_exact => return unsupported("it calculates with integers and packed numbers only"),
+                    sum @ 1.. if *operator == "*" => packed(sum),
+                    _ => align(&mut terms)?,
+                };
+                Ok(Term { sql: format!("({} {operator} {})", terms[0].sql, terms[1].sql), ty })
+            }
+            Sql::Function { name, is_distinct, arguments } => self.function(name, *is_distinct, arguments),
+            Sql::Case { branches, otherwise } => {
+                let mut results = self.terms(branches.iter().map(|(_, result)| result).chain(otherwise.as_deref()))?;
+                let (ty, mut sql) = (align(&mut results)?, "CASE".to_owned());
+                for (index, result) in results.iter().enumerate() {
+                    sql += &match branches.get(index) {
+                        Some((test, _)) => format!(" WHEN {} THEN {}", self.condition(test)?, result.sql),
+                        None => format!(" ELSE {}", result.sql),
+                    };
+                }
+                Ok(Term { sql: sql + " END", ty })
+            }
+            Sql::Subquery(query) => match self.query(query)? {
+                (sql, columns) if columns.len() == 1 && query.gives_one_row() => {
+                    Ok(Term { sql: format!("({sql})"), ty: columns[0].1.ty.clone() })
+                }
+                _ => unsupported("the subquery has to give one value"),
+            },
+            _ => unsupported("it needs a value and has a condition"),
+        }
+    }
+
+    /// Terms that stand for one another, so that the constants among them follow the columns.
+    fn terms<'s>(&mut self, values: impl Iterator<Item = &'s Sql>) -> Outcome<Vec<Term>> {
+        let mut known = Vec::new();
+        for value in values {
+            known.push(match self.constant(value)? {
+                Some(constant) => Err(constant),
+                None => Ok(self.term(value, None)?),
+            });
+        }
+        let partner = known.iter().flatten().next().map(|term| term.ty.clone());
+        known.into_iter().map(|term| term.or_else(|constant| self.bind(constant, partner.as_ref()))).collect()
+    }
+
+    fn function(&mut self, name: &str, is_distinct: bool, arguments: &[Sql]) -> Outcome<Term> {
+        let mut terms = self.terms(arguments.iter())?;
+        let distinct = if is_distinct { "DISTINCT " } else { "" };
+        let ty = match (name, &terms[..]) {
+            ("COUNT", []) => return Ok(Term { sql: "COUNT(*)".into(), ty: Type::integer() }),
+            ("COUNT", [_]) => Type::integer(),
+            ("MIN" | "MAX", [only]) => only.ty.clone(),
+            ("SUM", [only]) if matches!(only.ty.kind, Kind::Packed { .. }) => packed(decimals(&only.ty)),
+            ("SUM" | "ABS", [only]) if only.ty.is_numeric() => only.ty.clone(),
+            ("AVG", [Term { sql, ty }]) if ty.is_numeric() => {
+                let sql = format!("(SUM({distinct}{sql}) / (COUNT({distinct}{sql}) * 1e{}))", decimals(ty));
+                return Ok(Term { sql, ty: Type::anonymous(Kind::Decfloat(34)) });
+            }
+            ("UPPER" | "LOWER", [only]) if !only.ty.is_numeric() && !only.sql.contains('?') => only.ty.clone(),
+            ("LENGTH", [only]) if !only.ty.is_numeric() => Type::integer(),
+            ("COALESCE", [_, _, ..]) => align(&mut terms)?,
+            _ => return unsupported(format!("the sandbox's SQL has no such use of {name}")),
+        };
+        let arguments: Vec<String> = terms.into_iter().map(|term| term.sql).collect();
+        Ok(Term { sql: format!("{name}({distinct}{})", arguments.join(", ")), ty })
+    }
+
+    fn condition(&mut self, condition: &Sql) -> Outcome<String> {
+        Ok(match condition {
+            Sql::Logical(word, parts) => {
+                joined(&parts.iter().map(|part| self.condition(part)).collect::<Outcome<Vec<_>>>()?, word)
+            }
+            Sql::Not(inner) => format!("NOT ({})", self.condition(inner)?),
+            Sql::Compare(left, operator, right) => {
+                let mut terms = self.terms([&**left, right].into_iter())?;
+                align(&mut terms)?;
+                format!("{} {operator} {}", terms[0].sql, terms[1].sql)
+            }
+            Sql::IsNull(value) => format!("{} IS NULL", self.term(value, None)?.sql),
+            Sql::IsInitial(value) => {
+                let term = self.term(value, None)?;
+                self.compared(&term, "=", term.ty.initial())?
+            }
+            Sql::Like { value, pattern, escape } => {
+                let text = |value: &Sql| {
+                    self.constant(value)?
+                        .map_or_else(|| unsupported("LIKE needs a host value"), |text| Ok(text.text().into_owned()))
+                };
+                let escape = escape.as_deref().map(text).transpose()?.and_then(|escape| escape.chars().next());
+                let pattern = Typed::string(&glob(&text(pattern)?, ['%', '_'], escape));
+                format!("{} GLOB {}", self.term(value, None)?.sql, self.bind(pattern, None)?.sql)
+            }
+            Sql::InRange(value, ranges) => {
+                let term = self.term(value, None)?;
+                self.in_ranges(&term, &self.host(&Expr::Body(ranges.clone().into()))?)?
+            }
+            Sql::InQuery(value, query) => match (self.term(value, None)?, self.query(query)?) {
+                (term, (sql, columns)) if columns.len() == 1 && decimals(&term.ty) == decimals(&columns[0].1.ty) => {
+                    format!("{} IN ({sql})", term.sql)
+                }
+                _ => return unsupported("the subquery has to give one column of the same type"),
+            },
+            Sql::Exists(query) => format!("EXISTS ({})", self.query(query)?.0),
+            _ => return unsupported("it needs a condition, and the sandbox has no dynamic SQL"),
+        })
+    }
+
+    fn compared(&mut self, term: &Term, operator: &str, value: Typed) -> Outcome<String> {
+        let mut terms = [term.clone(), self.bind(value, Some(&term.ty))?];
+        align(&mut terms)?;
+        Ok(format!("{} {operator} {}", terms[0].sql, terms[1].sql))
+    }
+
+    fn in_ranges(&mut self, term: &Term, ranges: &Typed) -> Outcome<String> {
+        const OPERATORS: [(&str, &str); 6] =
+            [("EQ", "="), ("NE", "<>"), ("LT", "<"), ("LE", "<="), ("GT", ">"), ("GE", ">=")];
+        let (mut included, mut excluded) = (Vec::new(), Vec::new());
+        for range in ranges.rows()? {
+            let (option, low) = (range.field("OPTION")?.text().into_owned(), range.field("LOW")?);
+            let test = match (option.as_str(), OPERATORS.iter().find(|(name, _)| *name == option)) {
+                (_, Some((_, operator))) => self.compared(term, operator, low)?,
+                ("BT" | "NB", _) => format!(
+                    "{} AND {}",
+                    self.compared(term, ">=", low)?,
+                    self.compared(term, "<=", range.field("HIGH")?)?
+                ),
+                ("CP" | "NP", _) => format!(
+                    "{} GLOB {}",
+                    term.sql,
+                    self.bind(Typed::string(&glob(&low.text(), ['*', '+'], Some('#'))), None)?.sql
+                ),
+                _ => return invalid_range(),
+            };
+            let test = format!("{}({test})", if matches!(option.as_str(), "NB" | "NP") { "NOT " } else { "" });
+            match &*range.field("SIGN")?.text() {
+                "I" => included.push(test),
+                "E" => excluded.push(test),
+                _ => return invalid_range(),
+            }
+        }
+        let included = if included.is_empty() { "1".into() } else { joined(&included, "OR") };
+        Ok(format!("({included} AND NOT ({}))", joined(&excluded, "OR")))
+    }
+}
+
+impl Source {
+    fn term(&self, field: &str, ty: &Rc<Type>) -> Term {
+        Term { sql: format!("{}.{field}", self.sql_name), ty: ty.clone() }
+    }
+}
+
+fn invalid_range<T>() -> Outcome<T> {
+    super::runtime_error("SAPSQL_IN_ITAB_ILLEGAL_OPTION", "A row of the range has no valid SIGN or OPTION.")
+}
