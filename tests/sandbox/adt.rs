@@ -1,0 +1,48 @@
+//! Speaks ADT to a sandbox directly, so that no fault of the client hides or mimics one of the sandbox.
+
+use crate::support::{Sandbox, http};
+
+pub struct Adt {
+    client: reqwest::blocking::Client,
+    url: String,
+    token: String,
+}
+
+/// A test method, with the texts of its alerts.
+pub struct Test {
+    pub name: String,
+    pub alerts: Vec<String>,
+}
+
+impl Adt {
+    pub fn of(sandbox: &Sandbox) -> Self {
+        let (client, url) = (http(), format!("{}/sap/bc/adt", sandbox.url));
+        let request = client.get(format!("{url}/core/discovery")).basic_auth("DEVELOPER", Some("sandbox"));
+        let answer = request.header("x-csrf-token", "fetch").send().unwrap();
+        Self { token: answer.headers()["x-csrf-token"].to_str().unwrap().into(), client, url }
+    }
+
+    pub fn post(&self, path: &str, body: String) -> String {
+        let request = self.client.post(format!("{}{path}", self.url)).header("x-csrf-token", &self.token);
+        request.body(body).send().unwrap().text().unwrap()
+    }
+
+    /// `object` is a path such as `oo/classes/zcl_x`.
+    pub fn unit_tests(&self, object: &str) -> Vec<Test> {
+        let request =
+            format!(r#"<objectReference xmlns:c="http://www.sap.com/adt/core" c:uri="/sap/bc/adt/{object}"/>"#);
+        let answer = self.post("/abapunit/testruns", request);
+        let document = roxmltree::Document::parse(&answer).unwrap();
+        let test = |method: roxmltree::Node| {
+            let core =
+                |node: roxmltree::Node, name| node.attribute(("http://www.sap.com/adt/core", name)).map(String::from);
+            let text = |node: roxmltree::Node| match node.tag_name().name() {
+                "title" => node.text().map(String::from),
+                "stackEntry" => core(node, "uri"),
+                _ => node.attribute("text").map(String::from),
+            };
+            Test { name: core(method, "name").unwrap(), alerts: method.descendants().filter_map(text).collect() }
+        };
+        document.descendants().filter(|node| node.has_tag_name("testMethod")).map(test).collect()
+    }
+}

@@ -1,0 +1,36 @@
+//! Runs the ABAP Unit tests in `tests/abap`.
+
+use std::path::Path;
+
+use crate::adt::Adt;
+use crate::support::Sandbox;
+
+/// Every test method in the folder has to run, and to pass.
+fn all_pass(folder: &str) {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/abap").join(folder);
+    let sandbox = Sandbox::start(&["--source", folder.to_str().unwrap()]);
+    let adt = Adt::of(&sandbox);
+    let (mut failures, mut objects) = (Vec::new(), 0);
+    for file in walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten() {
+        let name = file.file_name().to_str().unwrap();
+        let source = std::fs::read_to_string(file.path()).unwrap_or_default().to_uppercase();
+        let is_test = |line: &&str| line.contains("FOR TESTING") && !line.trim_start().starts_with("CLASS ");
+        let declared = source.lines().filter(is_test).count();
+        if declared == 0 || !name.ends_with(".abap") {
+            continue;
+        }
+        let collection = if name.contains(".prog.") { "programs/programs" } else { "oo/classes" };
+        let tests = adt.unit_tests(&format!("{collection}/{}", name.split('.').next().unwrap()));
+        assert_eq!(tests.len(), declared, "the tests of {name}");
+        for test in tests.iter().filter(|test| !test.alerts.is_empty()) {
+            failures.push(format!("{name} {}: {}", test.name, test.alerts.join("\n    ")));
+        }
+        objects += 1;
+    }
+    assert!(objects > 0 && failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn the_rules_of_the_language_hold() {
+    all_pass("language");
+}
