@@ -28,9 +28,9 @@ pub struct Answers {
 }
 
 impl Batch {
-    pub fn add<T>(&mut self, call: Call<T>) -> Part<T> {
+    pub fn add<T, Effect>(&mut self, call: Call<T, Effect>) -> Part<T> {
         self.requests.push(call.request.clone());
-        Part { index: self.requests.len() - 1, call }
+        Part { index: self.requests.len() - 1, call: call.with_effect() }
     }
 
     /// How many of its requests must not be sent twice.

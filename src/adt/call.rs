@@ -1,5 +1,6 @@
 //! Requests and answers, apart from how they travel.
 
+use std::marker::PhantomData;
 use std::time::Duration;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -97,7 +98,13 @@ impl Request {
     }
 
     pub fn reading<T>(self, read: impl Fn(&Response) -> Result<T> + Send + Sync + 'static) -> Call<T> {
-        Call { request: self, read: Box::new(read), explain: Box::new(|_| String::new()), absent: None }
+        Call {
+            request: self,
+            effect: PhantomData,
+            read: Box::new(read),
+            explain: Box::new(|_| String::new()),
+            absent: None,
+        }
     }
 
     /// For an answer with nothing in it to read.
@@ -132,14 +139,33 @@ impl Response {
 
 type Reader<T> = Box<dyn Fn(&Response) -> Result<T> + Send + Sync>;
 
-pub struct Call<T> {
+/// The effect of a call that may change something on the system.
+pub struct Acts;
+/// The effect of a call that changes nothing.
+pub struct Reads;
+
+/// A call that only reads. Only this module can say so of one.
+pub type Query<T> = Call<T, Reads>;
+
+pub struct Call<T, Effect = Acts> {
     pub request: Request,
+    effect: PhantomData<Effect>,
     read: Reader<T>,
     explain: Box<dyn Fn(&T) -> String + Send + Sync>,
     absent: Option<Reader<T>>,
 }
 
 impl<T> Call<T> {
+    pub(super) fn read_only(self) -> Query<T> {
+        self.with_effect()
+    }
+}
+
+impl<T, Effect> Call<T, Effect> {
+    pub(super) fn with_effect<Other>(self) -> Call<T, Other> {
+        Call { request: self.request, effect: PhantomData, read: self.read, explain: self.explain, absent: self.absent }
+    }
+
     /// Gives the answer its one-line meaning in the traffic log.
     pub fn explained(self, explain: impl Fn(&T) -> String + Send + Sync + 'static) -> Self {
         Self { explain: Box::new(explain), ..self }
@@ -166,13 +192,13 @@ impl<T> Call<T> {
     }
 
     /// Gives the answer as it came, beside what it has been read as.
-    pub fn verbatim(self) -> Call<(T, Verbatim)>
+    pub fn verbatim(self) -> Call<(T, Verbatim), Effect>
     where
         T: 'static,
     {
         let Self { request, read, explain, .. } = self;
         let call = request.reading(move |response| Ok((read(response)?, response.body.as_str().into())));
-        call.explained(move |(value, _)| explain(value))
+        call.explained(move |(value, _)| explain(value)).with_effect()
     }
 
     pub fn with_request(self, change: impl FnOnce(Request) -> Request) -> Self {

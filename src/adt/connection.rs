@@ -113,9 +113,7 @@ impl Connection {
             ),
             Credentials::Bearer(_) | Credentials::Cookies(_) => ("from the browser".into(), "It may have expired"),
         };
-        let message = format!(
-            "The logon {who}{client} failed: {what_happened}. {advice}, then log on anew (in the debugger, with :logon)."
-        );
+        let message = format!("The logon {who}{client} failed: {what_happened}. {advice}, then log on anew.");
         self.rejection.get_or_init(|| Error::new(ErrorKind::Logon, message)).clone()
     }
 

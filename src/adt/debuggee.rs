@@ -3,7 +3,7 @@
 use reqwest::Method;
 use serde::{Deserialize, Serialize};
 
-use super::call::{Call, ROOT, Request, Response, XML};
+use super::call::{Call, Query, ROOT, Request, Response, XML};
 use super::listener::Identity;
 use super::uri::Place;
 use super::verbatim::{Element, Verbatim};
@@ -13,7 +13,7 @@ use super::xml::{self, DEBUGGER_NAMESPACE, List};
 /// The answer to an attach or a step. It holds no position.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
-pub struct Arrival {
+pub struct StopAnswer {
     #[serde(rename = "@isPostMortem")]
     pub is_post_mortem: bool,
     /// Every step then commits the database.
@@ -29,7 +29,7 @@ pub struct Arrival {
     #[serde(skip)]
     pub exception: Option<Exception>,
     #[serde(skip)]
-    pub answer: Verbatim,
+    pub verbatim: Verbatim,
 }
 
 #[derive(Debug, Clone)]
@@ -38,7 +38,7 @@ pub struct Exception {
     pub raised_at: Option<Place>,
 }
 
-impl Arrival {
+impl StopAnswer {
     fn read(response: &Response, root: &str) -> super::Result<Self> {
         let answer = Verbatim::from(response.body.as_str());
         // The element has both `name` and `adtcore:name`, which serde cannot tell apart.
@@ -47,7 +47,7 @@ impl Arrival {
             let (_, class) = element.attributes.iter().find(|(name, value)| name == "name" && !value.is_empty())?;
             Some(Exception { class: class.clone(), raised_at: Place::parse(element.attribute("uri")) })
         });
-        Ok(Self { answer, exception, ..response.xml(root)? })
+        Ok(Self { verbatim: answer, exception, ..response.xml(root)? })
     }
 }
 
@@ -61,6 +61,10 @@ pub struct Reached {
 }
 
 impl Reached {
+    pub fn is_line(&self) -> bool {
+        self.id.starts_with("KIND=0.")
+    }
+
     pub fn has_broken_condition(&self) -> bool {
         !matches!(self.unresolvable_condition.trim(), "" | "false")
     }
@@ -70,15 +74,15 @@ fn items<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(deserializer: D)
     List::deserialize(deserializer).map(|list| list.items)
 }
 
-pub fn attach(identity: &Identity, debuggee_id: &str) -> Call<Arrival> {
+pub fn attach(identity: &Identity, debuggee_id: &str) -> Call<StopAnswer> {
     let request =
         Request::debugger("attach").query("debuggeeId", debuggee_id).query("debuggingMode", identity.mode_name());
     let request = request.query("requestUser", &identity.user).query("dynproDebugging", true).once();
-    request.reading(|response| Arrival::read(response, "attach")).explained(|_| "attached".into())
+    request.reading(|response| StopAnswer::read(response, "attach")).explained(|_| "attached".into())
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Step {
+pub enum Move {
     Into,
     Over,
     Out,
@@ -88,11 +92,8 @@ pub enum Step {
     JumpTo(String),
 }
 
-impl Step {
-    pub fn name(&self) -> &'static str {
-        self.names().1
-    }
-
+impl Move {
+    /// The name of SAP's method, and ours for the traffic log.
     fn names(&self) -> (&'static str, &'static str) {
         match self {
             Self::Into => ("stepInto", "step into"),
@@ -105,13 +106,13 @@ impl Step {
     }
 }
 
-pub fn step(step: &Step) -> Call<Arrival> {
+pub fn step(step: &Move) -> Call<StopAnswer> {
     let (method, name) = step.names();
     let mut request = Request::debugger(method).once().deadline(None);
-    if let Step::RunTo(uri) | Step::JumpTo(uri) = step {
+    if let Move::RunTo(uri) | Move::JumpTo(uri) = step {
         request = request.query("uri", uri);
     }
-    request.reading(|response| Arrival::read(response, "step")).explained(move |_| name.into())
+    request.reading(|response| StopAnswer::read(response, "step")).explained(move |_| name.into())
 }
 
 /// The run goes on without the debugger.
@@ -163,21 +164,25 @@ impl StackEntry {
 }
 
 /// Innermost first. In the dispatcher's form, which every release has.
-pub fn stack() -> Call<Vec<StackEntry>> {
+pub fn stack() -> Query<Vec<StackEntry>> {
     stack_with(true)
 }
 
-pub fn stack_with(semantic_uris: bool) -> Call<Vec<StackEntry>> {
+pub fn stack_with(semantic_uris: bool) -> Query<Vec<StackEntry>> {
     #[derive(Deserialize)]
     struct Stack {
         #[serde(rename = "stackEntry")]
         entries: Vec<StackEntry>,
     }
     let request = Request::debugger("getStack").query("emode", "_").query("semanticURIs", semantic_uris);
-    request.reading(|response| Ok(response.xml::<Stack>("stack")?.entries)).explained(|entries| {
-        let top = entries.first().and_then(|top| top.place());
-        top.map(|place| format!("at {}:{}", place.source.title(), place.line().unwrap_or_default())).unwrap_or_default()
-    })
+    request
+        .reading(|response| Ok(response.xml::<Stack>("stack")?.entries))
+        .explained(|entries| {
+            let top = entries.first().and_then(|top| top.place());
+            top.map(|place| format!("at {}:{}", place.source.title(), place.line().unwrap_or_default()))
+                .unwrap_or_default()
+        })
+        .read_only()
 }
 
 /// Changes what variable reads see. `None` on a release whose frames are no resources.
@@ -195,14 +200,14 @@ pub fn set_stack_position(entry: &StackEntry) -> Call<()> {
 }
 
 /// The index of the frame that variable reads see, if the system tells.
-pub fn selected_frame() -> Call<Option<usize>> {
+pub fn selected_frame() -> Query<Option<usize>> {
     #[derive(Deserialize)]
     struct Stack {
         #[serde(rename = "@debugCursorStackIndex", default)]
         cursor: String,
     }
     let call = stack().request.reading(|response| Ok(response.xml::<Stack>("stack")?.cursor.parse().ok()));
-    call.explained(|frame| frame.map(|frame| format!("frame {frame} is selected")).unwrap_or_default())
+    call.explained(|frame| frame.map(|frame| format!("frame {frame} is selected")).unwrap_or_default()).read_only()
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]

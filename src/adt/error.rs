@@ -95,7 +95,7 @@ impl Error {
     pub fn unreadable(what: impl std::fmt::Display) -> Self {
         Self::new(
             ErrorKind::Unreadable,
-            format!("SAP's answer cannot be read ({what}). The Server pane has it in full."),
+            format!("SAP's answer cannot be read ({what}). The traffic log has it in full."),
         )
     }
 

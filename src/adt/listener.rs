@@ -5,7 +5,7 @@ use std::time::Duration;
 use reqwest::Method;
 use serde::{Deserialize, Serialize};
 
-use super::call::{ASX, Call, Request, Response};
+use super::call::{ASX, Call, Query, Request, Response};
 use super::error::Result;
 use super::traffic::EMPTY_POLL;
 use super::verbatim::Verbatim;
@@ -78,13 +78,14 @@ fn request(method: Method, identity: &Identity) -> Request {
 }
 
 /// Fails as `Conflict` if another IDE listens.
-pub fn check_conflict(identity: &Identity) -> Call<()> {
-    request(Method::GET, identity).query("checkConflict", true).meaning("no other debugger listens")
+pub fn check_conflict(identity: &Identity) -> Query<()> {
+    request(Method::GET, identity).query("checkConflict", true).meaning("no other debugger listens").read_only()
 }
 
-pub fn is_registered(identity: &Identity) -> Call<bool> {
+pub fn is_registered(identity: &Identity) -> Query<bool> {
     let call = request(Method::GET, identity).query("checkConflict", false).reading(|_| Ok(true)).if_not_found(false);
     call.explained(|is_registered| if *is_registered { "a listener is registered" } else { "no listener yet" }.into())
+        .read_only()
 }
 
 pub fn poll(identity: &Identity, take_over: bool) -> Call<Vec<Hit>> {

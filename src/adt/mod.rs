@@ -30,7 +30,7 @@ mod verbatim;
 pub mod watchpoints;
 mod xml;
 
-pub use call::Call;
+pub use call::{Call, Query};
 pub use connection::{Connection, Credentials, Endpoint};
 pub use error::{Error, ErrorKind, Result};
 pub use listener::Identity;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::call::{ASX, Call, ROOT, Request, encode};
+use super::call::{ASX, Call, Query, ROOT, Request, encode};
 use super::error::{Error, ErrorKind};
 use super::uri::{Place, SourceUri};
 use super::xml::List;
@@ -62,23 +62,23 @@ impl Object {
     }
 }
 
-fn references(request: Request) -> Call<Vec<Object>> {
+fn references(request: Request) -> Query<Vec<Object>> {
     let call = request.accept("application/*").reading(|response| {
         let mut objects = response.xml::<List<Object>>("objectReferences")?.items;
         // Old systems answer `NAME (KIND)`.
         objects.iter_mut().for_each(|object| object.name.truncate(object.name.find(" (").unwrap_or(object.name.len())));
         Ok(objects)
     });
-    call.explained(|objects| format!("{} found", objects.len()))
+    call.explained(|objects| format!("{} found", objects.len())).read_only()
 }
 
-pub fn search(pattern: &str, kind: Option<&str>, max: usize) -> Call<Vec<Object>> {
+pub fn search(pattern: &str, kind: Option<&str>, max: usize) -> Query<Vec<Object>> {
     let request = Request::get("/repository/informationsystem/search").query("operation", "quickSearch");
     let request = request.query("query", pattern).query("maxResults", max);
     references(request.optional("objectType", kind))
 }
 
-pub fn main_programs(include: &SourceUri) -> Call<Vec<Object>> {
+pub fn main_programs(include: &SourceUri) -> Query<Vec<Object>> {
     references(Request::get(&format!("{}/mainprograms", include.object_uri())))
 }
 
@@ -92,7 +92,7 @@ pub fn line_in_workbench(include: &SourceUri, line: u32, program: &Object) -> St
 }
 
 /// What is in a package (`DEVC/K`), a program (`PROG/P`) or a function group (`FUGR/F`).
-pub fn members(kind: &str, name: &str) -> Call<Vec<Object>> {
+pub fn members(kind: &str, name: &str) -> Query<Vec<Object>> {
     #[derive(Deserialize, Default)]
     struct Tree {
         #[serde(rename = "TREE_CONTENT", default)]
@@ -106,7 +106,7 @@ pub fn members(kind: &str, name: &str) -> Call<Vec<Object>> {
         Ok(rows.filter(|row| !row.name.is_empty() && !row.kind.is_empty()).collect::<Vec<_>>())
     });
     let name = name.to_owned();
-    call.explained(move |objects| format!("{} objects in {name}", objects.len()))
+    call.explained(move |objects| format!("{} objects in {name}", objects.len())).read_only()
 }
 
 /// Opens folders of the tree that `members` asks for.
@@ -125,11 +125,12 @@ pub fn in_folders(request: Request, folders: &[u32]) -> Request {
 }
 
 /// Any object's description, of a kind with source or not.
-pub fn description(object_uri: &str, version: Option<&str>) -> Call<()> {
+pub fn description(object_uri: &str, version: Option<&str>) -> Query<()> {
     Request::get(object_uri)
         .accept("application/*")
         .optional("version", version)
         .reading(|response| response.text().map(drop))
+        .read_only()
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -141,7 +142,7 @@ pub struct Metadata {
     pub has_draft: bool,
 }
 
-pub fn metadata(object: &SourceUri) -> Call<Metadata> {
+pub fn metadata(object: &SourceUri) -> Query<Metadata> {
     #[derive(Deserialize, Default)]
     #[serde(default)]
     struct Node {
@@ -167,7 +168,7 @@ pub fn metadata(object: &SourceUri) -> Call<Metadata> {
             package: root.package.into_iter().next().map(|package| package.name).unwrap_or_default(),
         })
     });
-    call.explained(|metadata| format!("in package {}", metadata.package))
+    call.explained(|metadata| format!("in package {}", metadata.package)).read_only()
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -176,7 +177,7 @@ pub struct Method {
     pub implementation: Place,
 }
 
-pub fn methods(class: &SourceUri) -> Call<Vec<Method>> {
+pub fn methods(class: &SourceUri) -> Query<Vec<Method>> {
     #[derive(Deserialize, Default)]
     #[serde(default)]
     struct Node {
@@ -207,19 +208,19 @@ pub fn methods(class: &SourceUri) -> Call<Vec<Method>> {
         });
         Ok(methods.collect::<Vec<_>>())
     });
-    call.explained(|methods| format!("{} methods", methods.len()))
+    call.explained(|methods| format!("{} methods", methods.len())).read_only()
 }
 
 /// The active version: without asking for it, SAP serves a draft, whose lines are not the ones that run.
-pub fn source(uri: &SourceUri) -> Call<String> {
+pub fn source(uri: &SourceUri) -> Query<String> {
     source_in(uri, "active")
 }
 
-pub fn source_in_context(include: &SourceUri, program: &Object) -> Call<String> {
+pub fn source_in_context(include: &SourceUri, program: &Object) -> Query<String> {
     source(include).with_request(|request| request.query("context", &program.uri))
 }
 
-pub fn source_in(uri: &SourceUri, version: &str) -> Call<String> {
+pub fn source_in(uri: &SourceUri, version: &str) -> Query<String> {
     let call = Request::get(&uri.to_string()).accept("text/plain").query("version", version).reading(|response| {
         if response.body.len() > MAX_SOURCE_BYTES {
             return Err(Error::new(
@@ -229,5 +230,5 @@ pub fn source_in(uri: &SourceUri, version: &str) -> Call<String> {
         }
         Ok(response.text()?.replace("\r\n", "\n"))
     });
-    call.explained(|text| format!("{} lines", text.lines().count()))
+    call.explained(|text| format!("{} lines", text.lines().count())).read_only()
 }

@@ -75,7 +75,7 @@ impl Session {
         &self.connection
     }
 
-    pub async fn call<T>(&self, call: Call<T>) -> Result<T> {
+    pub async fn call<T, Effect>(&self, call: Call<T, Effect>) -> Result<T> {
         self.open().await.map_err(|error| match error.kind {
             // The request itself has not left.
             ErrorKind::Interrupted => Error { kind: ErrorKind::Unreachable, ..error },

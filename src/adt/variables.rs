@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::call::{ASX, Call, Request, XML};
+use super::call::{ASX, Call, Query, Request, XML};
 use super::xml::{self, DEBUGGER_NAMESPACE, List};
 use crate::abap::value;
 
@@ -111,7 +111,7 @@ fn request(method: &str, data_name: &str, body: String) -> Request {
     Request::debugger(method).accept(&media_type).body(&media_type, body)
 }
 
-pub fn by_id(ids: &[String]) -> Call<Vec<Variable>> {
+pub fn by_id(ids: &[String]) -> Query<Vec<Variable>> {
     #[derive(Serialize)]
     struct Id<'a> {
         #[serde(rename = "ID")]
@@ -126,10 +126,10 @@ pub fn by_id(ids: &[String]) -> Call<Vec<Variable>> {
     let call = request("getVariables", "Variables", body).reading(|response| {
         Ok(response.data::<List<Row>>()?.items.into_iter().map(Variable::from).collect::<Vec<_>>())
     });
-    call.explained(|variables| format!("{} by name", variables.len()))
+    call.explained(|variables| format!("{} by name", variables.len())).read_only()
 }
 
-pub fn children(parents: &[String]) -> Call<Children> {
+pub fn children(parents: &[String]) -> Query<Children> {
     #[derive(Serialize)]
     struct Parents {
         #[serde(rename = "STPDA_ADT_VARIABLE_HIERARCHY")]
@@ -160,14 +160,16 @@ pub fn children(parents: &[String]) -> Call<Children> {
             .map(|count| format!("{count} variables"))
             .unwrap_or_default()
     })
+    .read_only()
 }
 
 /// The value as SAP formats it, without the cut that `Variable::is_cut` reports.
-pub fn whole_value(id: &str) -> Call<String> {
+pub fn whole_value(id: &str) -> Query<String> {
     let request = Request::debugger("getVariableValue").query("variableName", id).accept("text/plain");
     request
         .reading(|response| Ok(response.text()?.to_owned()))
         .explained(|text| format!("{} characters", text.chars().count()))
+        .read_only()
 }
 
 /// SAP converts what does not fit, so read the variable back. Gives SAP's echo.
@@ -195,7 +197,7 @@ pub struct Cell {
 }
 
 /// `first` counts from 1. Old releases fail on a page that passes the end.
-pub fn table_lines(table: &str, first: u64, count: u64, columns: &[&str]) -> Call<Vec<TableLine>> {
+pub fn table_lines(table: &str, first: u64, count: u64, columns: &[&str]) -> Query<Vec<TableLine>> {
     #[derive(Serialize)]
     struct Page<'a> {
         #[serde(rename = "@name")]
@@ -228,4 +230,5 @@ pub fn table_lines(table: &str, first: u64, count: u64, columns: &[&str]) -> Cal
     request
         .reading(|response| Ok(response.xml::<Answer>("data")?.table.lines))
         .explained(move |lines| format!("{} rows from {first}", lines.len()))
+        .read_only()
 }

@@ -47,9 +47,9 @@ pub async fn run(Arguments { mut object, mcp, mcp_listen, shared, .. }: Argument
             match exit {
                 Exit::Quit => Ok(None),
                 Exit::LogOnAnew => {
-                    let level = engine.read(|state| state.level);
+                    let level = engine.read(|state| state.access.level());
                     let next = chosen.start(true, Asking::Always).await?;
-                    if next.read(|state| state.level) != level {
+                    if next.read(|state| state.access.level()) != level {
                         next.set_level(level);
                     }
                     Ok(Some(next))
@@ -68,7 +68,7 @@ pub async fn run(Arguments { mut object, mcp, mcp_listen, shared, .. }: Argument
             }
         };
         let Some(next) = lifetime::until_the_end(next).await?.flatten() else { return Ok(()) };
-        if engine.read(|state| state.is_ai_paused) {
+        if engine.read(|state| state.access.is_ai_paused()) {
             next.pause_ai(true);
         }
         engine = next;

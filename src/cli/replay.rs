@@ -32,6 +32,8 @@ pub fn engine(file: &Path, has_screen: bool) -> Result<Engine> {
         connection,
         store: store(file)?,
         is_sandbox: false,
+        is_replay: true,
+        last_stop_id: 0,
         has_screen,
         keeps_state: false,
         level: Level::Look,

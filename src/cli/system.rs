@@ -94,7 +94,9 @@ impl Chosen {
             store: self.store.clone(),
             is_sandbox: matches!(self.choice, Choice::Sandbox),
             has_screen,
+            is_replay: false,
             keeps_state: true,
+            last_stop_id: 0,
             level: self.level,
             idle_release: self.idle_release,
         }

@@ -1,5 +1,7 @@
 //! The log of who did what.
 
+use std::collections::VecDeque;
+use std::ops::Deref;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -34,6 +36,28 @@ pub struct Activity {
     pub reason: Option<Arc<str>>,
 }
 
+/// The oldest entry is first.
+#[derive(Debug, Clone, Default)]
+pub struct ActivityLog(VecDeque<Arc<Activity>>);
+
+impl Deref for ActivityLog {
+    type Target = VecDeque<Arc<Activity>>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl ActivityLog {
+    fn add(&mut self, who: Who, tone: Tone, text: String, reason: Option<Arc<str>>) {
+        let id = self.0.back().map_or(1, |last| last.id + 1);
+        self.0.push_back(Activity { id, time: jiff::Timestamp::now(), who, tone, text, reason }.into());
+        if self.0.len() > MAX_ENTRIES {
+            self.0.pop_front();
+        }
+    }
+}
+
 impl Engine {
     /// Notes what this handle's actor has done.
     pub fn did(&self, text: impl Into<String>) {
@@ -49,13 +73,7 @@ impl Engine {
     }
 
     fn log(&self, who: Who, tone: Tone, text: String) {
-        let reason = self.reason().filter(|_| who == Who::Ai);
-        self.change(|state| {
-            let id = state.activity.back().map_or(1, |last| last.id + 1);
-            state.activity.push_back(Activity { id, time: jiff::Timestamp::now(), who, tone, text, reason }.into());
-            if state.activity.len() > MAX_ENTRIES {
-                state.activity.pop_front();
-            }
-        });
+        let reason = if who == Who::Ai { self.reason() } else { None };
+        self.change(|state| state.activity.add(who, tone, text, reason));
     }
 }

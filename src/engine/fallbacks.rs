@@ -12,6 +12,7 @@ pub enum Feature {
     Batches,
     LongBatches,
     FrameResource,
+    RunBreakpoints,
     TablePages,
     UncutValues,
     WaitingRuns,
@@ -27,6 +28,9 @@ impl Feature {
             Self::Batches => "This system takes no batches, so each step is several requests",
             Self::LongBatches => "This system takes no batch of several steps, so a trace sends one step at a time",
             Self::FrameResource => "This system has no resource for frames, so setStackPosition switches them",
+            Self::RunBreakpoints => {
+                "This system takes no breakpoints for a held run, so changes apply from the next run on"
+            }
             Self::TablePages => "This system gives no table pages, so rows are read by their ids, which is slower",
             Self::UncutValues => "This system gives no uncut values, so long ones end in …",
             Self::WaitingRuns => {

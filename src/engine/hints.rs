@@ -6,7 +6,7 @@ use futures_util::future::join_all;
 use indexmap::IndexMap;
 use tokio::time::timeout;
 
-use super::{Arming, Breakpoint, Engine, Listener, Snapshot, SourceUri, Target};
+use super::{Arming, Breakpoint, Engine, ListenerStatus, Snapshot, SourceUri, Target};
 use crate::adt::ErrorKind;
 use crate::adt::listener::{self, Mode};
 
@@ -33,14 +33,14 @@ impl Engine {
     /// Problems first. Asks the system only if something is armed or listening.
     pub async fn hints(&self) -> Vec<Hint> {
         let state = self.snapshot();
-        if state.is_replay {
+        if state.system.is_replay {
             return vec![hint(Finding::Fine, "This is a recording. Its history lists the stops.")];
         }
         let mut hints = vec![self.about_listener(&state).await];
         hints.extend(about_breakpoints(&state));
         if state.listener.is_on() {
             hints.extend(timeout(PATIENCE, self.about_drafts(&state)).await.unwrap_or_default());
-            let since = state.armed_at.map(|time| {
+            let since = state.breakpoints.armed_at().map(|time| {
                 time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime(", last at %H:%M:%S").to_string()
             });
             let since = since.unwrap_or_default();
@@ -48,7 +48,7 @@ impl Engine {
                 Finding::Possible,
                 format!("Only requests that start after arming stop{since}. Start the run again, or reload the app."),
             ));
-            hints.push(hint(Finding::Possible, match state.identity.mode {
+            hints.push(hint(Finding::Possible, match state.listener.identity().mode {
                 Mode::User => "A run in desktop SAP GUI does not stop here. HTTP, OData, RFC, WebGUI and ADT runs do. On new releases the OK code /H_REACTIVATE_EXTD_DBG enables a GUI session.",
                 Mode::Terminal => "In terminal mode, only requests that carry this terminal id stop. User mode is the safer choice.",
             }));
@@ -64,28 +64,28 @@ impl Engine {
         } else {
             format!("client {}", state.system.client)
         };
-        let whom = format!("{} in {client}", state.identity.subject());
-        match (&state.listener, self.rejection()) {
+        let whom = format!("{} in {client}", state.listener.identity().subject());
+        match (state.listener.status(), self.rejection()) {
             (_, Some(rejection)) => return problem(rejection.message),
-            (Listener::Off | Listener::Starting, _) => {
+            (ListenerStatus::Off | ListenerStatus::Starting, _) => {
                 return problem(format!(
                     "Nothing is listening for {whom}, so no run stops. Set a breakpoint, or listen."
                 ));
             }
-            (Listener::Retrying(reason), _) => return problem(format!("The listener is reconnecting. {reason}")),
-            (Listener::Conflict(error), _) => {
+            (ListenerStatus::Retrying(reason), _) => return problem(format!("The listener is reconnecting. {reason}")),
+            (ListenerStatus::Conflict(error), _) => {
                 return problem(format!(
                     "{}. It gets the stops: close it, or take over.",
                     error.message.trim_end_matches('.')
                 ));
             }
-            (Listener::Failed(error), _) => return problem(format!("The listener has failed. {error}")),
-            (Listener::On, _) => {}
+            (ListenerStatus::Failed(error), _) => return problem(format!("The listener has failed. {error}")),
+            (ListenerStatus::On, _) => {}
         }
         let ask = async {
             self.await_registration().await;
-            self.core.control.call(listener::check_conflict(&state.identity).if_not_found(())).await?;
-            self.core.control.call(listener::is_registered(&state.identity)).await
+            self.core.control.call(listener::check_conflict(&state.listener.identity()).if_not_found(())).await?;
+            self.core.control.call(listener::is_registered(&state.listener.identity())).await
         };
         match timeout(PATIENCE, ask).await {
             Ok(Ok(true)) => hint(
@@ -142,7 +142,7 @@ fn about_one(state: &Snapshot, breakpoint: &Breakpoint) -> Option<Hint> {
             (Finding::Possible, "stops only a run that was started here, or that another breakpoint has caught".into())
         }
         (_, Some(note), ..) => (Finding::Possible, format!("has a remark: {note}")),
-        _ if is_standard && !state.settings.system_debugging => (
+        _ if is_standard && !state.listener.settings().system_debugging => (
             Finding::Possible,
             "is in SAP's own code. If that is a system program, it stops only with system debugging".into(),
         ),

@@ -1,85 +1,58 @@
 //! What a debugger does. It knows no terminal and no MCP: the screen and both tool sets call the same methods.
+//!
+//! Each folder is a part that owns its state. Its fields are private, and other parts change them only by asking for a
+//! named transition. docs/architecture.md has the map, and the order of the locks.
 
+mod access;
 mod activity;
-mod anchor;
-mod arming;
-mod arrival;
-mod batches;
-mod breakpoint;
+mod adt_api;
 mod breakpoints;
-mod debuggee;
-mod direct;
-mod dumps;
 mod error;
-pub mod export;
 mod fallbacks;
-mod filter;
-mod frames;
-mod globals;
 mod hints;
 mod history;
-mod includes;
-mod inspect;
-mod launch;
-mod leftovers;
-mod listening;
-mod moving;
-mod permission;
-mod preferences;
-mod reading;
-mod recording_file;
-mod release;
-mod retrospect;
+mod listener;
+mod repository;
+mod retry;
+mod run;
 mod saved;
 mod shutdown;
-mod sources;
-mod state;
-mod stop;
+mod snapshot;
 mod table;
-mod table_cells;
-mod table_rows;
-mod trace;
 pub mod trial;
-mod trigger;
 mod values;
 
-use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use parking_lot::Mutex;
-use tokio::sync::{OnceCell, watch};
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+pub use access::Question;
 pub use activity::{Activity, Tone, Who};
-pub use arrival::SYSTEM_FIELDS;
-pub use breakpoint::{Arming, Breakpoint, BreakpointId, Target, Wish};
-pub use direct::Replacement;
+pub use adt_api::Replacement;
+pub use breakpoints::{Arming, Breakpoint, BreakpointId, BreakpointSpec, Target};
 pub use error::{Error, Kind, Result, typed};
-pub use filter::Filter;
 pub use hints::Finding;
-pub use history::{LogLine, Past, Recording};
-pub use inspect::{At, clean_name, require as require_variable};
-pub use launch::Launch;
-pub use permission::Question;
-pub use recording_file::Loaded;
-pub use retrospect::{Parting, Stretch};
+pub use history::{Loaded, LogLine, OutlineRow, Past, Recording};
+pub use listener::ListenerStatus;
+pub use repository::{Source, SourceVersion};
+pub use run::{Ending, Frame, Launch, Reason, Run, RunId, Step, Stop, StopId, Trace, Traced, Until};
 pub use saved::saved_identity;
-pub use sources::Source;
-pub use state::{Ending, Listener, Phase, Run, RunId, Snapshot, System};
-pub use stop::{Frame, Reason, Stop, StopId};
-pub use table::{Row, Table};
-pub use trace::{Trace, Traced, Until};
-pub use values::{Change, GLOBALS, LOCALS, ME, NEARBY, Node, PARAMETERS, Values};
+pub use snapshot::{Phase, Snapshot, System};
+pub use table::{Filter, Table, export};
+pub use values::{
+    At, Branch, Change, GLOBALS, LOCALS, ME, NEARBY, Node, PARAMETERS, SYSTEM_FIELDS, Values, clean_name,
+};
 
-pub use crate::adt::debuggee::{Settings, Step};
+pub use crate::adt::debuggee::Settings;
 pub use crate::adt::dumps::Dump;
 pub use crate::adt::repository::Object;
 pub use crate::adt::traffic::Exchange;
 pub use crate::adt::unit::{Test, Verdict};
 pub use crate::adt::variables::{Shape, Variable};
-use crate::adt::{Connection, Lane, Session, checkup, repository, traffic::Traffic};
+use crate::adt::{Connection, Lane, Session, traffic::Traffic};
 pub use crate::adt::{ObjectKind, Place, SourceUri};
 use crate::config::{Level, Profile, Store};
 
@@ -88,44 +61,43 @@ pub struct Setup {
     pub connection: Arc<Connection>,
     pub store: Store,
     pub is_sandbox: bool,
+    /// Whether there is no system, but only a recording.
+    pub is_replay: bool,
     pub has_screen: bool,
     /// Whether breakpoints and watches are loaded from the store and saved there.
     pub keeps_state: bool,
     pub level: Level,
     /// How long a run is held for an AI that does nothing, when there is no screen.
     pub idle_release: Duration,
+    /// Stop ids go on above this one, which an earlier engine may have given out.
+    pub last_stop_id: u64,
 }
 
 /// A handle that acts in someone's name.
 #[derive(Clone)]
 pub struct Engine {
     core: Arc<Core>,
-    actor: permission::Actor,
+    actor: access::Actor,
 }
 
+/// What front ends see is in `state`. Beside it, each part has what they do not: sessions, caches and locks.
 struct Core {
     setup: Setup,
     state: watch::Sender<Snapshot>,
+    /// For the requests that need no context: search, source, dumps and checks.
     control: Session,
-    trigger: Session,
-    arming: tokio::sync::Mutex<arming::Lane>,
-    listening: tokio::sync::Mutex<listening::Lane>,
-    debuggees: Mutex<HashMap<RunId, debuggee::Shared>>,
-    features: OnceCell<repository::Features>,
+    idle: access::IdleClock,
+    user_set: breakpoints::UserSet,
+    polling: listener::Polling,
+    presence: listener::Presence,
+    sessions: run::Sessions,
+    launcher: run::Launcher,
+    followed: values::Followed,
+    unpaged: table::Unpaged,
+    history: history::History,
+    repository: repository::Repository,
+    saver: saved::Saver,
     lacks: fallbacks::Lacks,
-    includes: includes::Includes,
-    sources: sources::Cache,
-    /// Variables that someone has open, and that every step therefore brings along.
-    followed: Mutex<reading::Wanted>,
-    /// Gives up the wait for the run that was started here.
-    launch_wait: Mutex<CancellationToken>,
-    last_ai_call: Mutex<Instant>,
-    presence: Mutex<Option<leftovers::Presence>>,
-    /// The targets of the breakpoints that this instance has last loaded or saved.
-    saved_targets: Mutex<Vec<Target>>,
-    history: Mutex<history::History>,
-    /// Runs that are to be released as soon as they stand still.
-    wanted_back: Mutex<Vec<RunId>>,
     tasks: TaskTracker,
     closing: CancellationToken,
 }
@@ -136,33 +108,29 @@ impl Engine {
         let (snapshot, warning) = saved::restore(&setup)?;
         let connection = &setup.connection;
         let core = Core {
-            saved_targets: Mutex::new(snapshot.breakpoints.iter().map(|known| known.target.clone()).collect()),
+            saver: saved::Saver::new(&snapshot),
             state: watch::Sender::new(snapshot),
             control: Session::new(connection, Lane::Stateless),
-            trigger: Session::new(connection, Lane::Stateless),
-            arming: arming::Lane::new(connection).into(),
-            listening: listening::Lane::new(connection).into(),
-            debuggees: Mutex::default(),
-            features: OnceCell::new(),
+            idle: access::IdleClock::new(),
+            user_set: breakpoints::UserSet::new(connection),
+            polling: listener::Polling::new(connection),
+            presence: listener::Presence::default(),
+            sessions: run::Sessions::default(),
+            launcher: run::Launcher::new(connection),
+            followed: values::Followed::default(),
+            unpaged: table::Unpaged::default(),
+            history: history::History::default(),
+            repository: repository::Repository::default(),
             lacks: fallbacks::Lacks::default(),
-            includes: includes::Includes::default(),
-            sources: sources::Cache::default(),
-            followed: Mutex::default(),
-            launch_wait: Mutex::default(),
-            last_ai_call: Instant::now().into(),
-            presence: Mutex::default(),
-            history: Mutex::default(),
-            wanted_back: Mutex::default(),
             tasks: TaskTracker::new(),
             closing: CancellationToken::new(),
             setup,
         };
-        let engine = Self { core: core.into(), actor: permission::Actor::Person };
-        warning.into_iter().for_each(|warning| engine.warn(warning));
-        engine.in_background(|engine| async move {
-            let _no_arming_meanwhile = engine.core.arming.lock().await;
-            engine.clear_leftovers(false).await;
-        });
+        let engine = Self { core: core.into(), actor: access::Actor::Person };
+        if let Some(warning) = warning {
+            engine.warn(warning);
+        }
+        engine.in_background(|engine| async move { engine.clear_leftovers(false).await });
         Ok(engine)
     }
 
@@ -182,6 +150,11 @@ impl Engine {
         &self.core.setup.store
     }
 
+    /// Why nothing more is sent to the system, if that is so.
+    pub fn rejection(&self) -> Option<Error> {
+        self.core.setup.connection.rejection().cloned().map(Into::into)
+    }
+
     /// Whether the condition came to hold in time.
     pub async fn wait_until(&self, patience: Duration, condition: impl FnMut(&Snapshot) -> bool) -> bool {
         let mut state = self.subscribe();
@@ -192,6 +165,7 @@ impl Engine {
         read(&self.core.state.borrow())
     }
 
+    /// Makes a transition, and wakes everyone who watches the state.
     fn change<T>(&self, transition: impl FnOnce(&mut Snapshot) -> T) -> T {
         let mut outcome = None;
         self.core.state.send_modify(|state| outcome = Some(transition(state)));
@@ -210,28 +184,4 @@ impl Engine {
     fn in_background<Job: Future<Output = ()> + Send + 'static>(&self, job: impl FnOnce(Self) -> Job) {
         self.core.tasks.spawn(job(self.clone()));
     }
-
-    /// Whether discovery lists the resource. `None` if it cannot be read; that is not remembered.
-    async fn has_feature(&self, path: &str) -> Option<bool> {
-        let features = self.core.features.get_or_try_init(|| self.core.control.call(repository::discover())).await;
-        features.ok().map(|features| features.has(path))
-    }
-
-    /// Puts the real cause in place of a "not found", if the system lacks the whole feature.
-    async fn name_missing(&self, feature: checkup::Feature, error: Error) -> Error {
-        match error.kind == Kind::NotFound && self.has_feature(feature.path).await == Some(false) {
-            true => Error::new(Kind::NotFound, format!("This system has no {}: {}.", feature.name, feature.without)),
-            false => error,
-        }
-    }
-
-    /// Why nothing more is sent to the system, if that is so.
-    pub fn rejection(&self) -> Option<Error> {
-        self.core.setup.connection.rejection().cloned().map(Into::into)
-    }
-}
-
-/// Pauses between the tries of something that may work again soon.
-fn back_off() -> impl Iterator<Item = Duration> {
-    std::iter::successors(Some(Duration::from_millis(50)), |pause| Some((*pause * 2).min(Duration::from_secs(10))))
 }

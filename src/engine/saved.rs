@@ -1,15 +1,23 @@
 //! What is kept for a system between starts. No variable value is.
 
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use tokio::task::JoinHandle;
 
-use super::{Breakpoint, BreakpointId, Engine, Settings, Setup, Snapshot, SourceUri, System};
+use super::access::Access;
+use super::breakpoints::{self, Breakpoints};
+use super::listener::Listener;
+use super::repository::Sources;
+use super::run::Runs;
+use super::values::Watches;
+use super::{Breakpoint, Engine, Settings, Setup, Snapshot, SourceUri, System};
 use crate::adt::Identity;
 use crate::adt::listener::Mode;
 use crate::config::{Profile, Store};
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Saved {
+struct Saved {
     terminal_id: String,
     ide_id: String,
     breakpoints: Vec<Breakpoint>,
@@ -34,6 +42,17 @@ impl Saved {
             ide_id: id(&profile.ide_id, &self.ide_id),
         }
     }
+
+    /// Takes in what has changed from `before` to `now`. Whatever else another instance has saved meanwhile stays.
+    fn merge(&mut self, before: &Lists, now: &Lists) {
+        breakpoints::merge(&mut self.breakpoints, &before.breakpoints, &now.breakpoints);
+        self.watches.retain(|watch| now.watches.contains(watch) || !before.watches.contains(watch));
+        for watch in &now.watches {
+            if !before.watches.contains(watch) && !self.watches.contains(watch) {
+                self.watches.push(watch.clone());
+            }
+        }
+    }
 }
 
 /// The identity that a debugger would start with.
@@ -44,11 +63,13 @@ pub fn saved_identity(profile: &Profile, store: &Store) -> anyhow::Result<Identi
 /// The first state, and a warning if the saved one could not be used.
 pub fn restore(setup: &Setup) -> anyhow::Result<(Snapshot, Option<String>)> {
     let (mut saved, warning): (Saved, _) = setup.store.load()?;
-    if !setup.keeps_state {
-        saved = Saved { terminal_id: saved.terminal_id, ide_id: saved.ide_id, ..Saved::default() };
-    }
     let profile = &setup.profile;
-    saved.breakpoints.iter_mut().zip(1..).for_each(|(breakpoint, id)| breakpoint.id = BreakpointId(id));
+    let settings = Settings { system_debugging: profile.system_debugging, ..Settings::default() };
+    let listener = Listener::new(saved.identity(profile), settings);
+    if !setup.keeps_state {
+        saved = Saved::default();
+    }
+    let cursor = if setup.has_screen { saved.last_source.map(|source| (source, saved.last_line)) } else { None };
     let snapshot = Snapshot {
         system: System {
             name: profile.name.clone(),
@@ -58,63 +79,78 @@ pub fn restore(setup: &Setup) -> anyhow::Result<(Snapshot, Option<String>)> {
             is_sandbox: setup.is_sandbox,
             is_production: profile.is_production,
             is_insecure: profile.is_insecure,
+            is_replay: setup.is_replay,
         },
-        identity: saved.identity(profile),
-        has_saved_ide_id: true,
-        settings: Settings { system_debugging: profile.system_debugging, ..Settings::default() },
-        last_breakpoint: saved.breakpoints.len() as u32,
-        breakpoints: saved.breakpoints,
-        watches: saved.watches,
-        cursor: saved.last_source.filter(|_| setup.has_screen).map(|source| (source, saved.last_line)),
-        level: setup.level,
+        access: Access::new(setup),
+        listener,
+        breakpoints: Breakpoints::restore(saved.breakpoints),
+        watches: Watches::restore(saved.watches),
+        runs: Runs::after(setup.last_stop_id),
+        sources: Sources::new(cursor),
         ..Snapshot::default()
     };
     Ok((snapshot, warning))
 }
 
+struct Lists {
+    breakpoints: Vec<Breakpoint>,
+    watches: Vec<String>,
+}
+
+impl Lists {
+    fn of(state: &Snapshot) -> Self {
+        let breakpoints = state.breakpoints.iter().filter(|breakpoint| !breakpoint.target.is_watch());
+        Self { breakpoints: breakpoints.cloned().collect(), watches: state.watches.to_vec() }
+    }
+}
+
+pub struct Saver(Mutex<Progress>);
+
+struct Progress {
+    /// As this instance has last loaded or saved them.
+    saved: Lists,
+    has_warned: bool,
+}
+
+impl Saver {
+    pub fn new(restored: &Snapshot) -> Self {
+        Self(Progress { saved: Lists::of(restored), has_warned: false }.into())
+    }
+}
+
 impl Engine {
-    fn save(&self, change: impl FnOnce(&mut Saved, &Snapshot)) {
+    /// Saves on another thread, since the file's lock may have to be waited for. The caller need not wait.
+    pub(super) fn save(&self) -> JoinHandle<()> {
+        let engine = self.clone();
+        self.core.tasks.spawn_blocking(move || engine.write_state())
+    }
+
+    fn write_state(&self) {
         if !self.core.setup.keeps_state {
             return;
         }
-        let saved = self.store().update(|saved: &mut Saved| {
-            self.read(|state| {
-                if saved.ide_id.is_empty() && state.has_saved_ide_id {
-                    (saved.terminal_id, saved.ide_id) =
-                        (state.identity.terminal_id.clone(), state.identity.ide_id.clone());
-                }
-                change(saved, state);
-            });
+        let mut progress = self.core.saver.0.lock();
+        let state = self.snapshot();
+        let now = Lists::of(&state);
+        let written = self.store().update(|saved: &mut Saved| {
+            if saved.ide_id.is_empty() && state.listener.has_saved_ide_id() {
+                saved.terminal_id = state.listener.identity().terminal_id.clone();
+                saved.ide_id = state.listener.identity().ide_id.clone();
+            }
+            saved.merge(&progress.saved, &now);
+            if let Some((source, line)) = state.sources.cursor() {
+                saved.last_source = Some(source.clone());
+                saved.last_line = *line;
+            }
         });
-        let Err(error) = saved else { return };
-        if !self.change(|state| std::mem::replace(&mut state.has_failed_to_save, true)) {
-            self.warn(format!("Breakpoints and watches will not survive a restart: {error:#}."));
-        }
-    }
-
-    pub(super) fn save_breakpoints(&self) {
-        let mut own = self.core.saved_targets.lock();
-        self.save(|saved, state| {
-            let present: Vec<_> = state.breakpoints.iter().filter(|known| !known.target.is_watch()).cloned().collect();
-            // What this instance has never had is another's, and stays.
-            saved
-                .breakpoints
-                .retain(|old| !own.contains(&old.target) && present.iter().all(|new| new.target != old.target));
-            *own = present.iter().map(|known| known.target.clone()).collect();
-            saved.breakpoints.extend(present);
-        });
-    }
-
-    pub(super) fn save_watch(&self, expression: &str, is_watched: bool) {
-        self.save(|saved, _| {
-            saved.watches.retain(|known| known != expression);
-            saved.watches.extend(is_watched.then(|| expression.into()));
-        });
-    }
-
-    pub(super) fn save_last_source(&self) {
-        if let Some((source, line)) = self.read(|state| state.cursor.clone()) {
-            self.save(|saved, _| (saved.last_source, saved.last_line) = (Some(source), line));
+        match written {
+            Ok(()) => progress.saved = now,
+            Err(error) if !progress.has_warned => {
+                progress.has_warned = true;
+                self.warn(format!("Breakpoints and watches will not survive a restart: {error:#}."));
+            }
+            // The user has been told.
+            Err(_) => {}
         }
     }
 }

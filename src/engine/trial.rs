@@ -144,7 +144,7 @@ impl Trial {
     }
 
     fn require_not_lost(&self) -> Result<()> {
-        match self.engine.read(|state| state.ending.clone()) {
+        match self.engine.read(|state| state.runs.ending().cloned()) {
             Some(Ending::Lost(reason)) => Err(Error::new(Kind::Lost, reason)),
             _ => Ok(()),
         }
@@ -161,25 +161,25 @@ impl Trial {
     }
 
     async fn start(&self) -> Outcome {
-        let is_caught = self.engine.wait_until(PATIENCE, |state| state.attaching > 0 || state.run().is_some());
+        let is_caught = self.engine.wait_until(PATIENCE, |state| state.runs.attaching() > 0 || state.run().is_some());
         tokio::select! {
             biased;
             true = is_caught => return works(format!("the listener has caught {}", self.launch)),
             ended = self.engine.launch(self.launch.clone()) => ended?,
         }
         // An attach that fails at once can be over before this task has looked.
-        if self.require_not_lost().is_err() && self.engine.read(|state| state.last_ended.is_some()) {
+        if self.require_not_lost().is_err() && self.engine.read(|state| state.runs.last_ended().is_some()) {
             return works(format!("the listener has caught {}", self.launch));
         }
         self.require_not_lost()?;
-        if self.engine.read(|state| state.has_launch_failed) {
+        if self.engine.read(|state| state.launch.has_failed()) {
             return fails("The run failed before it stopped. Name an object that runs to this line.");
         }
         fails(format!("The run ended without stopping. Name a line that running {} reaches.", self.launch))
     }
 
     async fn attach(&self) -> Outcome {
-        self.engine.wait_until(PATIENCE, |state| state.attaching == 0).await;
+        self.engine.wait_until(PATIENCE, |state| state.runs.attaching() == 0).await;
         self.require_not_lost()?;
         match self.engine.read(|state| (state.dump().cloned(), state.stop().cloned())) {
             (Some(dump), _) => fails(format!("The run dumped with {} before it reached the line.", dump.error)),
@@ -236,7 +236,7 @@ impl Trial {
                 let mut columns = table.all_columns();
                 columns.retain(|column| table.columns[*column].shape == Shape::Elementary);
                 if !columns.is_empty() {
-                    let rows = self.engine.rows(&table, (1..=PAGE_ROWS).collect(), &columns).await?;
+                    let rows = table.rows((1..=PAGE_ROWS).collect(), &columns).await?;
                     return self.unless_lacking(
                         &[Feature::TablePages],
                         works(format!("{} rows of {}", rows.len(), table.name)),
@@ -273,7 +273,7 @@ impl Trial {
     }
 
     async fn batch(&self) -> Outcome {
-        if self.engine.has_feature("/debugger/batch").await != Some(true) {
+        if self.engine.has_resource("/debugger/batch").await != Some(true) {
             return Ok((Status::FallsBack, format!("{}. Its discovery lists none.", Feature::Batches.fallback())));
         }
         if let Some(reason) = self.reason_to_stand_still() {
@@ -296,19 +296,19 @@ impl Trial {
         let ids = self.engine.read(|state| state.breakpoints.iter().map(|breakpoint| breakpoint.id).collect());
         self.engine.remove_breakpoints(ids).await?;
         // The run may dump, or be caught again, on its way to the end.
-        while self.engine.read(|state| state.run().is_some() || state.is_launched) {
+        while self.engine.read(|state| state.run().is_some() || state.launch.is_awaited()) {
             if self.engine.read(|state| state.run().is_some()) {
                 self.engine.release().await?;
             }
-            self.engine.wait_until(PATIENCE, |state| state.stop().is_some() || !state.is_launched).await;
+            self.engine.wait_until(PATIENCE, |state| state.stop().is_some() || !state.launch.is_awaited()).await;
         }
         self.unless_lacking(&[Feature::Detach], works("the run has gone on to its end"))
     }
 
     async fn clean_up(&self) -> Outcome {
         let engine = &self.engine;
-        let (identity, can_check) =
-            engine.read(|state| (state.identity.clone(), state.listener.is_on() && !state.is_attached()));
+        let (identity, can_check) = engine
+            .read(|state| (state.listener.identity().clone(), state.listener.is_on() && !state.runs.is_any_attached()));
         let mut left = Vec::new();
         // If this fails, shutting down tries again and says what is left.
         if can_check && let Ok(Ok(())) = timeout(PATIENCE / 3, engine.stop_listening()).await {
@@ -324,5 +324,5 @@ impl Trial {
 
 async fn can_run(engine: &Engine, class: &SourceUri) -> Result<bool> {
     let is_runnable = engine.source(class).await?.text.to_lowercase().contains("if_oo_adt_classrun");
-    Ok(is_runnable && engine.has_feature(checkup::CLASS_RUN.path).await != Some(false))
+    Ok(is_runnable && engine.has_resource(checkup::CLASS_RUN.path).await != Some(false))
 }

@@ -36,7 +36,7 @@ struct Route {
 }
 
 fn is_busy(state: &Snapshot) -> bool {
-    !state.runs.is_empty() || state.is_launched || state.attaching > 0
+    !state.runs.is_empty() || state.launch.is_awaited() || state.runs.attaching() > 0
 }
 
 impl Relay {

@@ -77,7 +77,7 @@ impl App {
         let (deeds, results) = mpsc::unbounded_channel();
         let mut state = engine.snapshot();
         // So that what was said at the start counts as news.
-        state.activity.clear();
+        state.activity = Default::default();
         let mut app = Self {
             engine,
             state,
@@ -112,14 +112,16 @@ impl App {
             deeds,
         };
         app.announce_bridge();
-        if app.state.is_replay {
+        if app.state.system.is_replay {
             app.tab = Pane::History;
             app.cursors.remove(&Pane::History);
             app.travel(isize::MIN);
         }
         match first_object {
             Some(object) => app.open_named(&object, None),
-            None => app.state.cursor.clone().into_iter().for_each(|(source, line)| app.show(source, Some(line))),
+            None => {
+                app.state.sources.cursor().cloned().into_iter().for_each(|(source, line)| app.show(source, Some(line)))
+            }
         }
         packages.iter().for_each(|package| app.add_package(package));
         (app, results)
@@ -186,7 +188,7 @@ impl App {
     /// Where SAP can be asked for more.
     pub fn at(&self) -> engine::Result<At> {
         if self.past.is_some() {
-            let way_back = if self.state.is_replay {
+            let way_back = if self.state.system.is_replay {
                 "a recording".into()
             } else {
                 format!("the past. {} returns to the present", self.keymap.label("back"))
@@ -273,9 +275,9 @@ impl App {
         if old.dump().is_none() && self.state.dump().is_some() {
             self.dumps = None;
         }
-        let has_new_tests = self.state.tests.is_some() && old.tests.is_none();
-        let has_new_output =
-            (self.state.output.is_some() && old.output.is_none()) || (old.log.is_empty() && !self.state.log.is_empty());
+        let has_new_tests = self.state.launch.tests().is_some() && old.launch.tests().is_none();
+        let has_new_output = (self.state.launch.output().is_some() && old.launch.output().is_none())
+            || (old.log.is_empty() && !self.state.log.is_empty());
         if !(has_new_tests || has_new_output) || self.is_typing() {
             return;
         }

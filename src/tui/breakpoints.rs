@@ -5,11 +5,10 @@ use super::navigation::with_line;
 use super::overlays::{Choice, Form, Overlay, Picker};
 use super::panes::{Item, Pane};
 use super::text;
-use crate::abap::statement::loops_over;
-use crate::engine::{Arming, BreakpointId, Result, Snapshot, SourceUri, Target, Who, Wish};
+use crate::engine::{Arming, BreakpointId, BreakpointSpec, Result, Snapshot, SourceUri, Target, Who};
 
 impl App {
-    pub fn wish(&mut self, wish: Wish) {
+    pub fn wish(&mut self, wish: BreakpointSpec) {
         if !self.focus.is_tab() {
             self.tab = if wish.target.place().is_some() { Pane::Server } else { Pane::Breakpoints };
             self.cursors.entry(Pane::Server).or_default().follows = true;
@@ -23,15 +22,18 @@ impl App {
     }
 
     /// Calls `act` with the breakpoint that is selected in the list, or else with the cursor's line.
-    fn with_target(&mut self, act: impl FnOnce(&mut App, Target, Option<(BreakpointId, Wish)>) + Send + 'static) {
+    fn with_target(
+        &mut self,
+        act: impl FnOnce(&mut App, Target, Option<(BreakpointId, BreakpointSpec)>) + Send + 'static,
+    ) {
         let known = |app: &App, target: &Target| {
             app.engine.read(|state| {
-                state.breakpoints.iter().find(|known| known.target == *target).map(|known| (known.id, known.wish()))
+                state.breakpoints.iter().find(|known| known.target == *target).map(|known| (known.id, known.spec()))
             })
         };
         match self.selected() {
             Some(Item::Breakpoint(breakpoint, _)) => {
-                act(self, breakpoint.target.clone(), Some((breakpoint.id, breakpoint.wish())))
+                act(self, breakpoint.target.clone(), Some((breakpoint.id, breakpoint.spec())))
             }
             _ if self.focus == Pane::Breakpoints || !self.grids.is_empty() => {
                 self.say("Put the cursor on a line of source first.")
@@ -48,7 +50,7 @@ impl App {
         let toggle_line = |line| {
             move |app: &mut App, source: SourceUri| match app
                 .engine
-                .read(|state| state.breakpoint_at(&source, line).map(|known| known.id))
+                .read(|state| state.breakpoints.at(&source, line).map(|known| known.id))
             {
                 Some(id) => app.remove(vec![id]),
                 None => app.wish(Target::Line { source, line }.into()),
@@ -71,7 +73,7 @@ impl App {
 
     pub fn toggle_enabled(&mut self) {
         self.with_target(|app, _, known| match known {
-            Some((_, wish)) => app.wish(Wish { enabled: !wish.enabled, ..wish }),
+            Some((_, wish)) => app.wish(BreakpointSpec { enabled: !wish.enabled, ..wish }),
             None => app.say("There is no breakpoint on this line."),
         });
     }
@@ -92,7 +94,7 @@ impl App {
                 let count = typed[1].trim();
                 let hit_count = (!count.is_empty()).then(|| count.parse()).transpose();
                 let hit_count = hit_count.map_err(|_| format!("The hit count `{count}` is not a whole number."))?;
-                let edited = Wish {
+                let edited = BreakpointSpec {
                     condition: Some(typed[0].clone()),
                     hit_count,
                     log: Some(typed[2].clone()),
@@ -166,7 +168,7 @@ impl App {
         let keyword = text.to_ascii_lowercase().find(" if ");
         let (name, condition) = keyword.map_or((text, None), |at| (&text[..at], Some(text[at + 4..].to_owned())));
         match self.engine.watchpoint(at, name) {
-            Ok(target) => self.wish(Wish { condition, ..target.into() }),
+            Ok(target) => self.wish(BreakpointSpec { condition, ..target.into() }),
             Err(error) => self.fail(error),
         }
     }
@@ -181,34 +183,19 @@ impl App {
         else {
             return;
         };
-        let name = table.name.trim_start_matches("ME->");
-        let mut lines = loops_over(&source.text, name);
-        if lines.is_empty() {
-            lines = loops_over(&source.text, name.rsplit('>').next().unwrap_or(name));
-        }
-        let is_here = |line: &u32| source.procedure_at(*line) == source.procedure_at(frame.line);
-        if lines.iter().any(is_here) {
-            lines.retain(is_here);
-        }
-        let choice = |line: &u32| {
-            let wish = Wish {
-                condition: Some(format!("sy-tabix = {row}")),
-                ..Target::Line { source: source.uri.clone(), line: *line }.into()
-            };
-            Choice::new(format!("line {line}"), source.line(*line).trim().into(), move |app| {
+        let specs = match BreakpointSpec::at_row(&table, row, &source, frame.line) {
+            Ok(specs) => specs,
+            Err(error) => return self.complain(error.message),
+        };
+        let choice = |spec: BreakpointSpec| {
+            let line = spec.target.place().map_or(0, |(_, line)| line);
+            Choice::new(format!("line {line}"), source.line(line).trim().into(), move |app| {
                 app.grids.clear();
-                app.say(format!("The run stops at {} when the loop reaches row {row}.", wish.target));
-                app.wish(wish.clone());
+                app.say(format!("The run stops at {} when the loop reaches row {row}.", spec.target));
+                app.wish(spec.clone());
             })
         };
-        match &lines.iter().map(choice).collect::<Vec<_>>()[..] {
-            _ if table.is_hashed() => {
-                self.complain("A loop over a hashed table counts no rows. Put a condition on the key instead.")
-            }
-            [] => self.complain(format!(
-                "{} has no LOOP AT {name}. Open the table where it is looped over.",
-                source.uri.title()
-            )),
+        match &specs.into_iter().map(choice).collect::<Vec<_>>()[..] {
             [only] => (only.take)(self),
             several => self.overlay = Some(Overlay::Picker(Picker::new("Which loop?", several.into()))),
         }
@@ -216,7 +203,7 @@ impl App {
 
     /// Only while the person has nothing else to look at.
     pub fn reveal_ai_breakpoint(&mut self, old: &Snapshot) {
-        let is_new = |id| old.breakpoint(id).is_none_or(|known| known.set_by != Who::Ai);
+        let is_new = |id| old.breakpoints.with_id(id).is_none_or(|known| known.set_by != Who::Ai);
         let by_ai = self
             .state
             .breakpoints

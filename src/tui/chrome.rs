@@ -10,7 +10,7 @@ use super::app::App;
 use super::overlays::Overlay;
 use super::panes::{Item, Pane};
 use super::text::{self, span};
-use crate::engine::{Ending, Listener, Phase, Reason, Tone, Verdict};
+use crate::engine::{Ending, ListenerStatus, Phase, Reason, Tone, Verdict};
 
 const MAX_TOAST_LINES: usize = 4;
 
@@ -56,19 +56,19 @@ impl App {
 
     /// How the run has gone that has finished.
     fn verdict(&self) -> Verdict {
-        if self.state.has_launch_failed {
+        if self.state.launch.has_failed() {
             return Verdict::Failed;
         }
-        if self.state.lost_output.is_some() || self.state.ending == Some(Ending::GivenUp) {
+        if self.state.launch.lost_output().is_some() || self.state.runs.ending() == Some(&Ending::GivenUp) {
             return Verdict::Skipped;
         }
-        self.state.tests.as_deref().map_or(Verdict::Passed, crate::adt::unit::verdict)
+        self.state.launch.tests().map(|shared| &**shared).map_or(Verdict::Passed, crate::adt::unit::verdict)
     }
 
     fn state_detail(&self) -> String {
         let state = &self.state;
         match (state.phase(), state.stop().map(|stop| &stop.reason)) {
-            _ if let Some((done, steps)) = state.tracing => format!("tracing {done} of {steps}"),
+            _ if let Some((done, steps)) = state.runs.tracing() => format!("tracing {done} of {steps}"),
             (Phase::Dumped, _) => state.dump().map(|dump| dump.error.clone()).unwrap_or_default(),
             (_, Some(Reason::Step)) => "after a step".into(),
             (_, Some(reason)) => {
@@ -76,39 +76,41 @@ impl App {
                 let place = raised_at.map(|(source, line)| format!(", raised at {}:{line}", source.title()));
                 format!("at {} {}{}", reason.name(), reason.detail().unwrap_or_default(), place.unwrap_or_default())
             }
-            (Phase::Listening, _) => format!("for {}", state.identity.subject()),
+            (Phase::Listening, _) => format!("for {}", state.listener.identity().subject()),
             (Phase::Lost, _) => "see Activity".into(),
-            (Phase::Running, _) if state.is_launched => {
-                state.last_launch.as_ref().map(ToString::to_string).unwrap_or_default()
+            (Phase::Running, _) if state.launch.is_awaited() => {
+                state.launch.last().map(ToString::to_string).unwrap_or_default()
             }
-            (Phase::Finished, _) if state.ending == Some(Ending::Terminated) => "terminated".into(),
-            (Phase::Finished, _) if state.ending == Some(Ending::GivenUp) => "released while it moved".into(),
-            (Phase::Finished, _) if state.lost_output.is_some() => "its output is lost".into(),
-            (Phase::Finished, _) => state.tests.as_deref().map(crate::adt::unit::summary).unwrap_or_default(),
+            (Phase::Finished, _) if state.runs.ending() == Some(&Ending::Terminated) => "terminated".into(),
+            (Phase::Finished, _) if state.runs.ending() == Some(&Ending::GivenUp) => "released while it moved".into(),
+            (Phase::Finished, _) if state.launch.lost_output().is_some() => "its output is lost".into(),
+            (Phase::Finished, _) => {
+                state.launch.tests().map(|shared| &**shared).map(crate::adt::unit::summary).unwrap_or_default()
+            }
             _ => String::new(),
         }
     }
 
     fn chips(&self) -> Vec<Span<'static>> {
         let (state, theme) = (&self.state, &self.theme);
-        let (phase, subject) = (state.phase(), state.identity.subject());
-        let listener = match &state.listener {
+        let (phase, subject) = (state.phase(), state.listener.identity().subject());
+        let listener = match state.listener.status() {
             _ if self.is_logged_out() => Some(("logon failed".into(), theme.bad)),
-            Listener::Retrying(_) => Some(("reconnecting".into(), theme.bad)),
-            Listener::Conflict(_) => Some(("another debugger listens".into(), theme.bad)),
-            Listener::Failed(_) => Some(("not listening".into(), theme.bad)),
+            ListenerStatus::Retrying(_) => Some(("reconnecting".into(), theme.bad)),
+            ListenerStatus::Conflict(_) => Some(("another debugger listens".into(), theme.bad)),
+            ListenerStatus::Failed(_) => Some(("not listening".into(), theme.bad)),
             _ if phase != Phase::Listening && subject != state.system.user => {
                 Some((format!("for {subject}"), theme.warning))
             }
-            Listener::On if phase == Phase::Finished => Some(("still listening".into(), theme.quiet)),
+            ListenerStatus::On if phase == Phase::Finished => Some(("still listening".into(), theme.quiet)),
             _ => None,
         };
         let waiting =
             (state.runs.len() > 1).then(|| (format!("+{} waiting", state.runs.len() - 1), theme.warning.bold()));
-        let system = state.settings.system_debugging.then(|| ("system".into(), theme.warning));
-        let ai = self.bridge.as_ref().map(|_| match state.is_ai_paused {
+        let system = state.listener.settings().system_debugging.then(|| ("system".into(), theme.warning));
+        let ai = self.bridge.as_ref().map(|_| match state.access.is_ai_paused() {
             true => ("AI: paused".into(), theme.warning.bold()),
-            false => (format!("AI: {}", state.level.name()), theme.accent),
+            false => (format!("AI: {}", state.access.level().name()), theme.accent),
         });
         [waiting, listener, system, ai]
             .into_iter()
@@ -121,7 +123,7 @@ impl App {
     pub fn banner(&self) -> Option<Line<'static>> {
         if let Some(past) = &self.past {
             let (place, count) = (text::count(past.index as u64 + 1), text::count(past.count as u64));
-            let word = if self.state.is_replay { "REPLAY" } else { "PAST" };
+            let word = if self.state.system.is_replay { "REPLAY" } else { "PAST" };
             return Some(Line::styled(
                 format!(
                     " ◀ {word}: stop {place} of {count}, {}. Values are as they were then.",
@@ -190,9 +192,9 @@ impl App {
             _ => Vec::new(),
         };
         let general = match self.state.phase() {
-            _ if self.state.tracing.is_some() => vec![("back", "cancel the trace")],
+            _ if self.state.runs.tracing().is_some() => vec![("back", "cancel the trace")],
             _ if self.past.is_some() => {
-                let leave = if self.state.is_replay { ("quit", "quit") } else { ("back", "present") };
+                let leave = if self.state.system.is_replay { ("quit", "quit") } else { ("back", "present") };
                 vec![
                     ("earlier", "earlier"),
                     ("later", "later"),
@@ -238,7 +240,11 @@ impl App {
                     ("run", "run"),
                     ("tests", "tests"),
                     ("open", "open"),
-                    if self.state.listener == Listener::Off { ("methods", "methods") } else { ("why", "no stop?") },
+                    if self.state.listener.status() == &ListenerStatus::Off {
+                        ("methods", "methods")
+                    } else {
+                        ("why", "no stop?")
+                    },
                     ("listen", listen),
                     ("quit", "quit"),
                     ("find", "find"),
@@ -260,7 +266,7 @@ impl App {
             Some(Overlay::Picker(_)) => &[("↑↓", "choose"), ("Enter", "take it"), ("Esc", "cancel")],
             Some(Overlay::Form(_)) => &[("Tab", "next field"), ("Enter", "save"), ("Esc", "cancel")],
             Some(Overlay::Confirm(_)) => &[("y", "yes"), ("n", "no")],
-            _ if self.state.question.is_some() => &[("y", "allow"), ("n", "deny")],
+            _ if self.state.access.question().is_some() => &[("y", "allow"), ("n", "deny")],
             _ => &[],
         };
         let mut spans: Vec<_> = fixed.iter().flat_map(|(key, word)| hint((*key).into(), word)).collect();

@@ -218,7 +218,7 @@ impl App {
         let (columns, generation) = (grid.columns.clone(), grid.generation);
         grid.is_loading = true;
         self.spawn(
-            |engine| async move { engine.rows(&table, indexes, &columns).await },
+            |_| async move { table.rows(indexes, &columns).await },
             move |app, rows| {
                 let Some(grid) = app.grids.iter_mut().find(|grid| grid.generation == generation) else { return };
                 (grid.is_loading, grid.failed_at) = (false, rows.is_err().then_some(place));
@@ -316,10 +316,10 @@ impl App {
             Err(error) => return self.fail(error),
         };
         grid.search = Some(search);
-        self.start_task("Scanning", table.total(), |engine, reporter| async move {
+        self.start_task("Scanning", table.total(), |_, reporter| async move {
             let mut next = Some(1);
             while let Some(first) = next {
-                let page = engine.scan(&table, &filter, first).await?;
+                let page = table.scan(&filter, first).await?;
                 next = page.next;
                 let scanned = next.map_or(table.total(), |next| next - 1);
                 reporter.report(scanned, move |grid| {
@@ -375,14 +375,9 @@ impl App {
             Some(_) if indexes.len() > MAX_COPIED_ROWS => self
                 .complain(format!("At most {MAX_COPIED_ROWS} rows can be copied. Filter them, or export to a file.")),
             Some(format) => self.job(
-                |engine| async move {
-                    engine
-                        .export(
-                            &table,
-                            &indexes,
-                            Exporter::new(Vec::new(), format, &table, &columns).map_err(unwritable)?,
-                            drop,
-                        )
+                |_| async move {
+                    table
+                        .export(indexes, Exporter::new(Vec::new(), format, &table, &columns).map_err(unwritable)?, drop)
                         .await
                 },
                 |app, bytes| app.put_on_clipboard(&String::from_utf8_lossy(&bytes)),
@@ -422,17 +417,17 @@ impl App {
     fn export_to(&mut self, path: PathBuf, format: Format) {
         let Some((grid, table)) = self.open_grid() else { return };
         let (indexes, columns) = (grid.shown_indexes(), grid.columns.clone());
-        self.start_task("Exporting", indexes.len() as u64, |engine, reporter| async move {
+        self.start_task("Exporting", indexes.len() as u64, |_, reporter| async move {
             let mut unfinished = Unfinished(Some(reporter.1.clone()));
             let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
             let file = BufWriter::new(tempfile::NamedTempFile::new_in(folder).map_err(unwritable)?);
             let exporter = Exporter::new(file, format, &table, &columns).map_err(unwritable)?;
-            let (file, _) =
-                engine.export(&table, &indexes, exporter, |done| reporter.report(done, |_| {})).await?.into_parts();
+            let count = indexes.len() as u64;
+            let (file, _) = table.export(indexes, exporter, |done| reporter.report(done, |_| {})).await?.into_parts();
             file.persist(&path).map_err(|failure| unwritable(failure.error))?;
             unfinished.0.take();
             Ok(Box::new(move |app: &mut App| {
-                app.say(format!("Saved {} to {}.", text::counted(indexes.len() as u64, "row"), path.display()))
+                app.say(format!("Saved {} to {}.", text::counted(count, "row"), path.display()))
             }) as Deed)
         });
     }

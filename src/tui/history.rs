@@ -32,7 +32,7 @@ impl App {
 
     /// Tells whether the past was shown. A replay has no present.
     pub fn return_to_present(&mut self) -> bool {
-        let was_past = !self.state.is_replay && self.past.take().is_some();
+        let was_past = !self.state.system.is_replay && self.past.take().is_some();
         if was_past {
             self.show_frame(0);
         }
@@ -82,7 +82,7 @@ impl App {
         };
         let is_in_view = self.values().is_some_and(|values| values.find(&name).is_some());
         let within = self.stop().filter(|_| is_in_view).and_then(|stop| stop.frames.get(self.frame)).cloned();
-        let choices = recording.life(&name, within.as_deref()).into_iter().map(|turn| {
+        let choices = recording.changes_of(&name, within.as_deref()).into_iter().map(|turn| {
             let part = turn
                 .change
                 .name

@@ -56,9 +56,9 @@ impl App {
             return;
         }
         let action = self.keymap.action(key, self.scope());
-        let gone = self.drawn_question.take_if(|_| self.state.question.is_none());
+        let gone = self.drawn_question.take_if(|_| self.state.access.question().is_none());
         let has_lapsed = gone.is_some() && gone != self.answered_question;
-        match (&self.state.question, key.code, action) {
+        match (self.state.access.question(), key.code, action) {
             (Some(question), KeyCode::Char('y' | 'Y'), _) if self.drawn_question.as_ref() == Some(question) => {
                 self.answered_question.insert(question.clone()).answer(true)
             }
@@ -89,7 +89,7 @@ impl App {
         let position = Position::new(column, row);
         let pane = self.areas.iter().find(|(_, area)| area.contains(position)).map(|(pane, area)| (*pane, *area));
         let title = self.titles.iter().find(|(area, _)| area.contains(position)).map(|(_, title)| title.clone());
-        let is_covered = self.overlay.is_some() || self.state.question.is_some();
+        let is_covered = self.overlay.is_some() || self.state.access.question().is_some();
         match kind {
             MouseEventKind::ScrollDown | MouseEventKind::ScrollUp => {
                 let rows = if kind == MouseEventKind::ScrollDown { WHEEL_ROWS } else { -WHEEL_ROWS };

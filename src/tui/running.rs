@@ -60,7 +60,7 @@ impl App {
     }
 
     pub fn rerun(&mut self) {
-        match self.state.last_launch.clone() {
+        match self.state.launch.last().cloned() {
             Some(launch) => self.launch(launch),
             None => {
                 self.say(format!("Nothing has been run yet. Press {} to run this object.", self.keymap.label("run")))
@@ -75,7 +75,7 @@ impl App {
         self.job(
             |engine| async move { engine.listen(false).await },
             |app, ()| {
-                let (who, client) = (app.state.identity.subject(), &app.state.system.client);
+                let (who, client) = (app.state.listener.identity().subject(), &app.state.system.client);
                 app.say(format!("Listening for {who} in client {client}: HTTP, OData, RFC and ADT runs stop here. Runs in desktop SAP GUI do not."));
             },
         );
@@ -96,7 +96,7 @@ impl App {
 
     /// A key that is pressed while the run moves is dropped, never queued.
     pub fn step(&mut self, step: Step) {
-        if self.state.is_replay && matches!(step, Step::Into | Step::Over) {
+        if self.state.system.is_replay && matches!(step, Step::Into | Step::Over) {
             return self.travel(1);
         }
         if self.state.run().is_some_and(|run| run.is_moving) {
@@ -107,17 +107,17 @@ impl App {
     }
 
     /// The line that was typed, or else the cursor's.
-    fn line_uri(&mut self, typed: &str) -> Option<(String, u32)> {
+    fn line_uri(&mut self, typed: &str) -> Option<(SourceUri, u32)> {
         let line =
             if typed.is_empty() { Some(self.editor.line()) } else { typed.parse().ok().filter(|line| *line > 0) };
         if line.is_none() {
             self.complain(format!("`{typed}` is not a line number."));
         }
-        Some((self.editor.uri.as_ref()?.at(line?), line?))
+        Some((self.editor.uri.clone()?, line?))
     }
 
     pub fn run_to_line(&mut self, line: &str) {
-        self.line_uri(line).into_iter().for_each(|(uri, _)| self.step(Step::RunTo(uri)));
+        self.line_uri(line).into_iter().for_each(|(uri, line)| self.step(Step::RunTo(uri, line)));
     }
 
     pub fn jump(&mut self, line: &str) {
@@ -125,7 +125,7 @@ impl App {
         let question =
             format!("Jump to line {line}? Code in between is skipped or repeated, which can leave data inconsistent.");
         self.confirm("Jump", question, move |app| {
-            app.order(|engine| async move { engine.step(Step::JumpTo(uri), at.stop).await })
+            app.order(|engine| async move { engine.step(Step::JumpTo(uri, line), at.stop).await })
         });
     }
 
@@ -184,11 +184,11 @@ impl App {
     }
 
     pub fn list_settings(&mut self) {
-        let mut settings = self.state.settings;
+        let mut settings = self.state.listener.settings();
         let choices = SETTINGS.map(|(name, effect, switch)| {
             let label = format!("[{}] {name}", if *switch(&mut settings) { "x" } else { " " });
             Choice::new(label, effect.into(), move |app| {
-                let mut settings = app.state.settings;
+                let mut settings = app.state.listener.settings();
                 *switch(&mut settings) ^= true;
                 app.job(
                     |engine| async move { engine.configure(settings).await },
@@ -207,7 +207,7 @@ impl App {
             |app, ()| {
                 app.say(format!(
                     "Breakpoints now stop the runs of {}.",
-                    app.engine.read(|state| state.identity.subject())
+                    app.engine.read(|state| state.listener.identity().subject())
                 ))
             },
         );

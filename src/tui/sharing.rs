@@ -46,12 +46,12 @@ impl App {
         if self.bridge.is_none() {
             return self.say("No AI can reach this debugger. Start the bridge with :mcp on.");
         }
-        self.engine.pause_ai(!self.state.is_ai_paused);
+        self.engine.pause_ai(!self.state.access.is_ai_paused());
     }
 
     pub fn allow(&mut self, level: &str) {
         match Level::from_str(level, true) {
-            Ok(level) if level > self.state.level && self.state.system.is_production => {
+            Ok(level) if level > self.state.access.level() && self.state.system.is_production => {
                 self.complain("On a production system only `allow` in its profile can give an AI more.");
             }
             Ok(level) => self.engine.set_level(level),

@@ -32,7 +32,7 @@ impl App {
     }
 
     fn leave(&mut self, exit: Exit) {
-        if self.state.is_replay {
+        if self.state.system.is_replay {
             self.complain("This is a recording. Start abapdbg anew to work on a system.");
         } else if self.state.runs.is_empty() {
             self.exit = Some(exit);

@@ -8,7 +8,7 @@ use super::app::App;
 use super::overlays::{Form, Overlay, Section};
 use super::panes::{Item, Pane};
 use crate::abap::usage;
-use crate::engine::{At, Engine, Node, Result, Shape, Values, clean_name, require_variable};
+use crate::engine::{At, Branch, Engine, Node, Result, Shape, Values, clean_name};
 
 const INSPECTED_DEPTH: u32 = 3;
 /// Terminals drop longer texts without a word.
@@ -121,7 +121,9 @@ impl App {
             (_, Some(Item::Exchange(exchange, _))) => {
                 format!("{}\n\n{}", exchange.request_text(), exchange.response_text())
             }
-            (_, Some(Item::Output(..))) => self.state.output.as_deref().unwrap_or_default().into(),
+            (_, Some(Item::Output(..))) => {
+                self.state.launch.output().map(|shared| &**shared).unwrap_or_default().into()
+            }
             (_, Some(item)) if self.focus != Pane::Source => self.line(&item, 500).to_string().trim().into(),
             _ => self.editor.source().map(|source| source.line(self.editor.line()).to_owned()).unwrap_or_default(),
         };
@@ -144,13 +146,13 @@ impl App {
 
 async fn describe(engine: Engine, at: At, name: String) -> Result<(String, Vec<Section>)> {
     let name = clean_name(&name)?;
-    let node = require_variable(&*engine.evaluate(at, std::slice::from_ref(&name)).await?, &name)?;
+    let node = engine.evaluate(at, std::slice::from_ref(&name)).await?.require(&name)?;
     let values = engine.open_deeply(at, vec![node.clone()], INSPECTED_DEPTH).await?;
     let variable = &node.variable;
     let mut text = String::new();
     match variable.shape {
         Shape::Elementary => text = engine.whole_value(at, variable).await?,
-        _ => outline(&values, &node, 0, &mut text),
+        _ => outline(&values, &values.branches(vec![node.clone()], INSPECTED_DEPTH)[0], 0, &mut text),
     }
     let access = if variable.is_read_only { ", read-only" } else { "" };
     let kind = format!("{} ({}, length {}{access})", variable.type_text(), variable.technical_type, variable.length);
@@ -159,11 +161,13 @@ async fn describe(engine: Engine, at: At, name: String) -> Result<(String, Vec<S
     Ok((name, [("Value", text), ("Type", kind)].into_iter().chain(hex).collect()))
 }
 
-fn outline(values: &Values, node: &Node, depth: u32, text: &mut String) {
-    let parts = values.parts(node).filter(|_| depth < INSPECTED_DEPTH).unwrap_or_default();
-    let value =
-        if parts.is_empty() || node.variable.shape != Shape::Structure { values.text(node) } else { String::new() };
+fn outline(values: &Values, Branch { node, parts, cycle_to }: &Branch, depth: usize, text: &mut String) {
+    let is_open_structure = !parts.is_empty() && node.variable.shape == Shape::Structure;
+    let value = if is_open_structure { String::new() } else { values.text(node) };
+    let cycle = cycle_to.as_ref().map(|path| format!("  (a cycle: this is {path})")).unwrap_or_default();
     *text +=
-        &format!("{:1$}{2:<20} {value}\n", "", 2 * depth as usize, if depth == 0 { &node.path } else { node.label() });
-    parts.iter().for_each(|part| outline(values, part, depth + 1, text));
+        &format!("{:1$}{2:<20} {value}{cycle}\n", "", 2 * depth, if depth == 0 { &node.path } else { node.label() });
+    for part in parts {
+        outline(values, part, depth + 1, text);
+    }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{capture, field, names, recorded};
 use crate::adt::batch::Batch;
 use crate::adt::breakpoints::{self, Options, Row};
-use crate::adt::debuggee::{self, Step};
+use crate::adt::debuggee::{self, Move};
 use crate::adt::variables::{self, Shape, Variable};
 use crate::adt::{
     Call, ErrorKind, Identity, Place, Position, SourceUri, Verbatim, dumps, listener, repository, unit, watchpoints,
@@ -16,7 +16,7 @@ pub struct Unread(BTreeSet<String>);
 
 impl Unread {
     #[track_caller]
-    pub fn read<T>(&mut self, name: &str, call: Call<T>) -> T {
+    pub fn read<T, Effect>(&mut self, name: &str, call: Call<T, Effect>) -> T {
         self.0.remove(name);
         call.read(&recorded(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
     }
@@ -182,7 +182,7 @@ fn moving(unread: &mut Unread) {
     }
     for (name, hits) in [("028-step-over-1", 0), ("030-step-into", 0), ("step-run-to-line", 0), ("035-step-return", 1)]
     {
-        assert_eq!(unread.read(name, debuggee::step(&Step::Over)).breakpoints.len(), hits, "{name}");
+        assert_eq!(unread.read(name, debuggee::step(&Move::Over)).breakpoints.len(), hits, "{name}");
     }
     assert_eq!(unread.positions("018-stack-one-frame"), ["START-OF-SELECTION Some(84)"]);
     assert_eq!(unread.positions("031-stack-two-frames"), ["LINE_VALUE Some(42)", "START-OF-SELECTION Some(87)"]);
@@ -208,7 +208,7 @@ fn moving(unread: &mut Unread) {
     );
 
     let parts = unread.read("batch-step-stack-variables", Batch::default().envelope()).unwrap();
-    assert!(debuggee::step(&Step::Over).read(&parts[0]).unwrap().breakpoints.is_empty());
+    assert!(debuggee::step(&Move::Over).read(&parts[0]).unwrap().breakpoints.is_empty());
     assert_eq!(debuggee::stack().read(&parts[1]).unwrap()[0].place().unwrap().line(), Some(19));
     assert_eq!(values(&variables::children(&[]).read(&parts[2]).unwrap().variables)[..2], ["7", "0"]);
 }
@@ -270,7 +270,7 @@ fn watching(unread: &mut Unread) {
     let created = unread.read("watchpoint-create", watchpoints::create("", None));
     assert_eq!([created.id, created.variable], ["1", "LV_TOTAL"]);
     assert_eq!(unread.read("watchpoint-modify-condition", watchpoints::list())[0].id, "3");
-    let hit = unread.read("watchpoint-hit", debuggee::step(&Step::Continue)).watchpoints.remove(0);
+    let hit = unread.read("watchpoint-hit", debuggee::step(&Move::Continue)).watchpoints.remove(0);
     assert_eq!((&*hit.id, &*hit.current_value, hit.is_expired), ("1", "1 ", false));
     assert_eq!(unread.read("watchpoint-list-after-hit", watchpoints::list())[0].old_value, "0 ");
     unread.read("watchpoint-delete", watchpoints::delete(""));

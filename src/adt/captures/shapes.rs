@@ -7,7 +7,7 @@ use super::{names, recorded};
 use crate::adt::batch::Batch;
 use crate::adt::breakpoints::{self, Options, Row};
 use crate::adt::call::{Request, Response};
-use crate::adt::debuggee::{self, Step};
+use crate::adt::debuggee::{self, Move};
 use crate::adt::{Call, Connection, Credentials, Element, Endpoint, Identity, Lane, Session, SourceUri, Verbatim};
 use crate::adt::{dumps, listener, repository, runs, unit, variables, watchpoints};
 use crate::sandbox;
@@ -49,7 +49,7 @@ impl Comparison {
         );
     }
 
-    async fn ask<T>(&mut self, name: &str, session: &Session, call: Call<T>) -> Option<T> {
+    async fn ask<T, Effect>(&mut self, name: &str, session: &Session, call: Call<T, Effect>) -> Option<T> {
         let live = session.send(&call.request).await.unwrap();
         self.compare(name, &live);
         call.read(&live).ok()
@@ -137,7 +137,7 @@ async fn the_sandbox_answers_in_the_shape_of_the_recordings() {
     )
     .await;
     all.ask("error-no-session-stack-404", &debug, Request::get("/debugger/stack").meaning("")).await;
-    all.ask("error-no-session-step-400", &debug, debuggee::step(&Step::Continue)).await;
+    all.ask("error-no-session-step-400", &debug, debuggee::step(&Move::Continue)).await;
 
     let debugging = async {
         let hit = all.ask("015-listener-hit", &control, listener::poll(&identity, false)).await.unwrap().remove(0);
@@ -156,20 +156,20 @@ async fn the_sandbox_answers_in_the_shape_of_the_recordings() {
         all.ask(
             "wrong-accept-step-406",
             &debug,
-            debuggee::step(&Step::Over).with_request(|request| request.accept("application/vnd.sap.as+xml")),
+            debuggee::step(&Move::Over).with_request(|request| request.accept("application/vnd.sap.as+xml")),
         )
         .await;
         all.ask("error-detach-unknown-method-400", &debug, Request::debugger("detach").meaning("")).await;
         let watchpoint = all.ask("watchpoint-create", &debug, watchpoints::create("LV_TOTAL", None)).await.unwrap();
-        all.ask("watchpoint-hit", &debug, debuggee::step(&Step::Continue)).await;
+        all.ask("watchpoint-hit", &debug, debuggee::step(&Move::Continue)).await;
         all.ask("watchpoint-list-after-hit", &debug, watchpoints::list()).await;
         all.ask("watchpoint-delete", &debug, watchpoints::delete(&watchpoint.id)).await;
-        all.ask("028-step-over-1", &debug, debuggee::step(&Step::Over)).await;
+        all.ask("028-step-over-1", &debug, debuggee::step(&Move::Over)).await;
         let mut batch = Batch::default();
-        drop((batch.add(debuggee::step(&Step::Over)), batch.add(debuggee::stack())));
+        drop((batch.add(debuggee::step(&Move::Over)), batch.add(debuggee::stack())));
         let parts = all.ask("batch-step-stack-variables", &debug, batch.envelope()).await.unwrap().unwrap();
         all.compare("031-stack-two-frames", &parts[1]);
-        all.ask("error-debuggee-ended-500", &debug, debuggee::step(&Step::Continue)).await;
+        all.ask("error-debuggee-ended-500", &debug, debuggee::step(&Move::Continue)).await;
         all.ask("error-variables-after-end-500", &debug, variables::by_id(&strings(&["LV_TOTAL"]))).await;
         all.ask("044-bp-clear-all", &control, breakpoints::set(&options, Vec::new(), |_| true)).await;
         all.ask("043-listener-stop", &control, listener::delete(&identity).remove(0)).await;

@@ -198,14 +198,14 @@ async fn run_to_end(context: &Context, launch: Launch) -> Result<Snapshot> {
     outcome.unwrap_or_else(|_| {
         Err(Error::new(Kind::Busy, format!("After 50 s the run {whereabouts}. It goes on; do not start it again.")))
     })?;
-    match (state.dump(), &state.ending) {
-        (Some(dump), _) if state.tests.is_none() => {
+    match (state.dump(), state.runs.ending()) {
+        (Some(dump), _) if state.launch.tests().is_none() => {
             Err(Error::new(Kind::Refused, format!("The run dumped with {}.", dump.error)))
         }
-        (_, Some(Ending::Terminated)) if state.tests.is_none() => {
+        (_, Some(Ending::Terminated)) if state.launch.tests().is_none() => {
             Err(Error::new(Kind::Refused, "The run was terminated."))
         }
-        _ if let Some(cause) = &state.lost_output => Err(Error::new(Kind::Unreachable, &**cause)),
+        _ if let Some(cause) = state.launch.lost_output() => Err(Error::new(Kind::Unreachable, &**cause)),
         _ => Ok(state),
     }
 }
@@ -218,7 +218,7 @@ pub struct RunClass {
 
 pub async fn run_class(context: Arc<Context>, RunClass { class_name }: RunClass) -> Result<Value> {
     let launch = Launch::object(&context.engine.resolve(&class_name, None).await?)?;
-    success(run_to_end(&context, launch).await?.output.as_deref().unwrap_or_default())
+    success(run_to_end(&context, launch).await?.launch.output().map_or("", |output| output))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -232,5 +232,5 @@ pub async fn run_tests(context: Arc<Context>, RunTests { url, flags }: RunTests)
     let selection = flags.unwrap_or(Selection { harmless: true, short: true, ..Selection::default() });
     let launch =
         Launch::Tests { object: source_uri(&url)?, only: url.contains('#').then(|| url.trim().into()), selection };
-    success(shapes::test_classes(&run_to_end(&context, launch).await?.tests_answer.root()))
+    success(shapes::test_classes(&run_to_end(&context, launch).await?.launch.tests_answer().root()))
 }

@@ -12,7 +12,8 @@ use crate::adt::breakpoints::{Options, Scope};
 use crate::adt::listener::{self, Mode};
 use crate::adt::{Identity, debuggee, variables};
 use crate::engine::{
-    At, Error, Kind, Place, Replacement, Result, Run, RunId, Settings, Snapshot, Step, StopId, Target, Wish, typed,
+    At, BreakpointSpec, Error, Kind, Place, Replacement, Result, Run, RunId, Settings, Snapshot, Step, StopId, Target,
+    typed,
 };
 use crate::mcp::{Context, MAX_WAIT};
 
@@ -212,7 +213,7 @@ pub async fn set_breakpoints(context: Arc<Context>, arguments: SetBreakpoints) -
             ))
         };
         Ok((
-            Wish { condition, ..target.ok_or_else(malformed)?.into() },
+            BreakpointSpec { condition, ..target.ok_or_else(malformed)?.into() },
             typed("clientId", &own_id.unwrap_or(client_id.clone()), 255)?,
         ))
     };
@@ -226,7 +227,7 @@ pub async fn set_breakpoints(context: Arc<Context>, arguments: SetBreakpoints) -
         deactivated,
         only_within,
     };
-    let rows = context.engine.replace_breakpoints(Replacement { options, wishes }).await?;
+    let rows = context.engine.replace_breakpoints(Replacement { options, specs: wishes }).await?;
     success(rows.iter().zip(&client_ids).map(|(row, id)| shapes::breakpoint(row, id)).collect::<Vec<_>>())
 }
 
@@ -400,7 +401,7 @@ pub async fn step(context: Arc<Context>, Move { steptype, url }: Move) -> Result
     let stop = context.known_frame()?.stop;
     let run = engine.read(|state| state.run_at(stop).map(|run| run.id))?;
     let destination = || {
-        let uri = url.as_deref().and_then(Place::parse).and_then(|place| Some(place.source.at(place.line()?)));
+        let uri = url.as_deref().and_then(Place::parse).and_then(|place| Some((place.line()?, place.source)));
         uri.ok_or_else(|| Error::invalid("This step needs a `url`: a source URI with #start=LINE."))
     };
     let step = match steptype {
@@ -408,8 +409,8 @@ pub async fn step(context: Arc<Context>, Move { steptype, url }: Move) -> Result
         StepType::StepOver => Some(Step::Over),
         StepType::StepReturn => Some(Step::Out),
         StepType::StepContinue => Some(Step::Continue),
-        StepType::StepRunToLine => Some(Step::RunTo(destination()?)),
-        StepType::StepJumpToLine => Some(Step::JumpTo(destination()?)),
+        StepType::StepRunToLine => Some(destination().map(|(line, source)| Step::RunTo(source, line))?),
+        StepType::StepJumpToLine => Some(destination().map(|(line, source)| Step::JumpTo(source, line))?),
         StepType::TerminateDebuggee => None,
     };
     let moved = match step {
@@ -423,7 +424,7 @@ pub async fn step(context: Arc<Context>, Move { steptype, url }: Move) -> Result
     let held = state.runs.iter().find(|held| held.id == run);
     // After the end of this run, another may take its place unseen.
     context.memory.lock().adt_api.seen = Some(held.map_or(stop, |held| held.stop.id));
-    match (held, state.ending) {
+    match (held, state.runs.ending()) {
         (Some(run), _) => success(shapes::arrival(&run.answers.last_move.root())),
         (None, Some(crate::engine::Ending::Lost(reason))) => Err(Error::new(Kind::Lost, reason)),
         (None, _) => success(

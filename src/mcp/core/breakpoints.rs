@@ -8,7 +8,9 @@ use serde_json::{Value, json};
 
 use super::present;
 use crate::config::Level;
-use crate::engine::{Arming, At, Breakpoint, BreakpointId, Engine, Error, Result, Settings, Target, Who, Wish};
+use crate::engine::{
+    Arming, At, Breakpoint, BreakpointId, BreakpointSpec, Engine, Error, Result, Settings, Target, Who,
+};
 use crate::mcp::Context;
 
 const MAX_AT_ONCE: usize = 100;
@@ -71,7 +73,7 @@ struct Item {
 }
 
 impl Item {
-    async fn wish(self, engine: &Engine) -> Result<Wish> {
+    async fn wish(self, engine: &Engine) -> Result<BreakpointSpec> {
         let Self { object, line, include, condition, hit_count, log, exception, statement, message, watch, id, .. } =
             self;
         let target = match (object, exception, statement, message, watch, id) {
@@ -90,8 +92,8 @@ impl Item {
                 &name,
             )?,
             (None, None, None, None, None, Some(id)) => {
-                let known = engine.read(|state| state.require_breakpoint(BreakpointId(id)).map(Breakpoint::wish))?;
-                return Ok(Wish {
+                let known = engine.read(|state| state.breakpoints.require(BreakpointId(id)).map(Breakpoint::spec))?;
+                return Ok(BreakpointSpec {
                     condition: condition.or(known.condition),
                     hit_count: hit_count.or(known.hit_count),
                     log: log.or(known.log),
@@ -105,7 +107,7 @@ impl Item {
                 ));
             }
         };
-        Ok(Wish { target, condition, hit_count, log, enabled: self.enabled != Some(false) })
+        Ok(BreakpointSpec { target, condition, hit_count, log, enabled: self.enabled != Some(false) })
     }
 }
 
@@ -119,7 +121,7 @@ pub async fn set(context: Arc<Context>, Set { breakpoints, system_debugging, upd
     for item in breakpoints {
         wishes.push(item.wish(engine).await?);
     }
-    let old = engine.read(|state| state.settings);
+    let old = engine.read(|state| state.listener.settings());
     let (system_debugging, update_debugging) =
         (system_debugging.unwrap_or(old.system_debugging), update_debugging.unwrap_or(old.update_debugging));
     let settings = Settings { system_debugging, update_debugging, ..old };

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::fit::{PAGE_BYTES, from_offset, page, shorten};
 use super::{merged, present};
-use crate::engine::{Engine, Error, Exchange, Kind, ObjectKind, Result, Source, SourceUri};
+use crate::engine::{Engine, Error, Exchange, Kind, ObjectKind, Result, SourceUri};
 use crate::mcp::Context;
 
 #[derive(Deserialize, JsonSchema)]
@@ -43,38 +43,19 @@ async fn includes(engine: &Engine, uri: &SourceUri) -> Vec<SourceUri> {
     if uri.kind() == ObjectKind::Class { engine.metadata(uri).await.unwrap_or_default().includes } else { Vec::new() }
 }
 
-/// `name` may be `CLASS=>METHOD`.
-async fn find_method(engine: &Engine, uris: &[SourceUri], name: &str) -> Result<(Arc<Source>, u32, u32)> {
-    let name = name.trim().to_uppercase().replace("->", "=>");
-    let (class, name) = name.split_once("=>").map_or((None, name.as_str()), |(class, name)| (Some(class), name));
-    let mut known = Vec::new();
-    for uri in uris {
-        let source = engine.source(uri).await?;
-        if let Some(found) = source.procedure(class, name) {
-            return Ok((source.clone(), found.first_line, found.last_line));
-        }
-        known.extend(source.procedures.iter().map(|procedure| procedure.name.clone()));
-    }
-    Err(Error::new(
-        Kind::NotFound,
-        format!("There is no method {name} there. It has: {}.", shorten(&known.join(", "), 2_000)),
-    ))
-}
-
 pub async fn read_source(
     context: Arc<Context>,
     ReadSource { object, include, method, from, to }: ReadSource,
 ) -> Result<Value> {
     let engine = &context.engine;
     let uri = engine.resolve(&object, include.as_deref()).await?;
-    if engine.read(|state| state.runs.is_empty()) {
-        engine.forget_sources();
-    }
-    let (source, includes) = tokio::join!(engine.source(&uri), includes(engine, &uri));
+    let (source, includes) = tokio::join!(engine.current_source(&uri), includes(engine, &uri));
     let (source, first, last) = match (source?, method) {
         (_, Some(method)) => {
             let others = includes.iter().filter(|other| include.is_none() && **other != uri).cloned();
-            find_method(engine, &[uri.clone()].into_iter().chain(others).collect::<Vec<_>>(), &method).await?
+            let uris: Vec<_> = [uri.clone()].into_iter().chain(others).collect();
+            let (source, found) = engine.find_method(&uris, &method).await?;
+            (source, found.first_line, found.last_line)
         }
         (source, None) => (source.clone(), 1, source.line_count()),
     };

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::fit::{page, page_beside, shorten};
 use super::{merged, present};
 use crate::config::typed_path;
-use crate::engine::{Error, Kind, Recording, Result, RunId, Step, StopId, Stretch, Trace, Until, clean_name};
+use crate::engine::{Error, Kind, OutlineRow, Recording, Result, RunId, Step, StopId, Trace, Until, clean_name};
 use crate::mcp::Context;
 
 /// Leaves time for the steps that are on their way.
@@ -133,7 +133,7 @@ async fn take_steps(
 }
 
 fn changes(recording: &Recording, name: &str, from: Option<u64>) -> Value {
-    let mut turns = recording.life(name, None);
+    let mut turns = recording.changes_of(name, None);
     turns.retain(|turn| Some(turn.stop.0) >= from);
     let listed = page(turns.iter().map(|turn| {
         let statement = turn
@@ -171,9 +171,9 @@ fn stops(context: &Context, run: Option<RunId>, from: Option<u64>) -> Result<Val
     let first = recording.stops.partition_point(|stop| Some(stop.id.0) < from);
     let outline = recording.outline(first..recording.stops.len());
     let listed = page_beside(&json!(log), outline.iter().map(|stretch| describe(&recording, stretch)));
-    let start = |stretch: &Stretch| match stretch {
-        Stretch::Stop(index) => *index,
-        Stretch::Loop { passes, .. } => passes[0],
+    let start = |stretch: &OutlineRow| match stretch {
+        OutlineRow::Stop(index) => *index,
+        OutlineRow::Loop { passes, .. } => passes[0],
     };
     Ok(present(json!({
         "run": recording.title,
@@ -185,9 +185,9 @@ fn stops(context: &Context, run: Option<RunId>, from: Option<u64>) -> Result<Val
     })))
 }
 
-fn describe(recording: &Recording, stretch: &Stretch) -> Value {
+fn describe(recording: &Recording, stretch: &OutlineRow) -> Value {
     match stretch {
-        Stretch::Stop(index) => {
+        OutlineRow::Stop(index) => {
             let stop = &recording.stops[*index];
             let changed = stop
                 .changed
@@ -198,7 +198,7 @@ fn describe(recording: &Recording, stretch: &Stretch) -> Value {
                 json!({"stop_id": stop.id, "at": stop.top().position(), "changed": Some(changed.collect::<serde_json::Map<_, _>>()).filter(|changed| !changed.is_empty())}),
             )
         }
-        Stretch::Loop { passes, first_pass } => json!({
+        OutlineRow::Loop { passes, first_pass } => json!({
             "passes": passes.len(),
             "last_pass_from": passes.last().map(|index| recording.stops[*index].id),
             "first_pass": first_pass.iter().map(|stretch| describe(recording, stretch)).collect::<Vec<_>>(),

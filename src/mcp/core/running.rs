@@ -10,7 +10,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::{breakpoints, merged, present};
 use crate::config::Level;
-use crate::engine::{Error, Kind, Launch, Phase, Result, RunId, Snapshot, Step, StopId};
+use crate::engine::{Error, Kind, Launch, Result, RunId, Step, StopId};
 use crate::mcp::tool::Nothing;
 use crate::mcp::{Context, MAX_WAIT};
 
@@ -20,21 +20,9 @@ pub fn deadline(wait_s: Option<f64>) -> Instant {
     Instant::now() + Duration::from_secs_f64(wait_s.unwrap_or(USUAL_WAIT_SECONDS).clamp(0.0, MAX_WAIT.as_secs_f64()))
 }
 
-/// A post-mortem may come before the failed request's answer, which belongs in the result.
-fn is_settled(state: &Snapshot) -> bool {
-    state.phase() != Phase::Running
-        && !(state.phase() == Phase::Dumped
-            && state.is_launched
-            && state.last_launch.as_ref().is_some_and(|launch| matches!(launch, Launch::Object(_))))
-}
-
 impl Context {
-    async fn until(&self, deadline: Instant, condition: impl FnMut(&Snapshot) -> bool) -> bool {
-        self.engine.wait_until(deadline.duration_since(Instant::now()), condition).await
-    }
-
     pub(super) async fn settled(&self, deadline: Instant) -> Result<Value> {
-        self.until(deadline, is_settled).await;
+        self.engine.await_settled(deadline).await;
         Ok(self.state().await)
     }
 }
@@ -44,7 +32,7 @@ pub async fn status(context: Arc<Context>, _: Nothing) -> Result<Value> {
         if context.engine.read(|state| state.runs.is_empty()) { context.engine.hints().await } else { Vec::new() };
     let state = context.engine.snapshot();
     let system = &state.system;
-    let cursor = state.cursor.as_ref().filter(|_| context.engine.has_screen()).map(|(source, line)| {
+    let cursor = state.sources.cursor().filter(|_| context.engine.has_screen()).map(|(source, line)| {
         let text = context.engine.cached_source(source).map(|text| text.line(*line).trim().to_owned());
         present(json!({"object": source.name(), "include": source.include(), "uri": source.at(*line), "line": line, "text": text}))
     });
@@ -53,9 +41,9 @@ pub async fn status(context: Arc<Context>, _: Nothing) -> Result<Value> {
             "name": system.name, "url": system.url, "client": system.client, "user": system.user,
             "sandbox": system.is_sandbox, "production": system.is_production, "insecure": system.is_insecure,
         },
-        "listening_for": state.listener.is_on().then(|| state.identity.subject()),
+        "listening_for": state.listener.is_on().then(|| state.listener.identity().subject()),
         "allow": context.engine.level(),
-        "paused": state.is_ai_paused.then_some(true),
+        "paused": state.access.is_ai_paused().then_some(true),
         "held_s": state.run().map(|run| run.since.elapsed().as_secs()),
         "cursor": cursor,
         "hints": hints.into_iter().map(|hint| hint.text).collect::<Vec<_>>(),
@@ -93,30 +81,18 @@ pub async fn run(context: Arc<Context>, Run { class, program, tests, test, http,
         (None, None, Some(name), None) => Launch::tests(&engine.resolve(&name, None).await?),
         (None, None, None, Some(path)) => Launch::http(&path)?,
         (None, None, None, None) => {
-            let last = engine.read(|state| state.last_launch.clone());
+            let last = engine.read(|state| state.launch.last().cloned());
             last.ok_or_else(|| Error::invalid("Nothing has been run yet. Give one of class, program, tests or http."))?
         }
         _ => return Err(Error::invalid("Give only one of class, program, tests or http.")),
     };
-    let before = engine.read(|state| state.event);
     let running = async {
         match (&launch, test) {
             (Launch::Tests { object, .. }, Some(test)) => engine.debug_test(object, None, &test).await,
             _ => engine.launch(launch).await,
         }
     };
-    // Starting takes its time even for a caller that will not wait for the run.
-    let started = async {
-        context.until(Instant::now() + MAX_WAIT, |state| state.is_launched || state.event > before).await;
-        context.until(deadline, |state| state.event > before && is_settled(state)).await
-    };
-    tokio::pin!(running);
-    tokio::select! {
-        biased;
-        outcome = &mut running => outcome?,
-        // A launch that has failed shows in the state a moment before its error comes back.
-        _ = started => if !engine.read(|state| state.is_launched) { running.await? },
-    }
+    engine.await_launch(running, deadline).await?;
     context.settled(deadline).await
 }
 
@@ -142,31 +118,8 @@ pub async fn wait(context: Arc<Context>, Wait { wait_s, after_stop, run, user, t
         engine.debug_as(user.as_deref(), terminal_id.as_deref()).await?;
     }
     let told = context.memory.lock().core.event;
-    let has_news = |state: &Snapshot| match state.stop() {
-        _ if !is_settled(state) => false,
-        // A dump that the client knows of is over, and must not end every later wait.
-        Some(stop) => {
-            after_stop.is_none_or(|after| stop.id != StopId(after)) && (state.dump().is_none() || state.event > told)
-        }
-        None => state.event > told && state.ending.is_some(),
-    };
-    if !engine.read(has_news) {
-        if engine.require(Level::Drive, "listen").is_ok()
-            && !engine.read(|state| state.holds_live_run() || state.is_launched)
-        {
-            engine.listen(false).await?;
-        }
-        context
-            .until(deadline, |state| {
-                has_news(state) || state.listener.failure().is_some() && state.phase() != Phase::Running
-            })
-            .await;
-    }
-    let state = engine.snapshot();
-    match state.listener.failure().filter(|_| !has_news(&state) && state.run().is_none()) {
-        Some(failure) => Err(failure.clone()),
-        None => Ok(context.describe(&state, false).await),
-    }
+    let state = engine.await_news(told, after_stop.map(StopId), deadline).await?;
+    Ok(context.describe(&state, false).await)
 }
 
 #[derive(Deserialize, JsonSchema, PartialEq)]
@@ -207,15 +160,15 @@ pub async fn step(
         let object = object
             .or(here.map(String::from))
             .ok_or_else(|| Error::new(Kind::NotFound, "This frame has no source. Give `object`."))?;
-        Ok::<_, Error>(engine.resolve(&object, include.as_deref()).await?.at(line))
+        Ok::<_, Error>((engine.resolve(&object, include.as_deref()).await?, line))
     };
     let step = match action {
         Action::Into => Step::Into,
         Action::Over => Step::Over,
         Action::Out => Step::Out,
         Action::Continue => Step::Continue,
-        Action::RunTo => Step::RunTo(destination.await?),
-        Action::JumpTo => Step::JumpTo(destination.await?),
+        Action::RunTo => destination.await.map(|(source, line)| Step::RunTo(source, line))?,
+        Action::JumpTo => destination.await.map(|(source, line)| Step::JumpTo(source, line))?,
     };
     let moving = engine.begin_step(step, stop).await?;
     timeout_at(deadline, moving).await.unwrap_or(Ok(()))?;

@@ -44,7 +44,7 @@ impl Told {
     /// What a person did before the client came is no news.
     pub fn new(engine: &Engine) -> Self {
         engine.read(|state| Self {
-            event: state.event,
+            event: state.runs.event(),
             activity: state.activity.back().filter(|_| engine.has_screen()).map_or(0, |last| last.id),
             ..Self::default()
         })
@@ -74,22 +74,25 @@ impl Context {
     /// `in_full` lists the variables even if the client has seen them.
     pub(super) async fn describe(&self, state: &Snapshot, in_full: bool) -> Value {
         let mut result = json!({"state": state.phase()});
-        self.memory.lock().core.event = state.event;
+        self.memory.lock().core.event = state.runs.event();
         if let Some(stop) = state.stop() {
             result = merged(result, self.stop(stop, in_full).await);
         }
-        let is_over = !state.is_launched && (state.run().is_none() || state.phase() == Phase::Dumped);
-        let message = match (state.phase(), &state.ending) {
+        let is_over = !state.launch.is_awaited() && (state.run().is_none() || state.phase() == Phase::Dumped);
+        let message = match (state.phase(), state.runs.ending()) {
             (_, Some(Ending::Lost(reason))) if state.run().is_none() => Some(reason.clone()),
             (Phase::Finished, Some(Ending::GivenUp)) => {
                 Some("The run was moving, and has been released without waiting for it. Its end is not known.".into())
             }
-            (Phase::Finished, _) if state.lost_output.is_some() => state.lost_output.as_deref().map(Into::into),
-            _ if state.is_replay => Some("This is a recording. Call history for its stops.".into()),
-            (Phase::Running, _) => Some("It has not stopped or ended yet. Call wait.".into()),
-            (Phase::Listening, _) => {
-                Some(format!("No run of {} has stopped yet. Call wait, or status for hints.", state.identity.subject()))
+            (Phase::Finished, _) if state.launch.lost_output().is_some() => {
+                state.launch.lost_output().map(|shared| &**shared).map(Into::into)
             }
+            _ if state.system.is_replay => Some("This is a recording. Call history for its stops.".into()),
+            (Phase::Running, _) => Some("It has not stopped or ended yet. Call wait.".into()),
+            (Phase::Listening, _) => Some(format!(
+                "No run of {} has stopped yet. Call wait, or status for hints.",
+                state.listener.identity().subject()
+            )),
             _ => None,
         };
         let waiting = state
@@ -97,21 +100,23 @@ impl Context {
             .iter()
             .skip(1)
             .map(|run| json!({"run": run.id, "user": run.user, "at": run.stop.top().position()}));
-        let new_lines =
-            state.log_count.saturating_sub(std::mem::replace(&mut self.memory.lock().core.log_count, state.log_count))
-                as usize;
+        let new_lines = state
+            .log
+            .total()
+            .saturating_sub(std::mem::replace(&mut self.memory.lock().core.log_count, state.log.total()))
+            as usize;
         let log =
             state.log.iter().skip(state.log.len().saturating_sub(new_lines.min(MAX_LOG_LINES))).map(|line| &line.text);
         let more = json!({
-            "reason": match state.ending.as_ref().filter(|_| state.run().is_none()) {
+            "reason": match state.runs.ending().filter(|_| state.run().is_none()) {
                 Some(Ending::Terminated) => Some("terminated"),
                 Some(Ending::GivenUp) => Some("released"),
                 _ => None,
             },
             "dump": match state.dump() { Some(dump) => self.dump(dump).await, None => Value::Null },
-            "output": state.output.as_ref().filter(|_| is_over),
-            "tests": match state.tests.as_ref().filter(|_| is_over) { Some(tests) => self.tests(tests).await, None => Value::Null },
-            "summary": state.tests.as_ref().filter(|_| is_over).map(|tests| unit::summary(tests)),
+            "output": state.launch.output().filter(|_| is_over),
+            "tests": match state.launch.tests().filter(|_| is_over) { Some(tests) => self.tests(tests).await, None => Value::Null },
+            "summary": state.launch.tests().filter(|_| is_over).map(|tests| unit::summary(tests)),
             "log": Some(log.collect::<Vec<_>>()).filter(|log| !log.is_empty()),
             "log_left_out": Some(new_lines.saturating_sub(MAX_LOG_LINES)).filter(|count| *count > 0),
             "other_runs": Some(waiting.collect::<Vec<_>>()).filter(|runs| !runs.is_empty()),
@@ -187,10 +192,10 @@ impl Context {
                 .map(|change| json!({"name": change.name, "old": short(&change.old), "value": short(&change.value)}));
             ("changed", changed.collect(), STEP_BYTES, MIN_CHANGES)
         } else {
-            let nodes = in_view(&values, &self.engine.read(|state| state.watches.clone()));
+            let nodes = in_view(&values, &self.engine.read(|state| state.watches.to_vec()));
             (
                 "variables",
-                nodes.iter().map(|node| variable(&values, node, 0, VALUE_CHARACTERS)).collect(),
+                values.branches(nodes, 0).iter().map(|branch| variable(&values, branch, VALUE_CHARACTERS)).collect(),
                 ENTRY_BYTES,
                 MIN_VARIABLES,
             )

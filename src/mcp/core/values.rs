@@ -12,7 +12,7 @@ use super::fit::{PAGE_BYTES, from_offset, page_beside, shorten, size};
 use super::state::{in_view, location};
 use super::{merged, present};
 use crate::engine::export::{Exporter, Format, unwritable};
-use crate::engine::{At, Error, Filter, Node, Result, Shape, StopId, Values, clean_name};
+use crate::engine::{At, Branch, Error, Filter, Result, Shape, StopId, Values, clean_name};
 use crate::mcp::Context;
 
 const MAX_NAMES: usize = 100;
@@ -31,22 +31,23 @@ impl Context {
                 .looked_at
                 .or_else(|| self.engine.recording(None, |all| all.stops.back().map(|stop| stop.id)).ok()?)
         };
-        let stop = stop.map(StopId).or_else(|| self.engine.read(|state| state.is_replay).then(in_replay)?);
+        let stop = stop.map(StopId).or_else(|| self.engine.read(|state| state.system.is_replay).then(in_replay)?);
         let stop = stop.map_or_else(|| self.engine.read(|state| state.require_stop().map(|stop| stop.id)), Ok)?;
         Ok(At { stop, frame: frame.unwrap_or(0) })
     }
 }
 
-/// With its parts down to `depth`, as far as they have been read.
-pub fn variable(values: &Values, node: &Node, depth: u32, max_characters: usize) -> Value {
-    let parts = values.parts(node).filter(|parts| depth > 0 && !parts.is_empty());
+pub fn variable(values: &Values, branch: &Branch, max_characters: usize) -> Value {
+    let Branch { node, parts, cycle_to } = branch;
     let cut = if node.variable.is_cut && max_characters >= LISTED_CHARACTERS { "…" } else { "" };
+    let children: Vec<_> = parts.iter().map(|part| variable(values, part, max_characters)).collect();
     present(json!({
         "name": node.path,
         "type": node.variable.type_text(),
         "value": shorten(&format!("{}{cut}", values.text(node)), max_characters),
         "rows": (node.variable.shape == Shape::Table).then_some(node.variable.rows),
-        "children": parts.map(|parts| parts.iter().map(|part| variable(values, part, depth - 1, max_characters)).collect::<Vec<_>>()),
+        "children": (!children.is_empty()).then_some(children),
+        "cycle_to": cycle_to,
     }))
 }
 
@@ -108,15 +109,16 @@ pub async fn variables(
     let nodes = if names.is_empty() {
         let scopes: Vec<String> = values.scopes().iter().map(ToString::to_string).collect();
         values = engine.open(at, &[], &scopes).await?;
-        in_view(&values, &engine.read(|state| state.watches.clone()))
+        in_view(&values, &engine.read(|state| state.watches.to_vec()))
     } else {
         names.iter().filter_map(|name| values.find(name)).collect()
     };
     let depth = depth.unwrap_or(u32::from(!names.is_empty())).min(MAX_DEPTH);
     let values = engine.open_deeply(at, nodes.clone(), depth).await?;
     let mut found = Vec::new();
-    for node in &nodes {
-        let mut described = variable(&values, node, depth, LISTED_CHARACTERS + 1);
+    for branch in values.branches(nodes, depth) {
+        let node = &branch.node;
+        let mut described = variable(&values, &branch, LISTED_CHARACTERS + 1);
         if !names.is_empty() && node.variable.shape == Shape::Elementary {
             let whole = engine.whole_value(at, &node.variable).await?;
             let (value, cut) = from_offset(&whole, offset, "variables with this name alone");
@@ -168,21 +170,21 @@ pub async fn table(
         let filter = Filter::parse(&filter, &table)?;
         (indexes, next) = (Vec::new(), Some(first));
         while let Some(start) = next.filter(|_| indexes.len() < count as usize && Instant::now() < give_up) {
-            let matches = engine.scan(&table, &filter, start).await?;
+            let matches = table.scan(&filter, start).await?;
             indexes.extend(matches.indexes);
             next = matches.next;
         }
         next = indexes.get(count as usize).copied().or(next);
         indexes.truncate(count as usize);
     }
-    let mut rows = engine.rows(&table, indexes, &columns).await?;
+    let mut rows = table.rows(indexes, &columns).await?;
     let names = json!(columns.iter().map(|index| &table.columns[*index].name).collect::<Vec<_>>());
     let shown = page_beside(&names, rows.iter().map(|row| json!({"index": row.index, "values": row.values})));
     let mut left_out = rows.split_off(shown.len()).first().map(|row| row.index);
     let mut text = None;
     if let Some(format) = format {
         let indexes: Vec<u64> = rows.iter().map(|row| row.index).collect();
-        let cells = engine.cells(&table, rows, &columns, format).await?;
+        let cells = table.cells(rows, &columns, format).await?;
         let export = |count: usize| {
             let mut exporter = Exporter::new(Vec::new(), format, &table, &columns)?;
             exporter.add(&cells[..count])?;

@@ -148,7 +148,7 @@ impl App {
 
     /// It waits while the person is typing, so that no letter of theirs answers it.
     pub fn draw_question(&mut self, buffer: &mut Buffer, body: Rect) {
-        let Some(question) = self.state.question.clone() else { return };
+        let Some(question) = self.state.access.question().cloned() else { return };
         if self.is_typing() {
             text::draw(
                 buffer,
@@ -164,7 +164,7 @@ impl App {
         self.drawn_question = Some(question.clone());
         let reason =
             question.reason.map(|reason| format!("\n\nIts reason: {}", text::clean(&reason))).unwrap_or_default();
-        let message = format!("The AI wants to {}.{reason}", text::clean(&question.wish));
+        let message = format!("The AI wants to {}.{reason}", text::clean(&question.request));
         self.draw_message(buffer, body, "Allow?", &message, "y allow   n deny");
     }
 }

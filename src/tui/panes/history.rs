@@ -7,7 +7,7 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::{Item, Pane};
-use crate::engine::{Recording, Stop, StopId, Stretch};
+use crate::engine::{OutlineRow, Recording, Stop, StopId};
 use crate::tui::app::App;
 use crate::tui::text::{self, span};
 
@@ -38,12 +38,12 @@ enum Kind {
 }
 
 impl Outline {
-    fn add(&mut self, recording: &Recording, stretches: &[Stretch], depth: usize) {
+    fn add(&mut self, recording: &Recording, stretches: &[OutlineRow], depth: usize) {
         let row = |index: usize, depth, kind| Row { stop: recording.stops[index].clone(), depth, kind };
         for stretch in stretches {
             match stretch {
-                Stretch::Stop(index) => self.rows.push(row(*index, depth, Kind::Stop)),
-                Stretch::Loop { passes, first_pass } => {
+                OutlineRow::Stop(index) => self.rows.push(row(*index, depth, Kind::Stop)),
+                OutlineRow::Loop { passes, first_pass } => {
                     self.rows.push(row(passes[0], depth, Kind::Loop(passes.len())));
                     if self.unfolded.contains(&recording.stops[passes[0]].id) {
                         self.rows.extend(
@@ -61,7 +61,7 @@ impl Outline {
 impl App {
     /// Only while it is in view, and no trace keeps adding to it.
     pub fn refresh_outline(&mut self) {
-        if self.tab != Pane::History || self.state.tracing.is_some() {
+        if self.tab != Pane::History || self.state.runs.tracing().is_some() {
             return;
         }
         let (run, outline) = (self.shown_run(), &mut self.outline);

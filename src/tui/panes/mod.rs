@@ -122,7 +122,12 @@ impl App {
             Item::Breakpoint(breakpoint, part) => self.breakpoint_line(breakpoint, part),
             Item::Output(range) => format!(
                 " {}",
-                self.state.output.as_deref().and_then(|output| output.get(range.clone())).unwrap_or_default()
+                self.state
+                    .launch
+                    .output()
+                    .map(|shared| &**shared)
+                    .and_then(|output| output.get(range.clone()))
+                    .unwrap_or_default()
             )
             .into(),
             Item::Test(test) => self.test_line(test),
@@ -161,7 +166,9 @@ impl App {
                 Some((source, line)) => self.visit(source.clone(), Some(line)),
                 None => self.edit_breakpoint(),
             },
-            Some(Item::Output(_)) => self.view("Output", self.state.output.as_deref().unwrap_or_default().into()),
+            Some(Item::Output(_)) => {
+                self.view("Output", self.state.launch.output().map(|shared| &**shared).unwrap_or_default().into())
+            }
             Some(Item::Test(test)) => self.debug_test(test),
             Some(Item::Failure(_, Some(place))) => self.visit_place(place, false),
             Some(item @ (Item::Failure(..) | Item::Activity(_) | Item::Log(_))) => {

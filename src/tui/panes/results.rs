@@ -18,7 +18,7 @@ impl App {
         }
         let mut rows: Vec<Item> = self.state.dump().map(|dump| Item::Dump((**dump).clone())).into_iter().collect();
         rows.extend(self.state.log.iter().cloned().map(Item::Log));
-        match (&self.state.tests, self.state.output.as_deref()) {
+        match (self.state.launch.tests(), self.state.launch.output().map(|shared| &**shared)) {
             (Some(tests), _) => rows.extend(self.test_rows(tests)),
             (_, Some("")) => rows.extend(self.notes(Pane::Output, "The run wrote nothing.")),
             (_, Some(output)) => {
@@ -28,7 +28,7 @@ impl App {
                     Item::Output(end - line.len()..end - line.len() + line.trim_end().len())
                 }));
             }
-            _ if let Some(cause) = &self.state.lost_output => rows.extend(self.notes(Pane::Output, cause)),
+            _ if let Some(cause) = self.state.launch.lost_output() => rows.extend(self.notes(Pane::Output, cause)),
             _ if rows.is_empty() => {
                 rows = self.notes(Pane::Output, "The output of a run that is started here appears when the run ends.")
             }
@@ -91,7 +91,7 @@ impl App {
             move |app, line| {
                 app.visit(source.clone(), line);
                 let line = line.filter(|line| {
-                    with_breakpoint && app.state.breakpoint_at(&source, *line).is_none_or(|known| !known.enabled)
+                    with_breakpoint && app.state.breakpoints.at(&source, *line).is_none_or(|known| !known.enabled)
                 });
                 line.into_iter().for_each(|line| app.wish(Target::Line { source: source.clone(), line }.into()));
             },
@@ -110,7 +110,9 @@ impl App {
     pub(super) fn dump_rows(&self) -> Vec<Item> {
         match self.dumps.as_deref() {
             None => self.notes(Pane::Dumps, &format!("Not fetched yet. {} fetches them.", self.keymap.label("dumps"))),
-            Some([]) => self.notes(Pane::Dumps, &format!("{} has no recent dumps.", self.state.identity.user)),
+            Some([]) => {
+                self.notes(Pane::Dumps, &format!("{} has no recent dumps.", self.state.listener.identity().user))
+            }
             Some(dumps) => dumps.iter().cloned().map(Item::Dump).collect(),
         }
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crossterm::event::{Event, KeyCode, KeyEvent};
 
 use crate::abap::highlight::{LineRoles, highlight};
-use crate::engine::{Engine, Result, RunId, Source, SourceUri, StopId};
+use crate::engine::{Engine, Result, Source, SourceUri, SourceVersion, StopId};
 use crate::tui::app::App;
 use crate::tui::cursor::Cursor;
 
@@ -35,8 +35,8 @@ pub struct Editor {
     last_ticket: u64,
     /// The sources shown lately, so that stepping between them draws at once.
     kept: indexmap::IndexMap<SourceUri, Coloured>,
-    /// The source, the epoch and the past run that were last asked for.
-    requested: Option<(SourceUri, u64, Option<RunId>)>,
+    /// What was last asked for.
+    requested: Option<(SourceUri, SourceVersion)>,
     /// By object.
     includes: HashMap<String, Vec<SourceUri>>,
     cursors: HashMap<SourceUri, Cursor>,
@@ -156,9 +156,8 @@ impl App {
             self.editor.uri.clone().into_iter().zip([act]).for_each(|(uri, act)| act(self, uri));
         }
         let Some(uri) = self.editor.uri.clone() else { return };
-        // A run goes on in the source that it started with, whatever has been activated since.
-        let wanted = (uri.clone(), self.state.source_epoch, self.shown_run().or(self.state.run().map(|run| run.id)));
-        let (stop, is_past) = (self.stop().map(|stop| stop.id), self.past.is_some());
+        let wanted = (uri.clone(), self.state.source_version(self.shown_run()));
+        let stop = self.stop().map(|stop| stop.id);
         if self.editor.requested.replace(wanted.clone()) == Some(wanted) {
             return;
         }
@@ -170,9 +169,6 @@ impl App {
             |engine| colour(engine, stop, fetched, known),
             move |app, outcome| match outcome {
                 Ok(coloured) => {
-                    if !is_past {
-                        app.engine.follow_source(&coloured.source);
-                    }
                     let kept = &mut app.editor.kept;
                     kept.shift_remove(&uri);
                     kept.insert(uri, coloured);
@@ -221,7 +217,7 @@ impl App {
 }
 
 async fn colour(engine: Engine, stop: Option<StopId>, uri: SourceUri, known: Option<Coloured>) -> Result<Coloured> {
-    let source = engine.source_at(stop, &uri).await?;
+    let source = engine.shown_source(stop, &uri).await?;
     if let Some(known) = known.filter(|known| known.source.text == source.text) {
         return Ok(known);
     }

@@ -107,7 +107,8 @@ impl App {
         let is_cursor = number == self.editor.line();
         let gutter = vec![
             self.state
-                .breakpoint_at(&source.uri, number)
+                .breakpoints
+                .at(&source.uri, number)
                 .map_or(" ".into(), |breakpoint| self.breakpoint_mark(breakpoint)),
             span(
                 frame.map_or(" ", |index| {
@@ -172,7 +173,7 @@ impl App {
 
     /// What stands beside a line: the trouble with its breakpoint, the values that it uses, or the breakpoint's terms.
     fn remark(&self, source: &Source, number: u32, values: &HashMap<String, String>, width: usize) -> Span<'static> {
-        let breakpoint = self.state.breakpoint_at(&source.uri, number);
+        let breakpoint = self.state.breakpoints.at(&source.uri, number);
         if let Some(message) =
             breakpoint.filter(|known| known.arming() != Arming::Disabled).and_then(|known| known.message())
         {

@@ -170,7 +170,7 @@ impl App {
         self.engine.follow(&followed.values().cloned().collect::<Vec<_>>(), &scopes);
 
         let (variables, watches): (Vec<_>, _) =
-            (nodes.iter().map(|node| node.variable.clone()).collect(), self.state.watches.clone());
+            (nodes.iter().map(|node| node.variable.clone()).collect(), self.state.watches.to_vec());
         let wanted = (
             at,
             revision,

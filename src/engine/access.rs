@@ -1,0 +1,252 @@
+//! What an AI may do. Enforced here, so that no front end can forget it.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use tokio::sync::mpsc;
+
+use super::{Engine, Error, Kind, Result, RunId, Setup, Who};
+use crate::config::Level;
+
+/// Under the 50 s that no tool call may pass.
+const ANSWER_PATIENCE: Duration = Duration::from_secs(45);
+const MAX_REASON_CHARACTERS: usize = 200;
+
+#[derive(Clone)]
+pub enum Actor {
+    Person,
+    /// `ceiling` is a client's own limit, which can only lower the debugger's.
+    Ai {
+        ceiling: Level,
+        reason: Option<Arc<str>>,
+    },
+}
+
+/// Something that an AI wants to do, and that waits for the person's yes or no.
+#[derive(Debug, Clone)]
+pub struct Question {
+    /// What the AI wants to do, such as "terminate the run".
+    pub request: String,
+    pub reason: Option<Arc<str>>,
+    answers: mpsc::Sender<bool>,
+}
+
+impl PartialEq for Question {
+    fn eq(&self, other: &Self) -> bool {
+        self.answers.same_channel(&other.answers)
+    }
+}
+
+impl Question {
+    pub fn answer(&self, is_allowed: bool) {
+        // Only the first answer counts, and the AI may have stopped waiting.
+        _ = self.answers.try_send(is_allowed);
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Access {
+    level: Level,
+    /// On a production system, the highest level that its profile permits.
+    production_ceiling: Option<Level>,
+    is_ai_paused: bool,
+    question: Option<Question>,
+    /// The run in which the person has agreed to steps that commit the database.
+    commits_agreed: Option<RunId>,
+}
+
+impl Access {
+    pub(super) fn new(setup: &Setup) -> Self {
+        let production_ceiling = setup.profile.is_production.then(|| setup.profile.allow.unwrap_or(Level::Look));
+        let mut access = Self { production_ceiling, ..Self::default() };
+        access.set_level(setup.level);
+        access
+    }
+
+    /// What an AI may do, unless its client has a lower limit.
+    pub fn level(&self) -> Level {
+        self.level
+    }
+
+    pub fn is_ai_paused(&self) -> bool {
+        self.is_ai_paused
+    }
+
+    pub fn question(&self) -> Option<&Question> {
+        self.question.as_ref()
+    }
+
+    fn set_level(&mut self, level: Level) {
+        self.level = level.min(self.production_ceiling.unwrap_or(level));
+    }
+
+    fn ask(&mut self, question: Question) -> Result<()> {
+        if self.question.is_some() {
+            let message = "The person has yet to answer another request. Wait for that answer first.";
+            return Err(Error::new(Kind::Busy, message));
+        }
+        self.question = Some(question);
+        Ok(())
+    }
+
+    fn pause_ai(&mut self, is_paused: bool) {
+        self.is_ai_paused = is_paused;
+        if let Some(question) = &self.question {
+            question.answer(false);
+        }
+    }
+}
+
+/// When an AI has last called a tool.
+pub struct IdleClock(Mutex<Instant>);
+
+impl IdleClock {
+    pub fn new() -> Self {
+        Self(Instant::now().into())
+    }
+}
+
+/// Takes the question off the screen, also when the AI stops waiting.
+struct Asking<'a>(&'a Engine);
+
+impl Drop for Asking<'_> {
+    fn drop(&mut self) {
+        self.0.change(|state| state.access.question = None);
+    }
+}
+
+fn not_allowed(message: String) -> Error {
+    Error::new(Kind::NotAllowed, message)
+}
+
+impl Engine {
+    /// The handle for one call of an AI.
+    pub fn as_ai(&self, ceiling: Option<Level>, reason: Option<&str>) -> Self {
+        self.note_ai_call();
+        let reason = reason.map(|reason| reason.trim().chars().take(MAX_REASON_CHARACTERS).collect::<String>());
+        let reason = reason.filter(|reason| !reason.is_empty()).map(Arc::from);
+        Self { core: self.core.clone(), actor: Actor::Ai { ceiling: ceiling.unwrap_or(Level::Change), reason } }
+    }
+
+    pub fn note_ai_call(&self) {
+        *self.core.idle.0.lock() = Instant::now();
+    }
+
+    /// How much longer a run is held for an AI that does nothing. `None` while a person looks after it.
+    pub(super) fn idle_time_left(&self) -> Option<Duration> {
+        let idle = self.core.idle.0.lock().elapsed();
+        if self.has_screen() { None } else { Some(self.core.setup.idle_release.saturating_sub(idle)) }
+    }
+
+    pub fn has_screen(&self) -> bool {
+        self.core.setup.has_screen
+    }
+
+    pub(super) fn who(&self) -> Who {
+        if matches!(self.actor, Actor::Person) { Who::Person } else { Who::Ai }
+    }
+
+    pub(super) fn reason(&self) -> Option<Arc<str>> {
+        if let Actor::Ai { reason, .. } = &self.actor { reason.clone() } else { None }
+    }
+
+    pub fn level(&self) -> Level {
+        match self.actor {
+            Actor::Person => Level::Change,
+            Actor::Ai { ceiling, .. } => ceiling.min(self.read(|state| state.access.level)),
+        }
+    }
+
+    /// For what needs a system.
+    pub fn require(&self, needed: Level, what: &str) -> Result<()> {
+        if self.read(|state| state.system.is_replay) {
+            return Err(not_allowed(format!("This is a recording, with no system behind it, so nobody can {what}.")));
+        }
+        self.require_level(needed, what)
+    }
+
+    pub(super) fn require_level(&self, needed: Level, what: &str) -> Result<()> {
+        if self.who() == Who::Ai && self.read(|state| state.access.is_ai_paused) {
+            return Err(not_allowed(format!(
+                "The person has paused the AI, so it cannot {what} now. Reading still works. Ask them to resume it."
+            )));
+        }
+        if self.level() >= needed {
+            return Ok(());
+        }
+        let (level, needed) = (self.level().name(), needed.name());
+        let advice = if self.read(|state| state.system.is_production) {
+            format!("This is a production system: only allow = \"{needed}\" in its profile permits that")
+        } else {
+            format!("The person can permit that by starting abapdbg with --allow {needed}")
+        };
+        Err(not_allowed(format!("At level {level} an AI cannot {what}. {advice}.")))
+    }
+
+    /// Fails unless the level allows changes or there is a person to ask.
+    pub(super) fn require_change_possible(&self, what: &str) -> Result<()> {
+        let can_ask = self.has_screen() && self.level() == Level::Drive;
+        self.require(if can_ask { Level::Drive } else { Level::Change }, what)
+    }
+
+    pub(super) async fn permit_change(&self, request: String) -> Result<()> {
+        if self.who() == Who::Ai {
+            self.require_change_possible(&request)?;
+        }
+        if self.level() == Level::Change { Ok(()) } else { self.ask_person(request).await }
+    }
+
+    /// Where each step commits the database, no level is enough: a person must agree, once for the run.
+    pub(super) async fn permit_commits(&self, run: RunId) -> Result<()> {
+        if self.who() == Who::Person || self.read(|state| state.access.commits_agreed == Some(run)) {
+            return Ok(());
+        }
+        if !self.has_screen() {
+            return Err(not_allowed(
+                "This run is debugged non-exclusively, so every step commits the database, and only a person can agree to that. \
+                 Release the run, or ask them to open abapdbg --mcp."
+                    .into(),
+            ));
+        }
+        self.ask_person("step in this run, although every step commits the database".into()).await?;
+        self.change(|state| state.access.commits_agreed = Some(run));
+        Ok(())
+    }
+
+    async fn ask_person(&self, request: String) -> Result<()> {
+        let (answers, mut answer) = mpsc::channel(1);
+        self.change(|state| state.access.ask(Question { request: request.clone(), reason: self.reason(), answers }))?;
+        let _asking = Asking(self);
+        let Ok(Some(is_allowed)) = tokio::time::timeout(ANSWER_PATIENCE, answer.recv()).await else {
+            let message =
+                format!("The person did not answer the request to {request}. Nothing was done; ask them first.");
+            return Err(not_allowed(message));
+        };
+        let person = Self { actor: Actor::Person, core: self.core.clone() };
+        person.did(format!("{} the AI's wish to {request}", if is_allowed { "allowed" } else { "denied" }));
+        if !is_allowed {
+            return Err(not_allowed(format!("The person denied the request to {request}. Nothing was done.")));
+        }
+        Ok(())
+    }
+
+    pub fn pause_ai(&self, is_paused: bool) {
+        self.change(|state| state.access.pause_ai(is_paused));
+        self.did(if is_paused { "paused the AI" } else { "resumed the AI" });
+    }
+
+    pub fn set_level(&self, level: Level) {
+        let in_force = self.change(|state| {
+            state.access.set_level(level);
+            state.access.level
+        });
+        self.did(format!("set the AI's level to {}", in_force.name()));
+        if in_force < level {
+            self.warn(format!(
+                "This is a production system: only allow = \"{}\" in its profile permits more.",
+                level.name()
+            ));
+        }
+    }
+}

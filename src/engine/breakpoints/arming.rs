@@ -1,0 +1,166 @@
+//! Telling SAP the wanted breakpoints: the user's set catches new runs, and each attached run has a set of its own.
+
+use std::sync::Arc;
+
+use tokio::sync::{Mutex, MutexGuard};
+
+use super::ArmedSet;
+use super::list::MAX_ARMED;
+use crate::adt::breakpoints::{Options, Row, Scope};
+use crate::adt::{self, Connection, Identity, Lane, Session};
+use crate::engine::{Engine, Error, ListenerStatus, Result, SourceUri};
+
+/// The set that catches new runs. Its lock keeps two changes of it apart.
+pub struct UserSet(Mutex<LockedUserSet>);
+
+pub struct LockedUserSet {
+    session: Session,
+    set: ArmedSet,
+    /// Lines that stop a run started here just long enough to arm its statement breakpoints.
+    entry_lines: Vec<(SourceUri, u32)>,
+    /// The next request is to replace only the breakpoints of this object.
+    next_only_within: Option<SourceUri>,
+}
+
+impl UserSet {
+    pub fn new(connection: &Arc<Connection>) -> Self {
+        let session = Session::new(connection, Lane::Stateful);
+        Self(
+            LockedUserSet { session, set: ArmedSet::default(), entry_lines: Vec::new(), next_only_within: None }.into(),
+        )
+    }
+
+    /// Nothing is armed while the guard lives.
+    pub async fn lock(&self) -> MutexGuard<'_, LockedUserSet> {
+        self.0.lock().await
+    }
+
+    /// Has the set sent anew, because SAP may have lost it or another IDE replaced it.
+    pub async fn doubt(&self) {
+        self.lock().await.set.doubt();
+    }
+
+    /// Has the set sent anew, for all objects or for one.
+    pub async fn replace_next(&self, only_within: Option<SourceUri>) {
+        let mut locked = self.lock().await;
+        locked.set.doubt();
+        locked.next_only_within = only_within;
+    }
+
+    /// Tells whether there were any before.
+    pub async fn set_entry_lines(&self, lines: Vec<(SourceUri, u32)>) -> bool {
+        !std::mem::replace(&mut self.lock().await.entry_lines, lines).is_empty()
+    }
+
+    pub async fn close(&self) -> adt::Result<()> {
+        self.lock().await.session.close().await
+    }
+}
+
+impl LockedUserSet {
+    /// Under which name a set has been sent, if one has.
+    pub fn identity(&self) -> Option<Identity> {
+        self.set.options().map(|options| options.identity.clone())
+    }
+
+    /// Empties the user's whole set, whoever has armed it.
+    pub async fn clear(&mut self) -> adt::Result<()> {
+        match self.set.options().cloned() {
+            Some(options) => self.set.clear(&self.session, options).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Deletes our rows by their ids.
+    pub async fn withdraw(&mut self) -> adt::Result<()> {
+        self.set.withdraw(&self.session).await
+    }
+
+    /// For when nothing of ours is left in it.
+    pub fn forget(&mut self) {
+        self.set = ArmedSet::default();
+    }
+}
+
+impl Engine {
+    pub(in crate::engine) fn arming_options(&self, scope: Scope) -> Options {
+        self.read(|state| Options {
+            scope,
+            identity: state.listener.identity().clone(),
+            system_debugging: state.listener.settings().system_debugging,
+            deactivated: state.breakpoints.is_deactivated(),
+            only_within: None,
+        })
+    }
+
+    pub(in crate::engine) async fn sync_if_armed(&self) -> Result<()> {
+        let is_armed = self.core.user_set.lock().await.identity().is_some();
+        if is_armed || self.read(|state| !state.runs.is_empty()) { self.sync().await } else { Ok(()) }
+    }
+
+    /// While a run is held the user's set waits, because changing it can detach the run. It does not wait for a run that
+    /// is away on a long move, which may never come back.
+    pub(in crate::engine) async fn sync(&self) -> Result<()> {
+        self.await_short_moves().await;
+        self.arm_stopped_runs().await?;
+        let mut user_set = self.core.user_set.lock().await;
+        let away = self.runs_away().len();
+        let has_to_wait = self.read(|state| {
+            state.runs.attached() > away || matches!(state.listener.status(), ListenerStatus::Conflict(_))
+        });
+        if has_to_wait {
+            return Ok(());
+        }
+        if self.core.closing.is_cancelled() {
+            return Err(Error::closing());
+        }
+        self.note_presence();
+        let LockedUserSet { session, set, entry_lines, next_only_within } = &mut *user_set;
+        let mut options = self.arming_options(Scope::External);
+        let mut rows = self.change(|state| state.breakpoints.rows_to_arm(Scope::External));
+        if let Some(object) = next_only_within.take() {
+            rows.retain(|row| {
+                row.uri.as_deref().and_then(SourceUri::parse).is_some_and(|uri| uri.object_uri() == object.object_uri())
+            });
+            options.only_within = Some(object.object_uri().into());
+        }
+        add_entry_lines(&mut rows, entry_lines);
+        self.arm(session, set, options, &rows).await?;
+        if away > 0 {
+            self.warn("The breakpoints are armed for new runs. The run that is moving gets them at its next stop.");
+        }
+        Ok(())
+    }
+
+    /// Brings the set of the run that `session` is attached to up to date.
+    pub(in crate::engine) async fn arm_run(&self, session: &Session, set: &mut ArmedSet) -> adt::Result<()> {
+        let rows = self.change(|state| state.breakpoints.rows_to_arm(Scope::Debugger));
+        // A run starts with a copy of the user's set, so it is emptied even if nothing was sent to it.
+        if rows.is_empty() && set.is_known_empty() {
+            return Ok(());
+        }
+        self.arm(session, set, self.arming_options(Scope::Debugger), &rows).await
+    }
+
+    async fn arm(&self, session: &Session, set: &mut ArmedSet, options: Options, rows: &[Row]) -> adt::Result<()> {
+        let answers = loop {
+            let answers = set.send(session, options.clone(), self.spelled_rows(rows).await).await?;
+            if !self.learn_spellings(rows, &answers) {
+                break answers;
+            }
+        };
+        for refusal in self.change(|state| state.breakpoints.confirm(options.scope, rows, &answers)) {
+            self.warn(refusal);
+        }
+        Ok(())
+    }
+}
+
+fn add_entry_lines(rows: &mut Vec<Row>, entry_lines: &[(SourceUri, u32)]) {
+    for (index, (source, line)) in entry_lines.iter().enumerate() {
+        let uri = Some(source.at(*line));
+        if rows.len() < MAX_ARMED && rows.iter().all(|row| row.uri != uri) {
+            rows.push(Row { kind: "line".into(), client_id: format!("abapdbg-entry-{index}"), uri, ..Row::default() });
+        }
+    }
+}

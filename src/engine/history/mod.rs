@@ -1,0 +1,13 @@
+//! Every stop is kept with what was read there anyway, so that one can look back without running again.
+
+mod file;
+mod log;
+mod queries;
+mod reader;
+mod store;
+mod writer;
+
+pub use log::{Log, LogLine};
+pub use queries::OutlineRow;
+pub use reader::Loaded;
+pub use store::{History, Past, Recording};

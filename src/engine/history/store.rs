@@ -1,0 +1,190 @@
+//! The stops of the last runs, within a limit of memory.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use crate::engine::run::POST_MORTEM_PATIENCE;
+use crate::engine::{Engine, Error, Kind, Reason, Result, RunId, Source, SourceUri, Stop, StopId};
+
+const MAX_RUNS: usize = 10;
+/// Beyond this the oldest stops are forgotten.
+const MAX_BYTES: usize = 48 << 20;
+/// A dump that comes later after a run has ended is taken for that of another run.
+const MAX_POST_MORTEM_DELAY: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Default)]
+pub struct Recording {
+    pub run: RunId,
+    pub title: String,
+    pub stops: VecDeque<Arc<Stop>>,
+    /// How many stops before the first have been forgotten.
+    pub forgotten: usize,
+    /// As they were during the run. `None` for one that has not been fetched.
+    pub(super) sources: HashMap<SourceUri, Option<Arc<Source>>>,
+    /// `None` for a recording from a file.
+    pub(super) source_epoch: Option<u64>,
+    /// What the stops take. Each is charged for what it does not share with the one before it, and the first for all.
+    pub(super) stop_bytes: usize,
+}
+
+/// The recording with the latest stop is last.
+#[derive(Default)]
+pub struct History(Mutex<VecDeque<Recording>>);
+
+/// A stop that has been kept, and its place in its run.
+#[derive(Clone)]
+pub struct Past {
+    pub stop: Arc<Stop>,
+    pub run: RunId,
+    pub index: usize,
+    pub count: usize,
+}
+
+impl Recording {
+    pub fn index_of(&self, stop: StopId) -> Option<usize> {
+        self.stops.binary_search_by_key(&stop, |known| known.id).ok()
+    }
+
+    pub fn past(&self, index: usize) -> Option<Past> {
+        Some(Past { stop: self.stops.get(index)?.clone(), run: self.run, index, count: self.stops.len() })
+    }
+
+    pub fn source(&self, uri: &SourceUri) -> Option<Arc<Source>> {
+        self.sources.get(uri)?.clone()
+    }
+
+    /// The main source of the object with this name, if a stop is in it.
+    pub(in crate::engine) fn object_named(&self, name: &str) -> Option<SourceUri> {
+        self.sources.keys().find(|uri| uri.name() == name)?.with_include("main")
+    }
+
+    fn bytes(&self) -> usize {
+        self.stop_bytes + self.sources.values().flatten().map(|source| source.text.len()).sum::<usize>()
+    }
+
+    /// Adds the stop, or replaces it if more has been read there since.
+    fn keep(&mut self, stop: Arc<Stop>) {
+        let replaced = self.stops.pop_back_if(|last| last.id == stop.id);
+        let previous = self.stops.back().map(Arc::as_ref);
+        self.stop_bytes += stop.bytes_beyond(previous);
+        self.stop_bytes -= replaced.map_or(0, |replaced| replaced.bytes_beyond(previous));
+        self.stops.push_back(stop);
+    }
+
+    /// What the first stop shares with the second stays, and is charged to that one from now on.
+    fn forget_first(&mut self) {
+        let Some(first) = self.stops.pop_front() else { return };
+        if let Some(second) = self.stops.front() {
+            self.stop_bytes += second.bytes_beyond(None);
+            self.stop_bytes -= second.bytes_beyond(Some(&first));
+        }
+        self.stop_bytes -= first.bytes_beyond(None);
+        self.forgotten += 1;
+    }
+}
+
+impl History {
+    pub(super) fn add_recording(&self, recording: Recording) {
+        self.0.lock().push_back(recording);
+    }
+}
+
+/// The latest stop always stays.
+fn forget_oldest(recordings: &mut VecDeque<Recording>) {
+    if recordings.len() > MAX_RUNS {
+        recordings.pop_front();
+    }
+    while recordings.iter().map(Recording::bytes).sum::<usize>() > MAX_BYTES {
+        if recordings.len() == 1 && recordings[0].stops.len() == 1 {
+            return;
+        }
+        recordings[0].forget_first();
+        recordings.pop_front_if(|oldest| oldest.stops.is_empty());
+    }
+}
+
+impl Engine {
+    /// Adds the stop, or replaces it if more has been read there since.
+    pub(in crate::engine) fn record(&self, run: RunId, stop: &Arc<Stop>) {
+        let epoch = self.read(|state| state.sources.epoch());
+        let launch = self
+            .read(|state| if state.launch.is_awaited() { state.launch.last().map(ToString::to_string) } else { None });
+        let mut recordings = self.core.history.0.lock();
+        let index = recordings.iter().position(|known| known.run == run);
+        let mut recording = index.and_then(|index| recordings.remove(index)).unwrap_or_else(|| {
+            // The keys and the query of an OData call are values.
+            let title =
+                launch.as_deref().and_then(|launch| launch.split(['?', '(']).next()).unwrap_or(stop.top().object());
+            Recording { run, title: title.into(), source_epoch: Some(epoch), ..Recording::default() }
+        });
+        for (index, frame) in stop.frames.iter().enumerate() {
+            if let Some(uri) = &frame.source
+                && (index == 0 || !frame.is_system)
+                && recording.source(uri).is_none()
+            {
+                recording.sources.insert(uri.clone(), self.source_of_epoch(uri, epoch));
+            }
+        }
+        recording.keep(stop.clone());
+        recordings.push_back(recording);
+        forget_oldest(&mut recordings);
+    }
+
+    /// SAP reports a dump as a run of its own. The stops that led to it, and their log, become that run's.
+    pub(in crate::engine) async fn hand_over_to_post_mortem(&self, run: RunId, dump: &Stop) {
+        self.wait_until(POST_MORTEM_PATIENCE, |state| state.runs.iter().all(|held| !held.is_moving)).await;
+        let (ended, epoch) = self.read(|state| (state.runs.last_ended(), state.sources.epoch()));
+        let Some((ended, _)) = ended.filter(|(_, at)| at.elapsed() < MAX_POST_MORTEM_DELAY) else { return };
+        let entry = |stop: &Stop| {
+            let outermost = stop.frames.iter().rfind(|frame| !frame.is_system);
+            outermost.map(|frame| (frame.program.clone(), frame.procedure.clone()))
+        };
+        let leads_there = |last: &Arc<Stop>| last.reason != Reason::Dump && entry(last) == entry(dump);
+        let mut recordings = self.core.history.0.lock();
+        let lead_up =
+            recordings.iter_mut().find(|known| known.run == ended && known.stops.back().is_some_and(leads_there));
+        let Some(lead_up) = lead_up else { return };
+        lead_up.run = run;
+        lead_up.source_epoch = Some(epoch);
+        drop(recordings);
+        self.change(|state| state.log.hand_over(ended, run));
+    }
+
+    /// Whether the output and the test results at hand are those of this run.
+    pub fn is_latest_run(&self, run: RunId) -> bool {
+        let launch_epoch = self.read(|state| state.launch.epoch());
+        let is_since_launch = |latest: &Recording| latest.source_epoch.is_none_or(|epoch| epoch >= launch_epoch);
+        self.recordings(|all| all.back().is_some_and(|latest| latest.run == run && is_since_launch(latest)))
+    }
+
+    /// Gives a source that has just been fetched to the recordings of its epoch that lack it.
+    pub(in crate::engine) fn record_source(&self, source: &Arc<Source>, epoch: u64) {
+        for recording in self.core.history.0.lock().iter_mut().filter(|known| known.source_epoch == Some(epoch)) {
+            if let Some(slot) = recording.sources.get_mut(&source.uri) {
+                slot.get_or_insert(source.clone());
+            }
+        }
+    }
+
+    /// The oldest first.
+    pub fn recordings<T>(&self, read: impl FnOnce(&VecDeque<Recording>) -> T) -> T {
+        read(&self.core.history.0.lock())
+    }
+
+    /// With no run named, the one that is shown, or else the latest.
+    pub fn recording<T>(&self, run: Option<RunId>, read: impl FnOnce(&Recording) -> T) -> Result<T> {
+        let run = run.or(self.read(|state| state.run().map(|run| run.id)));
+        let found = self.recordings(|all| all.iter().rfind(|known| run.is_none_or(|run| known.run == run)).map(read));
+        found.ok_or_else(|| Error::new(Kind::NotFound, "No stop has been kept yet. Stop a run first."))
+    }
+
+    pub fn past(&self, stop: StopId) -> Result<Past> {
+        let found = self.recordings(|all| all.iter().find_map(|recording| recording.past(recording.index_of(stop)?)));
+        found.ok_or_else(|| {
+            Error::new(Kind::NotFound, format!("Stop {stop} is not in the history. List the stops that are."))
+        })
+    }
+}

@@ -1,0 +1,223 @@
+//! Starting and ending the listener, together with the user's breakpoint set.
+
+use std::fs::File;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tokio::sync::Mutex;
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::adt::{self, Connection, ErrorKind, Identity, Lane, Session, listener};
+use crate::config::Level;
+use crate::engine::retry::back_off;
+use crate::engine::saved::fresh_id;
+use crate::engine::{Engine, ListenerStatus, Result};
+
+/// A poll does not say when it is registered. Other clients wait this long; we ask, for at most as long.
+const REGISTRATION_PATIENCE: Duration = Duration::from_millis(1500);
+
+/// The polls, and what SAP has registered for them. Its lock is taken before that of the user's set.
+pub struct Polling {
+    session: Arc<Session>,
+    registration: Mutex<Registration>,
+}
+
+#[derive(Default)]
+struct Registration {
+    task: Option<AbortOnDropHandle<()>>,
+    /// Under whose name a poll has been sent. The registration outlives the poll.
+    identity: Option<Identity>,
+    /// Whether SAP has been seen to have it.
+    is_proven: bool,
+    /// This file is locked by the one instance on this machine that uses the saved IDE id.
+    claim: Option<File>,
+}
+
+impl Polling {
+    pub fn new(connection: &Arc<Connection>) -> Self {
+        Self { session: Session::new(connection, Lane::Stateless).into(), registration: Mutex::default() }
+    }
+
+    pub async fn close(&self) -> adt::Result<()> {
+        let _no_start_meanwhile = self.registration.lock().await;
+        self.session.close().await
+    }
+
+    /// For after a broken poll. Whoever holds the lock is starting or ending the listener anyway.
+    pub(super) fn doubt(&self) {
+        if let Ok(mut registration) = self.registration.try_lock() {
+            registration.is_proven = false;
+        }
+    }
+}
+
+impl Engine {
+    /// Arms the breakpoints and listens. Fails as `Conflict` if another debugger listens, unless it is to `take_over`.
+    pub async fn listen(&self, take_over: bool) -> Result<()> {
+        self.require(Level::Drive, "listen for runs")?;
+        if take_over {
+            self.permit_change("take over listening from another debugger".into()).await?;
+        }
+        if !self.read(|state| state.listener.is_on()) {
+            self.did(if take_over { "took over listening" } else { "started listening" });
+        }
+        self.forget_ending();
+        self.owned(|engine| async move { engine.engage(take_over).await }).await
+    }
+
+    pub async fn stop_listening(&self) -> Result<()> {
+        self.require(Level::Drive, "stop listening")?;
+        self.did("stopped listening");
+        self.owned(|engine| async move {
+            let mut outcome = Ok(());
+            // Changing the user's set under an attached run can detach it, so that waits for the run's end.
+            if engine.read(|state| state.runs.is_any_attached()) {
+                engine.core.polling.registration.lock().await.task = None;
+                engine.change(|state| state.listener.switch_off(true));
+            } else {
+                outcome = engine.disengage().await;
+            }
+            engine.forget_ending();
+            Ok(outcome?)
+        })
+        .await
+    }
+
+    /// Also deletes a listener that an earlier process has left under this identity.
+    pub async fn delete_listener(&self) -> Result<()> {
+        self.require(Level::Drive, "stop listening")?;
+        let identity = self.read(|state| state.listener.identity().clone());
+        self.core.polling.registration.lock().await.identity = Some(identity);
+        self.stop_listening().await
+    }
+
+    /// Tells the system what had to wait for the end of a run.
+    pub(in crate::engine) async fn catch_up_after_run(&self) -> Result<()> {
+        if self.core.closing.is_cancelled() {
+            return Ok(());
+        }
+        if self.read(|state| state.listener.is_disengage_due && !state.runs.is_any_attached()) {
+            return Ok(self.disengage().await?);
+        }
+        self.sync_if_armed().await
+    }
+
+    /// Arms the breakpoints, and listens unless it does already.
+    pub(in crate::engine) async fn engage(&self, take_over: bool) -> Result<()> {
+        let polling = &self.core.polling;
+        let mut registration = polling.registration.lock().await;
+        if self.read(|state| state.listener.is_on()) {
+            drop(registration);
+            self.relocate_breakpoints().await;
+            return self.sync().await;
+        }
+        self.claim_ide_id(&mut registration);
+        self.clear_leftovers(true).await;
+        self.change(|state| state.listener.start());
+        let identity = self.read(|state| state.listener.identity().clone());
+        // The first stop needs to know whether the system has batches.
+        let engine = self.clone();
+        tokio::spawn(async move { engine.has_resource("/debugger/batch").await });
+        // A logon that fails here fails again with the first poll, which reports it.
+        let (checked, (), _) = tokio::join!(
+            self.check_conflict(&identity, take_over),
+            self.relocate_breakpoints(),
+            polling.session.open()
+        );
+        // Arming replaces the other debugger's breakpoints, so the check comes first.
+        let armed = async {
+            checked?;
+            self.core.user_set.doubt().await;
+            self.sync().await
+        };
+        if let Err(error) = armed.await {
+            self.change(|state| state.listener.fail(error.clone()));
+            return Err(error);
+        }
+        self.change(|state| state.listener.listen());
+        registration.identity = Some(identity.clone());
+        registration.is_proven = false;
+        let polls = self.clone().poll(polling.session.clone(), identity, take_over);
+        registration.task = Some(AbortOnDropHandle::new(tokio::spawn(polls)));
+        Ok(())
+    }
+
+    async fn check_conflict(&self, identity: &Identity, take_over: bool) -> adt::Result<()> {
+        if take_over {
+            return Ok(());
+        }
+        self.core.control.call(listener::check_conflict(identity).if_not_found(())).await
+    }
+
+    /// SAP tells debuggers apart by IDE id alone. With the same one, two instances would steal each other's runs.
+    fn claim_ide_id(&self, registration: &mut Registration) {
+        if registration.claim.is_some() {
+            return;
+        }
+        let Ok(file) = self.store().lock_file("listener") else { return };
+        if file.try_lock().is_ok() {
+            registration.claim = Some(file);
+        } else if self.read(|state| state.listener.has_saved_ide_id) {
+            self.change(|state| {
+                let identity = Identity { ide_id: fresh_id(), ..state.listener.identity().clone() };
+                state.listener.change_identity(identity);
+            });
+        }
+    }
+
+    /// A run that starts before the listener is registered would not stop.
+    pub(in crate::engine) async fn await_registration(&self) {
+        let mut registration = self.core.polling.registration.lock().await;
+        let (Some(identity), false) = (registration.identity.clone(), registration.is_proven) else { return };
+        let started = Instant::now();
+        for pause in back_off() {
+            let is_registered = self.core.control.call(listener::is_registered(&identity)).await;
+            if is_registered.unwrap_or_else(|error| !error.is_passing()) || started.elapsed() > REGISTRATION_PATIENCE {
+                break;
+            }
+            tokio::time::sleep(pause / 5).await;
+        }
+        registration.is_proven = true;
+    }
+
+    /// Takes our breakpoints and our listener off the system.
+    pub(in crate::engine) async fn disengage(&self) -> adt::Result<()> {
+        let mut registration = self.core.polling.registration.lock().await;
+        registration.task = None;
+        let status = self.change(|state| {
+            state.breakpoints.unarm();
+            state.listener.switch_off(false)
+        });
+        let mut user_set = self.core.user_set.lock().await;
+        let Some(identity) = registration.identity.clone().or(user_set.identity()) else { return Ok(()) };
+        // Deleting ends whichever listener the user has, so it must still be ours.
+        let check = self.core.control.call(listener::check_conflict(&identity)).await;
+        if matches!(status, ListenerStatus::Conflict(_)) || check.is_err_and(|error| error.kind == ErrorKind::Conflict)
+        {
+            user_set.withdraw().await?;
+        } else {
+            user_set.clear().await?;
+            if registration.identity.is_some() {
+                // Deleting the listener drops the rows too.
+                for call in listener::delete(&identity) {
+                    self.core.control.call(call).await?;
+                }
+            } else {
+                // A release that only adds still has the rows.
+                user_set.withdraw().await?;
+            }
+        }
+        user_set.forget();
+        registration.identity = None;
+        self.core.presence.remove();
+        Ok(())
+    }
+
+    /// So that no new run is caught while the held ones are being released.
+    pub(in crate::engine) fn stop_polling(&self) {
+        // Whoever holds the lock is followed by `disengage`, which ends the polls too.
+        if let Ok(mut registration) = self.core.polling.registration.try_lock() {
+            registration.task = None;
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! The runtime errors of the user who is being debugged.
+
+use futures_util::StreamExt;
+use jiff::{SignedDuration, Timestamp};
+use tokio::sync::oneshot;
+
+use crate::adt::dumps::{self, Feed};
+use crate::adt::listener::Hit;
+use crate::engine::fallbacks::Feature;
+use crate::engine::typed;
+use crate::engine::{Dump, Engine, Error, Kind, Place, Result};
+
+/// A dump that is older when the feed is read has not ended the run that has just failed.
+const MAX_AGE: SignedDuration = SignedDuration::from_secs(30);
+const PARALLEL_REQUESTS: usize = 4;
+/// This many more dumps are asked for than are wanted, since some may be of other clients.
+const SPARE_DUMPS: usize = 10;
+/// How far back a dump is looked for in the feed, on a release that has nothing else.
+const SEARCHED_DUMPS: usize = 50;
+
+/// The id of the newest dump at some moment. `None` if there was none.
+pub struct DumpMark(Option<String>);
+
+impl Engine {
+    async fn dump_feed(&self, max: usize) -> Result<Feed> {
+        let (user, client) = self.read(|state| (state.listener.identity().user.clone(), state.system.client.clone()));
+        let mut feed = self.core.control.call(dumps::feed(&user, max + SPARE_DUMPS)).await?;
+        feed.dumps.retain(|dump| client.is_empty() || dump.client().is_none_or(|own| own == client));
+        feed.dumps.truncate(max);
+        Ok(feed)
+    }
+
+    /// Old releases have no more than what the feed says.
+    async fn detailed(&self, dump: Dump) -> Dump {
+        self.core.control.call(dumps::detail(dump.clone())).await.unwrap_or(dump)
+    }
+
+    /// Newest first. The feed has no positions, so each dump takes a request.
+    pub async fn dumps(&self, max: usize) -> Result<Vec<Dump>> {
+        let detailed = futures_util::stream::iter(self.dump_feed(max).await?.dumps).map(|dump| self.detailed(dump));
+        Ok(detailed.buffered(PARALLEL_REQUESTS).collect().await)
+    }
+
+    /// With the whole text, as transaction ST22 shows it, or else with the feed's summary.
+    pub async fn dump(&self, id: &str) -> Result<(Dump, String)> {
+        let id = dumps::id_in(&typed("dump id", id, 400)?);
+        let control = &self.core.control;
+        let known = Dump { id: id.clone(), ..Dump::default() };
+        match tokio::try_join!(control.call(dumps::detail(known)), control.call(dumps::formatted(&id))) {
+            Err(error) if error.is_refusal() => {
+                let dump = self.listed_dump(&id).await?.ok_or_else(|| {
+                    Error::new(Kind::NotFound, format!("SAP has no recent dump of this id. List the dumps. {error}"))
+                })?;
+                let text =
+                    format!("{}\n\nThis system gives only a summary. Transaction ST22 has the rest.", dump.summary);
+                Ok((dump, text))
+            }
+            outcome => Ok(outcome?),
+        }
+    }
+
+    async fn listed_dump(&self, id: &str) -> Result<Option<Dump>> {
+        Ok(self.dump_feed(SEARCHED_DUMPS).await?.dumps.into_iter().find(|dump| dump.id.trim() == id.trim()))
+    }
+
+    /// The dump of a post-mortem that stands at `place`, as far as it can be found.
+    pub(in crate::engine) async fn dump_of(&self, hit: &Hit, place: Option<Place>) -> Dump {
+        let bare = Dump { id: dumps::id_in(&hit.dump_uri), error: "Runtime error".into(), ..Dump::default() };
+        let found = if bare.id.is_empty() {
+            self.new_dump(None).await
+        } else {
+            match self.core.control.call(dumps::detail(bare.clone())).await {
+                Ok(dump) => Some(dump),
+                Err(_) => self.listed_dump(&bare.id).await.unwrap_or_default(),
+            }
+        };
+        let dump = found.unwrap_or(bare);
+        Dump { place: place.or(dump.place.clone()), ..dump }
+    }
+
+    /// Asks for the newest dump in the background. A run does not wait for the answer.
+    pub(in crate::engine) fn mark_dumps(&self) -> oneshot::Receiver<DumpMark> {
+        let (sender, receiver) = oneshot::channel();
+        if !self.avoids(Feature::DumpFeed) {
+            self.in_background(|engine| async move {
+                match engine.dump_feed(1).await {
+                    Ok(feed) => drop(sender.send(DumpMark(feed.dumps.into_iter().next().map(|dump| dump.id)))),
+                    Err(error) if error.is_refusal() => engine.avoid_quietly(Feature::DumpFeed, error),
+                    // Without a mark, the feed's clock decides.
+                    Err(_) => {}
+                }
+            });
+        }
+        receiver
+    }
+
+    /// The dump that has come since `mark`, or with no mark the one that the feed's own clock calls recent. This
+    /// machine's clock plays no part: the feed's can be an hour off.
+    pub(in crate::engine) async fn new_dump(&self, mark: Option<&DumpMark>) -> Option<Dump> {
+        let Feed { time, dumps } = self.dump_feed(1).await.ok()?;
+        let newest = dumps.into_iter().next()?;
+        let is_recent = match mark {
+            Some(DumpMark(earlier)) => earlier.as_ref() != Some(&newest.id),
+            None => time.parse().unwrap_or(Timestamp::now()).duration_since(newest.time.parse().ok()?) < MAX_AGE,
+        };
+        let is_new = is_recent && self.read(|state| state.launch.earlier_dump() != Some(&newest.id));
+        if is_new { Some(self.detailed(newest).await) } else { None }
+    }
+}

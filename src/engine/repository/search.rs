@@ -1,0 +1,127 @@
+//! Finding objects, and methods in them.
+
+use std::sync::Arc;
+
+use super::Source;
+use crate::abap::outline::Procedure;
+use crate::adt::repository::{self, Metadata, Method};
+use crate::engine::{Engine, Error, Kind, Object, ObjectKind, Result, SourceUri, typed};
+
+const MAX_NAME_CHARACTERS: usize = 300;
+const MAX_LISTED_METHODS: usize = 100;
+
+/// A method as people name it: by itself, or as `CLASS=>METHOD`.
+pub struct MethodName {
+    pub class: Option<String>,
+    pub method: String,
+}
+
+impl MethodName {
+    pub fn parse(text: &str) -> Self {
+        let text = text.trim().to_uppercase().replace("->", "=>");
+        match text.split_once("=>") {
+            Some((class, method)) => Self { class: Some(class.into()), method: method.into() },
+            None => Self { class: None, method: text },
+        }
+    }
+}
+
+impl Engine {
+    /// A text with no `*` finds the names that start with it.
+    pub async fn search(&self, text: &str, kind: Option<&str>, max: usize) -> Result<Vec<Object>> {
+        let text = typed("search text", text, MAX_NAME_CHARACTERS)?.to_uppercase();
+        let pattern = if text.contains('*') { text } else { format!("{text}*") };
+        let kind = kind.map(|kind| kind.trim().to_uppercase());
+        let kind = kind.as_deref().filter(|kind| !kind.is_empty()).map(|kind| match kind {
+            "CLASS" => "CLAS",
+            "INTERFACE" => "INTF",
+            "PROGRAM" | "REPORT" => "PROG",
+            "FUNCTION" | "FUNC" => "FUGR/FF",
+            "PACKAGE" => "DEVC",
+            kind => kind,
+        });
+        Ok(self.core.control.call(repository::search(&pattern, kind, max)).await?)
+    }
+
+    /// `object` is a name in any letter case, or an ADT URI.
+    pub async fn resolve(&self, object: &str, include: Option<&str>) -> Result<SourceUri> {
+        let name = typed("object name", object, MAX_NAME_CHARACTERS)?.to_uppercase();
+        let known = SourceUri::parse(&name).or_else(|| self.core.repository.names.lock().get(&name).cloned());
+        let known = known.or_else(|| self.recording(None, |recording| recording.object_named(&name)).ok()?);
+        let source = match known {
+            Some(source) => source,
+            None => self.find_by_name(name).await?,
+        };
+        let Some(include) = include.filter(|include| !include.trim().is_empty()) else { return Ok(source) };
+        source.with_include(include).ok_or_else(|| {
+            let known = if source.kind() == ObjectKind::Class { SourceUri::INCLUDES.join(", ") } else { "main".into() };
+            Error::invalid(format!("{} has no include `{include}`. Choose from: {known}.", source.name()))
+        })
+    }
+
+    /// Names repeat across types, and only some types have source.
+    async fn find_by_name(&self, name: String) -> Result<SourceUri> {
+        if name.starts_with("/SAP/BC/") {
+            return Err(Error::invalid(
+                "That URI is not one of a source. Add /source/main, or give the object's name.",
+            ));
+        }
+        let found = self.core.control.call(repository::search(&name, None, 50)).await?;
+        let exact = found.iter().filter(|object| object.name.eq_ignore_ascii_case(&name));
+        if let Some(source) = exact.clone().filter_map(Object::source).min_by_key(|source| source.kind() as u8) {
+            self.core.repository.names.lock().insert(name, source.clone());
+            return Ok(source);
+        }
+        if let Some(object) = exact.into_iter().next() {
+            return Err(Error::new(
+                Kind::NotFound,
+                format!("{name} is of type {}, which has no ABAP source.", object.kind),
+            ));
+        }
+        let start: String = name.chars().take(name.chars().count() * 2 / 3 + 1).collect();
+        let similar = self.search(&start, None, 20).await.unwrap_or_default();
+        let similar: Vec<_> = similar
+            .iter()
+            .filter(|object| object.source().is_some())
+            .take(3)
+            .map(|object| object.name.as_str())
+            .collect();
+        let advice = if similar.is_empty() {
+            "Check the name, or search with *.".into()
+        } else {
+            format!("Did you mean {}?", similar.join(" or "))
+        };
+        Err(Error::new(Kind::NotFound, format!("There is no object {name} on this system. {advice}")))
+    }
+
+    pub async fn members(&self, kind: &str, name: &str) -> Result<Vec<Object>> {
+        Ok(self.core.control.call(repository::members(kind, name)).await?)
+    }
+
+    pub async fn metadata(&self, source: &SourceUri) -> Result<Metadata> {
+        Ok(self.core.control.call(repository::metadata(source)).await?)
+    }
+
+    pub async fn methods(&self, class: &SourceUri) -> Result<Vec<Method>> {
+        Ok(self.core.control.call(repository::methods(class)).await?)
+    }
+
+    /// The method or form of this name in the first of these sources that has one.
+    pub async fn find_method(&self, uris: &[SourceUri], name: &str) -> Result<(Arc<Source>, Procedure)> {
+        let MethodName { class, method } = MethodName::parse(name);
+        let mut known = Vec::new();
+        for uri in uris {
+            let source = self.source(uri).await?;
+            if let Some(found) = source.procedure(class.as_deref(), &method).cloned() {
+                return Ok((source, found));
+            }
+            known.extend(source.procedures.iter().map(|procedure| procedure.name.clone()));
+        }
+        let more = if known.len() > MAX_LISTED_METHODS { "…" } else { "." };
+        known.truncate(MAX_LISTED_METHODS);
+        Err(Error::new(
+            Kind::NotFound,
+            format!("There is no method {method} there. It has: {}{more}", known.join(", ")),
+        ))
+    }
+}

@@ -1,0 +1,43 @@
+//! Sending a run's requests in one round trip, or one by one on a system that takes no batches.
+
+use super::RunSession;
+use crate::adt::batch::{Answers, Batch};
+use crate::adt::{self, ErrorKind};
+use crate::engine::fallbacks::Feature;
+
+impl RunSession {
+    /// A batch that only reads is sent again, one by one, if it fails. One that holds a step never is.
+    pub(super) async fn send_batch(&mut self, batch: Batch) -> Answers {
+        let session = self.http.clone();
+        if !self.has_batch || batch.len() < 2 {
+            return batch.send_one_by_one(&session).await;
+        }
+        let answers = batch.send_at_once(&session).await;
+        match (batch.moves(), &answers.refusal) {
+            (0, _) => {}
+            (_, None) => return answers,
+            (1, Some(refusal)) => {
+                self.stop_batching(refusal);
+                return answers;
+            }
+            (_, Some(refusal)) => {
+                self.engine.avoid(Feature::LongBatches, refusal);
+                return answers;
+            }
+        }
+        // A system may also take the batch, and refuse what is in it.
+        let refused_part =
+            answers.first_failure().filter(|error| error.is_refusal() || error.kind == ErrorKind::NotAttached);
+        let Some(refusal) = answers.refusal.clone().or(refused_part) else { return answers };
+        let answers = batch.send_one_by_one(&session).await;
+        if answers.first_failure().is_none() {
+            self.stop_batching(&refusal);
+        }
+        answers
+    }
+
+    fn stop_batching(&mut self, refusal: &adt::Error) {
+        self.has_batch = false;
+        self.engine.avoid(Feature::Batches, refusal);
+    }
+}

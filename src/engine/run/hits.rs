@@ -1,0 +1,143 @@
+//! Why a run has stopped, and whether that stop counts.
+
+use futures_util::future::join_all;
+
+use super::reading::StopData;
+use super::{Reason, RunSession, Stop};
+use crate::abap::statement;
+use crate::abap::value::readable;
+use crate::adt::debuggee::{Exception, Reached, StopAnswer};
+use crate::adt::watchpoints::{self, Watchpoint};
+use crate::engine::breakpoints::Hit;
+use crate::engine::{Breakpoint, Change, LogLine, Target};
+
+#[derive(PartialEq)]
+pub enum HitOutcome {
+    Stop,
+    /// Only breakpoints were hit that are not to stop now.
+    GoOn,
+    NoBreakpoint,
+}
+
+impl RunSession {
+    /// Counts the hits that SAP reports, and writes the lines of logpoints.
+    pub(super) async fn stop_from(&mut self, answer: StopAnswer, data: StopData) -> (Stop, HitOutcome) {
+        let frames = join_all(data.stack.iter().enumerate().map(|(index, entry)| self.frame(entry, index == 0))).await;
+        self.stack = data.stack;
+        let mut stop = Stop { frames, values: [(0, data.values.into())].into(), ..Stop::default() };
+        self.many_globals.note(&stop);
+
+        let has_hits = !answer.breakpoints.is_empty() || !answer.watchpoints.is_empty();
+        // Of several reasons, the last is given.
+        let mut reason = None;
+        for reached in &answer.breakpoints {
+            reason = self.count_hit(reached, &stop).or(reason);
+        }
+        if has_hits {
+            reason = self.statement_at_entry(&stop).or(reason);
+        }
+        for watchpoint in &answer.watchpoints {
+            reason = self.count_watchpoint_hit(watchpoint, &mut stop).await.or(reason);
+        }
+        let outcome = match reason {
+            Some(reason) => {
+                stop.reason = reason;
+                HitOutcome::Stop
+            }
+            None if has_hits => HitOutcome::GoOn,
+            None => HitOutcome::NoBreakpoint,
+        };
+        if let Some(exception) = answer.exception {
+            self.name_exception(exception, &mut stop).await;
+        }
+        if answer.is_non_exclusive && !self.is_non_exclusive {
+            self.is_non_exclusive = true;
+            self.engine.warn("This run is debugged non-exclusively: EVERY STEP COMMITS THE DATABASE.");
+        }
+        self.last_move = answer.verbatim;
+        (stop, outcome)
+    }
+
+    /// The breakpoint may be on a superclass of what was raised.
+    async fn name_exception(&self, exception: Exception, stop: &mut Stop) {
+        let Reason::Exception(class) = &mut stop.reason else { return };
+        *class = exception.class;
+        if let Some(place) = exception.raised_at {
+            stop.raised_at = self.engine.line_of(&place).await.map(|line| (place.source, line));
+        }
+    }
+
+    /// Gives a reason if the hit is to stop the run.
+    fn count_hit(&self, reached: &Reached, stop: &Stop) -> Option<Reason> {
+        let breakpoint = match self.engine.change(|state| state.breakpoints.count_hit(reached, stop.top())) {
+            Hit::Ours(breakpoint) => breakpoint,
+            Hit::Withdrawn => return None,
+            Hit::Foreign => return Some(Reason::Breakpoint(None)),
+        };
+        if reached.has_broken_condition() {
+            return Some(Reason::BrokenCondition(breakpoint.condition.unwrap_or_default()));
+        }
+        let reason = match &breakpoint.target {
+            Target::Exception { .. } => Reason::Exception(breakpoint.target.subject()),
+            Target::Statement { .. } => Reason::Statement(breakpoint.target.subject()),
+            Target::Message { .. } => Reason::Message(breakpoint.target.subject()),
+            Target::Line { .. } | Target::Watch { .. } => Reason::Breakpoint(Some(breakpoint.id)),
+        };
+        self.stops_or_logs(&breakpoint, stop).then_some(reason)
+    }
+
+    /// Tells whether the breakpoint is due. A logpoint writes its line here, and never is.
+    fn stops_or_logs(&self, breakpoint: &Breakpoint, stop: &Stop) -> bool {
+        if breakpoint.hits < breakpoint.hit_count.unwrap_or(0) {
+            return false;
+        }
+        let value = |name: &str| stop.values.get(&0).and_then(|values| Some(values.text(&values.find(name)?)));
+        let Some(text) = breakpoint.log_text(value) else { return true };
+        self.engine.log_line(LogLine { run: self.run, at: stop.top().position(), text });
+        false
+    }
+
+    /// Statement breakpoints are armed only after the first stop, so SAP cannot report one on that very line.
+    fn statement_at_entry(&self, stop: &Stop) -> Option<Reason> {
+        if self.breakpoints.options().is_some() {
+            return None;
+        }
+        let source = self.engine.cached_source(stop.top().source.as_ref()?)?;
+        let line = format!("{} ", source.line(stop.top().line).trim().to_uppercase().replace(['.', ':'], " "));
+        self.engine.read(|state| {
+            for breakpoint in state.breakpoints.iter().filter(|known| known.enabled && known.hit_count.is_none()) {
+                if let Target::Statement { statement } = &breakpoint.target
+                    && line.starts_with(&format!("{statement} "))
+                {
+                    return Some(Reason::Statement(statement.clone()));
+                }
+            }
+            None
+        })
+    }
+
+    /// A hit carries only the new value, so the old one takes a request of its own.
+    async fn count_watchpoint_hit(&self, hit: &Watchpoint, stop: &mut Stop) -> Option<Reason> {
+        if let Some((id, _)) = self.watchpoints.iter().find(|(_, sap_id)| **sap_id == hit.id)
+            && let Some(ours) = self.engine.change(|state| state.breakpoints.count_watchpoint_hit(*id, hit.is_expired))
+            && !self.stops_or_logs(&ours, stop)
+        {
+            return None;
+        }
+        // The stop counts without the old value.
+        let listed = self.http.call(watchpoints::list()).await.unwrap_or_default();
+        let old = listed.iter().find(|known| known.id == hit.id).map_or("?", |known| &known.old_value);
+        if let Some(uri) = &stop.top().source
+            && let Ok(source) = self.engine.source(uri).await
+        {
+            stop.changed_at = statement::before(&source.text, stop.top().line);
+        }
+        let node = stop.values.get(&0).and_then(|values| values.find(&hit.variable));
+        let technical_type = node.as_ref().map_or("", |node| &node.variable.technical_type);
+        Some(Reason::Watchpoint(Change {
+            name: hit.variable.clone(),
+            old: readable(technical_type, old),
+            value: readable(technical_type, &hit.current_value),
+        }))
+    }
+}

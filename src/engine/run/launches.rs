@@ -1,0 +1,186 @@
+//! What can be started from here, and how far the last start has got.
+
+use std::sync::Arc;
+
+use crate::adt::Verbatim;
+use crate::adt::unit::Selection;
+use crate::engine::{Error, ObjectKind, Result, SourceUri, Test, typed};
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Launch {
+    /// A class or a program.
+    Object(SourceUri),
+    /// `only` is the URI of one test.
+    Tests {
+        object: SourceUri,
+        only: Option<String>,
+        selection: Selection,
+    },
+    Http(String),
+}
+
+impl Launch {
+    pub fn object(source: &SourceUri) -> Result<Self> {
+        match source.kind() {
+            ObjectKind::Class | ObjectKind::Program => Ok(Self::Object(source.clone())),
+            _ => Err(Error::invalid(format!(
+                "{} cannot be run by itself. Run a class or a program that uses it.",
+                source.name()
+            ))),
+        }
+    }
+
+    pub fn tests(object: &SourceUri) -> Self {
+        Self::Tests { object: object.clone(), only: None, selection: Selection::HARMLESS }
+    }
+
+    pub fn http(path: &str) -> Result<Self> {
+        let path = typed("path", path, 4_000)?;
+        if !path.starts_with('/') || path.starts_with("//") || path.contains('\\') {
+            return Err(Error::invalid(
+                "Give a path on this system, such as /sap/opu/odata/sap/ZSRV/Orders, and no host.",
+            ));
+        }
+        if ["sap-password", "sap-user", "sap-alias"].iter().any(|name| parameter(&path, name).is_some()) {
+            return Err(Error::invalid(
+                "Leave user and password out: the call is made with your logon, and its path is shown.",
+            ));
+        }
+        Ok(Self::Http(path))
+    }
+
+    /// The client that the path of an HTTP call names.
+    pub(super) fn client(&self) -> Option<String> {
+        if let Self::Http(path) = self { parameter(path, "sap-client") } else { None }
+    }
+}
+
+fn parameter(path: &str, name: &str) -> Option<String> {
+    let mut pairs = form_urlencoded::parse(path.split_once('?')?.1.as_bytes());
+    pairs.find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, value)| value.into())
+}
+
+impl std::fmt::Display for Launch {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Object(source) => write!(out, "{}", source.name()),
+            Self::Tests { object, only: None, .. } => write!(out, "the tests of {}", object.name()),
+            Self::Tests { object, .. } => write!(out, "one test of {}", object.name()),
+            Self::Http(path) => write!(out, "GET {path}"),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub enum LaunchState {
+    /// Nothing has been started, or nothing is known of how it went.
+    #[default]
+    Idle,
+    /// The request that starts the run has not been answered.
+    Awaited,
+    Output(Arc<str>),
+    Tests(Arc<[Test]>, Verbatim),
+    /// It was answered with an error page, of which this is the text.
+    Failed(Arc<str>),
+    /// With the reason.
+    OutputLost(Arc<str>),
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Launches {
+    last: Option<Launch>,
+    state: LaunchState,
+    /// Rises with each launch, so that a late answer is not taken for that of a newer one.
+    number: u64,
+    /// The source epoch in which the last launch began.
+    epoch: u64,
+    /// The id of the last dump that was shown before the last launch.
+    earlier_dump: Option<String>,
+}
+
+impl Launches {
+    pub fn last(&self) -> Option<&Launch> {
+        self.last.as_ref()
+    }
+
+    pub fn is_awaited(&self) -> bool {
+        self.state == LaunchState::Awaited
+    }
+
+    pub fn has_failed(&self) -> bool {
+        matches!(self.state, LaunchState::Failed(_))
+    }
+
+    pub fn output(&self) -> Option<&Arc<str>> {
+        if let LaunchState::Output(text) | LaunchState::Failed(text) = &self.state { Some(text) } else { None }
+    }
+
+    pub fn tests(&self) -> Option<&Arc<[Test]>> {
+        if let LaunchState::Tests(tests, _) = &self.state { Some(tests) } else { None }
+    }
+
+    /// The test results as SAP has sent them.
+    pub fn tests_answer(&self) -> Verbatim {
+        if let LaunchState::Tests(_, answer) = &self.state { answer.clone() } else { Verbatim::default() }
+    }
+
+    /// Why there is no output, if the answer was lost.
+    pub fn lost_output(&self) -> Option<&Arc<str>> {
+        if let LaunchState::OutputLost(reason) = &self.state { Some(reason) } else { None }
+    }
+
+    pub(in crate::engine) fn epoch(&self) -> u64 {
+        self.epoch
+    }
+
+    pub(in crate::engine) fn earlier_dump(&self) -> Option<&str> {
+        self.earlier_dump.as_deref()
+    }
+
+    /// Gives its number.
+    pub(super) fn begin(&mut self, launch: Launch, epoch: u64, shown_dump: Option<String>) -> u64 {
+        let earlier_dump = shown_dump.or(self.earlier_dump.take());
+        *self = Self { last: Some(launch), state: LaunchState::Awaited, number: self.number + 1, epoch, earlier_dump };
+        self.number
+    }
+
+    /// Tells whether that launch is still the last one.
+    pub(super) fn end(&mut self, number: u64, outcome: LaunchState) -> bool {
+        if number == self.number {
+            self.state = outcome;
+        }
+        number == self.number
+    }
+
+    /// The results of the last launch are not those of a run that was started elsewhere.
+    pub(super) fn make_way_for_foreign_run(&mut self) {
+        if !self.is_awaited() {
+            self.state = LaunchState::Idle;
+        }
+    }
+
+    pub(in crate::engine) fn end_as_recorded(&mut self, output: Option<Arc<str>>) {
+        self.state = output.map_or(LaunchState::Idle, LaunchState::Output);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn results_belong_to_the_last_launch_and_to_no_other_run() {
+        let mut launches = Launches::default();
+        let first = launches.begin(Launch::Http("/a".into()), 1, Some("dump".into()));
+        let second = launches.begin(Launch::Http("/b".into()), 2, None);
+        assert!(!launches.end(first, LaunchState::Output("late".into())));
+        launches.make_way_for_foreign_run();
+        assert!(launches.is_awaited() && launches.output().is_none());
+
+        assert!(launches.end(second, LaunchState::Failed("page".into())));
+        assert!(launches.has_failed() && !launches.is_awaited() && launches.earlier_dump() == Some("dump"));
+        launches.make_way_for_foreign_run();
+        assert!(!launches.has_failed() && launches.output().is_none());
+        assert_eq!(launches.last(), Some(&Launch::Http("/b".into())));
+    }
+}

@@ -1,0 +1,30 @@
+//! Runs: starting one, attaching to it, moving it, reading its stops, and letting it go.
+
+mod arming;
+mod attach;
+mod batches;
+mod frames;
+mod globals;
+mod hits;
+mod launch;
+mod launches;
+mod list;
+mod moving;
+mod reading;
+mod release;
+mod session;
+mod settling;
+mod step;
+mod stop;
+mod structures;
+mod trace;
+mod trigger;
+
+pub use launch::Launcher;
+pub use launches::{Launch, Launches};
+pub use list::{Ending, Run, RunId, Runs};
+pub use session::{RunSession, Sessions};
+pub use step::Step;
+pub use stop::{Frame, Reason, Stop, StopId};
+pub use trace::{Trace, Traced, Until};
+pub use trigger::POST_MORTEM_PATIENCE;

@@ -1,0 +1,120 @@
+//! Guessing which structures the next stop has, so that their previews come with the step. A wrong guess costs nothing.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+
+use super::{RunSession, Step, Stop};
+use crate::abap::outline::Procedure;
+use crate::abap::usage;
+use crate::engine::values::Wanted;
+use crate::engine::{Shape, Source, SourceUri, Values};
+
+// Beyond these, reading unasked would cost more than it saves.
+const MAX_STRUCTURES: usize = 8;
+const MAX_STRUCTURE_BYTES: u64 = 2_000;
+const MAX_GUESSED_LINES: usize = 300;
+const MAX_REMEMBERED: usize = 24;
+
+/// The ids of the structures met lately. They are asked for with each step, in case they are in view again.
+#[derive(Default)]
+pub struct KnownStructures(IndexSet<String>);
+
+impl KnownStructures {
+    pub fn note(&mut self, values: &Values) {
+        self.0 = small_structures(values).into_iter().chain(std::mem::take(&mut self.0)).collect();
+        self.0.truncate(MAX_REMEMBERED);
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = String> {
+        self.0.iter().cloned()
+    }
+}
+
+/// The ids to ask for as parents, so that small structures can be previewed.
+fn small_structures(values: &Values) -> Vec<String> {
+    let mut ids = Vec::new();
+    let mut count = 0;
+    for node in values.walk() {
+        let variable = &node.variable;
+        if node.path.contains('[') || node.path.ends_with('*') || variable.length > MAX_STRUCTURE_BYTES {
+            continue;
+        }
+        match variable.shape {
+            // A field symbol that is not assigned yet may be a structure after the next step.
+            Shape::Structure | Shape::Unknown => ids.push(variable.id.clone()),
+            Shape::Reference => ids.extend([variable.id.clone(), format!("{}->*", variable.id)]),
+            _ => continue,
+        }
+        count += 1;
+        if count == MAX_STRUCTURES {
+            break;
+        }
+    }
+    ids
+}
+
+pub fn unread_structures(values: &Values) -> Wanted {
+    Wanted::parents(small_structures(values).into_iter().filter(|id| values.child_ids(id).is_none()))
+}
+
+/// The names in a procedure that are followed by a component.
+fn structures_in(source: &Source, procedure: &Procedure) -> IndexSet<String> {
+    let mut structures = IndexSet::new();
+    for line in (procedure.first_line..=procedure.last_line).take(MAX_GUESSED_LINES) {
+        for path in usage::names(source.line(line)) {
+            if let Some((name, component)) = path.split_once('-')
+                && !component.starts_with('>')
+                && !["SY", "FIELD"].contains(&name)
+            {
+                structures.insert(name.to_owned());
+            }
+            if structures.len() == MAX_STRUCTURES {
+                return structures;
+            }
+        }
+    }
+    structures
+}
+
+impl RunSession {
+    /// A guess at the structures of the procedure that the move may end in.
+    pub(super) fn structures_ahead(&self, step: &Step) -> IndexSet<String> {
+        let mut guess = IndexSet::new();
+        match step {
+            Step::Into => guess = self.structures_of_called().unwrap_or_default(),
+            Step::RunTo(source, line) => guess = self.structures_around(source, *line).unwrap_or_default(),
+            Step::Continue => {
+                for breakpoint in self.engine.read(|state| state.breakpoints.to_vec()).iter().rev() {
+                    let around =
+                        breakpoint.target.place().and_then(|(source, line)| self.structures_around(source, line));
+                    guess.extend(around.unwrap_or_default());
+                }
+            }
+            Step::Over | Step::Out | Step::JumpTo(..) => {}
+        }
+        guess.truncate(2 * MAX_STRUCTURES);
+        guess
+    }
+
+    fn structures_around(&self, uri: &SourceUri, line: u32) -> Option<IndexSet<String>> {
+        let source = self.engine.cached_source(uri)?;
+        Some(structures_in(&source, source.procedure_at(line)?))
+    }
+
+    fn structures_of_called(&self) -> Option<IndexSet<String>> {
+        let top = self.earlier.back()?.top();
+        let source = self.engine.cached_source(top.source.as_ref()?)?;
+        let names = usage::names(source.line(top.line));
+        let called = names.iter().find_map(|name| source.procedure(None, name.rsplit('>').next()?))?;
+        Some(structures_in(&source, called))
+    }
+
+    /// For a run's first stop, where no earlier step has told which structures there are.
+    pub(super) async fn read_structures_at(&mut self, stop: &mut Stop) {
+        let Some(values) = stop.values.get_mut(&0).map(Arc::make_mut) else { return };
+        self.list_nearby_globals(&stop.frames[0], values);
+        // The stop counts without the previews.
+        drop(self.fetch(0, unread_structures(values), values).await);
+    }
+}

@@ -1,0 +1,190 @@
+//! Stepping automatically, and keeping every stop.
+
+use std::sync::Arc;
+
+use super::globals::NEARBY_FOR_A_TRACE;
+use super::reading::StopQuery;
+use super::{Reason, RunId, RunSession, Step, Stop, StopId};
+use crate::abap::usage;
+use crate::adt::batch::Batch;
+use crate::adt::{self, ErrorKind, debuggee};
+use crate::config::Level;
+use crate::engine::fallbacks::Feature;
+use crate::engine::{At, Engine, Error, Filter, GLOBALS, Result, SourceUri};
+
+const MAX_STEPS: u32 = 100_000;
+/// A trace can be cancelled only between batches, so they start small.
+const BATCH_SIZES: std::ops::RangeInclusive<u32> = 4..=40;
+const BATCH_BYTES: usize = 4 << 20;
+/// In a program with many globals, a batch must stay within the lines whose globals it reads.
+const MAX_STEPS_AMONG_MANY_GLOBALS: u32 = 16;
+
+pub struct Trace {
+    pub steps: u32,
+    /// `Into` or `Over`.
+    pub step: Step,
+    pub until: Option<Until>,
+}
+
+pub enum Until {
+    Line(SourceUri, u32),
+    /// In the words of a table filter, with variables for columns.
+    Condition(String),
+}
+
+pub struct Traced {
+    pub run: RunId,
+    pub steps: u32,
+    pub ending: &'static str,
+}
+
+impl Engine {
+    /// Breakpoints on the way count and log, but do not end it.
+    pub async fn trace(&self, trace: Trace, stop: StopId) -> Result<Traced> {
+        if !(1..=MAX_STEPS).contains(&trace.steps) {
+            return Err(Error::invalid(format!("A trace takes from 1 to {MAX_STEPS} steps.")));
+        }
+        let names = if let Some(Until::Condition(text)) = &trace.until { Filter::names_in(text)? } else { Vec::new() };
+        self.permit_move(&trace.step, stop).await?;
+        self.check_names(&names, stop).await?;
+        let run = self.change(|state| {
+            let run = state.begin_move(stop)?;
+            state.runs.begin_trace(trace.steps);
+            Result::Ok(run)
+        })?;
+        self.did(format!("traced up to {} steps", trace.steps));
+        self.owned(move |engine| async move {
+            let outcome = async { engine.session_of(run).await?.trace(trace, names).await }.await;
+            engine.cancel_trace();
+            outcome
+        })
+        .await
+    }
+
+    /// With a misspelt name, the trace would use up the run.
+    async fn check_names(&self, names: &[String], stop: StopId) -> Result<()> {
+        if names.is_empty() {
+            return Ok(());
+        }
+        let values = self.evaluate(At { stop, frame: 0 }, names).await?;
+        let source = self.stop(stop)?.top().source.as_ref().and_then(|uri| self.cached_source(uri));
+        let text =
+            source.iter().flat_map(|source| source.text.lines()).flat_map(usage::names).collect::<Vec<_>>().join(" ");
+        match names.iter().find(|name| values.find(name).is_none() && !text.contains(name.as_str())) {
+            Some(name) => Err(Error::invalid(format!(
+                "{name} is neither in view nor in this source, so no step was taken. Check the name, or put a text in quotes."
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// The steps that are on their way still arrive. Tells whether there was a trace.
+    pub fn cancel_trace(&self) -> bool {
+        self.change(|state| state.runs.end_trace())
+    }
+}
+
+impl Trace {
+    /// Why it ends at this stop, if it does.
+    fn ending_at(&self, stop: &Stop) -> Result<Option<&'static str>> {
+        Ok(match (&self.until, stop.values.get(&0)) {
+            _ if stop.reason == Reason::Recovered => Some("an answer was lost"),
+            (Some(Until::Line(source, line)), _) if stop.top().is_at(source, *line) => Some("the line was reached"),
+            (Some(Until::Condition(text)), Some(values)) if Filter::holds(text, values)? => Some("the condition holds"),
+            _ => None,
+        })
+    }
+}
+
+/// How far a trace has got.
+#[derive(Default)]
+struct Progress {
+    steps: u32,
+    last_stop: Option<Arc<Stop>>,
+}
+
+impl RunSession {
+    async fn trace(&mut self, trace: Trace, names: Vec<String>) -> Result<Traced> {
+        let mut progress = Progress::default();
+        let ending = self.trace_on(&trace, &names, &mut progress).await;
+        self.publish(progress.last_stop).await;
+        Ok(Traced { run: self.run, steps: progress.steps, ending: ending? })
+    }
+
+    /// Gives the reason for which it has ended.
+    async fn trace_on(&mut self, trace: &Trace, names: &[String], progress: &mut Progress) -> Result<&'static str> {
+        self.arm_for_move().await?;
+        self.catch_up();
+        let mut size = *BATCH_SIZES.start();
+        while progress.steps < trace.steps && !self.is_over() {
+            let is_wanted = self.engine.change(|state| state.runs.note_traced(progress.steps));
+            if !is_wanted || self.is_wanted_back() || self.engine.require_level(Level::Drive, "trace").is_err() {
+                return Ok("it was cancelled");
+            }
+            let count = if trace.until.is_some() { 1 } else { size.min(self.max_batch_steps()) };
+            for stop in self.steps(&trace.step, count.min(trace.steps - progress.steps), names).await? {
+                progress.steps += 1;
+                if let Some(ending) = trace.ending_at(progress.last_stop.insert(stop))? {
+                    return Ok(ending);
+                }
+            }
+            size = (size * 2).min(*BATCH_SIZES.end());
+        }
+        if self.is_over() {
+            return Ok("the run has ended");
+        }
+        Ok(if trace.until.is_some() { "the steps ran out before the goal was reached" } else { "all steps were taken" })
+    }
+
+    /// How many steps may be sent without looking at any.
+    fn max_batch_steps(&self) -> u32 {
+        if !self.has_batch || !self.watchpoints.is_empty() || self.engine.avoids(Feature::LongBatches) {
+            return 1;
+        }
+        let by_bytes = (BATCH_BYTES / self.bytes_per_stop.max(1)).max(1) as u32;
+        if self.many_globals.is_empty() { by_bytes } else { by_bytes.min(MAX_STEPS_AMONG_MANY_GLOBALS) }
+    }
+
+    /// Several steps in one round trip, each followed by its reads. Fails only if the run has not moved.
+    async fn steps(&mut self, step: &Step, count: u32, names: &[String]) -> Result<Vec<Arc<Stop>>> {
+        let mut wanted = self.usual(0);
+        wanted.names.extend(names.iter().cloned());
+        wanted.parents.extend(self.structures_ahead(step));
+        if !self.many_globals.is_empty()
+            && let Some(stop) = self.earlier.back()
+        {
+            wanted.parents.shift_remove(GLOBALS);
+            wanted.names.extend(self.globals_near(stop.top(), NEARBY_FOR_A_TRACE));
+        }
+        self.select(0).await?;
+        let one_move = self.engine.move_for(step).await;
+        let mut batch = Batch::default();
+        let mut parts = Vec::new();
+        for _ in 0..count {
+            parts.push((batch.add(debuggee::step(&one_move)), StopQuery::add(&mut batch, wanted.clone())));
+        }
+        let mut answers = self.send_batch(batch).await;
+        self.bytes_per_stop = answers.bytes() / count as usize;
+        let mut stops = Vec::new();
+        for (moved, query) in parts {
+            let mut answer = answers.take(moved);
+            let mut data = self.take_stop_data(query, &mut answers);
+            // The steps after a failed one have run too, so only a fresh read tells where the run is.
+            if let Some(error) = answer.as_ref().err().or(data.as_ref().err())
+                && count > 1
+                && !matches!(error.kind, ErrorKind::Ended | ErrorKind::Unreachable | ErrorKind::GivenUp)
+            {
+                let lost = adt::Error::new(ErrorKind::Interrupted, error.message.clone());
+                answer = Err(lost.clone());
+                data = Err(lost);
+            }
+            let Some((stop, _)) = self.settle(answer, data).await? else { break };
+            let is_recovered = stop.reason == Reason::Recovered;
+            stops.push(self.remember(Stop { is_single_step: true, ..stop }));
+            if is_recovered {
+                break;
+            }
+        }
+        Ok(stops)
+    }
+}

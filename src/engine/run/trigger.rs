@@ -1,0 +1,112 @@
+//! The request that starts a run, and what its answer says about how the run has ended.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::launches::LaunchState;
+use super::{Ending, Launch};
+use crate::adt::{self, ErrorKind, checkup, runs, unit};
+use crate::engine::repository::DumpMark;
+use crate::engine::{Engine, Error, Kind, ObjectKind, Result, Snapshot};
+
+/// A post-mortem reaches the listener, and a dump the feed, a moment after the run's request has failed.
+pub const POST_MORTEM_PATIENCE: Duration = Duration::from_millis(1500);
+const MAX_OUTPUT_BYTES: usize = 1 << 20;
+
+impl Engine {
+    /// `dump_mark` is from before the start.
+    pub(super) async fn trigger(&self, launch: &Launch, dump_mark: Option<DumpMark>) -> Result<(LaunchState, Ending)> {
+        // The request stays open when the wait for it is given up, since SAP may end a run whose caller hangs up.
+        let request = tokio::spawn(self.clone().send_trigger(launch.clone()));
+        let error = match request.await.map_err(|_| Error::closing())? {
+            Ok(outcome) => {
+                match &outcome {
+                    LaunchState::Tests(tests, _) => self.tell(format!("tests: {}", unit::summary(tests))),
+                    _ => self.tell("the run has ended"),
+                }
+                return Ok((outcome, Ending::Finished));
+            }
+            Err(error) => error,
+        };
+        match error.kind {
+            ErrorKind::ServerPage => Ok(self.explain_error_page(error, dump_mark).await),
+            ErrorKind::Interrupted | ErrorKind::TimedOut | ErrorKind::Unreadable => Ok(self.lose_output(&error)),
+            ErrorKind::NotFound => Err(self.explain_not_found(launch, error).await),
+            _ => Err(error.into()),
+        }
+    }
+
+    async fn send_trigger(self, launch: Launch) -> adt::Result<LaunchState> {
+        let session = &self.core.launcher.session;
+        let call = match launch {
+            Launch::Object(source) if source.kind() == ObjectKind::Class => runs::class(source.name()),
+            Launch::Object(source) => runs::program(source.name()),
+            Launch::Http(path) => runs::http_get(&path),
+            Launch::Tests { object, only, selection } => {
+                let call = unit::run(only.as_deref().unwrap_or(object.object_uri()), selection);
+                let (tests, answer) = session.call(call.verbatim()).await?;
+                return Ok(LaunchState::Tests(tests.into(), answer));
+            }
+        };
+        let mut output = session.call(call).await?;
+        if output.len() > MAX_OUTPUT_BYTES {
+            output.truncate(output.floor_char_boundary(MAX_OUTPUT_BYTES));
+            output += "\n[cut here: the output passes 1 MiB]";
+        }
+        Ok(LaunchState::Output(output.into()))
+    }
+
+    async fn explain_not_found(&self, launch: &Launch, error: adt::Error) -> Error {
+        let error = Error::new(Kind::NotFound, format!("SAP cannot run {launch}. {error}"));
+        let resource = match launch {
+            Launch::Object(source) if source.kind() == ObjectKind::Class => checkup::CLASS_RUN,
+            Launch::Object(_) => checkup::PROGRAM_RUN,
+            Launch::Tests { .. } => checkup::UNIT_TESTS,
+            Launch::Http(_) => return error,
+        };
+        self.name_missing(resource, error).await
+    }
+
+    /// For a request that has ended without its run having failed.
+    fn lose_output(&self, cause: &adt::Error) -> (LaunchState, Ending) {
+        let is_attached = self.read(|state| state.runs.is_any_attached());
+        let has_ended = self.read(|state| state.runs.ending().is_some() || state.run().is_some());
+        let message = if is_attached {
+            format!("The run goes on, but its output is lost. {cause}")
+        } else {
+            format!("The answer of the run is lost, and the run was not started again. {cause}")
+        };
+        self.warn(message.clone());
+        let ending = if is_attached || has_ended { Ending::Finished } else { Ending::Lost(message) };
+        (LaunchState::OutputLost(format!("The output is lost. {cause}").into()), ending)
+    }
+
+    /// A dump, a terminated run and a request that is cut on the way all answer with an error page.
+    async fn explain_error_page(&self, error: adt::Error, dump_mark: Option<DumpMark>) -> (LaunchState, Ending) {
+        let is_terminated = |state: &Snapshot| state.runs.ending() == Some(&Ending::Terminated);
+        let is_listening = self.read(|state| state.listener.is_on());
+        if is_listening {
+            self.wait_until(POST_MORTEM_PATIENCE, |state| state.dump().is_some() || is_terminated(state)).await;
+        }
+        if self.read(is_terminated) {
+            return (LaunchState::Idle, Ending::Terminated);
+        }
+        let mut dump = self.read(|state| state.dump().cloned());
+        if dump.is_none() {
+            dump = self.new_dump(dump_mark.as_ref()).await.map(Arc::new);
+        }
+        if dump.is_none() && !is_listening {
+            tokio::time::sleep(POST_MORTEM_PATIENCE).await;
+            dump = self.new_dump(dump_mark.as_ref()).await.map(Arc::new);
+        }
+        // A run that still stands at a stop has not failed.
+        if dump.is_none() && self.read(|state| state.stop().is_some()) {
+            return self.lose_output(&error);
+        }
+        let message = error.message.replacen("The server answered 500", "The run failed:", 1);
+        if dump.is_none() {
+            self.warn(message.clone());
+        }
+        (LaunchState::Failed(message.into()), dump.map_or(Ending::Finished, Ending::Dumped))
+    }
+}

@@ -1,0 +1,177 @@
+//! A table of any size: its columns, and a source of rows that is read by pages.
+
+mod cells;
+pub mod export;
+mod filter;
+mod internal;
+mod nested;
+mod pages;
+
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+
+use cells::Cell;
+pub use filter::Filter;
+pub use internal::Unpaged;
+
+use super::{Error, Result, Shape};
+
+const CELLS_PER_PAGE: u64 = 20_000;
+
+#[derive(Debug, Clone)]
+pub struct Column {
+    /// A component of a structure in the row is a column of its own, such as `PLACE-CITY`.
+    pub name: String,
+    pub technical_type: String,
+    pub shape: Shape,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Row {
+    /// Counts from 1.
+    pub index: u64,
+    /// `None` for one that the source lacks.
+    pub values: Vec<Option<String>>,
+}
+
+/// Where a table's rows come from.
+trait RowSource: Send + Sync {
+    fn total(&self) -> u64;
+
+    /// `indexes` rise, and are all in the table.
+    fn rows<'a>(&'a self, indexes: &'a [u64], columns: &'a [&'a Column]) -> BoxFuture<'a, Result<Vec<Row>>>;
+
+    /// The tables that stand in these cells, in the same order.
+    fn nested_tables<'a>(&'a self, cells: &'a [(u64, &'a Column)]) -> BoxFuture<'a, Result<Vec<Cell>>>;
+
+    /// A hashed table has no row numbers while it is looped over.
+    fn is_hashed(&self) -> bool;
+}
+
+#[derive(Clone)]
+pub struct Table {
+    pub name: String,
+    pub columns: Vec<Column>,
+    /// Whether a row is a structure, and not a single value.
+    pub is_structured: bool,
+    source: Arc<dyn RowSource>,
+}
+
+/// The rows of one stretch of a table that match a filter.
+pub struct Matches {
+    pub indexes: Vec<u64>,
+    /// The row after the stretch, unless that was the table's last.
+    pub next: Option<u64>,
+}
+
+/// The index of the column with this name. `owner` is what the error calls the table.
+fn column_named(columns: &[Column], name: &str, owner: &str) -> Result<usize> {
+    columns.iter().position(|column| column.name.eq_ignore_ascii_case(name.trim())).ok_or_else(|| {
+        let names: Vec<_> = columns.iter().map(|column| column.name.as_str()).collect();
+        Error::invalid(format!("{owner} has no column {}. It has: {}.", name.trim().to_uppercase(), names.join(", ")))
+    })
+}
+
+impl Table {
+    pub fn is_hashed(&self) -> bool {
+        self.source.is_hashed()
+    }
+
+    pub fn total(&self) -> u64 {
+        self.source.total()
+    }
+
+    pub fn all_columns(&self) -> Vec<usize> {
+        (0..self.columns.len()).collect()
+    }
+
+    /// The columns of these names. The name of a structure stands for all of its columns.
+    pub fn columns_named(&self, names: &[impl AsRef<str>]) -> Result<Vec<usize>> {
+        let mut found = Vec::new();
+        for name in names {
+            let prefix = format!("{}-", name.as_ref().trim().to_uppercase());
+            let mut parts = self.all_columns();
+            parts.retain(|index| self.columns[*index].name.starts_with(&prefix));
+            if parts.is_empty() {
+                parts.push(column_named(&self.columns, name.as_ref(), &self.name)?);
+            }
+            found.extend(parts);
+        }
+        Ok(found)
+    }
+
+    /// The name of a cell as a variable.
+    pub fn cell(&self, row: u64, column: usize) -> String {
+        match self.columns.get(column) {
+            Some(column) if self.is_structured => format!("{}[{row}]-{}", self.name, column.name),
+            _ => format!("{}[{row}]", self.name),
+        }
+    }
+
+    fn rows_per_page(&self, columns: usize) -> u64 {
+        (CELLS_PER_PAGE / columns.max(1) as u64).clamp(20, 10_000)
+    }
+
+    fn chosen(&self, columns: &[usize]) -> Vec<&Column> {
+        columns.iter().filter_map(|index| self.columns.get(*index)).collect()
+    }
+
+    /// `indexes` must rise. Those past the end are left out.
+    pub async fn rows(&self, mut indexes: Vec<u64>, columns: &[usize]) -> Result<Vec<Row>> {
+        indexes.retain(|index| (1..=self.total()).contains(index));
+        if indexes.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.source.rows(&indexes, &self.chosen(columns)).await
+    }
+
+    /// Looks through one page, so that the caller can show progress or give up between two.
+    pub async fn scan(&self, filter: &Filter, first: u64) -> Result<Matches> {
+        let columns = filter.columns(&self.columns);
+        let end = first.saturating_add(self.rows_per_page(columns.len())).min(self.total() + 1);
+        let rows = self.rows((first..end).collect(), &columns).await?;
+        let indexes = rows.into_iter().filter(|row| filter.matches(&row.values)).map(|row| row.index).collect();
+        Ok(Matches { indexes, next: (end <= self.total()).then_some(end) })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::export::{Exporter, Format};
+    use super::*;
+
+    /// Rows that no run stands behind: each holds its own number.
+    struct Counting(u64);
+
+    impl RowSource for Counting {
+        fn total(&self) -> u64 {
+            self.0
+        }
+
+        fn rows<'a>(&'a self, indexes: &'a [u64], _: &'a [&'a Column]) -> BoxFuture<'a, Result<Vec<Row>>> {
+            let row = |index: &u64| Row { index: *index, values: vec![Some(index.to_string())] };
+            Box::pin(async move { Ok(indexes.iter().map(row).collect()) })
+        }
+
+        fn nested_tables<'a>(&'a self, _: &'a [(u64, &'a Column)]) -> BoxFuture<'a, Result<Vec<Cell>>> {
+            Box::pin(async { Ok(Vec::new()) })
+        }
+
+        fn is_hashed(&self) -> bool {
+            false
+        }
+    }
+
+    #[tokio::test]
+    async fn any_source_of_rows_is_filtered_and_exported_by_pages() {
+        let columns = vec![Column { name: "N".into(), technical_type: "I".into(), shape: Shape::Elementary }];
+        let table = Table { name: "T".into(), columns, is_structured: true, source: Arc::new(Counting(10_002)) };
+        let filter = Filter::parse("n > 9999", &table).unwrap();
+        let first = table.scan(&filter, 1).await.unwrap();
+        let second = table.scan(&filter, first.next.unwrap()).await.unwrap();
+        assert_eq!((first.indexes, &second.indexes[..], second.next), (vec![10_000], &[10_001, 10_002][..], None));
+        let exporter = Exporter::new(Vec::new(), Format::Csv, &table, &[0]).unwrap();
+        assert_eq!(table.export(10_001..10_009, exporter, drop).await.unwrap(), b"N\n10001\n10002\n");
+    }
+}

@@ -1,0 +1,19 @@
+//! Variables: the tree of one frame, reading and writing it, and what differs between two.
+
+mod branches;
+mod diff;
+mod inspect;
+mod reading;
+mod sharing;
+mod tree;
+mod variable;
+mod watches;
+mod write;
+
+pub use branches::Branch;
+pub use diff::Change;
+pub use inspect::{At, Followed, clean_name};
+pub use reading::{Reading, Wanted};
+pub use sharing::Layout;
+pub use tree::{Children, GLOBALS, LOCALS, ME, NEARBY, Named, Node, PARAMETERS, ROOT, SYSTEM_FIELDS, Values};
+pub use watches::Watches;

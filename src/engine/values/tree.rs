@@ -1,0 +1,240 @@
+//! The variables of one frame, as far as they have been read.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+
+use crate::engine::{Error, Kind, Result, Shape, Variable};
+
+pub const ROOT: &str = "@ROOT";
+pub const GLOBALS: &str = "@GLOBALS";
+/// A scope of our own: the globals that the code nearby names, in a program that has too many to read them all.
+pub const NEARBY: &str = "@GLOBALS NEARBY";
+pub const LOCALS: &str = "@LOCALS";
+pub const PARAMETERS: &str = "@PARAMETERS";
+pub const ME: &str = "ME";
+pub const SYSTEM_FIELDS: [&str; 3] = ["SY-SUBRC", "SY-TABIX", "SY-INDEX"];
+/// How many rows of a table the variable tree holds. The grid has the rest.
+pub const TREE_ROWS: u64 = 10;
+const PREVIEW_CHARACTERS: usize = 60;
+
+pub type Children = HashMap<Arc<str>, Arc<[Arc<str>]>>;
+pub type Named = HashMap<Arc<str>, Option<Arc<str>>>;
+
+#[derive(Debug, Clone, Default)]
+pub struct Values {
+    pub(super) variables: HashMap<Arc<str>, Arc<Variable>>,
+    /// By the id of a scope or a variable. What has not been asked for has no entry.
+    pub(super) children: Arc<Children>,
+    /// The id that SAP gave for a name, or `None` if it does not know the name.
+    pub(super) named: Arc<Named>,
+}
+
+/// A variable with the name that ABAP code would call it by. SAP's ids are opaque, and differ from run to run.
+#[derive(Debug, Clone)]
+pub struct Node {
+    pub path: String,
+    pub variable: Arc<Variable>,
+}
+
+impl Node {
+    /// The last part of its path.
+    pub fn label(&self) -> &str {
+        let path = self.path.trim_end_matches("[]");
+        let start = match path.strip_suffix("->*") {
+            Some(reference) => Some(reference.len()),
+            None if path.ends_with(']') => path.rfind('['),
+            None => path.rfind('-').map(|at| at + if path[at..].starts_with("->") { 2 } else { 1 }),
+        };
+        &self.path[start.unwrap_or(0)..]
+    }
+
+    pub fn can_open(&self) -> bool {
+        match self.variable.shape {
+            Shape::Structure => true,
+            Shape::Table => self.variable.rows > 0,
+            Shape::Object | Shape::Reference => !self.variable.is_initial_reference(),
+            Shape::Elementary | Shape::Unknown => false,
+        }
+    }
+
+    /// Whether `path` names a component, an attribute or a row of it, at any depth.
+    pub fn has_part(&self, path: &str) -> bool {
+        let Some(rest) = path.strip_prefix(self.path.trim_end_matches("[]")) else { return false };
+        if self.variable.shape == Shape::Table { rest.starts_with('[') && rest != "[]" } else { rest.starts_with('-') }
+    }
+}
+
+impl Values {
+    /// Whether its scopes have been read.
+    pub fn is_read(&self) -> bool {
+        self.children.contains_key(ROOT)
+    }
+
+    /// The ids below the root, the nearest scope first.
+    pub fn scopes(&self) -> Vec<Arc<str>> {
+        let mut scopes = self.children.get(ROOT).map(|ids| ids.to_vec()).unwrap_or_default();
+        scopes.extend(self.children.get_key_value(NEARBY).map(|(id, _)| id.clone()));
+        let order = [PARAMETERS, LOCALS, ME, NEARBY, GLOBALS];
+        scopes.sort_by_key(|id| order.iter().position(|known| *known == &**id).unwrap_or(order.len()));
+        scopes
+    }
+
+    /// `None` if the scope has not been read.
+    pub fn members(&self, scope: &str) -> Option<Vec<Node>> {
+        if let Some(variable) = self.variables.get(scope) {
+            return Some(vec![Node { path: scope.into(), variable: variable.clone() }]);
+        }
+        let prefix = if scope == ME { "ME->" } else { "" };
+        self.nodes(scope, |_, variable| {
+            let name = if scope == ME { variable.own_name() } else { variable.name.trim_end_matches("[]") };
+            format!("{prefix}{name}")
+        })
+    }
+
+    /// The members of every scope that has been read.
+    pub fn top_level(&self) -> Vec<Node> {
+        self.scopes().iter().filter_map(|scope| self.members(scope)).flatten().collect()
+    }
+
+    /// `None` if they have not been read.
+    pub fn parts(&self, parent: &Node) -> Option<Vec<Node>> {
+        let path = parent.path.trim_end_matches("[]");
+        self.nodes(&parent.variable.id, |index, part| {
+            let name = part.own_name();
+            match (parent.variable.shape, path.strip_suffix("->*")) {
+                (Shape::Table, _) => format!("{path}[{}]", index + 1),
+                // SAP names a data reference's one child `dereferenced`.
+                (Shape::Reference, _) if part.id.ends_with("->*") || name == "dereferenced" => format!("{path}->*"),
+                (Shape::Object | Shape::Reference, _) => format!("{path}->{name}"),
+                (_, Some(reference)) => format!("{reference}->{name}"),
+                (_, None) => format!("{path}-{name}"),
+            }
+        })
+    }
+
+    /// `path` is given each child, and its place among them all. One that SAP has left out still takes its place.
+    fn nodes(&self, parent: &str, path: impl Fn(usize, &Variable) -> String) -> Option<Vec<Node>> {
+        let mut nodes = Vec::new();
+        for (index, id) in self.children.get(parent)?.iter().enumerate() {
+            let Some(variable) = self.variables.get(id) else { continue };
+            let mut path = path(index, variable);
+            // Beside its header line, which has the plain name, ABAP calls a table's body `LT[]`.
+            if id.strip_suffix("[]").is_some_and(|header| self.variables.contains_key(header)) {
+                path += "[]";
+            }
+            nodes.push(Node { path, variable: variable.clone() });
+        }
+        Some(nodes)
+    }
+
+    /// Everything that has been read, parents first. An object that is reached twice is listed where it is nearest.
+    pub fn walk(&self) -> Vec<Node> {
+        let mut nodes = self.top_level();
+        nodes.extend(
+            self.named
+                .keys()
+                .filter_map(|name| self.by_name(name))
+                .filter(|node| !node.path.starts_with("SY-") && !node.path.trim_end_matches("[]").ends_with(']')),
+        );
+        let mut seen = HashSet::new();
+        nodes.retain(|node| seen.insert(node.variable.id.clone()));
+        let mut next = 0;
+        while let Some(parts) = nodes.get(next).map(|node| self.parts(node).unwrap_or_default()) {
+            nodes.extend(parts.into_iter().filter(|part| seen.insert(part.variable.id.clone())));
+            next += 1;
+        }
+        nodes
+    }
+
+    fn by_name(&self, name: &str) -> Option<Node> {
+        Some(Node { path: name.into(), variable: self.answer_to(name)?.clone() })
+    }
+
+    /// What SAP has given for this name or id.
+    pub(in crate::engine) fn answer_to(&self, name: &str) -> Option<&Arc<Variable>> {
+        let id = self.named.get(name).map_or(Some(name), Option::as_deref)?;
+        self.variables.get(id)
+    }
+
+    /// `None` if they have not been read.
+    pub(in crate::engine) fn child_ids(&self, id: &str) -> Option<&[Arc<str>]> {
+        self.children.get(id).map(|ids| &ids[..])
+    }
+
+    pub(in crate::engine) fn children_of(&self, id: &str) -> impl Iterator<Item = &Arc<Variable>> + use<'_> {
+        self.child_ids(id).unwrap_or_default().iter().filter_map(|id| self.variables.get(id))
+    }
+
+    /// `name` is in upper case. An attribute is found with or without `ME->`.
+    pub fn find(&self, name: &str) -> Option<Node> {
+        let in_tree =
+            || self.walk().into_iter().find(|node| node.path == name || node.path.strip_prefix("ME->") == Some(name));
+        // ABAP also takes `LT[]` for a table with no header line.
+        let plain_table = || self.find(name.strip_suffix("[]")?).filter(|node| node.variable.shape == Shape::Table);
+        let node = self.by_name(name).or_else(in_tree).or_else(plain_table)?;
+        Some(Node { path: name.into(), ..node })
+    }
+
+    /// The table of this name. Of one with a header line, that is the body.
+    pub fn find_table(&self, name: &str) -> Option<Node> {
+        self.find(&format!("{}[]", name.trim_end_matches("[]"))).filter(|node| node.variable.shape == Shape::Table)
+    }
+
+    /// Whether SAP has been asked for the name and has not known it.
+    pub fn is_unknown(&self, name: &str) -> bool {
+        self.named.get(name).is_some_and(Option::is_none)
+    }
+
+    /// As `find`, and says why there is none.
+    pub fn require(&self, name: &str) -> Result<Node> {
+        self.find(name).ok_or_else(|| {
+            let message = if self.is_unknown(name) {
+                format!("SAP knows no variable {name} in this frame. Check the name and the frame.")
+            } else {
+                format!("{name} was not read at that stop. Watch it, and step again.")
+            };
+            Error::new(Kind::NotFound, message)
+        })
+    }
+
+    /// What a data reference points at, if that has been read.
+    pub(super) fn target(&self, node: &Node) -> Option<Node> {
+        if node.variable.shape == Shape::Reference { self.parts(node)?.pop() } else { None }
+    }
+
+    /// Like `Variable::text`, with a structure's first components if they have been read.
+    pub fn text(&self, node: &Node) -> String {
+        match self.target(node) {
+            Some(target) if matches!(target.variable.shape, Shape::Structure | Shape::Table) => {
+                format!("→ {}", self.preview(&target))
+            }
+            _ => self.preview(node),
+        }
+    }
+
+    /// Follows no reference, since those can form a ring.
+    fn preview(&self, node: &Node) -> String {
+        let parts = if node.variable.shape == Shape::Structure { self.parts(node) } else { None };
+        let Some(parts) = parts else { return node.variable.text() };
+        let all = parts.iter().map(|part| self.preview(part)).collect::<Vec<_>>().join(", ");
+        let shown: String = all.chars().take(PREVIEW_CHARACTERS).collect();
+        format!("{{{shown}{}}}", if shown.len() < all.len() { "…" } else { "" })
+    }
+
+    /// Makes the scope `NEARBY` of those `globals` that were asked for by name, or that are `near` and have been read.
+    pub(in crate::engine) fn list_nearby(&mut self, globals: &HashSet<Arc<str>>, near: &IndexSet<String>) {
+        let mut ids: Vec<Arc<str>> = self.named.values().flatten().cloned().collect();
+        ids.extend(near.iter().filter_map(|name| Some(self.variables.get_key_value(name.as_str())?.0.clone())));
+        // A local of the same name hides a global.
+        let is_hidden = |id: &Arc<str>| {
+            [LOCALS, PARAMETERS].iter().any(|scope| self.child_ids(scope).is_some_and(|ids| ids.contains(id)))
+        };
+        ids.retain(|id| globals.contains(id) && !is_hidden(id));
+        // In the order of the alphabet they keep their places from step to step.
+        ids.sort();
+        ids.dedup();
+        Arc::make_mut(&mut self.children).insert(NEARBY.into(), ids.into());
+    }
+}
