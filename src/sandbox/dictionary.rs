@@ -102,7 +102,9 @@ pub fn definition(name: &str) -> Option<Definition> {
         return Some(Definition::TableType(row));
     }
     // `CHAR20` and `NUMC4` exist for nearly every length.
-    for (prefix, data_type) in [("CHAR", DataType::Char), ("TEXT", DataType::Char), ("NUMC", DataType::Numc)] {
+    for (prefix, data_type) in
+        [("CHAR", DataType::Char), ("TEXT", DataType::Char), ("NUMC", DataType::Numc), ("NUM", DataType::Numc)]
+    {
         if let Some(length @ 1..=1024) = name.strip_prefix(prefix).and_then(|length| length.parse().ok()) {
             return Some(Definition::Element(Elementary { data_type, length, decimals: 0 }));
         }

@@ -1,5 +1,5 @@
 "! Sandbox stand-in: assertions
-CLASS cl_abap_unit_assert DEFINITION PUBLIC ABSTRACT FINAL CREATE PUBLIC.
+CLASS cl_abap_unit_assert DEFINITION PUBLIC ABSTRACT CREATE PUBLIC.
   PUBLIC SECTION.
     CLASS-METHODS assert_equals
       IMPORTING act TYPE any

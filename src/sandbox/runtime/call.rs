@@ -25,7 +25,7 @@ struct Callee<'a> {
 }
 
 /// The class or interface that declares a method, and what it declares.
-fn signature<'a>(class: &'a Rc<Class>, method: &str) -> Option<(&'a Rc<Class>, &'a Signature)> {
+pub(super) fn signature<'a>(class: &'a Rc<Class>, method: &str) -> Option<(&'a Rc<Class>, &'a Signature)> {
     let (class, name) = match method.split_once('~') {
         Some((interface, name)) if *class.name == *interface => (class, name),
         Some((interface, name)) => (class.interface(interface)?, name),
@@ -111,7 +111,7 @@ impl Machine {
     }
 
     /// The class that the compiler would look for the method in.
-    fn receiving_class(&self, env: &Env, call: &Call) -> Outcome<Rc<Class>> {
+    pub(super) fn receiving_class(&self, env: &Env, call: &Call) -> Outcome<Rc<Class>> {
         let class = match &call.receiver {
             Receiver::Object(reference) => Some(self.static_class(&*self.type_of(env, reference)?)?),
             Receiver::Class(name) => Some(self.class(&env.pool, name)?),
@@ -292,10 +292,12 @@ impl Machine {
         if let Some(parent) = &class.parent {
             self.start_class(parent)?;
         }
-        match class.definition().methods.get("CLASS_CONSTRUCTOR") {
-            Some(procedure) => self.run(Env::of_class(class, None), procedure.clone(), Vec::new()),
-            None => Ok(()),
-        }
+        let Some(procedure) = class.definition().methods.get("CLASS_CONSTRUCTOR") else { return Ok(()) };
+        // It runs in the middle of some statement, whose `sy-subrc` has to survive.
+        let subrc = self.system_field("SUBRC")?;
+        let before = subrc.value()?;
+        self.run(Env::of_class(class, None), procedure.clone(), Vec::new())?;
+        subrc.set(before)
     }
 
     pub fn instantiate(&self, env: &Env, class: &Rc<Class>, arguments: &[Argument]) -> Outcome<Rc<Object>> {

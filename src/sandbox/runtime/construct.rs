@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::data::{KeyField, Kind, Place, Type, Typed, Value, convert, convert_exactly};
+use super::data::{Kind, Place, Type, Typed, Value, convert, convert_exactly};
 use super::scope::Env;
 use super::{Abort, Machine, Outcome, fault, unsupported};
 use crate::sandbox::syntax::*;
@@ -145,7 +145,7 @@ impl Machine {
             }
         }
         for (name, value) in components {
-            let field = result.clone().key_field(&KeyField::named(ty, name)?);
+            let field = result.components(name)?;
             field.set(self.evaluate_as(env, value, &field.ty)?.value)?;
         }
         result.get()
@@ -292,9 +292,12 @@ impl Machine {
             }
         }
         for (to, from, inner) in pairs {
-            let to = target.clone().key_field(&KeyField::named(&target.ty, to)?);
-            let from = KeyField::named(&source.ty, from)?;
-            let from = Typed { value: from.of(&source.value).clone(), ty: from.ty };
+            let to = target.components(to)?;
+            let from = if &**from == "TABLE_LINE" {
+                source.clone()
+            } else {
+                Place::new(source.clone()).components(from)?.get()?
+            };
             match (&from.ty.kind, &to.ty.kind) {
                 (Kind::Structure(_), Kind::Structure(_)) => {
                     self.move_corresponding(&from, &to, inner.unwrap_or(&plain), false)?

@@ -110,6 +110,7 @@ impl Machine {
 
     fn bits(&self, env: &Env, left: &Expr, operator: BitOperator, right: &Expr) -> Outcome<Typed> {
         let (left, right) = (self.evaluate(env, left, None)?, self.evaluate(env, right, None)?);
+        let is_fixed = left.ty.is_flat() && right.ty.is_flat();
         let (left, right) = (bytes_of(&left)?, bytes_of(&right)?);
         let byte = |index| {
             let (left, right): (&u8, &u8) = (left.get(index).unwrap_or(&0), right.get(index).unwrap_or(&0));
@@ -119,7 +120,9 @@ impl Machine {
                 BitOperator::Xor => left ^ right,
             }
         };
-        Ok(Typed::xstring(&(0..left.len().max(right.len())).map(byte).collect::<Vec<_>>()))
+        let length = left.len().max(right.len());
+        let result = Typed::xstring(&(0..length).map(byte).collect::<Vec<_>>());
+        Ok(if is_fixed { Typed { ty: Type::anonymous(Kind::Bytes(length)), ..result } } else { result })
     }
 
     pub fn holds(&self, env: &Env, condition: &Expr) -> Outcome<bool> {
@@ -127,6 +130,12 @@ impl Machine {
             Expr::Compare(left, Comparison::Order(orders), right) => orders.contains(&self.compare(env, left, right)?),
             Expr::Compare(left, Comparison::In, right) => {
                 self.evaluate(env, left, None)?.is_in(&self.table_place(env, right)?.get()?)?
+            }
+            Expr::Compare(left, Comparison::Bits { are_set }, right) => {
+                let (own, mask) =
+                    (bytes_of(&self.evaluate(env, left, None)?)?, bytes_of(&self.evaluate(env, right, None)?)?);
+                let mut pairs = own.iter().chain(std::iter::repeat(&0)).zip(&*mask);
+                pairs.all(|(own, mask)| own & mask == if *are_set { *mask } else { 0 })
             }
             Expr::Compare(left, comparison, right) => {
                 self.contains(&self.evaluate(env, left, None)?, *comparison, &self.evaluate(env, right, None)?)?

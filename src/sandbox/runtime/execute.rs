@@ -1,7 +1,7 @@
 //! Runs the instructions of a frame, and the statements on single variables.
 
 use super::construct::cast;
-use super::data::{Kind, Place, Type, Typed, Value, calendar};
+use super::data::{Kind, Place, Type, Typed, Value, calendar, convert};
 use super::scope::Env;
 use super::{Abort, Event, Frame, Machine, OUTSIDE_SUBSET, Outcome, fault, runtime_error, unsupported};
 use crate::sandbox::syntax::*;
@@ -78,6 +78,7 @@ impl Machine {
                 self.evaluate(env, operand, None).map(|operand| drop(frame.case_operand.replace(Some(operand))))
             }
             Op::LeaveLoop(head) => self.leave_loops(frame, *head),
+            Op::Sum(head, level) => self.sum(frame, *head, *level),
             Op::EndAt(head) => self.leave_level(frame, *head),
             Op::EndCleanup => {
                 frame.unwinding.borrow_mut().pop().map_or(Ok(()), |exception| Err(Abort::Raised(exception)))
@@ -91,6 +92,10 @@ impl Machine {
             Op::Select(select) => self.select(env, select),
             Op::Raise(raise) => self.raise(env, raise).and_then(Err),
             Op::RaiseClassic(name, message) => self.raise_classic(frame, name, message.as_deref()),
+            Op::RaiseEvent(event) => self.raise_event(env, event),
+            Op::SetHandler { handlers, sender, activation } => {
+                self.set_handlers(env, handlers, sender.as_ref(), activation.as_ref())
+            }
             Op::Assert(condition) if self.holds(env, condition)? => Ok(()),
             Op::Assert(_) => runtime_error("ASSERTION_FAILED", "The condition of an ASSERT does not hold."),
             Op::Message { source, into } => self.message(env, source, into.as_ref()),
@@ -139,6 +144,14 @@ impl Machine {
                 *keeps_rows,
             ),
             DataOp::AssignSymbol(source, symbol) => self.assign_symbol(env, source, symbol),
+            DataOp::Unpack { value, target } => {
+                let (target, number) = (self.place(env, target)?, self.evaluate(env, value, None)?);
+                let Some(length) = target.ty.characters() else { return unsupported("it needs a text field") };
+                // The digits count as they stand, with no regard for a decimal point.
+                let decimals = if let Kind::Packed { decimals, .. } = number.ty.kind { decimals } else { 0 };
+                let digits = convert(number, &Type::anonymous(Kind::Packed { length: 16, decimals }))?;
+                target.assign(convert(Typed::string(&digits.text()), &Type::anonymous(Kind::Digits(length)))?)
+            }
             DataOp::Unassign(symbol) => env.bind(symbol, None),
             DataOp::CreateNamed { target, name, arguments } => {
                 let (target, name) = (self.place(env, target)?, self.text(env, name)?.to_uppercase());

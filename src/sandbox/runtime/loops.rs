@@ -56,7 +56,7 @@ enum State {
     Selected(Vec<Typed>),
 }
 
-fn repeat_at(frame: &Frame, head: usize) -> Option<&Repeat> {
+pub(super) fn repeat_at(frame: &Frame, head: usize) -> Option<&Repeat> {
     if let Op::EnterLoop(repeat, _) = &frame.procedure.code[head].op { Some(repeat) } else { None }
 }
 
@@ -70,6 +70,12 @@ fn group_name(expr: &Expr) -> Outcome<&Name> {
         Expr::Dereference(reference) => group_name(reference),
         _ => unsupported("a group needs a plain name"),
     }
+}
+
+/// The table of the plain `LOOP` at `head`, and the index of its current row.
+pub(super) fn position(frame: &Frame, head: usize) -> Option<(Place, usize)> {
+    let State::Rows(walk) = &running(frame, head)?.state else { return None };
+    Some((walk.table.clone(), walk.at.get().try_into().ok()?))
 }
 
 impl Machine {
@@ -311,65 +317,5 @@ impl Machine {
             }
         }
         Ok(())
-    }
-
-    /// The walk of a `LOOP`, and its work area if it has one.
-    fn level_context(&self, frame: &Frame, head: usize) -> Outcome<(Rc<Walk>, Option<Place>)> {
-        let running = running(frame, head);
-        let (Some(State::Rows(walk)), Some(Repeat::Rows(rows, target))) =
-            (running.as_ref().map(|running| &running.state), repeat_at(frame, head))
-        else {
-            return unsupported("AT needs a plain LOOP around it");
-        };
-        if walk.fixed.is_some()
-            || rows.filter.is_some()
-            || rows.from.is_some()
-            || rows.to.is_some()
-            || rows.step.is_some()
-        {
-            return unsupported("ABAP does not define AT in a LOOP that skips rows");
-        }
-        let work_area = match target {
-            Target::Into(work_area) => Some(self.place(&frame.env, work_area)?),
-            Target::HeaderLine => Some(self.header_line(&frame.env, &rows.table)?),
-            _ => None,
-        };
-        Ok((walk.clone(), work_area))
-    }
-
-    /// Whether a control level starts or ends here. Inside it, the work area hides the components to its right.
-    pub(super) fn enter_level(&self, frame: &Frame, head: usize, level: &ControlLevel) -> Outcome<bool> {
-        let (walk, work_area) = self.level_context(frame, head)?;
-        let (table, at) = (walk.table.table()?, walk.at.get());
-        let row = |index: i64| table.rows().get(usize::try_from(index).ok()?).map(|row| &row.value);
-        let row_type = walk.table.ty.row()?;
-        let leaves = row_type.leaves();
-        let (key_length, neighbour) = match level {
-            ControlLevel::First => (0, row(at - 1)),
-            ControlLevel::Last => (0, row(at + 1)),
-            ControlLevel::New(name) | ControlLevel::EndOf(name) => {
-                let field = super::KeyField::named(&row_type, name)?;
-                let last = leaves.iter().rposition(|leaf| leaf.path.starts_with(&field.path)).unwrap_or(0);
-                (last + 1, row(if matches!(level, ControlLevel::New(_)) { at - 1 } else { at + 1 }))
-            }
-        };
-        if let (Some(own), Some(neighbour)) = (row(at), neighbour)
-            && leaves[..key_length].iter().all(|leaf| leaf.of(own) == leaf.of(neighbour))
-        {
-            return Ok(false);
-        }
-        if let Some(work_area) = work_area.filter(|work_area| work_area.ty == row_type) {
-            for leaf in &leaves[key_length..] {
-                let stars = leaf.ty.characters().map(|length| Value::text(&"*".repeat(length)));
-                work_area.clone().key_field(leaf).set(stars.unwrap_or(leaf.ty.initial().value))?;
-            }
-        }
-        Ok(true)
-    }
-
-    pub(super) fn leave_level(&self, frame: &Frame, head: usize) -> Outcome<()> {
-        let (walk, work_area) = self.level_context(frame, head)?;
-        let current = walk.current.borrow().clone();
-        work_area.zip(current).map_or(Ok(()), |(work_area, row)| work_area.assign(row.get()?))
     }
 }

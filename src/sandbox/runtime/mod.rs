@@ -5,11 +5,13 @@ mod call;
 mod construct;
 mod data;
 mod evaluate;
+mod events;
 mod exception;
 mod execute;
 mod fault;
 mod functions;
 mod kernel;
+mod levels;
 mod list;
 mod loops;
 mod pattern;
@@ -129,6 +131,7 @@ pub struct Machine {
     pools: RefCell<NameMap<Rc<scope::Pool>>>,
     /// The running loops over tables, which have to follow inserted and deleted rows.
     walks: RefCell<Vec<Weak<loops::Walk>>>,
+    handlers: RefCell<Vec<events::Registration>>,
     patterns: pattern::Cache,
     sy: Place,
     steps: Cell<u64>,
@@ -147,6 +150,7 @@ impl Machine {
             observer: observer.into(),
             pools: RefCell::default(),
             walks: RefCell::default(),
+            handlers: RefCell::default(),
             patterns: pattern::Cache::default(),
             sy: Place::new(types::of_dictionary("SYST").unwrap_or_else(Type::any).initial()),
             steps: Cell::new(0),

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use fancy_regex::Regex;
+use fancy_regex::{Regex, RegexBuilder};
 use rustc_hash::FxHashMap;
 
 use super::data::{Typed, Value, text};
@@ -166,7 +166,7 @@ pub fn measure(text: &str, range: &Range<usize>) -> (usize, usize) {
 }
 
 impl Machine {
-    fn compiled(&self, source: String) -> Outcome<Rc<Regex>> {
+    fn compiled(&self, source: String, kind: PatternKind) -> Outcome<Rc<Regex>> {
         let mut cache = self.patterns.borrow_mut();
         if let Some(regex) = cache.get(&source) {
             return Ok(regex.clone());
@@ -174,7 +174,11 @@ impl Machine {
         if cache.len() >= MAX_CACHED {
             cache.clear();
         }
-        let regex = Rc::new(Regex::new(&source).map_err(|_| fault::INVALID_REGEX)?);
+        // Of two alternatives that both match, POSIX takes the longer. Without alternatives, greed comes to the same.
+        let takes_longest = kind == PatternKind::Posix && source.contains('|');
+        let regex = Rc::new(
+            RegexBuilder::new(&source).leftmost_longest(takes_longest).build().map_err(|_| fault::INVALID_REGEX)?,
+        );
         cache.insert(source, regex.clone());
         Ok(regex)
     }
@@ -186,7 +190,7 @@ impl Machine {
             return Ok(found.map(|(at, found)| Match { range: at..at + found.len(), groups: Vec::new() }).collect());
         }
         let mut matches = Vec::new();
-        for captures in self.compiled(pattern.translated())?.captures_iter(text).take(limit) {
+        for captures in self.compiled(pattern.translated(), pattern.kind)?.captures_iter(text).take(limit) {
             let captures = captures.map_err(|_| fault::REGEX_TOO_COMPLEX)?;
             let mut groups = captures.iter().map(|group| group.map(|group| group.range()));
             matches.extend(groups.next().flatten().map(|range| Match { range, groups: groups.collect() }));
@@ -195,7 +199,7 @@ impl Machine {
     }
 
     pub(super) fn matches_whole(&self, pattern: &Pattern, text: &str) -> Outcome<bool> {
-        self.compiled(format!(r"\A(?:{})\z", pattern.translated()))?
+        self.compiled(format!(r"\A(?:{})\z", pattern.translated()), PatternKind::Pcre)?
             .is_match(text)
             .map_err(|_| fault::REGEX_TOO_COMPLEX)
     }

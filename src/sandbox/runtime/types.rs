@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::data::number::Calculation;
-use super::data::{Enumeration, Key, KeyField, Kind, Place, TableType, Type, Typed};
+use super::data::{Enumeration, Include, Key, KeyField, Kind, Place, TableType, Type, Typed};
 use super::scope::Env;
 use super::variables::{body_name, unknown};
 use super::{Machine, OUTSIDE_SUBSET, Outcome, unsupported};
@@ -83,8 +83,10 @@ impl Machine {
         let inner = |spec: &TypeSpec| self.resolve(env, spec, Role::Data);
         let kind = match spec {
             TypeSpec::Named { name, length: None, decimals: None } => {
-                let is_complete =
-                    matches!(role, Role::Type | Role::Data | Role::Inline | Role::Static | Role::Constant);
+                let is_complete = matches!(
+                    role,
+                    Role::Type | Role::Data | Role::Inline | Role::Static | Role::Constant | Role::Returning
+                );
                 if !is_complete && matches!(&**name, "C" | "N" | "P" | "X") {
                     return Ok(Type::named(name, Kind::Any));
                 }
@@ -122,15 +124,22 @@ impl Machine {
     }
 
     fn structure_type(&self, env: &Env, components: &[Declaration]) -> Outcome<Rc<Type>> {
-        let mut fields = Vec::new();
+        let (mut fields, mut includes) = (Vec::new(), Vec::new());
         for component in components {
             let ty = self.resolve(env, &component.spec, Role::Data).map_err(|abort| abort.at(&component.spot))?;
             match component.role {
-                Role::Include => fields.extend(ty.fields().iter().cloned()),
+                Role::Include => {
+                    let first = fields.len();
+                    fields.extend(ty.fields().iter().cloned());
+                    includes.extend(
+                        ty.includes.iter().map(|inner| Include { first: first + inner.first, ..inner.clone() }),
+                    );
+                    includes.push(Include { name: component.name.clone(), first, ty });
+                }
                 _ => fields.push((component.name.clone(), ty)),
             }
         }
-        let ty = Type::anonymous(Kind::Structure(fields));
+        let ty = Rc::new(Type { name: String::new(), kind: Kind::Structure(fields), includes });
         if ty.layout().0 > MAX_STRUCTURE_BYTES {
             return unsupported("the structure is larger than 16 MiB");
         }
@@ -163,7 +172,7 @@ impl Machine {
 
     pub(super) fn named_type(&self, env: &Env, name: &str) -> Outcome<Rc<Type>> {
         if let Some((structure, component)) = name.rsplit_once('-') {
-            return Ok(self.named_type(env, structure)?.field(component)?.1);
+            return self.named_type(env, structure)?.component(component);
         }
         let found = match name.split_once("=>") {
             Some((class, name)) => {
@@ -193,7 +202,7 @@ impl Machine {
             Expr::Static(class, name) => {
                 self.class(&env.pool, class)?.member(name, None).ok_or_else(|| unknown(name))?.declared
             }
-            Expr::Field(structure, name) => self.type_of(env, structure)?.field(name)?.1,
+            Expr::Field(structure, name) => self.type_of(env, structure)?.component(name)?,
             Expr::Attribute(reference, name) => {
                 let reference = self.type_of(env, reference)?;
                 match &reference.kind {
@@ -293,7 +302,13 @@ fn table_type(row: Rc<Type>, specs: &[KeySpec]) -> Outcome<TableType> {
     let mut keys = Vec::new();
     for KeySpec { name, access, is_unique, fields } in specs {
         let fields = match fields {
-            Some(names) => names.iter().map(|name| KeyField::named(&row, name)).collect::<Outcome<_>>()?,
+            Some(names) => {
+                let written_out = names.iter().flat_map(|name| match row.include(name) {
+                    Some(include) => include.ty.fields().iter().map(|(name, _)| name).collect(),
+                    None => vec![name],
+                });
+                written_out.map(|name| KeyField::named(&row, name)).collect::<Outcome<_>>()?
+            }
             None => row.default_key(),
         };
         keys.push(Key { name: name.clone(), access: *access, is_unique: *is_unique, fields });

@@ -37,7 +37,7 @@ impl Machine {
                 } else {
                     format!("Type {name} in {}", env.pool.program.name)
                 };
-                let ty = Type::named(&shown, self.resolve(env, spec, *role)?.kind.clone());
+                let ty = self.resolve(env, spec, *role)?.renamed(shown);
                 declare_enum_members(scope, declaration, &ty);
                 scope.types.borrow_mut().insert(name.clone(), ty);
             }

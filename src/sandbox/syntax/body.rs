@@ -5,7 +5,7 @@ use super::tree::*;
 
 const PATCHED_LATER: usize = usize::MAX;
 const KEYWORDS: &str = "IF ELSEIF ELSE CASE WHEN DO WHILE LOOP AT SELECT TRY CATCH CLEANUP EXIT CONTINUE CHECK RETURN \
-                        ENDIF ENDCASE ENDDO ENDWHILE ENDLOOP ENDAT ENDSELECT ENDTRY";
+                        SUM ENDIF ENDCASE ENDDO ENDWHILE ENDLOOP ENDAT ENDSELECT ENDTRY";
 
 /// An open `IF`, `CASE`, `TRY`, `AT` or loop.
 #[derive(Default)]
@@ -64,6 +64,7 @@ impl Body {
             Some(closer) if closer.starts_with("END") => self.close(&closer[3..], spot),
             Some("ELSEIF" | "ELSE" | "WHEN") => self.branch(keyword.unwrap_or_default(), cursor, spot),
             Some(keyword @ ("EXIT" | "CONTINUE" | "CHECK" | "RETURN")) => self.leave(keyword, cursor, spot),
+            Some("SUM") => whole(cursor, |_| self.sum()).map(|op| self.emit(op, spot, true)).map(drop),
             Some(keyword) => return self.open(keyword, cursor, spot),
             None => whole(cursor, Cursor::simple_statement).map(|op| self.emit(op, spot, true)).map(drop),
         };
@@ -123,6 +124,11 @@ impl Body {
             }
         };
         Some(Op::EnterLoop(repeat.into(), PATCHED_LATER))
+    }
+
+    fn sum(&self) -> Option<Op> {
+        let head = self.innermost("LOOP")?.start;
+        Some(Op::Sum(head, self.innermost("AT").map(|level| level.start).filter(|start| *start > head)))
     }
 
     fn innermost(&self, keyword: &str) -> Option<&Block> {

@@ -22,8 +22,19 @@ pub struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
-    pub fn new(mut tokens: Vec<Token<'a>>) -> Self {
-        tokens.retain(|token| token.text != "!" && token.kind != Kind::Comment);
+    pub fn new(given: Vec<Token<'a>>) -> Self {
+        let mut tokens = Vec::with_capacity(given.len());
+        for token in given.into_iter().filter(|token| token.text != "!" && token.kind != Kind::Comment) {
+            // The tokenizer takes the `/3` of a `WRITE` for the start of a namespace.
+            match token.text.strip_prefix('/').filter(|rest| token.kind == Kind::Symbol && !matches!(*rest, "" | "=")) {
+                Some(rest) => {
+                    tokens.push(Token { text: "/", ..token });
+                    let moved = |part: Token<'a>| Token { offset: token.offset + 1 + part.offset, ..part };
+                    tokens.extend(tokenize(rest).into_iter().map(moved));
+                }
+                None => tokens.push(token),
+            }
+        }
         Self { tokens, ..Self::default() }
     }
 

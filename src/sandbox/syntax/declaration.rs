@@ -111,7 +111,12 @@ impl Declarations {
         let keyword = cursor.name()?;
         if &*keyword == "INCLUDE" {
             let spec = if cursor.eat("STRUCTURE") { TypeSpec::Like(cursor.operand()?) } else { cursor.typing()? };
-            return Some(Declaration::new("".into(), Role::Include, spec, spot));
+            return Some(Declaration::new(
+                cursor.after("AS", Cursor::name)?.unwrap_or_default(),
+                Role::Include,
+                spec,
+                spot,
+            ));
         }
         let name = cursor.name()?;
         let mut declaration = Declaration::new(name.clone(), Role::Data, TypeSpec::named(&name), spot);
@@ -228,6 +233,10 @@ impl Cursor<'_> {
             let range = TypeSpec::RangeOf(self.referred_type(is_like)?.into());
             self.after("INITIAL SIZE", Self::operand)?;
             return Some(range);
+        }
+        // In `line TYPE any table TYPE …`, the word `table` is the next parameter.
+        if self.is_ahead(2, "TYPE") && self.is_ahead(1, "TABLE") {
+            return self.referred_type(is_like);
         }
         let category =
             self.eat_any(&["STANDARD TABLE", "SORTED TABLE", "HASHED TABLE", "ANY TABLE", "INDEX TABLE", "TABLE"]);

@@ -6,7 +6,9 @@ use super::cursor::Cursor;
 use super::tree::*;
 
 /// The spellings, the comparison, and whether they mean its opposite.
-const COMPARISONS: [(&[&str], Comparison, bool); 16] = [
+const COMPARISONS: [(&[&str], Comparison, bool); 18] = [
+    (&["O"], Comparison::Bits { are_set: true }, false),
+    (&["Z"], Comparison::Bits { are_set: false }, false),
     (&["=", "EQ"], Comparison::EQUAL, false),
     (&["<>", "NE"], Comparison::Order(&[Less, Greater]), false),
     (&["<", "LT"], Comparison::Order(&[Less]), false),

@@ -237,7 +237,8 @@ impl Cursor<'_> {
     }
 
     fn row_key(&mut self) -> Option<RowKey> {
-        let key = if !self.is_ahead(1, "]") && self.eat_keyword("KEY") { Some(self.name()?) } else { None };
+        let names_key = self.peek(1).is_some_and(|next| next.kind == Kind::Word && !next.is("DIV") && !next.is("MOD"));
+        let key = if names_key && self.eat_keyword("KEY") { Some(self.name()?) } else { None };
         if key.is_some() && self.eat_keyword("INDEX") {
             return Some(RowKey { key, search: Search::Index(self.expression()?) });
         }

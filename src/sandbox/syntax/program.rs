@@ -234,7 +234,7 @@ impl Definition {
         class.risk_level =
             ["dangerous", "critical"].into_iter().find(|level| cursor.contains(level)).unwrap_or("harmless");
         while !cursor.eat("INHERITING FROM") && cursor.advance().is_some() {}
-        class.parent = cursor.type_name();
+        class.parent = cursor.type_name().filter(|parent| &**parent != "OBJECT");
         Some(Self { class, declarations: Declarations::default(), visibility: "public" })
     }
 
@@ -261,17 +261,29 @@ impl Definition {
             }
         } else if cursor.eat("ALIASES") {
             self.class.aliases.insert(cursor.name()?, cursor.after("FOR", Cursor::name)??);
+        } else if cursor.eat_any(&["EVENTS", "CLASS-EVENTS"]).is_some() {
+            self.class.events.insert(cursor.name()?, cursor.parameters(spot)?.0);
         } else {
             let is_static = cursor.eat_any(&["METHODS", "CLASS-METHODS"])? == "CLASS-METHODS";
             let name = cursor.name()?;
             cursor.eat_any(&["ABSTRACT", "FINAL"]);
             let may_be_missing = cursor.eat_any(&["DEFAULT IGNORE", "DEFAULT FAIL"]) == Some("DEFAULT IGNORE");
             let for_testing = cursor.eat("FOR TESTING");
+            let handles =
+                cursor.after("FOR EVENT", |cursor| Some((cursor.name()?, cursor.after("OF", Cursor::type_name)??)))?;
             if !cursor.eat("REDEFINITION") {
                 let (parameters, preferred) = cursor.parameters(spot)?;
                 let (visibility, spot) = (self.visibility, spot.clone());
-                let signature =
-                    Signature { is_static, for_testing, may_be_missing, visibility, parameters, preferred, spot };
+                let signature = Signature {
+                    is_static,
+                    for_testing,
+                    may_be_missing,
+                    visibility,
+                    parameters,
+                    preferred,
+                    handles,
+                    spot,
+                };
                 self.class.signatures.insert(name, signature);
             }
         }

@@ -82,7 +82,24 @@ impl Cursor<'_> {
             "WRITE" => Op::Write(self.write()?.into()),
             "SKIP" if self.at_end() => Op::ListLines("\n", Expr::Integer(1)),
             "SKIP" => Op::ListLines("\n", self.operand()?),
-            "ULINE" => Op::ListLines(RULE, Expr::Integer(1)),
+            "ULINE" if self.at_end() => Op::ListLines(RULE, Expr::Integer(1)),
+            "ULINE" => {
+                let rule = self.write().filter(|write| write.width.is_some())?;
+                Op::Write(Write { value: Expr::Name("SY".into()).components("ULINE"), ..rule }.into())
+            }
+            // The list is plain text, in SAP's answer too.
+            "FORMAT" => {
+                while self.eat_any(&["RESET", "INTENSIFIED", "INVERSE", "HOTSPOT", "ON", "OFF"]).is_some()
+                    || self.after("COLOR", Self::advance)?.is_some()
+                {}
+                Op::Nothing
+            }
+            "UNPACK" => data(DataOp::Unpack { value: self.operand()?, target: self.after("TO", Self::operand)?? }),
+            "SET" if self.eat("HANDLER") => {
+                let handlers = self.list(&["FOR", "ACTIVATION"], Self::method_name)?;
+                let sender = if self.eat("FOR ALL INSTANCES") { None } else { self.after("FOR", Self::expression)? };
+                Op::SetHandler { handlers, sender, activation: self.after("ACTIVATION", Self::operand)? }
+            }
             "NEW-LINE" => Op::ListLines("", Expr::Integer(0)),
             "APPEND" | "INSERT" | "COLLECT" | "READ" | "MODIFY" | "DELETE" | "SORT" => {
                 Op::Table(self.table_statement(&keyword)?.into())
@@ -214,19 +231,27 @@ impl Cursor<'_> {
             self.mentions.push(Mention::Function(name.clone()));
             Call::new(Receiver::Function, name)
         } else {
-            match self.after("METHOD", Self::operand)?? {
-                Expr::Call(call) => return Some(Op::Evaluate(Expr::Call(call))),
-                Expr::Name(name) => Call::new(Receiver::Own, name),
-                Expr::Static(class, name) => Call::new(Receiver::Class(class), name),
-                Expr::Attribute(owner, name) => match *owner {
-                    Expr::Name(owner) if &*owner == "SUPER" => Call::new(Receiver::Super, name),
-                    owner => Call::new(Receiver::Object(owner), name),
-                },
-                _ => return None,
-            }
+            self.after("METHOD", Self::method_name)??
         };
+        if self.at_end() {
+            return Some(Op::Evaluate(Expr::Call(call.into())));
+        }
         self.arguments(&mut call)?;
         call.arguments.iter().all(|argument| argument.name.is_some()).then(|| Op::Evaluate(Expr::Call(call.into())))
+    }
+
+    /// A method that is named like an attribute, or else a whole call.
+    fn method_name(&mut self) -> Option<Call> {
+        Some(match self.operand()? {
+            Expr::Call(call) => *call,
+            Expr::Name(name) => Call::new(Receiver::Own, name),
+            Expr::Static(class, name) => Call::new(Receiver::Class(class), name),
+            Expr::Attribute(owner, name) => match *owner {
+                Expr::Name(owner) if &*owner == "SUPER" => Call::new(Receiver::Super, name),
+                owner => Call::new(Receiver::Object(owner), name),
+            },
+            _ => return None,
+        })
     }
 
     fn perform(&mut self) -> Option<Op> {
@@ -240,6 +265,11 @@ impl Cursor<'_> {
     }
 
     fn raise(&mut self) -> Option<Op> {
+        if self.peek(1).is_some() && self.eat("EVENT") {
+            let mut event = Call::new(Receiver::Own, self.name()?);
+            self.arguments(&mut event)?;
+            return Some(Op::RaiseEvent(event.into()));
+        }
         if !self.eat("EXCEPTION") {
             return Some(Op::RaiseClassic(self.name()?, None));
         }

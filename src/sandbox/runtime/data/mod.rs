@@ -13,5 +13,5 @@ mod value;
 pub use compare::compare_alike;
 pub use convert::{convert, convert_exactly};
 pub use place::{Place, not_assigned};
-pub use types::{Enumeration, Key, KeyField, Kind, TableType, Type};
-pub use value::{Table, Typed, Value};
+pub use types::{Enumeration, Include, Key, KeyField, Kind, TableType, Type};
+pub use value::{Row, Table, Typed, Value};

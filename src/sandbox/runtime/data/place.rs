@@ -22,7 +22,7 @@ enum Step {
     Row { id: u64, last_seen: usize },
 }
 
-/// The part of a text or of bytes that an offset and a length pick.
+/// The part of a text or of bytes that an offset and a length pick, or the components of a named include.
 struct Window {
     whole: Place,
     offset: usize,
@@ -64,11 +64,27 @@ impl Place {
     }
 
     pub fn field(self, name: &str) -> Outcome<Self> {
+        if let Some(window) = &self.window {
+            return window.whole.clone().field(name);
+        }
+        if let Some(include) = self.ty.include(name).cloned() {
+            return Ok(self.through(include.first, include.ty.fields().len(), include.ty));
+        }
         let (index, ty) = self.ty.field(name)?;
         Ok(self.step(Step::Field(index), ty))
     }
 
+    /// Follows a path such as `PLACE-CITY`.
+    pub fn components(&self, path: &str) -> Outcome<Self> {
+        path.split('-').try_fold(self.clone(), Self::field)
+    }
+
     pub fn key_field(mut self, field: &KeyField) -> Self {
+        // The components of a named include are those of the structure around it.
+        if let (Some(window), [first, rest @ ..]) = (&self.window, &field.path[..]) {
+            let path = [&[window.offset + first], rest].concat();
+            return window.whole.clone().key_field(&KeyField { path, ty: field.ty.clone() });
+        }
         self.path.extend(field.path.iter().map(|index| Step::Field(*index)));
         self.ty = field.ty.clone();
         self
@@ -117,8 +133,12 @@ impl Place {
             Kind::Digits(_) | Kind::Date | Kind::Time => Type::anonymous(Kind::Digits(length)),
             _ => Type::anonymous(Kind::Characters(length)),
         };
+        Ok(self.through(offset, length, ty))
+    }
+
+    fn through(self, offset: usize, length: usize, ty: Rc<Type>) -> Self {
         let (root, path) = (self.root.clone(), self.path.clone());
-        Ok(Self { ty, root, path, window: Some(Window { whole: self, offset, length }.into()) })
+        Self { ty, root, path, window: Some(Window { whole: self, offset, length }.into()) }
     }
 
     pub fn value(&self) -> Outcome<Value> {
@@ -187,6 +207,7 @@ impl Window {
         let whole = self.whole.get()?;
         let range = self.offset..self.offset + self.length;
         Ok(match (&whole.value, &ty.kind) {
+            (Value::Structure(fields), Kind::Structure(_)) => Value::structure(fields[range].into()),
             (Value::Bytes(bytes), _) => Value::Bytes(bytes.get(range).ok_or(fault::OFFSET_OUT_OF_BOUNDS)?.into()),
             (Value::Text(all), Kind::String) => Value::text(text::slice(all, range)),
             (_, Kind::Characters(_)) => Value::text(text::slice(&whole.text(), range).trim_end_matches(' ')),
@@ -195,11 +216,14 @@ impl Window {
     }
 
     fn write(&self, part: Typed) -> Outcome<()> {
+        let whole = self.whole.get()?;
+        let end = self.offset + self.length;
+        if let (Value::Structure(old), Value::Structure(new)) = (&whole.value, &part.value) {
+            return self.whole.set(Value::structure([&old[..self.offset], new, &old[end..]].concat()));
+        }
         if !part.ty.is_flat() {
             return unsupported("a string cannot be written at an offset");
         }
-        let whole = self.whole.get()?;
-        let end = self.offset + self.length;
         if let (Value::Bytes(old), Value::Bytes(new)) = (&whole.value, &part.value) {
             return self.whole.set(Value::Bytes([&old[..self.offset], new, &old[end..]].concat().into()));
         }

@@ -65,10 +65,19 @@ pub struct KeyField {
     pub ty: Rc<Type>,
 }
 
+/// `INCLUDE TYPE … AS name`: some components of a structure, seen as one.
+#[derive(Clone)]
+pub struct Include {
+    pub name: Name,
+    pub first: usize,
+    pub ty: Rc<Type>,
+}
+
 pub struct Type {
     /// Empty for an anonymous type.
     pub name: String,
     pub kind: Kind,
+    pub includes: Vec<Include>,
 }
 
 /// Types are compatible whatever they are called.
@@ -86,11 +95,24 @@ thread_local! {
 
 impl Type {
     pub fn named(name: &str, kind: Kind) -> Rc<Self> {
-        Rc::new(Self { name: name.into(), kind })
+        Rc::new(Self { name: name.into(), kind, includes: Vec::new() })
     }
 
     pub fn anonymous(kind: Kind) -> Rc<Self> {
-        Rc::new(Self { name: String::new(), kind })
+        Rc::new(Self { name: String::new(), kind, includes: Vec::new() })
+    }
+
+    pub fn renamed(&self, name: String) -> Rc<Self> {
+        Rc::new(Self { name, kind: self.kind.clone(), includes: self.includes.clone() })
+    }
+
+    pub fn include(&self, name: &str) -> Option<&Include> {
+        self.includes.iter().find(|include| *include.name == *name)
+    }
+
+    /// The type of a component or of a named include.
+    pub fn component(&self, name: &str) -> Outcome<Rc<Type>> {
+        self.include(name).map_or_else(|| Ok(self.field(name)?.1), |include| Ok(include.ty.clone()))
     }
 
     pub fn integer() -> Rc<Self> {

@@ -97,6 +97,10 @@ pub enum Comparison {
     ContainsString,
     CoversPattern,
     In,
+    /// `O` and `Z`: all bits of the mask are set, or none is.
+    Bits {
+        are_set: bool,
+    },
 }
 
 impl Comparison {

@@ -181,6 +181,8 @@ pub struct Signature {
     pub visibility: &'static str,
     pub parameters: Vec<Declaration>,
     pub preferred: Option<Name>,
+    /// For an event handler, the event and the class or interface that has it.
+    pub handles: Option<(Name, Name)>,
     pub spot: Spot,
 }
 
@@ -195,6 +197,8 @@ pub struct ClassDefinition {
     pub aliases: NameMap<Name>,
     pub declarations: Vec<Declaration>,
     pub signatures: NameMap<Signature>,
+    /// The parameters of each event.
+    pub events: NameMap<Vec<Declaration>>,
     pub methods: NameMap<Arc<Procedure>>,
 }
 

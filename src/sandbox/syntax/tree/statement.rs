@@ -1,6 +1,6 @@
 //! Statements. Jump targets are indexes into the procedure's instructions.
 
-use super::{Expr, Grouping, Mapping, Name, Raise, RowKey, Rows, Select};
+use super::{Call, Expr, Grouping, Mapping, Name, Raise, RowKey, Rows, Select};
 
 pub enum Op {
     Nothing,
@@ -18,6 +18,8 @@ pub enum Op {
     /// `AT NEW` and its kin. Holds the index of the loop's `EnterLoop`, and where to go if it does not apply.
     At(ControlLevel, usize, usize),
     EndAt(usize),
+    /// Holds the index of the loop's `EnterLoop`, and of the `At` around it if there is one.
+    Sum(usize, Option<usize>),
     /// Passes on the exception that a `CLEANUP` has held up.
     EndCleanup,
     Assign(Vec<Expr>, Expr),
@@ -29,6 +31,13 @@ pub enum Op {
     Raise(Raise),
     /// `RAISE name`, with the message of `MESSAGE … RAISING`.
     RaiseClassic(Name, Option<Box<MessageSource>>),
+    RaiseEvent(Box<Call>),
+    /// With no sender, it is for all instances, or for a static event.
+    SetHandler {
+        handlers: Vec<Call>,
+        sender: Option<Expr>,
+        activation: Option<Expr>,
+    },
     Assert(Expr),
     BreakPoint,
     Message {
@@ -80,6 +89,10 @@ pub enum DataOp {
     },
     AssignSymbol(SymbolSource, Name),
     Unassign(Name),
+    Unpack {
+        value: Expr,
+        target: Expr,
+    },
     /// `CREATE DATA` and `CREATE OBJECT` with a type that the run works out.
     CreateNamed {
         target: Expr,
