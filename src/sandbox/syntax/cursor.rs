@@ -4,7 +4,7 @@ use super::tree::{Expr, Mention, Name, Role, TypeSpec};
 use crate::abap::token::{Kind, Token, tokenize};
 
 /// These keep the recursive parser and evaluator within a thread's stack.
-const MAX_NESTING: usize = 48;
+const MAX_NESTING: usize = 64;
 const MAX_CHAIN: usize = 400;
 
 #[derive(Default)]
@@ -12,8 +12,8 @@ pub struct Cursor<'a> {
     tokens: Vec<Token<'a>>,
     position: usize,
     nesting: usize,
-    /// How many operators and selectors stand above what is being read.
-    pub(super) chain: usize,
+    /// How high the tree of operators and selectors is that has been read at this level.
+    chain: usize,
     /// What `DATA( )` and `FIELD-SYMBOL( )` have declared so far.
     pub(super) inline: Vec<(Name, Role, TypeSpec)>,
     pub(super) mentions: Vec<Mention>,
@@ -47,18 +47,25 @@ impl<'a> Cursor<'a> {
     pub(super) fn embedded<T>(&mut self, text: &str, parse: impl FnOnce(&mut Cursor) -> Option<T>) -> Option<T> {
         // The blank keeps a leading `*` from starting a comment.
         let text = format!(" {text}");
-        let mut inner = Cursor { nesting: self.nesting, chain: self.chain, ..Cursor::new(tokenize(&text)) };
+        let mut inner = Cursor { nesting: self.nesting, ..Cursor::new(tokenize(&text)) };
         let parsed = inner.nested(parse)?;
         self.mentions.append(&mut inner.mentions);
+        self.chain = self.chain.max(inner.chain);
         inner.at_end().then_some(parsed)
     }
 
     pub(super) fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
-        let chain = self.chain;
         self.nesting += 1;
-        let parsed = if self.nesting > MAX_NESTING { None } else { parse(self) };
+        let parsed = if self.nesting > MAX_NESTING { None } else { self.sibling(parse) };
         self.nesting -= 1;
-        self.chain = chain;
+        parsed
+    }
+
+    /// Parses what stands beside the parts read so far, and so adds nothing to their height.
+    pub(super) fn sibling<T>(&mut self, parse: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let before = std::mem::take(&mut self.chain);
+        let parsed = parse(self);
+        self.chain = self.chain.max(before);
         parsed
     }
 

@@ -68,15 +68,13 @@ impl Cursor<'_> {
     }
 
     fn joined(&mut self, word: &str, join: fn(Vec<Expr>) -> Expr, part: fn(&mut Self) -> Option<Expr>) -> Option<Expr> {
-        let chain = self.chain;
         let first = part(self)?;
         if !self.at(word) {
             return Some(first);
         }
         let mut parts = vec![as_condition(first)?];
         while self.eat(word) {
-            self.chain = chain;
-            parts.push(as_condition(part(self)?)?);
+            parts.push(as_condition(self.sibling(part)?)?);
         }
         Some(join(parts))
     }
@@ -130,15 +128,13 @@ impl Cursor<'_> {
     }
 
     fn concatenation(&mut self) -> Option<Expr> {
-        let chain = self.chain;
         let first = self.bits(0)?;
         if !self.at("&&") {
             return Some(first);
         }
         let mut parts = vec![first];
         while self.eat("&&") {
-            self.chain = chain;
-            parts.push(self.bits(0)?);
+            parts.push(self.sibling(|cursor| cursor.bits(0))?);
         }
         Some(Expr::Concat(parts))
     }

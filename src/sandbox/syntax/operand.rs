@@ -33,13 +33,11 @@ impl Cursor<'_> {
             }
             Kind::Text | Kind::String => self.literal(),
             Kind::Template => self.templates(),
-            Kind::Word => {
-                let chain = self.chain;
-                let start = if self.at_constructor() { self.nested(Self::constructor)? } else { self.first_name()? };
-                let path = self.selectors(start);
-                self.chain = chain;
-                path
-            }
+            Kind::Word => self.sibling(|cursor| {
+                let start =
+                    if cursor.at_constructor() { cursor.nested(Self::constructor)? } else { cursor.first_name()? };
+                cursor.selectors(start)
+            }),
             _ => None,
         }
     }
