@@ -221,7 +221,7 @@ impl Machine {
                 name = body_name(&name).into();
             }
             let is_supplied = actual.is_some() || formal.role == Role::Returning;
-            callee.env.locals.insert(name, Variable { is_supplied, ..Variable::new(place, formal.role) });
+            callee.env.locals.insert(name, Variable { declared, is_supplied, ..Variable::new(place, formal.role) });
         }
         if unused > 0 {
             return unsupported(format!("{} has no such parameter", callee.procedure.name));

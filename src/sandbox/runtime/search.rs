@@ -46,7 +46,10 @@ impl Machine {
         let key = ty.key(row_key.key.as_ref())?;
         // `Err` holds where a binary search has ended.
         let outcome: Result<usize, Option<usize>> = match &row_key.search {
-            Search::Index(_) if key.access == Access::Hashed => return unsupported("a hashed table has no index"),
+            // The debugger numbers the rows of every table.
+            Search::Index(_) if key.access == Access::Hashed && !self.is_observed() => {
+                return unsupported("a hashed table has no index");
+            }
             Search::Index(number) => {
                 let index = usize::try_from(self.number(env, number)? - 1).ok();
                 let count = table.row_count()?;
@@ -80,7 +83,7 @@ impl Machine {
                 let number = match key.access {
                     Access::Hashed => 0,
                     _ if &*key.name == PRIMARY_KEY => index + 1,
-                    _ => order_by_key(&*table.table()?, key).iter().position(|known| *known == index).unwrap_or(0) + 1,
+                    _ => rank(&*table.table()?, key, index) + 1,
                 };
                 Found { row: table.row(index)?, index, number, subrc: 0 }
             }
@@ -107,6 +110,13 @@ impl Machine {
         }
         Ok(None)
     }
+}
+
+/// How many rows come before this one in the order of a secondary key.
+fn rank(table: &Table, key: &Key, index: usize) -> usize {
+    let own = &table.rows()[index].value;
+    let rows = table.rows().iter().enumerate();
+    rows.filter(|(other, row)| key.order_of_rows(&row.value, own).then(other.cmp(&index)).is_lt()).count()
 }
 
 fn find_by_fields(

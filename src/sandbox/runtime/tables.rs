@@ -226,19 +226,11 @@ impl Machine {
         target: &Target,
     ) -> Outcome<()> {
         let place = self.table_place(env, table)?;
-        let (new, key) = (Place::new(self.work_area(env, row, table, &place)?), place.ty.table()?.primary());
+        let new = Place::new(self.work_area(env, row, table, &place)?);
         let indexes = self.indexes(env, table, &place, which)?;
         for index in &indexes {
             let Some(row) = place.row(*index)? else { continue };
-            let changed = Place::new(row.get()?);
-            self.transport(env, &new, &changed, fields)?;
-            if key.access != Access::Standard && key.order_of_rows(&row.value()?, &changed.value()?).is_ne() {
-                return runtime_error(
-                    "ITAB_ILLEGAL_SORT_ORDER",
-                    "MODIFY would change the key of a sorted or hashed table.",
-                );
-            }
-            row.set(changed.value()?)?;
+            self.transport(env, &new, &row, fields)?;
             self.deliver(env, table, row, target)?;
         }
         self.set_subrc(!indexes.is_empty())

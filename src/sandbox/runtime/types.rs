@@ -196,7 +196,7 @@ impl Machine {
                 variable.place.map_or(variable.declared, |place| place.ty)
             }
             Expr::Body(table) => match &**table {
-                Expr::Name(name) if let Some(body) = env.variable(&body_name(name)) => body.declared,
+                Expr::Name(name) if let Some(body) = env.variable(&body_name(name)) => body.assigned()?.ty,
                 _ => self.type_of(env, table)?,
             },
             Expr::Static(class, name) => {

@@ -45,7 +45,7 @@ impl Machine {
             Role::FieldSymbol => {
                 add(name.clone(), self.resolve(env, spec, *role).unwrap_or_else(|_| Type::any()), None)
             }
-            Role::Inline => match self.resolve(env, spec, *role) {
+            Role::Inline => match standard_type(env, spec).map_or_else(|| self.resolve(env, spec, *role), Ok) {
                 Ok(ty) if !ty.is_generic() => add(name.clone(), ty.clone(), Some(Place::new(ty.initial()))),
                 _ => add(name.clone(), Type::any(), None),
             },
@@ -215,6 +215,19 @@ pub fn dereference(reference: &Typed) -> Outcome<Place> {
         Value::Null => runtime_error("DATREF_NOT_ASSIGNED", "The data reference is initial."),
         _ => unsupported("it needs a data reference"),
     }
+}
+
+/// The type that `DATA( )` takes from a generic operand, whatever has been passed for it.
+fn standard_type(env: &Env, spec: &TypeSpec) -> Option<Rc<Type>> {
+    let TypeSpec::Like(Expr::Name(name)) = spec else { return None };
+    let generic = env.variable(name).map(|variable| variable.declared).filter(|declared| declared.is_generic())?;
+    super::types::built_in(match generic.name.as_str() {
+        "C" | "N" | "CLIKE" | "CSEQUENCE" => "STRING",
+        "X" | "XSEQUENCE" => "XSTRING",
+        "NUMERIC" | "DECFLOAT" => "DECFLOAT34",
+        "P" => "P",
+        _ => return None,
+    })
 }
 
 /// The type of a generic parameter that the caller has left out.

@@ -1,5 +1,6 @@
 //! Builds the XML of answers, and reads that of requests.
 
+use std::borrow::Cow;
 use std::fmt::{self, Display};
 
 use quick_xml::escape::{escape, partial_escape};
@@ -35,9 +36,24 @@ pub fn asx(data: impl IntoIterator<Item = Element>) -> Element {
     element("asx:abap").with("version", "1.0").child(element("asx:values").child(element("DATA").children(data)))
 }
 
+/// Writes control characters as references, as SAP does, since a parser would refuse or change them.
+fn with_references<'a>(text: &'a str, harmless: &[char]) -> Cow<'a, str> {
+    if text.bytes().min().is_none_or(|lowest| lowest >= b' ') {
+        return text.into();
+    }
+    let written = |character: char| {
+        if character < ' ' && !harmless.contains(&character) {
+            format!("&#{};", character as u32)
+        } else {
+            character.into()
+        }
+    };
+    text.chars().map(written).collect()
+}
+
 impl Element {
     pub fn with(mut self, name: &str, value: impl Display) -> Self {
-        self.attributes += &format!(" {name}=\"{}\"", escape(value.to_string()));
+        self.attributes += &format!(" {name}=\"{}\"", with_references(&escape(value.to_string()), &[]));
         self
     }
 
@@ -54,7 +70,7 @@ impl Element {
     }
 
     pub fn text(mut self, text: impl Display) -> Self {
-        self.content += &partial_escape(text.to_string());
+        self.content += &with_references(&partial_escape(text.to_string()), &['\t', '\n']);
         self
     }
 

@@ -4,7 +4,8 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use super::{KeyField, Kind, Table, Type, Typed, Value, convert, text};
-use crate::sandbox::runtime::{Abort, Outcome, fault, unsupported};
+use crate::sandbox::runtime::{Abort, Outcome, fault, runtime_error, unsupported};
+use crate::sandbox::syntax::Access;
 
 #[derive(Clone)]
 pub struct Place {
@@ -12,6 +13,8 @@ pub struct Place {
     root: Rc<Slot>,
     path: Vec<Step>,
     window: Option<Rc<Window>>,
+    /// Inside a row of a sorted or hashed table: the table's type, and the length of the path to the row.
+    keyed_row: Option<(Rc<Type>, usize)>,
 }
 
 struct Slot(RefCell<Value>);
@@ -48,7 +51,7 @@ impl PartialEq for Place {
 
 impl Place {
     pub fn new(Typed { ty, value }: Typed) -> Self {
-        Self { ty, root: Rc::new(Slot(value.into())), path: Vec::new(), window: None }
+        Self { ty, root: Rc::new(Slot(value.into())), path: Vec::new(), window: None, keyed_row: None }
     }
 
     /// A text that only equal places have.
@@ -105,7 +108,11 @@ impl Place {
     /// `index` counts from 0.
     pub fn row(&self, index: usize) -> Outcome<Option<Self>> {
         let Some(id) = self.table()?.rows().get(index).map(|row| row.id) else { return Ok(None) };
-        Ok(Some(self.clone().step(Step::Row { id, last_seen: index }, self.ty.row()?)))
+        let mut row = self.clone().step(Step::Row { id, last_seen: index }, self.ty.row()?);
+        if self.ty.table()?.primary().access != Access::Standard {
+            row.keyed_row = Some((self.ty.clone(), row.path.len()));
+        }
+        Ok(Some(row))
     }
 
     /// Where this row stands in `table` now.
@@ -138,7 +145,7 @@ impl Place {
 
     fn through(self, offset: usize, length: usize, ty: Rc<Type>) -> Self {
         let (root, path) = (self.root.clone(), self.path.clone());
-        Self { ty, root, path, window: Some(Window { whole: self, offset, length }.into()) }
+        Self { ty, root, path, window: Some(Window { whole: self, offset, length }.into()), keyed_row: None }
     }
 
     pub fn value(&self) -> Outcome<Value> {
@@ -171,10 +178,32 @@ impl Place {
 
     /// `value` has to be of this place's type.
     pub fn set(&self, value: Value) -> Outcome<()> {
-        match &self.window {
-            Some(window) => window.write(Typed { ty: self.ty.clone(), value }),
-            None => self.change(|old| Ok(std::mem::replace(old, value))).map(drop),
+        if let Some(window) = &self.window {
+            return window.write(Typed { ty: self.ty.clone(), value });
         }
+        self.check_key(&value)?;
+        self.change(|old| Ok(std::mem::replace(old, value))).map(drop)
+    }
+
+    /// A sorted or hashed table could no longer find a row whose key has changed.
+    fn check_key(&self, new: &Value) -> Outcome<()> {
+        let Some((table, depth)) = &self.keyed_row else { return Ok(()) };
+        let own: Vec<usize> = self.path[*depth..].iter().map(|step| step.identity() as usize).collect();
+        for field in &table.table()?.primary().fields {
+            let inner = match field.path.strip_prefix(&own[..]) {
+                Some(inner) => inner,
+                None if own.starts_with(&field.path) => &[],
+                None => continue,
+            };
+            let part = KeyField { path: inner.into(), ty: field.ty.clone() };
+            if part.of(new) != part.of(&self.value()?) {
+                return runtime_error(
+                    "MOVE_TO_LIT_NOTALLOWED_NODATA",
+                    "The key of a sorted or hashed table is protected.",
+                );
+            }
+        }
+        Ok(())
     }
 
     pub fn change_table<T>(&self, change: impl FnOnce(&mut Table) -> Outcome<T>) -> Outcome<T> {
