@@ -14,8 +14,8 @@ fn all_pass(folder: &str) {
     for file in walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten() {
         let name = file.file_name().to_str().unwrap();
         let source = std::fs::read_to_string(file.path()).unwrap_or_default().to_uppercase();
-        let is_test = |line: &&str| line.contains("FOR TESTING") && !line.trim_start().starts_with("CLASS ");
-        let declared = source.lines().filter(is_test).count();
+        let in_methods = source.lines().filter(|line| !line.trim_start().starts_with("CLASS "));
+        let declared: usize = in_methods.map(|line| line.matches("FOR TESTING").count()).sum();
         if declared == 0 || !name.ends_with(".abap") {
             continue;
         }
@@ -33,4 +33,14 @@ fn all_pass(folder: &str) {
 #[test]
 fn the_rules_of_the_language_hold() {
     all_pass("language");
+}
+
+#[test]
+fn the_puzzles_are_solved() {
+    all_pass("puzzles");
+}
+
+#[test]
+fn the_business_programs_add_up() {
+    all_pass("business");
 }

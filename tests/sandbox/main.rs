@@ -2,7 +2,9 @@
 #![allow(clippy::unwrap_used)]
 
 mod adt;
+mod debugging;
 mod language;
+mod limits;
 #[allow(dead_code, unused_imports, reason = "these tests need only a part of it")]
 #[path = "../product/support/mod.rs"]
 mod support;

@@ -197,7 +197,7 @@ CLASS ltcl_test IMPLEMENTATION.
     CREATE DATA any TYPE i.
     ASSIGN any->* TO <any>.
     <any> = '12'.
-    DATA(copy) = <any>.
+    DATA(copy) = CONV i( <any> ).
     same( act = CAST i( any )->* + copy exp = 24 ).
     UNASSIGN <any>.
     same( act = xsdbool( <any> IS ASSIGNED ) exp = abap_false ).

@@ -37,8 +37,8 @@ CLASS ltcl_test IMPLEMENTATION.
     DATA(at) = 2.
     field+4(1) = 'x'.
     same( act = field exp = 'abc x' ).
-    same( act = text+at(2) exp = `öß` ).
-    same( act = text(1) && text+4 exp = `ger` ).
+    same( act = |{ text+at(2) }| exp = `öß` ).
+    same( act = text(1) && substring( val = text off = 4 ) exp = `ger` ).
     same( act = sy-abcde+at(1) exp = 'C' ).
     at = 6.
     TRY.

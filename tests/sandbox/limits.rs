@@ -1,0 +1,86 @@
+//! What the sandbox refuses, and how it ends runs that go too far.
+
+use crate::adt::Adt;
+use crate::support::Sandbox;
+
+/// The list or the error page of a report that has `body` from line 2 on.
+fn run(body: &str) -> String {
+    let (sandbox, _folder) = Sandbox::with_sources(&[("zrun.prog.abap", &format!("REPORT zrun.\n{body}"))], &[]);
+    Adt::of(&sandbox).post("/programs/programrun/zrun", String::new())
+}
+
+#[test]
+fn all_that_cannot_run_is_listed_at_once_with_its_line() {
+    let page = run("WRITE 'this runs'.
+        CALL SCREEN 100.
+        SELECT * FROM zunknown INTO TABLE @DATA(rows).
+        cl_gui_alv_grid=>offline( ).
+        CALL FUNCTION 'POPUP_TO_CONFIRM'.
+        FORM never_called.
+        DATA stamp TYPE utclong.
+        ENDFORM.");
+    for expected in [
+        "cannot run \"CALL SCREEN 100\" in line 3 of ZRUN",
+        "line 4 of ZRUN: the sandbox does not know ZUNKNOWN",
+        "line 5 of ZRUN: the sandbox does not know CL_GUI_ALV_GRID",
+        "line 6 of ZRUN: the sandbox does not know POPUP_TO_CONFIRM",
+        "line 8 of ZRUN: the sandbox does not know UTCLONG",
+    ] {
+        assert!(page.contains(expected), "{expected} is not in {page}");
+    }
+    assert!(!page.contains("line 2 "), "{page}");
+}
+
+#[test]
+fn an_addition_that_is_not_implemented_is_refused_and_not_ignored() {
+    for statement in [
+        "APPEND 1 TO numbers SORTED BY table_line.",
+        "ASSIGN text TO <any> CASTING.",
+        "CLEAR text WITH 'x'.",
+        "WRITE text USING EDIT MASK '__:__'.",
+        "text = |{ 1 STYLE = SCIENTIFIC }|.",
+        "text = condense( val = text occ = 2 ).",
+        "SELECT COUNT(*) FROM kna1 CLIENT SPECIFIED.",
+        "SELECT COUNT(*) FROM kna1 WHERE (text).",
+        "DELETE FROM kna1.",
+        "MODIFY kna1 FROM text.",
+        "LOOP AT numbers INTO DATA(number) WHERE (text). ENDLOOP.",
+    ] {
+        let page = run(&format!(
+            "DATA: text TYPE string, numbers TYPE integertab. FIELD-SYMBOLS <any> TYPE any.\n{statement}"
+        ));
+        assert!(page.contains("The sandbox cannot run") && page.contains("in line 3 of"), "{statement} gives {page}");
+    }
+}
+
+#[test]
+fn endless_recursion_and_growth_end_in_a_runtime_error() {
+    let page = run("PERFORM again.\nFORM again.\nPERFORM again.\nENDFORM.");
+    assert!(page.contains("Calls are nested 10000 deep"), "{page}");
+    let page = run("DATA(text) = `x`.\nDO.\ntext = text && text.\nENDDO.");
+    assert!(page.contains("limit of 64 MiB"), "{page}");
+}
+
+#[test]
+fn a_long_line_runs_and_a_deep_one_is_refused() {
+    assert_eq!(run(&format!("DATA sum TYPE i. {} WRITE sum.", "sum += 1. ".repeat(30_000))), "30,000");
+    assert_eq!(run(&format!("DATA(text) = `a`{}. WRITE strlen( text ).", " && `a`".repeat(29_999))), "30,000");
+    let nested = |open: &str, close: &str, depth| format!("{}1{}", open.repeat(depth), close.repeat(depth));
+    let long_sum = " + 1".repeat(300) + " )";
+    for deep in [
+        nested("( ", " )", 5_000),
+        nested("", " + 1", 5_000),
+        nested("( ", &long_sum, 40),
+        nested("VALUE i( ", " )", 5_000),
+    ] {
+        assert!(run(&format!("DATA(sum) = {deep}.")).contains("outside the sandbox's ABAP subset"));
+    }
+    let page = run("DEFINE twice.\ntwice. twice. twice. twice.\nEND-OF-DEFINITION.\ntwice.");
+    assert!(page.contains("cannot run \"twice\" in line 5"), "{page}");
+}
+
+#[test]
+fn the_classic_report_adds_a_credit_memo_that_it_should_subtract() {
+    let list = Adt::of(&Sandbox::start(&[])).post("/programs/programrun/zdemo_open_items", String::new());
+    assert_eq!(list.lines().nth(2), Some("0000001002 Becker & Partner        2,780.00"), "{list}");
+}
