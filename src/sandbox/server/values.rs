@@ -124,7 +124,8 @@ pub fn shown(typed: &Typed) -> String {
 fn bytes(typed: &Typed) -> Vec<u8> {
     match (&typed.ty.kind, &typed.value) {
         (Kind::Packed { length, .. }, _) => {
-            let (mut digits, is_negative) = (typed.text().into_owned(), typed.text().starts_with('-'));
+            let mut digits = typed.text().into_owned();
+            let is_negative = digits.starts_with('-');
             digits.retain(|character| character.is_ascii_digit());
             let nibbles = format!("{digits:0>0$}{1}", 2 * length - 1, if is_negative { 'D' } else { 'C' });
             text::unhex(&nibbles[nibbles.len() - 2 * length..])

@@ -1,7 +1,7 @@
 //! Builds the XML of answers, and reads that of requests.
 
 use std::borrow::Cow;
-use std::fmt::{self, Display};
+use std::fmt::{self, Display, Write};
 
 use quick_xml::escape::{escape, partial_escape};
 use roxmltree::Node;
@@ -38,7 +38,7 @@ pub fn asx(data: impl IntoIterator<Item = Element>) -> Element {
 
 /// Writes control characters as references, as SAP does, since a parser would refuse or change them.
 fn with_references<'a>(text: &'a str, harmless: &[char]) -> Cow<'a, str> {
-    if text.bytes().min().is_none_or(|lowest| lowest >= b' ') {
+    if text.as_bytes().iter().all(|byte| *byte >= b' ') {
         return text.into();
     }
     let written = |character: char| {
@@ -53,7 +53,9 @@ fn with_references<'a>(text: &'a str, harmless: &[char]) -> Cow<'a, str> {
 
 impl Element {
     pub fn with(mut self, name: &str, value: impl Display) -> Self {
-        self.attributes += &format!(" {name}=\"{}\"", with_references(&escape(value.to_string()), &[]));
+        for piece in [" ", name, "=\"", &with_references(&escape(value.to_string()), &[]), "\""] {
+            self.attributes.push_str(piece);
+        }
         self
     }
 
@@ -85,7 +87,8 @@ impl Element {
     }
 
     pub fn child(mut self, child: Element) -> Self {
-        self.content += &child.to_string();
+        // Writing to a string cannot fail.
+        let _ = write!(self.content, "{child}");
         self
     }
 

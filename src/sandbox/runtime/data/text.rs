@@ -8,6 +8,9 @@ pub fn length(text: &str) -> usize {
 
 /// Takes what there is of the range.
 pub fn slice(text: &str, range: Range<usize>) -> &str {
+    if range.start == 0 && range.end >= text.len() {
+        return text;
+    }
     if length(text) == text.len() {
         return &text[range.start.min(text.len())..range.end.min(text.len())];
     }
@@ -53,7 +56,13 @@ pub fn collate(left: &str, right: &str) -> std::cmp::Ordering {
 }
 
 pub fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02X}")).collect()
+    const DIGITS: &[u8; 16] = b"0123456789ABCDEF";
+    let mut text = String::with_capacity(2 * bytes.len());
+    for byte in bytes {
+        text.push(DIGITS[usize::from(byte >> 4)].into());
+        text.push(DIGITS[usize::from(byte & 15)].into());
+    }
+    text
 }
 
 /// Reads up to the first character that is no upper-case hex digit.
