@@ -1,6 +1,7 @@
 "! Sandbox stand-in
 CLASS cx_parameter_invalid DEFINITION PUBLIC INHERITING FROM cx_parameter CREATE PUBLIC.
   PUBLIC SECTION.
+    CONSTANTS cx_parameter_invalid TYPE sotr_conc VALUE 'PARAMETER_INVALID'.
     DATA parameter TYPE string READ-ONLY.
     METHODS constructor IMPORTING textid    LIKE textid OPTIONAL
                                   previous  LIKE previous OPTIONAL

@@ -232,6 +232,9 @@ impl Machine {
                 Ok(place) if !has_table_expression(path) => return env.bind(symbol, Some(place)),
                 other => Some(other?),
             },
+            SymbolSource::Cast(path) => {
+                return env.bind(symbol, Some(self.place(env, path)?.cast(&self.variable(env, symbol)?.declared)?));
+            }
             SymbolSource::Named(None, name) => {
                 Cursor::parse(&self.text(env, name)?).filter(Expr::is_path).and_then(|path| self.place(env, &path).ok())
             }

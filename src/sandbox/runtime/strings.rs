@@ -75,6 +75,10 @@ impl Machine {
                 })
             }
             TextOp::Find(find) => self.find(env, find),
+            TextOp::ReplaceInto { old, new, text } => {
+                let (old, new) = (self.padded_text(env, old)?, self.padded_text(env, new)?);
+                change(text, &|all| self.set_subrc(all.contains(&old)).map(|()| all.replacen(&old, &new, 1)))
+            }
             TextOp::ReplaceSection { section, text, with } => {
                 let place = self.place(env, text)?;
                 let old = with_blanks(&place.get()?)?;

@@ -160,6 +160,10 @@ impl Cursor<'_> {
             SymbolSource::Place(place) => TypeSpec::Like(place.clone()),
             _ => TypeSpec::named("ANY"),
         })?;
+        let source = match source {
+            SymbolSource::Place(place) if self.eat("CASTING") => SymbolSource::Cast(place),
+            other => other,
+        };
         Some(data(DataOp::AssignSymbol(source, symbol)))
     }
 

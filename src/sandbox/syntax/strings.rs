@@ -41,6 +41,11 @@ impl Cursor<'_> {
                 text: self.operand()?,
                 with: self.after("WITH", Self::expression)??,
             },
+            "REPLACE" if self.contains("INTO") => TextOp::ReplaceInto {
+                old: self.operand()?,
+                new: self.after("WITH", Self::operand)??,
+                text: self.after("INTO", Self::operand)??,
+            },
             "REPLACE" => TextOp::Find(self.find(true)?),
             "SET" => TextOp::SetBit {
                 bit: self.after("BIT", Self::expression)??,

@@ -141,6 +141,13 @@ CLASS ltcl_test IMPLEMENTATION.
     same( act = padded exp = '00002' ).
     CALL FUNCTION 'CONVERSION_EXIT_ALPHA_INPUT' EXPORTING input = '42' IMPORTING output = padded.
     same( act = padded exp = '00042' ).
+    REPLACE '000' WITH space INTO padded.
+    same( act = padded exp = ' 42' ).
+    DATA letter TYPE c LENGTH 1 VALUE 'a'.
+    FIELD-SYMBOLS <bytes> TYPE x.
+    ASSIGN letter TO <bytes> CASTING.
+    <bytes>(1) = <bytes>(1) + 2.
+    same( act = |{ letter } { <bytes> }| exp = `c 6300` ).
   ENDMETHOD.
 
   METHOD time_stamps.

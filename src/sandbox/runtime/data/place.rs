@@ -25,7 +25,7 @@ enum Step {
     Row { id: u64, last_seen: usize },
 }
 
-/// The part of a text or of bytes that an offset and a length pick, or the components of a named include.
+/// The part of a text or of bytes that an offset and a length pick, the components of a named include, or a cast.
 struct Window {
     whole: Place,
     offset: usize,
@@ -143,6 +143,19 @@ impl Place {
         Ok(self.through(offset, length, ty))
     }
 
+    /// `CASTING`: a text field seen as its bytes in memory, which are UTF-16LE, or the other way round.
+    pub fn cast(self, declared: &Type) -> Outcome<Self> {
+        let (kind, generic) = match self.ty.kind {
+            Kind::Characters(length) => (Kind::Bytes(2 * length), "X"),
+            Kind::Bytes(length) if length % 2 == 0 => (Kind::Characters(length / 2), "C"),
+            _ => (Kind::Any, ""),
+        };
+        if kind == Kind::Any || !(declared.kind == kind || declared.is_generic() && declared.name == generic) {
+            return unsupported("it casts only between the types c and x of one size");
+        }
+        Ok(self.through(0, 0, Type::anonymous(kind)))
+    }
+
     fn through(self, offset: usize, length: usize, ty: Rc<Type>) -> Self {
         let (root, path) = (self.root.clone(), self.path.clone());
         Self { ty, root, path, window: Some(Window { whole: self, offset, length }.into()), keyed_row: None }
@@ -234,6 +247,9 @@ impl Place {
 impl Window {
     fn read(&self, ty: &Type) -> Outcome<Value> {
         let whole = self.whole.get()?;
+        if whole.ty.is_bytes() != ty.is_bytes() {
+            return recast(&whole);
+        }
         let range = self.offset..self.offset + self.length;
         Ok(match (&whole.value, &ty.kind) {
             (Value::Structure(fields), Kind::Structure(_)) => Value::structure(fields[range].into()),
@@ -246,6 +262,9 @@ impl Window {
 
     fn write(&self, part: Typed) -> Outcome<()> {
         let whole = self.whole.get()?;
+        if whole.ty.is_bytes() != part.ty.is_bytes() {
+            return self.whole.set(recast(&part)?);
+        }
         let end = self.offset + self.length;
         if let (Value::Structure(old), Value::Structure(new)) = (&whole.value, &part.value) {
             return self.whole.set(Value::structure([&old[..self.offset], new, &old[end..]].concat()));
@@ -259,6 +278,17 @@ impl Window {
         let old = whole.padded();
         let new = [text::slice(&old, 0..self.offset), &part.padded(), text::slice(&old, end..usize::MAX)].concat();
         self.whole.set(super::convert::from_characters(&new, &whole.ty))
+    }
+}
+
+fn recast(field: &Typed) -> Outcome<Value> {
+    let Value::Bytes(bytes) = &field.value else {
+        return Ok(Value::Bytes(field.padded().encode_utf16().flat_map(u16::to_le_bytes).collect()));
+    };
+    let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(u16::from_le_bytes).collect();
+    match String::from_utf16(&units) {
+        Ok(text) => Ok(Value::text(text.trim_end_matches(' '))),
+        Err(_) => unsupported("the bytes are no whole characters"),
     }
 }
 

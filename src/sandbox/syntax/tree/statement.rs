@@ -121,6 +121,8 @@ pub enum DataOp {
 
 pub enum SymbolSource {
     Place(Expr),
+    /// `ASSIGN … CASTING`
+    Cast(Expr),
     /// `ASSIGN (name)`, or `ASSIGN reference->(name)`.
     Named(Option<Expr>, Expr),
     Component {
@@ -199,16 +201,52 @@ pub struct SortOrder {
 }
 
 pub enum TextOp {
-    Concatenate { parts: Vec<Expr>, is_table: bool, target: Expr, separator: Option<Expr>, keeps_blanks: bool },
-    Split { text: Expr, at: Expr, targets: Vec<Expr>, is_table: bool },
-    Condense { text: Expr, no_gaps: bool },
+    Concatenate {
+        parts: Vec<Expr>,
+        is_table: bool,
+        target: Expr,
+        separator: Option<Expr>,
+        keeps_blanks: bool,
+    },
+    Split {
+        text: Expr,
+        at: Expr,
+        targets: Vec<Expr>,
+        is_table: bool,
+    },
+    Condense {
+        text: Expr,
+        no_gaps: bool,
+    },
     Translate(Expr, Translation),
     Shift(Expr, Shift),
-    Overlay { text: Expr, with: Expr, only: Option<Expr> },
+    Overlay {
+        text: Expr,
+        with: Expr,
+        only: Option<Expr>,
+    },
     Find(Find),
-    ReplaceSection { section: Section, text: Expr, with: Expr },
-    SetBit { bit: Expr, bytes: Expr, value: Expr },
-    GetBit { bit: Expr, bytes: Expr, target: Expr },
+    /// The old `REPLACE old WITH new INTO text`, in which trailing blanks count.
+    ReplaceInto {
+        old: Expr,
+        new: Expr,
+        text: Expr,
+    },
+    ReplaceSection {
+        section: Section,
+        text: Expr,
+        with: Expr,
+    },
+    SetBit {
+        bit: Expr,
+        bytes: Expr,
+        value: Expr,
+    },
+    GetBit {
+        bit: Expr,
+        bytes: Expr,
+        target: Expr,
+    },
 }
 
 pub enum Translation {
