@@ -1,6 +1,7 @@
 //! What the user has set up, and what the program remembers between starts.
 
 mod file;
+mod paths;
 mod profile;
 mod secret;
 mod store;
@@ -12,9 +13,10 @@ use anyhow::{Context, Result};
 use directories::ProjectDirs;
 
 pub use file::{Auth, Config, Level, System, Theme, ToolSet};
+pub use paths::{PrivateFile, typed_path, write_private};
 pub use profile::{Choice, Profile, loopback_address};
 pub use secret::{Asking, Keyring, ServiceKey, ask_password, password};
-pub use store::{Store, write_private};
+pub use store::Store;
 pub use writing::save_system;
 
 fn folders() -> Result<ProjectDirs> {
@@ -33,13 +35,4 @@ pub fn state_folder() -> Result<PathBuf> {
 /// A variable that is set to nothing counts as not set.
 pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.trim().is_empty())
-}
-
-/// A path as people type it, with `~` for their home folder.
-pub fn typed_path(text: &str) -> PathBuf {
-    let path = PathBuf::from(text.trim());
-    match (path.strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => path,
-    }
 }

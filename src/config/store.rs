@@ -1,12 +1,14 @@
 //! One system's files in the state folder.
 
 use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::io::ErrorKind;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+
+use super::write_private;
 
 const VERSION: u32 = 1;
 
@@ -82,16 +84,4 @@ impl Store {
         change(&mut content);
         write_private(&self.path("json"), &serde_json::to_vec_pretty(&Versioned { version: VERSION, content })?)
     }
-}
-
-/// Atomically, and for the user's eyes only.
-pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || -> Result<()> {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(bytes)?;
-        file.persist(path)?;
-        Ok(())
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
 }

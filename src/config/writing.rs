@@ -28,6 +28,5 @@ pub fn save_system(config: &Config, name: &str, entries: Vec<(&str, Value)>) -> 
     let text = document.to_string();
     let text = if old.contains("\r\n") { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text };
     std::fs::create_dir_all(config.folder())?;
-    // A config is often a link into a folder of dotfiles.
-    write_private(&config.path.canonicalize().unwrap_or(config.path.clone()), text.as_bytes())
+    write_private(&config.path, text.as_bytes())
 }

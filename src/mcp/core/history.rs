@@ -74,7 +74,7 @@ pub async fn history(
         (Some(name), None, None, _) => changes(&engine.recording(run, Recording::clone)?, &clean_name(&name)?, from),
         (None, Some(file), None, _) => {
             let path = typed_path(&file);
-            if path.exists() || path.extension().is_none_or(|ending| ending != "abaprun") {
+            if path.exists() || path.is_symlink() || path.extension().is_none_or(|ending| ending != "abaprun") {
                 return Err(Error::invalid("Name a file that does not exist yet, and that ends in .abaprun."));
             }
             let (with_values, stops) =
