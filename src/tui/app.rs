@@ -1,292 +1,242 @@
-//! The screen's state, and how it keeps up with the engine.
+//! The focus, and the routing between the parts of the screen. Each part keeps its own state.
 
-use std::collections::HashMap;
-use std::net::SocketAddr;
-use std::sync::Arc;
-use std::time::Duration;
+mod draw;
+mod input;
+mod news;
 
-use futures_util::FutureExt;
-use ratatui::layout::Rect;
-use tokio::sync::mpsc;
-use tokio::time::Instant;
+use std::rc::Rc;
 
-use super::cursor::Cursor;
-use super::grid::Grid;
-use super::overlays::Overlay;
-use super::panes::{Pane, history, objects, source, variables};
+use tokio::sync::mpsc::UnboundedReceiver;
+
+use super::actions::{self, Sharing, Systems, TypeAhead};
+use super::context::Context;
+use super::grid::Grids;
+use super::jobs::{Callback, Jobs, Part};
+use super::layout::Focus;
+use super::overlays::{Approval, Overlays};
+use super::panes::{
+    ActivityPane, BreakpointsPane, DumpsPane, HistoryPane, ObjectsPane, OutputPane, Pane, PaneId, Selection,
+    ServerPane, SourcePane, StackPane, VariablesPane,
+};
 use super::theme::Theme;
-use super::{Keymap, Options};
-use crate::config::ToolSet;
-use crate::engine::{self, At, Dump, Engine, Kind, Snapshot, Stop, Tone, Values, Who};
-use crate::mcp::{Bridge, Claim};
-
-/// Something to do on the screen's thread.
-pub type Deed = Box<dyn FnOnce(&mut App) + Send>;
-
-pub struct Toast {
-    pub text: String,
-    pub tone: Tone,
-}
+use super::{Exit, Options};
+use crate::engine::{Engine, Past, Result};
 
 pub struct App {
-    pub engine: Engine,
-    pub state: Snapshot,
-    pub keymap: Keymap,
-    pub theme: Theme,
-    pub focus: Pane,
-    /// The tab that is shown at the bottom.
-    pub tab: Pane,
-    pub is_zoomed: bool,
-    pub cursors: HashMap<Pane, Cursor>,
-    /// Where the panes' contents and the titles of tabs were last drawn.
-    pub areas: HashMap<Pane, Rect>,
-    pub titles: Vec<(Rect, super::layout::Title)>,
-    pub editor: source::Editor,
-    pub objects: objects::Tree,
-    pub variables: variables::Tree,
-    pub frame: usize,
-    /// An earlier stop that is shown in place of the present.
-    pub past: Option<engine::Past>,
-    pub outline: history::Outline,
-    pub shows_framework: bool,
-    /// `None` until they have been fetched.
-    pub dumps: Option<Vec<Dump>>,
-    /// The last is shown; the ones before it hold the cells that it was opened from.
-    pub grids: Vec<Grid>,
-    pub overlay: Option<Overlay>,
-    pub toast: Option<Toast>,
-    pub bridge: Option<Bridge>,
-    /// What is left of a bridge that has been switched off.
-    pub closed_bridge: Option<Claim>,
-    pub bridge_address: Option<SocketAddr>,
-    pub tools: ToolSet,
+    cx: Context,
+    jobs: Rc<Jobs>,
+    parts: Parts,
+    drawn: draw::Drawn,
     /// A stop has come while the person was typing.
-    pub has_unseen_stop: bool,
-    /// Only a question that has been on the screen can be allowed.
-    pub drawn_question: Option<engine::Question>,
-    pub answered_question: Option<engine::Question>,
-    /// The names of the configured ones.
-    pub systems: Vec<String>,
-    pub exit: Option<super::Exit>,
-    pub deeds: mpsc::UnboundedSender<Deed>,
+    has_unseen_stop: bool,
+    exit: Option<Exit>,
+}
+
+/// Declares the parts, so that each can be found by its type.
+macro_rules! parts {
+    ($($name:ident: $kind:ty,)*) => {
+        #[derive(Default)]
+        struct Parts {
+            $($name: $kind,)*
+        }
+
+        $(impl Part for $kind {
+            fn of(app: &App) -> &Self {
+                &app.parts.$name
+            }
+
+            fn with_context(app: &mut App) -> (&mut Self, &Context) {
+                (&mut app.parts.$name, &app.cx)
+            }
+        })*
+    };
+}
+
+parts! {
+    focus: Focus,
+    objects: ObjectsPane,
+    source: SourcePane,
+    variables: VariablesPane,
+    stack: StackPane,
+    server: ServerPane,
+    breakpoints: BreakpointsPane,
+    output: OutputPane,
+    activity: ActivityPane,
+    dumps: DumpsPane,
+    history: HistoryPane,
+    grids: Grids,
+    overlays: Overlays,
+    approval: Approval,
+    type_ahead: TypeAhead,
+    sharing: Sharing,
+    systems: Systems,
 }
 
 impl App {
-    pub fn new(engine: Engine, options: Options) -> (Self, mpsc::UnboundedReceiver<Deed>) {
+    /// The receiver gives the results of jobs, each to be passed to `call`.
+    pub fn new(engine: Engine, options: Options) -> (Self, UnboundedReceiver<Callback>) {
         let Options { keymap, theme, first_object, packages, systems, bridge, bridge_address, tools } = options;
-        let (deeds, results) = mpsc::unbounded_channel();
+        let (jobs, callbacks) = Jobs::new();
+        let jobs = Rc::new(jobs);
         let mut state = engine.snapshot();
-        // So that what was said at the start counts as news.
+        // With no activity known, what the engine has said at its start counts as news.
         state.activity = Default::default();
+        let sharing = Sharing::new(bridge, bridge_address, tools);
         let mut app = Self {
-            engine,
-            state,
-            keymap,
-            theme: Theme::new(theme),
-            focus: Pane::Source,
-            tab: Pane::Server,
-            is_zoomed: false,
-            cursors: [Pane::Server, Pane::Activity, Pane::History].map(|log| (log, Cursor::following())).into(),
-            areas: HashMap::new(),
-            titles: Vec::new(),
-            editor: source::Editor::default(),
-            objects: objects::Tree::default(),
-            variables: variables::Tree::default(),
-            frame: 0,
-            past: None,
-            outline: history::Outline::default(),
-            shows_framework: false,
-            dumps: None,
-            grids: Vec::new(),
-            overlay: None,
-            toast: None,
-            bridge,
-            closed_bridge: None,
-            bridge_address,
-            tools,
+            cx: Context::new(engine, state, keymap, Theme::new(theme), jobs.clone()),
+            jobs,
+            parts: Parts { sharing, systems: Systems::new(systems), ..Parts::default() },
+            drawn: draw::Drawn::default(),
             has_unseen_stop: false,
-            drawn_question: None,
-            answered_question: None,
-            systems,
             exit: None,
-            deeds,
         };
-        app.announce_bridge();
-        if app.state.system.is_replay {
-            app.tab = Pane::History;
-            app.cursors.remove(&Pane::History);
-            app.travel(isize::MIN);
+        app.parts.sharing.announce(&app.cx);
+        if app.cx.state.system.is_replay {
+            app.parts.focus.show_tab(PaneId::History);
+            actions::travel(&mut app, isize::MIN);
         }
-        match first_object {
-            Some(object) => app.open_named(&object, None),
-            None => {
-                app.state.sources.cursor().cloned().into_iter().for_each(|(source, line)| app.show(source, Some(line)))
-            }
+        if let Some(object) = first_object {
+            actions::open_named(&mut app, &object, None);
+        } else if let Some((source, line)) = app.cx.state.sources.cursor().cloned() {
+            app.parts.source.show(source, Some(line));
         }
-        packages.iter().for_each(|package| app.add_package(package));
-        (app, results)
+        for package in &packages {
+            app.parts.objects.add_package(&app.cx, package);
+        }
+        app.run_ready();
+        (app, callbacks)
     }
 
-    /// Runs the job up to its first wait at once, so that keys take effect in the order in which they were pressed.
+    pub fn cx(&self) -> &Context {
+        &self.cx
+    }
+
+    pub fn jobs(&self) -> &Jobs {
+        &self.jobs
+    }
+
+    pub fn get<P: Part>(&self) -> &P {
+        P::of(self)
+    }
+
+    pub fn get_mut<P: Part>(&mut self) -> &mut P {
+        P::with_context(self).0
+    }
+
+    /// Hands a part its context, and then carries out what the part has asked for.
+    pub fn update<P: Part, T>(&mut self, change: impl FnOnce(&mut P, &Context) -> T) -> T {
+        let (part, cx) = P::with_context(self);
+        let outcome = change(part, cx);
+        self.run_ready();
+        outcome
+    }
+
+    pub fn call(&mut self, callback: Callback) {
+        callback(self);
+        self.run_ready();
+    }
+
+    fn run_ready(&mut self) {
+        while let Some(callback) = self.jobs.next_ready() {
+            callback(self);
+        }
+    }
+
+    /// Runs a job for an action. If the job need not wait, `done` has run when this returns.
     pub fn spawn<T: Send + 'static, Job: Future<Output = T> + Send + 'static>(
         &mut self,
         job: impl FnOnce(Engine) -> Job,
         done: impl FnOnce(&mut App, T) + Send + 'static,
     ) {
-        let (mut job, deeds) = (Box::pin(job(self.engine.clone())), self.deeds.clone());
-        match job.as_mut().now_or_never() {
-            Some(outcome) => done(self, outcome),
-            None => drop(tokio::spawn(job.map(move |outcome| drop(deeds.send(Box::new(|app| done(app, outcome))))))),
-        }
+        self.jobs.spawn(job(self.cx.engine.clone()), done);
+        self.run_ready();
     }
 
-    /// A failure is shown, and `done` is then not called.
-    pub fn job<T: Send + 'static, Job: Future<Output = engine::Result<T>> + Send + 'static>(
+    /// Like `spawn`, but a failure is shown, and `done` is then not called.
+    pub fn try_spawn<T: Send + 'static, Job: Future<Output = Result<T>> + Send + 'static>(
         &mut self,
         job: impl FnOnce(Engine) -> Job,
         done: impl FnOnce(&mut App, T) + Send + 'static,
     ) {
-        self.spawn(job, |app, outcome| match outcome {
-            Ok(value) => done(app, value),
-            Err(error) => app.fail(error),
+        self.spawn(job, |app, outcome| {
+            if let Some(value) = app.cx.check(outcome) {
+                done(app, value);
+            }
         });
     }
 
-    /// For a job whose effect shows in the engine's state.
-    pub fn order<T: Send + 'static, Job: Future<Output = engine::Result<T>> + Send + 'static>(
-        &mut self,
-        job: impl FnOnce(Engine) -> Job,
-    ) {
-        self.job(job, |_, _| {});
-    }
-
-    pub fn fail(&mut self, error: engine::Error) {
-        match error.kind {
-            Kind::Conflict => self.offer_take_over(&error, None),
-            Kind::StaleStop => {}
-            _ => self.complain(error.message),
+    pub fn pane(&self, id: PaneId) -> &dyn Pane {
+        let parts = &self.parts;
+        match id {
+            PaneId::Objects => &parts.objects,
+            PaneId::Source => &parts.source,
+            PaneId::Variables => &parts.variables,
+            PaneId::Stack => &parts.stack,
+            PaneId::Server => &parts.server,
+            PaneId::Breakpoints => &parts.breakpoints,
+            PaneId::Output => &parts.output,
+            PaneId::Activity => &parts.activity,
+            PaneId::Dumps => &parts.dumps,
+            PaneId::History => &parts.history,
         }
     }
 
-    pub fn say(&mut self, text: impl Into<String>) {
-        self.toast = Some(Toast { text: text.into(), tone: Tone::Plain });
+    /// Like `update`, for a pane that is known by its id.
+    pub fn update_pane<T>(&mut self, id: PaneId, change: impl FnOnce(&mut dyn Pane, &Context) -> T) -> T {
+        let parts = &mut self.parts;
+        let pane: &mut dyn Pane = match id {
+            PaneId::Objects => &mut parts.objects,
+            PaneId::Source => &mut parts.source,
+            PaneId::Variables => &mut parts.variables,
+            PaneId::Stack => &mut parts.stack,
+            PaneId::Server => &mut parts.server,
+            PaneId::Breakpoints => &mut parts.breakpoints,
+            PaneId::Output => &mut parts.output,
+            PaneId::Activity => &mut parts.activity,
+            PaneId::Dumps => &mut parts.dumps,
+            PaneId::History => &mut parts.history,
+        };
+        let outcome = change(pane, &self.cx);
+        self.run_ready();
+        outcome
     }
 
-    pub fn complain(&mut self, text: impl Into<String>) {
-        self.toast = Some(Toast { text: text.into(), tone: Tone::Warning });
+    pub fn focused(&self) -> PaneId {
+        self.parts.focus.pane()
     }
 
-    /// The stop on the screen. While a run moves, the one it has left stays, so that nothing flickers.
-    pub fn stop(&self) -> Option<&Arc<Stop>> {
-        self.past.as_ref().map(|past| &past.stop).or(self.state.run().map(|run| &run.stop))
-    }
-
-    pub fn values(&self) -> Option<&Arc<Values>> {
-        self.stop()?.values.get(&self.frame)
-    }
-
-    /// Where SAP can be asked for more.
-    pub fn at(&self) -> engine::Result<At> {
-        if self.past.is_some() {
-            let way_back = if self.state.system.is_replay {
-                "a recording".into()
-            } else {
-                format!("the past. {} returns to the present", self.keymap.label("back"))
-            };
-            return Err(engine::Error::new(
-                Kind::NotStopped,
-                format!("Nothing can be moved, changed or fetched here: this is {way_back}."),
-            ));
-        }
-        Ok(At { stop: self.state.require_stop()?.id, frame: self.frame })
-    }
-
-    /// Like `at`, and says why if there is none.
-    pub fn require_at(&mut self) -> Option<At> {
-        self.at().map_err(|error| self.complain(error.message)).ok()
-    }
-
-    pub fn say_why_no_stop(&mut self) {
-        self.require_at();
-    }
-
-    /// When the time in the header next changes.
-    pub fn next_tick(&self) -> Option<Instant> {
-        let since = self.state.run()?.since;
-        Some((since + Duration::from_secs(since.elapsed().as_secs() + 1)).into())
-    }
-
-    pub fn catch_up(&mut self) {
-        let old = std::mem::replace(&mut self.state, self.engine.snapshot());
-        self.report_news(&old);
-        let stop_id = |state: &Snapshot| state.run().map(|run| run.stop.id);
-        if stop_id(&old) != stop_id(&self.state) && self.past.is_none() {
-            self.meet_stop(old.run().is_none());
-        }
-        self.show_results(&old);
-        self.reveal_ai_breakpoint(&old);
-        self.refresh_source();
-        self.load_variables();
-        self.load_grid();
-        self.refresh_outline();
-        if let Some(uri) = &self.editor.uri {
-            self.engine.set_cursor(uri, self.editor.line());
+    /// Moves the focus because the person has asked for it, so a grid that covers the pane closes.
+    pub fn focus_on(&mut self, pane: PaneId) {
+        self.parts.focus.move_to(pane);
+        self.parts.grids.close_all();
+        if pane == PaneId::Dumps {
+            self.update(DumpsPane::fetch_if_needed);
         }
     }
 
-    /// Warnings, and what the AI does. What the person does shows by itself.
-    fn report_news(&mut self, old: &Snapshot) {
-        let seen = old.activity.back().map_or(0, |last| last.id);
-        let news = self.state.activity.iter().rev().take_while(|entry| entry.id > seen);
-        let news = news.filter(|entry| entry.tone == Tone::Warning || entry.who == Who::Ai);
-        let Some(entry) = news.min_by_key(|entry| entry.tone != Tone::Warning).cloned() else { return };
-        match (&entry.reason, entry.who) {
-            (Some(reason), _) => self.say(format!("AI: {} ({reason})", entry.text)),
-            (None, Who::Ai) => self.say(format!("AI: {}", entry.text)),
-            (None, _) => self.complain(entry.text.clone()),
-        }
+    /// What is under the cursor of the focused pane. While a grid covers the panes, nothing is.
+    pub fn selection(&self) -> Option<Selection> {
+        if self.parts.grids.is_open() { None } else { self.pane(self.focused()).selection(&self.cx) }
     }
 
-    fn meet_stop(&mut self, is_first: bool) {
-        self.frame = 0;
-        self.cursors.remove(&Pane::Stack);
-        if self.stop().is_none() {
-            self.grids.clear();
-            if matches!(self.focus, Pane::Variables | Pane::Stack) {
-                self.focus = Pane::Source;
-            }
-        } else if self.is_typing() {
-            self.has_unseen_stop = true;
-        } else {
-            self.show_frame(0);
-            // The header has no room for it on a small screen.
-            self.stop()
-                .and_then(|stop| stop.reason.detail())
-                .filter(|_| self.toast.is_none())
-                .into_iter()
-                .for_each(|detail| self.say(detail));
-            if is_first {
-                self.focus = Pane::Source;
-            }
-        }
+    /// Shows an earlier stop, or with `None` the present. Gives what was shown before.
+    pub fn set_past(&mut self, past: Option<Past>) -> Option<Past> {
+        std::mem::replace(&mut self.cx.past, past)
     }
 
-    fn show_results(&mut self, old: &Snapshot) {
-        if old.dump().is_none() && self.state.dump().is_some() {
-            self.dumps = None;
-        }
-        let has_new_tests = self.state.launch.tests().is_some() && old.launch.tests().is_none();
-        let has_new_output = (self.state.launch.output().is_some() && old.launch.output().is_none())
-            || (old.log.is_empty() && !self.state.log.is_empty());
-        if !(has_new_tests || has_new_output) || self.is_typing() {
-            return;
-        }
-        let failure = self.first_failed_test();
-        let cursor = self.cursors.entry(Pane::Output).or_default();
-        (cursor.at, cursor.follows) = (failure.unwrap_or(0), failure.is_none() && !self.state.log.is_empty());
-        if failure.is_some() || self.focus.is_tab() {
-            self.focus = Pane::Output;
-        }
-        self.tab = Pane::Output;
+    pub fn set_frame(&mut self, index: usize) {
+        self.cx.frame = index;
+    }
+
+    pub fn close(&mut self, exit: Exit) {
+        self.exit = Some(exit);
+    }
+
+    pub fn is_closing(&self) -> bool {
+        self.exit.is_some()
+    }
+
+    pub fn take_exit(&mut self) -> Option<Exit> {
+        self.exit.take()
     }
 }

@@ -4,30 +4,37 @@ use std::ops::Range;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Cursor {
-    pub at: usize,
+    /// The list may have shrunk since this was set, so `index` bounds it.
+    at: usize,
     top: usize,
-    /// Keeps to the last row as the list grows.
-    pub follows: bool,
+    /// The cursor keeps to the last row as the list grows.
+    follows: bool,
 }
 
 impl Cursor {
-    pub fn following() -> Self {
-        Self { follows: true, ..Self::default() }
-    }
-
-    pub fn move_by(&mut self, rows: isize, length: usize) {
-        let last = length.saturating_sub(1);
-        self.at = self.index(length).saturating_add_signed(rows).min(last);
+    pub fn go_to(&mut self, index: usize) {
+        self.at = index;
         self.follows = false;
     }
 
-    pub fn index(&self, length: usize) -> usize {
-        if self.follows { length.saturating_sub(1) } else { self.at.min(length.saturating_sub(1)) }
+    /// Goes to the last row, and stays there as the list grows.
+    pub fn follow(&mut self) {
+        self.follows = true;
     }
 
-    /// Scrolls as little as keeps `margin` rows around the cursor in view. After a far jump it is centred.
+    pub fn move_by(&mut self, rows: isize, length: usize) {
+        self.go_to(self.index(length).saturating_add_signed(rows).min(length.saturating_sub(1)));
+    }
+
+    pub fn index(&self, length: usize) -> usize {
+        let last = length.saturating_sub(1);
+        if self.follows { last } else { self.at.min(last) }
+    }
+
+    /// Scrolls as little as keeps `margin` rows around the cursor in view. After a far jump the cursor is centred.
     pub fn view(&mut self, length: usize, height: usize, margin: usize) -> Range<usize> {
-        let (at, margin) = (self.index(length), margin.min(height.saturating_sub(1) / 2));
+        let at = self.index(length);
+        let margin = margin.min(height.saturating_sub(1) / 2);
         if at + 1 < self.top || at > self.top + height {
             self.top = at.saturating_sub(height / 2);
         }
@@ -36,6 +43,7 @@ impl Cursor {
         self.top..(self.top + height).min(length)
     }
 
+    /// The index of the first row in view.
     pub fn top(&self) -> usize {
         self.top
     }

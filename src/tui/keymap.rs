@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use crokey::{KeyCombination, OneToThree};
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use super::action::{ACTIONS, Action, Scope};
+use super::actions::{ACTIONS, Action, Scope};
 use crate::config::Config;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -87,7 +87,9 @@ impl Keymap {
         }
         for (key, action) in given {
             let rivals = ACTIONS.iter().filter(|other| other.scope == action.scope || action.scope == Scope::Anywhere);
-            rivals.for_each(|other| keymap.keys.entry(other.name).or_default().retain(|known| *known != key));
+            for rival in rivals {
+                keymap.keys.entry(rival.name).or_default().retain(|known| *known != key);
+            }
             keymap.keys.entry(action.name).or_default().push(key);
         }
         Ok(keymap)
@@ -105,7 +107,7 @@ impl Keymap {
         self.keys.get(action).into_iter().flatten().map(Key::label).collect()
     }
 
-    /// The first key, or else the command.
+    /// Names the action's first key, or else its command.
     pub(super) fn label(&self, action: &str) -> String {
         self.labels(action).into_iter().next().unwrap_or_else(|| format!(":{action}"))
     }

@@ -27,18 +27,25 @@ pub fn width(text: &str) -> usize {
     clean(text).width()
 }
 
-/// Ends in an ellipsis if it has been cut.
+/// Fits the text into so many columns. A text that has been cut ends in an ellipsis.
 pub fn cut(text: &str, columns: usize) -> String {
     let text = clean(&text[..text.floor_char_boundary(columns * 8 + 8)]);
     if text.width() <= columns {
         return text.into();
     }
+    let mut kept = String::new();
     let mut used = 0;
-    let fits = |c: &char| {
-        used += c.width().unwrap_or(0);
-        used < columns
-    };
-    text.chars().take_while(fits).chain((columns > 0).then_some('…')).collect()
+    for character in text.chars() {
+        used += character.width().unwrap_or(0);
+        if used >= columns {
+            break;
+        }
+        kept.push(character);
+    }
+    if columns > 0 {
+        kept.push('…');
+    }
+    kept
 }
 
 pub fn pad(text: &str, columns: usize, to_the_right: bool) -> String {
@@ -55,8 +62,7 @@ pub fn wrap(text: &str, columns: usize) -> Vec<String> {
         let indent = " ".repeat(start.rfind("  ").map_or(0, |gap| start[..gap + 2].width()));
         let options = textwrap::Options::new(columns.max(4))
             .subsequent_indent(&indent)
-            .word_splitter(textwrap::WordSplitter::NoHyphenation);
-        let options = options
+            .word_splitter(textwrap::WordSplitter::NoHyphenation)
             .word_separator(textwrap::WordSeparator::AsciiSpace)
             .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);
         textwrap::wrap(&line, options).into_iter().map(Cow::into_owned).collect::<Vec<_>>()
@@ -72,7 +78,8 @@ pub fn span(text: impl Into<String>, style: Style) -> Span<'static> {
 pub fn draw(buffer: &mut Buffer, area: Rect, row: usize, line: impl Into<Line<'static>>) -> Rect {
     let y = area.y.saturating_add(row.try_into().unwrap_or(u16::MAX));
     let place = Rect { y, height: 1, ..area }.intersection(area).intersection(buffer.area);
-    let (mut line, mut left) = (line.into(), usize::from(place.width));
+    let mut line = line.into();
+    let mut left = usize::from(place.width);
     for span in &mut line.spans {
         span.content = cut(&span.content, left).into();
         left = left.saturating_sub(span.width());
@@ -87,12 +94,12 @@ pub fn count(number: u64) -> String {
     groups.collect::<Vec<_>>().join(",")
 }
 
-/// For a noun whose plural ends in s.
+/// Gives the number with its noun, whose plural must end in s.
 pub fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
 }
 
-/// The time since then, as minutes and seconds.
+/// Gives the time that has passed, as minutes and seconds.
 pub fn clock(since: std::time::Instant) -> String {
     let seconds = since.elapsed().as_secs();
     format!("{}:{:02}", seconds / 60, seconds % 60)

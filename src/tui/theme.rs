@@ -24,7 +24,8 @@ impl Theme {
     pub fn new(choice: config::Theme) -> Self {
         let plain = Style::new();
         if std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) {
-            let (bold, reversed) = (plain.bold(), plain.reversed());
+            let bold = plain.bold();
+            let reversed = plain.reversed();
             return Self {
                 accent: bold,
                 quiet: plain.dim(),

@@ -2,144 +2,147 @@
 
 use crossterm::event::{KeyCode, KeyEvent};
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Position, Rect};
-use ratatui::style::Style;
+use ratatui::layout::{Position, Rect, Size};
 use ratatui::widgets::{Clear, Widget};
-use tui_input::Input;
 
-use super::{draw_input, edit};
+use super::dialog;
+use super::field::Field;
+use crate::tui::actions::suggestions;
 use crate::tui::app::App;
-use crate::tui::commands::suggestions;
+use crate::tui::border::{self, Title};
 use crate::tui::text::{self, span};
+use crate::tui::theme::Theme;
 
 const MAX_SUGGESTIONS: usize = 12;
 
-/// A failure keeps the form open, with what has been typed.
-type Submit = Box<dyn Fn(&mut App, &[String]) -> Result<(), String> + Send>;
+/// Takes the text of each field. A failure keeps the form open, with what has been typed.
+type Submit = Box<dyn Fn(&mut App, &[&str]) -> Result<(), String> + Send>;
 
-struct Field {
-    label: String,
-    input: Input,
-    hint: String,
+enum Kind {
+    /// An empty answer stands for the offer.
+    Prompt {
+        offer: Option<String>,
+    },
+    CommandLine,
+    Dialog {
+        title: String,
+    },
 }
 
 pub struct Form {
-    /// A form with no title is a prompt.
-    title: Option<String>,
+    kind: Kind,
     fields: Vec<Field>,
     active: usize,
-    /// Stands for an empty answer.
-    offer: Option<String>,
-    is_command_line: bool,
     submit: Submit,
 }
 
 impl Form {
-    pub fn line(label: impl Into<String>, submit: impl Fn(&mut App, &str) + Send + 'static) -> Self {
-        let fields = vec![Field { label: format!(" {} ", label.into()), input: Input::default(), hint: String::new() }];
+    pub fn prompt(label: impl Into<String>, submit: impl Fn(&mut App, &str) + Send + 'static) -> Self {
+        Self::one_line(Kind::Prompt { offer: None }, format!(" {} ", label.into()), submit)
+    }
+
+    pub fn command_line(submit: fn(&mut App, &str)) -> Self {
+        Self::one_line(Kind::CommandLine, ":".into(), submit)
+    }
+
+    fn one_line(kind: Kind, label: String, submit: impl Fn(&mut App, &str) + Send + 'static) -> Self {
         let submit: Submit = Box::new(move |app, typed| {
             submit(app, typed[0].trim());
             Ok(())
         });
-        Self { title: None, fields, active: 0, offer: None, is_command_line: false, submit }
+        Self { kind, fields: vec![Field::new(label, String::new(), "")], active: 0, submit }
     }
 
-    pub fn command_line(submit: fn(&mut App, &str)) -> Self {
-        let mut form = Self { is_command_line: true, ..Self::line("", submit) };
-        form.fields[0].label = ":".into();
-        form
-    }
-
+    /// Gives a prompt an answer that Enter accepts and Tab fills in.
     pub fn offering(mut self, offer: Option<String>) -> Self {
-        self.fields[0].hint = offer.as_deref().map(|offer| text::clean(offer).into()).unwrap_or_default();
-        Self { offer, ..self }
+        self.fields[0].set_hint(offer.as_deref().unwrap_or_default());
+        Self { kind: Kind::Prompt { offer }, ..self }
     }
 
-    /// Each field has a label, a text and a hint.
-    pub fn fields(
+    /// Each field is given by its label, its text and its hint.
+    pub fn dialog(
         title: String,
         fields: Vec<(&str, String, &str)>,
-        submit: impl Fn(&mut App, &[String]) -> Result<(), String> + Send + 'static,
+        submit: impl Fn(&mut App, &[&str]) -> Result<(), String> + Send + 'static,
     ) -> Self {
-        let fields = fields.into_iter().map(|(label, text, hint)| Field {
-            label: format!("{label:<11}"),
-            input: text.into(),
-            hint: hint.into(),
-        });
-        Self {
-            title: Some(title),
-            fields: fields.collect(),
-            active: 0,
-            offer: None,
-            is_command_line: false,
-            submit: Box::new(submit),
-        }
+        let fields = fields.into_iter().map(|(label, text, hint)| Field::new(format!("{label:<11}"), text, hint));
+        Self { kind: Kind::Dialog { title }, fields: fields.collect(), active: 0, submit: Box::new(submit) }
     }
 
+    pub(super) fn paste(&mut self, text: &str) {
+        self.fields[self.active].paste(text);
+    }
+
+    /// Opens the form again, unless the key has ended it.
     pub(super) fn press(mut self, app: &mut App, key: KeyEvent) {
         let count = self.fields.len();
-        let input = &mut self.fields[self.active].input;
-        match key.code {
-            KeyCode::Enter => {
-                let typed = self.fields.iter().map(|field| field.input.value());
-                let typed: Vec<String> = typed
-                    .map(|text| self.offer.as_deref().filter(|_| text.is_empty()).unwrap_or(text).into())
-                    .collect();
-                match (self.submit)(app, &typed) {
-                    Ok(()) => return,
-                    Err(problem) => app.complain(problem),
+        let field = &mut self.fields[self.active];
+        let is_empty = field.text().is_empty();
+        match (key.code, &self.kind) {
+            (KeyCode::Enter, _) => match (self.submit)(app, &self.answers()) {
+                Ok(()) => return,
+                Err(problem) => app.cx().complain(problem),
+            },
+            (KeyCode::Backspace, Kind::CommandLine) if is_empty => return,
+            (KeyCode::Tab, Kind::CommandLine) if !field.text().contains(' ') => {
+                if let Some(action) = suggestions(field.text()).first() {
+                    field.set_text(format!("{} ", action.name));
                 }
             }
-            KeyCode::Backspace if self.is_command_line && input.value().is_empty() => return,
-            KeyCode::Tab if self.is_command_line && !input.value().contains(' ') => {
-                suggestions(input.value())
-                    .first()
-                    .into_iter()
-                    .for_each(|action| *input = format!("{} ", action.name).into());
+            (KeyCode::Tab | KeyCode::Right, Kind::Prompt { offer: Some(offer) }) if is_empty => {
+                field.set_text(offer.clone());
             }
-            KeyCode::Tab | KeyCode::Right if input.value().is_empty() && self.offer.is_some() => {
-                *input = self.offer.clone().unwrap_or_default().into()
-            }
-            KeyCode::Tab | KeyCode::Down => self.active = (self.active + 1) % count,
-            KeyCode::BackTab | KeyCode::Up => self.active = (self.active + count - 1) % count,
-            _ => edit(input, key),
+            (KeyCode::Tab | KeyCode::Down, _) => self.active = (self.active + 1) % count,
+            (KeyCode::BackTab | KeyCode::Up, _) => self.active = (self.active + count - 1) % count,
+            _ => field.press(key),
         }
-        app.ask(self);
+        super::ask(app, self);
     }
 
-    pub(super) fn draw(&self, app: &mut App, buffer: &mut Buffer, body: Rect, footer: Rect) -> Position {
-        let area = match &self.title {
-            Some(title) => app.draw_dialog(buffer, body, title, (body.width.min(76), self.fields.len() as u16)),
-            None => footer,
+    fn answers(&self) -> Vec<&str> {
+        match &self.kind {
+            Kind::Prompt { offer: Some(offer) } if self.fields[0].text().is_empty() => vec![offer],
+            _ => self.fields.iter().map(Field::text).collect(),
+        }
+    }
+
+    /// Gives the place of the caret.
+    pub(super) fn draw(&self, theme: &Theme, buffer: &mut Buffer, body: Rect, footer: Rect) -> Position {
+        let area = match &self.kind {
+            Kind::Dialog { title } => {
+                dialog::draw(theme, buffer, body, title, Size::new(body.width.min(76), self.fields.len() as u16))
+            }
+            Kind::CommandLine => {
+                draw_suggestions(theme, buffer, body, self.fields[0].text());
+                footer
+            }
+            Kind::Prompt { .. } => footer,
         };
         Clear.render(area, buffer);
-        if self.is_command_line {
-            self.draw_suggestions(app, buffer, body);
+        let mut caret = Position::default();
+        for (index, (field, row)) in self.fields.iter().zip(area.rows()).enumerate() {
+            let place = field.draw(theme, buffer, row, index == self.active);
+            if index == self.active {
+                caret = place;
+            }
         }
-        let carets = self.fields.iter().zip(area.rows()).enumerate().map(|(index, (field, row))| {
-            let style = if index == self.active { app.theme.accent.bold() } else { Style::new() };
-            draw_input(buffer, row, span(&field.label, style), &field.input, span(&field.hint, app.theme.quiet))
-        });
-        carets.collect::<Vec<_>>().get(self.active).copied().unwrap_or_default()
+        caret
     }
+}
 
-    fn draw_suggestions(&self, app: &mut App, buffer: &mut Buffer, body: Rect) {
-        let mut actions = suggestions(self.fields[0].input.value());
-        actions.truncate(MAX_SUGGESTIONS.min(usize::from(body.height) / 2));
-        if actions.is_empty() {
-            return;
-        }
-        let height = actions.len() as u16 + 2;
-        let area = Rect { y: body.bottom() - height, height, width: body.width.min(100), ..body };
-        Clear.render(area, buffer);
-        let inner = app.draw_box(buffer, area, false, vec![(span("Commands (Tab completes)", app.theme.quiet), None)]);
-        for (row, action) in actions.into_iter().enumerate() {
-            text::draw(
-                buffer,
-                inner,
-                row,
-                vec![span(format!(" {:<24} ", action.usage()), app.theme.accent), action.help.into()],
-            );
-        }
+fn draw_suggestions(theme: &Theme, buffer: &mut Buffer, body: Rect, typed: &str) {
+    let mut actions = suggestions(typed);
+    actions.truncate(MAX_SUGGESTIONS.min(usize::from(body.height) / 2));
+    if actions.is_empty() {
+        return;
+    }
+    let height = actions.len() as u16 + 2;
+    let area = Rect { y: body.bottom() - height, height, width: body.width.min(100), ..body };
+    Clear.render(area, buffer);
+    let inner = border::draw(theme, buffer, area, false);
+    border::draw_titles(buffer, area, vec![Title::styled("Commands (Tab completes)", theme.quiet)]);
+    for (row, action) in actions.into_iter().enumerate() {
+        let usage = span(format!(" {:<24} ", action.usage()), theme.accent);
+        text::draw(buffer, inner, row, vec![usage, action.help.into()]);
     }
 }

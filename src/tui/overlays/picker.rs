@@ -1,19 +1,23 @@
 //! A list that narrows as one types.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use crossterm::event::{KeyCode, KeyEvent};
 use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Matcher, Utf32Str};
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Position, Rect};
+use ratatui::layout::{Position, Rect, Size};
 use tokio_util::task::AbortOnDropHandle;
-use tui_input::Input;
 
-use super::{Overlay, draw_input, edit};
+use super::dialog;
+use super::field::Field;
 use crate::tui::app::App;
 use crate::tui::cursor::Cursor;
+use crate::tui::jobs::Callback;
 use crate::tui::text::{self, span};
+use crate::tui::theme::Theme;
 
 const HEIGHT: u16 = 14;
 
@@ -21,158 +25,192 @@ const HEIGHT: u16 = 14;
 pub struct Choice {
     label: String,
     detail: String,
-    pub take: Arc<dyn Fn(&mut App) + Send + Sync>,
-}
-
-/// Gets the text, and the choice that merely resembles it.
-type Typed = fn(&mut App, &str, Option<Choice>);
-
-pub struct Picker {
-    pub title: String,
-    input: Input,
-    choices: Vec<Choice>,
-    /// Indexes of choices, the best first.
-    matches: Vec<usize>,
-    cursor: Cursor,
-    on_typing: Option<fn(&mut App, &str)>,
-    /// Takes a text that no choice stands for.
-    typed: Option<Typed>,
-    /// Runs while more choices for the present text are on their way.
-    pub search: Option<AbortOnDropHandle<()>>,
+    action: Arc<dyn Fn(&mut App) + Send + Sync>,
 }
 
 impl Choice {
-    pub fn new(label: String, detail: String, take: impl Fn(&mut App) + Send + Sync + 'static) -> Self {
-        Self { label, detail, take: Arc::new(take) }
+    pub fn new(label: String, detail: String, action: impl Fn(&mut App) + Send + Sync + 'static) -> Self {
+        Self { label, detail, action: Arc::new(action) }
     }
+
+    pub fn select(&self, app: &mut App) {
+        (self.action)(app);
+    }
+}
+
+/// Lets choices that arrive late find the picker that they were fetched for, and no other.
+#[derive(Clone, Copy, PartialEq)]
+pub struct PickerId(u64);
+
+/// Starts to look for more choices for the text.
+type Search = fn(&mut App, PickerId, &str);
+/// Takes a text that no choice stands for, and the choice that merely resembles it.
+type Typed = fn(&mut App, &str, Option<Choice>);
+
+pub struct Picker {
+    id: PickerId,
+    title: String,
+    field: Field,
+    choices: Vec<Choice>,
+    /// The indexes of the choices that match, the best first.
+    matches: Vec<usize>,
+    cursor: Cursor,
+    search: Option<Search>,
+    typed: Option<Typed>,
+    /// This task runs while more choices for the present text are on their way.
+    searching: Option<AbortOnDropHandle<()>>,
 }
 
 impl Picker {
     pub fn new(title: impl Into<String>, choices: Vec<Choice>) -> Self {
-        let matches = (0..choices.len()).collect();
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         Self {
+            id: PickerId(NEXT_ID.fetch_add(1, Ordering::Relaxed)),
             title: title.into(),
-            input: Input::default(),
+            field: Field::new("> ", String::new(), "type to search"),
+            matches: (0..choices.len()).collect(),
             choices,
-            matches,
             cursor: Cursor::default(),
-            on_typing: None,
-            typed: None,
             search: None,
+            typed: None,
+            searching: None,
         }
     }
 
-    pub fn on_typing(self, on_typing: fn(&mut App, &str)) -> Self {
-        Self { on_typing: Some(on_typing), ..self }
+    pub fn with_search(self, search: Search) -> Self {
+        Self { search: Some(search), ..self }
     }
 
     pub fn or_typed(self, typed: Typed) -> Self {
         Self { typed: Some(typed), ..self }
     }
 
-    pub fn text(&self) -> &str {
-        self.input.value()
+    pub fn id(&self) -> PickerId {
+        self.id
+    }
+
+    /// The task ends when the text changes or the picker closes.
+    pub fn await_choices(&mut self, task: impl Future<Output = ()> + Send + 'static) {
+        self.searching = Some(AbortOnDropHandle::new(tokio::spawn(task)));
     }
 
     /// Replaces the choices with those found for `text`, and keeps a choice that the cursor was moved to.
     pub fn offer(&mut self, choices: Vec<Choice>, text: &str) {
-        let chosen = self.selected().filter(|_| self.cursor.at > 0).map(|choice| choice.label.clone());
+        let chosen = if self.has_moved() { self.selected().map(|choice| choice.label.clone()) } else { None };
         self.choices = choices;
         self.narrow();
-        self.cursor.at =
-            self.matches.iter().position(|index| Some(&self.choices[*index].label) == chosen.as_ref()).unwrap_or(0);
-        if self.text().trim() == text {
-            self.search = None;
+        if let Some(label) = chosen
+            && let Some(place) = self.matches.iter().position(|index| self.choices[*index].label == label)
+        {
+            self.cursor.go_to(place);
         }
+        if self.text() == text {
+            self.searching = None;
+        }
+    }
+
+    fn text(&self) -> &str {
+        self.field.text().trim()
+    }
+
+    fn place(&self) -> usize {
+        self.cursor.index(self.matches.len())
+    }
+
+    fn has_moved(&self) -> bool {
+        self.place() > 0
     }
 
     fn selected(&self) -> Option<&Choice> {
-        self.matches.get(self.cursor.at).map(|index| &self.choices[*index])
+        self.matches.get(self.place()).map(|index| &self.choices[*index])
     }
 
     fn narrow(&mut self) {
-        let text = self.text().trim().replace('*', " ");
+        let text = self.text().replace('*', " ");
         let pattern = Pattern::new(&text, CaseMatching::Ignore, Normalization::Smart, AtomKind::Fuzzy);
-        let (mut matcher, mut scratch) = (Matcher::default(), Vec::new());
-        let scores = self.choices.iter().enumerate().filter_map(|(index, Choice { label, .. })| {
-            let score = pattern.score(Utf32Str::new(label, &mut scratch), &mut matcher)?;
-            Some((
-                !label.eq_ignore_ascii_case(&text),
-                std::cmp::Reverse(score),
-                if text.is_empty() { 0 } else { label.len() },
-                index,
-            ))
-        });
-        let mut scores: Vec<_> = scores.collect();
-        scores.sort();
-        self.matches = scores.into_iter().map(|(.., index)| index).collect();
+        let mut matcher = Matcher::default();
+        let mut scratch = Vec::new();
+        let mut ranked = Vec::new();
+        for (index, Choice { label, .. }) in self.choices.iter().enumerate() {
+            if let Some(score) = pattern.score(Utf32Str::new(label, &mut scratch), &mut matcher) {
+                let is_exact = label.eq_ignore_ascii_case(&text);
+                let length = if text.is_empty() { 0 } else { label.len() };
+                ranked.push((Reverse(is_exact), Reverse(score), length, index));
+            }
+        }
+        ranked.sort();
+        self.matches = ranked.into_iter().map(|(.., index)| index).collect();
         self.cursor = Cursor::default();
     }
 
+    /// Narrows the list to a changed text. Gives the search that is due for it.
+    fn follow_text(&mut self) -> Option<Callback> {
+        self.narrow();
+        self.searching = None;
+        let search = self.search?;
+        let id = self.id;
+        let text = self.text().to_owned();
+        if text.is_empty() { None } else { Some(Box::new(move |app| search(app, id, &text))) }
+    }
+
+    /// Gives the search that is due for the new text.
+    pub(super) fn paste(&mut self, text: &str) -> Option<Callback> {
+        self.field.paste(text);
+        self.follow_text()
+    }
+
+    /// Opens the picker again, unless the key has ended it.
     pub(super) fn press(mut self, app: &mut App, key: KeyEvent) {
-        let before = self.text().to_owned();
+        let before = self.field.text().to_owned();
+        let length = self.matches.len();
         match key.code {
-            KeyCode::Enter => return self.take(app),
-            KeyCode::Down | KeyCode::Tab => self.cursor.move_by(1, self.matches.len()),
-            KeyCode::Up | KeyCode::BackTab => self.cursor.move_by(-1, self.matches.len()),
-            KeyCode::PageDown => self.cursor.move_by(HEIGHT as isize, self.matches.len()),
-            KeyCode::PageUp => self.cursor.move_by(-(HEIGHT as isize), self.matches.len()),
-            _ => edit(&mut self.input, key),
+            KeyCode::Enter => return self.submit(app),
+            KeyCode::Down | KeyCode::Tab => self.cursor.move_by(1, length),
+            KeyCode::Up | KeyCode::BackTab => self.cursor.move_by(-1, length),
+            KeyCode::PageDown => self.cursor.move_by(HEIGHT as isize, length),
+            KeyCode::PageUp => self.cursor.move_by(-(HEIGHT as isize), length),
+            _ => self.field.press(key),
         }
-        let (text, on_typing) = (self.text().to_owned(), self.on_typing);
-        if text != before {
-            self.narrow();
+        let search = if self.field.text() == before { None } else { self.follow_text() };
+        super::pick(app, self);
+        if let Some(search) = search {
+            search(app);
         }
-        app.overlay = Some(Overlay::Picker(self));
-        on_typing.filter(|_| text != before).into_iter().for_each(|on_typing| on_typing(app, &text));
     }
 
     /// A name that was typed faster than the search must not open something that merely resembles it.
-    fn take(self, app: &mut App) {
-        let text = self.text().trim();
-        let is_settled =
-            |choice: &&Choice| self.search.is_none() || self.cursor.at > 0 || choice.label.eq_ignore_ascii_case(text);
-        match (self.selected().filter(is_settled), self.typed) {
-            (Some(choice), _) => (choice.take)(app),
-            (None, Some(typed)) if !text.is_empty() => typed(app, text, self.selected().cloned()),
-            _ => app.say("Nothing matches."),
+    fn submit(self, app: &mut App) {
+        let text = self.text();
+        if let Some(choice) = self.selected()
+            && (self.searching.is_none() || self.has_moved() || choice.label.eq_ignore_ascii_case(text))
+        {
+            return choice.select(app);
+        }
+        match self.typed {
+            Some(typed) if !text.is_empty() => typed(app, text, self.selected().cloned()),
+            _ => app.cx().say("Nothing matches."),
         }
     }
 
-    pub(super) fn draw(&mut self, app: &mut App, buffer: &mut Buffer, body: Rect) -> Position {
+    /// Gives the place of the caret.
+    pub(super) fn draw(&mut self, theme: &Theme, buffer: &mut Buffer, body: Rect) -> Position {
         let height = if self.typed.is_some() { HEIGHT } else { self.choices.len().clamp(1, HEIGHT.into()) as u16 };
-        let inner = app.draw_dialog(buffer, body, &self.title, (body.width.min(84), height + 1));
+        let inner = dialog::draw(theme, buffer, body, &self.title, Size::new(body.width.min(84), height + 1));
         let list = Rect { y: inner.y + 1, height: inner.height.saturating_sub(1), ..inner };
-        let labels =
-            self.matches.iter().map(|index| text::width(&self.choices[*index].label)).max().unwrap_or(0).min(48);
+        let widths = self.matches.iter().map(|index| text::width(&self.choices[*index].label));
+        let label_width = widths.max().unwrap_or(0).min(48) + 2;
         for (row, place) in self.cursor.view(self.matches.len(), list.height.into(), 1).enumerate() {
             let Choice { label, detail, .. } = &self.choices[self.matches[place]];
-            let drawn = text::draw(
-                buffer,
-                list,
-                row,
-                vec![text::pad(label, labels + 2, false).into(), span(detail, app.theme.quiet)],
-            );
-            if place == self.cursor.at {
-                buffer.set_style(drawn, app.theme.selected);
+            let line = vec![text::pad(label, label_width, false).into(), span(detail, theme.quiet)];
+            let drawn = text::draw(buffer, list, row, line);
+            if place == self.place() {
+                buffer.set_style(drawn, theme.selected);
             }
         }
-        if self.matches.is_empty() {
-            let note = if self.search.is_some() {
-                "Searching…"
-            } else if self.text().is_empty() {
-                ""
-            } else {
-                "Nothing matches."
-            };
-            text::draw(buffer, list, 0, span(note, app.theme.quiet));
+        if self.matches.is_empty() && !self.field.text().is_empty() {
+            let note = if self.searching.is_some() { "Searching…" } else { "Nothing matches." };
+            text::draw(buffer, list, 0, span(note, theme.quiet));
         }
-        draw_input(
-            buffer,
-            inner,
-            span("> ", app.theme.accent.bold()),
-            &self.input,
-            span("type to search", app.theme.quiet),
-        )
+        self.field.draw(theme, buffer, inner, true)
     }
 }

@@ -6,24 +6,27 @@ use std::sync::Arc;
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::{Item, Pane};
+use super::list::{List, Row, Viewport};
 use crate::engine::{OutlineRow, Recording, Stop, StopId};
-use crate::tui::app::App;
+use crate::tui::context::{Context, Request};
 use crate::tui::text::{self, span};
 
 const SHOWN_CHANGES: usize = 4;
 
-#[derive(Default)]
-pub struct Outline {
-    /// Loops whose passes are listed, by their first stop.
+pub struct HistoryPane {
+    viewport: Viewport,
+    /// The loops whose passes are listed, each known by its first stop.
     unfolded: HashSet<StopId>,
-    rows: Vec<Row>,
-    /// The first and the last stop that `rows` were made from.
+    items: Vec<Item>,
+    /// The first and the last stop that `items` were made from, or are being made from.
     made_from: Option<(StopId, StopId)>,
+    is_loading: bool,
+    /// The cursor goes to this stop once `items` are up to date.
+    wanted: Option<StopId>,
 }
 
 #[derive(Clone)]
-pub struct Row {
+pub struct Item {
     stop: Arc<Stop>,
     depth: usize,
     kind: Kind,
@@ -32,105 +35,159 @@ pub struct Row {
 #[derive(Clone, Copy)]
 enum Kind {
     Stop,
-    /// With so many passes.
-    Loop(usize),
-    Pass(usize),
+    Loop { passes: usize },
+    Pass { number: usize },
 }
 
-impl Outline {
-    fn add(&mut self, recording: &Recording, stretches: &[OutlineRow], depth: usize) {
-        let row = |index: usize, depth, kind| Row { stop: recording.stops[index].clone(), depth, kind };
-        for stretch in stretches {
-            match stretch {
-                OutlineRow::Stop(index) => self.rows.push(row(*index, depth, Kind::Stop)),
-                OutlineRow::Loop { passes, first_pass } => {
-                    self.rows.push(row(passes[0], depth, Kind::Loop(passes.len())));
-                    if self.unfolded.contains(&recording.stops[passes[0]].id) {
-                        self.rows.extend(
-                            passes.iter().zip(1..).map(|(index, pass)| row(*index, depth + 1, Kind::Pass(pass))),
-                        );
-                    } else {
-                        self.add(recording, first_pass, depth + 1);
+impl Default for HistoryPane {
+    fn default() -> Self {
+        Self {
+            viewport: Viewport::following(),
+            unfolded: HashSet::new(),
+            items: Vec::new(),
+            made_from: None,
+            is_loading: false,
+            wanted: None,
+        }
+    }
+}
+
+impl HistoryPane {
+    /// Puts the cursor on the stop's row, or on the last one before it if the stop is folded away.
+    pub fn point_at(&mut self, stop: StopId) {
+        self.wanted = Some(stop);
+    }
+
+    /// Makes the rows anew if stops have come or gone. A trace keeps adding stops, so the rows wait for its end.
+    pub fn load(&mut self, cx: &Context) {
+        if self.is_loading || cx.state.runs.tracing().is_some() {
+            return;
+        }
+        let run = cx.past_run();
+        // The engine fails only if it has kept no stop, and then there is nothing to list.
+        let Ok(ends) = cx.engine.recording(run, first_and_last) else { return };
+        if ends == self.made_from {
+            return self.move_to_wanted(cx);
+        }
+        self.made_from = ends;
+        self.is_loading = true;
+        let unfolded = self.unfolded.clone();
+        cx.spawn_local(
+            move |engine| engine.recording(run, Recording::clone).map(|recording| outline(&recording, &unfolded)),
+            |pane: &mut Self, _, items| {
+                pane.is_loading = false;
+                // A run that was forgotten meanwhile has no rows.
+                pane.items = items.unwrap_or_default();
+            },
+        );
+    }
+
+    fn move_to_wanted(&mut self, cx: &Context) {
+        let Some(stop) = self.wanted.take() else { return };
+        if cx.past.is_none() {
+            self.viewport.cursor.follow();
+        } else if let Some(row) = self.items.iter().rposition(|item| item.stop.id <= stop) {
+            self.viewport.cursor.go_to(row);
+        }
+    }
+}
+
+fn first_and_last(recording: &Recording) -> Option<(StopId, StopId)> {
+    Some((recording.stops.front()?.id, recording.stops.back()?.id))
+}
+
+fn outline(recording: &Recording, unfolded: &HashSet<StopId>) -> Vec<Item> {
+    let mut items = Vec::new();
+    add_items(recording, unfolded, &recording.outline(0..recording.stops.len()), 0, &mut items);
+    items
+}
+
+fn add_items(
+    recording: &Recording,
+    unfolded: &HashSet<StopId>,
+    rows: &[OutlineRow],
+    depth: usize,
+    items: &mut Vec<Item>,
+) {
+    let item = |index: usize, depth, kind| Item { stop: recording.stops[index].clone(), depth, kind };
+    for row in rows {
+        match row {
+            OutlineRow::Stop(index) => items.push(item(*index, depth, Kind::Stop)),
+            OutlineRow::Loop { passes, first_pass } => {
+                items.push(item(passes[0], depth, Kind::Loop { passes: passes.len() }));
+                if unfolded.contains(&recording.stops[passes[0]].id) {
+                    for (index, number) in passes.iter().zip(1..) {
+                        items.push(item(*index, depth + 1, Kind::Pass { number }));
                     }
+                } else {
+                    add_items(recording, unfolded, first_pass, depth + 1, items);
                 }
             }
         }
     }
 }
 
-impl App {
-    /// Only while it is in view, and no trace keeps adding to it.
-    pub fn refresh_outline(&mut self) {
-        if self.tab != Pane::History || self.state.runs.tracing().is_some() {
-            return;
-        }
-        let (run, outline) = (self.shown_run(), &mut self.outline);
-        drop(self.engine.recording(run, |recording| {
-            let ends = recording.stops.front().zip(recording.stops.back()).map(|(first, last)| (first.id, last.id));
-            if std::mem::replace(&mut outline.made_from, ends) != ends {
-                outline.rows.clear();
-                outline.add(recording, &recording.outline(0..recording.stops.len()), 0);
-            }
-        }));
+impl List for HistoryPane {
+    type Item = Item;
+    const IS_LOG: bool = true;
+
+    fn title(&self, _: &Context) -> String {
+        "History".into()
     }
 
-    /// Puts the cursor on the stop's row, or on the last one before it if the stop is folded away.
-    pub fn point_at_stop(&mut self, stop: StopId) {
-        self.refresh_outline();
-        if let Some(row) = self.outline.rows.iter().rposition(|row| row.stop.id <= stop) {
-            let cursor = self.cursors.entry(Pane::History).or_default();
-            (cursor.at, cursor.follows) = (row, self.past.is_none());
-        }
+    fn viewport(&self) -> &Viewport {
+        &self.viewport
     }
 
-    pub(super) fn history_rows(&self) -> Vec<Item> {
-        if self.outline.rows.is_empty() {
-            return self.notes(
-                Pane::History,
-                &format!("Every stop is kept here. {} traces many at once.", self.keymap.label("trace")),
-            );
-        }
-        self.outline.rows.iter().cloned().map(Item::Past).collect()
+    fn viewport_mut(&mut self) -> &mut Viewport {
+        &mut self.viewport
     }
 
-    pub(super) fn enter_past(&mut self, row: &Row) {
-        if !matches!(row.kind, Kind::Loop(_)) {
-            return self.go_to_stop(row.stop.id);
+    fn rows(&self, cx: &Context) -> Vec<Row<Item>> {
+        if self.items.is_empty() {
+            let remark = format!("Every stop is kept here. {} traces many at once.", cx.keymap.label("trace"));
+            return self.viewport.notes(cx, &remark);
         }
-        if !self.outline.unfolded.remove(&row.stop.id) {
-            self.outline.unfolded.insert(row.stop.id);
-        }
-        self.outline.made_from = None;
+        self.items.iter().cloned().map(Row::Item).collect()
     }
 
-    pub(super) fn past_line(&self, Row { stop, depth, kind }: &Row) -> Line<'static> {
-        let (indent, top) = ("│ ".repeat(*depth), stop.top());
-        let is_shown = self.stop().is_some_and(|shown| shown.id == stop.id) && !matches!(kind, Kind::Loop(_));
-        let start = span(format!("{} {indent}", if is_shown { "▶" } else { " " }), self.theme.quiet);
-        let changes = stop
-            .changed
-            .iter()
-            .take(SHOWN_CHANGES)
-            .map(|change| format!("  {} = {}", change.name, text::cut(&change.value, 24)));
-        let more =
-            (stop.changed.len() > SHOWN_CHANGES).then(|| format!("  +{} more", stop.changed.len() - SHOWN_CHANGES));
-        let changes = span(changes.chain(more).collect::<String>(), self.theme.warning);
+    fn line(&self, cx: &Context, Item { stop, depth, kind }: &Item, _: usize) -> Line<'static> {
+        let theme = &cx.theme;
+        let top = stop.top();
+        let is_shown = cx.stop().is_some_and(|shown| shown.id == stop.id) && !matches!(kind, Kind::Loop { .. });
+        let start = span(format!("{} {}", if is_shown { "▶" } else { " " }, "│ ".repeat(*depth)), theme.quiet);
+        let changes = span(changes_text(stop), theme.warning);
         match kind {
-            Kind::Loop(passes) => vec![
-                start,
-                span(
-                    format!("↻ {} passes from {}", text::count(*passes as u64), top.position()),
-                    self.theme.accent.bold(),
-                ),
-            ],
-            Kind::Pass(pass) => vec![start, format!("pass {pass}").into(), changes],
-            Kind::Stop => vec![
-                start,
-                span(top.position(), Style::new()),
-                span(format!(" {}", top.procedure.rsplit('~').next().unwrap_or_default()), self.theme.quiet),
-                changes,
-            ],
+            Kind::Loop { passes } => {
+                let heading = format!("↻ {} passes from {}", text::count(*passes as u64), top.position());
+                vec![start, span(heading, theme.accent.bold())].into()
+            }
+            Kind::Pass { number } => vec![start, format!("pass {number}").into(), changes].into(),
+            Kind::Stop => {
+                let procedure = span(format!(" {}", top.procedure.rsplit('~').next().unwrap_or_default()), theme.quiet);
+                vec![start, span(top.position(), Style::new()), procedure, changes].into()
+            }
         }
-        .into()
     }
+
+    fn enter_item(&mut self, cx: &Context, item: Item) {
+        if !matches!(item.kind, Kind::Loop { .. }) {
+            return cx.request(Request::ShowStop(item.stop.id));
+        }
+        if !self.unfolded.remove(&item.stop.id) {
+            self.unfolded.insert(item.stop.id);
+        }
+        self.made_from = None;
+    }
+}
+
+fn changes_text(stop: &Stop) -> String {
+    let mut changes = String::new();
+    for change in stop.changed.iter().take(SHOWN_CHANGES) {
+        changes += &format!("  {} = {}", change.name, text::cut(&change.value, 24));
+    }
+    if stop.changed.len() > SHOWN_CHANGES {
+        changes += &format!("  +{} more", stop.changed.len() - SHOWN_CHANGES);
+    }
+    changes
 }

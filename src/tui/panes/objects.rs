@@ -6,9 +6,9 @@ use indexmap::IndexMap;
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::{Item, Pane, twig};
-use crate::engine::{Engine, Object, ObjectKind, Place, Result};
-use crate::tui::app::App;
+use super::list::{Branch, List, Row, Viewport, row_to_fold};
+use crate::engine::{Engine, Object, ObjectKind, Place, Result, SourceUri};
+use crate::tui::context::{Context, Request};
 use crate::tui::text::span;
 
 const PACKAGE: &str = "DEVC/K";
@@ -16,25 +16,32 @@ const METHOD: &str = "CLAS/OM";
 const MAX_DEPTH: usize = 12;
 
 #[derive(Default)]
-pub struct Tree {
+pub struct ObjectsPane {
+    viewport: Viewport,
     packages: Vec<Object>,
-    /// By key. An open node with no entry is being loaded.
-    members: HashMap<String, Vec<Object>>,
-    open: HashSet<String>,
-    /// Whatever has been seen that can be opened, for the fuzzy search.
-    pub known: IndexMap<String, Object>,
+    /// An open object that has no entry here is being loaded.
+    members: HashMap<Key, Vec<Object>>,
+    open: HashSet<Key>,
+    /// Every object that has been seen and can be opened, for the fuzzy search.
+    known: IndexMap<Key, Object>,
+    /// The source that is open, whose object is highlighted.
+    marked: Option<SourceUri>,
 }
 
-#[derive(Clone)]
-pub struct Row {
+pub struct Item {
     object: Object,
-    pub depth: usize,
-    /// `None` for a leaf.
-    pub is_open: Option<bool>,
+    branch: Branch,
 }
 
-fn key(object: &Object) -> String {
-    format!("{} {}", object.kind, object.name)
+/// Tells objects apart even where their URI is not known.
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    kind: String,
+    name: String,
+}
+
+fn key(object: &Object) -> Key {
+    Key { kind: object.kind.clone(), name: object.name.clone() }
 }
 
 pub fn kind_name(object: &Object) -> &'static str {
@@ -51,19 +58,88 @@ pub fn kind_name(object: &Object) -> &'static str {
     }
 }
 
-impl Tree {
+impl ObjectsPane {
+    pub fn known(&self) -> impl Iterator<Item = &Object> {
+        self.known.values()
+    }
+
     pub fn remember(&mut self, objects: &[Object]) {
         let whole = objects.iter().filter(|object| !object.uri.contains('#'));
         self.known.extend(whole.map(|object| (key(object), object.clone())));
     }
 
-    fn add_rows(&self, object: &Object, depth: usize, rows: &mut Vec<Row>) {
-        let has_members = matches!(&*object.kind, PACKAGE | "CLAS/OC" | "FUGR/F" | "PROG/P") && depth < MAX_DEPTH;
-        let is_open = has_members.then(|| self.open.contains(&key(object)));
-        rows.push(Row { object: object.clone(), depth, is_open });
-        let members = self.members.get(&key(object)).filter(|_| is_open == Some(true));
-        members.into_iter().flatten().for_each(|member| self.add_rows(member, depth + 1, rows));
+    pub fn mark(&mut self, source: &SourceUri) {
+        self.marked = Some(source.clone());
     }
+
+    pub fn add_package(&mut self, cx: &Context, name: &str) {
+        let package = Object { name: name.into(), kind: PACKAGE.into(), ..Object::default() };
+        if !self.packages.contains(&package) {
+            self.packages.push(package.clone());
+            self.open.insert(key(&package));
+            load_members(cx, package);
+        }
+    }
+
+    pub fn reload(&mut self, cx: &Context) {
+        self.members.clear();
+        self.open.clear();
+        self.known.clear();
+        for package in std::mem::take(&mut self.packages) {
+            self.add_package(cx, &package.name);
+        }
+    }
+
+    fn toggle(&mut self, cx: &Context, object: &Object) {
+        if self.open.remove(&key(object)) {
+            return;
+        }
+        self.open.insert(key(object));
+        if !self.members.contains_key(&key(object)) {
+            load_members(cx, object.clone());
+        }
+    }
+
+    fn items(&self) -> Vec<Item> {
+        let mut items = Vec::new();
+        self.add_items(&self.packages, 0, &mut items);
+        items
+    }
+
+    fn add_items(&self, objects: &[Object], depth: usize, items: &mut Vec<Item>) {
+        for object in objects {
+            let has_members = matches!(&*object.kind, PACKAGE | "CLAS/OC" | "FUGR/F" | "PROG/P") && depth < MAX_DEPTH;
+            let is_open = has_members.then(|| self.open.contains(&key(object)));
+            items.push(Item { object: object.clone(), branch: Branch { depth, is_open } });
+            if is_open == Some(true)
+                && let Some(members) = self.members.get(&key(object))
+            {
+                self.add_items(members, depth + 1, items);
+            }
+        }
+    }
+
+    fn is_marked(&self, object: &Object) -> bool {
+        match (object.source(), &self.marked) {
+            (Some(own), Some(marked)) => own.object_uri() == marked.object_uri(),
+            _ => false,
+        }
+    }
+}
+
+fn load_members(cx: &Context, parent: Object) {
+    let key = key(&parent);
+    cx.spawn(
+        |engine| members(engine, parent),
+        |pane: &mut ObjectsPane, cx, members| {
+            if let Some(members) = cx.check(members) {
+                pane.remember(&members);
+                pane.members.insert(key, members);
+            } else {
+                pane.open.remove(&key);
+            }
+        },
+    );
 }
 
 async fn members(engine: Engine, parent: Object) -> Result<Vec<Object>> {
@@ -80,80 +156,56 @@ async fn members(engine: Engine, parent: Object) -> Result<Vec<Object>> {
     Ok(methods.collect())
 }
 
-impl App {
-    pub fn add_package(&mut self, name: &str) {
-        let package = Object { name: name.into(), kind: PACKAGE.into(), ..Object::default() };
-        if !self.objects.packages.contains(&package) {
-            self.objects.packages.push(package.clone());
-            self.objects.open.insert(key(&package));
-            self.load_members(package);
+impl List for ObjectsPane {
+    type Item = Item;
+    const ENTERS_ON_CLICK: bool = true;
+
+    fn title(&self, _: &Context) -> String {
+        "Objects".into()
+    }
+
+    fn viewport(&self) -> &Viewport {
+        &self.viewport
+    }
+
+    fn viewport_mut(&mut self) -> &mut Viewport {
+        &mut self.viewport
+    }
+
+    fn rows(&self, cx: &Context) -> Vec<Row<Item>> {
+        if self.packages.is_empty() {
+            return self.viewport.notes(cx, "The packages of what you open appear here.");
         }
+        self.items().into_iter().map(Row::Item).collect()
     }
 
-    fn load_members(&mut self, parent: Object) {
-        let key = key(&parent);
-        self.spawn(
-            |engine| members(engine, parent),
-            |app, outcome| match outcome {
-                Ok(members) => {
-                    app.objects.remember(&members);
-                    app.objects.members.insert(key, members);
-                }
-                Err(error) => {
-                    app.objects.open.remove(&key);
-                    app.fail(error);
-                }
-            },
-        );
-    }
-
-    pub fn reload_objects(&mut self) {
-        let packages = std::mem::take(&mut self.objects).packages;
-        packages.iter().for_each(|package| self.add_package(&package.name));
-    }
-
-    pub(super) fn toggle_object(&mut self, Row { object, .. }: &Row) {
-        if !self.objects.open.remove(&key(object)) {
-            self.objects.open.insert(key(object));
-            if !self.objects.members.contains_key(&key(object)) {
-                self.load_members(object.clone());
-            }
-        }
-    }
-
-    pub(super) fn enter_object(&mut self, row: &Row) {
-        if row.object.is_package() || row.is_open == Some(false) {
-            self.toggle_object(row);
-        }
-        Place::parse(&row.object.uri).into_iter().for_each(|place| self.visit_place(place, false));
-    }
-
-    pub(super) fn object_rows(&self) -> Vec<Item> {
-        let mut rows = Vec::new();
-        self.objects.packages.iter().for_each(|package| self.objects.add_rows(package, 0, &mut rows));
-        if rows.is_empty() {
-            return self.notes(Pane::Objects, "The packages of what you open appear here.");
-        }
-        rows.into_iter().map(Item::Object).collect()
-    }
-
-    pub(super) fn object_line(&self, Row { object, depth, is_open }: &Row) -> Line<'static> {
-        let is_shown = object
-            .source()
-            .zip(self.editor.uri.as_ref())
-            .is_some_and(|(own, shown)| own.object_uri() == shown.object_uri());
+    fn line(&self, Context { theme, .. }: &Context, Item { object, branch }: &Item, _: usize) -> Line<'static> {
         let style = match &*object.kind {
             PACKAGE => Style::new().bold(),
-            METHOD => self.theme.quiet,
-            _ if is_shown => self.theme.accent.bold(),
+            METHOD => theme.quiet,
+            _ if self.is_marked(object) => theme.accent.bold(),
             _ => Style::new(),
         };
-        let state = match self.objects.members.get(&key(object)).filter(|_| *is_open == Some(true)) {
-            None if *is_open == Some(true) => " …",
-            Some(members) if members.is_empty() && object.is_package() => " (empty)",
+        let state = match (branch.is_open, self.members.get(&key(object))) {
+            (Some(true), None) => " …",
+            (Some(true), Some(members)) if members.is_empty() && object.is_package() => " (empty)",
             _ => "",
         };
-        vec![span(twig(*depth, *is_open), self.theme.quiet), span(&object.name, style), span(state, self.theme.quiet)]
-            .into()
+        vec![span(branch.mark(), theme.quiet), span(&object.name, style), span(state, theme.quiet)].into()
+    }
+
+    fn enter_item(&mut self, cx: &Context, Item { object, branch }: Item) {
+        if object.is_package() || branch.is_open == Some(false) {
+            self.toggle(cx, &object);
+        }
+        if let Some(place) = Place::parse(&object.uri) {
+            cx.request(Request::VisitPlace(place));
+        }
+    }
+
+    fn fold(&mut self, cx: &Context, open: bool) {
+        if let Some(item) = row_to_fold(&self.items(), |item| item.branch, &mut self.viewport.cursor, open) {
+            self.toggle(cx, &item.object);
+        }
     }
 }

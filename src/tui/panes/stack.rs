@@ -3,59 +3,128 @@
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::Item;
+use super::Selection;
+use super::list::{List, Row, Viewport};
 use crate::engine::{Run, Stop};
-use crate::tui::app::App;
+use crate::tui::context::{Context, Request};
 use crate::tui::text::{self, span};
 
-impl App {
-    pub fn is_frame_listed(&self, stop: &Stop, index: usize) -> bool {
-        self.shows_framework || index == 0 || index == self.frame || !stop.frames[index].is_system
+#[derive(Default)]
+pub struct StackPane {
+    viewport: Viewport,
+    shows_framework: bool,
+}
+
+pub enum Item {
+    /// The frame with this index.
+    Frame(usize),
+    /// So many frames of the framework, folded into one row.
+    Folded(u64),
+    Run(Box<Run>),
+}
+
+impl StackPane {
+    /// Whether the frame has a row of its own.
+    pub fn lists(&self, cx: &Context, stop: &Stop, index: usize) -> bool {
+        self.shows_framework || index == 0 || index == cx.frame || !stop.frames[index].is_system
     }
 
-    pub(super) fn stack_rows(&self) -> Vec<Item> {
+    pub fn length(&self, cx: &Context) -> usize {
+        self.rows(cx).len()
+    }
+
+    pub fn go_to_top(&mut self) {
+        self.viewport.cursor.go_to(0);
+    }
+}
+
+impl List for StackPane {
+    type Item = Item;
+    const ENTERS_ON_CLICK: bool = true;
+
+    fn title(&self, _: &Context) -> String {
+        "Stack".into()
+    }
+
+    fn viewport(&self) -> &Viewport {
+        &self.viewport
+    }
+
+    fn viewport_mut(&mut self) -> &mut Viewport {
+        &mut self.viewport
+    }
+
+    fn rows(&self, cx: &Context) -> Vec<Row<Item>> {
+        let Some(stop) = cx.stop() else { return Vec::new() };
         let mut rows = Vec::new();
-        for (stop, index) in
-            self.stop().into_iter().flat_map(|stop| (0..stop.frames.len()).map(move |index| (stop, index)))
-        {
-            match rows.last_mut() {
-                _ if self.is_frame_listed(stop, index) => rows.push(Item::Frame(index)),
-                Some(Item::Folded(count)) => *count += 1,
-                _ => rows.push(Item::Folded(1)),
+        for index in 0..stop.frames.len() {
+            if self.lists(cx, stop, index) {
+                rows.push(Row::Item(Item::Frame(index)));
+            } else if let Some(Row::Item(Item::Folded(count))) = rows.last_mut() {
+                *count += 1;
+            } else {
+                rows.push(Row::Item(Item::Folded(1)));
             }
         }
-        rows.extend(self.state.runs.iter().skip(1).cloned().map(Item::Run));
+        rows.extend(cx.state.runs.iter().skip(1).map(|run| Row::Item(Item::Run(run.clone().into()))));
         rows
     }
 
-    pub(super) fn frame_line(&self, index: usize, width: usize) -> Line<'static> {
-        let Some(frame) = self.stop().and_then(|stop| stop.frames.get(index)) else { return Line::default() };
-        let style = match () {
-            () if index == self.frame => Style::new().bold(),
-            () if frame.is_system => self.theme.quiet,
-            () => Style::new(),
-        };
-        let position = frame.position();
-        let fits = text::width(&frame.procedure) + text::width(&position) + 3 <= width;
-        let procedure = if fits { &frame.procedure } else { frame.procedure.rsplit('~').next().unwrap_or_default() };
-        let mark = span(if index == self.frame { "▶ " } else { "  " }, self.theme.warning);
-        vec![mark, span(format!("{procedure} "), style), span(position, self.theme.quiet)].into()
+    fn line(&self, cx: &Context, item: &Item, width: usize) -> Line<'static> {
+        match item {
+            Item::Frame(index) => frame_line(cx, *index, width),
+            Item::Folded(count) => {
+                Line::styled(format!("  … {}", text::counted(*count, "framework frame")), cx.theme.quiet)
+            }
+            Item::Run(run) => run_line(cx, run),
+        }
     }
 
-    pub(super) fn run_line(&self, run: &Run) -> Line<'static> {
-        let state = if run.is_moving {
-            "moving"
-        } else if run.dump.is_some() {
-            "dumped"
-        } else {
-            "waits"
-        };
-
-        let text = format!("◆ run {} {state} {}", run.id.0, run.stop.top().position());
-        vec![
-            span(text, self.theme.warning),
-            span(format!(" {} {}", text::clock(run.since), run.user), self.theme.quiet),
-        ]
-        .into()
+    fn enter_item(&mut self, cx: &Context, item: Item) {
+        match item {
+            Item::Frame(index) => cx.request(Request::ShowFrame(index)),
+            Item::Folded(_) => self.shows_framework = true,
+            Item::Run(run) => {
+                cx.check(cx.engine.show_run(run.id));
+            }
+        }
     }
+
+    fn fold(&mut self, _: &Context, open: bool) {
+        self.shows_framework = open;
+    }
+
+    fn selection_of(&self, item: Item) -> Selection {
+        if matches!(item, Item::Run(_)) { Selection::Run } else { Selection::Other }
+    }
+}
+
+fn frame_line(cx: &Context, index: usize, width: usize) -> Line<'static> {
+    let Some(frame) = cx.stop().and_then(|stop| stop.frames.get(index)) else { return Line::default() };
+    let style = if index == cx.frame {
+        Style::new().bold()
+    } else if frame.is_system {
+        cx.theme.quiet
+    } else {
+        Style::new()
+    };
+    let position = frame.position();
+    let fits = text::width(&frame.procedure) + text::width(&position) + 3 <= width;
+    let procedure = if fits { &frame.procedure } else { frame.procedure.rsplit('~').next().unwrap_or_default() };
+    let mark = span(if index == cx.frame { "▶ " } else { "  " }, cx.theme.warning);
+    vec![mark, span(format!("{procedure} "), style), span(position, cx.theme.quiet)].into()
+}
+
+fn run_line(cx: &Context, run: &Run) -> Line<'static> {
+    let state = if run.is_moving {
+        "moving"
+    } else if run.dump.is_some() {
+        "dumped"
+    } else {
+        "waits"
+    };
+    Line::from(vec![
+        span(format!("◆ run {} {state} {}", run.id.0, run.stop.top().position()), cx.theme.warning),
+        span(format!(" {} {}", text::clock(run.since), run.user), cx.theme.quiet),
+    ])
 }

@@ -1,0 +1,115 @@
+//! The actions that write files: a table, a run, and the traffic.
+
+use std::path::PathBuf;
+
+use super::grid::{require_table, with_grid};
+use crate::adt::har;
+use crate::config::{typed_path, write_private};
+use crate::engine::RunId;
+use crate::engine::export::Format;
+use crate::tui::app::App;
+use crate::tui::grid::{Grid, Grids};
+use crate::tui::overlays::{self, Form};
+use crate::tui::text;
+
+/// Calls `save`, after asking if a file would be overwritten.
+fn save_as(app: &mut App, path: PathBuf, save: impl FnOnce(&mut App, PathBuf) + Send + 'static) {
+    let checked = path.clone();
+    app.jobs().spawn_local(
+        move || checked.exists(),
+        |app, exists| {
+            if !exists {
+                return save(app, path);
+            }
+            let question = format!("{} exists. Overwrite it?", path.display());
+            overlays::confirm(app, "Overwrite", question, |app| save(app, path));
+        },
+    );
+}
+
+/// Splits `[FILE] [WORD]` into the file and whether the word was there.
+fn file_and_flag<'a>(text: &'a str, word: &str) -> (&'a str, bool) {
+    match text.strip_suffix(word) {
+        Some(file) if file.is_empty() || file.ends_with(' ') => (file.trim(), true),
+        _ => (text, false),
+    }
+}
+
+fn file_stem(name: &str) -> String {
+    name.to_lowercase().replace(|character: char| !character.is_alphanumeric(), "_")
+}
+
+pub fn export(app: &mut App, file: &str) {
+    let Some(table) = require_table(app) else { return };
+    if app.get::<Grids>().shown().is_some_and(Grid::is_busy) {
+        return app.cx().complain("Wait for the scan to end, or cancel it.");
+    }
+    if file.is_empty() {
+        let offer = format!("{}.csv", file_stem(&table.name).trim_matches('_'));
+        return overlays::ask(app, Form::prompt("Export to (.csv, .json, .abap)", export).offering(Some(offer)));
+    }
+    let path = typed_path(file);
+    let Some(format) = path.extension().and_then(|ending| Format::named(ending.to_str()?)) else {
+        return app.cx().complain("The file's name must end in .csv, .json or .abap, which chooses the format.");
+    };
+    save_as(app, path, move |app, path| with_grid(app, |grid, cx| grid.export(cx, path, format)));
+}
+
+/// Takes `FILE [novalues]`.
+pub fn save_run(app: &mut App, text: &str) {
+    let cx = app.cx();
+    let found = cx.engine.recording(cx.past_run(), |recording| (recording.run, recording.title.clone()));
+    let Some((run, title)) = cx.check(found) else { return };
+    let (file, omits_values) = file_and_flag(text, "novalues");
+    if file.is_empty() {
+        let offer = format!("{}.abaprun {text}", file_stem(title.rsplit(' ').next().unwrap_or_default()));
+        let prompt = Form::prompt("Save to FILE [novalues]", save_run).offering(Some(offer.trim().into()));
+        return overlays::ask(app, prompt);
+    }
+    let mut path = typed_path(file);
+    if path.extension().is_none() {
+        path.set_extension("abaprun");
+    }
+    save_as(app, path, move |app, path| write_run(app, run, path, !omits_values));
+}
+
+fn write_run(app: &mut App, run: RunId, path: PathBuf, with_values: bool) {
+    let shown = path.display().to_string();
+    app.try_spawn(
+        |engine| async move { engine.save_run(Some(run), &path, with_values).await },
+        move |app, stops| {
+            let saved = format!("Saved {} to {shown}", text::counted(stops as u64, "stop"));
+            if with_values {
+                app.cx().complain(format!("{saved}. It holds business data; :save FILE novalues leaves that out."));
+            } else {
+                app.cx().say(format!("{saved}, with source and without values."));
+            }
+        },
+    );
+}
+
+/// Takes `FILE [values]`.
+pub fn save_traffic(app: &mut App, text: &str) {
+    let (file, with_values) = file_and_flag(text, "values");
+    if file.is_empty() {
+        let offer = format!("abapdbg.har {text}").trim().into();
+        return overlays::ask(app, Form::prompt("Save the traffic to", save_traffic).offering(Some(offer)));
+    }
+    save_as(app, typed_path(file), move |app, path| write_traffic(app, path, with_values));
+}
+
+fn write_traffic(app: &App, path: PathBuf, with_values: bool) {
+    let exchanges = app.cx().engine.traffic().exchanges();
+    let url = app.cx().state.system.url.clone();
+    let saved = format!("Saved {}", path.display());
+    app.jobs().spawn_local(
+        move || write_private(&path, &har::archive(&exchanges, &url, with_values)),
+        move |app, outcome| match outcome {
+            Ok(()) if with_values => app.cx().complain(format!("{saved}. It holds business data and source.")),
+            Ok(()) => app
+                .cx()
+                .say(format!("{saved}, without secrets, values and source. It names the host, the user and objects.")),
+            Err(error) => app.cx().complain(format!("{error:#}")),
+        },
+    );
+}

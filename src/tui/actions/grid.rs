@@ -1,0 +1,102 @@
+//! The actions on the table grid.
+
+use std::sync::Arc;
+
+use crate::abap::usage;
+use crate::engine::export::Format;
+use crate::engine::{Shape, Table};
+use crate::tui::app::App;
+use crate::tui::context::{Context, Request};
+use crate::tui::grid::{Grid, Grids};
+use crate::tui::overlays::{self, Form};
+use crate::tui::panes::{Selection, SourcePane};
+
+/// Gives the table of the shown grid, or else tells the user that there is none.
+pub fn require_table(app: &App) -> Option<Arc<Table>> {
+    let table = app.get::<Grids>().shown().and_then(Grid::table).cloned();
+    if table.is_none() {
+        app.cx().say(format!("No table is open yet. Press Enter on one, or {}.", app.cx().keymap.label("table")));
+    }
+    table
+}
+
+/// Acts on the shown grid if it has its table, and otherwise tells the user that there is none.
+pub fn with_grid(app: &mut App, act: impl FnOnce(&mut Grid, &Context)) {
+    if require_table(app).is_none() {
+        return;
+    }
+    app.update(|grids: &mut Grids, cx| {
+        if let Some(grid) = grids.shown_mut() {
+            act(grid, cx);
+        }
+    });
+}
+
+pub fn open(app: &mut App, name: &str) {
+    if app.cx().require_at().is_none() {
+        return;
+    }
+    if !name.is_empty() {
+        app.get_mut::<Grids>().open(name.to_uppercase());
+    } else if let Some(Selection::Variable { node: Some(node), .. }) = app.selection() {
+        app.get_mut::<Grids>().open(node.path);
+    } else {
+        let offer = nearest_table(app);
+        overlays::ask(app, Form::prompt("Table", open).offering(offer));
+    }
+}
+
+/// Names the first table on the cursor's line, or else the first one in view.
+fn nearest_table(app: &App) -> Option<String> {
+    let values = app.cx().values()?;
+    let names = usage::names(app.get::<SourcePane>().line_text());
+    let on_line = names.into_iter().find(|name| values.find_table(name).is_some());
+    on_line.or_else(|| Some(values.walk().into_iter().find(|node| node.variable.shape == Shape::Table)?.path))
+}
+
+/// Finds rows, or if `narrows` is set, filters them.
+pub fn scan(app: &mut App, typed: &str, narrows: bool) {
+    if typed.is_empty() {
+        let label = format!("{}, such as AMOUNT < 0, or a text", if narrows { "Filter" } else { "Find" });
+        let prompt = Form::prompt(label, move |app, text| {
+            if !text.is_empty() {
+                scan(app, text, narrows);
+            }
+        });
+        return overlays::ask(app, prompt);
+    }
+    if !app.get::<Grids>().is_open() {
+        require_table(app);
+    }
+    app.update(|grids: &mut Grids, cx| {
+        if let Some(grid) = grids.shown_mut() {
+            grid.scan(cx, typed, narrows);
+        }
+    });
+}
+
+pub fn choose_columns(app: &mut App, names: &str) {
+    let Some(table) = require_table(app) else { return };
+    let names: Vec<_> = names.split([' ', ',']).filter(|name| !name.is_empty()).collect();
+    if names.is_empty() {
+        let prompt = Form::prompt("Columns, in order; * for all", choose_columns);
+        return overlays::ask(app, prompt.offering(Some("*".into())));
+    }
+    let columns = if names == ["*"] { Ok(table.all_columns()) } else { table.columns_named(&names) };
+    if let Some(columns) = app.cx().check(columns) {
+        with_grid(app, |grid, _| grid.show_columns(columns));
+    }
+}
+
+pub fn hide_column(app: &mut App) {
+    with_grid(app, |grid, _| grid.hide_column());
+}
+
+/// Copies the shown rows in a format, or with no format the cell under the cursor.
+pub fn copy(app: &mut App, format: &str) {
+    with_grid(app, |grid, cx| match Format::named(format) {
+        Some(format) => grid.copy_rows(cx, format),
+        None if format.is_empty() => cx.request(Request::Copy(grid.selected_text().unwrap_or_default().into())),
+        None => cx.complain("Write :copy csv, :copy json or :copy abap."),
+    });
+}

@@ -1,0 +1,49 @@
+//! What keys and commands do: the table of actions, and a file of handlers for each group.
+
+mod breakpoints;
+mod commands;
+mod files;
+mod grid;
+mod history;
+mod moving;
+mod opening;
+mod running;
+mod session;
+mod sharing;
+mod table;
+mod type_ahead;
+mod values;
+
+pub use commands::suggestions;
+pub use history::travel;
+pub use moving::{move_by, move_in};
+pub use opening::{open_named, with_line};
+pub use running::show_frame;
+pub use session::Systems;
+pub use sharing::Sharing;
+pub use table::{ACTIONS, Action, Scope};
+pub use type_ahead::{TypeAhead, run_typed_ahead};
+
+use super::app::App;
+use super::context::Request;
+use super::overlays;
+use super::panes::ObjectsPane;
+
+/// Does what a pane has asked for.
+pub fn carry_out(app: &mut App, request: Request) {
+    match request {
+        Request::Visit(source, line) => opening::visit(app, source, Some(line)),
+        Request::VisitPlace(place) => opening::visit_place(app, place),
+        Request::BreakAt(place) => breakpoints::break_at(app, place),
+        Request::ShowFrame(index) => show_frame(app, index),
+        Request::ShowStop(stop) => history::show_stop(app, stop),
+        Request::AddPackage(name) => app.update(|objects: &mut ObjectsPane, cx| objects.add_package(cx, &name)),
+        Request::OpenTable(name) => grid::open(app, &name),
+        Request::Inspect(name) => values::inspect(app, &name),
+        Request::View(title, sections) => overlays::view(app, title, sections),
+        Request::ToggleBreakpoint => breakpoints::toggle(app, ""),
+        Request::EditBreakpoint => breakpoints::edit(app),
+        Request::Copy(text) => values::put_on_clipboard(app.cx(), &text),
+        Request::OfferTakeOver(conflict) => running::offer_take_over(app, &conflict, None),
+    }
+}

@@ -1,0 +1,146 @@
+//! Moving between and inside panes, and finding text. A key goes to the overlay, or else the grid, or else the pane.
+
+use super::type_ahead::when_open;
+use super::{TypeAhead, grid, history};
+use crate::tui::app::App;
+use crate::tui::grid::Grids;
+use crate::tui::layout::Focus;
+use crate::tui::overlays::{self, Form, Overlays};
+use crate::tui::panes::{PaneId, SourcePane};
+
+/// Gives the item before or after `item`, and wraps around at either end.
+fn neighbour<T: PartialEq + Clone>(ring: &[T], item: &T, forward: bool) -> Option<T> {
+    let place = ring.iter().position(|known| known == item)?;
+    let distance = if forward { 1 } else { ring.len() - 1 };
+    Some(ring[(place + distance) % ring.len()].clone())
+}
+
+pub fn change_pane(app: &mut App, forward: bool) {
+    let mut order = vec![PaneId::Source];
+    if app.cx().stop().is_some() {
+        order.extend([PaneId::Variables, PaneId::Stack]);
+    }
+    order.extend([app.get::<Focus>().tab(), PaneId::Objects]);
+    app.focus_on(neighbour(&order, &app.focused(), forward).unwrap_or(PaneId::Source));
+}
+
+/// Goes to another tab at the bottom, or in any other pane to another include.
+pub fn change_tab(app: &mut App, forward: bool) {
+    if let Some(tab) = neighbour(&PaneId::TABS, &app.focused(), forward) {
+        return app.focus_on(tab);
+    }
+    when_open(app, move |app, uri| match neighbour(app.get::<SourcePane>().includes(), &uri, forward) {
+        Some(include) if include != uri => app.get_mut::<SourcePane>().show(include, None),
+        _ => app.cx().say(format!("{} has no other include.", uri.name())),
+    });
+}
+
+pub fn move_by(app: &mut App, rows: isize) {
+    let overlays = app.get_mut::<Overlays>();
+    if overlays.is_open() {
+        if let Some(viewer) = overlays.viewer() {
+            viewer.scroll(rows);
+        }
+    } else if let Some(grid) = app.get_mut::<Grids>().shown_mut() {
+        grid.move_by(rows);
+    } else {
+        move_in(app, app.focused(), rows);
+    }
+}
+
+pub fn move_by_pages(app: &mut App, pages: isize) {
+    let height = if let Some(viewer) = app.get_mut::<Overlays>().viewer() {
+        viewer.height()
+    } else if let Some(grid) = app.get::<Grids>().shown() {
+        grid.height()
+    } else {
+        app.focused_height()
+    };
+    move_by(app, pages * (height as isize - 1).max(1));
+}
+
+pub fn move_in(app: &mut App, id: PaneId, rows: isize) {
+    let move_cursor = move |app: &mut App| app.update_pane(id, |pane, cx| pane.move_by(cx, rows));
+    if id == PaneId::Source {
+        when_open(app, move |app, _| move_cursor(app));
+    } else {
+        move_cursor(app);
+    }
+}
+
+pub fn move_sideways(app: &mut App, to_the_right: bool) {
+    if let Some(grid) = app.get_mut::<Grids>().shown_mut() {
+        grid.move_sideways(to_the_right);
+    } else if app.focused().is_tab() {
+        change_tab(app, to_the_right);
+    } else {
+        app.update_pane(app.focused(), |pane, cx| pane.move_sideways(cx, to_the_right));
+    }
+}
+
+pub fn enter(app: &mut App) {
+    if app.get::<Grids>().is_open() {
+        grid::with_grid(app, |grid, cx| grid.enter(cx));
+    } else {
+        app.update_pane(app.focused(), |pane, cx| pane.enter(cx));
+    }
+}
+
+/// Undoes one thing, the most recent kind first.
+pub fn back(app: &mut App) {
+    if app.get_mut::<Overlays>().close() || app.cx().engine.cancel_trace() || app.update(Grids::back) {
+        return;
+    }
+    app.get_mut::<TypeAhead>().clear();
+    if app.get_mut::<SourcePane>().cancel_look_up() || app.get_mut::<Focus>().end_zoom() {
+        return;
+    }
+    let was_in_source = app.focused() == PaneId::Source;
+    app.get_mut::<Focus>().move_to(PaneId::Source);
+    if history::return_to_present(app) || !was_in_source || app.get_mut::<SourcePane>().end_search() {
+        return;
+    }
+    let is_at_stop = app.cx().stop().is_some_and(|stop| stop.top().source.as_ref() == app.get::<SourcePane>().uri());
+    if !is_at_stop {
+        app.get_mut::<SourcePane>().go_back();
+    }
+}
+
+/// Goes to a row of the grid, or else to a line of the source.
+pub fn go_to_number(app: &mut App, number: u64) {
+    if let Some(grid) = app.get_mut::<Grids>().shown_mut() {
+        return grid.go_to(number);
+    }
+    let line = number.min(u32::MAX.into()) as u32;
+    app.focus_on(PaneId::Source);
+    when_open(app, move |app, uri| app.get_mut::<SourcePane>().show(uri, Some(line)));
+}
+
+pub fn find(app: &mut App, text: &str) {
+    if app.get::<Grids>().is_open() {
+        grid::scan(app, text, false);
+    } else if text.is_empty() {
+        let submit = |app: &mut App, text: &str| if text.is_empty() { find_again(app, true) } else { find(app, text) };
+        overlays::ask(app, Form::prompt("Find", submit));
+    } else {
+        app.get_mut::<SourcePane>().search_for(text);
+        find_in_source(app, true, true);
+    }
+}
+
+pub fn find_again(app: &mut App, forward: bool) {
+    let Some(grid) = app.get_mut::<Grids>().shown_mut() else { return find_in_source(app, forward, false) };
+    if !grid.go_to_match(forward) {
+        app.cx().say(format!("There is no match. Search with {}.", app.cx().keymap.label("find")));
+    }
+}
+
+fn find_in_source(app: &mut App, forward: bool, includes_cursor_line: bool) {
+    when_open(app, move |app, _| {
+        if !app.get::<SourcePane>().has_search() {
+            return app.cx().say(format!("Press {} to say what to find.", app.cx().keymap.label("find")));
+        }
+        app.get_mut::<Focus>().move_to(PaneId::Source);
+        app.update(|source: &mut SourcePane, cx| source.go_to_match(cx, forward, includes_cursor_line));
+    });
+}

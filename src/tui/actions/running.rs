@@ -1,0 +1,189 @@
+//! The actions that start, move and end runs.
+
+use super::history;
+use super::opening::with_object;
+use crate::engine::{Error, Kind, Launch, SourceUri, Step};
+use crate::tui::app::App;
+use crate::tui::overlays::{self, Form};
+use crate::tui::panes::{DumpsPane, PaneId, SourcePane, StackPane};
+
+fn start(app: &mut App, launch: Launch) {
+    history::return_to_present(app);
+    let again = launch.clone();
+    app.spawn(
+        |engine| async move { engine.launch(launch).await },
+        |app, outcome| match outcome {
+            Ok(()) => {}
+            Err(error) if error.kind == Kind::Conflict => offer_take_over(app, &error, Some(again)),
+            Err(error) => app.cx().fail(error),
+        },
+    );
+}
+
+pub fn run_object(app: &mut App, name: &str) {
+    with_object(app, name, |app, uri| {
+        if let Some(launch) = app.cx().check(Launch::object(&uri)) {
+            start(app, launch);
+        }
+    });
+}
+
+pub fn run_tests(app: &mut App, name: &str) {
+    with_object(app, name, |app, uri| start(app, Launch::tests(&uri)));
+}
+
+pub fn run_http(app: &mut App, path: &str) {
+    if path.is_empty() {
+        overlays::ask(app, Form::prompt("GET", run_http));
+    } else if let Some(launch) = app.cx().check(Launch::http(path)) {
+        start(app, launch);
+    }
+}
+
+pub fn rerun(app: &mut App) {
+    let cx = app.cx();
+    match cx.state.launch.last().cloned() {
+        Some(launch) => start(app, launch),
+        None => cx.say(format!("Nothing has been run yet. Press {} to run this object.", cx.keymap.label("run"))),
+    }
+}
+
+pub fn toggle_listening(app: &mut App) {
+    if app.cx().state.listener.is_on() {
+        return app.cx().order(|engine| async move { engine.stop_listening().await });
+    }
+    app.try_spawn(
+        |engine| async move { engine.listen(false).await },
+        |app, ()| {
+            let state = &app.cx().state;
+            app.cx().say(format!(
+                "Listening for {} in client {}: HTTP, OData, RFC and ADT runs stop here. Runs in desktop SAP GUI do not.",
+                state.listener.identity().subject(),
+                state.system.client
+            ));
+        },
+    );
+}
+
+/// Asks whether to displace the other debugger. If so, the launch that was refused is tried again.
+pub fn offer_take_over(app: &mut App, conflict: &Error, refused: Option<Launch>) {
+    let question = format!(
+        "{}\n\nTake over? The other debugger stops listening, and its breakpoints are replaced.",
+        conflict.message
+    );
+    overlays::confirm(app, "Another debugger", question, |app| {
+        app.try_spawn(
+            |engine| async move { engine.listen(true).await },
+            |app, ()| {
+                if let Some(launch) = refused {
+                    start(app, launch);
+                }
+            },
+        );
+    });
+}
+
+/// A step that is asked for while the run moves is dropped, never queued.
+pub fn step(app: &mut App, step: Step) {
+    let cx = app.cx();
+    if cx.state.system.is_replay && matches!(step, Step::Into | Step::Over) {
+        return history::travel(app, 1);
+    }
+    if cx.state.run().is_some_and(|run| run.is_moving) {
+        return;
+    }
+    let Some(at) = cx.require_at() else { return };
+    cx.order(|engine| async move { engine.step(step, at.stop).await });
+}
+
+/// Gives the open source, with the line that was typed or else the cursor's.
+fn target_line(app: &App, typed: &str) -> Option<(SourceUri, u32)> {
+    let source = app.get::<SourcePane>();
+    let line = match typed.parse() {
+        Ok(line @ 1..) => line,
+        _ if typed.is_empty() => source.line(),
+        _ => {
+            app.cx().complain(format!("`{typed}` is not a line number."));
+            return None;
+        }
+    };
+    Some((source.uri()?.clone(), line))
+}
+
+pub fn run_to_line(app: &mut App, typed: &str) {
+    if let Some((source, line)) = target_line(app, typed) {
+        step(app, Step::RunTo(source, line));
+    }
+}
+
+pub fn jump(app: &mut App, typed: &str) {
+    let Some(at) = app.cx().require_at() else { return };
+    let Some((source, line)) = target_line(app, typed) else { return };
+    let question =
+        format!("Jump to line {line}? Code in between is skipped or repeated, which can leave data inconsistent.");
+    overlays::confirm(app, "Jump", question, move |app| {
+        app.cx().order(|engine| async move { engine.step(Step::JumpTo(source, line), at.stop).await });
+    });
+}
+
+pub fn release(app: &App) {
+    app.cx().order(|engine| async move { engine.release().await });
+}
+
+pub fn terminate(app: &mut App) {
+    let Some(at) = app.cx().require_at() else { return };
+    let question = "Terminate the run? Whatever it has not committed is rolled back.".into();
+    overlays::confirm(app, "Terminate", question, move |app| {
+        app.cx().order(|engine| async move { engine.terminate(at.stop).await });
+    });
+}
+
+pub fn show_frame(app: &mut App, index: usize) {
+    let Some(frame) = app.cx().stop().and_then(|stop| stop.frames.get(index)).cloned() else { return };
+    app.set_frame(index);
+    let Some(source) = frame.source.clone() else {
+        return app.cx().say(format!("{} of {} has no ABAP source to show.", frame.procedure, frame.object()));
+    };
+    app.spawn(
+        |engine| async move { engine.located(&frame).await.line },
+        |app, line| app.get_mut::<SourcePane>().show(source, Some(line)),
+    );
+}
+
+/// Shows the next frame that the Stack pane lists, towards the caller or away from it.
+pub fn change_frame(app: &mut App, outward: bool) {
+    let cx = app.cx();
+    let Some(stop) = cx.stop() else { return say_why_no_stop(app) };
+    let is_listed = |index: &usize| app.get::<StackPane>().lists(cx, stop, *index);
+    let depth = stop.frames.len();
+    let next = if outward { (cx.frame + 1..depth).find(is_listed) } else { (0..cx.frame.min(depth)).rfind(is_listed) };
+    match next {
+        Some(index) => show_frame(app, index),
+        None if !outward => cx.say("This is the innermost frame."),
+        None if cx.frame + 1 < depth => cx.say("Only framework frames are left. Unfold them in the Stack pane."),
+        None => cx.say("This is the outermost frame."),
+    }
+}
+
+fn say_why_no_stop(app: &App) {
+    app.cx().require_at();
+}
+
+pub fn next_run(app: &App) {
+    let cx = app.cx();
+    if let [_, .., last] = &cx.state.runs[..] {
+        cx.check(cx.engine.show_run(last.id));
+    } else {
+        cx.say("No other run is waiting.");
+    }
+}
+
+pub fn keep_only(app: &App) {
+    let Some(run) = app.cx().state.run().map(|run| run.id) else { return say_why_no_stop(app) };
+    app.cx().order(|engine| async move { engine.keep_only(run).await });
+}
+
+pub fn list_dumps(app: &mut App) {
+    app.get_mut::<DumpsPane>().forget();
+    app.focus_on(PaneId::Dumps);
+}

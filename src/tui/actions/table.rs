@@ -1,0 +1,215 @@
+//! Every action, declared once. Keys, the command line, the footer, help and the key reference all come from here.
+
+use super::{Sharing, breakpoints, commands, files, grid, history, moving, opening, running, session, sharing, values};
+use crate::engine::{Step, Target};
+use crate::tui::Exit;
+use crate::tui::app::App;
+use crate::tui::layout::Focus;
+use crate::tui::panes::{PaneId, VariablesPane};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Scope {
+    Anywhere,
+    Grid,
+}
+
+pub struct Action {
+    pub group: &'static str,
+    pub name: &'static str,
+    /// The default keys, separated by blanks.
+    pub keys: &'static str,
+    /// What may follow the name on the command line.
+    pub argument: &'static str,
+    pub help: &'static str,
+    pub scope: Scope,
+    pub run: fn(&mut App, &str),
+}
+
+const MOVING: &str = "Moving around";
+const BREAKPOINTS: &str = "Breakpoints";
+const RUNNING: &str = "Running and stepping";
+const VALUES: &str = "Values";
+const PAST: &str = "The past";
+const GRID: &str = "In the table grid";
+const SESSION: &str = "Session and AI";
+
+const fn action(
+    group: &'static str,
+    name: &'static str,
+    keys: &'static str,
+    argument: &'static str,
+    help: &'static str,
+    run: fn(&mut App, &str),
+) -> Action {
+    Action { group, name, keys, argument, help, scope: Scope::Anywhere, run }
+}
+
+const fn in_grid(
+    name: &'static str,
+    keys: &'static str,
+    argument: &'static str,
+    help: &'static str,
+    run: fn(&mut App, &str),
+) -> Action {
+    Action { scope: Scope::Grid, ..action(GRID, name, keys, argument, help, run) }
+}
+
+#[rustfmt::skip]
+pub static ACTIONS: &[Action] = &[
+    action(RUNNING, "run", "f9 R", "[OBJECT]", "Run this class or program", running::run_object),
+    action(RUNNING, "tests", "T", "[OBJECT]", "Run its unit tests", running::run_tests),
+    action(RUNNING, "http", "", "PATH", "GET a path on this system, such as an OData call", running::run_http),
+    action(RUNNING, "rerun", "r", "", "Repeat the last run", |app, _| running::rerun(app)),
+    action(RUNNING, "listen", "L", "", "Listen for runs started elsewhere, or stop listening", |app, _| running::toggle_listening(app)),
+    action(RUNNING, "step_into", "f5 s", "", "Step into", |app, _| running::step(app, Step::Into)),
+    action(RUNNING, "step_over", "f6 n", "", "Step over", |app, _| running::step(app, Step::Over)),
+    action(RUNNING, "step_out", "f7 f", "", "Step out", |app, _| running::step(app, Step::Out)),
+    action(RUNNING, "continue", "f8 c", "", "Continue", |app, _| running::step(app, Step::Continue)),
+    action(RUNNING, "run_to_line", "shift-f8 t", "[LINE]", "Run to the cursor's line", running::run_to_line),
+    action(RUNNING, "jump", "", "[LINE]", "Jump to the cursor's line, running nothing in between", running::jump),
+    action(RUNNING, "release", "", "", "Let the run go on without the debugger", |app, _| running::release(app)),
+    action(RUNNING, "terminate", "", "", "Abort the run", |app, _| running::terminate(app)),
+    action(RUNNING, "frame_up", "u", "", "Show the calling frame", |app, _| running::change_frame(app, true)),
+    action(RUNNING, "frame_down", "d", "", "Show the called frame", |app, _| running::change_frame(app, false)),
+    action(RUNNING, "here", "H", "", "Go back to where the run stands", |app, _| history::go_to_run(app)),
+    action(RUNNING, "next_run", "N", "", "Switch to the next waiting run", |app, _| running::next_run(app)),
+    action(RUNNING, "only", "", "", "Keep this run, and release all others", |app, _| running::keep_only(app)),
+    action(RUNNING, "dumps", "D", "", "List recent dumps", |app, _| running::list_dumps(app)),
+
+    action(BREAKPOINTS, "breakpoint", "b space", "[[OBJECT:]LINE]", "Set or remove a breakpoint", breakpoints::toggle),
+    action(BREAKPOINTS, "edit_breakpoint", "B", "", "Edit its condition, hit count and log message", |app, _| breakpoints::edit(app)),
+    action(BREAKPOINTS, "enable", "e", "", "Disable or enable it", |app, _| breakpoints::toggle_enabled(app)),
+    action(BREAKPOINTS, "add_breakpoint", "a", "", "Add one of another kind", |app, _| breakpoints::choose_kind(app)),
+    action(BREAKPOINTS, "exception", "", "CLASS", "Stop when this exception is raised", |app, text| breakpoints::add_typed(app, "Exception class", text, Target::exception)),
+    action(BREAKPOINTS, "statement", "", "WORDS", "Stop at this statement, such as CALL FUNCTION", breakpoints::add_statement),
+    action(BREAKPOINTS, "message", "", "E001(CLASS)", "Stop when this message is sent", |app, text| breakpoints::add_typed(app, "Message, such as E001(ZFI)", text, Target::message)),
+    action(BREAKPOINTS, "watchpoint", "W", "[NAME [if CONDITION]]", "Stop when a variable changes", breakpoints::add_watchpoint),
+    action(BREAKPOINTS, "remove", "x delete", "", "Remove the breakpoint or watch under the cursor", |app, _| breakpoints::remove_selected(app)),
+    action(BREAKPOINTS, "clear", "", "", "Remove all breakpoints", |app, _| breakpoints::clear(app)),
+
+    action(VALUES, "watch", "w", "[NAME]", "Read a variable or a field with every step, or no longer", values::watch),
+    action(VALUES, "set", "=", "[NAME = VALUE]", "Change a value", values::change),
+    action(VALUES, "inspect", "i", "[NAME]", "Show it in full, with type and hex", values::inspect),
+    action(VALUES, "types", "I", "", "Show or hide types in the variable tree", |app, _| app.get_mut::<VariablesPane>().toggle_types()),
+    action(VALUES, "table", "v", "[NAME]", "Open a table in the grid", grid::open),
+    action(VALUES, "copy", "y", "[csv|json|abap]", "Copy what is under the cursor; with a format, the grid's rows", values::copy),
+
+    action(PAST, "earlier", "<", "", "The stop before", |app, _| history::travel(app, -1)),
+    action(PAST, "later", ">", "", "The stop after", |app, _| history::travel(app, 1)),
+    action(PAST, "first_stop", "{", "", "The first stop of this run", |app, _| history::travel(app, isize::MIN)),
+    action(PAST, "last_stop", "}", "", "Its last stop", |app, _| history::travel(app, isize::MAX)),
+    action(PAST, "life", "V", "[NAME]", "List each change of a variable", history::list_changes),
+    action(PAST, "trace", "S", "[STEPS] [into] [until LINE|CONDITION]", "Step automatically, keeping every stop", history::trace),
+    action(PAST, "history", "Y", "", "The History pane", |app, _| app.focus_on(PaneId::History)),
+    action(PAST, "runs", "", "", "Choose an earlier run", |app, _| history::list_runs(app)),
+    action(PAST, "save", "", "[FILE] [novalues]", "Save this run for abapdbg replay", files::save_run),
+    action(PAST, "compare", "", "[FILE]", "Go to where this run parts from the one before, or from a saved one", history::compare),
+
+    in_grid("pass", "b", "", "Stop when a loop over the table reaches this row", |app, _| breakpoints::break_at_row(app)),
+    in_grid("filter", "F", "[FILTER]", "Show only matching rows: AMOUNT < 0, or a text", |app, text| grid::scan(app, text, true)),
+    in_grid("columns", "C", "[NAMES]", "Choose columns", grid::choose_columns),
+    in_grid("hide_column", "x", "", "Hide this column", |app, _| grid::hide_column(app)),
+    in_grid("export", "E", "[FILE]", "Save the rows as .csv, .json or .abap", files::export),
+
+    action(MOVING, "open", "o", "[OBJECT[:LINE]]", "Open an object or a package", opening::open),
+    action(MOVING, "methods", "O", "", "List the methods of this source", |app, _| opening::list_methods(app)),
+    action(MOVING, "find", "/", "[TEXT]", "Find in the source or the grid", moving::find),
+    action(MOVING, "find_next", ".", "", "Next match", |app, _| moving::find_again(app, true)),
+    action(MOVING, "find_previous", ",", "", "Previous match", |app, _| moving::find_again(app, false)),
+    action(MOVING, "command", ":", "", "Command line; a number goes to that line or row", |app, _| commands::open_command_line(app)),
+    action(MOVING, "down", "j down", "", "Down", |app, _| moving::move_by(app, 1)),
+    action(MOVING, "up", "k up", "", "Up", |app, _| moving::move_by(app, -1)),
+    action(MOVING, "left", "h left", "", "Left, or fold", |app, _| moving::move_sideways(app, false)),
+    action(MOVING, "right", "l right", "", "Right, or unfold", |app, _| moving::move_sideways(app, true)),
+    action(MOVING, "page_down", "pagedown ctrl-d", "", "A page down", |app, _| moving::move_by_pages(app, 1)),
+    action(MOVING, "page_up", "pageup ctrl-u", "", "A page up", |app, _| moving::move_by_pages(app, -1)),
+    action(MOVING, "top", "g home", "", "To the top", |app, _| moving::move_by(app, isize::MIN)),
+    action(MOVING, "bottom", "G end", "", "To the bottom", |app, _| moving::move_by(app, isize::MAX)),
+    action(MOVING, "next_tab", "]", "", "Next include or tab", |app, _| moving::change_tab(app, true)),
+    action(MOVING, "previous_tab", "[", "", "Previous include or tab", |app, _| moving::change_tab(app, false)),
+    action(MOVING, "next_pane", "tab", "", "Next pane", |app, _| moving::change_pane(app, true)),
+    action(MOVING, "previous_pane", "backtab", "", "Previous pane", |app, _| moving::change_pane(app, false)),
+    action(MOVING, "zoom", "+", "", "Give this pane the whole screen, or take it back", |app, _| app.get_mut::<Focus>().toggle_zoom()),
+    action(MOVING, "enter", "enter", "", "Open or expand", |app, _| moving::enter(app)),
+    action(MOVING, "back", "esc", "", "Back, or cancel", |app, _| moving::back(app)),
+    action(MOVING, "server", "@", "", "The Server pane", |app, _| app.focus_on(PaneId::Server)),
+    action(MOVING, "activity", "A", "", "The Activity pane", |app, _| app.focus_on(PaneId::Activity)),
+    action(MOVING, "reload", "ctrl-r", "", "Fetch source and object tree again", |app, _| opening::reload(app)),
+
+    action(SESSION, "why", "!", "", "Why did it not stop?", |app, _| session::explain(app)),
+    action(SESSION, "system", "", "[NAME]", "Switch to another system", session::switch_system),
+    action(SESSION, "logon", "", "", "Log on anew, after a password was rejected", |app, _| session::leave(app, Exit::LogOnAnew)),
+    action(SESSION, "har", "", "[FILE] [values]", "Save the Server pane for a bug report; without values and source unless asked", files::save_traffic),
+    action(SESSION, "settings", "", "", "System debugging, update debugging and others", |app, _| session::list_settings(app)),
+    action(SESSION, "user", "", "[USER]", "Debug another user's runs; with no name, your own", session::debug_user),
+    action(SESSION, "terminal", "", "[ID]", "Debug the runs of a terminal id", session::debug_terminal),
+    action(SESSION, "mcp", "", "[on|off]", "Start or stop the MCP bridge", |app, word| app.update(|sharing: &mut Sharing, cx| sharing.switch(cx, word))),
+    action(SESSION, "pause_ai", "P", "", "Pause or resume the AI", |app, _| sharing::pause_ai(app)),
+    action(SESSION, "allow", "", "look|drive|change", "Set what the AI may do", sharing::allow),
+    action(SESSION, "help", "? f1", "", "Help", |app, _| commands::show_help(app)),
+    action(SESSION, "quit", "q ctrl-c", "", "Quit, releasing everything", |app, _| app.close(Exit::Quit)),
+];
+
+impl Action {
+    pub fn named(name: &str) -> Option<&'static Self> {
+        let name = name.trim().to_lowercase().replace('-', "_");
+        let name = match name.as_str() {
+            "q" | "exit" => "quit",
+            "b" | "break" | "toggle_breakpoint" => "breakpoint",
+            "into" => "step_into",
+            "over" => "step_over",
+            "out" => "step_out",
+            name => name,
+        };
+        ACTIONS.iter().find(|action| action.name == name)
+    }
+
+    pub fn usage(&self) -> String {
+        format!(":{} {}", self.name, self.argument).trim_end().into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::Config;
+    use crate::tui::Keymap;
+
+    /// `UPDATE_DOCS=1 cargo test` writes the tables anew.
+    #[test]
+    fn the_key_reference_is_this_table() {
+        let keymap = Keymap::new(&Config::default()).unwrap();
+        let mut tables = String::new();
+        for group in ACTIONS.chunk_by(|a, b| a.group == b.group) {
+            tables += &format!("\n## {}\n\n| Keys | Command | Does |\n|---|---|---|\n", group[0].group);
+            for action in group {
+                let keys: Vec<_> = keymap.labels(action.name).iter().map(|label| format!("`{label}`")).collect();
+                assert_eq!(
+                    keys.len(),
+                    action.keys.split_whitespace().count(),
+                    "a key of {} does not parse",
+                    action.name
+                );
+                tables +=
+                    &format!("| {} | `{}` | {} |\n", keys.join(" "), action.usage().replace('|', "\\|"), action.help);
+            }
+        }
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/keys.md");
+        let page = std::fs::read_to_string(path).unwrap();
+        let expected = format!("{}{tables}", page.split("\n## ").next().unwrap());
+        if std::env::var_os("UPDATE_DOCS").is_some() {
+            std::fs::write(path, &expected).unwrap();
+        }
+        assert_eq!(std::fs::read_to_string(path).unwrap(), expected);
+    }
+
+    #[test]
+    fn no_key_has_two_meanings() {
+        let mut seen = std::collections::HashSet::new();
+        for action in ACTIONS {
+            for key in action.keys.split_whitespace() {
+                assert!(seen.insert((action.scope == Scope::Grid, key)), "{key}");
+            }
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! The footer, which shows the keys that are most likely to be wanted next.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::text::Span;
+
+use crate::engine::{ListenerStatus, Phase};
+use crate::tui::context::Context;
+use crate::tui::grid::Grid;
+use crate::tui::overlays::Overlay;
+use crate::tui::panes::{PaneId, Selection};
+use crate::tui::text::{self, span};
+
+/// The name of an action, and the words that stand beside its key. In a list, the most needed hint comes first.
+type Hint = (&'static str, &'static str);
+
+/// What the hints depend on, besides the debugger's state.
+pub struct Footer<'a> {
+    pub overlay: Option<&'a Overlay>,
+    pub grid: Option<&'a Grid>,
+    pub focus: PaneId,
+    pub selection: Option<Selection>,
+}
+
+impl Footer<'_> {
+    pub fn draw(&self, cx: &Context, buffer: &mut Buffer, area: Rect) {
+        let hint = |key: &str, words: &str| {
+            let words = if key.strip_prefix(':') == Some(words) { "" } else { words };
+            [span(format!(" {key}"), cx.theme.accent.bold()), Span::raw(format!(" {words} "))]
+        };
+        if let Some(keys) = self.dialog_keys(cx) {
+            text::draw(buffer, area, 0, keys.iter().flat_map(|(key, words)| hint(key, words)).collect::<Vec<_>>());
+            return;
+        }
+        let help = hint(&cx.keymap.label("help"), "help");
+        let mut used: usize = help.iter().map(Span::width).sum();
+        let mut spans = Vec::new();
+        for (action, words) in self.hints(cx) {
+            let pair = hint(&cx.keymap.label(action), words);
+            used += pair.iter().map(Span::width).sum::<usize>();
+            if used > area.width.into() {
+                break;
+            }
+            spans.extend(pair);
+        }
+        if self.overlay.is_none() {
+            spans.extend(help);
+        }
+        text::draw(buffer, area, 0, spans);
+    }
+
+    /// The keys of a dialog are no actions, and the config cannot change them.
+    fn dialog_keys(&self, cx: &Context) -> Option<&'static [(&'static str, &'static str)]> {
+        match self.overlay {
+            Some(Overlay::Picker(_)) => Some(&[("↑↓", "choose"), ("Enter", "select"), ("Esc", "cancel")]),
+            Some(Overlay::Form(_)) => Some(&[("Tab", "next field"), ("Enter", "save"), ("Esc", "cancel")]),
+            Some(Overlay::Confirm(_)) => Some(&[("y", "yes"), ("n", "no")]),
+            _ if cx.state.access.question().is_some() => Some(&[("y", "allow"), ("n", "deny")]),
+            _ => None,
+        }
+    }
+
+    fn hints(&self, cx: &Context) -> Vec<Hint> {
+        if self.overlay.is_some() {
+            return vec![("down", "scroll"), ("copy", "copy"), ("back", "close")];
+        }
+        if let Some(grid) = self.grid {
+            return grid_hints(grid);
+        }
+        let mut hints = self.selection_hints();
+        for hint in state_hints(cx) {
+            if hints.iter().all(|(action, _)| *action != hint.0) {
+                hints.push(hint);
+            }
+        }
+        hints
+    }
+
+    fn selection_hints(&self) -> Vec<Hint> {
+        match self.selection {
+            Some(Selection::Variable { .. }) => vec![
+                ("enter", "open"),
+                ("set", "change"),
+                ("life", "changes"),
+                ("watch", "watch"),
+                ("watchpoint", "watchpoint"),
+                ("inspect", "inspect"),
+            ],
+            Some(Selection::Breakpoint(_)) => vec![
+                ("enter", "go"),
+                ("edit_breakpoint", "edit"),
+                ("enable", "on/off"),
+                ("remove", "remove"),
+                ("add_breakpoint", "add"),
+            ],
+            Some(Selection::Exchange) => {
+                vec![("enter", "request and response"), ("next_tab", "next tab"), ("har", "save")]
+            }
+            Some(Selection::Test) => vec![("enter", "debug this test")],
+            Some(Selection::Dump(_)) => vec![("enter", "break there"), ("inspect", "full text")],
+            Some(Selection::Run) => vec![("enter", "switch"), ("only", "keep one")],
+            _ if self.focus == PaneId::Breakpoints => vec![("add_breakpoint", "add"), ("next_tab", "next tab")],
+            _ if self.focus.is_tab() => vec![("next_tab", "next tab")],
+            Some(Selection::Other) => vec![("enter", "open")],
+            None => Vec::new(),
+        }
+    }
+}
+
+fn grid_hints(grid: &Grid) -> Vec<Hint> {
+    let back = if grid.is_busy() {
+        "cancel"
+    } else if grid.has_search() {
+        "clear"
+    } else {
+        "back"
+    };
+    vec![
+        ("back", back),
+        ("filter", "filter"),
+        ("find", "find"),
+        ("enter", "open"),
+        ("pass", "stop at row"),
+        ("columns", "columns"),
+        ("export", "export"),
+        ("copy", "copy"),
+        ("set", "change"),
+    ]
+}
+
+fn state_hints(cx: &Context) -> Vec<Hint> {
+    let state = &cx.state;
+    if state.runs.tracing().is_some() {
+        return vec![("back", "cancel the trace")];
+    }
+    if cx.past.is_some() {
+        return vec![
+            ("earlier", "earlier"),
+            ("later", "later"),
+            if state.system.is_replay { ("quit", "quit") } else { ("back", "present") },
+            ("life", "changes"),
+            ("history", "history"),
+            ("compare", "compare"),
+            ("save", "save"),
+        ];
+    }
+    if cx.is_logged_out() {
+        return vec![("logon", "log on anew"), ("system", "switch"), ("quit", "quit")];
+    }
+    match state.run() {
+        Some(run) if run.dump.is_some() => vec![
+            ("breakpoint", "breakpoint"),
+            ("rerun", "run again"),
+            ("frame_up", "caller"),
+            ("release", "let go"),
+            ("dumps", "dumps"),
+        ],
+        Some(_) => stepping_hints(state.runs.len() > 1),
+        None if state.phase() == Phase::Running => {
+            vec![("release", "stop waiting"), ("breakpoint", "breakpoint"), ("open", "open")]
+        }
+        None => vec![
+            ("breakpoint", "breakpoint"),
+            ("run", "run"),
+            ("tests", "tests"),
+            ("open", "open"),
+            if state.listener.status() == &ListenerStatus::Off { ("methods", "methods") } else { ("why", "no stop?") },
+            ("listen", if state.listener.is_on() { "stop listening" } else { "listen" }),
+            ("quit", "quit"),
+            ("find", "find"),
+            ("dumps", "dumps"),
+            ("command", "command"),
+        ],
+    }
+}
+
+fn stepping_hints(has_waiting_run: bool) -> Vec<Hint> {
+    let mut hints = vec![("step_into", "into"), ("step_over", "over"), ("step_out", "out"), ("continue", "continue")];
+    if has_waiting_run {
+        hints.push(("next_run", "next run"));
+    }
+    hints.extend([
+        ("breakpoint", "breakpoint"),
+        ("earlier", "back"),
+        ("run_to_line", "to line"),
+        ("trace", "trace"),
+        ("next_pane", "pane"),
+        ("watch", "watch"),
+        ("watchpoint", "watchpoint"),
+        ("set", "change"),
+        ("open", "open"),
+    ]);
+    hints
+}

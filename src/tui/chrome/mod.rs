@@ -1,0 +1,34 @@
+//! What stands around the panes: header, banner, footer and messages.
+
+mod footer;
+mod header;
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::text::Line;
+use ratatui::widgets::{Clear, Widget};
+
+pub use footer::Footer;
+pub use header::{banner, draw_header};
+
+use super::context::Context;
+use super::text;
+use crate::engine::Tone;
+
+const MAX_TOAST_LINES: usize = 4;
+
+/// Draws the message over the foot of `area`, so that nothing else moves.
+pub fn draw_toast(cx: &Context, buffer: &mut Buffer, area: Rect) {
+    let Some(toast) = &*cx.toast() else { return };
+    let (mark, style) =
+        if toast.tone == Tone::Warning { ('!', cx.theme.alarm.not_bold()) } else { ('·', cx.theme.selected) };
+    let mut lines = text::wrap(&text::cut(&toast.text.replace('\n', " "), 1_000), usize::from(area.width) - 4);
+    lines.truncate(MAX_TOAST_LINES.min(area.height.into()));
+    let height = lines.len() as u16;
+    let place = Rect { y: area.bottom() - height, height, ..area };
+    Clear.render(place, buffer);
+    for (row, line) in lines.into_iter().enumerate() {
+        let mark = if row == 0 { mark } else { ' ' };
+        text::draw(buffer, place, row, Line::styled(format!(" {mark} {line}"), style));
+    }
+}

@@ -1,0 +1,143 @@
+//! The grids that are open, and keeping the shown one filled with the rows in view.
+
+use super::{Grid, Search, fresh_id};
+use crate::engine::export::NOT_READ;
+use crate::engine::{Kind, Result, Table};
+use crate::tui::context::Context;
+use crate::tui::text;
+
+const MAX_CACHED_ROWS: usize = 2_000;
+/// So many rows are fetched beyond the view, so that moving a little needs no request.
+const READ_AHEAD: usize = 30;
+
+#[derive(Default)]
+pub struct Grids {
+    /// The last grid is shown. The ones before it hold the cells that it was opened from.
+    stack: Vec<Grid>,
+}
+
+impl Grids {
+    pub fn is_open(&self) -> bool {
+        !self.stack.is_empty()
+    }
+
+    pub fn shown(&self) -> Option<&Grid> {
+        self.stack.last()
+    }
+
+    pub fn shown_mut(&mut self) -> Option<&mut Grid> {
+        self.stack.last_mut()
+    }
+
+    pub(super) fn find(&mut self, is_wanted: impl Fn(&Grid) -> bool) -> Option<&mut Grid> {
+        self.stack.iter_mut().find(|grid| is_wanted(grid))
+    }
+
+    pub fn open(&mut self, name: String) {
+        self.stack.push(Grid { name, ..Grid::default() });
+    }
+
+    pub fn close_all(&mut self) {
+        self.stack.clear();
+    }
+
+    /// Cancels the task, or else drops the search, or else closes the grid. Tells whether there was a grid.
+    pub fn back(&mut self, cx: &Context) -> bool {
+        let Some(grid) = self.stack.last_mut() else { return false };
+        let row = grid.selected_row();
+        if let Some(task) = grid.task.take() {
+            cx.say(format!("Cancelled after {} of {} rows.", text::count(task.done), text::count(task.total)));
+        } else if grid.search.take().is_some() {
+            grid.go_to(row.unwrap_or(1));
+        } else {
+            self.stack.pop();
+        }
+        true
+    }
+
+    /// Opens the table anew after each step or write, and fetches the rows that a screen of this height can show.
+    pub fn load(&mut self, cx: &Context, height: usize) {
+        let Some(grid) = self.stack.last_mut() else { return };
+        let (Ok(at), Some(stop)) = (cx.at(), cx.stop()) else { return };
+        if grid.opened_at == Some((at, stop.revision)) {
+            return grid.load_rows(cx, height);
+        }
+        let name = grid.name.clone();
+        let generation = fresh_id();
+        grid.opened_at = Some((at, stop.revision));
+        grid.generation = generation;
+        grid.is_loading = true;
+        grid.task = None;
+        cx.spawn(
+            |engine| async move { engine.table(at, &name).await },
+            move |grids: &mut Self, cx, table| grids.take_table(cx, generation, table),
+        );
+    }
+
+    fn take_table(&mut self, cx: &Context, generation: u64, table: Result<Table>) {
+        let Some(place) = self.stack.iter().position(|grid| grid.generation == generation) else { return };
+        match table {
+            Ok(table) => self.stack[place].set_table(cx, table),
+            // The table is opened again at the stop that the run has moved to.
+            Err(error) if error.kind == Kind::StaleStop => {}
+            Err(error) => {
+                self.stack.truncate(place);
+                cx.fail(error);
+            }
+        }
+    }
+}
+
+impl Grid {
+    fn set_table(&mut self, cx: &Context, table: Table) {
+        let is_alike = self.table.as_ref().is_some_and(|old| old.columns.len() == table.columns.len());
+        self.show_columns(if is_alike { self.columns.clone() } else { table.all_columns() });
+        self.table = Some(table.into());
+        // The matches were those of the table as it was, so the search runs again.
+        if let Some(Search { text, narrows, .. }) = self.search.take() {
+            self.scan(cx, &text, narrows);
+        }
+    }
+
+    /// The indexes of the rows within `reach` of the cursor that have not been fetched.
+    fn missing_rows(&self, reach: usize) -> Vec<u64> {
+        let place = self.cursor.index(self.length());
+        let indexes = (place.saturating_sub(reach)..place + reach).filter_map(|place| self.index_at(place));
+        indexes.filter(|index| !self.rows.contains_key(index)).collect()
+    }
+
+    fn load_rows(&mut self, cx: &Context, height: usize) {
+        let Some(table) = self.table.clone() else { return };
+        let place = self.cursor.index(self.length());
+        if self.is_loading || self.failed_at == Some(place) || self.missing_rows(height).is_empty() {
+            return;
+        }
+        let mut indexes = self.missing_rows(height + READ_AHEAD);
+        // Rows with no gap between them come in one request.
+        if let (None, Some(first), Some(last)) = (self.narrowed(), indexes.first(), indexes.last()) {
+            indexes = (*first..=*last).collect();
+        }
+        let columns = self.columns.clone();
+        let generation = self.generation;
+        self.is_loading = true;
+        cx.spawn(
+            |_| async move { table.rows(indexes, &columns).await },
+            move |grids: &mut Grids, cx, rows| {
+                let Some(grid) = grids.find(|grid| grid.generation == generation) else { return };
+                grid.is_loading = false;
+                let Some(rows) = cx.check(rows) else {
+                    grid.failed_at = Some(place);
+                    return;
+                };
+                grid.failed_at = None;
+                if grid.rows.len() > MAX_CACHED_ROWS {
+                    grid.rows.clear();
+                }
+                for row in rows {
+                    let cells = row.values.into_iter().map(|value| value.unwrap_or(NOT_READ.into()));
+                    grid.rows.insert(row.index, cells.collect());
+                }
+            },
+        );
+    }
+}

@@ -1,0 +1,178 @@
+//! What the last run has left behind: its dump, its log, and its output or test results.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use ratatui::style::Style;
+use ratatui::text::Line;
+
+use super::Selection;
+use super::dumps::{dump_line, enter_dump};
+use super::list::{List, Row, Viewport};
+use crate::adt::unit;
+use crate::engine::{Dump, LogLine, Place, Test, Verdict};
+use crate::tui::context::{Context, Request};
+use crate::tui::text::{self, span};
+use crate::tui::theme::Theme;
+
+#[derive(Default)]
+pub struct OutputPane {
+    viewport: Viewport,
+}
+
+pub enum Item {
+    Dump(Arc<Dump>),
+    Log(Arc<LogLine>),
+    /// The bytes of one line of the output.
+    Output(Range<usize>),
+    Test(Box<Test>),
+    /// One line of the reason why a test has failed.
+    Failure(String, Option<Box<Place>>),
+}
+
+impl OutputPane {
+    /// Puts the cursor on the first failed test, or else on the end of the log. Tells whether a test has failed.
+    pub fn point_at_news(&mut self, cx: &Context) -> bool {
+        let is_failed =
+            |row: &Row<Item>| matches!(row, Row::Item(Item::Test(test)) if test.verdict() == Verdict::Failed);
+        let failure = self.rows(cx).iter().position(is_failed);
+        self.viewport.cursor.go_to(failure.unwrap_or(0));
+        if failure.is_none() && !cx.state.log.is_empty() {
+            self.viewport.cursor.follow();
+        }
+        failure.is_some()
+    }
+
+    fn output_rows(&self, cx: &Context, output: &str) -> Vec<Row<Item>> {
+        if output.is_empty() {
+            return self.viewport.notes(cx, "The run wrote nothing.");
+        }
+        let mut rows = Vec::new();
+        let mut start = 0;
+        for line in output.split_inclusive('\n') {
+            rows.push(Row::Item(Item::Output(start..start + line.trim_end().len())));
+            start += line.len();
+        }
+        rows
+    }
+
+    fn test_rows(&self, cx: &Context, tests: &[Test]) -> Vec<Row<Item>> {
+        let (mark, style) = verdict_mark(&cx.theme, unit::verdict(tests));
+        let mut rows = vec![Row::Note(Line::styled(format!(" {mark} {}", unit::summary(tests)), style.bold()))];
+        if tests.is_empty() {
+            rows.extend(self.viewport.notes(cx, "The object has no test class, or none of risk level harmless."));
+        }
+        for class in tests.chunk_by(|a, b| a.class == b.class) {
+            rows.push(Row::Note(Line::styled(format!(" {}", class[0].class), Style::new().bold())));
+            let mut tests: Vec<&Test> = class.iter().collect();
+            tests.sort_by_key(|test| test.verdict());
+            for test in tests {
+                rows.push(Row::Item(Item::Test(test.clone().into())));
+                for alert in &test.alerts {
+                    for line in text::wrap(&alert.text(), self.viewport.width().saturating_sub(8)) {
+                        rows.push(Row::Item(Item::Failure(line, alert.place.clone().map(Box::new))));
+                    }
+                }
+            }
+        }
+        rows
+    }
+}
+
+impl List for OutputPane {
+    type Item = Item;
+
+    fn title(&self, _: &Context) -> String {
+        "Output".into()
+    }
+
+    fn viewport(&self) -> &Viewport {
+        &self.viewport
+    }
+
+    fn viewport_mut(&mut self) -> &mut Viewport {
+        &mut self.viewport
+    }
+
+    fn rows(&self, cx: &Context) -> Vec<Row<Item>> {
+        if cx.past_run().is_some_and(|run| !cx.engine.is_latest_run(run)) {
+            return self.viewport.notes(cx, "This is an earlier run. Only the output of the latest one is kept.");
+        }
+        let mut rows = Vec::new();
+        if let Some(dump) = cx.state.dump() {
+            rows.push(Row::Item(Item::Dump(dump.clone())));
+        }
+        rows.extend(cx.state.log.iter().map(|line| Row::Item(Item::Log(line.clone()))));
+        if let Some(tests) = cx.state.launch.tests() {
+            rows.extend(self.test_rows(cx, tests));
+        } else if let Some(output) = cx.state.launch.output() {
+            rows.extend(self.output_rows(cx, output));
+        } else if let Some(cause) = cx.state.launch.lost_output() {
+            rows.extend(self.viewport.notes(cx, cause));
+        } else if rows.is_empty() {
+            return self.viewport.notes(cx, "The output of a run that is started here appears when the run ends.");
+        }
+        rows
+    }
+
+    fn line(&self, cx: &Context, item: &Item, _: usize) -> Line<'static> {
+        match item {
+            Item::Dump(dump) => dump_line(&cx.theme, dump),
+            Item::Log(line) => vec![span(format!(" {}  ", line.at), cx.theme.quiet), line.text.clone().into()].into(),
+            Item::Output(range) => format!(" {}", output(cx).get(range.clone()).unwrap_or_default()).into(),
+            Item::Test(test) => test_line(&cx.theme, test),
+            Item::Failure(text, _) => format!("       {text}").into(),
+        }
+    }
+
+    fn enter_item(&mut self, cx: &Context, item: Item) {
+        match item {
+            Item::Dump(dump) => enter_dump(cx, Arc::unwrap_or_clone(dump)),
+            Item::Output(_) => cx.request(Request::view(self.title(cx), output(cx))),
+            Item::Test(test) => debug_test(cx, *test),
+            Item::Failure(_, Some(place)) => cx.request(Request::VisitPlace(*place)),
+            Item::Failure(_, None) | Item::Log(_) => cx.request(Request::view(self.title(cx), self.text_of(cx, &item))),
+        }
+    }
+
+    fn selection_of(&self, item: Item) -> Selection {
+        match item {
+            Item::Dump(dump) => Selection::Dump(Arc::unwrap_or_clone(dump).into()),
+            Item::Test(_) => Selection::Test,
+            _ => Selection::Other,
+        }
+    }
+
+    fn copy_item(&self, cx: &Context, item: Item) {
+        let text = if matches!(item, Item::Output(_)) { output(cx).into() } else { self.text_of(cx, &item) };
+        cx.request(Request::Copy(text));
+    }
+}
+
+fn output(cx: &Context) -> &str {
+    cx.state.launch.output().map_or("", |output| output)
+}
+
+fn verdict_mark(theme: &Theme, verdict: Verdict) -> (&'static str, Style) {
+    match verdict {
+        Verdict::Failed => ("✗", theme.bad.bold()),
+        Verdict::Skipped => ("!", theme.warning),
+        Verdict::Passed => ("✓", theme.good),
+    }
+}
+
+fn test_line(theme: &Theme, test: &Test) -> Line<'static> {
+    let (mark, style) = verdict_mark(theme, test.verdict());
+    let name = if test.method.is_empty() { "(the class as a whole)" } else { &test.method };
+    let remark = if test.verdict() == Verdict::Skipped { "  skipped" } else { "" };
+    vec![span(format!("   {mark} "), style), name.to_owned().into(), span(remark, style)].into()
+}
+
+fn debug_test(cx: &Context, test: Test) {
+    match test.start {
+        Some(start) if !test.method.is_empty() => {
+            cx.order(|engine| async move { engine.debug_test(&start.source, Some(&test.class), &test.method).await });
+        }
+        _ => cx.say("SAP does not say where this starts. Set a breakpoint in it, and run the tests again."),
+    }
+}

@@ -1,0 +1,105 @@
+//! The terminal: its modes, its events, and noticing that it has closed.
+
+use std::io::{self, IsTerminal, stdin, stdout};
+use std::mem::ManuallyDrop;
+use std::time::Duration;
+
+use crossterm::event::{
+    DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture, Event, EventStream,
+    MouseEventKind,
+};
+use crossterm::execute;
+use futures_util::StreamExt;
+use ratatui::{DefaultTerminal, Frame};
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use tokio::time::{Interval, MissedTickBehavior, interval};
+
+/// How often the terminal is asked whether it is still there.
+const CLOSE_CHECK: Duration = Duration::from_millis(500);
+
+pub struct Terminal {
+    /// After a hang-up, dropping ratatui's terminal would panic when it reports that it cannot show the cursor.
+    output: ManuallyDrop<DefaultTerminal>,
+    events: UnboundedReceiver<Event>,
+    close_check: Interval,
+    _modes: Modes,
+}
+
+/// Gives the terminal back however the screen ends.
+struct Modes;
+
+impl Drop for Modes {
+    fn drop(&mut self) {
+        restore_terminal();
+    }
+}
+
+pub fn restore_terminal() {
+    if crossterm::terminal::is_raw_mode_enabled().unwrap_or(true) {
+        // These calls fail only if the terminal is gone, and then there is nothing to restore.
+        drop(execute!(stdout(), DisableMouseCapture, DisableBracketedPaste, crossterm::cursor::Show));
+        drop(ratatui::try_restore());
+    }
+}
+
+/// A terminal that has closed refuses even the question whether it is one.
+fn has_closed() -> bool {
+    !stdin().is_terminal()
+}
+
+impl Terminal {
+    pub fn enter() -> io::Result<Self> {
+        let modes = Modes;
+        let output = ManuallyDrop::new(ratatui::try_init()?);
+        execute!(stdout(), EnableMouseCapture, EnableBracketedPaste)?;
+        let (sender, events) = unbounded_channel();
+        let runtime = tokio::runtime::Handle::current();
+        // crossterm never returns from reading a closed terminal, so it must not run on a thread that the clean-up needs.
+        std::thread::Builder::new().name("terminal".into()).spawn(move || runtime.block_on(forward_events(sender)))?;
+        let mut close_check = interval(CLOSE_CHECK);
+        close_check.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        Ok(Self { output, events, close_check, _modes: modes })
+    }
+
+    pub fn draw(&mut self, draw: impl FnOnce(&mut Frame)) -> io::Result<()> {
+        match self.output.draw(draw) {
+            Err(error) if !has_closed() => Err(error),
+            // A closed terminal is no fault of the program's, and `next_event` reports it.
+            _ => Ok(()),
+        }
+    }
+
+    /// Gives `None` once the terminal has closed, whether or not a signal has said so.
+    pub async fn next_event(&mut self) -> Option<Event> {
+        loop {
+            tokio::select! {
+                biased;
+                event = self.events.recv() => return event,
+                _ = self.close_check.tick() => {}
+            }
+            if has_closed() {
+                return None;
+            }
+        }
+    }
+
+    pub fn has_event(&self) -> bool {
+        !self.events.is_empty()
+    }
+
+    /// Gives the next event if one is waiting.
+    pub fn take_event(&mut self) -> Option<Event> {
+        self.events.try_recv().ok()
+    }
+}
+
+/// Sends every event but a hovering mouse, until the screen or the terminal ends.
+async fn forward_events(sender: UnboundedSender<Event>) {
+    let mut events = EventStream::new();
+    while let Some(Ok(event)) = tokio::select! { event = events.next() => event, () = sender.closed() => None } {
+        let is_hover = matches!(event, Event::Mouse(mouse) if mouse.kind == MouseEventKind::Moved);
+        if !is_hover && sender.send(event).is_err() {
+            return;
+        }
+    }
+}
