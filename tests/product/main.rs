@@ -23,6 +23,7 @@ mod nested_rows;
 mod odd_answers;
 mod releasing;
 mod runs;
+mod screen_limits;
 mod snapshots;
 mod support;
 mod tables;

@@ -29,6 +29,19 @@ pub struct Screen {
     master: Box<dyn MasterPty + Send>,
 }
 
+impl User {
+    pub fn terminal_command(&self, arguments: &[&str]) -> CommandBuilder {
+        let mut command = CommandBuilder::new(PROGRAM);
+        command.args(arguments);
+        command.cwd(self.home());
+        command.env_clear();
+        for (name, value) in &self.variables {
+            command.env(name, value);
+        }
+        command
+    }
+}
+
 impl Screen {
     pub fn open(user: &User, arguments: &[&str], size: (u16, u16)) -> Self {
         let screen = Self::spawn(user, arguments, size);
@@ -38,12 +51,7 @@ impl Screen {
 
     pub fn spawn(user: &User, arguments: &[&str], (cols, rows): (u16, u16)) -> Self {
         let pair = native_pty_system().openpty(PtySize { rows, cols, ..PtySize::default() }).unwrap();
-        let mut command = CommandBuilder::new(PROGRAM);
-        command.args(arguments);
-        command.cwd(user.home());
-        command.env_clear();
-        user.variables.iter().for_each(|(name, value)| command.env(name, value));
-        let process = pair.slave.spawn_command(command).unwrap();
+        let process = pair.slave.spawn_command(user.terminal_command(arguments)).unwrap();
         let (terminal, written) = (
             Arc::new(Mutex::new(vt100::Parser::new(rows.try_into().unwrap(), cols.try_into().unwrap(), 0))),
             Arc::<Mutex<Vec<u8>>>::default(),
