@@ -9,24 +9,31 @@ pub struct Statement<'a> {
     pub tokens: Vec<Token<'a>>,
     pub first_line: u32,
     pub last_line: u32,
+    /// Whether only the first word of its chain's start is in `tokens`.
+    pub is_cut: bool,
 }
 
 pub fn statements(source: &str) -> Vec<Statement<'_>> {
     let mut found = Vec::new();
     let (mut chain, mut own): (Vec<Token>, Vec<Token>) = (Vec::new(), Vec::new());
     let mut first_line = None;
+    // A long start is written out before every comma of its chain, which without a limit takes quadratic memory.
+    let mut copies_left = source.len() + 10_000;
     let mut unread = Tokens::new(source);
     while let Some(token) = unread.find(|token| token.kind != Kind::Comment) {
         let line = *first_line.get_or_insert(token.line);
         match token.text {
             ":" => chain.append(&mut own),
             "." | "," if token.text == "." || !chain.is_empty() => {
-                let tokens: Vec<Token> = chain.iter().copied().chain(own.drain(..)).collect();
+                let is_cut = chain.len() > copies_left.max(1);
+                let mut tokens = if is_cut { chain[..1].to_vec() } else { chain.clone() };
+                copies_left = copies_left.saturating_sub(chain.len());
+                tokens.append(&mut own);
                 if let Some(keyword) = native::closing_keyword(&tokens) {
                     unread.skip_bytes(native::body_length(unread.rest(), keyword));
                 }
                 if !tokens.is_empty() {
-                    found.push(Statement { tokens, first_line: line, last_line: token.line });
+                    found.push(Statement { tokens, first_line: line, last_line: token.line, is_cut });
                 }
                 if token.text == "." {
                     chain.clear();
@@ -62,4 +69,17 @@ pub fn before(source: &str, line: u32) -> Option<u32> {
     let joins =
         keyword.starts_with("END") || ["METHOD", "FORM", "FUNCTION", "MODULE", "ELSE", "WHEN"].contains(&&*keyword);
     (!joins).then_some(previous.first_line)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_chain_with_a_long_start_takes_linear_memory() {
+        let source = format!("CLEAR {}: {} z.", "a ".repeat(8_000), "b,".repeat(8_000));
+        let found = statements(&source);
+        assert_eq!((found.len(), found[0].is_cut, found[8_000].is_cut), (8_001, false, true));
+        assert!(found.iter().map(|statement| statement.tokens.len()).sum::<usize>() < 2 * source.len());
+    }
 }

@@ -83,7 +83,9 @@ impl Compiler {
         for statement in statements(&file.text) {
             let text = spelled(&statement.tokens).into();
             let spot = Spot { file: file.clone(), line: statement.first_line, last_line: statement.last_line, text };
-            if let [keyword, name] = statement.tokens[..]
+            if statement.is_cut {
+                self.program.unsupported.push(spot);
+            } else if let [keyword, name] = statement.tokens[..]
                 && keyword.is("INCLUDE")
                 && let name = Name::from(name.text.to_uppercase())
                 && !self.program.includes.contains(&name)
@@ -109,7 +111,11 @@ impl Compiler {
         } else if let Some(text) = self.macro_text(&first, &tokens[1..]) {
             self.macro_depth += 1;
             for statement in statements(&text) {
-                self.expand(statement.tokens, spot);
+                if statement.is_cut {
+                    self.program.unsupported.push(spot.clone());
+                } else {
+                    self.expand(statement.tokens, spot);
+                }
             }
             self.macro_depth -= 1;
         } else {
