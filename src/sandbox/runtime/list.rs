@@ -117,7 +117,12 @@ impl Machine {
         let (align, shown) = match value.ty.is_numeric() {
             _ if has("LEFT-JUSTIFIED") => ("LEFT", shown.trim()),
             _ if has("CENTERED") => ("CENTER", shown.trim()),
-            true if shown.len() > width => return Ok(format!("*{}", &shown[shown.len() - width + 1..])),
+            // A positive number gives up the place of its sign before it is cut.
+            true if shown.trim().len() > width => {
+                let shown = shown.trim();
+                return Ok(format!("*{}", &shown[shown.len() - width + 1..]));
+            }
+            true if shown.len() > width => ("RIGHT", shown.trim()),
             true => ("RIGHT", &*shown),
             false if has("RIGHT-JUSTIFIED") => ("RIGHT", shown.trim()),
             false => ("LEFT", &*shown),

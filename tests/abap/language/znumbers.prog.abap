@@ -100,6 +100,9 @@ CLASS ltcl_test IMPLEMENTATION.
     same( act = CONV i( '2.5' ) exp = 3 ).
     same( act = CONV char5( 42 ) exp = '  42' ).
     same( act = CONV char2( 1234 ) exp = '*4' ).
+    DATA narrow TYPE c LENGTH 2.
+    WRITE 12 TO narrow.
+    same( act = narrow exp = '12' ).
     same( act = |{ CONV numc4( 'a1b2' ) }| exp = `0012` ).
     same( act = CONV string( CONV f( '1.5' ) ) exp = `1.5000000000000000E+00` ).
     same( act = |{ CONV f( '0.1' ) }| exp = `0.10000000000000001` ).
