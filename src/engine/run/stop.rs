@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::engine::values::bytes_of_text;
 use crate::engine::{BreakpointId, Change, Dump, Place, SourceUri, Values};
 
 /// SAP does not mark these as system programs, though they only carry the request to the user's code.
@@ -184,7 +185,7 @@ impl Stop {
             }
         }
         for change in &self.changed {
-            bytes += 200 + change.name.len() + change.old.len() + change.value.len();
+            bytes += 200 + change.name.len() + bytes_of_text(&change.old) + bytes_of_text(&change.value);
         }
         for (frame, values) in &self.values {
             bytes += values.bytes_beyond(previous.and_then(|previous| previous.values.get(frame)).map(Arc::as_ref));

@@ -15,7 +15,8 @@ use crate::engine::{At, Engine, Error, Filter, GLOBALS, Result, SourceUri};
 const MAX_STEPS: u32 = 100_000;
 /// A trace can be cancelled only between batches, so they start small.
 const BATCH_SIZES: std::ops::RangeInclusive<u32> = 4..=40;
-const BATCH_BYTES: usize = 4 << 20;
+/// While an answer is read, it takes several times its size.
+const BATCH_BYTES: usize = 1 << 20;
 /// In a program with many globals, a batch must stay within the lines whose globals it reads.
 const MAX_STEPS_AMONG_MANY_GLOBALS: u32 = 16;
 

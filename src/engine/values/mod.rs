@@ -15,5 +15,6 @@ pub use diff::Change;
 pub use inspect::{At, Followed, clean_name};
 pub use reading::{Reading, Wanted};
 pub use sharing::Layout;
+pub(in crate::engine) use sharing::bytes_of_text;
 pub use tree::{Children, GLOBALS, LOCALS, ME, NEARBY, Named, Node, PARAMETERS, ROOT, SYSTEM_FIELDS, Values};
 pub use watches::Watches;

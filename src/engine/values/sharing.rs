@@ -31,6 +31,11 @@ fn share_map<T: Clone + PartialEq>(own: &mut Arc<HashMap<Arc<str>, T>>, earlier:
     }
 }
 
+/// What a kept text is charged. The allocator holds on to what one thread has freed while the other asks for more.
+pub(in crate::engine) fn bytes_of_text(text: &str) -> usize {
+    2 * text.len()
+}
+
 impl Values {
     pub(in crate::engine) fn from_parts(layout: Layout, variables: HashMap<Arc<str>, Arc<Variable>>) -> Self {
         Self { variables, children: layout.children, named: layout.named }
@@ -57,7 +62,11 @@ impl Values {
         for (id, variable) in &self.variables {
             let earlier = previous.and_then(|previous| previous.variables.get(id));
             if !earlier.is_some_and(|earlier| Arc::ptr_eq(earlier, variable)) {
-                bytes += 400 + 3 * id.len() + variable.type_name.len() + variable.value.len() + variable.hex.len();
+                bytes += 400
+                    + 3 * id.len()
+                    + variable.type_name.len()
+                    + bytes_of_text(&variable.value)
+                    + bytes_of_text(&variable.hex);
             }
         }
         if !previous.is_some_and(|previous| Arc::ptr_eq(&previous.children, &self.children)) {
