@@ -219,7 +219,7 @@ fn main() {
         Command::new("sh").args(["-c", "npm ci --silent --ignore-scripts && npx tsc"]).current_dir(OUTSIDE).status();
     assert!(build.unwrap().success(), "the peer needs Node and npm");
     println!("| Work | abapdbg | Peer |\n|---|---|---|");
-    [stepping, stepping_among_globals, first_page, reading_rows, starting, idling, typing]
-        .into_iter()
-        .for_each(|measure| measure());
+    for measure in [stepping, stepping_among_globals, first_page, reading_rows, starting, idling, typing] {
+        measure();
+    }
 }

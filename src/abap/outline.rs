@@ -38,7 +38,9 @@ pub fn outline(source: &str) -> Vec<Procedure> {
             }
             (keyword, second) => {
                 let declares = DECLARATIONS.contains(&keyword) && second.as_deref() != Some("(");
-                if let Some((_, _, entry)) = open.as_mut().filter(|_| !declares) {
+                if let Some((_, _, entry)) = &mut open
+                    && !declares
+                {
                     entry.get_or_insert(statement.first_line);
                 }
             }

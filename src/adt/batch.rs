@@ -87,7 +87,9 @@ impl Batch {
         let mut request =
             request.body(&format!("multipart/mixed; boundary={boundary}"), format!("{body}--{boundary}--\r\n"));
         request.repeatable = self.requests.iter().all(|part| part.repeatable);
-        request.deadline = request.deadline.filter(|_| self.requests.iter().all(|part| part.deadline.is_some()));
+        if self.requests.iter().any(|part| part.deadline.is_none()) {
+            request.deadline = None;
+        }
         request.reading(|response| response.text().map(|_| split(response)))
     }
 }

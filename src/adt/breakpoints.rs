@@ -152,7 +152,8 @@ pub fn set(options: &Options, rows: Vec<Row>, is_new: impl Fn(&Row) -> bool) -> 
     let call = request.reading(move |response| Ok(pair(&rows, response.xml::<Answer>("breakpoints")?.breakpoint)));
     call.explained(move |answers| {
         let armed = answers.iter().filter(|row| row.refusal().is_none()).count();
-        match named.map(|index| &answers[index]).or(answers.first().filter(|_| answers.len() == 1)) {
+        let of_interest = if answers.len() == 1 { Some(0) } else { named };
+        match of_interest.map(|index| &answers[index]) {
             Some(row) => match row.refusal() {
                 Some(reason) => format!("refused {}: {reason}", row.subject()),
                 None if armed > 1 => format!("armed {} and {} more", row.subject(), armed - 1),

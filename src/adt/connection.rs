@@ -88,7 +88,10 @@ impl Connection {
         full.set_path(&format!("{}{path}", url.path().trim_end_matches('/')));
         full.set_query(query);
         for (name, value) in [("sap-client", client), ("sap-language", language)] {
-            if let Some(value) = value.as_ref().filter(|_| !full.query_pairs().any(|(given, _)| given == name)) {
+            let is_given = full.query_pairs().any(|(given, _)| given == name);
+            if let Some(value) = value
+                && !is_given
+            {
                 full.query_pairs_mut().append_pair(name, value);
             }
         }
@@ -152,7 +155,8 @@ impl Connection {
             Row { traffic: &self.traffic, exchange, started: Instant::now(), meaning: "no longer awaited".into() };
         let response = self.receive(built).await.inspect_err(|error| row.meaning = error.message.clone())?;
         self.traffic.update(exchange, |logged| {
-            (logged.status, logged.response) = (Some(response.status), Message::new(&response.headers, &response.body));
+            logged.status = Some(response.status);
+            logged.response = Message::new(&response.headers, &response.body);
         });
         Ok(Response { exchange, ..response })
     }

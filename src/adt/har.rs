@@ -34,12 +34,12 @@ fn entry(exchange: &Exchange, origin: &str, with_values: bool) -> Value {
         cut => cut.map_or(exchange.target.clone(), |(start, _)| start.into()),
     };
     let content = |message: &Message| {
-        let text = match () {
-            () if with_values || message.body.is_empty() => message.body.to_string(),
-            () if is_kept => {
-                without_values(&message.body, resource.is_some_and(|resource| resource.contains("discovery")))
-            }
-            () => LEFT_OUT.into(),
+        let text = if with_values || message.body.is_empty() {
+            message.body.to_string()
+        } else if is_kept {
+            without_values(&message.body, resource.is_some_and(|resource| resource.contains("discovery")))
+        } else {
+            LEFT_OUT.into()
         };
         let media_type = message.headers.iter().find(|(name, _)| name == "content-type").map_or("", |(_, value)| value);
         json!({"size": message.size, "mimeType": media_type, "text": text})

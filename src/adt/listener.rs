@@ -115,6 +115,9 @@ pub fn delete(identity: &Identity) -> Vec<Call<()>> {
     let by_user = Request::new(Method::DELETE, "/debugger/listeners")
         .query("debuggingMode", "user")
         .query("requestUser", &identity.user);
-    let requests = [Some(request(Method::DELETE, identity)), (identity.mode == Mode::User).then_some(by_user)];
-    requests.into_iter().flatten().map(|request| request.meaning("listener deleted").if_not_found(())).collect()
+    let mut requests = vec![request(Method::DELETE, identity)];
+    if identity.mode == Mode::User {
+        requests.push(by_user);
+    }
+    requests.into_iter().map(|request| request.meaning("listener deleted").if_not_found(())).collect()
 }

@@ -66,7 +66,11 @@ fn references(request: Request) -> Query<Vec<Object>> {
     let call = request.accept("application/*").reading(|response| {
         let mut objects = response.xml::<List<Object>>("objectReferences")?.items;
         // Old systems answer `NAME (KIND)`.
-        objects.iter_mut().for_each(|object| object.name.truncate(object.name.find(" (").unwrap_or(object.name.len())));
+        for object in &mut objects {
+            if let Some(end) = object.name.find(" (") {
+                object.name.truncate(end);
+            }
+        }
         Ok(objects)
     });
     call.explained(|objects| format!("{} found", objects.len())).read_only()

@@ -81,7 +81,7 @@ impl Session {
             ErrorKind::Interrupted => Error { kind: ErrorKind::Unreachable, ..error },
             _ => error,
         })?;
-        let mut pauses = RETRY_PAUSES.iter().filter(|_| call.request.repeatable);
+        let mut pauses = RETRY_PAUSES.iter();
         loop {
             let outcome = self.send(&call.request).await.and_then(|response| {
                 let outcome = call.read(&response);
@@ -90,7 +90,9 @@ impl Session {
                 outcome
             });
             match (&outcome, pauses.next()) {
-                (Err(error), Some(pause)) if error.kind == ErrorKind::Interrupted => tokio::time::sleep(*pause).await,
+                (Err(error), Some(pause)) if error.kind == ErrorKind::Interrupted && call.request.repeatable => {
+                    tokio::time::sleep(*pause).await;
+                }
                 _ => return outcome,
             }
         }
@@ -219,10 +221,10 @@ impl Session {
     async fn abandon(&self, jar: Arc<Cookies>) {
         if self.has_own_logon() {
             let logoff = Request::get(LOGOFF).accept("*/*").header(SESSION_TYPE, "stateless");
-            let answer = self.exchange(&logoff, &Logon::new(jar, "")).await;
-            answer
-                .into_iter()
-                .for_each(|answer| self.connection.traffic.explain(answer.exchange, "logged off".into(), false));
+            // A logon that cannot be ended times out on the server.
+            if let Ok(answer) = self.exchange(&logoff, &Logon::new(jar, "")).await {
+                self.connection.traffic.explain(answer.exchange, "logged off".into(), false);
+            }
         }
     }
 
@@ -304,15 +306,14 @@ impl Session {
         let url = self.connection.url(&request.target);
         let is_closing = request.headers.iter().any(|(name, _)| *name == SESSION_TYPE);
         let mut own = vec![(TOKEN, logon.token.as_str())];
-        own.extend(
-            (!is_closing)
-                .then_some((SESSION_TYPE, if self.lane == Lane::Stateless { "stateless" } else { "stateful" })),
-        );
+        if !is_closing {
+            own.push((SESSION_TYPE, if self.lane == Lane::Stateless { "stateless" } else { "stateful" }));
+        }
         if let Lane::Debug { instance } = &self.lane {
             own.push(("saplb", instance));
-            own.extend(
-                (logon.token != "fetch" && !is_closing).then_some(("x-sap-adt-server-instance", instance.as_str())),
-            );
+            if logon.token != "fetch" && !is_closing {
+                own.push(("x-sap-adt-server-instance", instance));
+            }
         }
         let own = own.into_iter().filter(|(_, value)| !value.is_empty());
         let mut headers: HeaderMap =
@@ -338,10 +339,18 @@ impl Session {
     async fn end(&self, with_logon: bool) -> Result<()> {
         let mut current = self.logon.lock().await;
         let Some(logon) = current.clone() else { return Ok(()) };
-        // Being stateless ends the context also on releases that lack the resource.
-        let context = Request::get("/core/http/sessions").header("sap-adt-purpose", "close-session");
-        let context = (self.lane != Lane::Stateless).then_some((context, "session closed"));
-        for (request, meaning) in context.into_iter().chain(with_logon.then(|| (Request::get(LOGOFF), "logged off"))) {
+        let mut endings = Vec::new();
+        if self.lane != Lane::Stateless {
+            // Being stateless ends the context also on releases that lack the resource.
+            endings.push((
+                Request::get("/core/http/sessions").header("sap-adt-purpose", "close-session"),
+                "session closed",
+            ));
+        }
+        if with_logon {
+            endings.push((Request::get(LOGOFF), "logged off"));
+        }
+        for (request, meaning) in endings {
             let response = self.exchange(&request.accept("*/*").header(SESSION_TYPE, "stateless"), &logon).await?;
             if let Some(error) = Error::in_answer(&response).filter(|error| error.kind == ErrorKind::Interrupted) {
                 return Err(error);

@@ -177,10 +177,11 @@ impl Place {
         let position = match part("name").map(|name| decode(name).to_uppercase()) {
             Some(name) => {
                 // A local class's method is named by two padded names, joined.
-                let joined =
-                    name.split_at_checked(30).filter(|_| part("type").is_some_and(|kind| decode(kind) == "CLAS/OLD"));
-                let (class, method) =
-                    joined.map_or((None, name.as_str()), |(class, method)| (Some(class.trim().to_owned()), method));
+                let is_local = part("type").is_some_and(|kind| decode(kind) == "CLAS/OLD");
+                let (class, method) = match name.split_at_checked(30) {
+                    Some((class, method)) if is_local => (Some(class.trim().to_owned()), method),
+                    _ => (None, name.as_str()),
+                };
                 Some(Position::InMethod { class, method: method.trim().into(), line: line.unwrap_or(1) })
             }
             None => line.map(Position::Line),

@@ -31,10 +31,14 @@ impl Verbatim {
     /// An empty element if the answer is no XML.
     pub fn root(&self) -> Element {
         let options = roxmltree::ParsingOptions { nodes_limit: MAX_NODES, ..Default::default() };
-        let is_sound = super::xml::read::<serde::de::IgnoredAny>(&self.0, "").is_ok();
+        if super::xml::read::<serde::de::IgnoredAny>(&self.0, "").is_err() {
+            return Element::default();
+        }
         let text = super::xml::mend_references(&self.0);
-        let document = is_sound.then(|| roxmltree::Document::parse_with_options(&text, options).ok()).flatten();
-        document.map(|document| Element::of(document.root_element())).unwrap_or_default()
+        match roxmltree::Document::parse_with_options(&text, options) {
+            Ok(document) => Element::of(document.root_element()),
+            Err(_) => Element::default(),
+        }
     }
 }
 

@@ -134,28 +134,34 @@ fn about_breakpoints(state: &Snapshot) -> Vec<Hint> {
 
 fn about_one(state: &Snapshot, breakpoint: &Breakpoint) -> Option<Hint> {
     let is_standard = breakpoint.target.place().is_some_and(|(source, _)| !source.name().starts_with(['Y', 'Z', '/']));
-    let (finding, text) = match (breakpoint.arming(), breakpoint.message(), &breakpoint.condition, breakpoint.hit_count)
+    let arming = breakpoint.arming();
+    let finding =
+        if matches!(arming, Arming::Disabled | Arming::Refused) { Finding::Problem } else { Finding::Possible };
+    let is_statement = matches!(breakpoint.target, Target::Statement { .. });
+    let text = if arming == Arming::Disabled {
+        "is disabled".into()
+    } else if arming == Arming::Refused {
+        format!("is refused: {}", breakpoint.message().unwrap_or_default())
+    } else if arming == Arming::Pending && is_statement && breakpoint.note.is_none() {
+        "stops only a run that was started here, or that another breakpoint has caught".into()
+    } else if let Some(note) = breakpoint.message() {
+        format!("has a remark: {note}")
+    } else if is_standard && !state.listener.settings().system_debugging {
+        "is in SAP's own code. If that is a system program, it stops only with system debugging".into()
+    } else if matches!(breakpoint.target, Target::Exception { .. }) && breakpoint.hits == 0 {
+        "stops only if the exception is caught somewhere. An uncaught one ends in a dump".into()
+    } else if breakpoint.log.is_some() {
+        "logs and goes on".into()
+    } else if let Some(count) = breakpoint.hit_count
+        && breakpoint.hits < count
     {
-        (Arming::Disabled, ..) => (Finding::Problem, "is disabled".into()),
-        (Arming::Refused, reason, ..) => (Finding::Problem, format!("is refused: {}", reason.unwrap_or_default())),
-        (Arming::Pending, ..) if breakpoint.note.is_none() && matches!(breakpoint.target, Target::Statement { .. }) => {
-            (Finding::Possible, "stops only a run that was started here, or that another breakpoint has caught".into())
-        }
-        (_, Some(note), ..) => (Finding::Possible, format!("has a remark: {note}")),
-        _ if is_standard && !state.listener.settings().system_debugging => (
-            Finding::Possible,
-            "is in SAP's own code. If that is a system program, it stops only with system debugging".into(),
-        ),
-        _ if matches!(breakpoint.target, Target::Exception { .. }) && breakpoint.hits == 0 => (
-            Finding::Possible,
-            "stops only if the exception is caught somewhere. An uncaught one ends in a dump".into(),
-        ),
-        _ if breakpoint.log.is_some() => (Finding::Possible, "logs and goes on".into()),
-        (_, _, _, Some(count)) if breakpoint.hits < count => {
-            (Finding::Possible, format!("stops from hit {count} on, and has had {}", breakpoint.hits))
-        }
-        (_, _, Some(condition), _) if breakpoint.hits == 0 => (Finding::Possible, format!("stops only if {condition}")),
-        _ => return None,
+        format!("stops from hit {count} on, and has had {}", breakpoint.hits)
+    } else if let Some(condition) = &breakpoint.condition
+        && breakpoint.hits == 0
+    {
+        format!("stops only if {condition}")
+    } else {
+        return None;
     };
     Some(hint(finding, format!("The breakpoint at {} {text}.", breakpoint.target)))
 }

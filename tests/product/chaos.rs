@@ -78,7 +78,10 @@ fn debug_run(client: &mut Client, proxy: &Proxy) -> u64 {
     let (mut state, mut checked) = (outcome(client.attempt("run", json!({"class": DEMO, "wait_s": 50}))), 0);
     for action in ["over", "over", "over", "over", "continue"] {
         assert!(state["state"] != "running" && state["error"] != "logon", "it hangs: {state}");
-        let Some(line) = state["location"]["line"].as_u64().filter(|_| state["state"] == "stopped") else { break };
+        if state["state"] != "stopped" {
+            break;
+        }
+        let Some(line) = state["location"]["line"].as_u64() else { break };
         if let Ok(read) = client.attempt("variables", json!({"names": ["lv_total", "lv_count"]})) {
             let values = names_and_values(&read["variables"]);
             // Another run, whose start was given up for lost, may have come to the front since.
@@ -88,9 +91,9 @@ fn debug_run(client: &mut Client, proxy: &Proxy) -> u64 {
                     || is_true(line, values["LV_TOTAL"].as_str().unwrap(), values["LV_COUNT"].as_str().unwrap()),
                 "{state} {read}"
             );
-            state["changed"].as_array().into_iter().flatten().for_each(|change| {
-                assert!(values.get(change["name"].as_str().unwrap()).is_none_or(|value| *value == change["value"]))
-            });
+            for change in state["changed"].as_array().into_iter().flatten() {
+                assert!(values.get(change["name"].as_str().unwrap()).is_none_or(|value| *value == change["value"]));
+            }
             checked += 1;
         }
         proxy.forget_all_but("method=attach");

@@ -42,14 +42,17 @@ fn a_dump_is_found_by_the_feeds_own_clock_and_in_our_own_client() {
 fn the_feeds_order_tells_a_new_dump_from_an_old_one_whatever_its_times() {
     let (_sandbox, proxy, user) = behind_proxy(&[]);
     for (hours, class, state) in [(-1, "zcl_dump", "dumped"), (1, "ycl_demo01", "finished")] {
-        proxy.rule(move |request| match () {
-            () if request.has(FEED) => shifted(&["<atom:published>"], hours),
-            () if request.has("/oo/classrun/") => {
+        proxy.rule(move |request| {
+            if request.has(FEED) {
+                shifted(&["<atom:published>"], hours)
+            } else if request.has("/oo/classrun/") {
                 Verdict::Rewrite(Box::new(|answer| *answer = Answer::page(500, "Application Server Error")))
+            } else if request.has("POST /sap/bc/adt/debugger/listeners") {
+                // No post-mortem comes.
+                Verdict::Hang
+            } else {
+                Verdict::Pass
             }
-            // No post-mortem comes.
-            () if request.has("POST /sap/bc/adt/debugger/listeners") => Verdict::Hang,
-            () => Verdict::Pass,
         });
         let mut client = user.client(&[]);
         assert_eq!(client.run(class)["state"], state);

@@ -215,7 +215,9 @@ fn a_missing_feature_is_named() {
 fn answers_past_the_limits_are_refused() {
     let (_sandbox, proxy, user) = behind_proxy(&[]);
     let mut member = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    (0..65).for_each(|_| member.write_all(&[b' '; 1 << 20]).unwrap());
+    for _ in 0..65 {
+        member.write_all(&[b' '; 1 << 20]).unwrap();
+    }
     let packed = member.finish().unwrap();
     let bomb = [
         format!("HTTP/1.1 200 OK\r\ncontent-encoding: gzip\r\ncontent-length: {}\r\n\r\n", packed.len()).into(),

@@ -206,7 +206,9 @@ fn many_runs_wait_in_a_list_and_none_is_lost() {
     screen.press("c").see("FINISHED");
     calls.extend((0..5).map(|_| sandbox.call_odata("ycl_demo01", "DEVELOPER")));
     screen.see("+4 waiting").quit();
-    calls.into_iter().for_each(|call| assert!(call.join().unwrap().contains("60.70")));
+    for call in calls {
+        assert!(call.join().unwrap().contains("60.70"));
+    }
     sandbox.await_nothing_left();
 }
 

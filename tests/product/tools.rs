@@ -8,16 +8,12 @@ fn check_schema(schema: &Value, path: &str) {
         match choice["type"].as_str().unwrap_or_else(|| panic!("{path} has no single type: {choice}")) {
             "array" => check_schema(&choice["items"], path),
             "object" => {
-                choice["properties"]
-                    .as_object()
-                    .into_iter()
-                    .flatten()
-                    .for_each(|(name, part)| check_schema(part, &format!("{path}.{name}")));
-                choice["required"]
-                    .as_array()
-                    .into_iter()
-                    .flatten()
-                    .for_each(|name| assert!(choice["properties"].get(name.as_str().unwrap()).is_some()));
+                for (name, part) in choice["properties"].as_object().into_iter().flatten() {
+                    check_schema(part, &format!("{path}.{name}"));
+                }
+                for name in choice["required"].as_array().into_iter().flatten() {
+                    assert!(choice["properties"].get(name.as_str().unwrap()).is_some());
+                }
             }
             kind => assert!(["string", "integer", "number", "boolean"].contains(&kind), "{path}"),
         }

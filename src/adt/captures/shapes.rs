@@ -17,7 +17,9 @@ fn shape(response: &Response) -> BTreeSet<String> {
     fn add(element: &Element, above: &str, paths: &mut BTreeSet<String>) {
         let path = format!("{above}/{}", element.name);
         paths.extend(element.attributes.iter().map(|(name, _)| format!("{path}@{name}")));
-        element.children.iter().for_each(|child| add(child, &path, paths));
+        for child in &element.children {
+            add(child, &path, paths);
+        }
         paths.insert(path);
     }
     let mut paths = BTreeSet::new();

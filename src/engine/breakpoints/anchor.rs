@@ -4,6 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::engine::Source;
 
+/// The likeness of two lines in the same procedure and between the same lines.
+const SAME_SURROUNDINGS: u8 = 5;
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Anchor {
     text: String,
@@ -38,8 +41,12 @@ impl Anchor {
         // In another procedure, the same text alone is a coincidence.
         let best = candidates.filter(|(likeness, _)| *likeness >= 2);
         let best = best.max_by_key(|(likeness, candidate)| (*likeness, std::cmp::Reverse(candidate.abs_diff(line))));
-        let was_edited_in_place = self.likeness(&here) == 5;
-        best.map(|(_, candidate)| candidate).or(was_edited_in_place.then_some(line))
+        match best {
+            Some((_, candidate)) => Some(candidate),
+            // The statement was edited in place.
+            None if self.likeness(&here) == SAME_SURROUNDINGS => Some(line),
+            None => None,
+        }
     }
 
     fn likeness(&self, other: &Self) -> u8 {

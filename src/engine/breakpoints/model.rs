@@ -243,12 +243,13 @@ impl Breakpoint {
 
     /// SAP's refusal, or our note.
     pub fn message(&self) -> Option<&str> {
-        let waits = matches!(self.target, Target::Statement { .. }) && self.arming() == Arming::Pending;
-        let own = self
-            .note
-            .as_deref()
-            .or(waits.then_some("armed once a run is caught: earlier it would stop the debugger's own requests"));
-        self.answer.as_ref().and_then(Row::refusal).or(own)
+        if let Some(refusal) = self.answer.as_ref().and_then(Row::refusal) {
+            return Some(refusal);
+        }
+        if self.note.is_none() && matches!(self.target, Target::Statement { .. }) && self.arming() == Arming::Pending {
+            return Some("armed once a run is caught: earlier it would stop the debugger's own requests");
+        }
+        self.note.as_deref()
     }
 
     pub(in crate::engine) fn is_wanted(&self) -> bool {

@@ -151,7 +151,10 @@ impl Machine {
         let own = self.gather(env, expr, &mut operands)?;
         let sole_type =
             if let [only] = &operands[..] { type_of_sole_operand(expr, std::slice::from_ref(&only.ty)) } else { None };
-        let calculation = target.filter(|_| sole_type.is_none()).map_or(own, |target| own.max(Calculation::of(target)));
+        let calculation = match target {
+            Some(target) if sole_type.is_none() => own.max(Calculation::of(target)),
+            _ => own,
+        };
         let result = calculation.result(self.work_out(env, expr, calculation, &mut operands.iter())?);
         match sole_type {
             Some(ty) => convert(result, &ty),

@@ -104,7 +104,7 @@ impl Machine {
             home: Env::of_class(declaring, None),
             formals: &signature.parameters,
             preferred: signature.preferred.as_ref(),
-            env: Env::of_class(owner, me.filter(|_| !signature.is_static)),
+            env: Env::of_class(owner, if signature.is_static { None } else { me }),
             procedure: procedure.clone(),
         };
         self.invoke(caller, callee, arguments, exceptions)

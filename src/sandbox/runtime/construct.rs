@@ -14,7 +14,8 @@ impl Machine {
         let outer = env;
         let env = &self.with_helpers(env, &constructor.lets)?;
         // A table expression's `#` is always its row's type.
-        let target = target.filter(|_| constructor.spec.is_none() && !matches!(constructor.form, Form::Lookup { .. }));
+        let is_inferred = constructor.spec.is_none() && !matches!(constructor.form, Form::Lookup { .. });
+        let target = if is_inferred { target } else { None };
         let ty = match target {
             Some(target) => target.clone(),
             None if constructor.spec.is_none() && matches!(constructor.form, Form::Ref(_)) => Type::any(),

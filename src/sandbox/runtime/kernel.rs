@@ -105,10 +105,8 @@ fn decode(bytes: &[u8], codepage: &str) -> Outcome<String> {
         Encoding::Utf16 { is_big_endian } => {
             let (pairs, rest) = bytes.as_chunks();
             let unit = if is_big_endian { u16::from_be_bytes } else { u16::from_le_bytes };
-            char::decode_utf16(pairs.iter().copied().map(unit))
-                .collect::<Result<_, _>>()
-                .ok()
-                .filter(|_| rest.is_empty())
+            let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
+            if rest.is_empty() { String::from_utf16(&units).ok() } else { None }
         }
         Encoding::Single(last) => {
             bytes.iter().map(|byte| Some(char::from(*byte)).filter(|character| *character <= last)).collect()

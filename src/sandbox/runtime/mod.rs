@@ -195,7 +195,9 @@ impl Machine {
 impl Drop for Machine {
     fn drop(&mut self) {
         for object in self.objects.take().iter().filter_map(Weak::upgrade) {
-            object.attributes.iter().for_each(Scope::clear);
+            for scope in &object.attributes {
+                scope.clear();
+            }
         }
         for pool in self.pools.take().values() {
             pool.clear();

@@ -69,8 +69,11 @@ impl Machine {
                 );
                 change(text, &|old| {
                     let mut above = with.chars();
-                    let new: String =
-                        old.chars().map(|own| above.next().filter(|_| only.contains(own)).unwrap_or(own)).collect();
+                    let mut new = String::new();
+                    for own in old.chars() {
+                        let cover = above.next().unwrap_or(own);
+                        new.push(if only.contains(own) { cover } else { own });
+                    }
                     self.set_subrc(new != old).map(|()| new)
                 })
             }
@@ -218,7 +221,9 @@ impl Machine {
                 offset += length;
                 done = found.range.end;
             }
-            if let Some(template) = replacement.as_ref().filter(|_| !matches.is_empty()) {
+            if let Some(template) = &replacement
+                && !matches.is_empty()
+            {
                 fits &= put(
                     place,
                     &[before, &pattern.replace(searched, &matches, template)?, &old[section.end..]].concat(),

@@ -47,7 +47,8 @@ impl Server {
     }
 
     fn discovery(&self) -> Response {
-        let paths = EVERYWHERE.split_whitespace().chain(NOT_IN_750.split(' ').filter(|_| !self.is_old()));
+        let newer = if self.is_old() { "" } else { NOT_IN_750 };
+        let paths = EVERYWHERE.split_whitespace().chain(newer.split_whitespace());
         let collections = paths.map(|path| {
             let category = element("atom:category").with("term", path.replace('/', "-")).with("scheme", "sandbox");
             element("app:collection").with("href", format!("{ADT}/{path}")).field("atom:title", path).child(category)

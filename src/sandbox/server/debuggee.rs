@@ -325,7 +325,8 @@ impl Halt<'_> {
         let frame = &frames[self.selected];
         let target =
             locate(&self.machine.repository, uri).filter(|(procedure, _)| Arc::ptr_eq(procedure, &frame.procedure));
-        frame.position.set(target.filter(|_| matches!(self.event, Event::Statement)).ok_or_else(not_possible)?.1);
+        let (Some((_, position)), Event::Statement) = (target, &self.event) else { return Err(not_possible()) };
+        frame.position.set(position);
         Ok(())
     }
 }

@@ -112,7 +112,7 @@ impl Body {
                 return Some(Op::At(level, self.innermost("LOOP")?.start, PATCHED_LATER));
             }
             "DO" if cursor.at_end() => Repeat::Times(None),
-            "DO" => Repeat::Times(Some(cursor.expression().filter(|_| cursor.eat("TIMES"))?)),
+            "DO" => Repeat::Times(Some(cursor.closed_by("TIMES", Cursor::expression)?)),
             "WHILE" => Repeat::While(cursor.condition()?),
             "LOOP" => cursor.table_loop(self.blocks.iter().rev().find_map(|block| block.grouped_table.as_ref()))?,
             _ => {

@@ -163,6 +163,12 @@ impl<'a> Cursor<'a> {
         if self.eat(words) { parse(self).map(Some) } else { Some(None) }
     }
 
+    /// Parses something that `words` must follow.
+    pub(super) fn closed_by<T>(&mut self, words: &str, parse: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let parsed = parse(self)?;
+        if self.eat(words) { Some(parsed) } else { None }
+    }
+
     /// Parses again and again, up to one of the words or the end of the statement.
     pub(super) fn list<T>(&mut self, ends: &[&str], mut parse: impl FnMut(&mut Self) -> Option<T>) -> Option<Vec<T>> {
         let mut items = Vec::new();

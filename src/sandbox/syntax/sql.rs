@@ -84,7 +84,7 @@ impl Cursor<'_> {
                         Some((cursor.sql_value()?, cursor.eat_any(&["ASCENDING", "DESCENDING"]) == Some("DESCENDING")))
                     })?
                 }
-                "UP TO" => query.up_to = Some(self.host().filter(|_| self.eat("ROWS"))?),
+                "UP TO" => query.up_to = Some(self.closed_by("ROWS", Self::host)?),
                 _ => query.offset = Some(self.host()?),
             }
         }
@@ -127,7 +127,7 @@ impl Cursor<'_> {
 
     fn host(&mut self) -> Option<Expr> {
         if self.eat("@ (") {
-            return self.expression().filter(|_| self.eat(")"));
+            return self.closed_by(")", Self::expression);
         }
         self.eat("@");
         self.operand()
@@ -138,7 +138,7 @@ impl Cursor<'_> {
             return Some(Column::All(None));
         }
         if self.is_ahead(1, "~") && self.is_ahead(2, "*") {
-            return Some(Column::All(Some(self.name().filter(|_| self.eat("~ *"))?)));
+            return Some(Column::All(Some(self.closed_by("~ *", Self::name)?)));
         }
         Some(Column::One(self.sql_value()?, self.after("AS", Self::name)?))
     }
@@ -225,7 +225,7 @@ impl Cursor<'_> {
         }
         if self.at("(") && !self.is_attached(1) {
             self.advance();
-            return self.sql_condition().filter(|_| self.eat(")"));
+            return self.closed_by(")", Self::sql_condition);
         }
         if self.eat("CASE") {
             return self.sql_case();

@@ -91,7 +91,7 @@ impl Cursor<'_> {
         let (mut places, mut up_to, mut is_right, mut is_circular) = (None, None, false, false);
         while let Some(words) = self.eat_any(&["BY", "UP TO", "LEFT", "RIGHT", "CIRCULAR"]) {
             match words {
-                "BY" => places = Some(self.expression().filter(|_| self.eat("PLACES"))?),
+                "BY" => places = Some(self.closed_by("PLACES", Self::expression)?),
                 "UP TO" => up_to = Some(self.expression()?),
                 "CIRCULAR" => is_circular = true,
                 _ => is_right = words == "RIGHT",

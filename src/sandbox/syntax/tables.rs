@@ -156,8 +156,7 @@ impl Cursor<'_> {
             "FROM" => Search::Like(Some(self.expression()?)),
             _ if self.eat("=") => Search::Components(vec![(Expr::CurrentRow, self.expression()?)]),
             _ => {
-                let key =
-                    if self.is_ahead(1, "COMPONENTS") { self.name().filter(|_| self.eat("COMPONENTS")) } else { None };
+                let key = if self.is_ahead(1, "COMPONENTS") { self.closed_by("COMPONENTS", Self::name) } else { None };
                 return Some(RowKey { key, search: Search::Components(self.key_components(&TARGET_WORDS)?) });
             }
         };

@@ -15,7 +15,10 @@ fn numbers<const N: usize>(text: &str, widths: [usize; N]) -> Option<[i64; N]> {
     let (mut numbers, mut rest) = ([0; N], text);
     for (number, width) in numbers.iter_mut().zip(widths) {
         let (digits, after) = rest.split_at_checked(width)?;
-        *number = digits.parse().ok().filter(|_| digits.bytes().all(|byte| byte.is_ascii_digit()))?;
+        if !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+            return None;
+        }
+        *number = digits.parse().ok()?;
         rest = after;
     }
     Some(numbers)
@@ -43,7 +46,10 @@ pub fn date_of(number: i64) -> String {
         let month = (1..=12).rfind(|month| julian_day(year, *month) <= number).unwrap_or(1);
         return format!("{year:04}{month:02}{:02}", number - julian_day(year, month) + 1);
     }
-    let days = jiff::Span::new().try_days(number.saturating_sub(FIRST_GREGORIAN_DAY)).ok().filter(|_| number > 0);
+    if number <= 0 {
+        return "00000000".into();
+    }
+    let days = jiff::Span::new().try_days(number.saturating_sub(FIRST_GREGORIAN_DAY)).ok();
     let found = days.and_then(|days| FIRST_GREGORIAN.checked_add(days).ok());
     found.map_or("00000000".into(), |found| found.strftime("%Y%m%d").to_string())
 }

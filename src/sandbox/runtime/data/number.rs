@@ -119,7 +119,7 @@ impl Calculation {
     }
 
     fn power(self, base: &BigDecimal, exponent: &BigDecimal) -> Outcome<BigDecimal> {
-        let Some(times) = exponent.to_i32().filter(|_| exponent.is_integer()) else {
+        let (true, Some(times)) = (exponent.is_integer(), exponent.to_i32()) else {
             if exponent.double() == 1 {
                 return square_root(base);
             }

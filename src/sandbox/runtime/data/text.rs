@@ -67,7 +67,7 @@ pub fn hex(bytes: &[u8]) -> String {
 
 /// Reads up to the first character that is no upper-case hex digit.
 pub fn unhex(text: &str) -> Vec<u8> {
-    let digit = |character: char| character.to_digit(16).filter(|_| !character.is_ascii_lowercase());
+    let digit = |character: char| if character.is_ascii_lowercase() { None } else { character.to_digit(16) };
     let digits: Vec<u32> = text.chars().map_while(digit).collect();
     digits.chunks(2).map(|pair| (pair[0] * 16 + pair.get(1).unwrap_or(&0)) as u8).collect()
 }

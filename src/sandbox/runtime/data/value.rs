@@ -67,8 +67,16 @@ impl Value {
             Self::Float(number) => out.extend((number + 0.0).to_le_bytes()),
             Self::Text(text) => out.extend(text.bytes()),
             Self::Bytes(bytes) => out.extend(bytes.len().to_le_bytes().iter().chain(&**bytes)),
-            Self::Structure(fields) => fields.iter().for_each(|field| field.write_fingerprint(out)),
-            Self::Table(table) => table.rows.iter().for_each(|row| row.value.write_fingerprint(out)),
+            Self::Structure(fields) => {
+                for field in fields.iter() {
+                    field.write_fingerprint(out);
+                }
+            }
+            Self::Table(table) => {
+                for row in &table.rows {
+                    row.value.write_fingerprint(out);
+                }
+            }
             Self::Object(object) => out.extend(object.number.to_le_bytes()),
             Self::Reference(place) => out.extend(place.address().bytes()),
             Self::Null => {}

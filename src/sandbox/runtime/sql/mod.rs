@@ -220,7 +220,9 @@ impl<'a> Translator<'a> {
 
     fn order(&mut self, query: &Query, columns: &[(Name, Term)]) -> Outcome<Vec<String>> {
         let mut order = Vec::new();
-        if let Some([source, ..]) = self.scopes.last().map(Vec::as_slice).filter(|_| query.by_primary_key) {
+        if query.by_primary_key
+            && let Some([source, ..]) = self.scopes.last().map(Vec::as_slice)
+        {
             order.extend(source.row.fields()[..source.key].iter().map(|(name, ty)| source.term(name, ty).sql));
         }
         for (value, is_descending) in &query.order_by {
@@ -261,7 +263,10 @@ impl<'a> Translator<'a> {
             let (units, scale) =
                 number::without_trailing_zeros(&value.decimal(true)?, decimals(&value.ty)).into_bigint_and_scale();
             let ty = if scale == 0 && matches!(wanted.kind, Kind::Integer(_)) { wanted } else { packed(scale) };
-            (Cell::Integer(units.to_i64().filter(|_| scale <= 14).ok_or(fault::SQL_OVERFLOW)?), ty)
+            if scale > 14 {
+                return Err(fault::SQL_OVERFLOW.into());
+            }
+            (Cell::Integer(units.to_i64().ok_or(fault::SQL_OVERFLOW)?), ty)
         } else {
             let is_kept = matches!(wanted.kind, Kind::Characters(_)) && !value.ty.is_numeric();
             let value = if is_kept { value } else { convert(value, &wanted)? };
