@@ -126,3 +126,18 @@ fn what_is_left_costs_one_failed_logon_and_not_one_at_every_start() {
     user.client(&[]).end();
     assert_eq!(sandbox.status()["failed_logons"], 1);
 }
+
+#[test]
+fn quitting_just_after_a_start_leaves_no_run_halted() {
+    // The run is about to stop, has stopped unnoticed, or is being attached.
+    for moment in ["classrun", "debugger?method=attach", "debugger/batch"] {
+        let (sandbox, proxy, user) = behind_proxy(&["--latency", "100"]);
+        let mut client = user.client(&[]);
+        client.set(json!({"object": "ycl_demo01", "line": 29}));
+        proxy.forget();
+        client.begin("run", json!({"class": "ycl_demo01"}));
+        eventually(|| format!("a request with {moment}"), || (proxy.count(moment) > 0).then_some(()));
+        client.end();
+        sandbox.await_nothing_left();
+    }
+}

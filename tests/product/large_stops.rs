@@ -84,3 +84,17 @@ fn steps_that_run_into_huge_values_are_all_kept() {
     assert_eq!([&traced["traced"], &traced["total_stops"]], [100, 101]);
     assert!(proxy.requests("").iter().any(|request| request.body.matches("method=step").count() == 40));
 }
+
+#[test]
+fn a_run_that_is_5000_calls_deep_is_stopped_and_stepped() {
+    let report = "REPORT zdeep.\nPERFORM down USING 5000.\nFORM down USING pv_left TYPE i.\nDATA(lv_next) = pv_left - 1.\n\
+                  IF lv_next > 0.\nPERFORM down USING lv_next.\nELSE.\nWRITE 'bottom'.\nENDIF.\nENDFORM.";
+    let (sandbox, _folder) = Sandbox::with_sources(&[("zdeep.prog.abap", report)], &[]);
+    let user = User::of(&sandbox.url);
+    let mut client = user.client(&[]);
+    client.stop_in("zdeep", 8);
+    let caller = client.call("variables", json!({"names": ["pv_left"], "frame": 4_999}));
+    assert_eq!(caller["variables"][0]["value"], "5000");
+    assert_eq!(client.call("history", json!({"trace": {"steps": 5}}))["traced"], 5);
+    assert_eq!(client.step("continue")["output"].as_str().unwrap().trim(), "bottom");
+}

@@ -162,3 +162,19 @@ fn a_page_that_has_cost_a_run_is_not_asked_for_again() {
     assert_eq!(client.call("table", json!({"name": "lt_rows"}))["rows"][2]["values"], json!(["3", "three"]));
     assert_eq!(proxy.count("getVariableData"), 1);
 }
+
+#[test]
+fn a_run_is_not_moved_past_a_breakpoint_that_could_not_be_armed() {
+    let (_sandbox, proxy, user) = behind_proxy(&[]);
+    let mut client = user.client(&[]);
+    client.stop_in("ycl_demo01", 29);
+    proxy.on("debugger/breakpoints", || Verdict::Answer(Answer::page(500, "Internal Server Error")));
+    client.fails("set_breakpoints", json!({"breakpoints": [{"object": "ycl_demo01", "line": 35}]}), "refused");
+    let failure = client.attempt("step", json!({"action": "continue", "stop_id": client.stop_id})).unwrap_err();
+    assert!(failure.to_string().contains("The run was not moved"), "{failure}");
+    assert_eq!(proxy.count("stepContinue"), 0);
+
+    proxy.on("debugger/breakpoints", || Verdict::Pass);
+    client.set(json!({"object": "ycl_demo01", "line": 29, "enabled": false}));
+    assert_eq!(client.step("continue")["location"]["line"], 35);
+}

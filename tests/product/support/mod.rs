@@ -221,10 +221,16 @@ pub fn report_with_2000_globals() -> String {
 /// The most memory that a process has held, in MiB.
 #[cfg(target_os = "linux")]
 pub fn peak_memory(process: u32) -> u64 {
+    memory(process, "VmHWM:")
+}
+
+/// One of the sizes in a process's status, in MiB.
+#[cfg(target_os = "linux")]
+pub fn memory(process: u32, label: &str) -> u64 {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap();
     status
         .lines()
-        .find_map(|line| line.strip_prefix("VmHWM:"))
+        .find_map(|line| line.strip_prefix(label))
         .unwrap()
         .trim_end_matches("kB")
         .trim()

@@ -142,7 +142,9 @@ impl Screen {
     /// Waits until a run stands at this line of the open source.
     #[track_caller]
     pub fn stands_at(&mut self, line: u32) -> &mut Self {
-        let stands = || self.has(&format!("▶ {line} ")) && self.has("STOPPED");
+        // The mark touches a number of four digits.
+        let is_marked = || self.has(&format!("▶ {line} ")) || self.has(&format!("▶{line} "));
+        let stands = || is_marked() && self.has("STOPPED");
         eventually(|| format!("a stop at line {line} in\n{}", self.text()), || stands().then_some(()));
         self
     }
