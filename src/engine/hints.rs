@@ -84,8 +84,8 @@ impl Engine {
         }
         let ask = async {
             self.await_registration().await;
-            self.core.control.call(listener::check_conflict(&state.listener.identity()).if_not_found(())).await?;
-            self.core.control.call(listener::is_registered(&state.listener.identity())).await
+            self.core.control.call(listener::check_conflict(state.listener.identity()).if_not_found(())).await?;
+            self.core.control.call(listener::is_registered(state.listener.identity())).await
         };
         match timeout(PATIENCE, ask).await {
             Ok(Ok(true)) => hint(

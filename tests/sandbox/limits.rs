@@ -43,6 +43,7 @@ fn an_addition_that_is_not_implemented_is_refused_and_not_ignored() {
         "SELECT COUNT(*) FROM kna1 CLIENT SPECIFIED.",
         "SELECT COUNT(*) FROM kna1 WHERE (text).",
         "DELETE FROM kna1.",
+        "EXEC SQL. DELETE FROM kna1 ENDEXEC.",
         "MODIFY kna1 FROM text.",
         "LOOP AT numbers INTO DATA(number) WHERE (text). ENDLOOP.",
     ] {
@@ -83,4 +84,14 @@ fn a_long_line_runs_and_a_deep_one_is_refused() {
 fn the_classic_report_adds_a_credit_memo_that_it_should_subtract() {
     let list = Adt::of(&Sandbox::start(&[])).post("/programs/programrun/zdemo_open_items", String::new());
     assert_eq!(list.lines().nth(2), Some("0000001002 Becker & Partner        2,780.00"), "{list}");
+}
+
+#[test]
+fn a_database_procedure_is_refused_and_not_skipped() {
+    let page = run("CLASS lcl DEFINITION. PUBLIC SECTION. CLASS-METHODS fill. ENDCLASS.
+        CLASS lcl IMPLEMENTATION.
+        METHOD fill BY DATABASE PROCEDURE FOR HDB LANGUAGE SQLSCRIPT. select 1 from dummy; ENDMETHOD.
+        ENDCLASS.
+        START-OF-SELECTION. lcl=>fill( ).");
+    assert!(page.contains("cannot run \"METHOD fill BY DATABASE"), "{page}");
 }

@@ -264,7 +264,7 @@ impl<'a> Translator<'a> {
                 number::without_trailing_zeros(&value.decimal(true)?, decimals(&value.ty)).into_bigint_and_scale();
             let ty = if scale == 0 && matches!(wanted.kind, Kind::Integer(_)) { wanted } else { packed(scale) };
             if scale > 14 {
-                return Err(fault::SQL_OVERFLOW.into());
+                return Err(fault::SQL_OVERFLOW);
             }
             (Cell::Integer(units.to_i64().ok_or(fault::SQL_OVERFLOW)?), ty)
         } else {
