@@ -8,7 +8,7 @@ use fancy_regex::{Regex, RegexBuilder};
 use rustc_hash::FxHashMap;
 
 use super::data::{Typed, Value, text};
-use super::{Machine, Outcome, fault};
+use super::{Machine, Outcome, fault, unsupported};
 use crate::sandbox::syntax::PatternKind;
 
 const MAX_CACHED: usize = 256;
@@ -35,6 +35,26 @@ pub struct Pattern {
 pub struct Match {
     pub range: Range<usize>,
     pub groups: Vec<Option<Range<usize>>>,
+}
+
+/// A replacement as it grows, with the letters of PCRE's `\U`, `\L` and `\E`, and of its `\u` and `\l`, that are in force.
+#[derive(Default)]
+struct CasedText {
+    text: String,
+    case: Option<char>,
+    case_of_next: Option<char>,
+}
+
+impl CasedText {
+    fn push(&mut self, piece: &str) {
+        for character in piece.chars() {
+            match self.case_of_next.take().or(self.case) {
+                Some('u' | 'U') => self.text += &text::upper(&character.to_string()),
+                Some('l' | 'L') => self.text += &text::lower(&character.to_string()),
+                _ => self.text.push(character),
+            }
+        }
+    }
 }
 
 impl Pattern {
@@ -68,21 +88,28 @@ impl Pattern {
     }
 
     /// The text that takes the place of a match.
-    pub fn replacement(&self, template: &str, text: &str, found: &Match) -> String {
+    pub fn replacement(&self, template: &str, text: &str, found: &Match) -> Outcome<String> {
         if self.kind == PatternKind::Substring {
-            return template.into();
+            return Ok(template.into());
         }
-        let mut result = String::new();
+        let is_pcre = self.kind == PatternKind::Pcre;
+        let mut result = CasedText::default();
         let mut symbols = template.chars().peekable();
         while let Some(symbol) = symbols.next() {
             let range = match (symbol, symbols.peek()) {
-                ('\\', Some(_)) => {
-                    result.extend(symbols.next().map(|escaped| match escaped {
-                        'n' => '\n',
-                        'r' => '\r',
-                        't' => '\t',
-                        other => other,
-                    }));
+                ('\\', Some(&escaped)) => {
+                    symbols.next();
+                    match escaped {
+                        'u' | 'l' if is_pcre => result.case_of_next = Some(escaped),
+                        'U' | 'L' | 'E' if is_pcre => result.case = Some(escaped),
+                        'n' => result.push("\n"),
+                        'r' => result.push("\r"),
+                        't' => result.push("\t"),
+                        other if is_pcre && other.is_ascii_alphanumeric() => {
+                            return unsupported(format!("it has no \\{other} in a replacement"));
+                        }
+                        other => result.push(&other.to_string()),
+                    }
                     continue;
                 }
                 ('$', Some('&' | '`' | '\'')) => match symbols.next() {
@@ -90,30 +117,31 @@ impl Pattern {
                     Some('\'') => Some(found.range.end..text.len()),
                     _ => Some(found.range.clone()),
                 },
-                ('$', Some('0'..='9' | '{')) => {
+                ('$', Some(next)) if next.is_ascii_digit() || *next == '{' || (is_pcre && next.is_alphabetic()) => {
                     let is_braced = symbols.next_if_eq(&'{').is_some();
                     let digits: String = std::iter::from_fn(|| symbols.next_if(char::is_ascii_digit)).collect();
-                    symbols.next_if(|symbol| is_braced && *symbol == '}');
+                    let is_closed = !is_braced || symbols.next() == Some('}');
                     match digits.parse::<usize>() {
-                        Ok(0) => Some(found.range.clone()),
-                        number => number.ok().and_then(|number| found.groups.get(number - 1)?.clone()),
+                        Ok(0) if is_closed => Some(found.range.clone()),
+                        Ok(number) if is_closed => found.groups.get(number - 1).cloned().flatten(),
+                        _ => return unsupported("a replacement can name a group only by its number"),
                     }
                 }
                 _ => {
-                    result.push(symbol);
+                    result.push(&symbol.to_string());
                     continue;
                 }
             };
-            result += range.map_or("", |range| &text[range]);
+            result.push(range.map_or("", |range| &text[range]));
         }
-        result
+        Ok(result.text)
     }
 
     pub fn replace(&self, text: &str, matches: &[Match], template: &str) -> Outcome<String> {
         let (mut result, mut done) = (String::new(), 0);
         for found in matches {
             result += &text[done..found.range.start];
-            result += &self.replacement(template, text, found);
+            result += &self.replacement(template, text, found)?;
             Value::check_length(result.len())?;
             done = found.range.end;
         }

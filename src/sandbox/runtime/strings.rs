@@ -209,7 +209,7 @@ impl Machine {
             for found in &matches {
                 offset += text::length(&searched[done..found.range.start]);
                 let length = match &replacement {
-                    Some(template) => text::length(&pattern.replacement(template, searched, found)),
+                    Some(template) => text::length(&pattern.replacement(template, searched, found)?),
                     None => text::length(&searched[found.range.clone()]),
                 };
                 hits.push(Hit {

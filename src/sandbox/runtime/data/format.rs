@@ -42,6 +42,12 @@ impl Typed {
             (Value::Integer(number), _) => number.to_string().into(),
             (Value::Decimal(number), Kind::Decfloat(_)) => decfloat(&number.normalized()).into(),
             (Value::Decimal(number), _) => number.to_plain_string().into(),
+            // Beyond its 17 digits, a plain number would show zeros that the value does not have.
+            (Value::Float(number), _) if number.abs() >= 1e17 => {
+                let text = scientific(*number, 16);
+                let (mantissa, exponent) = text.split_once('E').unwrap_or_default();
+                format!("{}E{exponent}", mantissa.trim_end_matches('0').trim_end_matches('.')).into()
+            }
             (Value::Float(_), _) => self.decimal(true).map(|number| decfloat(&number)).unwrap_or_default().into(),
             (Value::Bytes(bytes), _) => text::hex(bytes).into(),
             (Value::Structure(_), _) if self.ty.characters().is_some() => self.padded().trim_end().to_owned().into(),
