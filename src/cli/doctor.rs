@@ -58,8 +58,10 @@ impl Findings {
     /// Fails if the profile cannot be used.
     async fn gather(&mut self, chosen: &Chosen, shared: &Shared) -> Result<Option<Reached>> {
         let mut profile = chosen.profile()?;
-        let (endpoint, stranger) = (endpoint(&profile)?, Connection::new(endpoint(&profile)?, Credentials::None));
-        (self.system, self.url) = (profile.name.clone(), profile.url.as_str().trim_end_matches('/').into());
+        let stranger = Connection::new(endpoint(&profile)?, Credentials::None);
+        let endpoint = endpoint(&profile)?;
+        self.system = profile.name.clone();
+        self.url = profile.url.as_str().trim_end_matches('/').into();
         self.checks = checkup::reach(&stranger).await;
         if matches!(chosen.choice, Choice::Sandbox) && !shared.sandbox {
             let note = Check::new(
@@ -100,7 +102,9 @@ impl Findings {
         for Check { name, status, detail, fix } in &self.checks {
             let mark = ["✓", "!", "✗", "-"][*status as usize];
             text += &format!("{mark} {name:<14} {}\n", clean(detail));
-            text.extend((!fix.is_empty()).then(|| format!("  {:<14} → {}\n", "", clean(fix))));
+            if !fix.is_empty() {
+                text += &format!("  {:<14} → {}\n", "", clean(fix));
+            }
         }
         text
     }
@@ -129,7 +133,9 @@ pub async fn run(Arguments { json, har, with_values, place, yes }: Arguments, sh
 
     let mut trial = Ok(());
     if let Some((chosen, Reached { profile, connection, session })) = reached {
-        if let Some(place) = place.filter(|_| findings.is_sound()) {
+        if let Some(place) = place
+            && findings.is_sound()
+        {
             trial = trial::run(&chosen, profile, connection, place, yes).await.map(|tried| findings.tried = tried);
         }
         // A session that cannot be logged off times out on the server.

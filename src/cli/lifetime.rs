@@ -38,8 +38,9 @@ pub async fn until_the_end<T>(work: impl Future<Output = Result<T>>) -> Result<O
 #[cfg(unix)]
 async fn signal() -> Result<()> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate, mut hangup) =
-        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?, signal(SignalKind::hangup())?);
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut hangup = signal(SignalKind::hangup())?;
     tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {}, _ = hangup.recv() => {} }
     Ok(())
 }
@@ -47,14 +48,17 @@ async fn signal() -> Result<()> {
 #[cfg(windows)]
 async fn signal() -> Result<()> {
     use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close};
-    let (mut interrupt, mut terminate, mut hangup) = (ctrl_c()?, ctrl_break()?, ctrl_close()?);
+    let mut interrupt = ctrl_c()?;
+    let mut terminate = ctrl_break()?;
+    let mut hangup = ctrl_close()?;
     tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {}, _ = hangup.recv() => {} }
     Ok(())
 }
 
-/// To standard error, which may be gone after a hang-up. The text may hold the server's.
+/// Writes to standard error. The text is cleaned, since it may hold the server's.
 pub fn report(text: &str) {
     let lines: Vec<_> = text.lines().map(crate::tui::clean).collect();
+    // Standard error may be gone after a hang-up.
     drop(writeln!(std::io::stderr(), "abapdbg: {}", lines.join("\n")));
 }
 

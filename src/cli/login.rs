@@ -94,7 +94,8 @@ impl Arguments {
         let optional = |given: Option<String>, question, usual| {
             if given.is_none() && asks_all { ask(question, usual) } else { Ok(given.or(usual)) }
         };
-        let (mut service_key, mut client_cert) = (absolute(self.service_key)?, absolute(self.client_cert)?);
+        let mut service_key = absolute(self.service_key)?;
+        let mut client_cert = absolute(self.client_cert)?;
         let mut auth = self
             .auth
             .or(service_key.as_ref().map(|_| Auth::ServiceKey))
@@ -102,7 +103,8 @@ impl Arguments {
         let mut url =
             optional(self.url, "URL, or the path of a BTP service key", Some(old.url.clone()))?.unwrap_or_default();
         if url.ends_with(".json") {
-            (service_key, auth) = (absolute(Some(std::mem::take(&mut url)))?, Some(Auth::ServiceKey));
+            service_key = absolute(Some(std::mem::take(&mut url)))?;
+            auth = Some(Auth::ServiceKey);
         }
         let auth = auth.or(old.auth).or(old.service_key.as_ref().map(|_| Auth::ServiceKey)).unwrap_or(Auth::Basic);
         if auth == Auth::Certificate && client_cert.is_none() && old.client_cert.is_none() {
@@ -184,7 +186,9 @@ pub async fn run(arguments: Arguments, shared: Shared) -> Result<()> {
         crate::tui::clean(&user),
         config.path.display()
     )?;
-    if let Some(secret) = secret.filter(|_| profile.password_command.is_none()) {
+    if let Some(secret) = secret
+        && profile.password_command.is_none()
+    {
         match tokio::task::spawn_blocking(move || Keyring::of(&profile).set(&secret)).await? {
             Ok(()) => writeln!(out, "The secret is in the OS keyring.")?,
             Err(_) => writeln!(
@@ -207,6 +211,7 @@ async fn prove(profile: &Profile) -> Result<(Option<SecretString>, String)> {
     let session = Session::new(&connection, Lane::Stateless);
     session.open().await?;
     let user = if profile.user.is_empty() { logon::user_name(&connection).await } else { Ok(profile.user.clone()) };
+    // A session that cannot be logged off times out on the server.
     drop(session.close_last().await);
     Ok((connection.lasting_secret().await, user?))
 }

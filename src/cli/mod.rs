@@ -103,7 +103,8 @@ enum Command {
 
 /// A misspelt command would log on and look for an object of that name. Customer objects start with Y or Z.
 fn object(text: &str) -> Result<String, String> {
-    let (word, arguments) = (text.trim().to_lowercase(), Arguments::command());
+    let word = text.trim().to_lowercase();
+    let arguments = Arguments::command();
     let mut commands = arguments.get_subcommands().map(clap::Command::get_name);
     match commands.find(|command| strsim::osa_distance(command, &word) <= 1) {
         Some(command) if !word.starts_with(['y', 'z']) && !word.contains(':') => {

@@ -17,10 +17,10 @@ pub enum Choice {
 #[derive(Clone)]
 pub struct Profile {
     pub name: String,
-    /// With no path of ADT's, no query and no credentials.
+    /// The URL has no path of ADT's, no query and no credentials.
     pub url: Url,
     pub client: Option<String>,
-    /// Empty if it is for the system to tell, after a logon that is not by password.
+    /// The name is empty if it is for the system to tell, after a logon that is not by password.
     pub user: String,
     pub auth: Auth,
     pub password_command: Option<String>,
@@ -83,8 +83,9 @@ impl Config {
     /// Naming a production system by variables does not make it less of one.
     fn profile_from_environment(&self, url: String) -> Result<Profile> {
         let user = Some(variable("SAP_USER").context("SAP_URL is set, but SAP_USER is not")?);
-        let (client, language) = (variable("SAP_CLIENT"), variable("SAP_LANGUAGE"));
-        // As mcp-abap-abap-adt-api's users have it set.
+        let client = variable("SAP_CLIENT");
+        let language = variable("SAP_LANGUAGE");
+        // Users of mcp-abap-abap-adt-api have this variable set.
         let insecure = variable("NODE_TLS_REJECT_UNAUTHORIZED").is_some_and(|value| value.trim() == "0");
         let mut profile =
             Profile::new("", System { url, user, client, language, insecure, ..System::default() }, Path::new(""))?;
@@ -155,7 +156,8 @@ impl Profile {
 
     /// Names the system's files in the state folder, whatever its profile is called.
     pub fn key(&self) -> String {
-        let (host, port) = (self.url.host_str().unwrap_or_default(), self.url.port_or_known_default().unwrap_or(0));
+        let host = self.url.host_str().unwrap_or_default();
+        let port = self.url.port_or_known_default().unwrap_or(0);
         let key = format!("{host}_{port}_{}_{}", self.client.as_deref().unwrap_or_default(), self.user);
         key.to_lowercase().replace(|c: char| !c.is_alphanumeric() && c != '.' && c != '-', "_")
     }
@@ -189,7 +191,7 @@ fn typed_url(text: &str) -> Result<Url> {
     Ok(url)
 }
 
-/// The message does not quote it, since it may hold a password.
+/// The message does not quote the URL, since it may hold a password.
 fn proxy_url(text: &str) -> Result<Url> {
     let text = if text.contains("://") { text.trim().into() } else { format!("http://{}", text.trim()) };
     let url = Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));

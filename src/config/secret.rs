@@ -21,10 +21,10 @@ pub enum Asking {
     Always,
 }
 
-/// Blocks.
+/// This blocks while a command, the keyring or the person answers.
 pub fn password(profile: &Profile, asking: Asking) -> Result<SecretString> {
     let Profile { user, name, password_command, .. } = profile;
-    let given = super::variable("SAP_PASSWORD").filter(|_| asking != Asking::ForAnotherSystem);
+    let given = if asking == Asking::ForAnotherSystem { None } else { super::variable("SAP_PASSWORD") };
     let stored = match (given, password_command) {
         _ if asking == Asking::Always => None,
         (Some(password), _) => Some(password.into()),
@@ -63,11 +63,12 @@ fn from_command(command: &str) -> Result<SecretString> {
 pub struct Keyring(String);
 
 impl Keyring {
-    /// Named by address and method, so that a secret cannot be sent to a system that it was not given for.
+    /// The entry is named by address and method, so that a secret cannot be sent to a system that it was not given for.
     pub fn of(profile: &Profile) -> Self {
         Self(format!("{} {:?} {}", profile.url.scheme(), profile.auth, profile.key()))
     }
 
+    /// A keyring that cannot be read counts as empty, since many machines have none.
     pub fn get(&self) -> Option<SecretString> {
         keyring::Entry::new("abapdbg", &self.0).and_then(|entry| entry.get_password()).ok().map(Into::into)
     }

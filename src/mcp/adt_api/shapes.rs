@@ -8,7 +8,8 @@ use crate::adt::breakpoints::Row;
 /// `true` and `12` lose their quotes, unless digits would be lost.
 fn coerced(text: &str) -> Value {
     let number = text.parse::<i64>().ok().filter(|number| number.abs() < 1 << 53).map(Value::from);
-    let decimal = || text.parse::<f64>().ok().filter(|_| text.contains('.') && text.len() < 16).map(Value::from);
+    let decimal =
+        || if text.contains('.') && text.len() < 16 { text.parse::<f64>().ok().map(Value::from) } else { None };
     text.parse::<bool>().ok().map(Value::from).or(number).or_else(decimal).unwrap_or_else(|| text.into())
 }
 
@@ -47,7 +48,8 @@ pub fn uri(text: &str) -> Value {
             .map(|number| number.parse::<u64>().unwrap_or(0));
         json!({"line": numbers.next().unwrap_or(0), "column": numbers.next().unwrap_or(0)})
     };
-    let (start, end) = (parameters.shift_remove("start"), parameters.shift_remove("end"));
+    let start = parameters.shift_remove("start");
+    let end = parameters.shift_remove("end");
     let range = json!({"start": point(start.as_ref()), "end": point(end.as_ref().or(start.as_ref()))});
     json!({"uri": path, "query": pairs(query), "hashparms": parameters, "range": range})
 }
@@ -62,7 +64,9 @@ pub fn breakpoint(row: &Row, client_id: &str) -> Value {
     shape["uri"] = uri(row.uri.as_deref().unwrap_or_default());
     shape["type"] = row.object_type.as_str().into();
     shape["name"] = row.object_name.as_str().into();
-    row.condition.iter().for_each(|condition| shape["condition"] = condition.as_str().into());
+    if let Some(condition) = &row.condition {
+        shape["condition"] = condition.as_str().into();
+    }
     shape
 }
 
@@ -84,7 +88,9 @@ pub fn listener_error(exception: &Element) -> Value {
         exception.at(name).first().map(|element| json!({"text": element.text, "lang": element.attribute("lang")}))
     };
     let mut shape = json!({"namespace": id("namespace"), "type": id("type"), "message": text("message"), "localizedMessage": text("localizedMessage")});
-    exception.at("properties/entry").into_iter().for_each(|entry| shape[entry.attribute("key")] = coerced(&entry.text));
+    for entry in exception.at("properties/entry") {
+        shape[entry.attribute("key")] = coerced(&entry.text);
+    }
     shape
 }
 
@@ -93,7 +99,9 @@ pub fn arrival(answer: &Element) -> Value {
     let mut shape = if answer.attributes.is_empty() { json!({}) } else { attributes(answer) };
     shape["actions"] = each(answer, "actions/action", attributes);
     shape["reachedBreakpoints"] = each(answer, "reachedBreakpoints/breakpoint", attributes);
-    answer.at("settings").into_iter().for_each(|settings| shape["settings"] = attributes(settings));
+    for settings in answer.at("settings") {
+        shape["settings"] = attributes(settings);
+    }
     shape
 }
 
@@ -131,9 +139,11 @@ pub fn hits(answer: &Element) -> Value {
 fn with_links(element: &Element) -> Value {
     let mut shape = prefixed(element);
     for (name, value) in shape.as_object_mut().into_iter().flatten() {
-        let time =
-            value.as_str().and_then(|text| text.parse::<jiff::Timestamp>().ok()).filter(|_| name.ends_with("edAt"));
-        time.into_iter().for_each(|time| *value = time.as_millisecond().into());
+        if name.ends_with("edAt")
+            && let Some(Ok(time)) = value.as_str().map(str::parse::<jiff::Timestamp>)
+        {
+            *value = time.as_millisecond().into();
+        }
     }
     shape["links"] = each(element, "link", prefixed);
     shape

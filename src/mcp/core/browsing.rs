@@ -59,7 +59,8 @@ pub async fn read_source(
         }
         (source, None) => (source.clone(), 1, source.line_count()),
     };
-    let (first, last) = (from.unwrap_or(first).max(1), to.unwrap_or(last).min(source.line_count()));
+    let first = from.unwrap_or(first).max(1);
+    let last = to.unwrap_or(last).min(source.line_count());
     if first > last {
         return Err(Error::invalid(format!(
             "No line lies between `from` and `to`: the source has {} lines.",
