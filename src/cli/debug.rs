@@ -7,8 +7,8 @@ use anyhow::{Result, ensure};
 use super::system::Chosen;
 use super::{Arguments, Shared, lifetime};
 use crate::config::{Asking, Config};
-use crate::engine::Engine;
-use crate::mcp::Bridge;
+
+use crate::mcp::{Bridge, ScreenOwnership};
 use crate::sandbox;
 use crate::tui::{self, Exit};
 
@@ -16,23 +16,26 @@ const SANDBOX: &str = "sandbox";
 
 pub async fn run(Arguments { mut object, mcp, mcp_listen, shared, .. }: Arguments) -> Result<()> {
     let config = Config::load(shared.config.as_deref())?;
-    let (keymap, mut chosen) = (tui::Keymap::new(&config)?, Chosen::new(&shared, &config)?);
+    let keymap = tui::Keymap::new(&config)?;
+    let mut chosen = Chosen::new(&shared, &config)?;
     require_terminal()?;
-    let mut engine = chosen.start(true, Asking::IfNeeded).await?;
-    let (bridge_address, tools) =
-        (mcp_listen.or(config.mcp.listen), shared.tools.or(config.mcp.tools).unwrap_or_default());
+    let mut engine = chosen.start_with_screen(Asking::IfNeeded, None).await?;
+    let bridge_address = mcp_listen.or(config.mcp.listen);
+    let tools = shared.tools.or(config.mcp.tools).unwrap_or_default();
     let mut wants_bridge = mcp || mcp_listen.is_some() || config.mcp.enabled;
     let sandbox_name = (!config.systems.contains_key(SANDBOX)).then(|| SANDBOX.to_owned());
     loop {
         let is_sandbox = engine.read(|state| state.system.is_sandbox);
+        let bridge = wants_bridge.then(|| Bridge::start(&engine, bridge_address, tools)).transpose();
+        let ownership = ScreenOwnership::claim(&engine, chosen.reach());
         let screen = async {
             let options = tui::Options {
                 keymap: keymap.clone(),
                 theme: config.ui.theme.unwrap_or_default(),
                 first_object: object.take().or(is_sandbox.then(|| sandbox::FIRST_SOURCE.into())),
-                packages: sandbox::PACKAGES.into_iter().filter(|_| is_sandbox).map(String::from).collect(),
+                packages: if is_sandbox { sandbox::PACKAGES.map(String::from).into() } else { Vec::new() },
                 systems: config.systems.keys().cloned().chain(sandbox_name.clone()).collect(),
-                bridge: wants_bridge.then(|| Bridge::start(&engine, bridge_address, tools)).transpose()?,
+                bridge: bridge?,
                 bridge_address,
                 tools,
             };
@@ -40,7 +43,9 @@ pub async fn run(Arguments { mut object, mcp, mcp_listen, shared, .. }: Argument
         };
         let exit = lifetime::until_the_end(screen).await;
         // A prompt for the next system's password must not keep this one's runs waiting.
-        engine.shutdown().await.iter().for_each(|left| lifetime::report(left));
+        for left in ownership.close().await {
+            lifetime::report(&left);
+        }
         let next = async {
             let Some((exit, had_bridge)) = exit? else { return Ok(None) };
             wants_bridge = had_bridge;
@@ -48,7 +53,7 @@ pub async fn run(Arguments { mut object, mcp, mcp_listen, shared, .. }: Argument
                 Exit::Quit => Ok(None),
                 Exit::LogOnAnew => {
                     let level = engine.read(|state| state.access.level());
-                    let next = chosen.start(true, Asking::Always).await?;
+                    let next = chosen.start_with_screen(Asking::Always, Some(&engine)).await?;
                     if next.read(|state| state.access.level()) != level {
                         next.set_level(level);
                     }
@@ -56,14 +61,10 @@ pub async fn run(Arguments { mut object, mcp, mcp_listen, shared, .. }: Argument
                 }
                 Exit::Switch(name) => {
                     let is_sandbox = Some(&name) == sandbox_name.as_ref();
-                    let source = shared.source.clone().filter(|_| is_sandbox);
-                    switch(
-                        &mut chosen,
-                        &Shared { sandbox: is_sandbox, system: Some(name), source, ..shared.clone() },
-                        &config,
-                    )
-                    .await
-                    .map(Some)
+                    let source = if is_sandbox { shared.source.clone() } else { None };
+                    let other = Shared { sandbox: is_sandbox, system: Some(name), source, ..shared.clone() };
+                    chosen = Chosen::new(&other, &config)?;
+                    chosen.start_with_screen(Asking::ForAnotherSystem, Some(&engine)).await.map(Some)
                 }
             }
         };
@@ -73,11 +74,6 @@ pub async fn run(Arguments { mut object, mcp, mcp_listen, shared, .. }: Argument
         }
         engine = next;
     }
-}
-
-async fn switch(chosen: &mut Chosen, to: &Shared, config: &Config) -> Result<Engine> {
-    *chosen = Chosen::new(to, config)?;
-    chosen.start(true, Asking::ForAnotherSystem).await
 }
 
 pub fn require_terminal() -> Result<()> {

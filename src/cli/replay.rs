@@ -11,6 +11,7 @@ use super::{Shared, lifetime};
 use crate::adt::Connection;
 use crate::config::{Config, Level, Profile, Store, System};
 use crate::engine::{Engine, Loaded, Setup};
+use crate::mcp::{Reach, ScreenOwnership};
 use crate::tui;
 
 /// Its own for each file, so that `abapdbg mcp --replay` joins only a debugger that has the same one open.
@@ -46,7 +47,8 @@ pub fn engine(file: &Path, has_screen: bool) -> Result<Engine> {
 
 pub async fn run(file: &Path, shared: Shared) -> Result<()> {
     let config = Config::load(shared.config.as_deref())?;
-    let (keymap, engine) = (tui::Keymap::new(&config)?, engine(file, true)?);
+    let keymap = tui::Keymap::new(&config)?;
+    let engine = engine(file, true)?;
     super::debug::require_terminal()?;
     let options = tui::Options {
         keymap,
@@ -58,5 +60,8 @@ pub async fn run(file: &Path, shared: Shared) -> Result<()> {
         bridge_address: config.mcp.listen,
         tools: Default::default(),
     };
-    lifetime::until_the_end(tui::run(engine, options)).await.map(drop)
+    let ownership = ScreenOwnership::claim(&engine, Reach::Private);
+    let outcome = lifetime::until_the_end(tui::run(engine, options)).await;
+    ownership.close().await;
+    outcome.map(drop)
 }

@@ -11,6 +11,7 @@ use crate::adt::logon::{self, Browser};
 use crate::adt::{Connection, Credentials, Endpoint, Transport};
 use crate::config::{self, Asking, Auth, Choice, Config, Keyring, Level, Profile, Store, System};
 use crate::engine::{Engine, Setup};
+use crate::mcp::{Limits, Purpose, Reach};
 use crate::sandbox;
 
 const IDLE_RELEASE_SECONDS: u64 = 300;
@@ -19,7 +20,7 @@ const IDLE_RELEASE_SECONDS: u64 = 300;
 pub struct Chosen {
     pub choice: Choice,
     pub store: Store,
-    level: Level,
+    pub limits: Limits,
     idle_release: Duration,
     source: Option<PathBuf>,
 }
@@ -27,7 +28,7 @@ pub struct Chosen {
 impl Chosen {
     pub fn new(shared: &Shared, config: &Config) -> Result<Self> {
         let choice = if shared.sandbox { Choice::Sandbox } else { config.choose(shared.system.as_deref())? };
-        let general = shared.allow.or(config.mcp.allow).unwrap_or_default();
+        let general = shared.allow.or(config.mcp.allow);
         let (key, level) = match &choice {
             Choice::Sandbox => ("sandbox".into(), general),
             Choice::System(_) if shared.source.is_some() => {
@@ -35,18 +36,23 @@ impl Chosen {
             }
             // A flag in a client's set-up is the same for every system, so it cannot open up production.
             Choice::System(profile) if profile.is_production => {
-                (profile.key(), profile.allow.unwrap_or(Level::Look).min(shared.allow.unwrap_or(Level::Change)))
+                let ceiling = profile.allow.unwrap_or(Level::Look);
+                (profile.key(), Some(ceiling.min(shared.allow.unwrap_or(ceiling))))
             }
-            Choice::System(profile) => (profile.key(), shared.allow.or(profile.allow).unwrap_or(general)),
+            Choice::System(profile) => (profile.key(), shared.allow.or(profile.allow).or(general)),
         };
         let idle_seconds = config.mcp.idle_release_s.unwrap_or(IDLE_RELEASE_SECONDS);
         Ok(Self {
             choice,
             store: Store::new(&key)?,
-            level,
+            limits: Limits { alone: level.unwrap_or_default(), with_screen: level.unwrap_or(Limits::NONE.with_screen) },
             idle_release: Duration::from_secs(idle_seconds),
             source: shared.source.clone(),
         })
+    }
+
+    pub fn reach(&self) -> Reach {
+        if matches!(self.choice, Choice::Sandbox) { Reach::Private } else { Reach::Shared }
     }
 
     /// An embedded sandbox is started here.
@@ -78,26 +84,48 @@ impl Chosen {
         }
     }
 
-    pub async fn start(&self, has_screen: bool, asking: Asking) -> Result<Engine> {
+    /// Stop ids go on above those of the `earlier` engine of this screen.
+    pub async fn start_with_screen(&self, asking: Asking, earlier: Option<&Engine>) -> Result<Engine> {
+        let last_stop_id = earlier.map_or(0, |engine| engine.read(|state| state.runs.last_stop_id()));
+        Engine::new(Setup { has_screen: true, last_stop_id, ..self.log_on(asking).await? })
+    }
+
+    pub async fn start_headless(&self, purpose: Purpose) -> Result<Engine> {
+        let mut setup = self.log_on(Asking::Never).await?;
+        match purpose {
+            // The engine serves clients of every level. Each call brings its client's own, production ceiling included.
+            Purpose::Owning => {
+                setup.level = Limits::NONE.alone;
+                setup.profile.allow = Some(setup.level);
+            }
+            Purpose::Browsing => {
+                setup.level = Level::Look;
+                setup.keeps_state = false;
+            }
+        }
+        Engine::new(setup)
+    }
+
+    async fn log_on(&self, asking: Asking) -> Result<Setup> {
         let mut profile = self.profile()?;
         let connection = Connection::new(endpoint(&profile)?, self.credentials(&profile, asking).await?);
         if profile.user.is_empty() {
             profile.user = logon::user_name(&connection).await?;
         }
-        Engine::new(self.setup(profile, connection, has_screen))
+        Ok(self.setup(profile, connection))
     }
 
-    pub fn setup(&self, profile: Profile, connection: Arc<Connection>, has_screen: bool) -> Setup {
+    pub fn setup(&self, profile: Profile, connection: Arc<Connection>) -> Setup {
         Setup {
             connection,
             profile,
             store: self.store.clone(),
             is_sandbox: matches!(self.choice, Choice::Sandbox),
-            has_screen,
+            has_screen: false,
             is_replay: false,
             keeps_state: true,
             last_stop_id: 0,
-            level: self.level,
+            level: self.limits.alone,
             idle_release: self.idle_release,
         }
     }
@@ -116,16 +144,20 @@ pub fn endpoint(profile: &Profile) -> Result<Endpoint> {
 
 /// For the methods that may send the person to the browser.
 pub async fn without_password(profile: &Profile, asking: Asking) -> Result<Credentials> {
-    let (endpoint, keyring) = (endpoint(profile)?, Keyring::of(profile));
+    let endpoint = endpoint(profile)?;
+    let keyring = Keyring::of(profile);
     // A tool call may not wait as long as a person at a terminal does.
     let browser =
         Browser { patience: Duration::from_secs(if asking == Asking::Never { 45 } else { 300 }), open: open_browser };
     Ok(match (profile.auth, &profile.service_key) {
         (Auth::Browser, _) => logon::by_ticket(&endpoint, browser).await?,
         (Auth::ServiceKey, Some(key)) => {
-            let stored = keyring.clone();
-            let refresh_token =
-                tokio::task::spawn_blocking(move || stored.get()).await?.filter(|_| asking != Asking::Always);
+            let mut refresh_token = None;
+            if asking != Asking::Always {
+                let stored = keyring.clone();
+                refresh_token = tokio::task::spawn_blocking(move || stored.get()).await?;
+            }
+            // A token that cannot be kept costs another logon in the browser at the next start.
             let keep = move |token| {
                 let keyring = keyring.clone();
                 tokio::task::spawn_blocking(move || keyring.set(&token));

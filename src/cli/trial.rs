@@ -42,7 +42,7 @@ pub async fn run(
 ) -> Result<Vec<Tried>> {
     // The run is started here, so it is the logged-on user's, whoever else the profile debugs.
     let profile = Profile { debug_user: None, by_terminal: false, ..profile };
-    let engine = Engine::new(Setup { keeps_state: false, ..chosen.setup(profile, connection, false) })?;
+    let engine = Engine::new(Setup { keeps_state: false, ..chosen.setup(profile, connection) })?;
     let agreed = async {
         let trial = Trial::plan(&engine, &object, line).await?;
         ensure!(is_agreed || ask(&engine, &trial).await?, "nothing was run. Answer y, or add --yes");

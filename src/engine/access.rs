@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use tokio::sync::mpsc;
 
-use super::{Engine, Error, Kind, Result, RunId, Setup, Who};
+use super::{BreakpointId, Engine, Error, Kind, Result, RunId, Setup, Who};
 use crate::config::Level;
 
 /// Under the 50 s that no tool call may pass.
@@ -45,8 +45,18 @@ impl Question {
     }
 }
 
+/// Whether an AI can reach a debugger that has a screen.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum BridgeStatus {
+    #[default]
+    NotStarted,
+    On,
+    SwitchedOff,
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Access {
+    bridge: BridgeStatus,
     level: Level,
     /// On a production system, the highest level that its profile permits.
     production_ceiling: Option<Level>,
@@ -67,6 +77,10 @@ impl Access {
     /// What an AI may do, unless its client has a lower limit.
     pub fn level(&self) -> Level {
         self.level
+    }
+
+    pub fn bridge(&self) -> BridgeStatus {
+        self.bridge
     }
 
     pub fn is_ai_paused(&self) -> bool {
@@ -229,6 +243,28 @@ impl Engine {
             return Err(not_allowed(format!("The person denied the request to {request}. Nothing was done.")));
         }
         Ok(())
+    }
+
+    /// What the person at the screen has set up goes only with their yes, whatever the level.
+    pub(super) async fn permit_removal(&self, ids: &[BreakpointId]) -> Result<()> {
+        const MAX_NAMED: usize = 3;
+        let targets: Vec<String> = self.read(|state| {
+            let named = state.breakpoints.iter().filter(|breakpoint| ids.contains(&breakpoint.id));
+            named.filter(|named| named.set_by == Who::Person).map(|named| named.target.to_string()).collect()
+        });
+        if self.who() == Who::Person || !self.has_screen() || targets.is_empty() {
+            return Ok(());
+        }
+        let request = match targets.len() {
+            1 => format!("remove the person's breakpoint at {}", targets[0]),
+            ..=MAX_NAMED => format!("remove the person's breakpoints at {}", targets.join(", ")),
+            count => format!("remove {count} of the person's breakpoints"),
+        };
+        self.ask_person(request).await
+    }
+
+    pub fn set_bridge(&self, status: BridgeStatus) {
+        self.change(|state| state.access.bridge = status);
     }
 
     pub fn pause_ai(&self, is_paused: bool) {

@@ -1,6 +1,6 @@
 //! What the adt-api tools need, which think in ADT's own requests. They still go through the engine's lanes, list and levels.
 
-use super::{Breakpoint, BreakpointSpec, Engine, Error, Result, Settings, SourceUri};
+use super::{Breakpoint, BreakpointId, BreakpointSpec, Engine, Error, Result, Settings, SourceUri};
 use crate::adt::Query;
 use crate::adt::breakpoints::{self, Options, Row, Scope};
 use crate::config::Level;
@@ -10,6 +10,8 @@ pub struct Replacement {
     pub options: Options,
     /// Each with the client id that it is to have on the wire.
     pub specs: Vec<(BreakpointSpec, String)>,
+    /// These are other clients', and stay.
+    pub spared: Vec<BreakpointId>,
 }
 
 impl Engine {
@@ -42,7 +44,7 @@ impl Engine {
     }
 
     /// Gives SAP's answer to each breakpoint. The person's are disabled, not lost.
-    pub async fn replace_breakpoints(&self, Replacement { options, specs }: Replacement) -> Result<Vec<Row>> {
+    pub async fn replace_breakpoints(&self, Replacement { options, specs, spared }: Replacement) -> Result<Vec<Row>> {
         self.require(Level::Drive, "set breakpoints")?;
         self.adopt(options.identity.clone()).await?;
         if options.scope == Scope::Debugger && !self.read(|state| state.runs.has_live_run()) {
@@ -60,7 +62,7 @@ impl Engine {
         self.change(|state| {
             let settings = Settings { system_debugging: options.system_debugging, ..state.listener.settings() };
             state.listener.set_settings(settings);
-            state.breakpoints.replace_others(&ids, within.as_ref(), options.deactivated);
+            state.breakpoints.replace_others(&[&ids[..], &spared].concat(), within.as_ref(), options.deactivated);
             state.breakpoints.set_client_ids(&ids, client_ids);
         });
         self.save();
@@ -71,7 +73,7 @@ impl Engine {
             if engine.has_screen() {
                 engine.engage(false).await?;
             } else {
-                engine.sync().await?;
+                engine.arm_without_listening().await?;
             }
             Ok(engine
                 .read(|state| ids.iter().filter_map(|id| state.breakpoints.with_id(*id)?.answered_row()).collect()))

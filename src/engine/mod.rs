@@ -29,14 +29,14 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-pub use access::Question;
+pub use access::{BridgeStatus, Question};
 pub use activity::{Activity, Tone, Who};
 pub use adt_api::Replacement;
 pub use breakpoints::{Arming, Breakpoint, BreakpointId, BreakpointSpec, Target};
 pub use error::{Error, Kind, Result, typed};
 pub use hints::Finding;
 pub use history::{Loaded, LogLine, OutlineRow, Past, Recording};
-pub use listener::ListenerStatus;
+pub use listener::{Handover, ListenerStatus, Predecessor};
 pub use repository::{Source, SourceVersion};
 pub use run::{Ending, Frame, Launch, Reason, Run, RunId, Step, Stop, StopId, Trace, Traced, Until};
 pub use saved::saved_identity;
@@ -130,7 +130,10 @@ impl Engine {
         if let Some(warning) = warning {
             engine.warn(warning);
         }
-        engine.in_background(|engine| async move { engine.clear_leftovers(false).await });
+        // An engine beside the owner's leaves that to the owner, which may be arming just now.
+        if engine.core.setup.keeps_state {
+            engine.in_background(|engine| async move { engine.clear_leftovers(false).await });
+        }
         Ok(engine)
     }
 

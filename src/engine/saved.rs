@@ -125,6 +125,23 @@ impl Engine {
         self.core.tasks.spawn_blocking(move || engine.write_state())
     }
 
+    /// Takes in what another process has saved since this one has last loaded or saved.
+    pub async fn reload_breakpoints(&self) {
+        let engine = self.clone();
+        // The list stays as it is if the file cannot be read, and saving warns of that.
+        drop(self.core.tasks.spawn_blocking(move || engine.read_breakpoints()).await);
+    }
+
+    fn read_breakpoints(&self) -> anyhow::Result<()> {
+        if self.core.setup.keeps_state {
+            let mut progress = self.core.saver.0.lock();
+            let (saved, _) = self.store().load::<Saved>()?;
+            self.change(|state| state.breakpoints.take_in(&progress.saved.breakpoints, &saved.breakpoints));
+            progress.saved.breakpoints = saved.breakpoints;
+        }
+        Ok(())
+    }
+
     fn write_state(&self) {
         if !self.core.setup.keeps_state {
             return;

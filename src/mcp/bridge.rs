@@ -1,27 +1,26 @@
 //! MCP over HTTP on loopback, inside an open debugger.
 
-use std::fs::File;
 use std::net::{SocketAddr, TcpListener};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use axum::extract::{DefaultBodyLimit, Request, State};
+use axum::Router;
+use axum::extract::{Request, State};
 use axum::http::{HeaderMap, HeaderName, StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::serve::ListenerExt;
-use axum::{Router, routing};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
-use serde::{Deserialize, Serialize};
+use serde_json::json;
 use subtle::ConstantTimeEq;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::Host;
+use super::host::Host;
 use super::server::{Backend, MAX_REQUEST_BYTES, Server};
-use crate::config::{self, Store, ToolSet, write_private};
-use crate::engine::Engine;
+use crate::config::{self, ToolSet, write_private};
+use crate::engine::{BridgeStatus, Engine};
 
 const USUAL_PORT: u16 = 7707;
 const MIN_TOKEN_LENGTH: usize = 32;
@@ -31,50 +30,15 @@ const ANNOUNCEMENT_VERSION: u32 = 1;
 pub struct Bridge {
     pub url: String,
     pub token_file: PathBuf,
-    claim: Option<Claim>,
+    engine: Engine,
+    announcement: PathBuf,
     _stop: DropGuard,
 }
 
-/// Keeps an announcement alive.
-pub struct Claim {
-    /// While this is locked, the announcement is of a living process.
-    _lock: File,
-    path: PathBuf,
-    announcement: Announcement,
-}
-
-impl Claim {
-    fn publish(self) -> Result<Self> {
-        write_private(&self.path, &serde_json::to_vec(&self.announcement)?)?;
-        Ok(self)
-    }
-}
-
-impl Drop for Claim {
+impl Drop for Bridge {
     fn drop(&mut self) {
-        drop(std::fs::remove_file(&self.path));
-    }
-}
-
-/// Tells `abapdbg mcp` where to relay to.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Announcement {
-    version: u32,
-    pub address: SocketAddr,
-    pub token: String,
-    /// Each bridge has its own, since each debugger counts its stops from 1.
-    pub instance: String,
-    /// The person has shut the AI out.
-    pub is_off: bool,
-}
-
-impl Announcement {
-    pub fn find(store: &Store) -> Option<Self> {
-        let announcement: Self = serde_json::from_slice(&std::fs::read(store.path("bridge.json")).ok()?).ok()?;
-        // After a kill the file remains, and its port may be a stranger's.
-        let is_alive = store.lock_file("bridge").ok()?.try_lock_shared().is_err();
-        (is_alive && announcement.version == ANNOUNCEMENT_VERSION && announcement.address.ip().is_loopback())
-            .then_some(announcement)
+        // A file that stays names a port on which nothing answers.
+        drop(std::fs::remove_file(&self.announcement));
     }
 }
 
@@ -87,31 +51,31 @@ impl Bridge {
         };
         let listener = listener.context("the MCP bridge cannot listen; choose another address with --mcp-listen")?;
         listener.set_nonblocking(true)?;
-        let (address, (token, token_file)) = (listener.local_addr()?, token()?);
+        let address = listener.local_addr()?;
+        let (token, token_file) = token()?;
         let stop = CancellationToken::new();
         let router = router(Host::new(engine.clone()), tools, &token, &stop);
+        // A connection without the option is only slower.
         let listener = tokio::net::TcpListener::from_std(listener)?.tap_io(|stream| drop(stream.set_nodelay(true)));
         let serving = axum::serve(listener, router).with_graceful_shutdown(stop.clone().cancelled_owned());
         let runtime = tokio::runtime::Handle::current();
         std::thread::Builder::new().name("mcp-bridge".into()).spawn(move || runtime.block_on(serving.into_future()))?;
 
-        let (lock, path) = (engine.store().lock_file("bridge")?, engine.store().path("bridge.json"));
-        let instance = uuid::Uuid::new_v4().to_string();
-        let announcement = Announcement { version: ANNOUNCEMENT_VERSION, address, token, instance, is_off: false };
-        // Of two debuggers on one system, clients join the first.
-        let claim = lock.try_lock().is_ok().then(|| Claim { _lock: lock, path, announcement }.publish()).transpose()?;
-        Ok(Self { url: format!("http://{address}/mcp"), token_file, claim, _stop: stop.drop_guard() })
+        let announcement = engine.store().path("bridge.json");
+        let content = json!({"version": ANNOUNCEMENT_VERSION, "address": address, "token": token});
+        write_private(&announcement, content.to_string().as_bytes())?;
+        engine.set_bridge(BridgeStatus::On);
+        let url = format!("http://{address}/mcp");
+        Ok(Self { url, token_file, engine: engine.clone(), announcement, _stop: stop.drop_guard() })
     }
 
-    /// Stops serving. While the claim is kept, clients are refused and do not carry on by themselves.
-    pub fn switch_off(self) -> Result<Option<Claim>> {
-        let Some(mut claim) = self.claim else { return Ok(None) };
-        claim.announcement.is_off = true;
-        claim.publish().map(Some)
+    /// Stops serving. Clients on stdio are refused from now on, and do not carry on by themselves.
+    pub fn switch_off(self) {
+        self.engine.set_bridge(BridgeStatus::SwitchedOff);
     }
 }
 
-/// It lasts, so that a client is set up once. Deleting the file makes a new one.
+/// The token lasts, so that a client is set up once. Deleting the file makes a new one.
 fn token() -> Result<(String, PathBuf)> {
     std::fs::create_dir_all(config::state_folder()?)?;
     let path = config::state_folder()?.join("mcp.token");
@@ -119,13 +83,13 @@ fn token() -> Result<(String, PathBuf)> {
         .ok()
         .map(|text| text.trim().to_owned())
         .filter(|token| token.len() >= MIN_TOKEN_LENGTH);
-    let token = known.unwrap_or_else(|| [(); 2].map(|()| uuid::Uuid::new_v4().simple().to_string()).concat());
+    let token = known.unwrap_or_else(|| format!("{}{}", uuid::Uuid::new_v4().simple(), uuid::Uuid::new_v4().simple()));
     write_private(&path, token.as_bytes())?;
     Ok((token, path))
 }
 
 fn router(host: Host, tools: ToolSet, token: &str, stop: &CancellationToken) -> Router {
-    let server = Server { backend: Backend::Own(host.clone()), tools, allow: None };
+    let server = Server { backend: Backend::Own(host), tools };
     let mut sessions = LocalSessionManager::default();
     // A person may think for a long time between two questions to the AI.
     sessions.session_config.keep_alive = Some(std::time::Duration::from_secs(24 * 3600));
@@ -133,16 +97,8 @@ fn router(host: Host, tools: ToolSet, token: &str, stop: &CancellationToken) -> 
         .disable_allowed_hosts()
         .with_cancellation_token(stop.child_token())
         .with_max_request_body_bytes(MAX_REQUEST_BYTES);
-    let stop = stop.clone();
-    let relayed = move |body: axum::body::Bytes| async move {
-        let invocation = serde_json::from_slice(&body).map_err(|error| (StatusCode::BAD_REQUEST, error.to_string()))?;
-        let result = stop.run_until_cancelled(host.call(invocation)).await;
-        let result = result.ok_or((StatusCode::SERVICE_UNAVAILABLE, "The bridge has stopped.".into()))?;
-        serde_json::to_vec(&result).map_err(|error| (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))
-    };
     Router::new()
         .route_service("/mcp", StreamableHttpService::new(move || Ok(server.clone()), sessions.into(), config))
-        .route("/relay", routing::post(relayed).layer(DefaultBodyLimit::max(2 * MAX_REQUEST_BYTES)))
         .layer(middleware::from_fn_with_state(Arc::<str>::from(token), guard))
 }
 

@@ -4,91 +4,109 @@ mod adt_api;
 mod blanks;
 mod bridge;
 mod core;
-mod relay;
+mod host;
 mod server;
+mod sharing;
 mod tool;
 
+use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
-use rmcp::model::{CallToolResult, JsonObject};
+use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
 use serde::{Deserialize, Serialize};
+use tokio::time::Instant;
 
-pub use bridge::{Bridge, Claim};
-pub use relay::Relay;
+pub use bridge::Bridge;
+pub use host::Limits;
 pub use server::serve_stdio;
+pub use sharing::{Purpose, Reach, Relay, ScreenOwnership};
 
-use crate::config::{Level, ToolSet};
-use crate::engine::Engine;
+use crate::config::ToolSet;
+use crate::engine::{BreakpointId, Engine, Error};
+use host::Memory;
+use tool::{Effect, Tool};
 
-/// No tool call waits longer, because clients give up at 60 s.
-const MAX_WAIT: std::time::Duration = std::time::Duration::from_secs(50);
+/// Every call is answered within 50 s, because clients give up at 60 s.
+const MAX_CALL: Duration = Duration::from_millis(49_700);
+/// A wait ends sooner, so that there is time to describe what it has found.
+const MAX_WAIT: Duration = Duration::from_secs(49);
 
-/// One call of a tool, as it travels from a relay to a bridge.
+/// One call of a tool, as it travels to the owner.
 #[derive(Clone, Serialize, Deserialize)]
 struct Invocation {
     tools: ToolSet,
-    /// The client's own limit.
-    allow: Option<Level>,
-    /// Tells clients apart, since each is told only what is news to it.
+    limits: Limits,
+    /// This tells clients apart, since each is told only what is news to it.
     client: String,
     name: String,
     arguments: JsonObject,
+    /// The client's relative paths start here.
+    folder: String,
+    /// How long the call has been on its way.
+    waited: Duration,
 }
 
-/// What one client has been told so far.
-#[derive(Default)]
-struct Memory {
-    core: core::Told,
-    adt_api: adt_api::Position,
-}
-
-/// An engine, with the memories of the clients that use it.
-#[derive(Clone)]
-struct Host {
-    engine: Engine,
-    memories: Arc<Mutex<indexmap::IndexMap<String, Arc<Mutex<Memory>>>>>,
+impl Invocation {
+    fn effect(&self) -> Effect {
+        let tool = tools_of(self.tools).iter().find(|tool| tool.listing.name == self.name);
+        tool.map_or(Effect::Browses, |tool| tool.effect)
+    }
 }
 
 /// What a tool works with.
 struct Context {
-    /// Acts as the AI.
+    /// This handle acts as the AI.
     engine: Engine,
     memory: Arc<Mutex<Memory>>,
+    /// Whether a person or another client uses the engine too.
+    is_shared: bool,
+    breakpoints_of_others: Vec<BreakpointId>,
+    folder: String,
+    /// When the client made the call.
+    started: Instant,
 }
 
-impl Host {
-    const MAX_CLIENTS: usize = 64;
-
-    fn new(engine: Engine) -> Self {
-        Self { engine, memories: Arc::default() }
+impl Context {
+    /// No wait of this call lasts longer.
+    fn last_moment(&self) -> Instant {
+        self.started + MAX_WAIT
     }
 
-    async fn call(&self, Invocation { tools, allow, client, name, mut arguments }: Invocation) -> CallToolResult {
-        let memory = {
-            let mut memories = self.memories.lock();
-            if memories.len() > Self::MAX_CLIENTS {
-                memories.shift_remove_index(0);
-            }
-            let fresh = || Mutex::new(Memory { core: core::Told::new(&self.engine), ..Memory::default() }).into();
-            memories.entry(client).or_insert_with(fresh).clone()
-        };
-        let reason = arguments.shift_remove("reason");
-        let context =
-            Context { engine: self.engine.as_ai(allow, reason.as_ref().and_then(|reason| reason.as_str())), memory };
-        let result = match tools {
-            ToolSet::Core => core::call(context, &name, arguments).await,
-            ToolSet::AdtApi => adt_api::call(context, &name, arguments).await,
-        };
-        self.engine.note_ai_call();
-        result
+    fn path(&self, typed: &str) -> PathBuf {
+        PathBuf::from(&self.folder).join(crate::config::typed_path(typed))
+    }
+}
+
+fn tools_of(set: ToolSet) -> &'static [Tool] {
+    match set {
+        ToolSet::Core => &core::TOOLS,
+        ToolSet::AdtApi => &adt_api::TOOLS,
     }
 }
 
 /// A failure in the form that the tool set's clients expect.
-fn refusal(tools: ToolSet, error: &crate::engine::Error) -> CallToolResult {
+fn refusal(tools: ToolSet, error: &Error) -> CallToolResult {
     match tools {
         ToolSet::Core => CallToolResult::structured_error(core::failure(error)),
         ToolSet::AdtApi => adt_api::failure("Failed", error),
+    }
+}
+
+fn with_notice(mut result: CallToolResult, tools: ToolSet, notice: &str) -> CallToolResult {
+    match result.structured_content.take() {
+        Some(mut value) if tools == ToolSet::Core => {
+            value["notice"] = format!("{notice} {}", value["notice"].as_str().unwrap_or_default()).trim_end().into();
+            if result.is_error == Some(true) {
+                CallToolResult::structured_error(value)
+            } else {
+                CallToolResult::structured(value)
+            }
+        }
+        _ => {
+            result.content.push(ContentBlock::text(notice));
+            result
+        }
     }
 }

@@ -14,11 +14,14 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use tokio::io::AsyncReadExt;
 use tokio_util::sync::CancellationToken;
 
-use super::tool::Tool;
-use super::{Host, Invocation, Relay, adt_api, core};
-use crate::config::{Level, ToolSet};
+use super::host::{Host, Limits};
+use super::{Invocation, MAX_CALL, Relay, adt_api, core, refusal, tools_of};
+use crate::config::ToolSet;
+use crate::engine::{Error, Kind};
 
 pub const MAX_REQUEST_BYTES: usize = 1 << 20;
+const NO_ANSWER: &str = "The system has not answered within 50 s. What was sent may still take effect, so do not send \
+a step or a write again before you have looked at the state.";
 const PROGRESS_EVERY: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
@@ -31,13 +34,6 @@ pub(super) enum Backend {
 pub(super) struct Server {
     pub backend: Backend,
     pub tools: ToolSet,
-    pub allow: Option<Level>,
-}
-
-impl Server {
-    fn table(&self) -> &'static [Tool] {
-        if self.tools == ToolSet::Core { &core::TOOLS } else { &adt_api::TOOLS }
-    }
 }
 
 impl ServerHandler for Server {
@@ -52,7 +48,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(self.table().iter().map(|tool| tool.listing.clone()).collect()))
+        Ok(ListToolsResult::with_all_items(tools_of(self.tools).iter().map(|tool| tool.listing.clone()).collect()))
     }
 
     async fn call_tool(
@@ -64,25 +60,29 @@ impl ServerHandler for Server {
             context.extensions.get::<Parts>().and_then(|http| http.headers.get("mcp-session-id")?.to_str().ok());
         let invocation = Invocation {
             tools: self.tools,
-            allow: self.allow,
+            limits: Limits::NONE,
             client: session.unwrap_or_default().into(),
             name: request.name.into(),
             arguments: request.arguments.unwrap_or_default(),
+            // Without a working folder, relative paths start in the owner's.
+            folder: std::env::current_dir().unwrap_or_default().to_string_lossy().into(),
+            waited: Duration::ZERO,
         };
         if serde_json::to_vec(&invocation).is_ok_and(|bytes| bytes.len() > MAX_REQUEST_BYTES) {
             let message =
                 format!("The request passes the limit of {} MiB. Send less at once.", MAX_REQUEST_BYTES >> 20);
-            return Ok(super::refusal(self.tools, &crate::engine::Error::invalid(message)).into());
+            return Ok(refusal(self.tools, &Error::invalid(message)).into());
         }
         let call = async {
             match &self.backend {
-                Backend::Own(host) => host.call(invocation).await,
+                Backend::Own(host) => host.call_directly(invocation).await,
                 Backend::Relay(relay) => relay.call(invocation).await,
             }
         };
         // Giving up the wait is safe: what the engine has begun, it finishes.
         tokio::select! {
             result = call => Ok(result.into()),
+            () = tokio::time::sleep(MAX_CALL) => Ok(refusal(self.tools, &Error::new(Kind::Unreachable, NO_ANSWER)).into()),
             () = report_progress(&context) => unreachable!("progress is reported for ever"),
             () = context.ct.cancelled() => Err(ErrorData::new(ErrorCode(-32800), "The call was cancelled.", None)),
         }
@@ -95,13 +95,14 @@ async fn report_progress(context: &RequestContext<RoleServer>) {
         tokio::time::sleep(PROGRESS_EVERY).await;
         let progress =
             ProgressNotificationParam::new(token.clone(), seconds.into()).with_message("waiting for the system");
+        // A client that has gone needs no progress.
         drop(context.peer.notify_progress(progress).await);
     }
 }
 
 /// Returns at the end of standard input.
-pub async fn serve_stdio(relay: Arc<Relay>, tools: ToolSet, allow: Option<Level>) -> anyhow::Result<()> {
-    let server = Server { backend: Backend::Relay(relay), tools, allow };
+pub async fn serve_stdio(relay: Arc<Relay>, tools: ToolSet) -> anyhow::Result<()> {
+    let server = Server { backend: Backend::Relay(relay), tools };
     let closed = CancellationToken::new();
     let input = tokio::io::stdin().chain(EndSignal(closed.clone()));
     let service = match server.serve((input, tokio::io::stdout())).await {

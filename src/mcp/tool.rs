@@ -14,24 +14,35 @@ use crate::engine::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Effect {
+    /// It reads the repository, and nothing of a debugging session.
+    Browses,
     Reads,
+    /// It listens and waits, which can be begun again.
+    Waits,
     Drives,
     /// Can change business data, or end a run.
     Destroys,
+}
+
+impl Effect {
+    pub fn only_reads(self) -> bool {
+        matches!(self, Self::Browses | Self::Reads)
+    }
+
+    pub fn can_be_repeated(self) -> bool {
+        self.only_reads() || self == Self::Waits
+    }
 }
 
 type Function = Box<dyn Fn(Arc<Context>, Value) -> BoxFuture<'static, Result<Value>> + Send + Sync>;
 
 pub struct Tool {
     pub listing: rmcp::model::Tool,
+    pub effect: Effect,
     /// How to get what a result that is too long leaves out, or how a failure's message starts.
     pub remark: &'static str,
     function: Function,
 }
-
-#[derive(serde::Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Nothing {}
 
 impl Tool {
     pub fn new<A, F>(
@@ -44,15 +55,17 @@ impl Tool {
         A: DeserializeOwned + JsonSchema + 'static,
         F: Future<Output = Result<Value>> + Send + 'static,
     {
-        let generator = SchemaSettings::draft07()
-            .with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None));
+        let generator = SchemaSettings::draft07().with(|settings| {
+            settings.inline_subschemas = true;
+            settings.meta_schema = None;
+        });
         let mut schema = generator.into_generator().into_root_schema_for::<A>().to_value();
         simplify(&mut schema);
         schema["properties"] = schema.get("properties").cloned().unwrap_or(json!({}));
-        if effect != Effect::Reads {
+        if !effect.only_reads() {
             schema["properties"]["reason"] = json!({"type": "string", "description": "Why; shown to the person"});
         }
-        let hints = ToolAnnotations::new().read_only(effect == Effect::Reads).destructive(effect == Effect::Destroys);
+        let hints = ToolAnnotations::new().read_only(effect.only_reads()).destructive(effect == Effect::Destroys);
         let listing =
             rmcp::model::Tool::new(name, description, schema.as_object().cloned().unwrap_or_default()).annotate(hints);
         let function: Function =
@@ -62,7 +75,7 @@ impl Tool {
                     Box::pin(std::future::ready(Err(Error::invalid(format!("Wrong arguments for {name}: {error}.")))))
                 }
             });
-        Self { listing, remark: "", function }
+        Self { listing, effect, remark: "", function }
     }
 
     pub fn remark(self, remark: &'static str) -> Self {
@@ -94,10 +107,16 @@ fn simplify(schema: &mut Value) {
     }
     for (key, value) in object {
         match (key.as_str(), value) {
-            ("properties", Value::Object(properties)) => properties.values_mut().for_each(simplify),
+            ("properties", Value::Object(properties)) => {
+                for property in properties.values_mut() {
+                    simplify(property);
+                }
+            }
             ("anyOf", Value::Array(choices)) => {
                 choices.retain(|choice| choice["type"] != "null");
-                choices.iter_mut().for_each(simplify);
+                for choice in choices {
+                    simplify(choice);
+                }
             }
             ("items", items) => simplify(items),
             _ => {}
@@ -114,10 +133,16 @@ fn coerce(value: &mut Value, schema: &Value) {
             *value = known.unwrap_or(value).clone();
         }
         (Some("string"), Value::Number(number)) => *value = number.to_string().into(),
-        (Some("array"), Value::Array(items)) => items.iter_mut().for_each(|item| coerce(item, &schema["items"])),
+        (Some("array"), Value::Array(items)) => {
+            for item in items {
+                coerce(item, &schema["items"]);
+            }
+        }
         (Some("object"), Value::Object(fields)) => {
             fields.retain(|_, field| !field.is_null());
-            fields.iter_mut().for_each(|(name, field)| coerce(field, &schema["properties"][name]));
+            for (name, field) in fields {
+                coerce(field, &schema["properties"][name]);
+            }
         }
         (Some(wanted), Value::String(text)) if wanted != "string" && !text.is_empty() => {
             let parsed = serde_json::from_str::<Value>(text).ok().filter(|parsed| !parsed.is_string());

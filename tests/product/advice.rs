@@ -73,6 +73,7 @@ fn advice_on_a_403_follows_from_the_request() {
     let write = json!({"name": "lv_count", "value": "1", "stop_id": client.stop_id});
     assert!(client.fails("set_variable", write, "not_authorized").ends_with("activity 02."));
 
+    client.end();
     proxy.on("discovery", gateway);
     assert!(user.client(&[]).fails("search", json!({"query": "Z"}), "not_authorized").contains("SICF"));
 }

@@ -152,11 +152,9 @@ fn a_client_joins_a_debugger_that_opens_later_and_outlives_it() {
 
     let mut screen =
         user.screen(&["--config", &user.write("config.toml", "[mcp]\nlisten = \"127.0.0.1:0\""), "ycl_demo01"]);
-    screen.see("○ 29").press(":mcp on\r").see("AI: drive");
-    sandbox.await_status(|status| status["listeners"] == 0);
+    screen.see("● 29").press(":mcp on\r").see("AI: drive");
     assert!(client.run("ycl_demo01")["notice"].as_str().unwrap().contains("you now share its session"));
     screen.stands_at(29).quit();
-    sandbox.await_nothing_left();
 
     let alone = client.run("ycl_demo01");
     assert!(alone["state"] == "stopped" && alone["notice"].as_str().unwrap().contains("has closed"), "{alone}");

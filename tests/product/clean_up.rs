@@ -20,9 +20,9 @@ fn every_way_out_releases_the_run_and_leaves_nothing() {
         let call = sandbox.call_odata("ycl_demo01", "DEVELOPER");
         screen.stands_at(33).press("Wlv_total\r").see("armed by you watch");
         if way.len() == 1 {
-            _ = screen.press(way)
+            screen.press(way);
         } else {
-            signal(way, screen.process.process_id().unwrap())
+            signal(way, screen.process.process_id().unwrap());
         }
         assert_eq!(screen.ends(), 0, "{way}");
         assert!(call.join().unwrap().contains("60.70"), "{way}: the run was not released whole");
@@ -34,9 +34,9 @@ fn every_way_out_releases_the_run_and_leaves_nothing() {
         client.stop_in("ycl_demo01", 33);
         client.begin("wait", json!({"after_stop": client.stop_id, "wait_s": 50}));
         if way == "TERM" {
-            signal(way, client.process.id())
+            signal(way, client.process.id());
         } else {
-            client.end()
+            client.end();
         }
         sandbox.await_nothing_left();
     }
@@ -51,7 +51,7 @@ fn the_start_after_a_kill_clears_what_is_left_but_spares_a_living_instance() {
     sandbox.await_status(|status| status["listeners"] == 1);
 
     let mut second = user.client(&[]);
-    second.fails("run", json!({"class": "ycl_demo01"}), "conflict");
+    assert_eq!(second.call("status", json!({}))["breakpoints"][0]["state"], "armed");
     second.end();
     assert_eq!(killed.run("ycl_demo01")["state"], "stopped");
     killed.call("release", json!({}));
@@ -92,8 +92,12 @@ fn two_instances_keep_the_saved_state_whole() {
             )
         })
         .collect();
-    calls.into_iter().for_each(|(client, call)| drop(clients[client].finish(call).unwrap()));
-    clients.iter_mut().for_each(Client::end);
+    for (client, call) in calls {
+        clients[client].finish(call).unwrap();
+    }
+    for client in &mut clients {
+        client.end();
+    }
     assert_eq!(user.client(&[]).call("status", json!({}))["breakpoints"].as_array().unwrap().len(), 38);
 }
 

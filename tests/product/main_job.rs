@@ -21,9 +21,17 @@ fn with_no_config_one_stops_and_steps_on_the_smallest_screen() {
 fn the_server_pane_shows_whole_exchanges_and_no_secret() {
     let user = User::new();
     let mut screen = user.screen(&[]);
-    screen.press(":29\rb").see("POST debugger/listeners waiting for the answer").press("@");
-    let place = screen.see("request and response").place_of("debugger/breakpoints");
     screen
+        .press(":29\rb")
+        .see("POST debugger/listeners waiting for the answer")
+        .see("● 29")
+        .see("POST debugger/breakpoints armed")
+        .press("@");
+    // The last row is selected already, and a click on a selected row would open it.
+    let other = screen.see("request and response").place_of("waiting for the answer");
+    let place = screen.place_of("debugger/breakpoints");
+    screen
+        .click(other)
         .click(place)
         .press("\r")
         .see("POST /sap/bc/adt/debugger/breakpoints")

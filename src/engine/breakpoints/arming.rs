@@ -52,6 +52,10 @@ impl UserSet {
         !std::mem::replace(&mut self.lock().await.entry_lines, lines).is_empty()
     }
 
+    pub async fn open(&self) -> adt::Result<()> {
+        self.lock().await.session.open().await
+    }
+
     pub async fn close(&self) -> adt::Result<()> {
         self.lock().await.session.close().await
     }

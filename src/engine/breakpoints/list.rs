@@ -56,6 +56,14 @@ impl Breakpoints {
         restored
     }
 
+    /// Makes the changes that another process has made from `before` to `now`.
+    pub(in crate::engine) fn take_in(&mut self, before: &[Breakpoint], now: &[Breakpoint]) {
+        super::merge(&mut self.list, before, now);
+        let numbered = Self::restore(std::mem::take(&mut self.list));
+        self.list = numbered.list;
+        self.last_id = self.last_id.max(numbered.last_id);
+    }
+
     pub fn with_id(&self, id: BreakpointId) -> Option<&Breakpoint> {
         self.list.iter().find(|breakpoint| breakpoint.id == id)
     }

@@ -86,6 +86,7 @@ impl Engine {
 
     pub async fn remove_breakpoints(&self, ids: Vec<BreakpointId>) -> Result<()> {
         self.require(Level::Drive, "remove breakpoints")?;
+        self.permit_removal(&ids).await?;
         let targets = self.change(|state| state.breakpoints.remove(&ids))?;
         if !targets.is_empty() {
             let subjects: Vec<_> = targets.iter().map(Target::to_string).collect();

@@ -20,6 +20,8 @@ const REGISTRATION_PATIENCE: Duration = Duration::from_millis(1500);
 pub struct Polling {
     session: Arc<Session>,
     registration: Mutex<Registration>,
+    /// This lock is taken before the registration's.
+    pub(super) inheriting: Mutex<()>,
 }
 
 #[derive(Default)]
@@ -35,7 +37,8 @@ struct Registration {
 
 impl Polling {
     pub fn new(connection: &Arc<Connection>) -> Self {
-        Self { session: Session::new(connection, Lane::Stateless).into(), registration: Mutex::default() }
+        let session = Session::new(connection, Lane::Stateless).into();
+        Self { session, registration: Mutex::default(), inheriting: Mutex::default() }
     }
 
     pub async fn close(&self) -> adt::Result<()> {
@@ -104,6 +107,7 @@ impl Engine {
 
     /// Arms the breakpoints, and listens unless it does already.
     pub(in crate::engine) async fn engage(&self, take_over: bool) -> Result<()> {
+        self.await_predecessor(take_over).await?;
         let polling = &self.core.polling;
         let mut registration = polling.registration.lock().await;
         if self.read(|state| state.listener.is_on()) {
@@ -118,28 +122,77 @@ impl Engine {
         // The first stop needs to know whether the system has batches.
         let engine = self.clone();
         tokio::spawn(async move { engine.has_resource("/debugger/batch").await });
-        // A logon that fails here fails again with the first poll, which reports it.
-        let (checked, (), _) = tokio::join!(
+        // A logon that fails here fails again with the first poll or set, which reports it.
+        let (checked, (), _, _) = tokio::join!(
             self.check_conflict(&identity, take_over),
             self.relocate_breakpoints(),
-            polling.session.open()
+            polling.session.open(),
+            self.core.user_set.open()
         );
-        // Arming replaces the other debugger's breakpoints, so the check comes first.
+        // Arming replaces the user's whole set. Two debuggers can pass the check at once, but SAP registers only one.
         let armed = async {
             checked?;
+            self.note_presence();
+            registration.identity = Some(identity.clone());
+            let polls = self.clone().poll(polling.session.clone(), identity.clone(), take_over);
+            registration.task = Some(AbortOnDropHandle::new(tokio::spawn(polls)));
+            self.prove_registration(&identity, take_over).await?;
+            registration.is_proven = true;
             self.core.user_set.doubt().await;
             self.sync().await
         };
-        if let Err(error) = armed.await {
-            self.change(|state| state.listener.fail(error.clone()));
-            return Err(error);
+        let armed = armed.await;
+        let outcome = self.change(|state| {
+            let outcome = state.listener.finish_start(armed);
+            if outcome.is_err() {
+                state.breakpoints.unarm();
+            }
+            outcome
+        });
+        if outcome.is_err() {
+            registration.task = None;
         }
-        self.change(|state| state.listener.listen());
-        registration.identity = Some(identity.clone());
-        registration.is_proven = false;
-        let polls = self.clone().poll(polling.session.clone(), identity, take_over);
-        registration.task = Some(AbortOnDropHandle::new(tokio::spawn(polls)));
-        Ok(())
+        outcome
+    }
+
+    /// For a caller whose next step is to listen. Fails as `Conflict` sooner than replace another debugger's set.
+    pub(in crate::engine) async fn arm_without_listening(&self) -> Result<()> {
+        let _no_start_meanwhile = self.core.polling.registration.lock().await;
+        if !self.read(|state| state.listener.is_on()) {
+            self.check_conflict(&self.read(|state| state.listener.identity().clone()), false).await?;
+            self.change(|state| state.listener.forget_conflict());
+        }
+        self.sync().await
+    }
+
+    /// Returns when the user's listener is ours. Only a conflict is a failure here: the poll reports any other.
+    async fn prove_registration(&self, identity: &Identity, take_over: bool) -> Result<()> {
+        let started = Instant::now();
+        for pause in back_off() {
+            self.await_any_listener(identity).await;
+            match self.check_conflict(identity, false).await {
+                Err(error) if error.kind == ErrorKind::Conflict && !take_over => return Err(error.into()),
+                // The listener that is being taken over is still there.
+                Err(error) if error.kind == ErrorKind::Conflict && started.elapsed() < REGISTRATION_PATIENCE => {
+                    tokio::time::sleep(pause / 5).await;
+                }
+                _ => break,
+            }
+        }
+        self.read(|state| state.listener.failure().cloned()).map_or(Ok(()), Err)
+    }
+
+    async fn await_any_listener(&self, identity: &Identity) {
+        let started = Instant::now();
+        for pause in back_off() {
+            let is_registered = self.core.control.call(listener::is_registered(identity)).await;
+            let is_over =
+                started.elapsed() > REGISTRATION_PATIENCE || self.read(|state| state.listener.failure().is_some());
+            if is_registered.unwrap_or_else(|error| !error.is_passing()) || is_over {
+                break;
+            }
+            tokio::time::sleep(pause / 5).await;
+        }
     }
 
     async fn check_conflict(&self, identity: &Identity, take_over: bool) -> adt::Result<()> {
@@ -154,10 +207,13 @@ impl Engine {
         if registration.claim.is_some() {
             return;
         }
-        let Ok(file) = self.store().lock_file("listener") else { return };
-        if file.try_lock().is_ok() {
-            registration.claim = Some(file);
-        } else if self.read(|state| state.listener.has_saved_ide_id) {
+        let file = self.store().lock_file("listener");
+        // Without a state folder, only an id from the profile is worth the risk of sharing it.
+        if file.is_err() && self.core.setup.profile.ide_id.is_some() {
+            return;
+        }
+        registration.claim = file.ok().filter(|file| file.try_lock().is_ok());
+        if registration.claim.is_none() && self.read(|state| state.listener.has_saved_ide_id) {
             self.change(|state| {
                 let identity = Identity { ide_id: fresh_id(), ..state.listener.identity().clone() };
                 state.listener.change_identity(identity);
@@ -169,14 +225,7 @@ impl Engine {
     pub(in crate::engine) async fn await_registration(&self) {
         let mut registration = self.core.polling.registration.lock().await;
         let (Some(identity), false) = (registration.identity.clone(), registration.is_proven) else { return };
-        let started = Instant::now();
-        for pause in back_off() {
-            let is_registered = self.core.control.call(listener::is_registered(&identity)).await;
-            if is_registered.unwrap_or_else(|error| !error.is_passing()) || started.elapsed() > REGISTRATION_PATIENCE {
-                break;
-            }
-            tokio::time::sleep(pause / 5).await;
-        }
+        self.await_any_listener(&identity).await;
         registration.is_proven = true;
     }
 
@@ -190,12 +239,12 @@ impl Engine {
         });
         let mut user_set = self.core.user_set.lock().await;
         let Some(identity) = registration.identity.clone().or(user_set.identity()) else { return Ok(()) };
-        // Deleting ends whichever listener the user has, so it must still be ours.
+        // Once another debugger listens, the listener and the set are that one's. Even a row with one of our ids is,
+        // since an id names only a line.
         let check = self.core.control.call(listener::check_conflict(&identity)).await;
-        if matches!(status, ListenerStatus::Conflict(_)) || check.is_err_and(|error| error.kind == ErrorKind::Conflict)
-        {
-            user_set.withdraw().await?;
-        } else {
+        let is_displaced = matches!(status, ListenerStatus::Conflict(_))
+            || check.is_err_and(|error| error.kind == ErrorKind::Conflict);
+        if !is_displaced {
             user_set.clear().await?;
             if registration.identity.is_some() {
                 // Deleting the listener drops the rows too.
@@ -209,6 +258,7 @@ impl Engine {
         }
         user_set.forget();
         registration.identity = None;
+        registration.claim = None;
         self.core.presence.remove();
         Ok(())
     }

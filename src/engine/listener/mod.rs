@@ -4,11 +4,13 @@ mod identity;
 mod leftovers;
 mod listening;
 mod polls;
+mod succession;
 
 pub use leftovers::Presence;
 pub use listening::Polling;
+pub use succession::{Handover, Predecessor};
 
-use super::{Error, Kind, Settings};
+use super::{Error, Kind, Result, Settings};
 use crate::adt::Identity;
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -32,6 +34,7 @@ pub struct Listener {
     has_saved_ide_id: bool,
     /// Listening was switched off while a run was attached, and the system has yet to be told.
     is_disengage_due: bool,
+    predecessor: Option<Predecessor>,
 }
 
 impl Listener {
@@ -62,6 +65,18 @@ impl Listener {
         self.settings
     }
 
+    pub fn predecessor(&self) -> Option<&Predecessor> {
+        self.predecessor.as_ref()
+    }
+
+    /// Gives the one before. The person's decision to displace it stands until it has gone.
+    fn set_predecessor(&mut self, predecessor: Option<Predecessor>) -> Option<Predecessor> {
+        if predecessor.is_some() && self.predecessor == Some(Predecessor::Displaced) {
+            return predecessor;
+        }
+        std::mem::replace(&mut self.predecessor, predecessor)
+    }
+
     pub(super) fn has_saved_ide_id(&self) -> bool {
         self.has_saved_ide_id
     }
@@ -73,6 +88,25 @@ impl Listener {
     fn start(&mut self) {
         self.status = ListenerStatus::Starting;
         self.is_disengage_due = false;
+    }
+
+    /// The first poll may have failed meanwhile, and that stands.
+    fn finish_start(&mut self, armed: Result<()>) -> Result<()> {
+        if let Some(failure) = self.failure() {
+            return Err(failure.clone());
+        }
+        match &armed {
+            Ok(()) if self.status == ListenerStatus::Starting => self.listen(),
+            Ok(()) => {}
+            Err(error) => self.fail(error.clone()),
+        }
+        armed
+    }
+
+    fn forget_conflict(&mut self) {
+        if matches!(self.status, ListenerStatus::Conflict(_)) {
+            self.status = ListenerStatus::Off;
+        }
     }
 
     fn listen(&mut self) {

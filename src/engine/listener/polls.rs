@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use crate::adt::listener::{self, Hit, Mode};
 use crate::adt::{self, ErrorKind, Identity, Session, debuggee};
+use crate::engine::Engine;
 use crate::engine::fallbacks::Feature;
 use crate::engine::retry::{back_off, patiently};
-use crate::engine::{Engine, ListenerStatus};
 
 /// A poll that is cut after this long has met a time-out on the way, and no fault.
 const LONG_POLL: Duration = Duration::from_secs(5);
@@ -51,9 +51,7 @@ impl Engine {
         self.warn(format!("Not listening any more. {end}"));
         self.change(|state| {
             state.listener.fail(end.into());
-            if matches!(state.listener.status(), ListenerStatus::Conflict(_)) {
-                state.breakpoints.unarm();
-            }
+            state.breakpoints.unarm();
         });
     }
 

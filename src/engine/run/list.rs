@@ -150,6 +150,11 @@ impl Runs {
         self.list.iter_mut().find(|run| run.id == id)
     }
 
+    /// An earlier engine has given out the ids up to this one.
+    pub(in crate::engine) fn go_on_above(&mut self, last_stop_id: u64) {
+        self.last_stop_id = self.last_stop_id.max(last_stop_id);
+    }
+
     pub(super) fn next_stop_id(&mut self) -> StopId {
         self.last_stop_id += 1;
         StopId(self.last_stop_id)

@@ -10,7 +10,7 @@ use super::{no_result, shapes, success};
 use crate::adt::repository;
 use crate::adt::unit::Selection;
 use crate::engine::{Ending, Error, Kind, Launch, Result, Snapshot, SourceUri, typed};
-use crate::mcp::{Context, MAX_WAIT};
+use crate::mcp::Context;
 
 /// Clients of the original send what they like.
 #[derive(Deserialize, JsonSchema)]
@@ -101,7 +101,8 @@ pub async fn source(
         .engine
         .browse(repository::source_in(&source_uri(&object_source_url)?, version.name()).verbatim())
         .await?;
-    let (total, start) = (answer.text().split('\n').count(), start_line.unwrap_or(1).max(1));
+    let total = answer.text().split('\n').count();
+    let start = start_line.unwrap_or(1).max(1);
     let lines: Vec<&str> = answer.text().split('\n').skip(start - 1).take(max_lines.unwrap_or(usize::MAX)).collect();
     Ok(json!({
         "status": "success",
@@ -191,7 +192,7 @@ pub async fn components(context: Arc<Context>, Components { url }: Components) -
 /// As in the original, a run stops only if something listens: an open screen, or `debuggerListen`.
 async fn run_to_end(context: &Context, launch: Launch) -> Result<Snapshot> {
     let engine = &context.engine;
-    let outcome = tokio::time::timeout(MAX_WAIT, engine.launch_with(launch, engine.has_screen())).await;
+    let outcome = tokio::time::timeout_at(context.last_moment(), engine.launch_with(launch, engine.has_screen())).await;
     let state = engine.snapshot();
     let whereabouts =
         state.stop().map_or("is still running".into(), |stop| format!("is stopped at {}", stop.top().position()));

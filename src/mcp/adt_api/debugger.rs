@@ -5,7 +5,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, timeout_at};
 
 use super::{no_result, shapes, success};
 use crate::adt::breakpoints::{Options, Scope};
@@ -15,7 +15,7 @@ use crate::engine::{
     At, BreakpointSpec, Error, Kind, Place, Replacement, Result, Run, RunId, Settings, Snapshot, Step, StopId, Target,
     typed,
 };
-use crate::mcp::{Context, MAX_WAIT};
+use crate::mcp::Context;
 
 /// What these tools keep between calls, as SAP would in the client's session.
 #[derive(Default)]
@@ -94,10 +94,12 @@ fn or_conflict(outcome: Result<Value>) -> Result<Value> {
 }
 
 pub async fn listeners(context: Arc<Context>, Listeners { ids, user, check_conflict }: Listeners) -> Result<Value> {
-    let (engine, identity) = (&context.engine, ids.with(&user)?);
-    let checked = match check_conflict {
-        true => engine.browse(listener::check_conflict(&identity)).await,
-        false => engine.browse(listener::is_registered(&identity)).await.map(drop),
+    let engine = &context.engine;
+    let identity = ids.with(&user)?;
+    let checked = if check_conflict {
+        engine.browse(listener::check_conflict(&identity)).await
+    } else {
+        engine.browse(listener::is_registered(&identity)).await.map(drop)
     };
     or_conflict(checked.and_then(|()| no_result()))
 }
@@ -116,7 +118,7 @@ pub async fn listen(
     context: Arc<Context>,
     Listen { listeners: Listeners { ids, user, check_conflict }, .. }: Listen,
 ) -> Result<Value> {
-    let (engine, start) = (&context.engine, Instant::now());
+    let engine = &context.engine;
     engine.adopt(ids.with(&user)?).await?;
     let listening = match engine.listen(false).await {
         Err(error) if error.kind == Kind::Conflict && !check_conflict => engine.listen(true).await,
@@ -127,7 +129,7 @@ pub async fn listen(
     };
     if listening.is_ok() {
         engine
-            .wait_until(MAX_WAIT.saturating_sub(start.elapsed()), |state| {
+            .wait_until(context.last_moment().duration_since(Instant::now()), |state| {
                 unannounced(state).is_some() || !state.listener.is_on()
             })
             .await;
@@ -217,8 +219,8 @@ pub async fn set_breakpoints(context: Arc<Context>, arguments: SetBreakpoints) -
             typed("clientId", &own_id.unwrap_or(client_id.clone()), 255)?,
         ))
     };
-    let wishes = breakpoints.into_iter().map(wish).collect::<Result<Vec<_>>>()?;
-    let client_ids: Vec<String> = wishes.iter().map(|(_, id)| id.clone()).collect();
+    let specs = breakpoints.into_iter().map(wish).collect::<Result<Vec<_>>>()?;
+    let client_ids: Vec<String> = specs.iter().map(|(_, id)| id.clone()).collect();
     let only_within = only_within.filter(|uri| !uri.trim().is_empty());
     let options = Options {
         scope: scope.unwrap_or_default(),
@@ -227,7 +229,10 @@ pub async fn set_breakpoints(context: Arc<Context>, arguments: SetBreakpoints) -
         deactivated,
         only_within,
     };
-    let rows = context.engine.replace_breakpoints(Replacement { options, specs: wishes }).await?;
+    let rows = context
+        .engine
+        .replace_breakpoints(Replacement { options, specs, spared: context.breakpoints_of_others.clone() })
+        .await?;
     success(rows.iter().zip(&client_ids).map(|(row, id)| shapes::breakpoint(row, id)).collect::<Vec<_>>())
 }
 
@@ -344,7 +349,8 @@ pub async fn stack(context: Arc<Context>, StackTrace { semantic_uris }: StackTra
     for (entry, frame) in entries.iter().zip(stack["stack"].as_array_mut().into_iter().flatten()) {
         let Some(place) = entry.place().filter(|place| place.line().is_none() && !entry.is_system) else { continue };
         if let Some(line) = engine.line_of(&place).await {
-            (frame["line"], frame["uri"]) = (line.into(), shapes::uri(&place.source.at(line)));
+            frame["line"] = line.into();
+            frame["uri"] = shapes::uri(&place.source.at(line));
         }
     }
     success(stack)
@@ -414,8 +420,8 @@ pub async fn step(context: Arc<Context>, Move { steptype, url }: Move) -> Result
         StepType::TerminateDebuggee => None,
     };
     let moved = match step {
-        Some(step) => timeout(MAX_WAIT, engine.step(step, stop)).await,
-        None => timeout(MAX_WAIT, engine.terminate(stop)).await,
+        Some(step) => timeout_at(context.last_moment(), engine.step(step, stop)).await,
+        None => timeout_at(context.last_moment(), engine.terminate(stop)).await,
     };
     moved.unwrap_or_else(|_| {
         Err(Error::new(Kind::Busy, "The run has not stopped within 50 s. The step goes on; do not send it again."))
@@ -441,7 +447,8 @@ pub struct GoToStack {
 }
 
 pub async fn go_to_stack(context: Arc<Context>, GoToStack { url_or_position }: GoToStack) -> Result<Value> {
-    let (engine, at) = (&context.engine, context.chosen_frame()?);
+    let engine = &context.engine;
+    let at = context.chosen_frame()?;
     let position = url_or_position.trim().rsplit('/').next().and_then(|number| number.parse().ok());
     let entries = engine.ask(at, debuggee::stack()).await?;
     let frame = entries.iter().position(|entry| entry.stack_uri == url_or_position.trim());
@@ -466,6 +473,8 @@ pub struct SetValue {
 pub async fn set_value(context: Arc<Context>, SetValue { variable_name, value }: SetValue) -> Result<Value> {
     let written = context.engine.write(context.known_frame()?, &variable_name, &value).await?;
     let mut result = success(written.change.value)?;
-    written.warning.into_iter().for_each(|warning| result["warning"] = warning.into());
+    if let Some(warning) = written.warning {
+        result["warning"] = warning.into();
+    }
     Ok(result)
 }

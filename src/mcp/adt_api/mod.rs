@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 pub use debugger::Position;
 
 use super::Context;
-use super::tool::Effect::{Destroys, Drives, Reads};
+use super::tool::Effect::{Browses, Destroys, Drives, Reads, Waits};
 use super::tool::Tool;
 use crate::engine::{Error, Result};
 
@@ -24,7 +24,7 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
     vec![
         Tool::new("debuggerListeners", Reads, "Check whether another debugger is listening.", d::listeners)
             .remark("Failed to get debugger listeners"),
-        Tool::new("debuggerListen", Drives, "Wait up to 50 s for a run to stop. No result means none did.", d::listen)
+        Tool::new("debuggerListen", Waits, "Wait up to 50 s for a run to stop. No result means none did.", d::listen)
             .remark("Failed to start debugger listener"),
         Tool::new("debuggerDeleteListener", Drives, "Stop listening.", d::delete_listener)
             .remark("Failed to delete debugger listener"),
@@ -52,22 +52,22 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
             .remark("Failed to go to stack position"),
         Tool::new("debuggerSetVariableValue", Destroys, "Change a value. Returns what SAP stored.", d::set_value)
             .remark("Failed to set variable value"),
-        Tool::new("login", Reads, "Log on now, and not at first use.", b::login).remark("Login failed"),
+        Tool::new("login", Browses, "Log on now, and not at first use.", b::login).remark("Login failed"),
         Tool::new("logout", Drives, "Release runs, stop listening and log off.", b::logout).remark("Logout failed"),
         Tool::new("dropSession", Drives, "Release runs and end the stateful sessions.", b::drop_session)
             .remark("Drop session failed"),
-        Tool::new("healthcheck", Reads, "Check that this server answers. SAP is not contacted.", b::healthcheck),
-        Tool::new("searchObject", Reads, "Find objects by name; * is a wildcard.", b::search)
+        Tool::new("healthcheck", Browses, "Check that this server answers. SAP is not contacted.", b::healthcheck),
+        Tool::new("searchObject", Browses, "Find objects by name; * is a wildcard.", b::search)
             .remark("Failed to search objects"),
-        Tool::new("getObjectSource", Reads, "Read a source, whole or in part.", b::source)
+        Tool::new("getObjectSource", Browses, "Read a source, whole or in part.", b::source)
             .remark("Failed to get object source"),
-        Tool::new("objectStructure", Reads, "An object's metadata, links and includes.", b::structure)
+        Tool::new("objectStructure", Browses, "An object's metadata, links and includes.", b::structure)
             .remark("Failed to get object structure"),
-        Tool::new("nodeContents", Reads, "The contents of a package, program or function group.", b::nodes)
+        Tool::new("nodeContents", Browses, "The contents of a package, program or function group.", b::nodes)
             .remark("Failed to get node contents"),
-        Tool::new("classIncludes", Reads, "The source URL of each include of a class.", b::includes)
+        Tool::new("classIncludes", Browses, "The source URL of each include of a class.", b::includes)
             .remark("Failed to get class includes"),
-        Tool::new("classComponents", Reads, "The methods, attributes and types of a class.", b::components)
+        Tool::new("classComponents", Browses, "The methods, attributes and types of a class.", b::components)
             .remark("Failed to get class components"),
         Tool::new("runClass", Destroys, "Run a class, and wait up to 50 s for its output.", b::run_class)
             .remark("Run class failed"),

@@ -6,16 +6,36 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::present;
+use super::{fit, merged, present};
 use crate::config::Level;
 use crate::engine::{
-    Arming, At, Breakpoint, BreakpointId, BreakpointSpec, Engine, Error, Result, Settings, Target, Who,
+    Arming, At, Breakpoint, BreakpointId, BreakpointSpec, Engine, Error, Kind, Result, Settings, Snapshot, Target, Who,
 };
 use crate::mcp::Context;
 
 const MAX_AT_ONCE: usize = 100;
 
-pub fn list(breakpoints: &[Breakpoint]) -> Vec<Value> {
+/// As much of the whole list as fits beside `other`, and where it goes on.
+pub fn page(state: &Snapshot, from: usize, other: &Value) -> Value {
+    let rest = state.breakpoints.get(from..).unwrap_or_default();
+    let shown = fit::page_beside(other, list(rest, state));
+    if shown.len() == rest.len() {
+        return json!({"breakpoints": shown});
+    }
+    let next = from + shown.len();
+    let cut = format!("{} more breakpoints: call status with from={next}.", rest.len() - shown.len());
+    json!({"breakpoints": shown, "next": next, "cut": cut})
+}
+
+/// SAP may hold a breakpoint while nobody listens, and no run stops at it then.
+fn arming(breakpoint: &Breakpoint, state: &Snapshot) -> Arming {
+    match breakpoint.arming() {
+        Arming::Armed if !state.listener.is_on() && !state.runs.has_live_run() => Arming::Pending,
+        arming => arming,
+    }
+}
+
+fn list(breakpoints: &[Breakpoint], state: &Snapshot) -> Vec<Value> {
     let describe = |breakpoint: &Breakpoint| {
         let (field, target) = match breakpoint.target.place() {
             Some((source, line)) => ("uri", source.at(line)),
@@ -25,8 +45,8 @@ pub fn list(breakpoints: &[Breakpoint]) -> Vec<Value> {
             "id": breakpoint.id,
             field: target,
             "at": breakpoint.target.place().map(|_| breakpoint.target.subject()),
-            "state": breakpoint.arming(),
-            "message": breakpoint.message().filter(|_| breakpoint.arming() != Arming::Disabled),
+            "state": arming(breakpoint, state),
+            "message": if breakpoint.arming() == Arming::Disabled { None } else { breakpoint.message() },
             "condition": breakpoint.condition,
             "hit_count": breakpoint.hit_count,
             "log": breakpoint.log,
@@ -73,7 +93,7 @@ struct Item {
 }
 
 impl Item {
-    async fn wish(self, engine: &Engine) -> Result<BreakpointSpec> {
+    async fn spec(self, engine: &Engine) -> Result<BreakpointSpec> {
         let Self { object, line, include, condition, hit_count, log, exception, statement, message, watch, id, .. } =
             self;
         let target = match (object, exception, statement, message, watch, id) {
@@ -117,18 +137,23 @@ pub async fn set(context: Arc<Context>, Set { breakpoints, system_debugging, upd
     if breakpoints.len() > MAX_AT_ONCE {
         return Err(Error::invalid(format!("A call takes at most {MAX_AT_ONCE} breakpoints, and SAP arms 30.")));
     }
-    let mut wishes = Vec::new();
+    let mut specs = Vec::new();
     for item in breakpoints {
-        wishes.push(item.wish(engine).await?);
+        specs.push(item.spec(engine).await?);
     }
     let old = engine.read(|state| state.listener.settings());
-    let (system_debugging, update_debugging) =
-        (system_debugging.unwrap_or(old.system_debugging), update_debugging.unwrap_or(old.update_debugging));
+    let system_debugging = system_debugging.unwrap_or(old.system_debugging);
+    let update_debugging = update_debugging.unwrap_or(old.update_debugging);
     let settings = Settings { system_debugging, update_debugging, ..old };
     if settings != old {
         engine.configure(settings).await?;
     }
-    Ok(json!({"breakpoints": list(&engine.set_breakpoints(wishes).await?)}))
+    let breakpoints = engine.set_breakpoints(specs).await?;
+    let state = engine.snapshot();
+    let own = &mut context.memory.lock().own_breakpoints;
+    own.retain(|id| state.breakpoints.with_id(*id).is_some() && breakpoints.iter().all(|new| new.id != *id));
+    own.extend(breakpoints.iter().map(|breakpoint| breakpoint.id));
+    Ok(json!({"breakpoints": list(&breakpoints, &state)}))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -141,13 +166,29 @@ pub struct Remove {
 
 pub async fn remove(context: Arc<Context>, Remove { ids, all }: Remove) -> Result<Value> {
     let engine = &context.engine;
-    let ids = match (ids, all) {
-        (Some(ids), false) => ids.into_iter().map(BreakpointId).collect(),
-        (ids, true) if ids.as_ref().is_none_or(Vec::is_empty) => {
-            engine.read(|state| state.breakpoints.iter().map(|known| known.id).collect())
-        }
+    let mut result = json!({});
+    match ids {
+        Some(ids) if !all => engine.remove_breakpoints(ids.into_iter().map(BreakpointId).collect()).await?,
+        ids if all && ids.as_ref().is_none_or(Vec::is_empty) => result = remove_all(engine).await?,
         _ => return Err(Error::invalid("Give either `ids` or `all: true`.")),
-    };
-    engine.remove_breakpoints(ids).await?;
-    Ok(json!({"breakpoints": engine.read(|state| list(&state.breakpoints))}))
+    }
+    Ok(merged(page(&engine.snapshot(), 0, &result), result))
+}
+
+/// At a screen the person is asked about their own, and the AI's go whatever the answer.
+async fn remove_all(engine: &Engine) -> Result<Value> {
+    let state = engine.snapshot();
+    let is_guarded = |breakpoint: &&Breakpoint| engine.has_screen() && breakpoint.set_by == Who::Person;
+    let (guarded, free): (Vec<_>, Vec<_>) = state.breakpoints.iter().partition(is_guarded);
+    engine.remove_breakpoints(free.iter().map(|breakpoint| breakpoint.id).collect()).await?;
+    if guarded.is_empty() {
+        return Ok(json!({}));
+    }
+    match engine.remove_breakpoints(guarded.iter().map(|breakpoint| breakpoint.id).collect()).await {
+        Ok(()) => Ok(json!({})),
+        Err(error) if error.kind == Kind::NotAllowed => {
+            Ok(json!({"message": "The person has not agreed to the removal of their own breakpoints, so those stay."}))
+        }
+        Err(error) => Err(error),
+    }
 }

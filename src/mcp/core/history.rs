@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::fit::{page, page_beside, shorten};
 use super::{merged, present};
-use crate::config::typed_path;
+
 use crate::engine::{Error, Kind, OutlineRow, Recording, Result, RunId, Step, StopId, Trace, Until, clean_name};
 use crate::mcp::Context;
 
@@ -62,27 +62,29 @@ pub async fn history(
 ) -> Result<Value> {
     let engine = &context.engine;
     let named = stop_id.map(|stop| engine.past(StopId(stop))).transpose()?;
-    let run = named.or_else(|| engine.past(StopId(from?)).ok()).map(|past| past.run);
-    let (mut run, mut from, mut result) = (run, from, json!({}));
+    let mut run = named.or_else(|| engine.past(StopId(from?)).ok()).map(|past| past.run);
+    let mut from = from;
+    let mut result = json!({});
     if let Some(steps) = trace {
         let (start, traced) = take_steps(&context, steps).await?;
-        (run, from) = (Some(traced.run), Some(start.0 + 1));
+        run = Some(traced.run);
+        from = Some(start.0 + 1);
         let summary = json!({"traced": traced.steps, "ended_because": traced.ending});
-        result = merged(summary, context.settled(super::running::deadline(Some(4.0))).await?);
+        result = merged(summary, context.settled(context.shortly()).await?);
     }
     let found = match (variable, save, compare, stop_id) {
         (Some(name), None, None, _) => changes(&engine.recording(run, Recording::clone)?, &clean_name(&name)?, from),
         (None, Some(file), None, _) => {
-            let path = typed_path(&file);
+            let path = context.path(&file);
             if path.exists() || path.is_symlink() || path.extension().is_none_or(|ending| ending != "abaprun") {
                 return Err(Error::invalid("Name a file that does not exist yet, and that ends in .abaprun."));
             }
-            let (with_values, stops) =
-                (values != Some(false), engine.save_run(run, &path, values != Some(false)).await?);
+            let with_values = values != Some(false);
+            let stops = engine.save_run(run, &path, with_values).await?;
             present(json!({"saved": stops, "warning": with_values.then_some("The file holds business data.")}))
         }
         (None, None, Some(other), _) => {
-            match engine.compare(run, (other.trim() != "previous").then(|| typed_path(&other)).as_deref())? {
+            match engine.compare(run, (other.trim() != "previous").then(|| context.path(&other)).as_deref())? {
                 Some(parting) => merged(json!({"difference": parting.difference}), context.past(parting.stop).await?),
                 None => json!({"message": "The runs agree in path and in every value that both have read."}),
             }
@@ -122,9 +124,9 @@ async fn take_steps(
     }
     let cancel = Cancel(engine);
     let too_long = async {
-        tokio::time::sleep(TRACE_TIME).await;
+        tokio::time::sleep_until(context.started + TRACE_TIME).await;
         drop(cancel);
-        tokio::time::sleep(crate::mcp::MAX_WAIT - TRACE_TIME).await;
+        tokio::time::sleep_until(context.last_moment()).await;
     };
     tokio::select! {
         traced = tracing => Ok((stop.id, traced?)),

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 pub use state::Told;
 
 use super::Context;
-use super::tool::Effect::{Destroys, Drives, Reads};
+use super::tool::Effect::{Browses, Destroys, Drives, Reads, Waits};
 use super::tool::Tool;
 use crate::engine::{Error, Kind};
 
@@ -31,8 +31,8 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
     vec![
         Tool::new("status", Reads, "The present stop or last result, the system, the breakpoints, the person's cursor, and hints on why a run did not stop.", running::status)
             .remark("Call variables or traffic for single parts."),
-        Tool::new("search", Reads, "Find ABAP objects by name.", browsing::search).remark("Call search with a longer query or a type."),
-        Tool::new("read_source", Reads, "Active source with line numbers, and the object's other includes.", browsing::read_source),
+        Tool::new("search", Browses, "Find ABAP objects by name.", browsing::search).remark("Call search with a longer query or a type."),
+        Tool::new("read_source", Browses, "Active source with line numbers, and the object's other includes.", browsing::read_source),
         Tool::new(
             "set_breakpoints",
             Drives,
@@ -48,7 +48,7 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
             running::run,
         )
         .remark("Call traffic with the id of the run's request for the whole answer."),
-        Tool::new("wait", Drives, "Listen, and wait for the next stop or end, also of a run started elsewhere.", running::wait)
+        Tool::new("wait", Waits, "Listen, and wait for the next stop or end, also of a run started elsewhere.", running::wait)
             .remark("Call traffic with the id of the run's request for the whole answer."),
         Tool::new("step", Destroys, "Move the stopped run, and wait for its next stop or its end. The marked line has not run yet.", running::step)
             .remark("Call traffic with the id of the run's request for the whole answer."),
@@ -61,7 +61,7 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
         Tool::new("release", Destroys, "Let the stopped run go on without the debugger.", running::release),
         Tool::new("traffic", Reads, "The last HTTP exchanges with SAP, or one in full.", browsing::traffic)
             .remark("Call traffic with a smaller `last`, or with `id` and `offset`."),
-        Tool::new("dumps", Reads, "Recent runtime errors with their source positions, or one in full.", browsing::dumps)
+        Tool::new("dumps", Browses, "Recent runtime errors with their source positions, or one in full.", browsing::dumps)
             .remark("Call dumps with a smaller max, or with `id` and `offset`."),
         Tool::new("history", Destroys, "Every stop is kept. With no arguments: the run's stops, loops folded, and its log lines. Only `trace` moves the run.", history::history)
             .remark("Call history with `from`, or with a stop_id."),
@@ -95,13 +95,17 @@ pub async fn call(context: Context, name: &str, arguments: JsonObject) -> CallTo
 /// The fields of both objects. Where both have one, the first's counts.
 fn merged(mut first: Value, second: Value) -> Value {
     if let (Some(fields), Value::Object(more)) = (first.as_object_mut(), second) {
-        more.into_iter().for_each(|(name, value)| _ = fields.entry(name).or_insert(value));
+        for (name, value) in more {
+            fields.entry(name).or_insert(value);
+        }
     }
     first
 }
 
 /// Without the fields that are null.
 fn present(mut object: Value) -> Value {
-    object.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
+    if let Some(fields) = object.as_object_mut() {
+        fields.retain(|_, value| !value.is_null());
+    }
     object
 }

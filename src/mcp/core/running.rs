@@ -8,31 +8,66 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout_at};
 
-use super::{breakpoints, merged, present};
+use super::{breakpoints, fit, merged, present};
 use crate::config::Level;
 use crate::engine::{Error, Kind, Launch, Result, RunId, Step, StopId};
-use crate::mcp::tool::Nothing;
+
 use crate::mcp::{Context, MAX_WAIT};
 
 const USUAL_WAIT_SECONDS: f64 = 20.0;
 
-pub fn deadline(wait_s: Option<f64>) -> Instant {
-    Instant::now() + Duration::from_secs_f64(wait_s.unwrap_or(USUAL_WAIT_SECONDS).clamp(0.0, MAX_WAIT.as_secs_f64()))
-}
+/// A run that has been let go gets this long to end, so that its output is in the result.
+const ENDING_PATIENCE: Duration = Duration::from_secs(4);
+/// The system gets this long to answer what comes before a wait, even if the wait itself is shorter.
+const MIN_PATIENCE: Duration = Duration::from_secs(5);
+const MAX_HINT_BYTES: usize = 6_000;
+const HINT_PATIENCE: Duration = Duration::from_secs(10);
 
 impl Context {
+    /// `wait_s` counts from the call.
+    fn deadline(&self, wait_s: Option<f64>) -> Instant {
+        self.started + Duration::from_secs_f64(wait_s.unwrap_or(USUAL_WAIT_SECONDS).clamp(0.0, MAX_WAIT.as_secs_f64()))
+    }
+
+    pub(super) fn shortly(&self) -> Instant {
+        self.last_moment().min(Instant::now() + ENDING_PATIENCE)
+    }
+
+    /// Fails if the system has not answered by the deadline.
+    async fn in_time<T>(&self, deadline: Instant, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let deadline = deadline.max(self.started + MIN_PATIENCE);
+        timeout_at(deadline, work).await.unwrap_or_else(|_| {
+            let seconds = deadline.duration_since(self.started).as_secs();
+            let message = format!("The system has not answered within {seconds} s. Call again, with a longer wait_s.");
+            Err(Error::new(Kind::Unreachable, message))
+        })
+    }
+
     pub(super) async fn settled(&self, deadline: Instant) -> Result<Value> {
         self.engine.await_settled(deadline).await;
         Ok(self.state().await)
     }
 }
 
-pub async fn status(context: Arc<Context>, _: Nothing) -> Result<Value> {
-    let hints =
-        if context.engine.read(|state| state.runs.is_empty()) { context.engine.hints().await } else { Vec::new() };
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Status {
+    /// Go on in a long list of breakpoints
+    from: Option<usize>,
+}
+
+pub async fn status(context: Arc<Context>, Status { from }: Status) -> Result<Value> {
+    let mut hints = Vec::new();
+    if context.engine.read(|state| state.runs.is_empty()) {
+        hints = match timeout_at(context.started + HINT_PATIENCE, context.engine.hints()).await {
+            Ok(found) => found.into_iter().map(|hint| hint.text).collect(),
+            Err(_) => vec![format!("The system has not answered within {} s.", HINT_PATIENCE.as_secs())],
+        };
+    }
+    let hints = fit::within(MAX_HINT_BYTES, 1, hints.into_iter().map(Value::from));
     let state = context.engine.snapshot();
     let system = &state.system;
-    let cursor = state.sources.cursor().filter(|_| context.engine.has_screen()).map(|(source, line)| {
+    let cursor = state.sources.cursor().map(|(source, line)| {
         let text = context.engine.cached_source(source).map(|text| text.line(*line).trim().to_owned());
         present(json!({"object": source.name(), "include": source.include(), "uri": source.at(*line), "line": line, "text": text}))
     });
@@ -45,11 +80,12 @@ pub async fn status(context: Arc<Context>, _: Nothing) -> Result<Value> {
         "allow": context.engine.level(),
         "paused": state.access.is_ai_paused().then_some(true),
         "held_s": state.run().map(|run| run.since.elapsed().as_secs()),
-        "cursor": cursor,
-        "hints": hints.into_iter().map(|hint| hint.text).collect::<Vec<_>>(),
-        "breakpoints": breakpoints::list(&state.breakpoints),
+        "cursor": if context.engine.has_screen() { cursor } else { None },
+        "hints": hints,
     });
-    Ok(merged(context.describe(&state, true).await, present(more)))
+    let result = merged(context.describe(&state, true).await, present(more));
+    let page = breakpoints::page(&state, from.unwrap_or(0), &result);
+    Ok(merged(result, page))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -69,16 +105,17 @@ pub struct Run {
 }
 
 pub async fn run(context: Arc<Context>, Run { class, program, tests, test, http, wait_s }: Run) -> Result<Value> {
-    let (engine, deadline) = (&context.engine, deadline(wait_s));
+    let engine = &context.engine;
+    let deadline = context.deadline(wait_s);
     engine.require(Level::Drive, "start runs")?;
     let launch = match (class, program, tests, http) {
         (.., None, _) if test.is_some() => {
             return Err(Error::invalid("`test` goes with `tests`, the name of the object."));
         }
         (Some(name), None, None, None) | (None, Some(name), None, None) => {
-            Launch::object(&engine.resolve(&name, None).await?)?
+            Launch::object(&context.in_time(deadline, engine.resolve(&name, None)).await?)?
         }
-        (None, None, Some(name), None) => Launch::tests(&engine.resolve(&name, None).await?),
+        (None, None, Some(name), None) => Launch::tests(&context.in_time(deadline, engine.resolve(&name, None)).await?),
         (None, None, None, Some(path)) => Launch::http(&path)?,
         (None, None, None, None) => {
             let last = engine.read(|state| state.launch.last().cloned());
@@ -109,16 +146,41 @@ pub struct Wait {
     user: Option<String>,
     /// Catch this terminal's runs from now on
     terminal_id: Option<String>,
+    /// After a conflict: displace the other debugger. Needs allow=change, or the person's yes
+    #[serde(default)]
+    take_over: bool,
+    /// Disarm all breakpoints, and return at once
+    #[serde(default)]
+    stop_listening: bool,
 }
 
-pub async fn wait(context: Arc<Context>, Wait { wait_s, after_stop, run, user, terminal_id }: Wait) -> Result<Value> {
-    let (engine, deadline) = (&context.engine, deadline(wait_s));
-    run.map_or(Ok(()), |run| engine.show_run(RunId(run)))?;
+pub async fn wait(context: Arc<Context>, arguments: Wait) -> Result<Value> {
+    let Wait { wait_s, after_stop, run, user, terminal_id, take_over, stop_listening } = arguments;
+    let engine = &context.engine;
+    let deadline = context.deadline(wait_s);
+    if take_over && stop_listening {
+        return Err(Error::invalid("Give `take_over` or `stop_listening`, not both."));
+    }
+    if let Some(run) = run {
+        engine.show_run(RunId(run))?;
+    }
     if user.is_some() || terminal_id.is_some() {
-        engine.debug_as(user.as_deref(), terminal_id.as_deref()).await?;
+        match engine.debug_as(user.as_deref(), terminal_id.as_deref()).await {
+            Err(error) if error.kind == Kind::Conflict && take_over => {}
+            outcome => outcome?,
+        }
+    }
+    if stop_listening {
+        engine.stop_listening().await?;
+        return Ok(context.state().await);
+    }
+    if take_over && !engine.read(|state| state.listener.is_on()) {
+        engine.listen(true).await?;
     }
     let told = context.memory.lock().core.event;
-    let state = engine.await_news(told, after_stop.map(StopId), deadline).await?;
+    let news = engine.await_news(told, after_stop.map(StopId), deadline);
+    // The wait ends by itself at the deadline. Only starting to listen can take longer.
+    let state = context.in_time(deadline + Duration::from_millis(300), news).await?;
     Ok(context.describe(&state, false).await)
 }
 
@@ -151,7 +213,9 @@ pub async fn step(
     context: Arc<Context>,
     Move { action, stop_id, line, object, include, wait_s }: Move,
 ) -> Result<Value> {
-    let (engine, deadline, stop) = (&context.engine, deadline(wait_s), StopId(stop_id));
+    let engine = &context.engine;
+    let deadline = context.deadline(wait_s);
+    let stop = StopId(stop_id);
     let destination = async {
         let line = line
             .filter(|line| *line > 0)
@@ -184,22 +248,36 @@ pub struct Release {
     /// Keep this run, and release all others
     #[serde(default)]
     others: bool,
+    /// With an old one nothing is released
+    stop_id: Option<u64>,
 }
 
-pub async fn release(context: Arc<Context>, Release { terminate, others }: Release) -> Result<Value> {
+pub async fn release(context: Arc<Context>, Release { terminate, others, stop_id }: Release) -> Result<Value> {
     let engine = &context.engine;
-    let held = || engine.read(|state| state.require_stop().and_then(|stop| state.run_at(stop.id).cloned()));
-    match (terminate, others) {
-        (true, true) => return Err(Error::invalid("Give `terminate` or `others`, not both.")),
-        (true, _) if held().is_ok_and(|run| !context.memory.lock().core.knows(run.stop.id)) => {
-            return Err(Error::new(
-                Kind::StaleStop,
-                "The run has moved since your last result, so nothing was terminated.",
-            ));
-        }
-        (true, _) => engine.terminate(held()?.stop.id).await?,
-        (_, true) => engine.keep_only(held()?.id).await?,
-        _ => timeout_at(deadline(None), engine.release()).await.unwrap_or(Ok(()))?,
+    if terminate && others {
+        return Err(Error::invalid("Give `terminate` or `others`, not both."));
     }
-    context.settled(deadline(Some(4.0))).await
+    engine.require(Level::Drive, "release the run")?;
+    let state = engine.snapshot();
+    let stale = |message: &str| Err(Error::new(Kind::StaleStop, message));
+    let held = || state.require_stop().and_then(|stop| state.run_at(stop.id));
+    let shown = state.run().map(|run| run.id);
+    if let Some(stop) = stop_id {
+        if Some(state.run_at(StopId(stop))?.id) != shown {
+            return stale("That stop is of one of other_runs, so nothing was done. Switch to it with wait.");
+        }
+    } else if context.is_shared && shown.is_some() && shown != context.memory.lock().core.run {
+        return stale("This is not the run of your last result, and may be someone else's, so nothing was done.");
+    } else if terminate && held().is_ok_and(|run| !context.memory.lock().core.knows(run.stop.id)) {
+        return stale("The run has moved since your last result, so nothing was terminated.");
+    }
+    if terminate {
+        engine.terminate(held()?.stop.id).await?;
+    } else if others {
+        engine.keep_only(held()?.id).await?;
+    } else {
+        // A release that takes longer goes on, and the State says so.
+        timeout_at(context.deadline(None), engine.release()).await.unwrap_or(Ok(()))?;
+    }
+    context.settled(context.shortly()).await
 }

@@ -10,7 +10,8 @@ use super::{merged, present};
 use crate::abap::usage;
 use crate::adt::unit;
 use crate::engine::{
-    At, Dump, Ending, Engine, Frame, GLOBALS, Node, Phase, Reason, Snapshot, Stop, StopId, Test, Tone, Values, Who,
+    At, Dump, Ending, Engine, Frame, GLOBALS, Node, Phase, Reason, RunId, Snapshot, Stop, StopId, Test, Tone, Values,
+    Who,
 };
 use crate::mcp::Context;
 
@@ -30,6 +31,8 @@ const MAX_NEWS: usize = 5;
 pub struct Told {
     stops: VecDeque<StopId>,
     pub event: u64,
+    /// The run that the last State was about.
+    pub run: Option<RunId>,
     activity: u64,
     log_count: u64,
     /// In a recording, the stop that was looked at last.
@@ -41,11 +44,11 @@ impl Told {
         self.stops.contains(&stop)
     }
 
-    /// What a person did before the client came is no news.
-    pub fn new(engine: &Engine) -> Self {
+    /// What happened before the client came is no news, except to the one that the engine was started for.
+    pub fn new(engine: &Engine, is_first: bool) -> Self {
         engine.read(|state| Self {
             event: state.runs.event(),
-            activity: state.activity.back().filter(|_| engine.has_screen()).map_or(0, |last| last.id),
+            activity: if is_first { 0 } else { state.activity.back().map_or(0, |last| last.id) },
             ..Self::default()
         })
     }
@@ -75,6 +78,7 @@ impl Context {
     pub(super) async fn describe(&self, state: &Snapshot, in_full: bool) -> Value {
         let mut result = json!({"state": state.phase()});
         self.memory.lock().core.event = state.runs.event();
+        self.memory.lock().core.run = state.run().map(|run| run.id);
         if let Some(stop) = state.stop() {
             result = merged(result, self.stop(stop, in_full).await);
         }
@@ -107,16 +111,18 @@ impl Context {
             as usize;
         let log =
             state.log.iter().skip(state.log.len().saturating_sub(new_lines.min(MAX_LOG_LINES))).map(|line| &line.text);
+        let tests = if is_over { state.launch.tests() } else { None };
         let more = json!({
-            "reason": match state.runs.ending().filter(|_| state.run().is_none()) {
+            "reason": match state.runs.ending() {
+                _ if state.run().is_some() => None,
                 Some(Ending::Terminated) => Some("terminated"),
                 Some(Ending::GivenUp) => Some("released"),
                 _ => None,
             },
             "dump": match state.dump() { Some(dump) => self.dump(dump).await, None => Value::Null },
-            "output": state.launch.output().filter(|_| is_over),
-            "tests": match state.launch.tests().filter(|_| is_over) { Some(tests) => self.tests(tests).await, None => Value::Null },
-            "summary": state.launch.tests().filter(|_| is_over).map(|tests| unit::summary(tests)),
+            "output": if is_over { state.launch.output() } else { None },
+            "tests": match tests { Some(tests) => self.tests(tests).await, None => Value::Null },
+            "summary": tests.map(|tests| unit::summary(tests)),
             "log": Some(log.collect::<Vec<_>>()).filter(|log| !log.is_empty()),
             "log_left_out": Some(new_lines.saturating_sub(MAX_LOG_LINES)).filter(|count| *count > 0),
             "other_runs": Some(waiting.collect::<Vec<_>>()).filter(|runs| !runs.is_empty()),
@@ -214,14 +220,18 @@ impl Context {
         let Some(place) = place else { return Value::Null };
         let line = self.engine.line_of(place).await.unwrap_or(0);
         let mut found = location(&Frame { source: Some(place.source.clone()), line, ..Frame::default() });
-        found.as_object_mut().map(|fields| fields.shift_remove("procedure"));
+        if let Some(fields) = found.as_object_mut() {
+            fields.shift_remove("procedure");
+        }
         found
     }
 
     pub(super) async fn dump(&self, dump: &Dump) -> Value {
         let Dump { id, error, exception, text, program, user, time, place, .. } = dump;
         let mut result = json!({"id": id, "error": error, "exception": exception, "text": text, "program": program, "user": user, "time": time});
-        result.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| *value != ""));
+        if let Some(fields) = result.as_object_mut() {
+            fields.retain(|_, value| *value != "");
+        }
         merged(result, present(json!({"location": self.place(place.as_ref()).await})))
     }
 
@@ -253,11 +263,14 @@ impl Context {
             let news: Vec<_> = news.map(|entry| shorten(&entry.text, 300)).collect();
             Some(news[news.len().saturating_sub(MAX_NEWS)..].to_vec()).filter(|news| !news.is_empty())
         };
-        if let Some(deeds) = latest(&|who, _| who == Who::Person) {
+        if let Some(actions) = latest(&|who, _| who == Who::Person) {
             let now = state.stop().map(|stop| format!(" The run is at stop {}, {}.", stop.id, stop.top().position()));
-            result["notice"] =
-                format!("The person has acted since your last call: {}.{}", deeds.join("; "), now.unwrap_or_default())
-                    .into();
+            result["notice"] = format!(
+                "The person has acted since your last call: {}.{}",
+                actions.join("; "),
+                now.unwrap_or_default()
+            )
+            .into();
         }
         if let Some(warnings) = latest(&|_, tone| tone == Tone::Warning) {
             result["warnings"] = warnings.into();
@@ -274,7 +287,8 @@ fn exception(stop: &Stop) -> Value {
 
 /// The statement that is next, after the one before it.
 fn excerpt(source: &crate::engine::Source, line: u32) -> String {
-    let (first, last) = (*source.statement_at(line.saturating_sub(1).max(1)).start(), *source.statement_at(line).end());
+    let first = *source.statement_at(line.saturating_sub(1).max(1)).start();
+    let last = *source.statement_at(line).end();
     let numbers = first.max(line.saturating_sub(2))..=last.clamp(line + 1, line + 2).min(source.line_count());
     let lines = numbers.map(|number| {
         format!(
@@ -292,7 +306,7 @@ pub fn in_view(values: &Values, watches: &[String]) -> Vec<Node> {
     let mut scopes = values.scopes();
     scopes.sort_by_key(|scope| &**scope == GLOBALS);
     for node in scopes.iter().filter_map(|scope| values.members(scope)).flatten() {
-        let attributes = values.parts(&node).filter(|_| node.path == crate::engine::ME);
+        let attributes = if node.path == crate::engine::ME { values.parts(&node) } else { None };
         nodes.extend(attributes.unwrap_or(vec![node]).into_iter().filter(|node| !watches.contains(&node.path)));
     }
     // The globals nearby are among all globals too.

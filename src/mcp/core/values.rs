@@ -93,17 +93,19 @@ pub async fn variables(
     context: Arc<Context>,
     Variables { names, frame, depth, hex, watch, offset, stop_id }: Variables,
 ) -> Result<Value> {
-    let (engine, at) = (&context.engine, context.at(stop_id, frame)?);
+    let engine = &context.engine;
+    let at = context.at(stop_id, frame)?;
     let names = names.unwrap_or_default();
     if names.len() > MAX_NAMES {
         return Err(Error::invalid(format!("A call takes at most {MAX_NAMES} names.")));
     }
     let names = names.iter().map(|name| clean_name(name)).collect::<Result<Vec<_>>>()?;
-    for name in names
-        .iter()
-        .filter(|name| watch.is_some_and(|watch| watch != engine.read(|state| state.watches.contains(name))))
-    {
-        engine.toggle_watch(name)?;
+    if let Some(watch) = watch {
+        for name in &names {
+            if watch != engine.read(|state| state.watches.contains(name)) {
+                engine.toggle_watch(name)?;
+            }
+        }
     }
     let mut values = engine.evaluate(at, &names).await?;
     let nodes = if names.is_empty() {
@@ -155,7 +157,8 @@ pub async fn table(
     context: Arc<Context>,
     Table { name, from, count, columns, r#where, frame, export }: Table,
 ) -> Result<Value> {
-    let (engine, give_up) = (&context.engine, Instant::now() + SCAN_TIME);
+    let engine = &context.engine;
+    let give_up = context.started + SCAN_TIME;
     let format = export
         .map(|name| Format::named(&name).ok_or_else(|| Error::invalid("`export` is one of csv, json, abap.")))
         .transpose()?;
@@ -164,12 +167,18 @@ pub async fn table(
         Some(names) => table.columns_named(&names)?,
         None => table.all_columns(),
     };
-    let (first, count) = (from.unwrap_or(1).clamp(1, table.total() + 1), count.unwrap_or(20).clamp(1, MAX_ROWS));
-    let (mut indexes, mut next) = ((first..first + count).collect::<Vec<_>>(), Some(first + count));
+    let first = from.unwrap_or(1).clamp(1, table.total() + 1);
+    let count = count.unwrap_or(20).clamp(1, MAX_ROWS);
+    let mut indexes: Vec<_> = (first..first + count).collect();
+    let mut next = Some(first + count);
     if let Some(filter) = r#where.filter(|text| !text.trim().is_empty()) {
         let filter = Filter::parse(&filter, &table)?;
-        (indexes, next) = (Vec::new(), Some(first));
-        while let Some(start) = next.filter(|_| indexes.len() < count as usize && Instant::now() < give_up) {
+        indexes.clear();
+        next = Some(first);
+        while let Some(start) = next
+            && indexes.len() < count as usize
+            && Instant::now() < give_up
+        {
             let matches = table.scan(&filter, start).await?;
             indexes.extend(matches.indexes);
             next = matches.next;

@@ -5,15 +5,13 @@ use std::net::SocketAddr;
 use clap::ValueEnum;
 
 use crate::config::{Level, ToolSet};
-use crate::mcp::{Bridge, Claim};
+use crate::mcp::Bridge;
 use crate::tui::app::App;
 use crate::tui::context::Context;
 
 #[derive(Default)]
 pub struct Sharing {
     bridge: Option<Bridge>,
-    /// What is left of a bridge that has been switched off.
-    closed_bridge: Option<Claim>,
     is_switching: bool,
     address: Option<SocketAddr>,
     tools: ToolSet,
@@ -60,13 +58,9 @@ impl Sharing {
             return self.announce(cx);
         }
         self.is_switching = true;
-        let closed = self.closed_bridge.take();
         let Self { address, tools, .. } = *self;
         cx.spawn_local(
-            move |engine| {
-                drop(closed);
-                Bridge::start(&engine, address, tools)
-            },
+            move |engine| Bridge::start(&engine, address, tools),
             |sharing: &mut Self, cx, started| {
                 sharing.is_switching = false;
                 match started {
@@ -84,15 +78,9 @@ impl Sharing {
         self.is_switching = true;
         cx.spawn_local(
             |_| bridge.switch_off(),
-            |sharing: &mut Self, cx, closed| {
+            |sharing: &mut Self, cx, ()| {
                 sharing.is_switching = false;
-                match closed {
-                    Ok(claim) => {
-                        sharing.closed_bridge = claim;
-                        cx.say(OFF);
-                    }
-                    Err(error) => cx.complain(format!("{error:#}")),
-                }
+                cx.say(OFF);
             },
         );
     }
@@ -100,7 +88,7 @@ impl Sharing {
 
 pub fn pause_ai(app: &App) {
     let cx = app.cx();
-    if app.get::<Sharing>().is_on() {
+    if app.get::<Sharing>().is_on() || cx.state.listener.predecessor().is_some() {
         cx.engine.pause_ai(!cx.state.access.is_ai_paused());
     } else {
         cx.say("No AI can reach this debugger. Start the bridge with :mcp on.");

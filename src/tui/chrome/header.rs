@@ -6,7 +6,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use crate::adt::unit;
-use crate::engine::{Ending, ListenerStatus, Phase, Reason, Snapshot, Stop, Verdict};
+use crate::engine::{Ending, ListenerStatus, Phase, Predecessor, Reason, Snapshot, Stop, Verdict};
 use crate::tui::context::Context;
 use crate::tui::text::{self, span};
 
@@ -106,9 +106,14 @@ fn badges(cx: &Context, has_bridge: bool) -> Vec<Span<'static>> {
     if state.listener.settings().system_debugging {
         badges.push(("system".into(), theme.warning));
     }
-    if has_bridge && state.access.is_ai_paused() {
+    let is_run_held_elsewhere = matches!(state.listener.predecessor(), Some(Predecessor::HoldsRun(_)));
+    if is_run_held_elsewhere {
+        badges.push(("an AI holds a run".into(), theme.warning.bold()));
+    }
+    let has_ai = has_bridge || is_run_held_elsewhere;
+    if has_ai && state.access.is_ai_paused() {
         badges.push(("AI: paused".into(), theme.warning.bold()));
-    } else if has_bridge {
+    } else if has_ai {
         badges.push((format!("AI: {}", state.access.level().name()), theme.accent));
     }
     badges.into_iter().map(|(text, style)| span(format!(" {text} "), style)).collect()

@@ -1,0 +1,78 @@
+//! A connection on loopback to the owner, which carries one JSON message a line.
+
+use std::io::{Error, ErrorKind, Result};
+use std::time::Duration;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use subtle::ConstantTimeEq;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::net::TcpStream;
+
+use super::Request;
+use super::seat::Address;
+
+const MAX_GREETING_BYTES: usize = 100;
+/// An answer may hold a whole source, with escapes.
+const MAX_MESSAGE_BYTES: usize = 128 << 20;
+const TOKEN_PATIENCE: Duration = Duration::from_secs(30);
+
+pub struct Line {
+    stream: BufReader<TcpStream>,
+    /// What has come of the next message is kept here, so that `receive` may be cancelled.
+    partial: Vec<u8>,
+}
+
+impl Line {
+    fn new(stream: TcpStream) -> Result<Self> {
+        stream.set_nodelay(true)?;
+        Ok(Self { stream: BufReader::new(stream), partial: Vec::new() })
+    }
+
+    /// If this fails, the owner has not got the request.
+    pub async fn open(address: &Address, request: &Request) -> Result<Self> {
+        let mut line = Self::new(TcpStream::connect(address.socket).await?)?;
+        if line.receive_within::<String>(MAX_GREETING_BYTES).await? != address.instance {
+            return Err(ErrorKind::ConnectionRefused.into());
+        }
+        line.send(&address.token).await?;
+        line.send(request).await?;
+        Ok(line)
+    }
+
+    pub async fn accept(stream: TcpStream, address: &Address) -> Result<(Self, Request)> {
+        let mut line = Self::new(stream)?;
+        line.send(&address.instance).await?;
+        let token: String = tokio::time::timeout(TOKEN_PATIENCE, line.receive_within(MAX_GREETING_BYTES)).await??;
+        if !bool::from(token.as_bytes().ct_eq(address.token.as_bytes())) {
+            return Err(ErrorKind::PermissionDenied.into());
+        }
+        let request = line.receive().await?;
+        Ok((line, request))
+    }
+
+    pub async fn send(&mut self, message: &impl Serialize) -> Result<()> {
+        let mut bytes = serde_json::to_vec(message)?;
+        bytes.push(b'\n');
+        self.stream.write_all(&bytes).await
+    }
+
+    pub async fn receive<T: DeserializeOwned>(&mut self) -> Result<T> {
+        self.receive_within(MAX_MESSAGE_BYTES).await
+    }
+
+    async fn receive_within<T: DeserializeOwned>(&mut self, max_bytes: usize) -> Result<T> {
+        let room = max_bytes.saturating_sub(self.partial.len());
+        (&mut self.stream).take(room as u64).read_until(b'\n', &mut self.partial).await?;
+        if self.partial.last() != Some(&b'\n') {
+            return Err(Error::from(ErrorKind::UnexpectedEof));
+        }
+        Ok(serde_json::from_slice(&std::mem::take(&mut self.partial))?)
+    }
+
+    /// For a line on which the other side has nothing more to send.
+    pub async fn closed(&mut self) {
+        // A failure means the same as the end.
+        drop(self.stream.fill_buf().await);
+    }
+}

@@ -1,0 +1,63 @@
+//! One owner for each system, client and user on a machine.
+//!
+//! SAP gives a user one listener and one set of breakpoints. So one process holds the `Seat` and has the engine, and
+//! every other `abapdbg mcp` relays its calls to that `Owner`. A screen goes before a process without one.
+
+mod line;
+mod owner;
+mod relay;
+mod screen;
+mod seat;
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+pub use relay::{Purpose, Relay};
+pub use screen::ScreenOwnership;
+
+use super::Invocation;
+use super::host::{Limits, Standing};
+use crate::config::Level;
+use crate::engine::Handover;
+
+/// Whether processes that name this system reach the same one.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reach {
+    Shared,
+    /// Each has its own embedded sandbox or recording, so only a screen with a bridge is joined.
+    Private,
+}
+
+/// The first message on a line to the owner.
+#[derive(Serialize, Deserialize)]
+enum Request {
+    /// A client joins for as long as the line is open. The owner sends its `Standing` whenever that changes.
+    Join { client: String, limits: Limits, earlier: Standing },
+    /// The owner sends one `Answer`.
+    Call(Invocation),
+    /// A screen asks for the seat. It sends `Terms`, and the owner sends `Progress`.
+    Succeed,
+}
+
+/// What the person at a screen decides for an AI that still holds a run in another process.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+struct Terms {
+    is_paused: bool,
+    level: Level,
+    /// The person has agreed to have that run released.
+    takes_over: bool,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Progress {
+    /// Where the run is that keeps the owner from leaving.
+    held_run: Option<String>,
+    handover: Handover,
+}
+
+/// The pauses between looks at a seat that is changing hands. That usually takes milliseconds.
+fn pauses() -> impl Iterator<Item = Duration> {
+    let longest = Duration::from_millis(500);
+    std::iter::successors(Some(Duration::from_millis(5)), move |pause| Some((*pause * 3 / 2).min(longest)))
+}

@@ -1,0 +1,332 @@
+//! Finds the owner for a client on stdio, or becomes it, and keeps doing so while owners come and go.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
+use rmcp::model::CallToolResult;
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use super::line::Line;
+use super::owner::Owner;
+use super::seat::{self, Address, Claim, Found};
+use super::{Reach, Request, pauses};
+use crate::config::Store;
+use crate::engine::{Engine, Error, Kind, Result, Snapshot};
+use crate::mcp::host::{Answer, Host, Limits, Standing};
+use crate::mcp::tool::Effect;
+use crate::mcp::{Invocation, refusal, with_notice};
+
+const JOINED: &str =
+    "A debugger has opened on this system, and you now share its session with the person. Earlier stop ids are void.";
+const MOVED: &str = "The debugger that you were using has closed and released its runs. Breakpoints are kept; \
+earlier stop ids are void.";
+const SHUT_OUT: &str =
+    "The person has a debugger open on this system, and its bridge is off. Ask them to type :mcp on.";
+const LOST: &str = "The debugger that you were using closed during this call. Call status to see how things stand.";
+const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(5);
+
+/// What an engine is started for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Owning,
+    /// It only reads the repository, while a screen without a bridge is the owner.
+    Browsing,
+}
+
+pub type Starter = Box<dyn Fn(Purpose) -> BoxFuture<'static, anyhow::Result<Engine>> + Send + Sync>;
+
+pub struct Relay {
+    store: Store,
+    reach: Reach,
+    limits: Limits,
+    start: Starter,
+    client: String,
+    route: tokio::sync::Mutex<Route>,
+    /// The link that the client's last call has used.
+    last_link: Mutex<Option<Arc<Link>>>,
+    closing: CancellationToken,
+}
+
+#[derive(Default)]
+struct Route {
+    link: Option<Arc<Link>>,
+    browser: Option<Host>,
+    /// SAP has rejected our password, and another try could lock the user.
+    rejection: Option<Error>,
+}
+
+enum Link {
+    Own(Arc<Owner>),
+    Joined { address: Address, standing: Box<Mutex<Standing>>, ended: CancellationToken },
+}
+
+impl Link {
+    fn ended(&self) -> &CancellationToken {
+        match self {
+            Self::Own(owner) => &owner.ended,
+            Self::Joined { ended, .. } => ended,
+        }
+    }
+
+    fn standing(&self, client: &str) -> Standing {
+        match self {
+            Self::Own(owner) => owner.host.standing(client),
+            Self::Joined { standing, .. } => standing.lock().clone(),
+        }
+    }
+
+    /// Answers and reports travel on different lines, so they may pass each other.
+    fn note(&self, news: Standing) {
+        if let Self::Joined { standing, .. } = self {
+            let mut known = standing.lock();
+            if news.serial > known.serial {
+                *known = news;
+            }
+        }
+    }
+
+    fn has_screen(&self) -> bool {
+        matches!(self, Self::Joined { address, .. } if address.has_screen)
+    }
+
+    async fn call(&self, invocation: Invocation) -> Answer {
+        let address = match self {
+            Self::Own(owner) => return owner.host.call(invocation).await,
+            Self::Joined { address, .. } => address,
+        };
+        let Ok(mut line) = Line::open(address, &Request::Call(invocation)).await else { return Answer::NotBegun };
+        line.receive().await.unwrap_or(Answer::Interrupted)
+    }
+}
+
+impl Relay {
+    pub fn new(store: Store, reach: Reach, limits: Limits, start: Starter) -> Arc<Self> {
+        Arc::new(Self {
+            store,
+            reach,
+            limits,
+            start,
+            client: format!("relay-{}", uuid::Uuid::new_v4()),
+            route: Default::default(),
+            last_link: Mutex::default(),
+            closing: CancellationToken::new(),
+        })
+    }
+
+    /// With no owner to join, becomes it now, and reports what keeps an engine from starting.
+    pub async fn prepare(self: &Arc<Self>) -> anyhow::Result<()> {
+        let found = self.find();
+        if matches!(found, Found::Taken(..) | Found::Nobody) {
+            let link = self.own(found, Standing::default()).await?;
+            self.keep(&mut *self.route.lock().await, link);
+        }
+        Ok(())
+    }
+
+    /// Without a state folder nobody can be found, and SAP alone keeps debuggers apart.
+    fn find(&self) -> Found {
+        let claim = if self.reach == Reach::Shared { Claim::Headless } else { Claim::None };
+        match seat::find(&self.store, claim) {
+            Ok(Found::Changing) if self.reach == Reach::Private => Found::Nobody,
+            Ok(found) => found,
+            Err(_) => Found::Nobody,
+        }
+    }
+
+    async fn own(&self, found: Found, earlier: Standing) -> anyhow::Result<Arc<Link>> {
+        let owner = Owner::new((self.start)(Purpose::Owning).await?);
+        owner.host.admit(&self.client, self.limits, earlier).await;
+        if let Found::Taken(seat, listener) = found {
+            owner.take_seat(seat, listener)?;
+        }
+        Ok(Link::Own(owner).into())
+    }
+
+    async fn join(&self, address: Address, earlier: Standing) -> std::io::Result<Arc<Link>> {
+        let request = Request::Join { client: self.client.clone(), limits: self.limits, earlier };
+        let mut line = Line::open(&address, &request).await?;
+        let standing = Box::new(Mutex::new(line.receive().await?));
+        let link = Arc::new(Link::Joined { address, standing, ended: CancellationToken::new() });
+        let reported = link.clone();
+        tokio::spawn(async move {
+            while let Ok(standing) = line.receive().await {
+                reported.note(standing);
+            }
+            reported.ended().cancel();
+        });
+        Ok(link)
+    }
+
+    /// A client that counts on breakpoints must have them armed again without waiting for its next call.
+    fn keep(self: &Arc<Self>, route: &mut Route, link: Arc<Link>) {
+        route.link = Some(link.clone());
+        let relay = self.clone();
+        tokio::spawn(async move {
+            link.ended().cancelled().await;
+            if relay.reach == Reach::Shared && link.standing(&relay.client).counts_on_breakpoints {
+                // The client's next call meets the same failure, and reports it.
+                drop(relay.link().await);
+            }
+        });
+    }
+
+    /// The work has a task of its own, so that a call that is cancelled leaves no engine half started.
+    async fn link(self: &Arc<Self>) -> Result<Arc<Link>> {
+        let relay = self.clone();
+        let linking = tokio::spawn(async move {
+            let mut route = relay.route.lock().await;
+            relay.establish(&mut route).await
+        });
+        linking.await.unwrap_or_else(|_| Err(Error::new(Kind::Lost, LOST)))
+    }
+
+    async fn establish(self: &Arc<Self>, route: &mut Route) -> Result<Arc<Link>> {
+        let mut earlier = Standing::default();
+        if let Some(link) = route.link.clone() {
+            self.leave_private_engine(&link).await;
+            if !link.ended().is_cancelled() {
+                return Ok(link);
+            }
+            earlier = link.standing(&self.client);
+            if let Link::Own(owner) = &*link {
+                route.rejection = route.rejection.take().or(owner.host.engine.rejection());
+            }
+        }
+        if self.reach == Reach::Private {
+            earlier = earlier.for_another_system();
+        }
+        for pause in pauses() {
+            if self.closing.is_cancelled() {
+                break;
+            }
+            let link = match self.find() {
+                // An owner that cannot be joined is leaving, and the seat is looked at again.
+                Found::Owner(address) => self
+                    .closing
+                    .run_until_cancelled(self.join(address, earlier.clone()))
+                    .await
+                    .and_then(|link| link.ok()),
+                Found::Changing => None,
+                found => {
+                    route.require_no_rejection()?;
+                    Some(self.own(found, earlier.clone()).await.map_err(not_started)?)
+                }
+            };
+            if let Some(link) = link {
+                self.keep(route, link.clone());
+                return Ok(link);
+            }
+            tokio::time::sleep(pause).await;
+        }
+        Err(Error::new(Kind::Lost, LOST))
+    }
+
+    /// Nobody asks an engine with a system of its own to leave, so it looks for a screen by itself.
+    async fn leave_private_engine(&self, link: &Link) {
+        if let Link::Own(owner) = link
+            && self.reach == Reach::Private
+            && !owner.host.engine.read(Snapshot::is_busy)
+            && matches!(self.find(), Found::Owner(_))
+        {
+            owner.close().await;
+        }
+    }
+
+    pub(in crate::mcp) async fn call(self: &Arc<Self>, invocation: Invocation) -> CallToolResult {
+        let tools = invocation.tools;
+        let invocation = Invocation { client: self.client.clone(), limits: self.limits, ..invocation };
+        let mut notice = None;
+        let result = self.deliver(invocation, &mut notice).await.unwrap_or_else(|error| refusal(tools, &error));
+        match notice {
+            Some(notice) => with_notice(result, tools, notice),
+            None => result,
+        }
+    }
+
+    async fn deliver(self: &Arc<Self>, invocation: Invocation, notice: &mut Option<&str>) -> Result<CallToolResult> {
+        let started = Instant::now();
+        let effect = invocation.effect();
+        for pause in pauses() {
+            let link = self.link().await?;
+            let last = self.last_link.lock().replace(link.clone());
+            if last.as_ref().is_some_and(|last| !Arc::ptr_eq(last, &link)) {
+                *notice = Some(if link.has_screen() { JOINED } else { MOVED });
+                if invocation.arguments.get("stop_id").is_some_and(|id| !id.is_null() && *id != 0 && *id != "") {
+                    let message = "That stop was in another session, so nothing was done. Call status.";
+                    return Err(Error::new(Kind::StaleStop, message));
+                }
+            }
+            let attempt = Invocation { waited: started.elapsed(), ..invocation.clone() };
+            match link.call(attempt).await {
+                Answer::Done(result, standing) => {
+                    link.note(*standing);
+                    return Ok(*result);
+                }
+                answer @ (Answer::NoBridge | Answer::ShutOut) => {
+                    // The client is told of the screen when it is let in.
+                    *self.last_link.lock() = last;
+                    *notice = None;
+                    if matches!(answer, Answer::NoBridge) && effect == Effect::Browses {
+                        return self.browse(invocation).await;
+                    }
+                    return Err(Error::new(Kind::NotAllowed, SHUT_OUT));
+                }
+                // A step or a write is never sent twice.
+                Answer::Interrupted if !effect.can_be_repeated() => break,
+                Answer::Interrupted | Answer::NotBegun => tokio::time::sleep(pause).await,
+            }
+        }
+        Err(Error::new(Kind::Lost, LOST))
+    }
+
+    /// Reading source needs nothing of the screen's session, so a screen without a bridge does not prevent it.
+    async fn browse(&self, invocation: Invocation) -> Result<CallToolResult> {
+        let mut route = self.route.lock().await;
+        let host = if let Some(host) = route.browser.clone() {
+            host
+        } else {
+            route.require_no_rejection()?;
+            let engine = (self.start)(Purpose::Browsing).await.map_err(not_started)?;
+            route.browser.insert(Host::new(engine)).clone()
+        };
+        drop(route);
+        Ok(host.answer(invocation).await)
+    }
+
+    /// Returns when no other client has a run held in this process, since ending it would release that run.
+    pub async fn see_others_through(&self) {
+        let link = self.route.try_lock().ok().and_then(|route| route.link.clone());
+        if let Some(Link::Own(owner)) = link.as_deref() {
+            owner.ended.run_until_cancelled(owner.host.see_others_through(&self.client)).await;
+        }
+    }
+
+    /// Gives what could not be cleaned up.
+    pub async fn shutdown(&self) -> Vec<String> {
+        self.closing.cancel();
+        // Only a logon or a system that hangs keeps the route locked, and the next start clears what that may leave.
+        let Ok(route) = tokio::time::timeout(SHUTDOWN_PATIENCE, self.route.lock()).await else { return Vec::new() };
+        let mut left = Vec::new();
+        if let Some(Link::Own(owner)) = route.link.as_deref() {
+            left = owner.close().await;
+        }
+        if let Some(browser) = &route.browser {
+            left.extend(browser.engine.shutdown().await);
+        }
+        left
+    }
+}
+
+impl Route {
+    fn require_no_rejection(&self) -> Result<()> {
+        let of_browser = self.browser.as_ref().and_then(|browser| browser.engine.rejection());
+        self.rejection.clone().or(of_browser).map_or(Ok(()), Err)
+    }
+}
+
+fn not_started(error: anyhow::Error) -> Error {
+    Error::new(Kind::Logon, format!("No debugger is open, and {error:#}."))
+}
