@@ -23,6 +23,8 @@ mod logon;
 mod main_job;
 mod nested_rows;
 mod odd_answers;
+mod owners;
+mod owners_at_random;
 mod releasing;
 mod runs;
 mod screen_limits;

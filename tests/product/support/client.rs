@@ -126,10 +126,14 @@ impl Client {
         self.call("variables", json!({"names": [name]}))["variables"][0]["value"].clone()
     }
 
+    pub fn close_input(&mut self) {
+        self.input = None;
+    }
+
     /// Closes standard input, as a client does when it ends.
     #[track_caller]
     pub fn end(&mut self) {
-        self.input = None;
+        self.close_input();
         assert!(eventually(|| "the end of abapdbg mcp".into(), || self.process.try_wait().unwrap()).success());
     }
 }
