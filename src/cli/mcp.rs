@@ -33,7 +33,7 @@ async fn for_recording(file: PathBuf) -> Result<Arc<Relay>> {
     let store = replay::store(&file)?;
     let limits = Limits { alone: Level::Look, with_screen: Level::Look };
     let start = move |_| Box::pin(std::future::ready(replay::engine(&file, false))) as _;
-    let relay = Relay::new(store, Reach::Private, limits, Box::new(start));
+    let relay = Relay::new(store, Reach::Private, String::new(), limits, Box::new(start));
     relay.prepare().await?;
     Ok(relay)
 }
@@ -45,7 +45,8 @@ async fn for_system(chosen: Chosen) -> Result<Arc<Relay>> {
         let chosen = starting.clone();
         Box::pin(async move { chosen.start_headless(purpose).await }) as _
     };
-    let relay = Relay::new(chosen.store.clone(), chosen.reach(), chosen.limits, Box::new(start));
+    let logon = if let Choice::System(profile) = &chosen.choice { profile.logon_key() } else { String::new() };
+    let relay = Relay::new(chosen.store.clone(), chosen.reach(), logon, chosen.limits, Box::new(start));
     // A logon that needs the network or the browser waits for the first call, so that the client's start does not.
     if !matches!(&chosen.choice, Choice::System(profile) if profile.auth != Auth::Basic) {
         relay.prepare().await?;

@@ -154,6 +154,12 @@ impl Profile {
         })
     }
 
+    /// Tells apart profiles that have the same `key`, but log on as another user or debug another one. It holds no secret.
+    pub fn logon_key(&self) -> String {
+        let debugged = self.debug_user.as_deref().unwrap_or_default();
+        if self.user.is_empty() { format!("{} {:?} {debugged}", self.name, self.client_cert) } else { debugged.into() }
+    }
+
     /// Names the system's files in the state folder, whatever its profile is called.
     pub fn key(&self) -> String {
         let host = self.url.host_str().unwrap_or_default();

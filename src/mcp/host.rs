@@ -71,10 +71,12 @@ pub(super) struct Memory {
     /// The breakpoints that the client has set with the `core` tools.
     pub own_breakpoints: Vec<BreakpointId>,
     has_joined: bool,
-    /// The client may drive, and has had an answer while breakpoints were armed.
+    /// The client may drive, and has used the session while breakpoints were armed.
     counts_on_breakpoints: bool,
     /// The run that was shown when the client last acted.
     run: Option<RunId>,
+    /// The client has started the launch that was awaited at its last call. That run may not have stopped by then.
+    has_launched: bool,
     standing: Standing,
 }
 
@@ -200,6 +202,7 @@ impl Host {
         let context = Context {
             is_shared: engine.has_screen() || !of_others.is_empty(),
             breakpoints_of_others: of_others.concat(),
+            others_count_on_breakpoints: self.of_others(&client, |other| other.counts_on_breakpoints).contains(&true),
             engine,
             memory: memory.clone(),
             folder,
@@ -207,17 +210,20 @@ impl Host {
         };
         // A client that leaves during a wait must not leave its listener behind.
         memory.lock().counts_on_breakpoints |= may_drive && effect == Effect::Waits;
+        let was_launched = self.engine.read(|state| state.launch.is_awaited());
         let result = match tools {
             ToolSet::Core => core::call(context, &name, arguments).await,
             ToolSet::AdtApi => adt_api::call(context, &name, arguments).await,
         };
         self.engine.note_ai_call();
-        if may_drive {
-            let (is_armed, run) = self.engine.read(|state| (is_armed(state), state.run().map(|run| run.id)));
+        if may_drive && effect != Effect::Browses {
+            let state = self.engine.snapshot();
             let mut memory = memory.lock();
-            memory.counts_on_breakpoints |= is_armed;
+            memory.counts_on_breakpoints |= is_armed(&state);
+            memory.has_launched &= state.launch.is_awaited();
             if !effect.only_reads() {
-                memory.run = run;
+                memory.run = state.run().map(|run| run.id);
+                memory.has_launched |= state.launch.is_awaited() && !was_launched;
             }
         }
         result
@@ -244,10 +250,8 @@ impl Host {
         let _one_at_a_time = self.shared.clients.lock();
         let handover = self.handover();
         // An AI that the person has stopped does not arm anything by itself when the screen closes.
-        let is_held_back = self.engine.read(|state| {
-            let access = &state.access;
-            access.is_ai_paused() || access.level() < Level::Drive || access.bridge() == BridgeStatus::SwitchedOff
-        });
+        let is_held_back = self.turn_away().is_some()
+            || self.engine.read(|state| state.access.is_ai_paused() || state.access.level() < Level::Drive);
         // After a rejected password, each client that took over unasked would spend another failed logon.
         let is_held_back = is_held_back || self.engine.rejection().is_some();
         let mut memory = memory.lock();
@@ -304,7 +308,7 @@ impl Host {
         let shown = self.engine.read(|state| state.run().map(|run| run.id));
         let outcome = if unneeded.is_some() {
             self.engine.stand_down().await
-        } else if shown.is_some() && shown == own_run && !self.of_others(client, |other| other.run).contains(&shown) {
+        } else if shown.is_some() && shown == own_run && !self.holds_run_of_others(client) {
             self.engine.release().await
         } else {
             Ok(())
@@ -329,13 +333,19 @@ impl Host {
         }
     }
 
+    fn holds_run_of_others(&self, client: &str) -> bool {
+        let state = self.engine.snapshot();
+        let is_held = |other: &Memory| {
+            (other.has_launched && state.launch.is_awaited()) || state.runs.iter().any(|run| other.run == Some(run.id))
+        };
+        self.of_others(client, is_held).contains(&true)
+    }
+
     /// Returns when no run is held here that a client other than this one is working on.
     pub async fn see_others_through(&self, client: &str) {
         let (mut state, mut calls) = (self.engine.subscribe(), self.shared.calls.subscribe());
         loop {
-            let runs: Vec<RunId> = self.of_others(client, |other| other.run).into_iter().flatten().collect();
-            let holds_one = self.engine.read(|state| state.runs.iter().any(|run| runs.contains(&run.id)));
-            if !holds_one && self.close_unless_acting() {
+            if !self.holds_run_of_others(client) && self.close_unless_acting() {
                 return;
             }
             tokio::select! { _ = state.changed() => {}, _ = calls.changed() => {} }

@@ -63,6 +63,7 @@ struct Context {
     /// Whether a person or another client uses the engine too.
     is_shared: bool,
     breakpoints_of_others: Vec<BreakpointId>,
+    others_count_on_breakpoints: bool,
     folder: String,
     /// When the client made the call.
     started: Instant,

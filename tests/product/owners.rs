@@ -263,3 +263,54 @@ fn a_long_list_of_breakpoints_comes_in_pages() {
     }
     assert_eq!(ids, (1..=300).collect::<Vec<_>>());
 }
+
+#[test]
+fn a_client_that_joined_before_the_owners_password_was_rejected_goes_on_with_its_own() {
+    let (_sandbox, user) = sandbox_and_user();
+    let user = user.with("SAP_PASSWORD", "old");
+    let _first = user.client(&[]);
+    let user = user.with("SAP_PASSWORD", "sandbox");
+    let mut second = user.client(&[]);
+    second.fails("search", json!({"query": "ycl"}), "logon");
+    assert_eq!(second.call("search", json!({"query": "ycl"}))["objects"][0]["name"], "YCL_DEMO01");
+}
+
+#[test]
+fn a_client_that_logs_out_spares_the_run_and_the_breakpoints_of_another() {
+    let (sandbox, user) = sandbox_and_user();
+    let mut first = user.client(&[]);
+    first.stop_in("ycl_demo01", 29);
+    let mut second = user.client(&["--tools", "adt-api"]);
+    second.call("dropSession", json!({}));
+    second.call("logout", json!({}));
+    assert_eq!(first.step("over")["location"]["line"], 30);
+    first.call("release", json!({}));
+    catches_at(&sandbox, &mut first, 29);
+}
+
+#[test]
+fn a_client_that_leaves_spares_a_run_that_stopped_after_its_starter_last_acted() {
+    let (_sandbox, proxy, user) = behind_proxy(&["--latency", "200"]);
+    let mut owner = user.client(&[]);
+    let mut second = user.client(&[]);
+    second.set(line(29));
+    second.call("run", json!({"class": "ycl_demo01", "wait_s": 0}));
+    eventually(|| "the stop".into(), || (status(&mut second)["state"] == "stopped").then_some(()));
+    owner.close_input();
+    assert_eq!(second.step("over")["location"]["line"], 30);
+    assert_eq!(proxy.count("detachDebugger"), 0);
+}
+
+#[test]
+fn a_client_does_not_join_an_owner_that_debugs_another_user() {
+    let (sandbox, user) = sandbox_and_user();
+    let config = format!(
+        "[systems.dev]\nurl = \"{}\"\nclient = \"001\"\nuser = \"developer\"\ndebug_user = \"tester\"\n",
+        sandbox.url
+    );
+    let mut owner = user.client(&["--config", &user.write("tester.toml", config), "--system", "dev"]);
+    assert_eq!(status(&mut owner)["listening_for"], Value::Null);
+    let mut second = user.client(&[]);
+    second.set(line(29));
+    assert!(status(&mut second)["listening_for"].as_str().unwrap().contains("DEVELOPER"));
+}

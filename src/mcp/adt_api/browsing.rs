@@ -22,11 +22,24 @@ pub async fn login(context: Arc<Context>, _: Anything) -> Result<Value> {
 }
 
 pub async fn logout(context: Arc<Context>, _: Anything) -> Result<Value> {
-    context.engine.log_off().await.map(|()| json!({"status": "Logged out successfully"}))
+    if context.is_shared {
+        context.release_own_run().await?;
+        if !context.others_count_on_breakpoints {
+            context.engine.stop_listening().await?;
+        }
+    } else {
+        context.engine.log_off().await?;
+    }
+    Ok(json!({"status": "Logged out successfully"}))
 }
 
 pub async fn drop_session(context: Arc<Context>, _: Anything) -> Result<Value> {
-    context.engine.drop_sessions().await.map(|()| json!({"status": "Session cleared"}))
+    if context.is_shared {
+        context.release_own_run().await?;
+    } else {
+        context.engine.drop_sessions().await?;
+    }
+    Ok(json!({"status": "Session cleared"}))
 }
 
 pub async fn healthcheck(_: Arc<Context>, _: Anything) -> Result<Value> {

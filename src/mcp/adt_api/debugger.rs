@@ -33,6 +33,13 @@ impl Context {
         Ok(self.memory.lock().adt_api.frame.filter(|at| at.stop == stop).unwrap_or(At { stop, frame: 0 }))
     }
 
+    /// In a shared session, the sessions and the other runs are not this client's to end.
+    pub(super) async fn release_own_run(&self) -> Result<()> {
+        let shown = self.engine.read(|state| state.run().map(|run| run.id));
+        let is_own = shown.is_some_and(|run| self.memory.lock().adt_api.announced.contains(&run));
+        if is_own { self.engine.release().await } else { Ok(()) }
+    }
+
     fn note_position(&self) {
         self.memory.lock().adt_api.seen = self.engine.read(|state| state.stop().map(|stop| stop.id));
     }

@@ -69,6 +69,7 @@ impl Owner {
         match request {
             Request::Join { client, limits, earlier } => self.serve_member(line, &client, limits, earlier).await,
             Request::Call(invocation) => {
+                self.make_way_if_rejected().await;
                 let answer = tokio::select! {
                     answer = self.host.call(invocation) => answer,
                     () = line.closed() => return Ok(()),
@@ -80,12 +81,15 @@ impl Owner {
         }
     }
 
-    async fn serve_member(&self, mut line: Line, client: &str, limits: Limits, earlier: Standing) -> io::Result<()> {
-        let engine = &self.host.engine;
-        // An engine whose password was rejected sends nothing more, and the newcomer may have the right one.
-        if engine.rejection().is_some() && !engine.has_screen() {
+    /// An engine whose password was rejected sends nothing more, and another client may have the right one.
+    async fn make_way_if_rejected(&self) {
+        if self.host.engine.rejection().is_some() && !self.host.engine.has_screen() {
             self.close().await;
         }
+    }
+
+    async fn serve_member(&self, mut line: Line, client: &str, limits: Limits, earlier: Standing) -> io::Result<()> {
+        self.make_way_if_rejected().await;
         if !self.host.admit(client, limits, earlier).await {
             return Ok(());
         }

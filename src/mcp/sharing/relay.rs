@@ -26,6 +26,7 @@ earlier stop ids are void.";
 const SHUT_OUT: &str =
     "The person has a debugger open on this system, and its bridge is off. Ask them to type :mcp on.";
 const LOST: &str = "The debugger that you were using closed during this call. Call status to see how things stand.";
+const OTHER_VERSION: &str = "An abapdbg of another version is at work on this system. End it, or use the same version.";
 const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(5);
 
 /// What an engine is started for.
@@ -41,6 +42,7 @@ pub type Starter = Box<dyn Fn(Purpose) -> BoxFuture<'static, anyhow::Result<Engi
 pub struct Relay {
     store: Store,
     reach: Reach,
+    logon: String,
     limits: Limits,
     start: Starter,
     client: String,
@@ -103,10 +105,11 @@ impl Link {
 }
 
 impl Relay {
-    pub fn new(store: Store, reach: Reach, limits: Limits, start: Starter) -> Arc<Self> {
+    pub fn new(store: Store, reach: Reach, logon: String, limits: Limits, start: Starter) -> Arc<Self> {
         Arc::new(Self {
             store,
             reach,
+            logon,
             limits,
             start,
             client: format!("relay-{}", uuid::Uuid::new_v4()),
@@ -128,9 +131,11 @@ impl Relay {
 
     /// Without a state folder nobody can be found, and SAP alone keeps debuggers apart.
     fn find(&self) -> Found {
-        let claim = if self.reach == Reach::Shared { Claim::Headless } else { Claim::None };
+        let claim = if self.reach == Reach::Shared { Claim::Headless(&self.logon) } else { Claim::None };
         match seat::find(&self.store, claim) {
             Ok(Found::Changing) if self.reach == Reach::Private => Found::Nobody,
+            // Joining would lend this client the rights of another SAP user. With a screen, the person decides that.
+            Ok(Found::Owner(address)) if !address.has_screen && address.logon != self.logon => Found::Nobody,
             Ok(found) => found,
             Err(_) => Found::Nobody,
         }
@@ -210,6 +215,8 @@ impl Relay {
                     .await
                     .and_then(|link| link.ok()),
                 Found::Changing => None,
+                // That owner may be a screen which is closed to an AI.
+                Found::Incompatible => return Err(Error::new(Kind::Conflict, OTHER_VERSION)),
                 found => {
                     route.require_no_rejection()?;
                     Some(self.own(found, earlier.clone()).await.map_err(not_started)?)
@@ -254,26 +261,25 @@ impl Relay {
             let last = self.last_link.lock().replace(link.clone());
             if last.as_ref().is_some_and(|last| !Arc::ptr_eq(last, &link)) {
                 *notice = Some(if link.has_screen() { JOINED } else { MOVED });
-                if invocation.arguments.get("stop_id").is_some_and(|id| !id.is_null() && *id != 0 && *id != "") {
+                if is_meant_for_a_stop(&invocation) {
                     let message = "That stop was in another session, so nothing was done. Call status.";
                     return Err(Error::new(Kind::StaleStop, message));
                 }
             }
             let attempt = Invocation { waited: started.elapsed(), ..invocation.clone() };
-            match link.call(attempt).await {
+            let answer = link.call(attempt).await;
+            if matches!(answer, Answer::NoBridge | Answer::ShutOut) {
+                // The client is told of the screen when it is let in.
+                *notice = None;
+                *self.last_link.lock() = last;
+            }
+            match answer {
                 Answer::Done(result, standing) => {
                     link.note(*standing);
                     return Ok(*result);
                 }
-                answer @ (Answer::NoBridge | Answer::ShutOut) => {
-                    // The client is told of the screen when it is let in.
-                    *self.last_link.lock() = last;
-                    *notice = None;
-                    if matches!(answer, Answer::NoBridge) && effect == Effect::Browses {
-                        return self.browse(invocation).await;
-                    }
-                    return Err(Error::new(Kind::NotAllowed, SHUT_OUT));
-                }
+                Answer::NoBridge if effect == Effect::Browses => return self.browse(invocation).await,
+                Answer::NoBridge | Answer::ShutOut => return Err(Error::new(Kind::NotAllowed, SHUT_OUT)),
                 // A step or a write is never sent twice.
                 Answer::Interrupted if !effect.can_be_repeated() => break,
                 Answer::Interrupted | Answer::NotBegun => tokio::time::sleep(pause).await,
@@ -325,6 +331,12 @@ impl Route {
         let of_browser = self.browser.as_ref().and_then(|browser| browser.engine.rejection());
         self.rejection.clone().or(of_browser).map_or(Ok(()), Err)
     }
+}
+
+/// The `adt-api` tools name no stop, and mean the one that the client has last seen.
+fn is_meant_for_a_stop(invocation: &Invocation) -> bool {
+    let names_one = invocation.arguments.get("stop_id").is_some_and(|id| !id.is_null() && *id != 0 && *id != "");
+    names_one || ["debuggerStep", "debuggerSetVariableValue"].contains(&invocation.name.as_str())
 }
 
 fn not_started(error: anyhow::Error) -> Error {

@@ -18,10 +18,12 @@ const ADDRESS_FILE: &str = "owner.json";
 pub struct Address {
     version: u32,
     pub socket: SocketAddr,
-    /// The owner greets with this, so that the token goes to no stranger who has got its port.
+    /// The owner greets with this, so that no other program that has got its port is taken for it.
     pub instance: String,
     pub token: String,
     pub has_screen: bool,
+    /// For an owner without a screen, its `Profile::logon_key`.
+    pub logon: String,
 }
 
 /// Makes its holder the owner.
@@ -44,9 +46,10 @@ pub enum Found {
 
 /// What the caller wants of a seat that is free.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Claim {
+pub enum Claim<'a> {
     None,
-    Headless,
+    /// With the `Profile::logon_key`.
+    Headless(&'a str),
     /// Only for the screen that holds the `ScreenLock`.
     Screen,
 }
@@ -87,7 +90,7 @@ pub fn find(store: &Store, claim: Claim) -> Result<Found> {
     if claim == Claim::None {
         return Ok(Found::Nobody);
     }
-    if claim == Claim::Headless && try_lock(store, "screen")?.is_none() {
+    if matches!(claim, Claim::Headless(_)) && try_lock(store, "screen")?.is_none() {
         return Ok(Found::Changing);
     }
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
@@ -98,6 +101,7 @@ pub fn find(store: &Store, claim: Claim) -> Result<Found> {
         instance: Uuid::new_v4().to_string(),
         token: Uuid::new_v4().to_string(),
         has_screen: claim == Claim::Screen,
+        logon: if let Claim::Headless(logon) = claim { logon.into() } else { String::new() },
     };
     write_private(&path, &serde_json::to_vec(&address)?)?;
     Ok(Found::Taken(Seat { address, path, _lock: lock }, listener))
