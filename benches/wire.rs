@@ -120,7 +120,7 @@ fn reading_rows() {
         // A search for a text that is nowhere reads every field of every row.
         let time = median(3, || {
             milliseconds(|| {
-                assert!(client.call("table", json!({"name": "lt_rows", "where": "nowhere"})).get("next").is_none())
+                assert!(client.call("table", json!({"name": "lt_rows", "where": "nowhere"})).get("next").is_none());
             })
         });
         let memory = peak_memory(client.process.id());

@@ -146,14 +146,15 @@ async fn steps(plain: &Session, stateful: &Session, identity: &Identity, checks:
         .filter(|feature| !features.has(feature.path))
         .collect();
     let list = |part: fn(&Feature) -> &str, joint| missing.iter().map(part).collect::<Vec<_>>().join(joint);
-    checks.push(match missing.is_empty() {
-        true => Check::ok("discovery", "every feature is there"),
-        false => Check::new(
+    checks.push(if missing.is_empty() {
+        Check::ok("discovery", "every feature is there")
+    } else {
+        Check::new(
             "discovery",
             Status::Warning,
             format!("missing: {}", list(|feature| feature.name, ", ")),
             &format!("On this release, {}.", list(|feature| feature.without, "; ")),
-        ),
+        )
     });
 
     let conflict = match plain.call(listener::check_conflict(identity).if_not_found(())).await {

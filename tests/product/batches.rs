@@ -11,9 +11,12 @@ fn steps_in(request: &Request) -> usize {
 #[test]
 fn no_batch_holds_a_frame_switch() {
     let (_sandbox, proxy, user) = behind_proxy(&[]);
-    proxy.rule(|request| match request.has(BATCH) && request.body.contains("PUT ") {
-        true => Verdict::Answer(Answer::page(500, "Application Server Error")),
-        false => Verdict::Pass,
+    proxy.rule(|request| {
+        if request.has(BATCH) && request.body.contains("PUT ") {
+            Verdict::Answer(Answer::page(500, "Application Server Error"))
+        } else {
+            Verdict::Pass
+        }
     });
     let mut client = user.client(&[]);
     client.stop_in("ycl_demo01", 29);

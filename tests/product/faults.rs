@@ -47,7 +47,7 @@ fn the_language_is_sent_and_nothing_rests_on_english() {
             ("12.50 ", "Größe"),
         ];
         Verdict::Rewrite(Box::new(move |answer| {
-            answer.body = words.iter().fold(answer.body.clone(), |body, (from, to)| body.replace(from, to))
+            answer.body = words.iter().fold(answer.body.clone(), |body, (from, to)| body.replace(from, to));
         }))
     });
     let user = user.with("SAP_LANGUAGE", "ja");
@@ -199,9 +199,12 @@ fn a_hit_in_a_poll_that_broke_is_not_lost() {
 #[test]
 fn a_missing_feature_is_named() {
     let (_sandbox, proxy, user) = behind_proxy(&[]);
-    proxy.rule(|request| match request.has("/oo/classrun/") {
-        true => Verdict::Answer(Answer::exception(404, "", "Resource does not exist")),
-        false => Verdict::replace("/oo/classrun", "/oo/other"),
+    proxy.rule(|request| {
+        if request.has("/oo/classrun/") {
+            Verdict::Answer(Answer::exception(404, "", "Resource does not exist"))
+        } else {
+            Verdict::replace("/oo/classrun", "/oo/other")
+        }
     });
     assert!(
         user.client(&[])
@@ -257,7 +260,7 @@ fn text_from_the_server_never_reaches_the_terminal_as_control_codes() {
         let words = ["A001", "first item", "Basket", "Cannot create", "ZCL_DUMP", "~MAIN"];
         Verdict::Rewrite(Box::new(move |answer| {
             answer.body =
-                words.iter().fold(answer.body.clone(), |body, word| body.replace(word, &format!("{word}{code}")))
+                words.iter().fold(answer.body.clone(), |body, word| body.replace(word, &format!("{word}{code}")));
         }))
     });
     let mut screen = user.screen(&[]);

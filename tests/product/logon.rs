@@ -274,9 +274,10 @@ fn a_service_key_logs_on_with_pkce_and_renews_its_token() {
         let granted =
             json!({"access_token": token, "token_type": "bearer", "expires_in": 3600, "refresh_token": "R3FRESH"});
         let is_our_client = form["client_id"] == CLIENT_ID && form["client_secret"] == "s3cret=+$";
-        match is_proven && is_our_client && request.header("authorization").is_none() {
-            true => Verdict::Answer(Answer::new(200, "application/json", &granted.to_string())),
-            false => Verdict::Answer(Answer::new(400, "application/json", r#"{"error": "invalid_grant"}"#)),
+        if is_proven && is_our_client && request.header("authorization").is_none() {
+            Verdict::Answer(Answer::new(200, "application/json", &granted.to_string()))
+        } else {
+            Verdict::Answer(Answer::new(400, "application/json", r#"{"error": "invalid_grant"}"#))
         }
     });
     let accepted = valid.clone();

@@ -78,9 +78,12 @@ fn one_missing_entry_hides_no_other() {
         assert_eq!(client.call("table", json!({"name": "lt_rows", "count": 2}))["rows"], all, "{ids:?}");
     }
 
-    proxy.rule(|request| match request.has("getVariableData") {
-        true => Verdict::replace("<field path=\"ID\"><value>2 </value></field>", ""),
-        false => without(&["LT_ROWS[1]", "LT_ROWS[1]-ID", "LT_ROWS[1]-NAME", "LT_ROWS[3]-ID"]),
+    proxy.rule(|request| {
+        if request.has("getVariableData") {
+            Verdict::replace("<field path=\"ID\"><value>2 </value></field>", "")
+        } else {
+            without(&["LT_ROWS[1]", "LT_ROWS[1]-ID", "LT_ROWS[1]-NAME", "LT_ROWS[3]-ID"])
+        }
     });
     let read = client.call("table", json!({"name": "lt_rows", "from": 2}));
     assert_eq!(read["rows"], json!([{"index": 2, "values": ["2", "two"]}, {"index": 3, "values": [null, "three"]}]));
@@ -152,9 +155,10 @@ fn a_page_that_has_cost_a_run_is_not_asked_for_again() {
             is_dead.store(true, std::sync::atomic::Ordering::SeqCst);
             return Verdict::Answer(Answer::page(500, "Application Server Error"));
         }
-        match request.has("getChildVariables") && is_dead.swap(false, std::sync::atomic::Ordering::SeqCst) {
-            true => Verdict::Answer(Answer::exception(500, "noSessionAttached", "")),
-            false => Verdict::Pass,
+        if request.has("getChildVariables") && is_dead.swap(false, std::sync::atomic::Ordering::SeqCst) {
+            Verdict::Answer(Answer::exception(500, "noSessionAttached", ""))
+        } else {
+            Verdict::Pass
         }
     });
     client.fails("table", json!({"name": "lt_rows"}), "lost");

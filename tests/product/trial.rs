@@ -72,9 +72,8 @@ fn it_names_each_fallback_and_each_failure() {
         (|request| request.has("/oo/classrun/"), 1, &["run: fails"], "Taken away"),
     ];
     for (is_refused, expected_status, expected_parts, words) in cases {
-        proxy.rule(move |request| match is_refused(request) {
-            true => Verdict::Answer(Answer::exception(400, "", "Taken away")),
-            false => Verdict::Pass,
+        proxy.rule(move |request| {
+            if is_refused(request) { Verdict::Answer(Answer::exception(400, "", "Taken away")) } else { Verdict::Pass }
         });
         let (status, parts) = trial(&user, "ycl_demo01:29");
         assert_eq!((status, &names(&parts)[..]), (expected_status, expected_parts), "{parts:?}");

@@ -45,9 +45,10 @@ impl Callback {
         let receive = move |uri: Uri| async move {
             let query: Query =
                 form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes()).into_owned().collect();
-            match is_ours(&query) && sender.try_send(query).is_ok() {
-                true => (StatusCode::OK, "abapdbg has the answer. You can close this tab."),
-                false => (StatusCode::BAD_REQUEST, "This is not the answer that abapdbg waits for."),
+            if is_ours(&query) && sender.try_send(query).is_ok() {
+                (StatusCode::OK, "abapdbg has the answer. You can close this tab.")
+            } else {
+                (StatusCode::BAD_REQUEST, "This is not the answer that abapdbg waits for.")
             }
         };
         let stop = CancellationToken::new();

@@ -301,10 +301,10 @@ impl Machine {
             };
             match (&from.ty.kind, &to.ty.kind) {
                 (Kind::Structure(_), Kind::Structure(_)) => {
-                    self.move_corresponding(&from, &to, inner.unwrap_or(&plain), false)?
+                    self.move_corresponding(&from, &to, inner.unwrap_or(&plain), false)?;
                 }
                 (Kind::Table(_), Kind::Table(_)) if mapping.is_deep => {
-                    self.move_corresponding(&from, &to, inner.unwrap_or(&plain), false)?
+                    self.move_corresponding(&from, &to, inner.unwrap_or(&plain), false)?;
                 }
                 _ => to.assign(from)?,
             }

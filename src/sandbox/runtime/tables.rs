@@ -19,10 +19,10 @@ impl Machine {
                     self.search(env, &self.table_place(env, table)?, key, *is_binary)?;
                 match (row, target) {
                     (Some(row), Target::Into(work_area)) if !fields.is_empty() => {
-                        self.transport(env, &row, &self.destination(env, work_area, &row.ty)?, fields)?
+                        self.transport(env, &row, &self.destination(env, work_area, &row.ty)?, fields)?;
                     }
                     (Some(row), Target::HeaderLine) if !fields.is_empty() => {
-                        self.transport(env, &row, &self.header_line(env, table)?, fields)?
+                        self.transport(env, &row, &self.header_line(env, table)?, fields)?;
                     }
                     (Some(row), _) => self.deliver(env, table, row, target)?,
                     (None, _) => {}

@@ -28,7 +28,7 @@ impl Machine {
     fn declare_one(&self, env: &Env, scope: &Scope, declaration: &Declaration) -> Outcome<()> {
         let Declaration { name, role, visibility, spec, .. } = declaration;
         let add = |name, declared, place| {
-            scope.insert(name, Variable { declared, place, role: *role, visibility, is_supplied: false })
+            scope.insert(name, Variable { declared, place, role: *role, visibility, is_supplied: false });
         };
         match role {
             Role::Type => {
@@ -43,7 +43,7 @@ impl Machine {
             }
             // A type that cannot be told before the run gets there is that of the first value.
             Role::FieldSymbol => {
-                add(name.clone(), self.resolve(env, spec, *role).unwrap_or_else(|_| Type::any()), None)
+                add(name.clone(), self.resolve(env, spec, *role).unwrap_or_else(|_| Type::any()), None);
             }
             Role::Inline => match standard_type(env, spec).map_or_else(|| self.resolve(env, spec, *role), Ok) {
                 Ok(ty) if !ty.is_generic() => add(name.clone(), ty.clone(), Some(Place::new(ty.initial()))),

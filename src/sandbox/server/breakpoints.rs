@@ -100,7 +100,7 @@ impl Set {
             let row = row.with_some("nonAbapFlavour", (node.attribute("kind") == Some("line")).then_some(""));
             match outcome {
                 Ok(_) if self.rows.len() >= LIMIT => {
-                    refused.push(row.with("errorMessage", "Maximum number of breakpoints (30) reached"))
+                    refused.push(row.with("errorMessage", "Maximum number of breakpoints (30) reached"));
                 }
                 Ok(breakpoint) => {
                     accepted.push(breakpoint.echo(row));

@@ -70,7 +70,7 @@ impl Server {
                 // The caller hears of a dump while the post-mortem is still open.
                 debuggee.observe(machine, event, |dump| {
                     if on_dump == OnDump::Fail {
-                        send_early(server_error(&dump.text))
+                        send_early(server_error(&dump.text));
                     }
                 })
             });

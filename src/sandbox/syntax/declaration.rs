@@ -99,7 +99,7 @@ impl Declarations {
     fn finish(&mut self, declaration: Declaration) -> Option<()> {
         match self.open.last_mut().map(|open| &mut open.spec) {
             Some(TypeSpec::Structure(members) | TypeSpec::Enum { members, .. }) if !declaration.has_header_line => {
-                members.push(declaration)
+                members.push(declaration);
             }
             None if declaration.role != Role::Include => self.done.push(declaration),
             _ => return None,

@@ -198,7 +198,7 @@ impl Compiler {
             }
             Some("CLASS") if cursor.contains("IMPLEMENTATION") => self.implementing = cursor.name(),
             Some("CLASS" | "INTERFACE") => {
-                self.definition = Some(Definition::new(cursor, keyword == Some("INTERFACE"))?)
+                self.definition = Some(Definition::new(cursor, keyword == Some("INTERFACE"))?);
             }
             Some(event @ ("METHOD" | "FUNCTION" | "FORM" | "MODULE")) => {
                 let name = cursor.name()?;

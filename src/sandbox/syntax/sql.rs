@@ -82,7 +82,7 @@ impl Cursor<'_> {
                 "ORDER BY" => {
                     query.order_by = self.sql_list(|cursor| {
                         Some((cursor.sql_value()?, cursor.eat_any(&["ASCENDING", "DESCENDING"]) == Some("DESCENDING")))
-                    })?
+                    })?;
                 }
                 "UP TO" => query.up_to = Some(self.closed_by("ROWS", Self::host)?),
                 _ => query.offset = Some(self.host()?),
