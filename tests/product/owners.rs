@@ -218,6 +218,17 @@ fn of_two_that_cannot_find_each_other_and_arm_at_once_the_one_that_says_armed_st
 }
 
 #[test]
+fn a_whole_set_from_the_adt_api_tools_spares_the_breakpoints_of_another_client() {
+    let (sandbox, user) = sandbox_and_user();
+    let mut core = user.client(&[]);
+    core.set(line(29));
+    let arguments = json!({"debuggingMode": "user", "terminalId": "T", "ideId": "I", "clientId": "C", "user": "DEVELOPER",
+        "breakpoints": [format!("{DEMO}#start=33")]});
+    user.client(&["--tools", "adt-api"]).call("debuggerSetBreakpoints", arguments);
+    catches_at(&sandbox, &mut core, 29);
+}
+
+#[test]
 fn an_owner_with_a_rejected_password_makes_way_and_tries_no_second_time() {
     let (_sandbox, proxy, user) = behind_proxy(&[]);
     let user = user.with("SAP_PASSWORD", "old");
