@@ -52,7 +52,10 @@ impl Machine {
             Form::Reduce { start, loops, next } => {
                 let env = self.with_helpers(env, start)?;
                 self.iterate(&env, loops, &mut |env| {
-                    next.iter().try_for_each(|(target, value)| self.assign(env, target, value))
+                    for (target, value) in next {
+                        self.assign(env, target, value)?;
+                    }
+                    Ok(())
                 })?;
                 self.variable(&env, &start[0].0)?.assigned()?.get()?
             }

@@ -16,7 +16,10 @@ impl Machine {
     pub fn run_report(&self, name: &str) -> Outcome<()> {
         let env = Env::of_pool(&self.pool(name)?);
         self.system_field("CPROG")?.assign(Typed::string(name))?;
-        REPORT_EVENTS.iter().try_for_each(|event| self.run_event(&env, event))
+        for event in REPORT_EVENTS {
+            self.run_event(&env, event)?;
+        }
+        Ok(())
     }
 
     pub(super) fn run_event(&self, env: &Env, event: &str) -> Outcome<()> {
@@ -110,7 +113,9 @@ impl Machine {
         match (branch, &operand.value) {
             (Op::When(values, _), _) => self.is_one_of(&frame.env, &operand, values),
             (Op::WhenType(class, into, _), Value::Object(object)) if object.class.is_a(class) => {
-                into.iter().try_for_each(|into| self.store(&frame.env, into, operand.clone()))?;
+                if let Some(into) = into {
+                    self.store(&frame.env, into, operand.clone())?;
+                }
                 Ok(true)
             }
             _ => Ok(false),
@@ -189,11 +194,15 @@ impl Machine {
             DataOp::DescribeTable { table, lines } => {
                 let count = self.table_place(env, table)?.row_count()?;
                 self.set_system_field("TFILL", count)?;
-                lines.iter().try_for_each(|lines| self.store(env, lines, Typed::count(count)))
+                let Some(lines) = lines else { return Ok(()) };
+                self.store(env, lines, Typed::count(count))
             }
             DataOp::DescribeField { field, wanted } => {
                 let ty = self.evaluate(env, field, None)?.ty;
-                wanted.iter().try_for_each(|(word, target)| self.store(env, target, describe(&ty, word)?))
+                for (word, target) in wanted {
+                    self.store(env, target, describe(&ty, word)?)?;
+                }
+                Ok(())
             }
         }
     }
@@ -215,7 +224,9 @@ impl Machine {
             return Ok(false);
         }
         for (target, part) in [(date, &digits[..8]), (time, &digits[8..])] {
-            target.iter().try_for_each(|target| self.store(env, target, Typed::string(part)))?;
+            if let Some(target) = target {
+                self.store(env, target, Typed::string(part))?;
+            }
         }
         Ok(true)
     }

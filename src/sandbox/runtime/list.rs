@@ -48,7 +48,10 @@ impl Machine {
         self.start_list(env)?;
         let (count, mut list) = (self.number(env, count)?, self.output.borrow_mut());
         list.end_line();
-        (0..count).try_for_each(|_| list.add(line))
+        for _ in 0..count {
+            list.add(line)?;
+        }
+        Ok(())
     }
 
     pub(super) fn write(&self, env: &Env, write: &Write) -> Outcome<()> {

@@ -87,7 +87,12 @@ impl Machine {
             [] => fill(&self.place(env, &Expr::Name(select.query.sources[0].table.clone()))?, row, true),
             [work_area] => fill(&self.destination(env, work_area, &row.ty)?, row, select.is_corresponding),
             targets if targets.len() != row.ty.fields().len() => unsupported("it needs a target for each column"),
-            targets => targets.iter().zip(row.fields()).try_for_each(|(target, value)| self.store(env, target, value)),
+            targets => {
+                for (target, value) in targets.iter().zip(row.fields()) {
+                    self.store(env, target, value)?;
+                }
+                Ok(())
+            }
         }
     }
 }

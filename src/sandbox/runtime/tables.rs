@@ -242,7 +242,10 @@ impl Machine {
             return to.assign(from.get()?);
         }
         let (from, to) = (env.with_row(from.clone()), env.with_row(to.clone()));
-        fields.iter().try_for_each(|field| self.place(&to, field)?.assign(self.evaluate(&from, field, None)?))
+        for field in fields {
+            self.place(&to, field)?.assign(self.evaluate(&from, field, None)?)?;
+        }
+        Ok(())
     }
 
     fn delete(&self, table: &Place, mut indexes: Vec<usize>) -> Outcome<()> {

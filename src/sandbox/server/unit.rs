@@ -106,9 +106,10 @@ fn test_method(
         if method.ends_with("SETUP") {
             owners.reverse();
         }
-        owners
-            .iter()
-            .try_for_each(|owner| machine.call_method(&env, owner, Some(fixture.clone()), method, (&[], &[])).map(drop))
+        for owner in &owners {
+            machine.call_method(&env, owner, Some(fixture.clone()), method, (&[], &[]))?;
+        }
+        Ok(())
     };
     if is_first {
         run_fixture("CLASS_SETUP")?;

@@ -193,7 +193,12 @@ fn root_left_sides(condition: &mut Expr) -> Option<()> {
     match condition {
         Expr::Compare(left, ..) | Expr::Is(left, _) => root_in_row(left),
         Expr::Not(inner) => root_left_sides(inner),
-        Expr::And(parts) | Expr::Or(parts) => parts.iter_mut().try_for_each(root_left_sides),
+        Expr::And(parts) | Expr::Or(parts) => {
+            for part in parts {
+                root_left_sides(part)?;
+            }
+            Some(())
+        }
         Expr::Equiv(left, right) => root_left_sides(left).and(root_left_sides(right)),
         _ => None,
     }
