@@ -2,6 +2,8 @@
 
 mod browsing;
 mod debugger;
+mod listening;
+mod position;
 mod shapes;
 
 use std::sync::{Arc, LazyLock};
@@ -9,7 +11,7 @@ use std::sync::{Arc, LazyLock};
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
 use serde_json::{Value, json};
 
-pub use debugger::Position;
+pub use position::Position;
 
 use super::Context;
 use super::tool::Effect::{Browses, Destroys, Drives, Reads, Waits};
@@ -20,22 +22,22 @@ pub const INSTRUCTIONS: &str = "Debugs ABAP on an SAP system. Call debuggerSetBr
 waits, runClass or unitTestRun. Then debuggerAttach, and read or step. Continue the run when done: it holds a work process.";
 
 pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
-    use {browsing as b, debugger as d};
+    use {browsing as b, debugger as d, listening as l};
     vec![
-        Tool::new("debuggerListeners", Reads, "Check whether another debugger is listening.", d::listeners)
+        Tool::new("debuggerListeners", Reads, "Check whether another debugger is listening.", l::listeners)
             .remark("Failed to get debugger listeners"),
-        Tool::new("debuggerListen", Waits, "Wait up to 50 s for a run to stop. No result means none did.", d::listen)
+        Tool::new("debuggerListen", Waits, "Wait up to 50 s for a run to stop. No result means none did.", l::listen)
             .remark("Failed to start debugger listener"),
-        Tool::new("debuggerDeleteListener", Drives, "Stop listening.", d::delete_listener)
+        Tool::new("debuggerDeleteListener", Drives, "Stop listening.", l::delete_listener)
             .remark("Failed to delete debugger listener"),
         Tool::new(
             "debuggerSetBreakpoints",
             Drives,
             "Replace the line breakpoints, all or those of one object.",
-            d::set_breakpoints,
+            l::set_breakpoints,
         )
         .remark("Failed to set breakpoints"),
-        Tool::new("debuggerDeleteBreakpoints", Drives, "Delete one breakpoint.", d::delete_breakpoint)
+        Tool::new("debuggerDeleteBreakpoints", Drives, "Delete one breakpoint.", l::delete_breakpoint)
             .remark("Failed to delete breakpoints"),
         Tool::new("debuggerAttach", Drives, "Turn to a run that debuggerListen has returned.", d::attach)
             .remark("Failed to attach debugger"),
