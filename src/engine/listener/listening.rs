@@ -15,6 +15,8 @@ use crate::engine::{Engine, ListenerStatus, Result};
 
 /// A poll does not say when it is registered. Other clients wait this long; we ask, for at most as long.
 const REGISTRATION_PATIENCE: Duration = Duration::from_millis(1500);
+/// A question that overtakes the poll finds no listener, and costs a round trip.
+const POLL_HEAD_START: Duration = Duration::from_millis(3);
 
 /// The polls, and what SAP has registered for them. Its lock is taken before that of the user's set.
 pub struct Polling {
@@ -168,6 +170,7 @@ impl Engine {
     /// Returns when the user's listener is ours. Only a conflict is a failure here: the poll reports any other.
     async fn prove_registration(&self, identity: &Identity, take_over: bool) -> Result<()> {
         let started = Instant::now();
+        tokio::time::sleep(POLL_HEAD_START).await;
         for pause in back_off() {
             self.await_any_listener(identity).await;
             match self.check_conflict(identity, false).await {
