@@ -164,6 +164,7 @@ fn an_ai_ends_neither_the_persons_run_nor_their_breakpoints_unasked() {
     client.fails("release", json!({}), "stale_stop");
     client.fails("release", json!({"stop_id": old_stop}), "stale_stop");
 
+    assert_eq!(client.set(line(29))["set_by"], "person");
     let removal = client.begin("remove_breakpoints", json!({"all": true}));
     screen.see("remove the person's breakpoint").press("n");
     let left = client.finish(removal).unwrap()["breakpoints"].clone();

@@ -117,6 +117,8 @@ impl Breakpoints {
             if let Some(old) = self.list.iter_mut().find(|known| known.target == spec.target) {
                 let is_same_row = old.condition == spec.condition && old.enabled && spec.enabled;
                 let answer = if is_same_row { old.answer.take() } else { None };
+                // The person's breakpoint stays theirs, or an AI could set it anew and then remove it unasked.
+                let set_by = if old.set_by == Who::Person { Who::Person } else { set_by };
                 *old = Breakpoint { answer, anchor, ..Breakpoint::new(old.id, spec, set_by) };
                 ids.push(old.id);
             } else {
