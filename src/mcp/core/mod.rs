@@ -6,6 +6,7 @@ mod fit;
 mod history;
 mod running;
 mod state;
+mod table;
 mod values;
 
 use std::sync::{Arc, LazyLock};
@@ -55,7 +56,7 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
         Tool::new("stack", Reads, "The call stack, innermost first.", values::stack).remark("Call stack with `from` for the outer frames."),
         Tool::new("variables", Reads, "Values at the stop: all in view, or the named ones.", values::variables)
             .remark("Call variables with fewer names or less depth."),
-        Tool::new("table", Reads, "Rows of an internal table of any size. Continue from `next`.", values::table)
+        Tool::new("table", Reads, "Rows of an internal table of any size. Continue from `next`.", table::table)
             .remark("Call table with fewer columns, or variables for one cell."),
         Tool::new("set_variable", Destroys, "Change a value, and read back what SAP stored. Needs allow=change, or the person's yes.", values::set_variable),
         Tool::new("release", Destroys, "Let the stopped run go on without the debugger.", running::release),
