@@ -3,6 +3,7 @@
 pub mod highlight;
 mod native;
 pub mod outline;
+pub mod select;
 pub mod statement;
 pub mod token;
 pub mod usage;

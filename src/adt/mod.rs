@@ -17,6 +17,7 @@ mod error;
 pub mod har;
 pub mod listener;
 pub mod logon;
+pub mod preview;
 pub mod repository;
 pub mod runs;
 mod session;

@@ -2,6 +2,7 @@
 //! ignored unless asked for. `ABAPDBG_CAPTURES` names their folder.
 
 mod field;
+mod preview;
 mod reading;
 mod shapes;
 

@@ -1,0 +1,200 @@
+//! Rows of the database, through SAP's data preview. Send these on a stateless lane only: SAP generates a program for
+//! each query, and a stateful session dumps after about 36 of them.
+
+use quick_xml::events::{BytesStart, Event};
+use quick_xml::{Reader, XmlVersion};
+
+use super::call::{Query, Request};
+use super::error::{Error, ErrorKind, Result};
+use super::xml::mend_references;
+use crate::abap::select;
+
+pub(super) const RESOURCE: &str = "/datapreview/freestyle";
+const TABLE: &str = "application/vnd.sap.adt.datapreview.table.v1+xml";
+
+/// SAP answers by column, and so the values are kept.
+#[derive(Debug, Default)]
+pub struct Rows {
+    /// How many rows match, which may be more than have come. `None` if SAP has not counted them.
+    pub total: Option<u64>,
+    pub columns: Vec<Column>,
+}
+
+#[derive(Debug, Default)]
+pub struct Column {
+    pub name: String,
+    /// In the debugger's words: `C`, `P`, `CString` and so on.
+    pub technical_type: &'static str,
+    /// All values in one piece, since a `String` for each would take several times their size.
+    text: String,
+    ends: Vec<u32>,
+}
+
+impl Rows {
+    pub fn count(&self) -> usize {
+        self.columns.first().map_or(0, |column| column.ends.len())
+    }
+
+    /// `row` counts from 0. The value has no blanks at its end, and is empty if there is no such row or column.
+    pub fn cell(&self, row: usize, column: &str) -> &str {
+        let column = self.columns.iter().find(|known| known.name.eq_ignore_ascii_case(column));
+        column.and_then(|column| column.value(row)).unwrap_or_default().trim_end_matches(' ')
+    }
+}
+
+impl Column {
+    /// As SAP has written it. `row` counts from 0.
+    pub fn value(&self, row: usize) -> Option<&str> {
+        let end = *self.ends.get(row)? as usize;
+        let start = if row == 0 { 0 } else { self.ends[row - 1] as usize };
+        Some(&self.text[start..end])
+    }
+
+    fn push(&mut self, value: &str) {
+        self.text.push_str(value);
+        // An answer has at most 64 MiB.
+        self.ends.push(self.text.len() as u32);
+    }
+}
+
+/// The text in quotes, to stand in a statement. Fails for a text that no literal can hold.
+pub fn literal(text: &str) -> Result<String> {
+    select::literal(text).map_err(|why| Error::new(ErrorKind::Refused, format!("SQL cannot take a value that {why}.")))
+}
+
+/// `statement` is one SELECT with no INTO, comment or final period. It may be of any length.
+pub fn select(statement: &str, max_rows: u32) -> Query<Rows> {
+    // SAP takes 0 for no limit.
+    let max_rows = max_rows.max(1);
+    let request = Request::post(RESOURCE).query("rowNumber", max_rows).accept(TABLE);
+    request
+        .body("text/plain; charset=utf-8", select::in_lines(statement))
+        .reading(move |response| read(response.text()?, max_rows as usize))
+        .explained(|rows| format!("{} rows", rows.count()))
+        .read_only()
+}
+
+/// Takes the elements as they come, and builds no tree.
+fn read(answer: &str, max_rows: usize) -> Result<Rows> {
+    let answer = mend_references(answer);
+    let mut reader = Reader::from_str(&answer);
+    let mut rows = Rows::default();
+    let mut message = None;
+    loop {
+        let (tag, has_content) = match reader.read_event().map_err(Error::unreadable)? {
+            Event::Start(tag) => (tag, true),
+            Event::Empty(tag) => (tag, false),
+            Event::End(tag) if tag.local_name().as_ref() == "tableData" => break,
+            Event::Eof => return Err(Error::unreadable("it is no whole <tableData>")),
+            _ => continue,
+        };
+        match tag.local_name().as_ref() {
+            "data" => {
+                let column = rows.columns.last_mut().ok_or_else(|| Error::unreadable("a value has no column"))?;
+                if has_content {
+                    let escaped = reader.read_text(tag.name()).map_err(Error::unreadable)?;
+                    column.push(&quick_xml::escape::unescape(&escaped).map_err(Error::unreadable)?);
+                } else {
+                    column.push("");
+                }
+            }
+            "metadata" => {
+                let technical_type = technical_type(&attribute(&tag, "type"));
+                rows.columns.push(Column { name: attribute(&tag, "name"), technical_type, ..Column::default() });
+            }
+            "totalRows" if has_content => {
+                rows.total = reader.read_text(tag.name()).map_err(Error::unreadable)?.trim().parse().ok();
+            }
+            "message" => message = Some((attribute(&tag, "text"), attribute(&tag, "severity"))),
+            _ => {}
+        }
+    }
+    // SAP refuses some queries inside an answer with status 200.
+    if let Some((text, severity)) = message
+        && (rows.columns.is_empty() || severity == "E")
+    {
+        return Err(Error::new(ErrorKind::Refused, format!("SAP refuses the query: {text}")));
+    }
+    limited(rows, max_rows)
+}
+
+fn limited(mut rows: Rows, max_rows: usize) -> Result<Rows> {
+    let sent = rows.count();
+    for column in &mut rows.columns {
+        if column.ends.len() != sent {
+            return Err(Error::unreadable("its columns differ in length"));
+        }
+        column.ends.truncate(max_rows);
+        column.text.shrink_to_fit();
+    }
+    if sent < max_rows {
+        rows.total = Some(sent as u64);
+    } else if rows.total < Some(sent as u64) {
+        rows.total = None;
+    }
+    Ok(rows)
+}
+
+fn attribute(tag: &BytesStart, name: &str) -> String {
+    let found = tag.attributes().flatten().find(|attribute| attribute.key.local_name().as_ref() == name);
+    found.and_then(|found| found.normalized_value(XmlVersion::Implicit1_0).ok()).unwrap_or_default().into()
+}
+
+/// The preview names a type by its letter in ABAP's type descriptions. What is not known is taken for text.
+fn technical_type(letter: &str) -> &'static str {
+    match letter {
+        "N" => "N",
+        "D" => "D",
+        "T" => "T",
+        "X" => "X",
+        "P" => "P",
+        "F" => "F",
+        "I" | "b" | "s" => "I",
+        "8" => "INT8",
+        "a" => "DECFLOAT16",
+        "e" => "DECFLOAT34",
+        "g" => "CString",
+        "y" => "XString",
+        "p" => "UTCLONG",
+        _ => "C",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn answer(total: u64, columns: &[&str]) -> String {
+        let mut answer = format!("<p:tableData xmlns:p='p'><p:totalRows>{total}</p:totalRows>");
+        for (index, values) in columns.iter().enumerate() {
+            let metadata = format!("<p:metadata p:name='C{index}' p:type='C'/>");
+            answer += &format!("<p:columns>{metadata}<p:dataSet>{values}</p:dataSet></p:columns>");
+        }
+        answer + "</p:tableData>"
+    }
+
+    #[test]
+    fn values_stay_text() {
+        let values = "<p:data>007</p:data><p:data/><p:data> a&lt;&amp;&#0;&#228; </p:data>";
+        let rows = read(&answer(3, &[values]), 10).unwrap();
+        assert_eq!([0, 1, 2, 3].map(|row| rows.cell(row, "c0")), ["007", "", " a<&␀ä", ""]);
+    }
+
+    #[test]
+    fn a_total_is_given_only_where_it_is_known() {
+        let two = "<p:data>a</p:data><p:data>b</p:data>";
+        for (said, max_rows, count, total) in [(9, 2, 2, Some(9)), (0, 5, 2, Some(2)), (0, 2, 2, None), (0, 1, 1, None)]
+        {
+            let rows = read(&answer(said, &[two]), max_rows).unwrap();
+            assert_eq!((rows.count(), rows.total), (count, total), "{said} {max_rows}");
+        }
+    }
+
+    #[test]
+    fn an_answer_that_is_not_whole_is_no_result() {
+        let whole = answer(1, &["<p:data>a</p:data>"]);
+        for broken in [&whole[..whole.len() - 14], &answer(1, &["<p:data>a</p:data>", ""]), "<other/>", ""] {
+            assert_eq!(read(broken, 10).unwrap_err().kind, ErrorKind::Unreadable, "{broken}");
+        }
+    }
+}
