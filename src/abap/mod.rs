@@ -1,5 +1,6 @@
 //! What the product knows about ABAP as text. Pure: no I/O.
 
+pub mod expression;
 pub mod highlight;
 mod native;
 pub mod outline;

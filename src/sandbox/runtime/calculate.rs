@@ -3,50 +3,18 @@
 use std::cmp::Ordering;
 use std::rc::Rc;
 
-use bigdecimal::{RoundingMode, Signed};
-
-use super::data::number::{self, Calculation};
-use super::data::{Type, Typed, Value, compare_alike, convert};
+use super::data::number::{self, Calculation, Number, Numeric};
+use super::data::{Type, Typed, convert};
 use super::scope::Env;
-use super::{Machine, Outcome, unsupported};
+use super::{Machine, Outcome, fault, unsupported};
 use crate::sandbox::syntax::{Call, Expr, Operator, Receiver};
 
-/// A built-in function that works like an operator: its arguments count among the calculation's operands.
-type Numeric = fn(Calculation, &[Value]) -> Outcome<Value>;
-
-const NUMERIC_FUNCTIONS: [(&str, Numeric); 9] = [
-    ("ABS", |calculation, values| calculation.apply(&values[0], Operator::Multiply, &sign(&values[0]))),
-    ("SIGN", |_, values| Ok(sign(&values[0]))),
-    ("CEIL", |_, values| whole(&values[0], RoundingMode::Ceiling, f64::ceil)),
-    ("FLOOR", |_, values| whole(&values[0], RoundingMode::Floor, f64::floor)),
-    ("TRUNC", |_, values| whole(&values[0], RoundingMode::Down, f64::trunc)),
-    ("FRAC", |calculation, values| {
-        calculation.apply(&values[0], Operator::Subtract, &whole(&values[0], RoundingMode::Down, f64::trunc)?)
-    }),
-    ("IPOW", |calculation, values| calculation.apply(&values[0], Operator::Power, &values[values.len() - 1])),
-    ("NMAX", |_, values| Ok(values.iter().max_by(|a, b| compare_alike(a, b)).unwrap_or(&values[0]).clone())),
-    ("NMIN", |_, values| Ok(values.iter().min_by(|a, b| compare_alike(a, b)).unwrap_or(&values[0]).clone())),
-];
-
-fn sign(value: &Value) -> Value {
-    match value {
-        Value::Integer(number) => Value::Integer(number.signum()),
-        Value::Decimal(number) => Value::decimal(number.signum()),
-        Value::Float(number) if *number != 0.0 => Value::Float(number.signum()),
-        _ => value.clone(),
-    }
-}
-
-fn whole(value: &Value, mode: RoundingMode, on_float: fn(f64) -> f64) -> Outcome<Value> {
-    match value {
-        Value::Decimal(number) => Ok(Value::decimal(number.with_scale_round(0, mode))),
-        Value::Float(number) => number::float(on_float(*number)),
-        _ => Ok(value.clone()),
-    }
-}
-
 pub fn is_numeric_function(name: &str) -> bool {
-    NUMERIC_FUNCTIONS.iter().any(|(known, _)| *known == name)
+    number::numeric_function(name).is_some()
+}
+
+fn arguments(call: &Call) -> Outcome<Vec<&Expr>> {
+    number::numeric_arguments(call).map_or_else(|| unsupported(format!("{} has other parameters", call.name)), Ok)
 }
 
 /// `abs( amount )` and its kin keep the type of a plain argument.
@@ -57,26 +25,10 @@ pub fn type_of_sole_operand(expr: &Expr, operands: &[Rc<Type>]) -> Option<Rc<Typ
     }
 }
 
-/// The arguments, with `base` before `exp`.
-fn arguments(call: &Call) -> Outcome<Vec<&Expr>> {
-    let mut arguments: Vec<_> = call.arguments.iter().collect();
-    arguments.sort_by_key(|argument| &argument.name);
-    let names: Vec<&str> = arguments.iter().map(|argument| argument.name.as_deref().unwrap_or_default()).collect();
-    let is_valid = match &*call.name {
-        "IPOW" => names == ["BASE", "EXP"],
-        "NMAX" | "NMIN" => names.len() > 1 && names.iter().all(|name| name.starts_with("VAL")),
-        _ => names == [""],
-    };
-    if !is_valid {
-        return unsupported(format!("{} has other parameters", call.name));
-    }
-    Ok(arguments.into_iter().map(|argument| &argument.value).collect())
-}
-
 impl Machine {
     fn numeric_function(&self, env: &Env, call: &Call) -> Option<Numeric> {
-        let (_, function) = NUMERIC_FUNCTIONS.iter().find(|(name, _)| **name == *call.name)?;
-        (matches!(call.receiver, Receiver::Own) && !self.has_own_method(env, &call.name)).then_some(*function)
+        let function = number::numeric_function(&call.name)?;
+        (matches!(call.receiver, Receiver::Own) && !self.has_own_method(env, &call.name)).then_some(function)
     }
 
     pub(super) fn is_calculation(&self, env: &Env, expr: &Expr) -> bool {
@@ -129,16 +81,18 @@ impl Machine {
         expr: &Expr,
         calculation: Calculation,
         operands: &mut std::slice::Iter<Typed>,
-    ) -> Outcome<Value> {
+    ) -> Outcome<Number> {
         match expr {
             Expr::Arithmetic(left, operator, right) => {
                 let left = self.work_out(env, left, calculation, operands)?;
-                calculation.apply(&left, *operator, &self.work_out(env, right, calculation, operands)?)
+                calculation
+                    .apply(&left, *operator, &self.work_out(env, right, calculation, operands)?)
+                    .map_err(fault::of)
             }
             Expr::Call(call) if let Some(function) = self.numeric_function(env, call) => {
                 let values =
                     arguments(call)?.into_iter().map(|argument| self.work_out(env, argument, calculation, operands));
-                function(calculation, &values.collect::<Outcome<Vec<_>>>()?)
+                function(calculation, &values.collect::<Outcome<Vec<_>>>()?).map_err(fault::of)
             }
             _ => {
                 operands.next().map_or_else(|| unsupported("it needs a number"), |operand| calculation.operand(operand))
@@ -172,6 +126,6 @@ impl Machine {
         let calculation = self.gather(env, left, &mut operands)?.max(self.gather(env, right, &mut operands)?);
         let mut operands = operands.iter();
         let left = self.work_out(env, left, calculation, &mut operands)?;
-        Ok(compare_alike(&left, &self.work_out(env, right, calculation, &mut operands)?))
+        Ok(left.order(&self.work_out(env, right, calculation, &mut operands)?))
     }
 }

@@ -1,6 +1,7 @@
 //! The exceptions that the runtime raises, each with the runtime error that it becomes if nothing catches it.
 
 use super::Abort::{self, System};
+use crate::abap::expression::arithmetic::Fault;
 
 pub const INTEGER_ZERO_DIVIDE: Abort = System("CX_SY_ZERODIVIDE", "COMPUTE_INT_ZERODIVIDE");
 pub const DECIMAL_ZERO_DIVIDE: Abort = System("CX_SY_ZERODIVIDE", "BCD_ZERODIVIDE");
@@ -33,3 +34,16 @@ pub const UNKNOWN_CLASS: Abort = System("CX_SY_CREATE_OBJECT_ERROR", "CREATE_OBJ
 pub const UNKNOWN_TYPE: Abort = System("CX_SY_CREATE_DATA_ERROR", "CREATE_DATA_UNKNOWN_TYPE");
 pub const NOT_IMPLEMENTED: Abort = System("CX_SY_DYN_CALL_ILLEGAL_METHOD", "CALL_METHOD_NOT_IMPLEMENTED");
 pub const SQL_OVERFLOW: Abort = System("CX_SY_OPEN_SQL_DB", "SAPSQL_DATA_LOSS");
+
+pub fn of(fault: Fault) -> Abort {
+    match fault {
+        Fault::IntegerZeroDivide => INTEGER_ZERO_DIVIDE,
+        Fault::DecimalZeroDivide => DECIMAL_ZERO_DIVIDE,
+        Fault::FloatZeroDivide => FLOAT_ZERO_DIVIDE,
+        Fault::IntegerOverflow => INTEGER_OVERFLOW,
+        Fault::DecimalOverflow => DECIMAL_OVERFLOW,
+        Fault::FloatOverflow => FLOAT_OVERFLOW,
+        Fault::OutOfDomain => OUT_OF_DOMAIN,
+        Fault::Unsupported(reason) => Abort::Unsupported(reason.into()),
+    }
+}

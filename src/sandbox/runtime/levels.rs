@@ -1,10 +1,9 @@
 //! Control levels in a `LOOP`: `AT NEW` and its kin, and `SUM`.
 
-use super::data::number::Calculation;
-use super::data::{KeyField, Place, Typed, Value};
+use super::data::{KeyField, Place, Value};
 use super::loops::{position, repeat_at};
 use super::{Frame, Machine, Outcome, unsupported};
-use crate::sandbox::syntax::{ControlLevel, Op, Operator, Repeat, Rows, Target};
+use crate::sandbox::syntax::{ControlLevel, Op, Repeat, Rows, Target};
 
 /// Where a `LOOP` stands.
 struct Pass {
@@ -94,11 +93,11 @@ impl Machine {
         let rows: Vec<_> =
             before.iter().rev().take_while(is_in_level).chain(after.iter().take_while(is_in_level)).collect();
         for leaf in rest.iter().filter(|leaf| leaf.ty.is_numeric()) {
-            let (calculation, Typed { value: mut total, .. }) = (Calculation::of(&leaf.ty), leaf.ty.initial());
+            let mut total = leaf.ty.initial();
             for row in &rows {
-                total = calculation.apply(&total, Operator::Add, leaf.of(&row.value))?;
+                total = total.plus(leaf.of(&row.value))?;
             }
-            work_area.clone().key_field(leaf).assign(calculation.result(total))?;
+            work_area.clone().key_field(leaf).assign(total)?;
         }
         Ok(())
     }

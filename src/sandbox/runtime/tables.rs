@@ -2,7 +2,6 @@
 
 use std::cmp::Ordering;
 
-use super::data::number::Calculation;
 use super::data::{Place, Typed, Value, compare_alike, convert, text};
 use super::scope::Env;
 use super::search::{Found, plain_field};
@@ -184,12 +183,8 @@ impl Machine {
                 if !leaf.ty.is_numeric() {
                     return unsupported("COLLECT needs numbers outside the key");
                 }
-                let (total, calculation) = (row.clone().key_field(&leaf), Calculation::of(&leaf.ty));
-                total.assign(calculation.result(calculation.apply(
-                    &total.value()?,
-                    Operator::Add,
-                    leaf.of(&new.value),
-                )?))?;
+                let total = row.clone().key_field(&leaf);
+                total.assign(total.get()?.plus(leaf.of(&new.value))?)?;
             }
         }
         self.set_system_field("TABIX", if key.access == Access::Hashed { 0 } else { index + 1 })?;

@@ -268,9 +268,9 @@ impl Machine {
             constructor.form,
             Form::New(_) | Form::Cast(_) | Form::Ref(_) | Form::Lookup { by_reference: true, .. }
         );
-        match &constructor.spec {
-            Some(spec) if is_reference => return self.resolve(env, &TypeSpec::RefTo(spec.clone().into()), Role::Data),
-            Some(spec) => return self.resolve(env, spec, Role::Data),
+        match constructor.spec.clone().map(TypeSpec::from) {
+            Some(spec) if is_reference => return self.resolve(env, &TypeSpec::RefTo(spec.into()), Role::Data),
+            Some(spec) => return self.resolve(env, &spec, Role::Data),
             None => {}
         }
         let env = &self.with_typed_helpers(env, &constructor.lets)?;

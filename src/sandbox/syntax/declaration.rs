@@ -73,7 +73,7 @@ impl Declarations {
         declaration.visibility = visibility;
         if is_enum {
             let structure = cursor.after("STRUCTURE", Cursor::name)?;
-            let base = if cursor.eat("BASE") { cursor.typing()? } else { TypeSpec::named("I") };
+            let base = if cursor.eat("BASE") { cursor.typing()?.into() } else { TypeSpec::named("I") };
             declaration.spec = TypeSpec::Enum { base: base.into(), members: Vec::new(), structure };
         } else if !opens {
             declaration.spec = cursor.data_type()?;
@@ -110,7 +110,8 @@ impl Declarations {
     fn classic(&mut self, cursor: &mut Cursor, spot: &Spot) -> Option<Declaration> {
         let keyword = cursor.name()?;
         if &*keyword == "INCLUDE" {
-            let spec = if cursor.eat("STRUCTURE") { TypeSpec::Like(cursor.operand()?) } else { cursor.typing()? };
+            let spec =
+                if cursor.eat("STRUCTURE") { TypeSpec::Like(cursor.operand()?) } else { cursor.typing()?.into() };
             return Some(Declaration::new(
                 cursor.after("AS", Cursor::name)?.unwrap_or_default(),
                 Role::Include,
@@ -195,7 +196,7 @@ impl Cursor<'_> {
             old_length = Some(self.plain_operand()?);
             self.expect(")")?;
         }
-        let mut spec = if self.at_any(&["TYPE", "LIKE"]) { self.typing()? } else { TypeSpec::named("C") };
+        let mut spec = if self.at_any(&["TYPE", "LIKE"]) { self.typing()?.into() } else { TypeSpec::named("C") };
         match &mut spec {
             TypeSpec::Named { length: length @ None, .. } if old_length.is_some() => *length = old_length,
             TypeSpec::Named { length: length @ None, .. } => *length = self.after("LENGTH", Self::operand)?,
@@ -203,87 +204,6 @@ impl Cursor<'_> {
             _ => {}
         }
         Some(spec)
-    }
-
-    /// `TYPE …` or `LIKE …`, with a length and decimals.
-    pub(super) fn typing(&mut self) -> Option<TypeSpec> {
-        let mut spec = self.parameter_typing()?;
-        if let TypeSpec::Named { length, decimals, .. } = &mut spec {
-            *decimals = self.after("DECIMALS", Self::operand)?;
-            if !self.is_ahead(1, "=") && !self.is_ahead(1, "TYPE") {
-                *length = self.after("LENGTH", Self::operand)?;
-            }
-            if decimals.is_none() {
-                *decimals = self.after("DECIMALS", Self::operand)?;
-            }
-        }
-        Some(spec)
-    }
-
-    /// Reads no length, since the next parameter may be called `length`.
-    fn parameter_typing(&mut self) -> Option<TypeSpec> {
-        let is_like = self.eat_any(&["TYPE", "LIKE"])? == "LIKE";
-        if self.eat("LINE OF") {
-            return Some(match self.referred_type(is_like)? {
-                TypeSpec::Like(table) => TypeSpec::row_of(&table),
-                table => TypeSpec::LineOf(table.into()),
-            });
-        }
-        if self.eat("RANGE OF") {
-            let range = TypeSpec::RangeOf(self.referred_type(is_like)?.into());
-            self.after("INITIAL SIZE", Self::operand)?;
-            return Some(range);
-        }
-        // In `line TYPE any table TYPE …`, the word `table` is the next parameter.
-        if self.is_ahead(2, "TYPE") && self.is_ahead(1, "TABLE") {
-            return self.referred_type(is_like);
-        }
-        let category =
-            self.eat_any(&["STANDARD TABLE", "SORTED TABLE", "HASHED TABLE", "ANY TABLE", "INDEX TABLE", "TABLE"]);
-        let Some(category) = category else { return self.referred_type(is_like) };
-        if !self.eat("OF") {
-            return Some(TypeSpec::named("TABLE"));
-        }
-        let row = self.referred_type(is_like)?;
-        let access = match category {
-            "SORTED TABLE" => Access::Sorted,
-            "HASHED TABLE" => Access::Hashed,
-            _ => Access::Standard,
-        };
-        let keys = self.table_keys(access)?;
-        self.after("INITIAL SIZE", Self::operand)?;
-        Some(TypeSpec::Table(TableSpec { row, keys }.into()))
-    }
-
-    fn referred_type(&mut self, is_like: bool) -> Option<TypeSpec> {
-        let is_reference = self.eat("REF TO");
-        let spec = if is_like { TypeSpec::Like(self.operand()?) } else { TypeSpec::named(&self.type_name()?) };
-        Some(if is_reference { TypeSpec::RefTo(spec.into()) } else { spec })
-    }
-
-    fn table_keys(&mut self, access: Access) -> Option<Vec<KeySpec>> {
-        const ENDS: [&str; 6] = ["WITH", "WITHOUT", "INITIAL SIZE", "VALUE IS", "READ-ONLY", "OCCURS"];
-        let is_unique = access == Access::Hashed;
-        let mut keys = vec![KeySpec { name: PRIMARY_KEY.into(), access, is_unique, fields: None }];
-        while !self.at("WITH HEADER LINE") && self.eat("WITH") {
-            let is_unique = self.eat_any(&["UNIQUE", "NON-UNIQUE"]) == Some("UNIQUE");
-            match self.eat_any(&["EMPTY KEY", "DEFAULT KEY", "KEY", "SORTED KEY", "HASHED KEY"])? {
-                "EMPTY KEY" => keys[0].fields = Some(Vec::new()),
-                "DEFAULT KEY" => keys[0].is_unique |= is_unique,
-                "KEY" => {
-                    self.eat("PRIMARY_KEY COMPONENTS");
-                    keys[0].is_unique |= is_unique;
-                    keys[0].fields = Some(self.list(&ENDS, Self::name)?);
-                }
-                secondary => {
-                    let access = if secondary == "SORTED KEY" { Access::Sorted } else { Access::Hashed };
-                    let name = self.name()?;
-                    self.expect("COMPONENTS")?;
-                    keys.push(KeySpec { name, access, is_unique, fields: Some(self.list(&ENDS, Self::name)?) });
-                }
-            }
-        }
-        Some(keys)
     }
 
     /// The parameters of a method, a function module or a form, and the preferred one.
@@ -315,7 +235,7 @@ impl Cursor<'_> {
             let structure = TypeSpec::Like(self.operand()?);
             if role == Role::Tables { table_with_default_key(structure) } else { structure }
         } else if self.at_any(&["TYPE", "LIKE"]) {
-            self.parameter_typing()?
+            self.parameter_typing()?.into()
         } else {
             TypeSpec::named("ANY")
         };

@@ -2,11 +2,8 @@
 //! gets there. Nothing here knows the runtime.
 
 mod body;
-mod constructor;
 mod cursor;
 mod declaration;
-mod expression;
-mod operand;
 mod program;
 mod simple;
 mod sql;

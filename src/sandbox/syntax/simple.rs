@@ -284,14 +284,6 @@ impl Cursor<'_> {
         Some(Op::Raise(Raise { exception: self.expression()?, message: None }))
     }
 
-    pub(super) fn new_exception(&mut self, class: &str) -> Option<Raise> {
-        let message = if self.eat_keyword("MESSAGE") { Some(self.message_source()?) } else { None };
-        let mut call = Call::new(Receiver::Own, "CONSTRUCTOR".into());
-        self.arguments(&mut call)?;
-        let exception = Form::New(Contents::of_arguments(call.arguments)).of_type(Some(TypeSpec::named(class)));
-        Some(Raise { exception, message })
-    }
-
     fn message(&mut self) -> Option<Op> {
         let source = self.message_source()?.into();
         // This changes only the icon on a screen.
@@ -303,38 +295,6 @@ impl Cursor<'_> {
             source,
             into: self.after("INTO", |cursor| cursor.destination(|| TypeSpec::named("STRING")))?,
         })
-    }
-
-    fn message_source(&mut self) -> Option<MessageSource> {
-        let word = self.peek(0)?.text.to_uppercase();
-        let is_short_form =
-            word.len() == 4 && word.starts_with(['A', 'E', 'I', 'S', 'W', 'X']) && word[1..].parse::<u16>().is_ok();
-        let (mut id, mut number, mut free_text) = (text("00"), text("001"), None);
-        let kind;
-        if is_short_form && !self.is_ahead(1, "TYPE") {
-            self.advance();
-            id = if self.eat_attached("(") {
-                let mut class = String::new();
-                while !self.eat(")") {
-                    class += &self.advance()?.text.to_uppercase();
-                }
-                text(&class)
-            } else {
-                text(self.message_id.as_ref()?)
-            };
-            kind = text(&word[..1]);
-            number = text(&word[1..]);
-        } else if self.eat("ID") {
-            id = self.operand()?;
-            kind = self.after("TYPE", Self::operand)??;
-            number = self.after("NUMBER", Self::operand)??;
-        } else {
-            free_text = Some(self.expression()?);
-            kind = self.after("TYPE", Self::operand)??;
-        }
-        const ENDS: [&str; 5] = ["INTO", "DISPLAY LIKE", "RAISING", "EXPORTING", ")"];
-        let values = self.after("WITH", |cursor| cursor.list(&ENDS, Self::operand))?.unwrap_or_default();
-        (values.len() <= 4).then_some(MessageSource { id, kind, number, values, text: free_text })
     }
 
     fn write(&mut self) -> Option<Write> {

@@ -28,31 +28,6 @@ impl Cursor<'_> {
         }
     }
 
-    /// The additions that pick rows from a table.
-    pub(super) fn rows(&mut self, table: Expr) -> Option<Rows> {
-        let mut rows = Rows { table, key: None, from: None, to: None, step: None, filter: None };
-        self.restrict(&mut rows)?;
-        Some(rows)
-    }
-
-    fn restrict(&mut self, rows: &mut Rows) -> Option<()> {
-        loop {
-            if self.eat("USING KEY") {
-                rows.key = Some(self.name()?);
-            } else if self.eat_keyword("FROM") {
-                rows.from = Some(self.expression()?);
-            } else if rows.to.is_none() && self.eat_keyword("TO") {
-                rows.to = Some(self.expression()?);
-            } else if self.eat_keyword("STEP") {
-                rows.step = Some(self.expression()?);
-            } else if self.eat("WHERE") {
-                rows.filter = Some(self.row_condition()?);
-            } else {
-                return Some(());
-            }
-        }
-    }
-
     fn target(&mut self, table: &Expr, otherwise: Target) -> Option<Target> {
         self.target_of_type(|| TypeSpec::row_of(table), otherwise)
     }

@@ -89,7 +89,7 @@ impl Typed {
             }
             _ => {
                 let calculation = Calculation::of(&self.ty).max(Calculation::of(&other.ty));
-                compare_alike(&calculation.operand(self)?, &calculation.operand(other)?)
+                calculation.operand(self)?.order(&calculation.operand(other)?)
             }
         })
     }

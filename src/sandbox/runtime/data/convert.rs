@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use bigdecimal::Signed;
 
-use super::{Kind, Type, Typed, Value, calendar, format, number, text};
+use super::{Kind, Type, Typed, Value, calendar, number, text};
 use crate::sandbox::runtime::{Outcome, fault, unsupported};
 
 pub fn convert(source: Typed, ty: &Rc<Type>) -> Outcome<Typed> {
@@ -144,7 +144,7 @@ fn right_aligned(source: &Typed, length: usize) -> Outcome<String> {
         && shown.len() > length
     {
         let decimals = length.checked_sub(6 + usize::from(number < 0.0));
-        shown = decimals.map_or("*".repeat(length), |decimals| format::scientific(number, decimals));
+        shown = decimals.map_or("*".repeat(length), |decimals| number::scientific(number, decimals));
     } else if matches!(source.ty.kind, Kind::Decfloat(_)) && shown.len() > length {
         let number = source.decimal(true)?;
         let room = length as i64 - number::magnitude(&number).max(1) - i64::from(number.is_negative());

@@ -4,29 +4,13 @@ use std::borrow::Cow;
 
 use bigdecimal::{BigDecimal, Signed, Zero};
 
+use super::number::{decfloat, scientific};
 use super::{Kind, Typed, Value, number, text};
 use crate::sandbox::runtime::{Outcome, fault, unsupported};
 
 /// The currencies that do not have two decimals.
 const CURRENCY_DECIMALS: [(i64, &str); 2] =
     [(0, "CLP HUF IDR ISK JPY KRW TWD VND"), (3, "BHD IQD JOD KWD LYD OMR TND")];
-
-/// As SAP writes type `f`: `1.5000000000000000E+00`.
-pub fn scientific(number: f64, decimals: usize) -> String {
-    let text = format!("{number:.decimals$E}");
-    let (mantissa, exponent) = text.split_once('E').unwrap_or((&text, "0"));
-    format!("{mantissa}E{:+03}", exponent.parse::<i32>().unwrap_or(0))
-}
-
-/// Plain, unless that would take more places than a decfloat has.
-fn decfloat(number: &BigDecimal) -> String {
-    if (-6..=34).contains(&number::magnitude(number)) {
-        return number.to_plain_string();
-    }
-    let text = number.normalized().to_scientific_notation();
-    let (mantissa, exponent) = text.split_once('e').unwrap_or((&text, "0"));
-    format!("{mantissa}E{:+}", exponent.parse::<i64>().unwrap_or(0))
-}
 
 impl Typed {
     /// As a string template with no options shows it.
@@ -42,13 +26,7 @@ impl Typed {
             (Value::Integer(number), _) => number.to_string().into(),
             (Value::Decimal(number), Kind::Decfloat(_)) => decfloat(&number.normalized()).into(),
             (Value::Decimal(number), _) => number.to_plain_string().into(),
-            // Beyond its 17 digits, a plain number would show zeros that the value does not have.
-            (Value::Float(number), _) if number.abs() >= 1e17 => {
-                let text = scientific(*number, 16);
-                let (mantissa, exponent) = text.split_once('E').unwrap_or_default();
-                format!("{}E{exponent}", mantissa.trim_end_matches('0').trim_end_matches('.')).into()
-            }
-            (Value::Float(_), _) => self.decimal(true).map(|number| decfloat(&number)).unwrap_or_default().into(),
+            (Value::Float(number), _) => number::plain_float(*number).into(),
             (Value::Bytes(bytes), _) => text::hex(bytes).into(),
             (Value::Structure(_), _) if self.ty.characters().is_some() => self.padded().trim_end().to_owned().into(),
             (Value::Structure(_), _) => joined(self.fields().collect(), "  "),

@@ -1,15 +1,14 @@
 //! ABAP's types and values, and its rules for converting, comparing and formatting them. Nothing here runs code.
 
-pub mod calendar;
 mod compare;
 mod convert;
 pub mod format;
 pub mod number;
 mod place;
-pub mod text;
 mod types;
 mod value;
 
+pub use crate::abap::expression::{calendar, text};
 pub use compare::compare_alike;
 pub use convert::{convert, convert_exactly};
 pub use place::{Place, not_assigned};

@@ -44,11 +44,10 @@ const ROUNDING_MODES: [RoundingMode; 7] = [
 fn on_float(a: &Arguments, function: fn(f64) -> f64) -> Outcome<Typed> {
     let argument = a.machine.evaluate(a.env, a.required("VAL")?, Some(&Calculation::Float.inline_type()))?;
     match argument.ty.kind {
-        Kind::Decfloat(_) if &*a.call.name == "SQRT" => {
-            Ok(Calculation::Decfloat.result(Value::decimal(number::square_root(&argument.decimal(true)?)?)))
-        }
+        Kind::Decfloat(_) if &*a.call.name == "SQRT" => Ok(Calculation::Decfloat
+            .result(Value::decimal(number::square_root(&argument.decimal(true)?).map_err(fault::of)?))),
         Kind::Decfloat(_) => unsupported(format!("the sandbox's {} takes no decfloat", a.call.name)),
-        _ => Ok(Calculation::Float.result(number::float(function(argument.float()?))?)),
+        _ => Ok(Calculation::Float.result(number::float(function(argument.float()?)).map_err(fault::of)?)),
     }
 }
 

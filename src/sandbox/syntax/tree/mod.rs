@@ -1,14 +1,17 @@
 //! The compiled form of ABAP. Names are in upper case.
 
-mod expression;
 mod program;
 mod sql;
 mod statement;
 
-pub use expression::*;
 pub use program::*;
 pub use sql::*;
 pub use statement::*;
 
-pub type Name = std::sync::Arc<str>;
+pub use crate::abap::expression::{
+    Access, Argument, BitOperator, Call, Comparison, Constructor, Contents, Embedded, Expr, For, Form, GroupPart,
+    Grouping, Item, Iteration, KeySpec, Mapping, Mention, MessageSource, Name, Operator, PRIMARY_KEY, Predicate, Raise,
+    Receiver, Role, RowKey, Rows, Search, Typing,
+};
+
 pub type NameMap<T> = indexmap::IndexMap<Name, T, rustc_hash::FxBuildHasher>;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Call, Expr, Grouping, Name, NameMap, Op, Query};
+use super::{Access, Call, Expr, Grouping, KeySpec, Mention, Name, NameMap, Op, PRIMARY_KEY, Query, Role, Typing};
 use crate::sandbox::repository::SourceFile;
 
 /// Where a statement stands.
@@ -21,6 +21,7 @@ impl Spot {
     }
 }
 
+/// A `Typing`, or a type that only a statement can declare.
 #[derive(Clone)]
 pub enum TypeSpec {
     Named {
@@ -64,49 +65,26 @@ impl TypeSpec {
     }
 }
 
-pub const PRIMARY_KEY: &str = "PRIMARY_KEY";
+impl From<Typing> for TypeSpec {
+    fn from(typing: Typing) -> Self {
+        let inner = |typing: Box<Typing>| Box::new(Self::from(*typing));
+        match typing {
+            Typing::Named { name, length, decimals } => Self::Named { name, length, decimals },
+            Typing::Like(data) => Self::Like(data),
+            Typing::LineOf(table) => Self::LineOf(inner(table)),
+            Typing::Table(row, keys) => Self::Table(TableSpec { row: (*row).into(), keys }.into()),
+            Typing::RangeOf(bound) => Self::RangeOf(inner(bound)),
+            Typing::RefTo(target) => Self::RefTo(inner(target)),
+            Typing::Parameter(call, name) => Self::Parameter(call, name),
+        }
+    }
+}
 
 #[derive(Clone)]
 pub struct TableSpec {
     pub row: TypeSpec,
     /// The primary key comes first.
     pub keys: Vec<KeySpec>,
-}
-
-#[derive(Clone)]
-pub struct KeySpec {
-    pub name: Name,
-    pub access: Access,
-    pub is_unique: bool,
-    /// `None` stands for the default key.
-    pub fields: Option<Vec<Name>>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Access {
-    Standard,
-    Sorted,
-    Hashed,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Role {
-    Type,
-    Data,
-    /// Declared by `DATA( )`.
-    Inline,
-    /// `CLASS-DATA` and `STATICS`
-    Static,
-    Constant,
-    FieldSymbol,
-    Include,
-    Importing,
-    Exporting,
-    Changing,
-    Returning,
-    /// A form's `USING`, which unlike `IMPORTING` may be written to.
-    Using,
-    Tables,
 }
 
 #[derive(Clone)]
@@ -200,17 +178,6 @@ pub struct ClassDefinition {
     /// The parameters of each event.
     pub events: NameMap<Vec<Declaration>>,
     pub methods: NameMap<Arc<Procedure>>,
-}
-
-/// A name that a statement uses and that something else has to define.
-#[derive(Clone, PartialEq)]
-pub enum Mention {
-    /// A type, a class or an interface.
-    Type(Name),
-    /// A method or a built-in function.
-    Method(Name),
-    Function(Name),
-    DatabaseTable(Name),
 }
 
 /// A report, a class pool or a function group, with its includes.

@@ -1,6 +1,6 @@
 //! Statements. Jump targets are indexes into the procedure's instructions.
 
-use super::{Call, Expr, Grouping, Mapping, Name, Raise, RowKey, Rows, Select};
+use super::{Call, Expr, Grouping, Mapping, MessageSource, Name, Raise, RowKey, Rows, Select};
 
 pub enum Op {
     Nothing,
@@ -287,16 +287,6 @@ pub struct Find {
     /// By the word that asks for it: `COUNT`, `OFFSET`, `LENGTH`, `LINE` or `RESULTS`.
     pub wanted: Vec<(&'static str, Expr)>,
     pub submatches: Vec<Expr>,
-}
-
-#[derive(Clone)]
-pub struct MessageSource {
-    pub id: Expr,
-    pub kind: Expr,
-    pub number: Expr,
-    pub values: Vec<Expr>,
-    /// The text or the exception of `MESSAGE text TYPE 'I'`.
-    pub text: Option<Expr>,
 }
 
 pub struct Write {

@@ -1,7 +1,6 @@
 //! Parses operands: literals, templates, paths and calls.
 
-use super::cursor::Cursor;
-use super::tree::*;
+use super::*;
 use crate::abap::token::{Kind, length_to_closer};
 
 /// These functions take a condition, in which `a = b` names no parameter.
@@ -18,8 +17,8 @@ impl Call {
     }
 }
 
-impl Cursor<'_> {
-    pub(super) fn operand(&mut self) -> Option<Expr> {
+impl<Spec: From<Typing>> Cursor<'_, Spec> {
+    pub fn operand(&mut self) -> Option<Expr> {
         let token = self.peek(0)?;
         match token.kind {
             Kind::Number => self.number(""),
@@ -72,8 +71,9 @@ impl Cursor<'_> {
     fn templates(&mut self) -> Option<Expr> {
         let mut parts = Vec::new();
         loop {
-            let token = self.advance().filter(|token| token.kind == Kind::Template)?;
+            let token = self.peek(0).filter(|token| token.kind == Kind::Template)?;
             self.template(token.text.strip_prefix('|')?.strip_suffix('|')?, &mut parts)?;
+            self.advance();
             if !self.eat("&") {
                 return Some(Expr::Template(parts));
             }
@@ -128,7 +128,7 @@ impl Cursor<'_> {
     }
 
     /// A name that may be qualified: `zif_a=>ty_row-id`.
-    pub(super) fn type_name(&mut self) -> Option<Name> {
+    pub fn type_name(&mut self) -> Option<Name> {
         let first = self.name()?;
         self.mentions.push(Mention::Type(first.clone()));
         if self.eat("=>") { Some(format!("{first}=>{}", self.name()?).into()) } else { Some(first) }
@@ -221,7 +221,7 @@ impl Cursor<'_> {
     }
 
     /// A number or a variable, where a parenthesis behind it starts a length.
-    pub(super) fn plain_operand(&mut self) -> Option<Expr> {
+    pub fn plain_operand(&mut self) -> Option<Expr> {
         if self.peek(0)?.kind == Kind::Number {
             return self.number("");
         }
@@ -245,12 +245,12 @@ impl Cursor<'_> {
         if !self.eat("=") {
             return Some(RowKey { key, search: Search::Index(first) });
         }
-        let mut components = vec![(super::expression::in_row(first)?, self.expression()?)];
+        let mut components = vec![(super::operator::in_row(first)?, self.expression()?)];
         components.extend(self.key_components(&["]"])?);
         Some(RowKey { key, search: Search::Components(components) })
     }
 
-    pub(super) fn key_components(&mut self, ends: &[&str]) -> Option<Vec<(Expr, Expr)>> {
+    pub fn key_components(&mut self, ends: &[&str]) -> Option<Vec<(Expr, Expr)>> {
         self.list(ends, |cursor| {
             let component = cursor.row_component()?;
             cursor.expect("=")?;
@@ -259,7 +259,7 @@ impl Cursor<'_> {
     }
 
     /// Reads up to a closing parenthesis or the end of the statement.
-    pub(super) fn arguments(&mut self, call: &mut Call) -> Option<()> {
+    pub fn arguments(&mut self, call: &mut Call) -> Option<()> {
         if matches!(call.receiver, Receiver::Own) && BOOLEAN_FUNCTIONS.contains(&&*call.name) {
             call.arguments.push(Argument { name: None, value: self.condition()? });
             return Some(());
@@ -283,7 +283,7 @@ impl Cursor<'_> {
             let value = match section {
                 "EXPORTING" | "EXCEPTIONS" => self.expression()?,
                 _ => self.destination(|| {
-                    TypeSpec::Parameter(Call::new(call.receiver.clone(), call.name.clone()).into(), name.clone())
+                    Typing::Parameter(Call::new(call.receiver.clone(), call.name.clone()).into(), name.clone()).into()
                 })?,
             };
             if section == "EXCEPTIONS" {

@@ -2,7 +2,10 @@
 
 use std::cmp::Ordering;
 
-use super::{MessageSource, Name, TypeSpec};
+use super::Typing;
+
+/// Names are in upper case.
+pub type Name = std::sync::Arc<str>;
 
 #[derive(Clone)]
 pub enum Expr {
@@ -185,9 +188,19 @@ pub struct Raise {
 }
 
 #[derive(Clone)]
+pub struct MessageSource {
+    pub id: Expr,
+    pub kind: Expr,
+    pub number: Expr,
+    pub values: Vec<Expr>,
+    /// The text or the exception of `MESSAGE text TYPE 'I'`.
+    pub text: Option<Expr>,
+}
+
+#[derive(Clone)]
 pub struct Constructor {
     /// `None` stands for `#`.
-    pub spec: Option<TypeSpec>,
+    pub spec: Option<Typing>,
     pub lets: Vec<(Name, Expr)>,
     pub form: Form,
 }

@@ -1,7 +1,6 @@
 //! Parses `VALUE`, `NEW`, `COND` and the other constructor expressions.
 
-use super::cursor::Cursor;
-use super::tree::*;
+use super::*;
 use crate::abap::token::Kind;
 
 const OPERATORS: [&str; 11] =
@@ -12,13 +11,13 @@ const CALCULATIONS: [(&str, Operator); 4] =
     [("+=", Operator::Add), ("-=", Operator::Subtract), ("*=", Operator::Multiply), ("/=", Operator::Divide)];
 
 impl Form {
-    pub(super) fn of_type(self, spec: Option<TypeSpec>) -> Expr {
+    pub fn of_type(self, spec: Option<Typing>) -> Expr {
         Expr::Constructor(Constructor { spec, lets: Vec::new(), form: self }.into())
     }
 }
 
 impl Contents {
-    pub(super) fn of_arguments(arguments: Vec<Argument>) -> Self {
+    pub fn of_arguments(arguments: Vec<Argument>) -> Self {
         let item = |Argument { name, value }| match name {
             Some(name) => Item::Component(name, value),
             None => Item::Whole(value),
@@ -27,8 +26,8 @@ impl Contents {
     }
 }
 
-impl Cursor<'_> {
-    pub(super) fn at_constructor(&self) -> bool {
+impl<Spec: From<Typing>> Cursor<'_, Spec> {
+    pub fn at_constructor(&self) -> bool {
         // A variable may be called `value`, as in `value MOD lines( itab )`: the parenthesis tells.
         let parenthesis = if self.is_ahead(2, "=>") { 4 } else { 2 };
         self.is_ahead(parenthesis, "(")
@@ -38,9 +37,9 @@ impl Cursor<'_> {
             && self.at_any(&OPERATORS)
     }
 
-    pub(super) fn constructor(&mut self) -> Option<Expr> {
+    pub fn constructor(&mut self) -> Option<Expr> {
         let operator = self.eat_any(&OPERATORS)?;
-        let spec = if self.eat("#") { None } else { Some(TypeSpec::named(&self.type_name()?)) };
+        let spec = if self.eat("#") { None } else { Some(Typing::named(&self.type_name()?)) };
         self.expect("(")?;
         let lets = self.lets()?;
         let form = match operator {
@@ -191,13 +190,13 @@ impl Cursor<'_> {
     }
 
     /// Whether `GROUP` comes next as the keyword, and not as the name of a table.
-    pub(super) fn at_group(&self) -> bool {
+    pub fn at_group(&self) -> bool {
         const ADDITIONS: [&str; 9] = ["INTO", "ASSIGNING", "REFERENCE", "WHERE", "NEXT", "FOR", "LET", "FROM", "INDEX"];
         self.at("GROUP")
             && self.peek(1).is_some_and(|next| next.kind == Kind::Word && !ADDITIONS.iter().any(|word| next.is(word)))
     }
 
-    pub(super) fn grouping(&mut self) -> Option<Grouping> {
+    pub fn grouping(&mut self) -> Option<Grouping> {
         let mut key = Vec::new();
         if self.at("(") && self.is_ahead(2, "=") {
             self.advance();
@@ -229,7 +228,7 @@ impl Cursor<'_> {
         Some(Form::Cond { operand, branches, otherwise: self.after("ELSE", Self::branch_result)? })
     }
 
-    pub(super) fn alternatives(&mut self) -> Option<Vec<Expr>> {
+    pub fn alternatives(&mut self) -> Option<Vec<Expr>> {
         let mut values = vec![self.expression()?];
         while self.eat("OR") {
             values.push(self.expression()?);
@@ -265,7 +264,7 @@ impl Cursor<'_> {
     }
 
     /// The new value that `+=` or one of its kin gives the target.
-    pub(super) fn calculation_on(&mut self, target: &Expr) -> Option<Expr> {
+    pub fn calculation_on(&mut self, target: &Expr) -> Option<Expr> {
         if self.eat("&&=") {
             return Some(Expr::Concat(vec![target.clone(), self.expression()?]));
         }

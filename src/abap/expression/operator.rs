@@ -2,8 +2,7 @@
 
 use std::cmp::Ordering::{Equal, Greater, Less};
 
-use super::cursor::Cursor;
-use super::tree::*;
+use super::*;
 
 /// The spellings, the comparison, and whether they mean its opposite.
 const COMPARISONS: [(&[&str], Comparison, bool); 18] = [
@@ -48,13 +47,13 @@ fn as_condition(expr: Expr) -> Option<Expr> {
     }
 }
 
-impl Cursor<'_> {
-    pub(super) fn condition(&mut self) -> Option<Expr> {
+impl<Spec: From<Typing>> Cursor<'_, Spec> {
+    pub fn condition(&mut self) -> Option<Expr> {
         as_condition(self.nested(Self::logical)?)
     }
 
     /// A condition or a value: in parentheses, only what follows tells which.
-    pub(super) fn logical(&mut self) -> Option<Expr> {
+    pub fn logical(&mut self) -> Option<Expr> {
         let left = self.joined("OR", Expr::Or, Self::conjunction)?;
         if !self.eat("EQUIV") {
             return Some(left);
@@ -83,20 +82,26 @@ impl Cursor<'_> {
         if self.eat("NOT") {
             return Some(Expr::Not(as_condition(self.nested(Self::negation)?)?.into()));
         }
+        let betweens = self.betweens;
         let left = self.concatenation()?;
         if self.eat("IS") {
             let is_negated = self.eat("NOT");
-            let predicate = match &*self.name()? {
-                "INITIAL" => Predicate::Initial,
-                "BOUND" => Predicate::Bound,
-                "ASSIGNED" => Predicate::Assigned,
-                "SUPPLIED" | "REQUESTED" => Predicate::Supplied,
-                "INSTANCE" if self.eat("OF") => Predicate::InstanceOf(self.type_name()?),
-                _ => return None,
-            };
+            let predicate =
+                match self.eat_any(&["INITIAL", "BOUND", "ASSIGNED", "SUPPLIED", "REQUESTED", "INSTANCE OF"])? {
+                    "INITIAL" => Predicate::Initial,
+                    "BOUND" => Predicate::Bound,
+                    "ASSIGNED" => Predicate::Assigned,
+                    "SUPPLIED" | "REQUESTED" => Predicate::Supplied,
+                    _ => Predicate::InstanceOf(self.type_name()?),
+                };
             return Some(negated_if(is_negated, Expr::Is(left.into(), predicate)));
         }
         if let Some(words) = self.eat_any(&["BETWEEN", "NOT BETWEEN"]) {
+            // The left side is copied, so each `BETWEEN` inside it would double the tree.
+            if self.betweens > betweens {
+                return self.too_deep();
+            }
+            self.betweens += 1;
             let low = self.expression()?;
             self.expect("AND")?;
             let from = Expr::Compare(left.clone().into(), Comparison::Order(&[Greater, Equal]), low.into());
@@ -112,18 +117,18 @@ impl Cursor<'_> {
     }
 
     /// The condition of a `WHERE`, whose left sides are components of the row.
-    pub(super) fn row_condition(&mut self) -> Option<Expr> {
+    pub fn row_condition(&mut self) -> Option<Expr> {
         let mut condition = self.condition()?;
         root_left_sides(&mut condition)?;
         Some(condition)
     }
 
     /// A component of a key or of a sort order.
-    pub(super) fn row_component(&mut self) -> Option<Expr> {
+    pub fn row_component(&mut self) -> Option<Expr> {
         in_row(self.operand()?)
     }
 
-    pub(super) fn expression(&mut self) -> Option<Expr> {
+    pub fn expression(&mut self) -> Option<Expr> {
         self.nested(Self::concatenation).filter(|value| !value.is_condition())
     }
 
@@ -205,7 +210,7 @@ fn root_left_sides(condition: &mut Expr) -> Option<()> {
 }
 
 /// Reads a path as one that starts at the current row.
-pub(super) fn in_row(mut path: Expr) -> Option<Expr> {
+pub fn in_row(mut path: Expr) -> Option<Expr> {
     root_in_row(&mut path)?;
     Some(path)
 }
