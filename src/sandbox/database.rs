@@ -1,42 +1,124 @@
 //! The demo tables, in SQLite in memory. A packed number is stored as an integer of its smallest unit, so that
 //! sums and comparisons are exact.
 
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use include_dir::{Dir, include_dir};
 use rusqlite::Connection;
 pub use rusqlite::types::Value as Cell;
 
-use super::dictionary::{self, DataType, Definition, Table};
+use super::CLIENT;
+use super::dictionary::{self, DataType, Definition};
+use super::syntax::Name;
 
 static ROWS: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/database");
-static DATABASE: LazyLock<Result<Mutex<Connection>>> = LazyLock::new(|| open().map(Mutex::new));
+static DATABASE: Mutex<Option<Connection>> = Mutex::new(None);
 
-fn open() -> Result<Connection> {
-    let connection = Connection::open_in_memory()?;
-    for (name, table) in dictionary::tables() {
-        load(&connection, name, table).with_context(|| format!("the table {name} cannot be loaded"))?;
-    }
-    connection.pragma_update(None, "query_only", true)?;
-    Ok(connection)
+const MOVEMENTS: usize = 10_000;
+/// Joins multiply rows, so a query has limits.
+const MAX_ROWS: usize = 1_000_000;
+const MAX_TIME: Duration = Duration::from_secs(10);
+
+pub struct Rows {
+    pub first: Vec<Vec<Cell>>,
+    pub total: usize,
 }
 
-fn load(connection: &Connection, name: &str, table: &Table) -> Result<()> {
+/// The first query starts the database, and each table is filled when a query first names it.
+pub fn query(sql: &str, parameters: &[Cell], tables: &[Name], wanted: usize) -> Result<Rows> {
+    let mut database = DATABASE.lock().unwrap_or_else(PoisonError::into_inner);
+    let connection = match &mut *database {
+        Some(connection) => connection,
+        closed => closed.insert(Connection::open_in_memory()?),
+    };
+    for name in tables {
+        if !connection.table_exists(None, &**name)? {
+            load(connection, name).with_context(|| format!("the table {name} cannot be loaded"))?;
+        }
+    }
+    let (_running, ended) = channel::<()>();
+    if tables.len() > 1 {
+        let handle = connection.get_interrupt_handle();
+        std::thread::spawn(move || {
+            if ended.recv_timeout(MAX_TIME) == Err(RecvTimeoutError::Timeout) {
+                handle.interrupt();
+            }
+        });
+    }
+    let mut statement = connection.prepare(sql)?;
+    let width = statement.column_count();
+    let mut found = statement.query(rusqlite::params_from_iter(parameters))?;
+    let mut rows = Rows { first: Vec::new(), total: 0 };
+    while let Some(row) = found.next()? {
+        rows.total += 1;
+        ensure!(rows.total <= MAX_ROWS, "the result has more than a million rows");
+        if rows.total <= wanted {
+            rows.first.push((0..width).map(|index| row.get(index)).collect::<Result<_, _>>()?);
+        }
+    }
+    Ok(rows)
+}
+
+fn load(connection: &mut Connection, name: &str) -> Result<()> {
+    let table = dictionary::table(name).context("it is not in the dictionary")?;
     let fields: Vec<&str> = table.fields.iter().map(|field| field.name.as_str()).collect();
-    let (columns, key) = (fields.join(", "), fields[..table.key].join(", "));
-    connection.execute(&format!("CREATE TABLE {name} ({columns}, PRIMARY KEY ({key}))"), [])?;
+    // A view has no key, and so gives its rows in no useful order.
+    let key =
+        if name == "DD07V" { String::new() } else { format!(", PRIMARY KEY ({})", fields[..table.key].join(", ")) };
+    let transaction = connection.transaction()?;
+    transaction.execute(&format!("CREATE TABLE [{name}] ({}{key})", fields.join(", ")), [])?;
     let mut insert =
-        connection.prepare(&format!("INSERT INTO {name} VALUES ({})", vec!["?"; fields.len()].join(", ")))?;
-    let file = ROWS.get_file(format!("{}.csv", name.to_lowercase())).context("it has no file")?;
-    let mut rows = csv::Reader::from_reader(file.contents());
-    ensure!(rows.headers()? == fields, "its file has other columns");
-    for row in rows.records() {
-        let row = row?;
+        transaction.prepare(&format!("INSERT INTO [{name}] VALUES ({})", vec!["?"; fields.len()].join(", ")))?;
+    for row in rows_of(name, &fields)? {
         let cells = row.iter().zip(&table.fields).map(|(text, field)| cell(text, &field.element));
         insert.execute(rusqlite::params_from_iter(cells.collect::<Result<Vec<_>>>()?))?;
     }
-    Ok(())
+    drop(insert);
+    Ok(transaction.commit()?)
+}
+
+fn rows_of(name: &str, fields: &[&str]) -> Result<Vec<Vec<String>>> {
+    let mut rows = Vec::new();
+    let mut add = |row: &[&str]| rows.push(row.iter().map(|text| (*text).to_owned()).collect());
+    match name {
+        "T100" => {
+            for (class, texts) in dictionary::messages() {
+                for (number, text) in texts {
+                    add(&["E", class, number, text]);
+                }
+            }
+        }
+        "DD07V" => {
+            for (domain, values) in dictionary::domains() {
+                for (index, (value, text)) in values.iter().enumerate().rev() {
+                    add(&[domain, &format!("{:04}", index + 1), "E", value, "", text]);
+                }
+            }
+        }
+        "ZSTOCK_MOVES" => {
+            for number in 1..=MOVEMENTS {
+                let (document, date) =
+                    (format!("49{number:08}"), format!("2025{:02}{:02}", number % 12 + 1, number % 28 + 1));
+                let (kind, side) = if number % 3 == 0 { ("601", "H") } else { ("101", "S") };
+                let (material, plant) = (format!("M-{:03}", number % 50), format!("{}000", number % 4 + 1));
+                let (quantity, amount) =
+                    (format!("{}.000", number % 20 + 1), format!("{}.{:02}", number % 997, number % 100));
+                add(&[CLIENT, &document, &date, &material, &plant, kind, side, &quantity, &amount, "EUR"]);
+            }
+        }
+        _ => {
+            let file = ROWS.get_file(format!("{}.csv", name.to_lowercase().replace('/', "#")));
+            let mut reader = csv::Reader::from_reader(file.context("it has no file")?.contents());
+            ensure!(reader.headers()? == fields, "its file has other columns");
+            for row in reader.records() {
+                add(&row?.iter().collect::<Vec<_>>());
+            }
+        }
+    }
+    Ok(rows)
 }
 
 fn cell(text: &str, element: &str) -> Result<Cell> {
@@ -52,15 +134,4 @@ fn cell(text: &str, element: &str) -> Result<Cell> {
     let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
     ensure!(fraction.len() as i64 == element.decimals, "{text} needs {} decimals", element.decimals);
     Ok(Cell::Integer([whole, fraction].concat().parse()?))
-}
-
-/// The first query starts the database.
-pub fn query(sql: &str, parameters: &[Cell]) -> Result<Vec<Vec<Cell>>> {
-    let database = DATABASE.as_ref().map_err(|error| anyhow!("{error:#}"))?;
-    let connection = database.lock().unwrap_or_else(PoisonError::into_inner);
-    let mut statement = connection.prepare(sql)?;
-    let width = statement.column_count();
-    let rows = statement
-        .query_map(rusqlite::params_from_iter(parameters), |row| (0..width).map(|index| row.get(index)).collect())?;
-    Ok(rows.collect::<Result<_, _>>()?)
 }

@@ -1,6 +1,6 @@
 //! The ABAP dictionary: data elements, structures, database tables and messages, as `assets/dictionary.toml` has them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::LazyLock;
 
 use serde::Deserialize;
@@ -76,12 +76,11 @@ pub struct Table {
 struct Dictionary {
     elements: HashMap<String, Element>,
     /// The fixed values of the domain that has a data element's name, with their labels.
-    #[cfg_attr(not(test), expect(dead_code, reason = "nothing serves fixed values yet"))]
-    domains: HashMap<String, std::collections::BTreeMap<String, String>>,
+    domains: BTreeMap<String, Vec<(String, String)>>,
     structures: HashMap<String, Vec<Field>>,
     table_types: HashMap<String, String>,
     tables: HashMap<String, Table>,
-    messages: HashMap<String, HashMap<String, String>>,
+    messages: BTreeMap<String, BTreeMap<String, String>>,
 }
 
 static DICTIONARY: LazyLock<Dictionary> =
@@ -117,8 +116,14 @@ pub fn table(name: &str) -> Option<&'static Table> {
     DICTIONARY.tables.get(name)
 }
 
-pub fn tables() -> impl Iterator<Item = (&'static String, &'static Table)> {
-    DICTIONARY.tables.iter()
+/// The domains that have fixed values.
+pub fn domains() -> &'static BTreeMap<String, Vec<(String, String)>> {
+    &DICTIONARY.domains
+}
+
+/// The texts of each message class, by number.
+pub fn messages() -> &'static BTreeMap<String, BTreeMap<String, String>> {
+    &DICTIONARY.messages
 }
 
 pub fn message(class: &str, number: &str) -> Option<&'static str> {
@@ -138,7 +143,7 @@ mod tests {
         }
         for (name, values) in &DICTIONARY.domains {
             let Element(_, length, _, label) = &DICTIONARY.elements[name];
-            assert!(!label.is_empty() && values.keys().all(|value| value.len() <= *length), "{name}");
+            assert!(!label.is_empty() && values.iter().all(|(value, _)| value.len() <= *length), "{name}");
         }
         assert!(DICTIONARY.tables.values().all(|table| table.key <= table.fields.len() && !table.label.is_empty()));
     }

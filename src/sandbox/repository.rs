@@ -14,6 +14,8 @@ use crate::abap::statement::statements;
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/abap");
 
 pub const SYSTEM_PACKAGE: &str = "SANDBOX_SYSTEM";
+/// The one package whose changes go into transport requests.
+pub const RECORDED_PACKAGE: &str = "ZSTOCK";
 /// The type pool whose types and constants every program sees.
 pub const TYPE_POOL: &str = "ABAP";
 const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -101,7 +103,9 @@ struct Unit {
 impl Repository {
     pub fn load(folder: Option<&Path>) -> Result<Self> {
         let mut named = Vec::new();
-        for (directory, package) in [(Some(&BUILT_IN), "$DEMO"), (BUILT_IN.get_dir("system"), SYSTEM_PACKAGE)] {
+        let below = [("system", SYSTEM_PACKAGE), ("zstock", RECORDED_PACKAGE)];
+        let below = below.map(|(folder, package)| (BUILT_IN.get_dir(folder), package));
+        for (directory, package) in [(Some(&BUILT_IN), "$DEMO")].into_iter().chain(below) {
             let files = directory.into_iter().flat_map(Dir::files);
             named.extend(files.filter_map(|file| read(file.path(), file.contents(), package)));
         }

@@ -23,8 +23,14 @@ impl Adt {
     }
 
     pub fn post(&self, path: &str, body: String) -> String {
+        self.send(path, &body).1
+    }
+
+    /// Posts, and gives the status and the body.
+    pub fn send(&self, path: &str, body: &str) -> (u16, String) {
         let request = self.client.post(format!("{}{path}", self.url)).header("x-csrf-token", &self.token);
-        request.body(body).send().unwrap().text().unwrap()
+        let answer = request.body(body.to_owned()).send().unwrap();
+        (answer.status().as_u16(), answer.text().unwrap())
     }
 
     /// `object` is a path such as `oo/classes/zcl_x`.
@@ -45,4 +51,15 @@ impl Adt {
         };
         document.descendants().filter(|node| node.has_tag_name("testMethod")).map(test).collect()
     }
+}
+
+/// Of each element of that name, the attribute's value or, for an empty attribute name, the text.
+pub fn all(xml: &str, element: &str, attribute: &str) -> Vec<String> {
+    let document = roxmltree::Document::parse(xml).unwrap();
+    let value = |node: roxmltree::Node| match node.attributes().find(|found| found.name() == attribute) {
+        Some(found) => found.value().to_owned(),
+        None if attribute.is_empty() => node.text().unwrap_or_default().to_owned(),
+        None => String::new(),
+    };
+    document.descendants().filter(|node| node.tag_name().name() == element).map(value).collect()
 }

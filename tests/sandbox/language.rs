@@ -44,3 +44,14 @@ fn the_puzzles_are_solved() {
 fn the_business_programs_add_up() {
     all_pass("business");
 }
+
+#[test]
+fn the_stock_demo_reads_its_movements_and_sends_its_message() {
+    let sandbox = Sandbox::start(&[]);
+    let adt = Adt::of(&sandbox);
+    let output = adt.post("/oo/classrun/zcl_stock", String::new());
+    assert_eq!(output.lines().collect::<Vec<_>>(), ["Only 45 of 50.000 are in stock", "In stock: 55.000"]);
+    let quantity = |number: i32| if number % 3 == 0 { -1 } else { 1 } * (number % 20 + 1);
+    let stock: i32 = (1..10_000).step_by(100).map(quantity).sum();
+    assert_eq!(adt.post("/oo/classrun/zcl_stock_dpc_ext", String::new()).trim(), format!("M-001: {stock}.000"));
+}

@@ -5,6 +5,7 @@ mod adt;
 mod debugging;
 mod language;
 mod limits;
+mod sql;
 #[allow(dead_code, unused_imports, reason = "these tests need only a part of it")]
 #[path = "../product/support/mod.rs"]
 mod support;

@@ -31,6 +31,7 @@ use std::sync::Arc;
 
 pub use data::{KeyField, Kind, Place, Type, Typed, Value, text};
 pub use scope::{Env, Object, Scope, Variable};
+pub use sql::preview;
 
 use super::repository::Repository;
 use super::syntax::{Instruction, Name, NameMap, Procedure, Spot};

@@ -7,13 +7,13 @@ use wildmatch::WildMatch;
 use super::Server;
 use super::http::{ADT, Answer, Request, Response, failure, not_found};
 use super::xml::{Element, element};
-use crate::sandbox::repository::{Repository, SYSTEM_PACKAGE, SourceFile, uri_name};
+use crate::sandbox::repository::{RECORDED_PACKAGE, Repository, SYSTEM_PACKAGE, SourceFile, uri_name};
 use crate::sandbox::syntax::Spot;
 use crate::sandbox::{CLIENT, PACKAGES};
 
 const EVERYWHERE: &str = "debugger debugger/breakpoints debugger/breakpoints/statements debugger/breakpoints/messagetypes \
     debugger/listeners debugger/variables debugger/watchpoints oo/classrun programs/programrun abapunit/testruns";
-const NOT_IN_750: &str = "debugger/stack debugger/batch";
+const NOT_IN_750: &str = "debugger/stack debugger/batch datapreview/freestyle";
 
 impl Server {
     pub(super) fn browse(&self, request: &Request, segments: &[&str]) -> Answer {
@@ -85,14 +85,15 @@ fn search(repository: &Repository, request: &Request) -> Answer {
         .objects()
         .filter(|file| pattern.matches(&file.object) && fits(file.kind))
         .map(|file| reference(file));
-    let packages =
-        PACKAGES.into_iter().chain([SYSTEM_PACKAGE]).filter(|name| pattern.matches(name) && fits("DEVC/K")).map(
-            |name| {
-                let tag = element("adtcore:objectReference")
-                    .with("adtcore:uri", format!("{ADT}/packages/{}", uri_name(name)));
-                tag.with("adtcore:type", "DEVC/K").with("adtcore:name", name).with("adtcore:packageName", name)
-            },
-        );
+    let packages = PACKAGES
+        .into_iter()
+        .chain([RECORDED_PACKAGE, SYSTEM_PACKAGE])
+        .filter(|name| pattern.matches(name) && fits("DEVC/K"))
+        .map(|name| {
+            let tag =
+                element("adtcore:objectReference").with("adtcore:uri", format!("{ADT}/packages/{}", uri_name(name)));
+            tag.with("adtcore:type", "DEVC/K").with("adtcore:name", name).with("adtcore:packageName", name)
+        });
     let found = objects.chain(packages).take(request.optional("maxResults").parse().unwrap_or(100));
     Ok(Response::xml(element("adtcore:objectReferences").children(found)))
 }

@@ -131,9 +131,19 @@ impl Response {
 pub const SUBTYPE: &str = "com.sap.adt.communicationFramework.subType";
 
 pub fn failure(status: u16, kind: &str, text: impl Display, properties: &[(&str, &str)]) -> Response {
+    failure_in("com.sap.adt", status, kind, text, properties)
+}
+
+pub fn failure_in(
+    namespace: &str,
+    status: u16,
+    kind: &str,
+    text: impl Display,
+    properties: &[(&str, &str)],
+) -> Response {
     let message = |name| element(name).with("lang", "EN").text(&text);
     let entries = properties.iter().map(|(key, value)| element("entry").with("key", key).text(value));
-    let head = [element("namespace").with("id", "com.sap.adt"), element("type").with("id", kind)];
+    let head = [element("namespace").with("id", namespace), element("type").with("id", kind)];
     let root = element("exc:exception").children(head).child(message("message")).child(message("localizedMessage"));
     Response::new(status, XML, root.child(element("properties").children(entries)).document())
 }

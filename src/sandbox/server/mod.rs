@@ -8,6 +8,7 @@ mod dumps;
 mod http;
 mod listeners;
 mod logon;
+mod preview;
 mod runs;
 mod stack;
 mod unit;
@@ -138,6 +139,7 @@ impl Server {
             ("POST", ["oo", "classrun", name]) => self.run_class(request, name).await,
             ("POST", ["programs", "programrun", name]) => self.run_program(request, name).await,
             ("POST", ["abapunit", "testruns"]) => self.run_tests(request).await,
+            ("POST", ["datapreview", "freestyle"]) if !self.is_old() => preview::free_sql(request).await,
             ("GET", ["runtime", rest @ ..]) => self.dumps(request, rest),
             _ => self.browse(request, &segments),
         }

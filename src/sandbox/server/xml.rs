@@ -6,7 +6,7 @@ use std::fmt::{self, Display, Write};
 use quick_xml::escape::{escape, partial_escape};
 use roxmltree::Node;
 
-const NAMESPACES: [(&str, &str); 11] = [
+const NAMESPACES: [(&str, &str); 12] = [
     ("abapsource", "http://www.sap.com/adt/abapsource"),
     ("adtcore", "http://www.sap.com/adt/core"),
     ("app", "http://www.w3.org/2007/app"),
@@ -14,6 +14,7 @@ const NAMESPACES: [(&str, &str); 11] = [
     ("atom", "http://www.w3.org/2005/Atom"),
     ("aunit", "http://www.sap.com/adt/aunit"),
     ("class", "http://www.sap.com/adt/oo/classes"),
+    ("dataPreview", "http://www.sap.com/adt/dataPreview"),
     ("dbg", "http://www.sap.com/adt/debugger"),
     ("dump", "http://www.sap.com/adt/categories/dump"),
     ("exc", "http://www.sap.com/abapxml/types/communicationframework"),
@@ -78,6 +79,18 @@ impl Element {
 
     pub fn field(self, name: &'static str, text: impl Display) -> Self {
         self.child(element(name).text(text))
+    }
+
+    /// Many fields of one name, written in place.
+    pub fn fields(mut self, name: &str, texts: &[String]) -> Self {
+        for text in texts {
+            if text.is_empty() {
+                self.content.extend(["<", name, "/>"]);
+            } else {
+                self.content.extend(["<", name, ">", &with_references(&partial_escape(text), &[]), "</", name, ">"]);
+            }
+        }
+        self
     }
 
     /// Fields written as `NAME=value`, or as `NAME` when empty.

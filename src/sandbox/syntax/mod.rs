@@ -13,4 +13,5 @@ mod tree;
 
 pub use cursor::Cursor;
 pub use program::compile;
+pub use sql::free_query;
 pub use tree::*;

@@ -2,7 +2,7 @@
 
 use super::cursor::Cursor;
 use super::tree::*;
-use crate::abap::token::Kind;
+use crate::abap::token::{Kind, tokenize};
 
 const CLAUSES: [&str; 11] = [
     "FROM",
@@ -35,6 +35,23 @@ enum Into {
     Inline(Name),
 }
 
+/// Parses a `SELECT` that stands alone and has no target. The error is worded as SAP's compiler words it.
+pub fn free_query(text: &str) -> Result<Query, String> {
+    let mut cursor = Cursor::new(tokenize(text));
+    if !cursor.eat("SELECT") {
+        return Err("Only SELECT statement is allowed.".into());
+    }
+    match (cursor.clauses(), cursor.peek(0)) {
+        (_, Some(token)) => Err(format!("\"{}\" is invalid here (due to grammar).", token.text.to_uppercase())),
+        (None, None) => Err("The statement is incomplete.".into()),
+        (Some((_, targets)), None) if !targets.is_empty() => Err("\"INTO\" is invalid here (due to grammar).".into()),
+        (Some((select, _)), None) if select.query.lacks_commas => {
+            Err("The elements in the list must be separated using commas.".into())
+        }
+        (Some((select, _)), None) => Ok(select.query),
+    }
+}
+
 impl Cursor<'_> {
     /// Reads what follows the word `SELECT`.
     pub(super) fn select(&mut self) -> Option<Select> {
@@ -58,14 +75,14 @@ impl Cursor<'_> {
 
     fn clauses(&mut self) -> Option<(Select, Vec<Into>)> {
         let mut query = Query { is_single: self.eat("SINGLE"), is_distinct: self.eat("DISTINCT"), ..Query::default() };
-        query.columns = self.sql_list(Self::column)?;
+        query.columns = self.sql_list(&mut query.lacks_commas, Self::column)?;
         let (mut targets, mut into_table, mut is_appending, mut is_corresponding) = (Vec::new(), false, false, false);
         while let Some(clause) = self.eat_any(&CLAUSES) {
             match clause {
                 "FROM" => query.sources = self.sources()?,
                 "FIELDS" => {
                     query.is_distinct |= self.eat("DISTINCT");
-                    query.columns = self.sql_list(Self::column)?;
+                    query.columns = self.sql_list(&mut query.lacks_commas, Self::column)?;
                 }
                 "INTO" | "APPENDING" => {
                     is_appending = clause == "APPENDING";
@@ -76,11 +93,11 @@ impl Cursor<'_> {
                 }
                 "FOR ALL ENTRIES IN" => query.for_all_entries = Some(self.host()?),
                 "WHERE" => query.filter = Some(self.sql_condition()?),
-                "GROUP BY" => query.group_by = self.sql_list(Self::sql_value)?,
+                "GROUP BY" => query.group_by = self.sql_list(&mut query.lacks_commas, Self::sql_value)?,
                 "HAVING" => query.having = Some(self.sql_condition()?),
                 "ORDER BY" if self.eat("PRIMARY KEY") => query.by_primary_key = true,
                 "ORDER BY" => {
-                    query.order_by = self.sql_list(|cursor| {
+                    query.order_by = self.sql_list(&mut query.lacks_commas, |cursor| {
                         Some((cursor.sql_value()?, cursor.eat_any(&["ASCENDING", "DESCENDING"]) == Some("DESCENDING")))
                     })?;
                 }
@@ -101,18 +118,19 @@ impl Cursor<'_> {
     }
 
     /// Items between commas or, in the old syntax, between blanks.
-    fn sql_list<T>(&mut self, parse: impl Fn(&mut Self) -> Option<T>) -> Option<Vec<T>> {
+    fn sql_list<T>(&mut self, lacks_commas: &mut bool, parse: impl Fn(&mut Self) -> Option<T>) -> Option<Vec<T>> {
         let mut items = Vec::new();
-        while !self.at_end() && !self.at_any(&CLAUSES) && !self.at(")") {
+        let goes_on = |cursor: &Self| !cursor.at_end() && !cursor.at_any(&CLAUSES) && !cursor.at(")");
+        while goes_on(self) {
             items.push(self.nested(&parse)?);
-            self.eat(",");
+            *lacks_commas |= self.eat(",") != goes_on(self);
         }
         Some(items)
     }
 
     /// Reads up to and with the closing parenthesis.
     fn parenthesized<T>(&mut self, parse: impl Fn(&mut Self) -> Option<T>) -> Option<Vec<T>> {
-        let items = self.sql_list(parse)?;
+        let items = self.sql_list(&mut false, parse)?;
         self.expect(")")?;
         Some(items)
     }

@@ -2,11 +2,13 @@
 //! supplies the host variables. Names come from the dictionary and values are bound, so no user text becomes SQL.
 
 mod condition;
+mod preview;
 
 use std::rc::Rc;
 
 use bigdecimal::{BigDecimal, ToPrimitive};
 
+pub use self::preview::preview;
 use super::data::{Kind, Type, Typed, Value, convert, number};
 use super::types::of_dictionary;
 use super::{Abort, Outcome, fault, unsupported};
@@ -39,8 +41,11 @@ pub struct Translator<'a> {
     entry: Option<Typed>,
     /// For the query and each subquery around the current place, its tables.
     scopes: Vec<Vec<Source>>,
-    source_count: usize,
+    /// Every table that has been named so far.
+    tables: Vec<Name>,
     parameters: Vec<Cell>,
+    /// Whether a literal has to fit the column that it is compared with.
+    is_strict: bool,
 }
 
 fn decimals(ty: &Type) -> i64 {
@@ -107,7 +112,7 @@ fn read(cell: Cell, ty: &Rc<Type>) -> Outcome<Value> {
 
 impl<'a> Translator<'a> {
     pub fn new(hosts: Hosts<'a>) -> Self {
-        Self { hosts, entry: None, scopes: Vec::new(), source_count: 0, parameters: Vec::new() }
+        Self { hosts, entry: None, scopes: Vec::new(), tables: Vec::new(), parameters: Vec::new(), is_strict: false }
     }
 
     pub fn row_type(mut self, query: &Query) -> Outcome<Rc<Type>> {
@@ -117,14 +122,18 @@ impl<'a> Translator<'a> {
 
     pub fn run(mut self, query: &Query) -> Outcome<Vec<Typed>> {
         let (sql, columns) = self.query(query)?;
-        let rows = database::query(&sql, &self.parameters);
-        let rows = rows.map_err(|error| Abort::Unsupported(format!("the database says: {}", error.root_cause())))?;
+        let rows = self.fetch(&sql, usize::MAX)?.first;
         let ty = row_type(&columns);
         let row = |cells: Vec<Cell>| {
             let fields = cells.into_iter().zip(ty.fields()).map(|(cell, (_, ty))| read(cell, ty));
             Ok(Typed { ty: ty.clone(), value: Value::structure(fields.collect::<Outcome<_>>()?) })
         };
         rows.into_iter().map(row).collect()
+    }
+
+    fn fetch(&self, sql: &str, wanted: usize) -> Outcome<database::Rows> {
+        let rows = database::query(sql, &self.parameters, &self.tables, wanted);
+        rows.map_err(|error| Abort::Unsupported(format!("the database says: {}", error.root_cause())))
     }
 
     fn host(&self, expr: &Expr) -> Outcome<Typed> {
@@ -167,12 +176,16 @@ impl<'a> Translator<'a> {
         let (mut scope, mut tables) = (Vec::new(), Vec::new());
         for source in &query.sources {
             let (Some(table), Some(row)) = (dictionary::table(&source.table), of_dictionary(&source.table)) else {
-                return unsupported(format!("the sandbox's database has no table {}", source.table));
+                return unsupported(if self.is_strict {
+                    format!("Cannot find '{}'", source.table)
+                } else {
+                    format!("the sandbox's database has no table {}", source.table)
+                });
             };
-            self.source_count += 1;
-            let sql_name = format!("t{}", self.source_count);
+            self.tables.push(source.table.clone());
+            let sql_name = format!("t{}", self.tables.len());
             let client = if table.cross_client { String::new() } else { format!(" WHERE MANDT = '{CLIENT}'") };
-            tables.push(format!("{} (SELECT * FROM {}{client}) AS {sql_name}", source.join, source.table));
+            tables.push(format!("{} (SELECT * FROM [{}]{client}) AS {sql_name}", source.join, source.table));
             scope.push(Source { alias: source.alias.clone(), sql_name, row, key: table.key });
         }
         self.scopes.push(scope);
@@ -196,7 +209,7 @@ impl<'a> Translator<'a> {
                     }
                 }
                 Column::One(Sql::Column(name), alias) => {
-                    let term = self.column(name)?.ok_or_else(|| Abort::Unsupported(format!("{name} is no column")))?;
+                    let term = self.known_column(name)?;
                     columns.push((alias.clone().unwrap_or(name.rsplit('~').next().unwrap_or(name).into()), term));
                 }
                 Column::One(value, alias) => columns.push((alias.clone().unwrap_or_default(), self.term(value, None)?)),
@@ -247,11 +260,21 @@ impl<'a> Translator<'a> {
         Ok(None)
     }
 
+    fn known_column(&self, name: &str) -> Outcome<Term> {
+        match self.column(name)? {
+            Some(term) => Ok(term),
+            None if self.is_strict => unsupported(preview::unknown_column(name)),
+            None => unsupported(format!("{name} is no column")),
+        }
+    }
+
     /// The value of a host variable or a literal. `None` for what only the database knows.
     fn constant(&self, value: &Sql) -> Outcome<Option<Typed>> {
         match value {
             Sql::Host(expr) => self.host(expr).map(Some),
-            Sql::Column(name) if self.column(name)?.is_none() => self.host(&Expr::Name(name.clone())).map(Some),
+            Sql::Column(name) if !self.is_strict && self.column(name)?.is_none() => {
+                self.host(&Expr::Name(name.clone())).map(Some)
+            }
             _ => Ok(None),
         }
     }
@@ -268,6 +291,9 @@ impl<'a> Translator<'a> {
             }
             (Cell::Integer(units.to_i64().ok_or(fault::SQL_OVERFLOW)?), ty)
         } else {
+            if self.is_strict && wanted.characters().is_some_and(|length| value.text().chars().count() > length) {
+                return unsupported(format!("'{}' is not a valid value for the column.", value.text()));
+            }
             let is_kept = matches!(wanted.kind, Kind::Characters(_)) && !value.ty.is_numeric();
             let value = if is_kept { value } else { convert(value, &wanted)? };
             (Cell::Text(value.as_operand()?.trim_end_matches(' ').into()), value.ty)
@@ -281,7 +307,7 @@ impl<'a> Translator<'a> {
             return self.bind(constant, partner);
         }
         match value {
-            Sql::Column(name) => self.column(name)?.ok_or_else(|| Abort::Unsupported(format!("{name} is no column"))),
+            Sql::Column(name) => self.known_column(name),
             Sql::Arithmetic(left, "&&", right) => {
                 let (left, right) = (self.term(left, None)?, self.term(right, None)?);
                 let Some((first, second)) = left.ty.characters().zip(right.ty.characters()) else {
@@ -362,6 +388,6 @@ impl<'a> Translator<'a> {
 
 impl Source {
     fn term(&self, field: &str, ty: &Rc<Type>) -> Term {
-        Term { sql: format!("{}.{field}", self.sql_name), ty: ty.clone() }
+        Term { sql: format!("{}.[{field}]", self.sql_name), ty: ty.clone() }
     }
 }

@@ -16,6 +16,8 @@ pub struct Select {
 pub struct Query {
     pub is_single: bool,
     pub is_distinct: bool,
+    /// Whether some list is not separated by commas, as only the old syntax allows.
+    pub lacks_commas: bool,
     pub columns: Vec<Column>,
     pub sources: Vec<Source>,
     pub for_all_entries: Option<Expr>,
