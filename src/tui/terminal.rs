@@ -2,6 +2,7 @@
 
 use std::io::{self, IsTerminal, stdin, stdout};
 use std::mem::ManuallyDrop;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use crossterm::event::{
@@ -12,16 +13,15 @@ use crossterm::execute;
 use futures_util::StreamExt;
 use ratatui::{DefaultTerminal, Frame};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
-use tokio::time::{Interval, MissedTickBehavior, interval};
+use tokio_util::sync::CancellationToken;
 
-/// How often the terminal is asked whether it is still there.
+/// How often the terminal is asked whether it is still there, where the system does not report a hang-up.
 const CLOSE_CHECK: Duration = Duration::from_millis(500);
 
 pub struct Terminal {
     /// After a hang-up, dropping ratatui's terminal would panic when it reports that it cannot show the cursor.
     output: ManuallyDrop<DefaultTerminal>,
     events: UnboundedReceiver<Event>,
-    close_check: Interval,
     _modes: Modes,
 }
 
@@ -47,6 +47,28 @@ fn has_closed() -> bool {
     !stdin().is_terminal()
 }
 
+/// It is cancelled when the terminal closes. One thread watches for all screens that the process shows in turn.
+static CLOSED: LazyLock<CancellationToken> = LazyLock::new(|| {
+    std::thread::spawn(|| {
+        while !has_closed() {
+            await_hang_up();
+            std::thread::sleep(CLOSE_CHECK);
+        }
+        CLOSED.cancel();
+    });
+    CancellationToken::new()
+});
+
+/// Linux reports a hang-up to a poll for no events, so there an idle screen never wakes. Elsewhere this returns at once.
+fn await_hang_up() {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::event::{PollFd, PollFlags, poll};
+        // If the poll fails or is interrupted, the caller asks the terminal all the same.
+        _ = poll(&mut [PollFd::new(&stdin(), PollFlags::empty())], None);
+    }
+}
+
 impl Terminal {
     pub fn enter() -> io::Result<Self> {
         let modes = Modes;
@@ -56,9 +78,7 @@ impl Terminal {
         let runtime = tokio::runtime::Handle::current();
         // crossterm never returns from reading a closed terminal, so it must not run on a thread that the clean-up needs.
         std::thread::Builder::new().name("terminal".into()).spawn(move || runtime.block_on(forward_events(sender)))?;
-        let mut close_check = interval(CLOSE_CHECK);
-        close_check.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        Ok(Self { output, events, close_check, _modes: modes })
+        Ok(Self { output, events, _modes: modes })
     }
 
     pub fn draw(&mut self, draw: impl FnOnce(&mut Frame)) -> io::Result<()> {
@@ -71,15 +91,10 @@ impl Terminal {
 
     /// Gives `None` once the terminal has closed, whether or not a signal has said so.
     pub async fn next_event(&mut self) -> Option<Event> {
-        loop {
-            tokio::select! {
-                biased;
-                event = self.events.recv() => return event,
-                _ = self.close_check.tick() => {}
-            }
-            if has_closed() {
-                return None;
-            }
+        tokio::select! {
+            biased;
+            event = self.events.recv() => event,
+            () = CLOSED.cancelled() => None,
         }
     }
 
