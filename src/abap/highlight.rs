@@ -1,9 +1,8 @@
 //! What each stretch of a line is, for colouring.
 
-use std::collections::HashSet;
 use std::ops::Range;
-use std::sync::LazyLock;
 
+use super::keywords::is_keyword;
 use super::token::{Kind, tokenize};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -20,9 +19,6 @@ pub type LineRoles = Vec<(Range<usize>, Role)>;
 
 const BEFORE_A_NAME: [&str; 7] = ["->", "=>", "METHOD", "METHODS", "CLASS-METHODS", "FORM", "PERFORM"];
 
-static KEYWORDS: LazyLock<HashSet<&str>> =
-    LazyLock::new(|| include_str!("../../assets/keywords.txt").split_whitespace().collect());
-
 /// One entry for each `\n`-separated line of `source`.
 pub fn highlight(source: &str) -> Vec<LineRoles> {
     let starts: Vec<usize> = std::iter::once(0).chain(source.match_indices('\n').map(|(at, _)| at + 1)).collect();
@@ -36,7 +32,7 @@ pub fn highlight(source: &str) -> Vec<LineRoles> {
             Kind::Comment => Role::Comment,
             Kind::Number => Role::Number,
             Kind::Text | Kind::String | Kind::Template => Role::Literal,
-            Kind::Word if !is_name && KEYWORDS.contains(token.text.to_ascii_uppercase().as_str()) => Role::Keyword,
+            Kind::Word if !is_name && is_keyword(&token.text.to_ascii_uppercase()) => Role::Keyword,
             Kind::Word => Role::Name,
         };
         let mut offset = token.offset;

@@ -1,9 +1,14 @@
 //! What the product knows about ABAP as text. Pure: no I/O.
 
 pub mod expression;
+pub mod declarations;
+pub mod effects;
 pub mod highlight;
+mod keywords;
+pub mod names;
 mod native;
 pub mod outline;
+pub mod scope;
 pub mod select;
 pub mod statement;
 pub mod token;

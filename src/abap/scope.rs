@@ -1,0 +1,401 @@
+//! What a name means, as far as the sources of one object can tell.
+
+use super::declarations::{Declaration, Declarations, Kind};
+use super::names::{Name, Part, name_at, names};
+use super::token::{Kind as TokenKind, Token, tokenize};
+
+/// Types can refer to each other in a ring, if the code is broken.
+const MAX_STEPS: usize = 12;
+const BEFORE_A_TYPE: [&str; 8] = ["TYPE", "OF", "TO", "NEW", "VALUE", "CAST", "CONV", "CORRESPONDING"];
+/// In these, `a = b` compares or binds variables, and names no parameter or component.
+const CONDITIONS: [&str; 9] = ["IF", "ELSEIF", "WHILE", "CHECK", "ASSERT", "COND", "SWITCH", "XSDBOOL", "BOOLC"];
+const OVER_TABLES: [&str; 7] = ["LOOP", "READ", "DELETE", "MODIFY", "SORT", "SELECT", "AT"];
+const BEFORE_A_COLUMN: [&str; 9] = ["WHERE", "AND", "OR", "NOT", "KEY", "BY", "COMPARING", "TRANSPORTING", "SELECT"];
+
+/// One source.
+#[derive(Clone, Copy)]
+pub struct Unit<'a> {
+    pub text: &'a str,
+    pub declarations: &'a Declarations,
+}
+
+/// A declaration, by the index of its unit and its index there.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Id {
+    pub unit: usize,
+    pub index: usize,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Meaning {
+    Declared(Id),
+    /// It is reached through something that the object does not declare, such as `BSID-SHKZG`.
+    Foreign(Vec<String>),
+    Unknown,
+}
+
+pub struct Scope<'a> {
+    pub units: Vec<Unit<'a>>,
+}
+
+impl Unit<'_> {
+    /// The name at this byte, with its path as the whole statement gives it.
+    pub fn name_at(&self, offset: usize) -> Option<Name> {
+        let statement = self.declarations.statement_at(offset)?;
+        let found = names(&self.text[statement.clone()], &|_| true);
+        Some(name_at(&found, offset - statement.start)?.shifted(statement.start))
+    }
+}
+
+impl<'a> Scope<'a> {
+    pub fn get(&self, id: Id) -> &'a Declaration {
+        &self.units[id.unit].declarations.all[id.index]
+    }
+
+    pub fn owner(&self, id: Id) -> Option<Id> {
+        Some(Id { index: self.get(id).owner?, ..id })
+    }
+
+    pub fn members(&self, owner: Id) -> impl Iterator<Item = Id> + use<'a> {
+        self.units[owner.unit].declarations.members(Some(owner.index)).map(move |index| Id { index, ..owner })
+    }
+
+    /// What stands at the top of any unit.
+    pub fn globals(&self) -> impl Iterator<Item = Id> + use<'_, 'a> {
+        let tops = self.units.iter().enumerate();
+        tops.flat_map(|(unit, top)| top.declarations.members(None).map(move |index| Id { unit, index }))
+    }
+
+    pub fn global(&self, name: &str, kinds: &[Kind]) -> Option<Id> {
+        self.globals().find(|id| self.get(*id).name == name && kinds.contains(&self.get(*id).kind))
+    }
+
+    /// The code of a method that has been declared, unless it is abstract or an interface's.
+    pub fn code_of(&self, method: Id) -> Option<Id> {
+        self.code_in(self.owner(method)?, &self.get(method).name)
+    }
+
+    fn code_in(&self, class: Id, method: &str) -> Option<Id> {
+        let code = self.global(&self.get(class).name, &[Kind::ClassCode])?;
+        self.members(code).find(|id| self.get(*id).name == method)
+    }
+
+    /// The meaning of the name at this byte of a unit.
+    pub fn meaning(&self, unit: usize, offset: usize) -> Meaning {
+        self.resolve(unit, offset, MAX_STEPS)
+    }
+
+    /// The structure, class or foreign type that a declaration comes down to, through tables and references.
+    pub fn type_of(&self, id: Id) -> Meaning {
+        self.chase(id, MAX_STEPS)
+    }
+
+    fn chase(&self, id: Id, steps: usize) -> Meaning {
+        let declaration = self.get(id);
+        let next = match (declaration.kind, declaration.typed_by) {
+            _ if steps == 0 => Meaning::Unknown,
+            (Kind::Class | Kind::Interface, _) => return Meaning::Declared(id),
+            (Kind::Method, _) => {
+                let result = self.members(id).find(|id| self.get(*id).kind == Kind::Parameter("RETURNING"));
+                result.map_or(Meaning::Unknown, Meaning::Declared)
+            }
+            (_, Some(offset)) => self.resolve(id.unit, offset, steps - 1),
+            (_, None) => return Meaning::Declared(id),
+        };
+        match next {
+            Meaning::Declared(next) => self.chase(next, steps - 1),
+            other => other,
+        }
+    }
+
+    fn resolve(&self, unit: usize, offset: usize, steps: usize) -> Meaning {
+        let source = &self.units[unit];
+        let Some(name) = source.name_at(offset).filter(|_| steps > 0) else { return Meaning::Unknown };
+        let declared_here = source.declarations.all.iter().position(|known| known.offset == name.last().span.start);
+        if let Some(index) = declared_here
+            && !matches!(source.declarations.all[index].kind, Kind::MethodCode | Kind::ClassCode)
+        {
+            return Meaning::Declared(Id { unit, index });
+        }
+        let mut meaning = self.first_part(unit, &name, steps);
+        for (before, part) in name.parts.iter().zip(&name.parts[1..]) {
+            meaning = self.next_part(meaning, before, part, steps);
+        }
+        meaning
+    }
+
+    fn next_part(&self, meaning: Meaning, before: &Part, part: &Part, steps: usize) -> Meaning {
+        let holder = match meaning {
+            Meaning::Declared(id) => self.chase(id, steps - 1),
+            other => other,
+        };
+        match holder {
+            Meaning::Declared(holder) => match self.member(holder, &part.word, steps) {
+                // In `object->interface~member`, the interface is no member.
+                Meaning::Unknown if !part.is_call => self.interface(&part.word),
+                member => member,
+            },
+            Meaning::Foreign(mut path) if !before.is_call => {
+                path.push(part.word.clone());
+                Meaning::Foreign(path)
+            }
+            _ => Meaning::Unknown,
+        }
+    }
+
+    fn interface(&self, name: &str) -> Meaning {
+        self.global(name, &[Kind::Interface]).map_or(Meaning::Unknown, Meaning::Declared)
+    }
+
+    /// Also looks in a class's superclasses.
+    pub fn member(&self, holder: Id, name: &str, steps: usize) -> Meaning {
+        if let Some(member) = self.members(holder).find(|id| self.get(*id).name == name) {
+            return Meaning::Declared(member);
+        }
+        match self.superclass(holder, steps) {
+            Some(superclass) => self.member(superclass, name, steps - 1),
+            None => Meaning::Unknown,
+        }
+    }
+
+    fn superclass(&self, class: Id, steps: usize) -> Option<Id> {
+        let declaration = self.get(class);
+        let offset = declaration.typed_by.filter(|_| declaration.kind == Kind::Class && steps > 0)?;
+        self.global(&self.units[class.unit].name_at(offset)?.last().word, &[Kind::Class])
+    }
+
+    /// The definition of the class in whose definition or code this byte stands.
+    fn class_at(&self, unit: usize, offset: usize) -> Option<Id> {
+        let mut block = Id { unit, index: self.units[unit].declarations.around(offset)? };
+        block = self.owner(block).unwrap_or(block);
+        self.global(&self.get(block).name, &[Kind::Class, Kind::Interface])
+    }
+
+    /// The code that `interface~method` names in the class around this byte.
+    pub fn own_code(&self, unit: usize, name: &Name) -> Option<Id> {
+        let (interface, method) = match &name.parts[..] {
+            [interface, method] => (interface, method),
+            [me, interface, method] if me.word == "ME" => (interface, method),
+            _ => return None,
+        };
+        let class = self.class_at(unit, method.span.start).filter(|_| method.is_of_interface)?;
+        self.code_in(class, &format!("{}~{}", interface.word, method.word))
+    }
+
+    /// The declaration that has the parameters of a method's code.
+    pub fn signature(&self, code: Id) -> Option<Id> {
+        let (holder, method) = match self.get(code).name.split_once('~') {
+            Some((interface, method)) => (self.global(interface, &[Kind::Interface]), method),
+            None => (self.class_at(code.unit, self.get(code).offset), &*self.get(code).name),
+        };
+        // A redefinition lists no parameters, so the first declaration counts.
+        let mut first = None;
+        let mut holder = holder;
+        for _ in 0..MAX_STEPS {
+            let Some(class) = holder else { break };
+            first = self.members(class).find(|id| self.get(*id).name == method).or(first);
+            holder = self.superclass(class, MAX_STEPS);
+        }
+        first
+    }
+
+    fn first_part(&self, unit: usize, name: &Name, steps: usize) -> Meaning {
+        let first = &name.parts[0];
+        let class = self.class_at(unit, first.span.start);
+        match &*first.word {
+            "#" => return Meaning::Unknown,
+            "ME" => return class.map_or(Meaning::Unknown, Meaning::Declared),
+            "SUPER" => {
+                let superclass = class.and_then(|class| self.superclass(class, steps));
+                return superclass.map_or(Meaning::Unknown, Meaning::Declared);
+            }
+            _ => {}
+        }
+        let source = &self.units[unit];
+        let Some(statement) = source.declarations.statement_at(first.span.start) else { return Meaning::Unknown };
+        let mut tokens = tokenize(&source.text[statement.clone()]);
+        tokens.retain(|token| token.kind != TokenKind::Comment);
+        let at = tokens.partition_point(|token| statement.start + token.end() <= first.span.start);
+        match role(&tokens, at) {
+            Role::PartOf(holder) => {
+                let holder = self.resolve(unit, statement.start + holder, steps - 1);
+                self.named_in(holder, &first.word, steps)
+            }
+            Role::Unknown => Meaning::Unknown,
+            role => self.visible(unit, first, class, role == Role::Type, steps),
+        }
+    }
+
+    /// What `name =` means in the brackets after a method, a class, a type or a table.
+    fn named_in(&self, holder: Meaning, name: &str, steps: usize) -> Meaning {
+        let Meaning::Declared(id) = holder else { return Meaning::Unknown };
+        let holder = match self.get(id).kind {
+            Kind::Method | Kind::Event => holder,
+            Kind::Class => self.member(id, "CONSTRUCTOR", steps),
+            _ => self.chase(id, steps - 1),
+        };
+        match holder {
+            Meaning::Declared(holder) => self.member(holder, name, steps),
+            _ => Meaning::Unknown,
+        }
+    }
+
+    /// Looks from the inside out: locals, parameters, the class, and the top.
+    fn visible(&self, unit: usize, part: &Part, class: Option<Id>, is_type: bool, steps: usize) -> Meaning {
+        let block = self.units[unit].declarations.around(part.span.start).map(|index| Id { unit, index });
+        let mut holders: Vec<Id> = block.into_iter().collect();
+        holders.extend(block.filter(|id| self.get(*id).kind == Kind::MethodCode).and_then(|id| self.signature(id)));
+        let mut class = class;
+        for _ in 0..steps {
+            let Some(next) = class else { break };
+            holders.push(next);
+            class = self.superclass(next, steps);
+        }
+        // Types, procedures and data may share a name.
+        let fits = |id: &Id| match self.get(*id).kind {
+            _ if self.get(*id).name != part.word => false,
+            Kind::ClassCode | Kind::MethodCode => false,
+            Kind::Class | Kind::Interface => true,
+            Kind::Type => is_type,
+            Kind::Data | Kind::Parameter(_) => !is_type && !part.is_call,
+            Kind::Method | Kind::Routine | Kind::Event | Kind::Macro => !is_type,
+        };
+        let mut candidates = holders.into_iter().flat_map(|holder| self.members(holder)).chain(self.globals());
+        candidates.find(fits).map_or_else(|| Meaning::Foreign(vec![part.word.clone()]), Meaning::Declared)
+    }
+}
+
+/// What the words around a name make of it.
+#[derive(PartialEq)]
+enum Role {
+    Plain,
+    Type,
+    /// A parameter or a component of what is named at this byte of the statement.
+    PartOf(usize),
+    Unknown,
+}
+
+fn role(tokens: &[Token], at: usize) -> Role {
+    let is_among = |token: &Token, words: &[&str]| words.iter().any(|word| token.is(word));
+    let Some(before) = at.checked_sub(1).and_then(|before| tokens.get(before)) else { return Role::Plain };
+    let is_bound = tokens.get(at + 1).is_some_and(|next| next.text == "=");
+    // `TO` and `OF` also stand before data, as in `APPEND LINES OF a TO b`.
+    let is_typing = tokens[..at].iter().rfind(|token| is_among(token, &["TYPE", "LIKE"])).is_some_and(|t| t.is("TYPE"));
+    let is_constructor = tokens.get(at + 1).is_some_and(|next| next.text == "(") && before.kind == TokenKind::Word;
+    if is_among(before, &BEFORE_A_TYPE) && (is_typing || is_constructor) {
+        return Role::Type;
+    }
+    if is_among(&tokens[0], &OVER_TABLES) && is_among(before, &BEFORE_A_COLUMN) {
+        let table =
+            tokens[1..at].iter().find(|token| !is_among(token, &["AT", "TABLE", "ADJACENT", "DUPLICATES", "FROM"]));
+        return table.filter(|_| !tokens[0].is("SELECT")).map_or(Role::Unknown, |table| Role::PartOf(table.end() - 1));
+    }
+    if !is_bound || is_among(before, &["FOR", "LET", "INIT", "NEXT"]) {
+        return Role::Plain;
+    }
+    let mut depth = 0;
+    for (index, token) in tokens[..at].iter().enumerate().rev() {
+        match token.text {
+            ")" | "]" => depth += 1,
+            "(" | "[" if depth > 0 => depth -= 1,
+            "(" | "[" if index > 0 && tokens[index - 1].end() == token.offset => {
+                let head = &tokens[index.saturating_sub(2)..index];
+                if head.iter().any(|word| is_among(word, &CONDITIONS[5..])) {
+                    return Role::Plain;
+                }
+                return Role::PartOf(token.offset - 1);
+            }
+            _ => {}
+        }
+    }
+    match tokens {
+        [first, ..] if is_among(first, &CONDITIONS) => Role::Plain,
+        [call, method, rest @ ..] if call.is("CALL") && method.is("METHOD") => {
+            let sections = ["EXPORTING", "IMPORTING", "CHANGING", "RECEIVING"];
+            let called = rest.iter().take_while(|token| !is_among(token, &sections)).last();
+            called.map_or(Role::Unknown, |called| Role::PartOf(called.end() - 1))
+        }
+        _ => Role::Unknown,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `‹n›` stands before a declaration, and `«n»` before a name that means it. `«-»` means nothing that is here.
+    const MARKED: &str = "REPORT z.
+TYPES: BEGIN OF ‹1›ty_row, ‹2›id TYPE i, ‹3›value TYPE bsid-shkzg, END OF ty_row,
+       ty_rows TYPE SORTED TABLE OF «1»ty_row WITH UNIQUE KEY id.
+DATA: ‹4›id TYPE i, ‹5›ty_row TYPE i.
+INTERFACE lif. METHODS ‹6›price IMPORTING ‹7›!iv_id TYPE i DEFAULT c_one ‹8›iv_any TYPE any OPTIONAL. ENDINTERFACE.
+CLASS base DEFINITION. PUBLIC SECTION.
+  METHODS ‹9›rows IMPORTING ‹10›id TYPE i RETURNING VALUE(‹11›result) TYPE ty_rows.
+  METHODS constructor IMPORTING ‹12›id TYPE i.
+  DATA ‹13›mo_next TYPE REF TO base.
+ENDCLASS.
+CLASS ‹14›child DEFINITION INHERITING FROM base. PUBLIC SECTION.
+  INTERFACES lif. METHODS rows REDEFINITION.
+ENDCLASS.
+CLASS child IMPLEMENTATION.
+  METHOD lif~«6»price.
+    DATA(‹15›lo) = NEW «14»child( «12»id = «7»iv_id + «8»iv_any ).
+    LOOP AT «15»lo->«13»mo_next->«9»rows( «10»id = «4»id ) ASSIGNING FIELD-SYMBOL(<unused>). ENDLOOP.
+    DATA(lt) = me->mo_next->rows( 1 ).
+    LOOP AT lt INTO DATA(ls) WHERE «2»id = «4»id.
+      «5»ty_row = ls-«3»value + lt[ «2»id = 1 ]-«2»id + strlen( |{ ls-«2»id }| ).
+    ENDLOOP.
+    IF ( «4»id = 1 ). lo->lif~«6»price( «7»iv_id = 1 ). ENDIF.
+    zcl_other=>run( «-»id = COND #( WHEN «4»id = 1 THEN 2 ) ).
+    CALL FUNCTION 'Z' EXPORTING «-»id = 1.
+  ENDMETHOD.
+  METHOD rows.
+    «11»result = super->«9»rows( «10»id ).
+    APPEND VALUE «1»ty_row( «2»id = «10»id ) TO «11»result.
+  ENDMETHOD.
+ENDCLASS.
+FORM ‹16›add USING ‹17›id p_b. «17»id = 1. PERFORM «16»add USING «17»id 2. ENDFORM.";
+
+    #[test]
+    fn each_name_leads_to_its_own_declaration() {
+        let (mut text, mut declared, mut used) = (String::new(), Vec::new(), Vec::new());
+        for (index, piece) in MARKED.split_inclusive(['‹', '›', '«', '»']).enumerate() {
+            let offset = text.len();
+            match piece.strip_suffix('›').or(piece.strip_suffix('»')).filter(|_| index % 2 == 1) {
+                Some(mark) if piece.ends_with('›') => declared.push((mark, offset)),
+                Some(mark) => used.push((mark, offset)),
+                None => text += piece.trim_end_matches(['‹', '«']),
+            }
+        }
+        let declarations = Declarations::of(&text);
+        let scope = Scope { units: vec![Unit { text: &text, declarations: &declarations }] };
+        assert!(used.len() > 30);
+        for (mark, offset) in used {
+            let found = match scope.meaning(0, offset) {
+                Meaning::Declared(id) => declared.iter().find(|(_, at)| scope.get(id).offset.abs_diff(*at) <= 1),
+                _ => Some(&("-", 0)),
+            };
+            assert_eq!(found.map(|(mark, _)| *mark), Some(mark), "{}", &text[offset..(offset + 20).min(text.len())]);
+        }
+        let Meaning::Declared(value) = scope.meaning(0, text.find("value +").unwrap()) else { panic!() };
+        assert_eq!(scope.type_of(value), Meaning::Foreign(vec!["BSID".into(), "SHKZG".into()]));
+    }
+
+    proptest::proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn broken_code_has_some_meaning_everywhere(
+            text in "((DATA|TYPES|CLASS|METHODS?|TYPE|LIKE|RANGE|INHERITING FROM|BEGIN OF|END OF|IMPORTING|DEFAULT|LOOP|FOR|IN|a|b|=|ENDCLASS) |[.:,()]|a->|a-b ){0,24}\\."
+        ) {
+            let declarations = Declarations::of(&text);
+            let scope = Scope { units: vec![Unit { text: &text, declarations: &declarations }] };
+            for offset in 0..text.len() {
+                if let Meaning::Declared(id) = scope.meaning(0, offset) {
+                    assert!(text[scope.get(id).offset..].to_uppercase().starts_with(&scope.get(id).name));
+                    scope.type_of(id);
+                }
+            }
+        }
+    }
+}
