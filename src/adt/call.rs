@@ -1,6 +1,7 @@
 //! Requests and answers, apart from how they travel.
 
 use std::marker::PhantomData;
+use std::sync::Arc;
 use std::time::Duration;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -199,6 +200,16 @@ impl<T, Effect> Call<T, Effect> {
         let Self { request, read, explain, .. } = self;
         let call = request.reading(move |response| Ok((read(response)?, response.body.as_str().into())));
         call.explained(move |(value, _)| explain(value)).with_effect()
+    }
+
+    /// For an answer that is kept, and is too large to copy.
+    pub fn shared(self) -> Call<Arc<T>, Effect>
+    where
+        T: 'static,
+    {
+        let Self { request, read, explain, .. } = self;
+        let call = request.reading(move |response| read(response).map(Arc::new));
+        call.explained(move |value| explain(value)).with_effect()
     }
 
     pub fn with_request(self, change: impl FnOnce(Request) -> Request) -> Self {

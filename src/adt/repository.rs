@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::call::{ASX, Call, Query, ROOT, Request, encode};
 use super::error::{Error, ErrorKind};
-use super::uri::{Place, SourceUri};
+use super::uri::{ObjectKind, Place, SourceUri};
 use super::xml::List;
 
 const MAX_SOURCE_BYTES: usize = 16 << 20;
@@ -54,7 +54,11 @@ pub struct Object {
 
 impl Object {
     pub fn source(&self) -> Option<SourceUri> {
-        SourceUri::parse(&self.uri)
+        // Old releases give a table the URI of a workbench screen, so its source follows from its type.
+        match ObjectKind::of_dictionary_type(&self.kind) {
+            Some(kind) => SourceUri::in_dictionary(kind, &self.name),
+            None => SourceUri::parse(&self.uri),
+        }
     }
 
     pub fn is_package(&self) -> bool {

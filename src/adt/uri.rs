@@ -14,8 +14,33 @@ pub enum ObjectKind {
     Function,
     FunctionGroup,
     Enhancement,
+    Table,
+    Structure,
+    /// A CDS view.
+    View,
+    Behaviour,
+    Service,
     /// Anything else whose URI says that it is a source.
     Other,
+}
+
+/// The kinds that are no ABAP but have a source, each with ADT's type and its collection.
+const DICTIONARY: [(ObjectKind, &str, &str); 5] = [
+    (ObjectKind::Table, "TABL/DT", "/ddic/tables"),
+    (ObjectKind::Structure, "TABL/DS", "/ddic/structures"),
+    (ObjectKind::View, "DDLS/DF", "/ddic/ddl/sources"),
+    (ObjectKind::Behaviour, "BDEF/BDO", "/bo/behaviordefinitions"),
+    (ObjectKind::Service, "SRVD/SRV", "/ddic/srvd/sources"),
+];
+
+impl ObjectKind {
+    pub fn is_dictionary(self) -> bool {
+        DICTIONARY.iter().any(|(kind, ..)| *kind == self)
+    }
+
+    pub(super) fn of_dictionary_type(adt_type: &str) -> Option<Self> {
+        DICTIONARY.iter().find(|(_, known, _)| *known == adt_type).map(|(kind, ..)| *kind)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -55,6 +80,12 @@ fn decode(text: &str) -> String {
     percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 
+/// The name of the object that any URI stands for, in upper case.
+pub fn name_in(uri: &str) -> String {
+    let path = uri.split(['#', '?']).next().unwrap_or_default();
+    decode(path.trim_end_matches("/source/main").rsplit('/').next().unwrap_or_default()).trim().to_uppercase()
+}
+
 fn joined(segments: &[&str]) -> String {
     segments.iter().map(|segment| format!("/{}", encode(segment).to_lowercase())).collect()
 }
@@ -85,6 +116,7 @@ impl SourceUri {
             ["functions", "groups", _, "fmodules", _] => ObjectKind::Function,
             ["functions", "groups", _] => ObjectKind::FunctionGroup,
             ["enhancements", "enhoxhh", _] => ObjectKind::Enhancement,
+            [collection @ .., _] if let Some(row) = DICTIONARY.iter().find(|row| row.2 == joined(collection)) => row.0,
             // Only what says that it is a source is tried, so that no URI can be used to read any resource.
             [_, _, ..] if !tail.is_empty() => ObjectKind::Other,
             _ => return None,
@@ -96,6 +128,12 @@ impl SourceUri {
         };
         let object_uri = format!("{ROOT}{}", joined(object));
         Some(Self { kind, name: object.last()?.to_uppercase(), object_uri, include, unusual_tail })
+    }
+
+    /// The source of a dictionary object.
+    pub fn in_dictionary(kind: ObjectKind, name: &str) -> Option<Self> {
+        let (.., collection) = DICTIONARY.iter().find(|(known, ..)| *known == kind)?;
+        Self::parse(&format!("{ROOT}{collection}/{}", encode(name)))
     }
 
     pub fn kind(&self) -> ObjectKind {

@@ -103,7 +103,7 @@ struct Values<T> {
 }
 
 /// An element whose children all are of one kind, whatever their name.
-#[derive(Deserialize)]
+#[derive(Debug, Clone, Deserialize)]
 pub struct List<T> {
     #[serde(rename = "$value", default = "Vec::new")]
     pub items: Vec<T>,

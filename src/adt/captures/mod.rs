@@ -5,6 +5,7 @@ mod field;
 mod preview;
 mod reading;
 mod shapes;
+mod workbench;
 
 use std::path::PathBuf;
 

@@ -54,6 +54,11 @@ pub fn kind_name(object: &Object) -> &'static str {
         Some(ObjectKind::Function) => "function",
         Some(ObjectKind::FunctionGroup) => "function group",
         Some(ObjectKind::Enhancement) => "enhancement",
+        Some(ObjectKind::Table) => "table",
+        Some(ObjectKind::Structure) => "structure",
+        Some(ObjectKind::View) => "CDS view",
+        Some(ObjectKind::Behaviour) => "behaviour",
+        Some(ObjectKind::Service) => "service",
         Some(ObjectKind::Other) => "source",
     }
 }
