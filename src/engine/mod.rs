@@ -37,7 +37,7 @@ pub use error::{Error, Kind, Result, typed};
 pub use hints::Finding;
 pub use history::{Loaded, LogLine, OutlineRow, Past, Recording};
 pub use listener::{Handover, ListenerStatus, Predecessor};
-pub use repository::{Source, SourceVersion};
+pub use repository::{Description, FieldInfo, Location, Locations, Mention, Progress, Source, SourceVersion, Subject};
 pub use run::{Ending, Frame, Launch, Reason, Run, RunId, Step, Stop, StopId, Trace, Traced, Until};
 pub use saved::saved_identity;
 pub use snapshot::{Phase, Snapshot, System};

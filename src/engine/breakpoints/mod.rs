@@ -14,7 +14,7 @@ use indexmap::IndexSet;
 pub use anchor::Anchor;
 pub use armed_set::ArmedSet;
 pub use arming::UserSet;
-pub use list::{Breakpoints, Hit};
+pub use list::{Breakpoints, Hit, MAX_ARMED};
 pub use model::{Arming, Breakpoint, BreakpointId, BreakpointSpec, Target};
 pub use saving::merge;
 

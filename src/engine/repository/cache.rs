@@ -10,7 +10,11 @@ use super::Source;
 use crate::adt::Position;
 use crate::engine::{Engine, Error, Frame, Kind, Place, Result, RunId, Snapshot, SourceUri, StopId};
 
-const MAX_CACHED_SOURCES: usize = 200;
+/// A search through a package must find its sources here again.
+const MAX_CACHED_SOURCES: usize = 3_000;
+/// These stay however large they are, since a stop needs the sources of its frames.
+const MIN_CACHED_SOURCES: usize = 50;
+const MAX_CACHED_BYTES: usize = 24 << 20;
 
 /// What front ends see of sources.
 #[derive(Debug, Clone, Default)]
@@ -72,8 +76,10 @@ impl Cache {
         let known = slots.shift_remove(uri).filter(|slot| slot.epoch == epoch);
         let slot = known.unwrap_or(Slot { epoch, ..Slot::default() });
         slots.insert(uri.clone(), slot.clone());
-        if slots.len() > MAX_CACHED_SOURCES {
-            slots.shift_remove_index(0);
+        let bytes = |slot: &Slot| slot.cell.get().map_or(0, |source| source.text.len());
+        let mut total: usize = slots.values().map(bytes).sum();
+        while slots.len() > MAX_CACHED_SOURCES || (total > MAX_CACHED_BYTES && slots.len() > MIN_CACHED_SOURCES) {
+            total -= slots.shift_remove_index(0).map_or(0, |(_, oldest)| bytes(&oldest).min(total));
         }
         slot
     }
@@ -100,6 +106,7 @@ impl Engine {
             ),
             other => other,
         })?;
+        self.core.repository.answers.note_source(&uri, &text);
         tokio::task::spawn_blocking(|| Source::new(uri, text).into()).await.map_err(|_| Error::closing())
     }
 

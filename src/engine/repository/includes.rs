@@ -45,7 +45,7 @@ fn line_of_include(uri: &str) -> Option<(SourceUri, u32)> {
 
 impl Engine {
     /// Of an include that several programs have, the one that runs or has been run.
-    async fn main_program(&self, include: &SourceUri) -> Option<Object> {
+    pub(super) async fn main_program(&self, include: &SourceUri) -> Option<Object> {
         let known = self.core.repository.includes.0.lock().main_programs.get(include).cloned();
         let programs = match known {
             Some(programs) => programs,
@@ -123,6 +123,13 @@ impl Engine {
     /// The text of any source. That of an include is asked for again with its main program if SAP refuses it without.
     pub(super) async fn fetch_source(&self, uri: &SourceUri) -> adt::Result<String> {
         let plain = self.core.control.call(repository::source(uri)).await;
+        // 7.50 serves tables as structures.
+        if uri.kind() == ObjectKind::Table
+            && plain.as_ref().is_err_and(|error| error.kind == adt::ErrorKind::NotFound)
+            && let Some(structure) = SourceUri::in_dictionary(ObjectKind::Structure, uri.name())
+        {
+            return self.core.control.call(repository::source(&structure)).await;
+        }
         if uri.kind() != ObjectKind::Include || !plain.as_ref().is_err_and(adt::Error::is_refusal) {
             return plain;
         }

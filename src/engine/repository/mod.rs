@@ -1,8 +1,12 @@
-//! What is on the system apart from runs: objects, their source, dumps, and which resources it has.
+//! What is on the system apart from runs: objects, their source, navigation, the dictionary, dumps, and which resources it has.
 
+mod answers;
 mod cache;
+mod dictionary;
 mod dumps;
 mod includes;
+mod navigation;
+mod progress;
 mod search;
 mod source;
 
@@ -12,7 +16,10 @@ use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
 pub use cache::{SourceVersion, Sources};
+pub use dictionary::{Description, FieldInfo};
 pub use dumps::DumpMark;
+pub use navigation::{Location, Locations, Mention, Subject};
+pub use progress::Progress;
 pub use search::MethodName;
 pub use source::Source;
 
@@ -22,6 +29,7 @@ use crate::adt::{checkup, repository};
 #[derive(Default)]
 pub struct Repository {
     cache: cache::Cache,
+    answers: answers::Answers,
     /// The objects that have been found by name.
     names: Mutex<HashMap<String, SourceUri>>,
     includes: includes::Includes,

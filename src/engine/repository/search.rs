@@ -7,8 +7,15 @@ use crate::abap::outline::Procedure;
 use crate::adt::repository::{self, Metadata, Method};
 use crate::engine::{Engine, Error, Kind, Object, ObjectKind, Result, SourceUri, typed};
 
-const MAX_NAME_CHARACTERS: usize = 300;
+pub(super) const MAX_NAME_CHARACTERS: usize = 300;
 const MAX_LISTED_METHODS: usize = 100;
+/// A CDS view, its behaviour and its service often have one name. abapGit's endings tell them apart.
+const ENDINGS: [(&str, ObjectKind); 4] = [
+    ("TABL", ObjectKind::Table),
+    ("DDLS", ObjectKind::View),
+    ("BDEF", ObjectKind::Behaviour),
+    ("SRVD", ObjectKind::Service),
+];
 
 /// A method as people name it: by itself, or as `CLASS=>METHOD`.
 pub struct MethodName {
@@ -38,6 +45,8 @@ impl Engine {
             "PROGRAM" | "REPORT" => "PROG",
             "FUNCTION" | "FUNC" => "FUGR/FF",
             "PACKAGE" => "DEVC",
+            "TABLE" => "TABL",
+            "CDS" => "DDLS",
             kind => kind,
         });
         Ok(self.core.control.call(repository::search(&pattern, kind, max)).await?)
@@ -66,6 +75,12 @@ impl Engine {
                 "That URI is not one of a source. Add /source/main, or give the object's name.",
             ));
         }
+        if let Some((name, ending)) = name.rsplit_once('.')
+            && let Some((_, kind)) = ENDINGS.into_iter().find(|(known, _)| *known == ending)
+            && let Some(source) = SourceUri::in_dictionary(kind, name)
+        {
+            return Ok(source);
+        }
         let found = self.core.control.call(repository::search(&name, None, 50)).await?;
         let exact = found.iter().filter(|object| object.name.eq_ignore_ascii_case(&name));
         if let Some(source) = exact.clone().filter_map(Object::source).min_by_key(|source| source.kind() as u8) {
@@ -92,6 +107,13 @@ impl Engine {
             format!("Did you mean {}?", similar.join(" or "))
         };
         Err(Error::new(Kind::NotFound, format!("There is no object {name} on this system. {advice}")))
+    }
+
+    /// All objects of exactly this name, whatever their type.
+    pub(super) async fn objects_named(&self, name: &str) -> Result<Vec<Object>> {
+        let mut found = self.look_up(repository::search(name, None, 50)).await?;
+        found.retain(|object| object.name.eq_ignore_ascii_case(name));
+        Ok(found)
     }
 
     pub async fn members(&self, kind: &str, name: &str) -> Result<Vec<Object>> {

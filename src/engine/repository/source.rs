@@ -1,6 +1,11 @@
 //! One source, with its lines and procedures.
 
+use std::sync::OnceLock;
+
+use crate::abap::declarations::Declarations;
+use crate::abap::names::{Name, names};
 use crate::abap::outline::{Procedure, outline};
+use crate::abap::scope::Unit;
 use crate::abap::token::{self, tokenize};
 use crate::adt::Position;
 use crate::engine::SourceUri;
@@ -11,12 +16,41 @@ pub struct Source {
     pub text: String,
     pub procedures: Vec<Procedure>,
     line_starts: Vec<usize>,
+    /// Most sources are only passed through by a run, so this is made when it is first needed.
+    declarations: OnceLock<Declarations>,
 }
 
 impl Source {
     pub fn new(uri: SourceUri, text: String) -> Self {
         let after_breaks = text.match_indices('\n').map(|(at, _)| at + 1).filter(|start| *start < text.len());
-        Self { uri, procedures: outline(&text), line_starts: std::iter::once(0).chain(after_breaks).collect(), text }
+        let line_starts = std::iter::once(0).chain(after_breaks).collect();
+        Self { uri, procedures: outline(&text), line_starts, text, declarations: OnceLock::new() }
+    }
+
+    /// The first call reads the whole source, so it is not for the screen's thread.
+    pub fn unit(&self) -> Unit<'_> {
+        Unit { text: &self.text, declarations: self.declarations.get_or_init(|| Declarations::of(&self.text)) }
+    }
+
+    pub(super) fn is_read_through(&self) -> bool {
+        self.declarations.get().is_some()
+    }
+
+    /// The byte at which a line starts.
+    pub fn start_of(&self, line: u32) -> usize {
+        self.line_starts.get(line.saturating_sub(1) as usize).copied().unwrap_or(self.text.len())
+    }
+
+    /// The line that holds a byte.
+    pub fn line_at(&self, offset: usize) -> u32 {
+        self.line_starts.partition_point(|start| *start <= offset) as u32
+    }
+
+    /// The names of a line. Their bytes count from the start of the source.
+    pub fn names_in(&self, line: u32) -> Vec<Name> {
+        let declarations = self.unit().declarations;
+        let found = names(self.line(line), &|keyword| declarations.is_declared(keyword));
+        found.into_iter().map(|name| name.shifted(self.start_of(line))).collect()
     }
 
     pub fn line_count(&self) -> u32 {
