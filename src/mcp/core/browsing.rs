@@ -1,4 +1,4 @@
-//! Tools that need no stopped run.
+//! Reading source, traffic and dumps, which needs no stopped run.
 
 use std::sync::Arc;
 
@@ -11,20 +11,6 @@ use super::fit::{PAGE_BYTES, from_offset, page, shorten};
 use super::{merged, present};
 use crate::engine::{Engine, Error, Exchange, Kind, ObjectKind, Result, SourceUri};
 use crate::mcp::Context;
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Search {
-    /// The start of a name, or a pattern with *
-    query: String,
-    /// Such as CLAS, INTF, PROG, FUGR/FF
-    r#type: Option<String>,
-    max: Option<usize>,
-}
-
-pub async fn search(context: Arc<Context>, Search { query, r#type, max }: Search) -> Result<Value> {
-    Ok(json!({"objects": context.engine.search(&query, r#type.as_deref(), max.unwrap_or(20).clamp(1, 200)).await?}))
-}
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

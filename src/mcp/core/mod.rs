@@ -4,6 +4,7 @@ mod breakpoints;
 mod browsing;
 mod fit;
 mod history;
+mod navigation;
 mod running;
 mod state;
 mod table;
@@ -32,8 +33,10 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
     vec![
         Tool::new("status", Reads, "The present stop or last result, the system, the breakpoints, the person's cursor, and hints on why a run did not stop.", running::status)
             .remark("Call variables or traffic for single parts."),
-        Tool::new("search", Browses, "Find ABAP objects by name.", browsing::search).remark("Call search with a longer query or a type."),
+        Tool::new("search", Browses, "Find objects by name, list a package, or find text in sources.", navigation::search).remark("Call search with a longer query or a type."),
         Tool::new("read_source", Browses, "Active source with line numbers, and the object's other includes.", browsing::read_source),
+        Tool::new("navigate", Browses, "From a name to its code, its usages (marked `writes`), its implementations, or its signature, fields and fixed values.", navigation::navigate)
+            .remark("Call navigate with `from`."),
         Tool::new(
             "set_breakpoints",
             Drives,
