@@ -214,12 +214,31 @@ fn typing() {
     println!("| Key to frame, 99th percentile | {long:.1} ms in 50,000 lines, {short:.1} ms in 500 | |");
 }
 
+fn finding_a_definition() {
+    let body = format!("DATA lv_sum TYPE i.\n{}", "    lv_sum = lv_sum + 1. \" count\n".repeat(49_990));
+    let (sandbox, _folder) = working_on(&body, &[]);
+    let user = User::of(&sandbox.url);
+    let mut screen = user.screen(&["zcl_work:49900"]);
+    let samples = (0..101).map(|_| {
+        screen.see("49900/50000");
+        let time = milliseconds(|| {
+            screen.press(key::F3);
+            spin_until(|| screen.has(" 7/50000"));
+        });
+        screen.press(key::ESC);
+        time
+    });
+    println!("| A local definition in 50,000 lines, 99th percentile | {:.1} ms | |", percentile(0.99, samples));
+}
+
 fn main() {
     let build =
         Command::new("sh").args(["-c", "npm ci --silent --ignore-scripts && npx tsc"]).current_dir(OUTSIDE).status();
     assert!(build.unwrap().success(), "the peer needs Node and npm");
     println!("| Work | abapdbg | Peer |\n|---|---|---|");
-    for measure in [stepping, stepping_among_globals, first_page, reading_rows, starting, idling, typing] {
+    for measure in
+        [stepping, stepping_among_globals, first_page, reading_rows, starting, idling, typing, finding_a_definition]
+    {
         measure();
     }
 }

@@ -8,15 +8,15 @@ use std::rc::Rc;
 
 use tokio::sync::mpsc::UnboundedReceiver;
 
-use super::actions::{self, Sharing, Systems, TypeAhead};
+use super::actions::{self, Inquiry, Sharing, Systems, TypeAhead};
 use super::context::Context;
 use super::grid::Grids;
 use super::jobs::{Callback, Jobs, Part};
 use super::layout::Focus;
 use super::overlays::{Approval, Overlays};
 use super::panes::{
-    ActivityPane, BreakpointsPane, DumpsPane, HistoryPane, ObjectsPane, OutputPane, Pane, PaneId, Selection,
-    ServerPane, SourcePane, StackPane, VariablesPane,
+    ActivityPane, BreakpointsPane, DumpsPane, HistoryPane, ObjectsPane, OutputPane, Pane, PaneId, PlacesPane,
+    Selection, ServerPane, SourcePane, StackPane, VariablesPane,
 };
 use super::theme::Theme;
 use super::{Exit, Options};
@@ -64,6 +64,8 @@ parts! {
     activity: ActivityPane,
     dumps: DumpsPane,
     history: HistoryPane,
+    places: PlacesPane,
+    inquiry: Inquiry,
     grids: Grids,
     overlays: Overlays,
     approval: Approval,
@@ -178,6 +180,7 @@ impl App {
             PaneId::Activity => &parts.activity,
             PaneId::Dumps => &parts.dumps,
             PaneId::History => &parts.history,
+            PaneId::Places => &parts.places,
         }
     }
 
@@ -195,10 +198,16 @@ impl App {
             PaneId::Activity => &mut parts.activity,
             PaneId::Dumps => &mut parts.dumps,
             PaneId::History => &mut parts.history,
+            PaneId::Places => &mut parts.places,
         };
         let outcome = change(pane, &self.cx);
         self.run_ready();
         outcome
+    }
+
+    /// The tabs that are at the bottom now.
+    pub fn tabs(&self) -> Vec<PaneId> {
+        PaneId::TABS.into_iter().filter(|tab| *tab != PaneId::Places || self.parts.places.has_list()).collect()
     }
 
     pub fn focused(&self) -> PaneId {

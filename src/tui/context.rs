@@ -11,7 +11,8 @@ use super::overlays::Section;
 use super::theme::Theme;
 use super::{Keymap, actions};
 use crate::engine::{
-    At, Engine, Error, Frame, Kind, Past, Place, Result, RunId, Snapshot, SourceUri, Stop, StopId, Tone, Values,
+    At, Engine, Error, Frame, Kind, Location, Past, Place, Result, RunId, Snapshot, SourceUri, Stop, StopId, Tone,
+    Values,
 };
 
 pub struct Context {
@@ -37,6 +38,10 @@ pub struct Toast {
 pub enum Request {
     Visit(SourceUri, u32),
     VisitPlace(Place),
+    /// Shows what a look-up has found, and keeps the way back.
+    JumpTo(Box<Location>),
+    /// Goes to the definition of the name under the cursor.
+    Definition,
     /// Shows the place, and sets a breakpoint there.
     BreakAt(Place),
     ShowFrame(usize),

@@ -54,6 +54,19 @@ pub fn pad(text: &str, columns: usize, to_the_right: bool) -> String {
     if to_the_right { blanks + &text } else { text + &blanks }
 }
 
+/// Lays rows out so that their cells line up. The last cell of a row is not padded.
+pub fn columns(rows: &[Vec<String>]) -> String {
+    const WIDEST_PADDED: usize = 44;
+    let widest = |column: usize| rows.iter().map(|row| width(&row[column])).max().unwrap_or(0).min(WIDEST_PADDED);
+    let widths: Vec<_> = (0..rows.first().map_or(0, Vec::len)).map(widest).collect();
+    let mut lines = Vec::new();
+    for row in rows {
+        let padded = row.iter().zip(&widths).map(|(cell, columns)| pad(cell, (*columns).max(width(cell)), false));
+        lines.push(padded.collect::<Vec<_>>().join("  ").trim_end().to_owned());
+    }
+    lines.join("\n")
+}
+
 pub fn wrap(text: &str, columns: usize) -> Vec<String> {
     let wrap_line = |line| {
         let line = clean(line);

@@ -169,7 +169,10 @@ pub fn add_statement(app: &mut App, words: &str) {
 pub fn add_watchpoint(app: &mut App, text: &str) {
     let Some(at) = app.cx().require_at() else { return };
     if text.is_empty() {
-        return values::ask_name(app, "Watchpoint on NAME [if CONDITION]", add_watchpoint);
+        return match values::placed_variable(app) {
+            Some(name) => add_watchpoint(app, &name),
+            None => values::ask_name(app, "Watchpoint on NAME [if CONDITION]", add_watchpoint),
+        };
     }
     let (name, condition) = match text.to_ascii_lowercase().find(" if ") {
         Some(start) => (&text[..start], Some(text[start + " if ".len()..].to_owned())),

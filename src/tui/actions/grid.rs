@@ -40,6 +40,8 @@ pub fn open(app: &mut App, name: &str) {
         app.get_mut::<Grids>().open(name.to_uppercase());
     } else if let Some(Selection::Variable { node: Some(node), .. }) = app.selection() {
         app.get_mut::<Grids>().open(node.path);
+    } else if let Some(name) = super::values::placed_variable(app) {
+        app.get_mut::<Grids>().open(name);
     } else {
         let offer = nearest_table(app);
         overlays::ask(app, Form::prompt("Table", open).offering(offer));

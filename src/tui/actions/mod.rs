@@ -5,8 +5,12 @@ mod commands;
 mod files;
 mod grid;
 mod history;
+mod inquiry;
+mod inspect;
 mod moving;
+mod navigating;
 mod opening;
+mod places;
 mod running;
 mod session;
 mod sharing;
@@ -16,6 +20,7 @@ mod values;
 
 pub use commands::suggestions;
 pub use history::travel;
+pub use inquiry::Inquiry;
 pub use moving::{move_by, move_in};
 pub use opening::{open_named, with_line};
 pub use running::show_frame;
@@ -34,12 +39,14 @@ pub fn carry_out(app: &mut App, request: Request) {
     match request {
         Request::Visit(source, line) => opening::visit(app, source, Some(line)),
         Request::VisitPlace(place) => opening::visit_place(app, place),
+        Request::JumpTo(location) => navigating::jump_to(app, *location),
+        Request::Definition => navigating::definition(app, ""),
         Request::BreakAt(place) => breakpoints::break_at(app, place),
         Request::ShowFrame(index) => show_frame(app, index),
         Request::ShowStop(stop) => history::show_stop(app, stop),
         Request::AddPackage(name) => app.update(|objects: &mut ObjectsPane, cx| objects.add_package(cx, &name)),
         Request::OpenTable(name) => grid::open(app, &name),
-        Request::Inspect(name) => values::inspect(app, &name),
+        Request::Inspect(name) => inspect::inspect(app, &name),
         Request::View(title, sections) => overlays::view(app, title, sections),
         Request::ToggleBreakpoint => breakpoints::toggle(app, ""),
         Request::EditBreakpoint => breakpoints::edit(app),

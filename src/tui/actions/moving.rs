@@ -1,12 +1,13 @@
 //! Moving between and inside panes, and finding text. A key goes to the overlay, or else the grid, or else the pane.
 
 use super::type_ahead::when_open;
-use super::{TypeAhead, grid, history};
+use super::{Inquiry, TypeAhead, grid, history};
 use crate::tui::app::App;
+use crate::tui::context::Context;
 use crate::tui::grid::Grids;
 use crate::tui::layout::Focus;
 use crate::tui::overlays::{self, Form, Overlays};
-use crate::tui::panes::{PaneId, SourcePane};
+use crate::tui::panes::{Pane, PaneId, SourcePane};
 
 /// Gives the item before or after `item`, and wraps around at either end.
 fn neighbour<T: PartialEq + Clone>(ring: &[T], item: &T, forward: bool) -> Option<T> {
@@ -26,7 +27,7 @@ pub fn change_pane(app: &mut App, forward: bool) {
 
 /// Goes to another tab at the bottom, or in any other pane to another include.
 pub fn change_tab(app: &mut App, forward: bool) {
-    if let Some(tab) = neighbour(&PaneId::TABS, &app.focused(), forward) {
+    if let Some(tab) = neighbour(&app.tabs(), &app.focused(), forward) {
         return app.focus_on(tab);
     }
     when_open(app, move |app, uri| match neighbour(app.get::<SourcePane>().includes(), &uri, forward) {
@@ -60,11 +61,15 @@ pub fn move_by_pages(app: &mut App, pages: isize) {
 }
 
 pub fn move_in(app: &mut App, id: PaneId, rows: isize) {
-    let move_cursor = move |app: &mut App| app.update_pane(id, |pane, cx| pane.move_by(cx, rows));
+    in_pane(app, id, move |pane, cx| pane.move_by(cx, rows));
+}
+
+/// A key that is meant for the source waits until that is there.
+fn in_pane(app: &mut App, id: PaneId, act: impl FnOnce(&mut dyn Pane, &Context) + Send + 'static) {
     if id == PaneId::Source {
-        when_open(app, move |app, _| move_cursor(app));
+        when_open(app, move |app, _| app.update_pane(id, act));
     } else {
-        move_cursor(app);
+        app.update_pane(id, act);
     }
 }
 
@@ -74,7 +79,7 @@ pub fn move_sideways(app: &mut App, to_the_right: bool) {
     } else if app.focused().is_tab() {
         change_tab(app, to_the_right);
     } else {
-        app.update_pane(app.focused(), |pane, cx| pane.move_sideways(cx, to_the_right));
+        in_pane(app, app.focused(), move |pane, cx| pane.move_sideways(cx, to_the_right));
     }
 }
 
@@ -82,13 +87,16 @@ pub fn enter(app: &mut App) {
     if app.get::<Grids>().is_open() {
         grid::with_grid(app, |grid, cx| grid.enter(cx));
     } else {
-        app.update_pane(app.focused(), |pane, cx| pane.enter(cx));
+        in_pane(app, app.focused(), |pane, cx| pane.enter(cx));
     }
 }
 
 /// Undoes one thing, the most recent kind first.
 pub fn back(app: &mut App) {
-    if app.get_mut::<Overlays>().close() || app.cx().engine.cancel_trace() || app.update(Grids::back) {
+    if app.get_mut::<Overlays>().close() || app.update(Inquiry::cancel) {
+        return;
+    }
+    if app.cx().engine.cancel_trace() || app.update(Grids::back) {
         return;
     }
     app.get_mut::<TypeAhead>().clear();
@@ -101,9 +109,7 @@ pub fn back(app: &mut App) {
         return;
     }
     let is_at_stop = app.cx().stop().is_some_and(|stop| stop.top().source.as_ref() == app.get::<SourcePane>().uri());
-    if !is_at_stop {
-        app.get_mut::<SourcePane>().go_back();
-    }
+    app.get_mut::<SourcePane>().go_back(is_at_stop);
 }
 
 /// Goes to a row of the grid, or else to a line of the source.
@@ -126,6 +132,16 @@ pub fn find(app: &mut App, text: &str) {
         app.get_mut::<SourcePane>().search_for(text);
         find_in_source(app, true, true);
     }
+}
+
+pub fn find_name(app: &mut App) {
+    when_open(app, |app, _| {
+        let Some(name) = app.get::<SourcePane>().name_under_cursor() else {
+            return app.cx().say("There is no name on this line.");
+        };
+        app.get_mut::<SourcePane>().search_for_name(name.word());
+        app.update(|source: &mut SourcePane, cx| source.go_to_match(cx, true, false));
+    });
 }
 
 pub fn find_again(app: &mut App, forward: bool) {

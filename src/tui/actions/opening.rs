@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use super::TypeAhead;
 use super::type_ahead::{expect_text, when_open};
-use crate::engine::{Engine, Kind, Object, Place, Result, SourceUri};
+use super::{TypeAhead, navigating};
+use crate::engine::{Engine, Kind, Locations, Object, Place, Result, SourceUri, Subject};
 use crate::tui::app::App;
 use crate::tui::overlays::{self, Choice, Overlays, Picker, PickerId};
 use crate::tui::panes::{ObjectsPane, PaneId, SourcePane, kind_name};
@@ -76,7 +76,8 @@ fn search_for_picker(app: &mut App, id: PickerId, text: &str) {
         tokio::time::sleep(TYPING_PAUSE).await;
         let found = search(&engine, with_line(&text).0).await;
         mailbox.call(move |app| {
-            if let Some(objects) = app.cx().check(found) {
+            if let Some(mut objects) = app.cx().check(found) {
+                objects.retain(can_be_opened);
                 app.get_mut::<ObjectsPane>().remember(&objects);
             }
             let choices = object_choices(app);
@@ -94,7 +95,11 @@ async fn search(engine: &Engine, text: &str) -> Result<Vec<Object>> {
         if is_worthwhile { engine.search(&format!("*{text}*"), None, MAX_HITS).await } else { Ok(Vec::new()) }
     };
     let (starting, inner) = tokio::try_join!(engine.search(text, None, MAX_HITS), inner)?;
-    Ok(starting.into_iter().chain(inner).filter(|object| object.source().is_some() || object.is_package()).collect())
+    Ok(starting.into_iter().chain(inner).collect())
+}
+
+fn can_be_opened(object: &Object) -> bool {
+    object.source().is_some() || object.is_package()
 }
 
 fn open_object(app: &mut App, object: &Object, line: Option<u32>) {
@@ -105,20 +110,24 @@ fn open_object(app: &mut App, object: &Object, line: Option<u32>) {
     app.focus_on(PaneId::Objects);
 }
 
-/// Opens `OBJECT[:LINE]`. If there is no such object, the `similar` choice is taken in its place.
+/// Opens `OBJECT[:LINE]`, or anything else that `Engine::locate` takes. If there is no such thing,
+/// the `similar` choice is taken in its place.
 pub fn open_named(app: &mut App, text: &str, similar: Option<Choice>) {
     let (name, line) = with_line(text.trim());
     let look_up = app.get_mut::<SourcePane>().begin_look_up(name);
     let name = name.trim().to_owned();
     app.focus_on(PaneId::Source);
+    let near = app.get::<SourcePane>().uri().cloned();
     app.spawn(
-        |engine| find_object(engine, name),
+        |engine| find(engine, name, near),
         move |app, found| {
             if !app.get_mut::<SourcePane>().end_look_up(look_up) {
                 return;
             }
             match (found, similar) {
-                (Ok(object), _) => open_object(app, &object, line),
+                (Ok(Found::Object(object)), _) => open_object(app, &object, line),
+                (Ok(Found::Place(found)), _) => open_place(app, found, line),
+                (Ok(Found::WithoutSource(name)), _) => navigating::describe_subject(app, Subject::Named(name, None)),
                 (Err(error), Some(similar)) if error.kind == Kind::NotFound => similar.select(app),
                 (Err(error), _) => {
                     app.get_mut::<TypeAhead>().clear();
@@ -129,19 +138,43 @@ pub fn open_named(app: &mut App, text: &str, similar: Option<Choice>) {
     );
 }
 
-/// Finds the object of this name, or else the one object that has it in its name.
-async fn find_object(engine: Engine, name: String) -> Result<Object> {
-    let not_found = match engine.resolve(&name, None).await {
-        Ok(source) => return Ok(Object { uri: source.into(), ..Object::default() }),
-        Err(error) if error.kind == Kind::NotFound => error,
+fn open_place(app: &mut App, found: Locations, line: Option<u32>) {
+    if let Some(note) = found.note {
+        app.cx().say(note);
+    }
+    let Some(location) = found.all.into_iter().next() else { return };
+    match location.place {
+        Some(Place { source, position: None }) => visit(app, source, line),
+        _ => navigating::jump_to(app, location),
+    }
+}
+
+enum Found {
+    Place(Locations),
+    Object(Object),
+    /// The name of a data element, a domain or a message class.
+    WithoutSource(String),
+}
+
+/// Finds what has this name, or else the one object that has it in its name.
+async fn find(engine: Engine, name: String, near: Option<SourceUri>) -> Result<Found> {
+    let not_found = match engine.locate(&name, near.as_ref()).await {
+        Ok(found) => return Ok(Found::Place(found)),
+        Err(error) if error.kind == Kind::NotFound && !name.contains(['>', '?']) && name.len() < 60 => error,
         Err(error) => return Err(error),
     };
     // If the search fails as well, the first error says more about the name.
     let mut found = search(&engine, &name).await.unwrap_or_default();
-    found.sort_by_key(|object| (!object.name.eq_ignore_ascii_case(&name), object.uri.clone()));
+    let is_described = |object: &Object| matches!(&*object.kind, "DTEL/DE" | "DOMA/DD" | "MSAG/N");
+    let has_name = |object: &Object| object.name.eq_ignore_ascii_case(&name);
+    let exact = found.iter().find(|object| has_name(object) && !can_be_opened(object)).cloned();
+    found.retain(can_be_opened);
+    found.sort_by_key(|object| (!has_name(object), object.uri.clone()));
     found.dedup();
-    match found.first() {
-        Some(first) if found.len() == 1 || first.name.eq_ignore_ascii_case(&name) => Ok(first.clone()),
+    match (found.first(), exact) {
+        (Some(first), _) if has_name(first) => Ok(Found::Object(first.clone())),
+        (_, Some(exact)) if is_described(&exact) => Ok(Found::WithoutSource(name)),
+        (Some(first), None) if found.len() == 1 => Ok(Found::Object(first.clone())),
         _ => Err(not_found),
     }
 }
@@ -164,6 +197,7 @@ pub fn list_methods(app: &mut App) {
 
 pub fn reload(app: &mut App) {
     app.cx().engine.forget_sources();
+    app.cx().engine.forget_answers();
     app.update(ObjectsPane::reload);
     if app.cx().state.run().is_some() {
         app.cx().say("The held run keeps the source that it started with. Edits show when it has ended.");

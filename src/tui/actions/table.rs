@@ -1,16 +1,20 @@
 //! Every action, declared once. Keys, the command line, the footer, help and the key reference all come from here.
 
-use super::{Sharing, breakpoints, commands, files, grid, history, moving, opening, running, session, sharing, values};
+use super::{
+    Sharing, breakpoints, commands, files, grid, history, inspect, moving, navigating, opening, places, running,
+    session, sharing, values,
+};
 use crate::engine::{Step, Target};
 use crate::tui::Exit;
 use crate::tui::app::App;
 use crate::tui::layout::Focus;
 use crate::tui::panes::{PaneId, VariablesPane};
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Scope {
     Anywhere,
     Grid,
+    Places,
 }
 
 pub struct Action {
@@ -31,6 +35,8 @@ const RUNNING: &str = "Running and stepping";
 const VALUES: &str = "Values";
 const PAST: &str = "The past";
 const GRID: &str = "In the table grid";
+const NAMES: &str = "Names";
+const PLACES: &str = "In a list of usages or matches";
 const SESSION: &str = "Session and AI";
 
 const fn action(
@@ -52,6 +58,10 @@ const fn in_grid(
     run: fn(&mut App, &str),
 ) -> Action {
     Action { scope: Scope::Grid, ..action(GRID, name, keys, argument, help, run) }
+}
+
+const fn in_places(name: &'static str, keys: &'static str, help: &'static str, run: fn(&mut App, &str)) -> Action {
+    Action { scope: Scope::Places, ..action(PLACES, name, keys, "", help, run) }
 }
 
 #[rustfmt::skip]
@@ -89,7 +99,7 @@ pub static ACTIONS: &[Action] = &[
 
     action(VALUES, "watch", "w", "[NAME]", "Read a variable or a field with every step, or no longer", values::watch),
     action(VALUES, "set", "=", "[NAME = VALUE]", "Change a value", values::change),
-    action(VALUES, "inspect", "i", "[NAME]", "Show it in full, with type and hex", values::inspect),
+    action(VALUES, "inspect", "i", "[NAME]", "Show it in full, with type and hex", inspect::inspect),
     action(VALUES, "types", "I", "", "Show or hide types in the variable tree", |app, _| app.get_mut::<VariablesPane>().toggle_types()),
     action(VALUES, "table", "v", "[NAME]", "Open a table in the grid", grid::open),
     action(VALUES, "copy", "y", "[csv|json|abap]", "Copy what is under the cursor; with a format, the grid's rows", values::copy),
@@ -111,7 +121,18 @@ pub static ACTIONS: &[Action] = &[
     in_grid("hide_column", "x", "", "Hide this column", |app, _| grid::hide_column(app)),
     in_grid("export", "E", "[FILE]", "Save the rows as .csv, .json or .abap", files::export),
 
-    action(MOVING, "open", "o", "[OBJECT[:LINE]]", "Open an object or a package", opening::open),
+    action(NAMES, "definition", "f3", "[NAME]", "Go to where the name is defined; at a call, to the code", navigating::definition),
+    action(NAMES, "usages", "U", "[NAME]", "List where it is used", navigating::usages),
+    action(NAMES, "implementations", "", "[NAME]", "List the classes that implement it", navigating::implementations),
+    action(NAMES, "describe", "f2 K", "[NAME]", "Show its signature, type, fields, fixed values or message text", navigating::describe),
+    action(NAMES, "find_name", "*", "", "Find it in this source", |app, _| moving::find_name(app)),
+    action(NAMES, "grep", "", "TEXT [in PACKAGE]", "Search the sources of this object, or of a package", navigating::grep),
+
+    in_places("break_here", "b space", "Set or remove a breakpoint at this place", |app, _| places::toggle_breakpoint(app)),
+    in_places("break_all", "a", "Set one at each place", |app, _| places::break_at_all(app, false)),
+    in_places("break_writers", "W", "Set one at each place that writes the name", |app, _| places::break_at_all(app, true)),
+
+    action(MOVING, "open", "o", "[OBJECT[:LINE]]", "Open an object, package, CLASS=>METHOD, transaction or OData path", opening::open),
     action(MOVING, "methods", "O", "", "List the methods of this source", |app, _| opening::list_methods(app)),
     action(MOVING, "find", "/", "[TEXT]", "Find in the source or the grid", moving::find),
     action(MOVING, "find_next", ".", "", "Next match", |app, _| moving::find_again(app, true)),
@@ -119,8 +140,8 @@ pub static ACTIONS: &[Action] = &[
     action(MOVING, "command", ":", "", "Command line; a number goes to that line or row", |app, _| commands::open_command_line(app)),
     action(MOVING, "down", "j down", "", "Down", |app, _| moving::move_by(app, 1)),
     action(MOVING, "up", "k up", "", "Up", |app, _| moving::move_by(app, -1)),
-    action(MOVING, "left", "h left", "", "Left, or fold", |app, _| moving::move_sideways(app, false)),
-    action(MOVING, "right", "l right", "", "Right, or unfold", |app, _| moving::move_sideways(app, true)),
+    action(MOVING, "left", "h left", "", "The name to the left, or fold", |app, _| moving::move_sideways(app, false)),
+    action(MOVING, "right", "l right", "", "The name to the right, or unfold", |app, _| moving::move_sideways(app, true)),
     action(MOVING, "page_down", "pagedown ctrl-d", "", "A page down", |app, _| moving::move_by_pages(app, 1)),
     action(MOVING, "page_up", "pageup ctrl-u", "", "A page up", |app, _| moving::move_by_pages(app, -1)),
     action(MOVING, "top", "g home", "", "To the top", |app, _| moving::move_by(app, isize::MIN)),
@@ -130,8 +151,8 @@ pub static ACTIONS: &[Action] = &[
     action(MOVING, "next_pane", "tab", "", "Next pane", |app, _| moving::change_pane(app, true)),
     action(MOVING, "previous_pane", "backtab", "", "Previous pane", |app, _| moving::change_pane(app, false)),
     action(MOVING, "zoom", "+", "", "Give this pane the whole screen, or take it back", |app, _| app.get_mut::<Focus>().toggle_zoom()),
-    action(MOVING, "enter", "enter", "", "Open or expand", |app, _| moving::enter(app)),
-    action(MOVING, "back", "esc", "", "Back, or cancel", |app, _| moving::back(app)),
+    action(MOVING, "enter", "enter", "", "Open or expand; on a name, go to its definition", |app, _| moving::enter(app)),
+    action(MOVING, "back", "esc backspace", "", "Back to the place before, or cancel", |app, _| moving::back(app)),
     action(MOVING, "server", "@", "", "The Server pane", |app, _| app.focus_on(PaneId::Server)),
     action(MOVING, "activity", "A", "", "The Activity pane", |app, _| app.focus_on(PaneId::Activity)),
     action(MOVING, "reload", "ctrl-r", "", "Fetch source and object tree again", |app, _| opening::reload(app)),
@@ -208,7 +229,7 @@ mod tests {
         let mut seen = std::collections::HashSet::new();
         for action in ACTIONS {
             for key in action.keys.split_whitespace() {
-                assert!(seen.insert((action.scope == Scope::Grid, key)), "{key}");
+                assert!(seen.insert((action.scope, key)), "{key}");
             }
         }
     }

@@ -1,18 +1,17 @@
-//! The actions on values: watch, change, inspect and copy.
+//! The actions on values: watch, change and copy.
 
 use std::io::stdout;
 
 use crossterm::clipboard::CopyToClipboard;
 
-use super::{grid, moving};
-use crate::engine::{At, Branch, Engine, Result, Shape, Values, clean_name};
+use super::grid;
+use crate::engine::{At, clean_name};
 use crate::tui::app::App;
 use crate::tui::context::Context;
 use crate::tui::grid::Grids;
-use crate::tui::overlays::{self, Form, Overlay, Overlays, Section};
-use crate::tui::panes::{Selection, SourcePane, view_dump};
+use crate::tui::overlays::{self, Form, Overlay, Overlays};
+use crate::tui::panes::{PaneId, Selection, SourcePane};
 
-const INSPECTED_DEPTH: u32 = 3;
 /// Terminals drop longer texts without a word.
 const MAX_CLIPBOARD_BYTES: usize = 70_000;
 
@@ -21,10 +20,18 @@ fn selected_name(app: &App) -> Option<String> {
     if let Some(grid) = app.get::<Grids>().shown() {
         return grid.selected_cell();
     }
-    match app.selection()? {
-        Selection::Variable { node, .. } => node.map(|node| node.path),
-        _ => None,
+    match app.selection() {
+        Some(Selection::Variable { node, .. }) => node.map(|node| node.path),
+        _ => placed_variable(app),
     }
+}
+
+/// The variable that the person has put the source's cursor on.
+pub fn placed_variable(app: &App) -> Option<String> {
+    if app.focused() != PaneId::Source || app.get::<Grids>().is_open() {
+        return None;
+    }
+    app.get::<SourcePane>().placed_variable()
 }
 
 pub fn typed_or_selected(app: &App, typed: &str) -> Option<String> {
@@ -92,53 +99,6 @@ fn write(app: &mut App, at: At, name: &str, value: &str) {
             }
         },
     );
-}
-
-pub fn inspect(app: &mut App, name: &str) {
-    match app.selection() {
-        Some(Selection::Dump(dump)) if name.is_empty() => return view_dump(app.cx(), dump.id),
-        Some(Selection::Exchange) if name.is_empty() => return moving::enter(app),
-        _ => {}
-    }
-    let cx = app.cx();
-    let in_past = cx.past.as_ref().map(|past| At { stop: past.stop.id, frame: cx.frame });
-    let Some(at) = in_past.or_else(|| cx.require_at()) else { return };
-    let Some(name) = typed_or_selected(app, name) else { return ask_name(app, "Inspect", inspect) };
-    app.try_spawn(|engine| describe(engine, at, name), |app, (name, sections)| overlays::view(app, name, sections));
-}
-
-/// Gives the title and the sections of the page that shows a variable in full.
-async fn describe(engine: Engine, at: At, name: String) -> Result<(String, Vec<Section>)> {
-    let name = clean_name(&name)?;
-    let node = engine.evaluate(at, std::slice::from_ref(&name)).await?.require(&name)?;
-    let values = engine.open_deeply(at, vec![node.clone()], INSPECTED_DEPTH).await?;
-    let variable = &node.variable;
-    let value = if variable.shape == Shape::Elementary {
-        engine.whole_value(at, variable).await?
-    } else {
-        outline(&values, &values.branches(vec![node.clone()], INSPECTED_DEPTH)[0], 0)
-    };
-    let access = if variable.is_read_only { ", read-only" } else { "" };
-    let kind = format!("{} ({}, length {}{access})", variable.type_text(), variable.technical_type, variable.length);
-    let mut sections = vec![("Value", value), ("Type", kind)];
-    if !variable.hex.is_empty() {
-        let groups: Vec<_> = variable.hex.as_bytes().chunks(8).map(String::from_utf8_lossy).collect();
-        sections.push(("Hex", groups.join(" ")));
-    }
-    Ok((name, sections))
-}
-
-/// A line for the variable, and indented lines for its parts.
-fn outline(values: &Values, Branch { node, parts, cycle_to }: &Branch, depth: usize) -> String {
-    let cycle = cycle_to.as_ref().map(|path| format!("  (a cycle: this is {path})")).unwrap_or_default();
-    let is_told_by_parts = !parts.is_empty() && node.variable.shape == Shape::Structure;
-    let value = if is_told_by_parts { String::new() } else { values.text(node) };
-    let name = if depth == 0 { &node.path } else { node.label() };
-    let mut text = format!("{}{name:<20} {value}{cycle}\n", "  ".repeat(depth));
-    for part in parts {
-        text += &outline(values, part, depth + 1);
-    }
-    text
 }
 
 pub fn copy(app: &mut App, format: &str) {

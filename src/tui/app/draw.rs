@@ -82,7 +82,8 @@ impl App {
         Footer { overlay: parts.overlays.shown(), grid: parts.grids.shown(), focus, selection }
             .draw(cx, buffer, footer);
         let caret = parts.overlays.draw(cx, buffer, body, footer);
-        chrome::draw_toast(cx, buffer, if has_overlay { body } else { above_tabs });
+        let progress = parts.inquiry.progress(cx);
+        chrome::draw_toast(cx, buffer, if has_overlay { body } else { above_tabs }, progress);
         parts.approval.draw(cx, buffer, body, parts.overlays.is_typing());
         if let Some(caret) = caret {
             frame.set_cursor_position(caret);
@@ -95,7 +96,8 @@ impl App {
         let titles = if id == PaneId::Source {
             self.parts.source.titles(&self.cx)
         } else if id.is_tab() {
-            PaneId::TABS.map(|tab| Title::tab(&self.cx.theme, name(tab), tab == id).linked(Link::Pane(tab))).into()
+            let title = |tab| Title::tab(&self.cx.theme, name(tab), tab == id).linked(Link::Pane(tab));
+            self.tabs().into_iter().map(title).collect()
         } else {
             vec![Title::bold(name(id)).linked(Link::Pane(id))]
         };

@@ -6,6 +6,7 @@ use ratatui::layout::Position;
 use super::App;
 use crate::tui::actions::{self, Action, Scope};
 use crate::tui::border::Link;
+use crate::tui::panes::PaneId;
 use crate::tui::{Exit, overlays};
 
 const WHEEL_ROWS: isize = 3;
@@ -42,7 +43,13 @@ impl App {
         } else if self.parts.type_ahead.awaits_text() {
             return self.parts.type_ahead.keep(Event::Key(key));
         }
-        let scope = if self.parts.grids.is_open() { Scope::Grid } else { Scope::Anywhere };
+        let scope = if self.parts.grids.is_open() {
+            Scope::Grid
+        } else if self.focused() == PaneId::Places {
+            Scope::Places
+        } else {
+            Scope::Anywhere
+        };
         let action = self.cx.keymap.action(key, scope);
         let is_typing = self.parts.overlays.is_typing();
         // Esc and a quick next key arrive as one. In a prompt, Alt+B, F and D work on words.
@@ -83,7 +90,7 @@ impl App {
         if !IN_VIEWER.contains(&action.name) {
             let has_closed_viewer = self.parts.overlays.close();
             // The keys that open a page of text close it too, and then do nothing more.
-            if has_closed_viewer && matches!(action.name, "enter" | "help" | "inspect") {
+            if has_closed_viewer && matches!(action.name, "enter" | "help" | "inspect" | "describe") {
                 return;
             }
         }

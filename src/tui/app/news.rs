@@ -11,9 +11,9 @@ use crate::tui::context::Context;
 use crate::tui::panes::{PaneId, SourcePane, VariablesPane};
 
 impl App {
-    /// When the time in the header next changes.
+    /// When a time on the screen next changes.
     pub fn next_tick(&self) -> Option<Instant> {
-        let since = self.cx.state.run()?.since;
+        let since = self.cx.state.run().map(|run| run.since).or(self.parts.inquiry.since())?;
         Some((since + Duration::from_secs(since.elapsed().as_secs() + 1)).into())
     }
 
@@ -44,6 +44,7 @@ impl App {
     fn show_new_stop(&mut self, is_first: bool) {
         self.cx.frame = 0;
         self.parts.stack.go_to_top();
+        self.parts.source.outdate_jumps();
         let Some(stop) = self.cx.stop().cloned() else {
             self.parts.grids.close_all();
             if matches!(self.focused(), PaneId::Variables | PaneId::Stack) {

@@ -69,7 +69,7 @@ impl Footer<'_> {
         }
         let mut hints = self.selection_hints();
         for hint in state_hints(cx) {
-            if hints.iter().all(|(action, _)| *action != hint.0) {
+            if hints.iter().all(|(action, _)| cx.keymap.label(action) != cx.keymap.label(hint.0)) {
                 hints.push(hint);
             }
         }
@@ -93,12 +93,21 @@ impl Footer<'_> {
                 ("remove", "remove"),
                 ("add_breakpoint", "add"),
             ],
+            Some(Selection::Name) => vec![("enter", "definition"), ("usages", "usages"), ("describe", "describe")],
             Some(Selection::Exchange) => {
                 vec![("enter", "request and response"), ("next_tab", "next tab"), ("har", "save")]
             }
             Some(Selection::Test) => vec![("enter", "debug this test")],
             Some(Selection::Dump(_)) => vec![("enter", "break there"), ("inspect", "full text")],
             Some(Selection::Run) => vec![("enter", "switch"), ("only", "keep one")],
+            _ if self.focus == PaneId::Places => {
+                vec![
+                    ("enter", "go"),
+                    ("break_here", "breakpoint"),
+                    ("break_writers", "at writers"),
+                    ("break_all", "at all"),
+                ]
+            }
             _ if self.focus == PaneId::Breakpoints => vec![("add_breakpoint", "add"), ("next_tab", "next tab")],
             _ if self.focus.is_tab() => vec![("next_tab", "next tab")],
             Some(Selection::Other) => vec![("enter", "open")],
@@ -167,6 +176,8 @@ fn state_hints(cx: &Context) -> Vec<Hint> {
             if state.listener.status() == &ListenerStatus::Off { ("methods", "methods") } else { ("why", "no stop?") },
             ("listen", if state.listener.is_on() { "stop listening" } else { "listen" }),
             ("quit", "quit"),
+            ("definition", "definition"),
+            ("usages", "usages"),
             ("find", "find"),
             ("dumps", "dumps"),
             ("command", "command"),

@@ -11,15 +11,17 @@ use ratatui::widgets::{Clear, Widget};
 pub use footer::Footer;
 pub use header::{banner, draw_header};
 
-use super::context::Context;
+use super::context::{Context, Toast};
 use super::text;
 use crate::engine::Tone;
 
 const MAX_TOAST_LINES: usize = 4;
 
-/// Draws the message over the foot of `area`, so that nothing else moves.
-pub fn draw_toast(cx: &Context, buffer: &mut Buffer, area: Rect) {
-    let Some(toast) = &*cx.toast() else { return };
+/// Draws the message, or else the progress of a look-up, over the foot of `area`, so that nothing else moves.
+pub fn draw_toast(cx: &Context, buffer: &mut Buffer, area: Rect, progress: Option<String>) {
+    let message = cx.toast();
+    let progress = progress.map(|text| Toast { text, tone: Tone::Plain });
+    let Some(toast) = message.as_ref().or(progress.as_ref()) else { return };
     let (mark, style) =
         if toast.tone == Tone::Warning { ('!', cx.theme.alarm.not_bold()) } else { ('·', cx.theme.selected) };
     let mut lines = text::wrap(&text::cut(&toast.text.replace('\n', " "), 1_000), usize::from(area.width) - 4);

@@ -3,6 +3,7 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Margin, Rect, Size};
 use ratatui::text::Span;
+use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::dialog;
 use crate::tui::border;
@@ -20,11 +21,25 @@ pub struct Viewer {
     width: u16,
     height: u16,
     top: usize,
+    /// Dropping this ends the jobs that would add to the page.
+    open: DropGuard,
 }
 
 impl Viewer {
     pub(super) fn new(title: String, sections: Vec<Section>) -> Self {
-        Self { title, sections, lines: Vec::new(), width: 0, height: 0, top: 0 }
+        let open = CancellationToken::new().drop_guard();
+        Self { title, sections, lines: Vec::new(), width: 0, height: 0, top: 0, open }
+    }
+
+    /// The token is cancelled when this page closes.
+    pub fn closed(&self) -> CancellationToken {
+        self.open.token().clone()
+    }
+
+    /// Replaces the text, and stays where it is scrolled to.
+    pub fn revise(&mut self, sections: Vec<Section>) {
+        self.sections = sections;
+        self.width = 0;
     }
 
     pub fn text(&self) -> String {

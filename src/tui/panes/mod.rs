@@ -7,6 +7,7 @@ mod history;
 mod list;
 mod objects;
 mod output;
+mod places;
 mod server;
 mod source;
 mod stack;
@@ -21,6 +22,7 @@ pub use dumps::{DumpsPane, view_dump};
 pub use history::HistoryPane;
 pub use objects::{ObjectsPane, kind_name};
 pub use output::OutputPane;
+pub use places::PlacesPane;
 pub use server::ServerPane;
 pub use source::SourcePane;
 pub use stack::StackPane;
@@ -41,12 +43,13 @@ pub enum PaneId {
     Activity,
     Dumps,
     History,
+    Places,
 }
 
 impl PaneId {
-    /// These panes share the bottom of the screen.
-    pub const TABS: [Self; 6] =
-        [Self::Server, Self::Breakpoints, Self::Output, Self::Activity, Self::Dumps, Self::History];
+    /// These panes share the bottom of the screen. The last is there only after a search.
+    pub const TABS: [Self; 7] =
+        [Self::Server, Self::Breakpoints, Self::Output, Self::Activity, Self::Dumps, Self::History, Self::Places];
 
     pub fn is_tab(self) -> bool {
         Self::TABS.contains(&self)
@@ -62,6 +65,8 @@ pub enum Selection {
     },
     Breakpoint(Box<Breakpoint>),
     Dump(Box<Dump>),
+    /// A name in the source that the person has put the cursor on.
+    Name,
     Exchange,
     Test,
     Run,

@@ -1,7 +1,10 @@
 //! The source pane: which source is open, and where the cursor is in it.
 
 mod loading;
+mod names;
 mod remarks;
+mod search;
+mod trail;
 mod view;
 
 use std::collections::HashMap;
@@ -12,14 +15,10 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 
 use super::{Pane, Selection};
-use crate::abap::usage;
 use crate::engine::{Source, SourceUri, SourceVersion};
 use crate::tui::context::{Context, Request};
 use crate::tui::cursor::Cursor;
 use loading::Highlighted;
-
-const MAX_TRAIL: usize = 50;
-const SIDEWAYS_STEP: isize = 8;
 
 #[derive(Default)]
 pub struct SourcePane {
@@ -27,8 +26,10 @@ pub struct SourcePane {
     cursor: Cursor,
     /// How many columns are scrolled out to the left.
     left: usize,
-    /// The text that is searched for, in lower case.
-    sought: Option<String>,
+    placed: Option<names::Placed>,
+    /// The next frame scrolls sideways, if the name under the cursor is out of view.
+    must_reveal_name: bool,
+    sought: Option<search::Sought>,
     /// Why the source could not be fetched.
     problem: Option<String>,
     look_up: Option<LookUp>,
@@ -41,8 +42,8 @@ pub struct SourcePane {
     includes: HashMap<String, Vec<SourceUri>>,
     /// Where the cursor was left in other sources.
     cursors: HashMap<SourceUri, Cursor>,
-    /// The sources that Esc goes back to.
-    trail: Vec<SourceUri>,
+    /// The places that Esc goes back to.
+    trail: Vec<trail::Footprint>,
 }
 
 /// A name that is being resolved to a source.
@@ -80,12 +81,6 @@ impl SourcePane {
         self.source().map_or("", |source| source.line(self.line()))
     }
 
-    /// The first name on the cursor's line that is a variable of the shown frame.
-    pub fn variable_on_line(&self, cx: &Context) -> Option<String> {
-        let values = cx.values()?;
-        usage::names(self.line_text()).into_iter().find(|name| values.find(name).is_some())
-    }
-
     pub fn includes(&self) -> &[SourceUri] {
         self.uri.as_ref().and_then(|uri| self.includes.get(uri.object_uri())).map_or(&[], Vec::as_slice)
     }
@@ -110,30 +105,15 @@ impl SourcePane {
             }
             self.cursor = self.cursors.get(&uri).copied().unwrap_or_default();
             self.left = 0;
+            self.placed = None;
             self.uri = Some(uri);
         }
         if let Some(line) = line {
             self.cursor.go_to(line.saturating_sub(1) as usize);
+            self.placed = None;
         }
         if self.problem.take().is_some() {
             self.last_fetch = None;
-        }
-    }
-
-    /// Shows a source, and keeps the way back to the one before.
-    pub fn visit(&mut self, uri: SourceUri, line: Option<u32>) {
-        if let Some(old) = &self.uri
-            && *old != uri
-        {
-            self.trail.push(old.clone());
-            self.trail.drain(..self.trail.len().saturating_sub(MAX_TRAIL));
-        }
-        self.show(uri, line);
-    }
-
-    pub fn go_back(&mut self) {
-        if let Some(uri) = self.trail.pop() {
-            self.show(uri, None);
         }
     }
 
@@ -153,33 +133,6 @@ impl SourcePane {
     pub fn cancel_look_up(&mut self) -> bool {
         self.look_up.take().is_some()
     }
-
-    pub fn search_for(&mut self, text: &str) {
-        self.sought = Some(text.to_lowercase());
-    }
-
-    pub fn has_search(&self) -> bool {
-        self.sought.is_some()
-    }
-
-    /// Tells whether there was a search.
-    pub fn end_search(&mut self) -> bool {
-        self.sought.take().is_some()
-    }
-
-    /// Moves to the nearest line that has the sought text, and wraps around at either end.
-    pub fn go_to_match(&mut self, cx: &Context, forward: bool, includes_cursor_line: bool) {
-        let (Some(source), Some(sought)) = (self.source(), &self.sought) else { return };
-        let count = source.line_count();
-        let here = self.line() - 1;
-        let nearest = u32::from(!includes_cursor_line);
-        let mut indexes = (nearest..nearest + count)
-            .map(|distance| (here + if forward { distance } else { count - distance }) % count);
-        match indexes.find(|index| source.line(index + 1).to_lowercase().contains(sought)) {
-            Some(index) => self.cursor.go_to(index as usize),
-            None => cx.complain(format!("`{sought}` is not in this source.")),
-        }
-    }
 }
 
 impl Pane for SourcePane {
@@ -197,10 +150,11 @@ impl Pane for SourcePane {
 
     fn move_by(&mut self, _: &Context, rows: isize) {
         self.cursor.move_by(rows, self.length());
+        self.placed = None;
     }
 
     fn move_sideways(&mut self, _: &Context, to_the_right: bool) {
-        self.left = self.left.saturating_add_signed(if to_the_right { SIDEWAYS_STEP } else { -SIDEWAYS_STEP });
+        self.move_to_name(to_the_right);
     }
 
     fn click(&mut self, cx: &Context, position: Position, _: bool) {
@@ -209,15 +163,19 @@ impl Pane for SourcePane {
         if index >= source.line_count() as usize {
             return;
         }
-        if position.x < view::gutter_width(source) {
-            cx.request(Request::ToggleBreakpoint);
-        }
+        let cell = position.x.checked_sub(view::gutter_width(source));
         self.cursor.go_to(index);
+        match cell {
+            Some(cell) => self.place_by_click(view::byte_at(self.line_text(), self.left + usize::from(cell))),
+            None => cx.request(Request::ToggleBreakpoint),
+        }
     }
 
+    /// While the cursor is on no name in particular, a line with a value in it shows that value.
     fn enter(&mut self, cx: &Context) {
-        if let Some(name) = self.variable_on_line(cx) {
-            cx.request(Request::Inspect(name));
+        match self.variable_on_line(cx).filter(|_| self.placed_name().is_none()) {
+            Some(name) => cx.request(Request::Inspect(name)),
+            None => cx.request(Request::Definition),
         }
     }
 
@@ -226,6 +184,6 @@ impl Pane for SourcePane {
     }
 
     fn selection(&self, _: &Context) -> Option<Selection> {
-        None
+        self.placed_name().map(|_| Selection::Name)
     }
 }

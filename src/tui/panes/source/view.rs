@@ -1,5 +1,7 @@
 //! Drawing the source with its gutter and colours. Only the lines in view are touched.
 
+use std::ops::Range;
+
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Margin, Rect};
 use ratatui::style::Style;
@@ -25,6 +27,18 @@ fn number_width(source: &Source) -> u16 {
 
 pub(super) fn gutter_width(source: &Source) -> u16 {
     MARKS_WIDTH + number_width(source) + 1
+}
+
+/// The byte of a line that is drawn in this cell, counted from the line's start.
+pub(super) fn byte_at(line: &str, cell: usize) -> usize {
+    let mut used = 0;
+    for (byte, letter) in line.char_indices() {
+        used += text::width(letter.encode_utf8(&mut [0; 4]));
+        if used > cell {
+            return byte;
+        }
+    }
+    line.len()
 }
 
 impl SourcePane {
@@ -63,6 +77,9 @@ impl SourcePane {
     pub(super) fn draw_source(&mut self, cx: &Context, buffer: &mut Buffer, area: Rect, shown: &Highlighted) -> String {
         let source = &shown.source;
         let remarks = Remarks::new(cx, source);
+        if std::mem::take(&mut self.must_reveal_name) {
+            self.reveal_name(area.width.saturating_sub(gutter_width(source) + 1).into());
+        }
         let view = self.cursor.view(source.line_count() as usize, area.height.into(), 3);
         for (index, row) in view.zip(area.rows()) {
             self.draw_line(cx, buffer, row, shown, index as u32 + 1, &remarks);
@@ -70,6 +87,29 @@ impl SourcePane {
         let line = self.line();
         let procedure = source.procedure_at(line).map(|procedure| format!("{}  ", procedure.name));
         format!("{}{line}/{}", procedure.unwrap_or_default(), source.line_count())
+    }
+
+    /// The cells that the name under the cursor takes, counted from the line's start.
+    fn cells_of_name(&self) -> Option<Range<usize>> {
+        let mention = self.name_under_cursor()?;
+        let start = text::width(&mention.source.text[mention.source.start_of(self.line())..mention.name.span.start]);
+        Some(start..start + text::width(mention.text()))
+    }
+
+    /// Scrolls no further than it takes.
+    fn reveal_name(&mut self, width: usize) {
+        if let Some(cells) = self.cells_of_name() {
+            self.left = cells.end.saturating_sub(width).min(cells.start);
+        }
+    }
+
+    /// A name that the person has chosen stands out more than one that is only the line's first.
+    fn mark_name(&self, theme: &Theme, buffer: &mut Buffer, code_area: Rect) {
+        let Some(cells) = self.cells_of_name() else { return };
+        let column = |cell: usize| cell.saturating_sub(self.left).min(code_area.width.into()) as u16;
+        let (start, end) = (column(cells.start), column(cells.end));
+        let style = if self.placed_name().is_some() { theme.selected.underlined() } else { Style::new().underlined() };
+        buffer.set_style(Rect { x: code_area.x + start, width: end - start, ..code_area }, style);
     }
 
     fn draw_line(
@@ -108,6 +148,9 @@ impl SourcePane {
             _ if is_cursor => buffer.set_style(code_area, theme.cursor_line),
             _ => {}
         }
+        if is_cursor {
+            self.mark_name(theme, buffer, code_area);
+        }
     }
 
     fn coloured_line(&self, theme: &Theme, Highlighted { source, roles }: &Highlighted, number: u32) -> Line<'static> {
@@ -120,8 +163,8 @@ impl SourcePane {
             }
         }
         if let Some(sought) = &self.sought {
-            for (start, found) in line.to_ascii_lowercase().match_indices(sought) {
-                styles[start..start + found.len()].fill(theme.warning.reversed());
+            for found in sought.matches(line) {
+                styles[found].fill(theme.warning.reversed());
             }
         }
         let mut coloured = Line::default();

@@ -1,0 +1,123 @@
+//! The page that shows a variable in full. What the dictionary knows of it is added when that arrives.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::moving;
+use super::values::{ask_name, typed_or_selected};
+use crate::engine::{At, Branch, Engine, FieldInfo, Result, Shape, Values, Variable, clean_name};
+use crate::tui::app::App;
+use crate::tui::overlays::{self, Overlays, Section};
+use crate::tui::panes::{Selection, view_dump};
+use crate::tui::text;
+
+const INSPECTED_DEPTH: u32 = 3;
+
+/// What the dictionary says, by the name of a type.
+type Dictionary = HashMap<String, FieldInfo>;
+
+struct Page {
+    name: String,
+    values: Arc<Values>,
+    branch: Branch,
+    /// The uncut value, if the variable has no parts.
+    whole_value: Option<String>,
+}
+
+pub fn inspect(app: &mut App, name: &str) {
+    match app.selection() {
+        Some(Selection::Dump(dump)) if name.is_empty() => return view_dump(app.cx(), dump.id),
+        Some(Selection::Exchange) if name.is_empty() => return moving::enter(app),
+        _ => {}
+    }
+    let cx = app.cx();
+    let in_past = cx.past.as_ref().map(|past| At { stop: past.stop.id, frame: cx.frame });
+    let Some(at) = in_past.or_else(|| cx.require_at()) else { return };
+    let Some(name) = typed_or_selected(app, name) else { return ask_name(app, "Inspect", inspect) };
+    app.try_spawn(|engine| Page::read(engine, at, name), show);
+}
+
+fn show(app: &mut App, page: Page) {
+    overlays::view(app, page.name.clone(), page.sections(&Dictionary::new()));
+    let Some(closed) = app.get_mut::<Overlays>().viewer().map(|viewer| viewer.closed()) else { return };
+    let mut types = Vec::new();
+    collect_types(&page.branch, &mut types);
+    let unwanted = closed.clone();
+    app.spawn(
+        |engine| unwanted.run_until_cancelled_owned(async move { engine.field_infos(types).await }),
+        move |app, dictionary| {
+            if let (Some(dictionary), Some(viewer)) = (dictionary, app.get_mut::<Overlays>().viewer())
+                && !closed.is_cancelled()
+            {
+                viewer.revise(page.sections(&dictionary));
+            }
+        },
+    );
+}
+
+fn collect_types(branch: &Branch, types: &mut Vec<String>) {
+    if branch.node.variable.shape == Shape::Elementary {
+        types.push(branch.node.variable.type_name.clone());
+    }
+    for part in &branch.parts {
+        collect_types(part, types);
+    }
+}
+
+impl Page {
+    async fn read(engine: Engine, at: At, name: String) -> Result<Self> {
+        let name = clean_name(&name)?;
+        let node = engine.evaluate(at, std::slice::from_ref(&name)).await?.require(&name)?;
+        let values = engine.open_deeply(at, vec![node.clone()], INSPECTED_DEPTH).await?;
+        let whole_value = match node.variable.shape {
+            Shape::Elementary => Some(engine.whole_value(at, &node.variable).await?),
+            _ => None,
+        };
+        let branch = values.branches(vec![node], INSPECTED_DEPTH).remove(0);
+        Ok(Self { name, values, branch, whole_value })
+    }
+
+    fn sections(&self, dictionary: &Dictionary) -> Vec<Section> {
+        let variable = &self.branch.node.variable;
+        let value = match &self.whole_value {
+            Some(value) => format!("{value}{}", fixed_text(variable, dictionary)),
+            None => self.outline(&self.branch, 0, dictionary),
+        };
+        let access = if variable.is_read_only { ", read-only" } else { "" };
+        let kind =
+            format!("{} ({}, length {}{access})", variable.type_text(), variable.technical_type, variable.length);
+        let mut sections = vec![("Value", value), ("Type", kind)];
+        if let Some(info) = dictionary.get(&variable.type_name) {
+            let values: Vec<_> = info.values.iter().map(|fixed| vec![fixed.range_text(), fixed.text.clone()]).collect();
+            let known = [("Label", info.label.clone()), ("Fixed values", text::columns(&values))];
+            sections.extend(known.into_iter().filter(|(_, text)| !text.is_empty()));
+        }
+        if !variable.hex.is_empty() {
+            let groups: Vec<_> = variable.hex.as_bytes().chunks(8).map(String::from_utf8_lossy).collect();
+            sections.push(("Hex", groups.join(" ")));
+        }
+        sections
+    }
+
+    /// A line for the variable, and indented lines for its parts.
+    fn outline(&self, Branch { node, parts, cycle_to }: &Branch, depth: usize, dictionary: &Dictionary) -> String {
+        let cycle = cycle_to.as_ref().map(|path| format!("  (a cycle: this is {path})")).unwrap_or_default();
+        let is_told_by_parts = !parts.is_empty() && node.variable.shape == Shape::Structure;
+        let value = if is_told_by_parts { String::new() } else { self.values.text(node) };
+        let value = format!("{value}{}{cycle}", fixed_text(&node.variable, dictionary));
+        let name = if depth == 0 { &node.path } else { node.label() };
+        let label = dictionary.get(&node.variable.type_name).map_or("", |info| &info.label);
+        let line = format!("{}{name:<20} {value:<24}  {label}", "  ".repeat(depth));
+        let mut text = format!("{}\n", line.trim_end());
+        for part in parts {
+            text += &self.outline(part, depth + 1, dictionary);
+        }
+        text
+    }
+}
+
+/// Such as ` (Debit)`. It is empty for a value that is not a fixed one.
+fn fixed_text(variable: &Variable, dictionary: &Dictionary) -> String {
+    let text = dictionary.get(&variable.type_name).and_then(|info| info.text_of(&variable.value));
+    text.map(|text| format!(" ({text})")).unwrap_or_default()
+}
