@@ -1,8 +1,8 @@
 //! What the product knows about ABAP as text. Pure: no I/O.
 
-pub mod expression;
 pub mod declarations;
 pub mod effects;
+pub mod expression;
 pub mod highlight;
 mod keywords;
 pub mod names;
