@@ -41,7 +41,7 @@ pub use repository::{Description, FieldInfo, Location, Locations, Mention, Progr
 pub use run::{Ending, Frame, Launch, Reason, Run, RunId, Step, Stop, StopId, Trace, Traced, Until};
 pub use saved::saved_identity;
 pub use snapshot::{Phase, Snapshot, System};
-pub use table::{Filter, Table, export};
+pub use table::{Column, Filter, Row, Table, export, order, sql, summary};
 pub use values::{
     At, Branch, Change, GLOBALS, LOCALS, ME, NEARBY, Node, PARAMETERS, SYSTEM_FIELDS, Values, clean_name,
 };
@@ -93,7 +93,7 @@ struct Core {
     sessions: run::Sessions,
     launcher: run::Launcher,
     followed: values::Followed,
-    unpaged: table::Unpaged,
+    tables: table::Tables,
     history: history::History,
     repository: repository::Repository,
     saver: saved::Saver,
@@ -118,7 +118,7 @@ impl Engine {
             sessions: run::Sessions::default(),
             launcher: run::Launcher::new(connection),
             followed: values::Followed::default(),
-            unpaged: table::Unpaged::default(),
+            tables: table::Tables::default(),
             history: history::History::default(),
             repository: repository::Repository::default(),
             lacks: fallbacks::Lacks::default(),

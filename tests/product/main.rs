@@ -29,6 +29,8 @@ mod releasing;
 mod runs;
 mod screen_limits;
 mod snapshots;
+mod sorting;
+mod sql;
 mod support;
 mod tables;
 mod tools;

@@ -34,7 +34,7 @@ pub fn unwritable(error: io::Error) -> Error {
 }
 
 impl Table {
-    /// Reads and writes page by page, and reports how many rows are done. `indexes` must rise.
+    /// Reads and writes page by page, and reports how many rows are done.
     pub async fn export<W: Write>(
         &self,
         indexes: impl IntoIterator<Item = u64>,

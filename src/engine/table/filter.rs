@@ -16,6 +16,8 @@ pub enum Filter {
     Text(String),
     /// A row matches if all comparisons of one group hold: AND binds tighter than OR.
     Groups(Vec<Vec<Comparison>>),
+    /// The rows that have just this value in a column, among those that another filter leaves.
+    Exactly { column: usize, value: String, within: Option<Box<Filter>> },
 }
 
 #[derive(Debug, Clone)]
@@ -114,8 +116,7 @@ impl Filter {
     pub(in crate::engine) fn names_in(condition: &str) -> Result<Vec<String>> {
         let variables = words_of(condition).into_iter().filter(|word| word.is_variable);
         let names: Vec<String> = variables.map(|word| word.text.to_uppercase()).collect();
-        let as_text =
-            |name: &String| Column { name: name.clone(), technical_type: "C".into(), shape: Shape::Elementary };
+        let as_text = |name: &String| Column::of_type(name, "C");
         if let Self::Text(_) =
             Self::parse_for(condition, &names.iter().map(as_text).collect::<Vec<_>>(), "The condition")?
         {
@@ -135,9 +136,8 @@ impl Filter {
                 let variable = node.variable;
                 if word.is_left {
                     columns.push(Column {
-                        name: node.path,
-                        technical_type: variable.technical_type.clone(),
                         shape: variable.shape,
+                        ..Column::of_type(&node.path, &variable.technical_type)
                     });
                     row.push(Some(variable.value.clone()));
                 } else {
@@ -154,6 +154,9 @@ impl Filter {
         match self {
             Self::Text(_) => (0..columns.len()).filter(|index| columns[*index].shape == Shape::Elementary).collect(),
             Self::Groups(groups) => groups.iter().flatten().map(|comparison| comparison.column).collect(),
+            Self::Exactly { column, within, .. } => {
+                std::iter::once(*column).chain(within.iter().flat_map(|within| within.columns(columns))).collect()
+            }
         }
     }
 
@@ -162,6 +165,10 @@ impl Filter {
         let groups = match self {
             Self::Text(text) => return values.iter().flatten().any(|value| value.to_lowercase().contains(text)),
             Self::Groups(groups) => groups,
+            Self::Exactly { value, within, .. } => {
+                let is_within = within.as_ref().is_none_or(|within| within.matches(&values[1..]));
+                return is_within && values[0].as_ref() == Some(value);
+            }
         };
         for group in groups {
             let (own, rest) = values.split_at(group.len());
@@ -232,8 +239,7 @@ mod tests {
 
         #[test]
         fn a_filter_agrees_with_plain_comparisons(cell: i32, limit: i32, text in "[a-z' <=]{0,6}[a-z]", noise in "(A|B|AND|OR|CP|[<>=!'` ]|\\PC){0,12}") {
-            let column = |name: &str, technical_type: &str| Column { name: name.into(), technical_type: technical_type.into(), shape: Shape::Elementary };
-            let table = [column("A", "I"), column("B", "C")];
+            let table = [Column::of_type("A", "I"), Column::of_type("B", "C")];
             let row = [cell.to_string(), text.clone()];
             let holds = |typed: &str| Filter::parse_for(typed, &table, "T").map(|filter| {
                 filter.matches(&filter.columns(&table).into_iter().map(|index| Some(row[index].clone())).collect::<Vec<_>>())
@@ -250,7 +256,7 @@ mod tests {
 
     #[test]
     fn a_date_may_be_written_with_hyphens() {
-        let table = [Column { name: "DUE".into(), technical_type: "D".into(), shape: Shape::Elementary }];
+        let table = [Column::of_type("DUE", "D")];
         let filter = Filter::parse_for("due = 2024-02-29", &table, "T").unwrap();
         assert!(filter.matches(&[Some("20240229".into())]) && !filter.matches(&[Some("20240301".into())]));
     }

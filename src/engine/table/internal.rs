@@ -1,10 +1,8 @@
 //! An internal table of a stopped run as a source of rows.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
-use parking_lot::Mutex;
 
 use super::cells::Cell;
 use super::{Column, Row, RowSource, Table};
@@ -15,10 +13,6 @@ use crate::engine::{At, Engine, Error, Kind, Node, Result, Shape, Values, Variab
 const WHOLE_ROW: &str = "TABLE_LINE";
 /// The columns are taken from the fuller of this many rows, in case SAP's answer lacks a part of one.
 const SAMPLE_ROWS: u64 = 2;
-
-/// The ids of the tables that SAP has given no page of.
-#[derive(Default)]
-pub struct Unpaged(pub(super) Mutex<HashSet<String>>);
 
 pub struct InternalTable {
     pub engine: Engine,
@@ -76,6 +70,8 @@ impl Engine {
         let rows = samples.iter().rev().filter_map(|id| values.find(id));
         let row = rows.max_by_key(|row| values.parts(row).map_or(0, |cells| cells.len()));
         let is_structured = row.as_ref().is_some_and(|row| row.variable.shape == Shape::Structure);
+        let row_type = row.as_ref().map(|row| row.variable.type_name.clone());
+        let row_type = row_type.filter(|name| is_structured && !name.is_empty());
         let columns = match row {
             Some(row) if is_structured => self.columns_of(at, components("", &row, &values)).await?,
             Some(row) => vec![column(Node { path: WHOLE_ROW.into(), ..row })],
@@ -93,7 +89,7 @@ impl Engine {
             is_structured,
             width: columns.len(),
         };
-        Ok(Table { name, columns, is_structured, source: Arc::new(source) })
+        Ok(Table { name, columns, is_structured, row_type, query: None, source: Arc::new(source) })
     }
 
     /// Puts the components of each structure among `cells` in its place.
@@ -119,7 +115,8 @@ impl Engine {
 }
 
 fn column(cell: Node) -> Column {
-    Column { name: cell.path, technical_type: cell.variable.technical_type.clone(), shape: cell.variable.shape }
+    let Variable { technical_type, type_name, shape, .. } = Arc::unwrap_or_clone(cell.variable);
+    Column { name: cell.path, technical_type, type_name, shape }
 }
 
 /// The components of `structure`, each with its column's name for a path.

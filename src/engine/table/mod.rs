@@ -4,16 +4,21 @@ mod cells;
 pub mod export;
 mod filter;
 mod internal;
+mod kept;
 mod nested;
+pub mod order;
 mod pages;
+pub mod sql;
+pub mod summary;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 
 use cells::Cell;
 pub use filter::Filter;
-pub use internal::Unpaged;
+pub use kept::Tables;
 
 use super::{Error, Result, Shape};
 
@@ -24,7 +29,16 @@ pub struct Column {
     /// A component of a structure in the row is a column of its own, such as `PLACE-CITY`.
     pub name: String,
     pub technical_type: String,
+    /// As SAP reports it for a cell, such as a data element. Empty for an anonymous type, and in the rows of a query.
+    pub type_name: String,
     pub shape: Shape,
+}
+
+impl Column {
+    fn of_type(name: &str, technical_type: &str) -> Self {
+        let technical_type = technical_type.into();
+        Self { name: name.into(), technical_type, type_name: String::new(), shape: Shape::Elementary }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -55,6 +69,10 @@ pub struct Table {
     pub columns: Vec<Column>,
     /// Whether a row is a structure, and not a single value.
     pub is_structured: bool,
+    /// The name of a row's structure, which may be a local type, or the one database table that a query reads.
+    pub row_type: Option<String>,
+    /// `None` for an internal table.
+    pub query: Option<sql::Query>,
     source: Arc<dyn RowSource>,
 }
 
@@ -101,6 +119,16 @@ impl Table {
         Ok(found)
     }
 
+    /// The column of this name, if its cells are single values.
+    pub fn plain_column(&self, name: &str) -> Result<usize> {
+        let index = column_named(&self.columns, name, &self.name)?;
+        let Column { name, shape, .. } = &self.columns[index];
+        if *shape != Shape::Elementary {
+            return Err(Error::invalid(format!("{name} holds tables or references. Choose a column of plain values.")));
+        }
+        Ok(index)
+    }
+
     /// The name of a cell as a variable.
     pub fn cell(&self, row: u64, column: usize) -> String {
         match self.columns.get(column) {
@@ -117,13 +145,18 @@ impl Table {
         columns.iter().filter_map(|index| self.columns.get(*index)).collect()
     }
 
-    /// `indexes` must rise. Those past the end are left out.
+    /// In the order of `indexes`. Those past the end are left out.
     pub async fn rows(&self, mut indexes: Vec<u64>, columns: &[usize]) -> Result<Vec<Row>> {
         indexes.retain(|index| (1..=self.total()).contains(index));
         if indexes.is_empty() {
             return Ok(Vec::new());
         }
-        self.source.rows(&indexes, &self.chosen(columns)).await
+        let places: HashMap<u64, usize> =
+            if indexes.is_sorted() { HashMap::new() } else { indexes.iter().copied().zip(0..).collect() };
+        indexes.sort_unstable();
+        let mut rows = self.source.rows(&indexes, &self.chosen(columns)).await?;
+        rows.sort_by_key(|row| places.get(&row.index));
+        Ok(rows)
     }
 
     /// Looks through one page, so that the caller can show progress or give up between two.
@@ -163,10 +196,30 @@ mod tests {
         }
     }
 
+    fn counting(rows: u64) -> Table {
+        let (columns, source) = (vec![Column::of_type("N", "I")], Arc::new(Counting(rows)));
+        Table { name: "T".into(), columns, is_structured: true, row_type: None, query: None, source }
+    }
+
+    #[tokio::test]
+    async fn a_survey_that_was_broken_off_goes_on_to_the_whole_sum() {
+        use super::summary::{Among, Questions, Survey};
+        let questions = Questions { sum: Some("n".into()), ..Questions::default() };
+        let sparse = vec![1, 10_000, 10_001, 25_000];
+        let dense = (2..=25_000).collect();
+        for (among, sum) in
+            [(Among::All, "312512500"), (Among::Indexes(sparse), "45002"), (Among::Indexes(dense), "312512499")]
+        {
+            let mut survey = Survey::new(&counting(25_000), &questions, among).unwrap();
+            survey.read_page().await.unwrap();
+            assert!(!survey.is_complete());
+            assert_eq!(survey.finish(drop).await.unwrap().sum, sum);
+        }
+    }
+
     #[tokio::test]
     async fn any_source_of_rows_is_filtered_and_exported_by_pages() {
-        let columns = vec![Column { name: "N".into(), technical_type: "I".into(), shape: Shape::Elementary }];
-        let table = Table { name: "T".into(), columns, is_structured: true, source: Arc::new(Counting(10_002)) };
+        let table = counting(10_002);
         let filter = Filter::parse("n > 9999", &table).unwrap();
         let first = table.scan(&filter, 1).await.unwrap();
         let second = table.scan(&filter, first.next.unwrap()).await.unwrap();

@@ -18,7 +18,7 @@ pub const IDS_PER_REQUEST: usize = 500;
 
 impl InternalTable {
     pub async fn read_rows(&self, indexes: &[u64], columns: &[&Column]) -> Result<Vec<Row>> {
-        let unpaged = &self.engine.core.unpaged.0;
+        let unpaged = &self.engine.core.tables.unpaged;
         let is_stretch = indexes.windows(2).all(|pair| pair[0] + 1 == pair[1]);
         let may_page = !self.engine.avoids(Feature::TablePages) && !unpaged.lock().contains(&self.variable.id);
         if !(is_stretch && may_page && columns.iter().all(|column| column.shape == Shape::Elementary)) {

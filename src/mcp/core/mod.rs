@@ -6,6 +6,7 @@ mod fit;
 mod history;
 mod navigation;
 mod running;
+mod sql;
 mod state;
 mod table;
 mod values;
@@ -61,6 +62,8 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
             .remark("Call variables with fewer names or less depth."),
         Tool::new("table", Reads, "Rows of an internal table of any size. Continue from `next`.", table::table)
             .remark("Call table with fewer columns, or variables for one cell."),
+        Tool::new("sql", Reads, "Database rows of one ABAP SQL SELECT, or of a table. It cannot see a run's uncommitted changes. Needs allow=drive.", sql::sql)
+            .remark("Call sql with fewer columns, or a WHERE."),
         Tool::new("set_variable", Destroys, "Change a value, and read back what SAP stored. Needs allow=change, or the person's yes.", values::set_variable),
         Tool::new("release", Destroys, "Let the stopped run go on without the debugger.", running::release),
         Tool::new("traffic", Reads, "The last HTTP exchanges with SAP, or one in full.", browsing::traffic)

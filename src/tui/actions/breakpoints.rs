@@ -187,6 +187,9 @@ pub fn add_watchpoint(app: &mut App, text: &str) {
 pub fn break_at_row(app: &mut App) {
     let cx = app.cx();
     let Some(grid) = app.get::<Grids>().shown() else { return };
+    if grid.is_query() {
+        return cx.say("These rows are the database's, and no loop runs over them. Open an internal table.");
+    }
     let (Some(row), Some(table)) = (grid.selected_row(), grid.table()) else { return };
     let (Some(source), Some(frame)) = (app.get::<SourcePane>().source(), cx.shown_frame()) else { return };
     let Some(specs) = cx.check(BreakpointSpec::at_row(table, row, source, frame.line)) else { return };

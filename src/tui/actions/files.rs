@@ -42,7 +42,7 @@ fn file_stem(name: &str) -> String {
 pub fn export(app: &mut App, file: &str) {
     let Some(table) = require_table(app) else { return };
     if app.get::<Grids>().shown().is_some_and(Grid::is_busy) {
-        return app.cx().complain("Wait for the scan to end, or cancel it.");
+        return app.cx().complain("Wait for the grid's work to end, or cancel it.");
     }
     if file.is_empty() {
         let offer = format!("{}.csv", file_stem(&table.name).trim_matches('_'));

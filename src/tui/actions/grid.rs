@@ -4,17 +4,23 @@ use std::sync::Arc;
 
 use crate::abap::usage;
 use crate::engine::export::Format;
+use crate::engine::order::Order;
 use crate::engine::{Shape, Table};
 use crate::tui::app::App;
 use crate::tui::context::{Context, Request};
 use crate::tui::grid::{Grid, Grids};
-use crate::tui::overlays::{self, Form};
+use crate::tui::overlays::{self, Choice, Form, Overlays, Picker};
 use crate::tui::panes::{Selection, SourcePane};
+use crate::tui::text;
+
+const MAX_LISTED_VALUES: usize = 2_000;
 
 /// Gives the table of the shown grid, or else tells the user that there is none.
 pub fn require_table(app: &App) -> Option<Arc<Table>> {
     let table = app.get::<Grids>().shown().and_then(Grid::table).cloned();
-    if table.is_none() {
+    if table.is_none() && app.get::<Grids>().is_open() {
+        app.cx().say("The table is still on its way.");
+    } else if table.is_none() {
         app.cx().say(format!("No table is open yet. Press Enter on one, or {}.", app.cx().keymap.label("table")));
     }
     table
@@ -22,8 +28,15 @@ pub fn require_table(app: &App) -> Option<Arc<Table>> {
 
 /// Acts on the shown grid if it has its table, and otherwise tells the user that there is none.
 pub fn with_grid(app: &mut App, act: impl FnOnce(&mut Grid, &Context)) {
-    if require_table(app).is_none() {
-        return;
+    if require_table(app).is_some() {
+        with_any_grid(app, act);
+    }
+}
+
+/// Like `with_grid`, for what can be typed ahead of the table.
+fn with_any_grid(app: &mut App, act: impl FnOnce(&mut Grid, &Context)) {
+    if !app.get::<Grids>().is_open() {
+        require_table(app);
     }
     app.update(|grids: &mut Grids, cx| {
         if let Some(grid) = grids.shown_mut() {
@@ -67,14 +80,62 @@ pub fn scan(app: &mut App, typed: &str, narrows: bool) {
         });
         return overlays::ask(app, prompt);
     }
-    if !app.get::<Grids>().is_open() {
-        require_table(app);
+    with_any_grid(app, |grid, cx| grid.scan(cx, typed, narrows));
+}
+
+/// With no order, it goes through those of the cursor's column.
+pub fn sort(app: &mut App, typed: &str) {
+    if typed.is_empty() {
+        with_grid(app, Grid::cycle_sort);
+    } else if let Some(order) = app.cx().check(Order::parse(typed)) {
+        with_any_grid(app, |grid, cx| grid.sort(cx, order));
     }
-    app.update(|grids: &mut Grids, cx| {
-        if let Some(grid) = grids.shown_mut() {
-            grid.scan(cx, typed, narrows);
+}
+
+/// Acts on the column that is named, or else on the cursor's.
+fn with_column(app: &mut App, typed: &str, act: impl FnOnce(&mut Grid, &Context, String)) {
+    with_grid(app, |grid, cx| match grid.selected_column() {
+        Some(_) if !typed.is_empty() => act(grid, cx, typed.to_uppercase()),
+        Some(column) => {
+            let name = column.name.clone();
+            act(grid, cx, name);
         }
+        None => cx.say("The table is empty."),
     });
+}
+
+pub fn sum(app: &mut App, column: &str) {
+    with_column(app, column, Grid::sum);
+}
+
+pub fn distinct(app: &mut App, column: &str) {
+    with_column(app, column, |grid, cx, column| {
+        grid.count_distinct(cx, column.clone(), move |app, scope, values| list_values(app, &column, &scope, values));
+    });
+}
+
+/// Choosing a value filters by it.
+fn list_values(app: &mut App, column: &str, scope: &str, values: Vec<(String, u64)>) {
+    let mut title = format!("{column}: {} in {scope}", text::counted(values.len() as u64, "value"));
+    // The list must not take the keys that are meant for a prompt.
+    if values.is_empty() || app.get::<Overlays>().is_typing() {
+        return app.cx().say(title);
+    }
+    if values.len() > MAX_LISTED_VALUES {
+        title += &format!("; the {} most frequent", text::count(MAX_LISTED_VALUES as u64));
+    }
+    let choice = |(value, count): (String, u64)| {
+        let label = if value.is_empty() { "(empty)".into() } else { text::cut(&value, 200) };
+        let column = column.to_owned();
+        Choice::new(label, text::counted(count, "row"), move |app| {
+            with_grid(app, |grid, cx| grid.narrow_to(cx, &column, &value));
+        })
+    };
+    overlays::pick(app, Picker::new(title, values.into_iter().take(MAX_LISTED_VALUES).map(choice).collect()));
+}
+
+pub fn freeze(app: &mut App, column: &str) {
+    with_grid(app, |grid, cx| grid.freeze(cx, column));
 }
 
 pub fn choose_columns(app: &mut App, names: &str) {

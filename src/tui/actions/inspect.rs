@@ -7,6 +7,7 @@ use super::moving;
 use super::values::{ask_name, typed_or_selected};
 use crate::engine::{At, Branch, Engine, FieldInfo, Result, Shape, Values, Variable, clean_name};
 use crate::tui::app::App;
+use crate::tui::grid::{Grid, Grids};
 use crate::tui::overlays::{self, Overlays, Section};
 use crate::tui::panes::{Selection, view_dump};
 use crate::tui::text;
@@ -25,6 +26,9 @@ struct Page {
 }
 
 pub fn inspect(app: &mut App, name: &str) {
+    if name.is_empty() && app.get::<Grids>().shown().is_some_and(Grid::is_query) {
+        return super::grid::with_grid(app, |grid, cx| grid.view_cell(cx));
+    }
     match app.selection() {
         Some(Selection::Dump(dump)) if name.is_empty() => return view_dump(app.cx(), dump.id),
         Some(Selection::Exchange) if name.is_empty() => return moving::enter(app),

@@ -14,6 +14,7 @@ mod places;
 mod running;
 mod session;
 mod sharing;
+mod sql;
 mod table;
 mod type_ahead;
 mod values;

@@ -102,6 +102,7 @@ pub static ACTIONS: &[Action] = &[
     action(VALUES, "inspect", "i", "[NAME]", "Show it in full, with type and hex", inspect::inspect),
     action(VALUES, "types", "I", "", "Show or hide types in the variable tree", |app, _| app.get_mut::<VariablesPane>().toggle_types()),
     action(VALUES, "table", "v", "[NAME]", "Open a table in the grid", grid::open),
+    action(VALUES, "sql", "Q", "[QUERY or TABLE]", "Show database rows in the grid; on a SELECT, those of that statement", super::sql::open),
     action(VALUES, "copy", "y", "[csv|json|abap]", "Copy what is under the cursor; with a format, the grid's rows", values::copy),
 
     action(PAST, "earlier", "<", "", "The stop before", |app, _| history::travel(app, -1)),
@@ -119,6 +120,10 @@ pub static ACTIONS: &[Action] = &[
     in_grid("filter", "F", "[FILTER]", "Show only matching rows: AMOUNT < 0, or a text", |app, text| grid::scan(app, text, true)),
     in_grid("columns", "C", "[NAMES]", "Choose columns", grid::choose_columns),
     in_grid("hide_column", "x", "", "Hide this column", |app, _| grid::hide_column(app)),
+    in_grid("sort", "^", "[COLUMN [DESC], …]", "Sort by this column: rising, falling, or as it was", grid::sort),
+    in_grid("sum", "m", "[COLUMN]", "Add up this column", grid::sum),
+    in_grid("distinct", "#", "[COLUMN]", "Count the distinct values of this column", grid::distinct),
+    in_grid("freeze", "z", "[COLUMN]", "Keep the columns up to this one in view, or no longer", grid::freeze),
     in_grid("export", "E", "[FILE]", "Save the rows as .csv, .json or .abap", files::export),
 
     action(NAMES, "definition", "f3", "[NAME]", "Go to where the name is defined; at a call, to the code", navigating::definition),

@@ -8,7 +8,7 @@ use super::grid;
 use crate::engine::{At, clean_name};
 use crate::tui::app::App;
 use crate::tui::context::Context;
-use crate::tui::grid::Grids;
+use crate::tui::grid::{Grid, Grids};
 use crate::tui::overlays::{self, Form, Overlay, Overlays};
 use crate::tui::panes::{PaneId, Selection, SourcePane};
 
@@ -57,6 +57,9 @@ pub fn watch(app: &mut App, name: &str) {
 
 /// Takes `[NAME [= VALUE]]`, and asks for what is missing.
 pub fn change(app: &mut App, text: &str) {
+    if text.is_empty() && app.get::<Grids>().shown().is_some_and(Grid::is_query) {
+        return app.cx().say("Rows of the database can only be read.");
+    }
     let Some(at) = app.cx().require_at() else { return };
     if let Some((name, value)) = split_assignment(text) {
         return write(app, at, name, value);

@@ -46,7 +46,6 @@ impl App {
         self.parts.stack.go_to_top();
         self.parts.source.outdate_jumps();
         let Some(stop) = self.cx.stop().cloned() else {
-            self.parts.grids.close_all();
             if matches!(self.focused(), PaneId::Variables | PaneId::Stack) {
                 self.parts.focus.move_to(PaneId::Source);
             }

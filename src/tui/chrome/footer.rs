@@ -124,17 +124,20 @@ fn grid_hints(grid: &Grid) -> Vec<Hint> {
     } else {
         "back"
     };
-    vec![
-        ("back", back),
-        ("filter", "filter"),
-        ("find", "find"),
-        ("enter", "open"),
-        ("pass", "stop at row"),
+    let mut hints = vec![("back", back), ("filter", "filter"), ("find", "find"), ("sort", "sort"), ("enter", "open")];
+    hints.push(if grid.is_query() { ("sql", "edit query") } else { ("pass", "stop at row") });
+    hints.extend([
+        ("sum", "sum"),
+        ("distinct", "distinct"),
         ("columns", "columns"),
+        ("freeze", "freeze"),
         ("export", "export"),
         ("copy", "copy"),
-        ("set", "change"),
-    ]
+    ]);
+    if !grid.is_query() {
+        hints.push(("set", "change"));
+    }
+    hints
 }
 
 fn state_hints(cx: &Context) -> Vec<Hint> {

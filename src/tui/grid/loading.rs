@@ -1,6 +1,7 @@
 //! The grids that are open, and keeping the shown one filled with the rows in view.
 
-use super::{Grid, Search, fresh_id};
+use super::tasks::Work;
+use super::{Asked, Grid, fresh_id};
 use crate::engine::export::NOT_READ;
 use crate::engine::{Kind, Result, Table};
 use crate::tui::context::Context;
@@ -13,7 +14,9 @@ const READ_AHEAD: usize = 30;
 #[derive(Default)]
 pub struct Grids {
     /// The last grid is shown. The ones before it hold the cells that it was opened from.
-    stack: Vec<Grid>,
+    pub(super) stack: Vec<Grid>,
+    /// With whether it has given rows.
+    pub(super) last_query: Option<(Asked, bool)>,
 }
 
 impl Grids {
@@ -29,7 +32,7 @@ impl Grids {
         self.stack.last_mut()
     }
 
-    pub(super) fn find(&mut self, is_wanted: impl Fn(&Grid) -> bool) -> Option<&mut Grid> {
+    fn find(&mut self, is_wanted: impl Fn(&Grid) -> bool) -> Option<&mut Grid> {
         self.stack.iter_mut().find(|grid| is_wanted(grid))
     }
 
@@ -41,23 +44,35 @@ impl Grids {
         self.stack.clear();
     }
 
-    /// Cancels the task, or else drops the search, or else closes the grid. Tells whether there was a grid.
+    /// Cancels the tasks, or else drops the search, or else closes the grid. Tells whether there was a grid.
     pub fn back(&mut self, cx: &Context) -> bool {
         let Some(grid) = self.stack.last_mut() else { return false };
-        let row = grid.selected_row();
-        if let Some(task) = grid.task.take() {
-            cx.say(format!("Cancelled after {} of {} rows.", text::count(task.done), text::count(task.total)));
-        } else if grid.search.take().is_some() {
-            grid.go_to(row.unwrap_or(1));
-        } else {
-            self.stack.pop();
+        match grid.tasks.pop() {
+            Some(task) if task.work == Work::Querying => {
+                self.stack.pop();
+                cx.say("The query is no longer awaited. The database may still be working on it.");
+            }
+            Some(task) => {
+                grid.tasks.clear();
+                grid.sort.take_if(|sort| sort.indexes.is_none());
+                cx.say(format!("Cancelled after {} of {} rows.", text::count(task.done), text::count(task.total)));
+            }
+            None if grid.has_search() => grid.keeping_row(|grid| grid.search = None),
+            None => drop(self.stack.pop()),
         }
         true
     }
 
     /// Opens the table anew after each step or write, and fetches the rows that a screen of this height can show.
     pub fn load(&mut self, cx: &Context, height: usize) {
+        // An internal table ends with its run, and the rows of the database stay.
+        if cx.stop().is_none() {
+            self.stack.retain(Grid::is_query);
+        }
         let Some(grid) = self.stack.last_mut() else { return };
+        if grid.is_query() {
+            return grid.load_rows(cx, height);
+        }
         let (Ok(at), Some(stop)) = (cx.at(), cx.stop()) else { return };
         if grid.opened_at == Some((at, stop.revision)) {
             return grid.load_rows(cx, height);
@@ -67,7 +82,7 @@ impl Grids {
         grid.opened_at = Some((at, stop.revision));
         grid.generation = generation;
         grid.is_loading = true;
-        grid.task = None;
+        grid.tasks.clear();
         cx.spawn(
             |engine| async move { engine.table(at, &name).await },
             move |grids: &mut Self, cx, table| grids.take_table(cx, generation, table),
@@ -81,7 +96,7 @@ impl Grids {
             // The table is opened again at the stop that the run has moved to.
             Err(error) if error.kind == Kind::StaleStop => {}
             Err(error) => {
-                self.stack.truncate(place);
+                self.stack.remove(place);
                 cx.fail(error);
             }
         }
@@ -89,13 +104,25 @@ impl Grids {
 }
 
 impl Grid {
-    fn set_table(&mut self, cx: &Context, table: Table) {
+    pub(super) fn set_table(&mut self, cx: &Context, table: Table) {
         let is_alike = self.table.as_ref().is_some_and(|old| old.columns.len() == table.columns.len());
         self.show_columns(if is_alike { self.columns.clone() } else { table.all_columns() });
+        // The matches and the order were those of the table as it was, so both are found again.
+        let row = self.selected_row();
+        let (search, sort) = (self.search.take(), self.sort.take());
+        self.tasks.clear();
         self.table = Some(table.into());
-        // The matches were those of the table as it was, so the search runs again.
-        if let Some(Search { text, narrows, .. }) = self.search.take() {
-            self.scan(cx, &text, narrows);
+        self.arrange();
+        if let Some(row) = row {
+            self.go_to(row);
+        }
+        match sort {
+            Some(sort) if row.is_some() => self.sort_again(cx, sort.order),
+            Some(sort) => self.sort(cx, sort.order),
+            None => {}
+        }
+        if let Some(search) = search {
+            self.search_for(cx, search.wanted);
         }
     }
 
@@ -114,7 +141,7 @@ impl Grid {
         }
         let mut indexes = self.missing_rows(height + READ_AHEAD);
         // Rows with no gap between them come in one request.
-        if let (None, Some(first), Some(last)) = (self.narrowed(), indexes.first(), indexes.last()) {
+        if let (None, Some(first), Some(last)) = (&self.arranged, indexes.first(), indexes.last()) {
             indexes = (*first..=*last).collect();
         }
         let columns = self.columns.clone();

@@ -1,6 +1,9 @@
-//! The table grid: its cursor, its columns and its search.
+//! The table grid: its cursor, its columns and the order of its rows.
 
 mod loading;
+mod query;
+mod search;
+mod surveys;
 mod tasks;
 mod view;
 
@@ -11,15 +14,20 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use ratatui::layout::{Position, Rect};
 
 pub use loading::Grids;
+pub use query::Asked;
 
 use super::context::{Context, Request};
 use super::cursor::Cursor;
-use crate::engine::{At, Shape, Table};
+use crate::engine::{At, Column, Shape, Table};
+use search::Search;
+use surveys::Sort;
 use tasks::Task;
 
 #[derive(Default)]
 pub struct Grid {
     name: String,
+    /// For rows of the database, the query as it was typed.
+    query: Option<String>,
     /// This is `None` while the table is being opened.
     table: Option<Arc<Table>>,
     /// The stop and the revision at which the table was last asked for.
@@ -31,6 +39,8 @@ pub struct Grid {
     widths: Vec<usize>,
     /// The cursor's place in `columns`.
     column: usize,
+    /// So many of `columns` stay in view, and the others scroll from `first_column` on.
+    frozen: usize,
     first_column: usize,
     cursor: Cursor,
     /// The shown cells of the rows that have been fetched, by the table's index.
@@ -39,18 +49,12 @@ pub struct Grid {
     /// Where the cursor was when rows could not be fetched. They are asked for again once it has moved.
     failed_at: Option<usize>,
     search: Option<Search>,
-    task: Option<Task>,
+    sort: Option<Sort>,
+    /// The table's indexes as the filter and the order leave them. `None` if there is neither.
+    arranged: Option<Vec<u64>>,
+    tasks: Vec<Task>,
     /// Where the rows were last drawn.
     area: Rect,
-}
-
-struct Search {
-    text: String,
-    /// The indexes of the matching rows, in rising order.
-    matches: Vec<u64>,
-    /// Whether only the matches are shown.
-    narrows: bool,
-    scanned: u64,
 }
 
 fn fresh_id() -> u64 {
@@ -63,9 +67,9 @@ impl Grid {
         self.table.as_ref()
     }
 
-    /// Whether a scan or an export is running.
+    /// Whether a job such as a scan or an export is running.
     pub fn is_busy(&self) -> bool {
-        self.task.is_some()
+        !self.tasks.is_empty()
     }
 
     pub fn has_search(&self) -> bool {
@@ -80,19 +84,32 @@ impl Grid {
         self.table.as_ref().map_or(0, |table| table.total())
     }
 
-    /// The rows that a filter has left, if there is a filter.
-    fn narrowed(&self) -> Option<&[u64]> {
-        self.search.as_ref().filter(|search| search.narrows).map(|search| &search.matches[..])
+    /// Call it after each change of the matches or the order.
+    fn arrange(&mut self) {
+        let sorted = self.sort.as_ref().and_then(|sort| sort.indexes.as_ref());
+        self.arranged = match (sorted, self.filter()) {
+            (Some(sorted), Some(_)) => Some(sorted.iter().copied().filter(|index| self.is_match(*index)).collect()),
+            (Some(sorted), None) => Some(sorted.clone()),
+            (None, filter) => filter.map(|filter| filter.matches.clone()),
+        };
+    }
+
+    /// Changes the filter or the order, and leaves the cursor on its row.
+    fn keeping_row(&mut self, change: impl FnOnce(&mut Self)) {
+        let row = self.selected_row();
+        change(self);
+        self.arrange();
+        self.go_to(row.unwrap_or(1));
     }
 
     fn length(&self) -> usize {
-        self.narrowed().map_or(self.total() as usize, <[u64]>::len)
+        self.arranged.as_ref().map_or(self.total() as usize, Vec::len)
     }
 
     /// The table's index of the row that is shown at `place`.
     fn index_at(&self, place: usize) -> Option<u64> {
-        match self.narrowed() {
-            Some(matches) => matches.get(place).copied(),
+        match &self.arranged {
+            Some(indexes) => indexes.get(place).copied(),
             None => (place < self.length()).then_some(place as u64 + 1),
         }
     }
@@ -101,8 +118,15 @@ impl Grid {
         self.index_at(self.cursor.index(self.length()))
     }
 
-    /// The ABAP expression for the cell under the cursor.
+    pub fn selected_column(&self) -> Option<&Column> {
+        self.table.as_ref()?.columns.get(*self.columns.get(self.column)?)
+    }
+
+    /// The ABAP expression for the cell under the cursor. A row of the database has none.
     pub fn selected_cell(&self) -> Option<String> {
+        if self.is_query() {
+            return None;
+        }
         Some(self.table.as_ref()?.cell(self.selected_row()?, *self.columns.get(self.column)?))
     }
 
@@ -110,9 +134,13 @@ impl Grid {
         Some(self.rows.get(&self.selected_row()?)?.get(self.column)?)
     }
 
+    /// Goes to the row of this index. If that is not shown, to the one with the next higher index.
     pub fn go_to(&mut self, row: u64) {
-        let place = match self.narrowed() {
-            Some(matches) => matches.partition_point(|index| *index < row),
+        let place = match &self.arranged {
+            Some(indexes) => {
+                let later = (0..indexes.len()).filter(|place| indexes[*place] >= row);
+                later.min_by_key(|place| indexes[*place]).unwrap_or(indexes.len())
+            }
             None => row.saturating_sub(1) as usize,
         };
         self.cursor.go_to(place);
@@ -133,22 +161,9 @@ impl Grid {
         }
     }
 
-    /// Moves to the next match, and wraps around at either end. Tells whether there is a match.
-    pub fn go_to_match(&mut self, forward: bool) -> bool {
-        let Some(Search { matches, .. }) = &self.search else { return false };
-        let here = self.selected_row().unwrap_or(0);
-        let next = if forward {
-            matches.iter().find(|index| **index > here).or(matches.first())
-        } else {
-            matches.iter().rfind(|index| **index < here).or(matches.last())
-        };
-        let Some(&row) = next else { return false };
-        self.go_to(row);
-        true
-    }
-
     pub fn show_columns(&mut self, columns: Vec<usize>) {
         self.column = self.column.min(columns.len().saturating_sub(1));
+        self.frozen = self.frozen.min(columns.len());
         self.columns = columns;
         self.widths.clear();
         self.first_column = 0;
@@ -163,12 +178,32 @@ impl Grid {
         if self.columns.len() > 1 {
             let mut columns = self.columns.clone();
             columns.remove(self.column);
+            if self.column < self.frozen {
+                self.frozen -= 1;
+            }
             self.show_columns(columns);
+        }
+    }
+
+    /// Keeps the columns up to this one in view, or no longer if they are kept already. With no name, it is the cursor's.
+    pub fn freeze(&mut self, cx: &Context, name: &str) {
+        let Some(table) = &self.table else { return };
+        let mut last = Some(self.column);
+        if !name.is_empty() {
+            let Some(named) = cx.check(table.columns_named(&[name])) else { return };
+            last = self.columns.iter().rposition(|column| named.contains(column));
+        }
+        match last {
+            Some(last) => self.frozen = if self.frozen == last + 1 { 0 } else { last + 1 },
+            None => cx.complain(format!("{} is hidden. Show it first.", name.to_uppercase())),
         }
     }
 
     /// A table in a cell opens in a grid of its own. Otherwise the row is shown, with what is nested in it.
     pub fn enter(&self, cx: &Context) {
+        if let (true, Some(table)) = (self.is_query(), &self.table) {
+            return self.view_cells(cx, table.all_columns());
+        }
         let (Some(table), Some(row), Some(cell)) = (&self.table, self.selected_row(), self.selected_cell()) else {
             return;
         };

@@ -1,11 +1,14 @@
 //! Drawing the table grid.
 
+use std::ops::Range;
+
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::Grid;
+use super::tasks::Task;
 use crate::abap::value::is_numeric;
 use crate::engine::{Shape, Table};
 use crate::tui::border::{self, Title};
@@ -15,45 +18,79 @@ use crate::tui::theme::Theme;
 
 const MAX_COLUMN_WIDTH: usize = 40;
 const GAP: usize = 2;
+const FROZEN_EDGE: &str = "  │";
+/// The statement and a note stand above the rows of a query.
+const QUERY_LINES: u16 = 2;
 
 impl Grid {
     pub fn draw(&mut self, Context { theme, .. }: &Context, buffer: &mut Buffer, area: Rect, has_focus: bool) {
-        let inner = border::draw(theme, buffer, area, has_focus);
+        let mut inner = border::draw(theme, buffer, area, has_focus);
         border::draw_titles(buffer, area, self.titles(theme));
-        self.area = Rect { y: inner.y + 1, height: inner.height.saturating_sub(1), ..inner };
+        if self.is_query() {
+            self.draw_query(theme, buffer, inner);
+            inner = below(inner, QUERY_LINES);
+        }
+        self.area = below(inner, 1);
         match self.table.clone() {
             Some(table) if table.total() > 0 => self.draw_rows(theme, buffer, inner, &table),
             table => {
-                let note = if table.is_some() { " The table is empty." } else { " Loading…" };
-                text::draw(buffer, inner, 0, span(note, theme.quiet));
+                let empty = if self.is_query() { " No row matches." } else { " The table is empty." };
+                text::draw(buffer, inner, 0, span(if table.is_some() { empty } else { " Loading…" }, theme.quiet));
             }
         }
-        if let Some(row) = self.selected_row() {
-            let position = format!("row {}, column {}/{}", count(row), self.column + 1, self.columns.len());
+        if let (Some(row), Some(column)) = (self.selected_row(), self.selected_column()) {
+            let kind = if column.type_name.is_empty() { String::new() } else { format!("{} · ", column.type_name) };
+            let position = format!("{kind}row {}, column {}/{}", count(row), self.column + 1, self.columns.len());
             border::draw_corner(theme, buffer, area, &position);
+        }
+    }
+
+    /// The statement, and what its rows do not tell.
+    fn draw_query(&self, theme: &Theme, buffer: &mut Buffer, inner: Rect) {
+        let sent = self.table.as_ref().and_then(|table| table.query.as_ref()).map(|query| &query.statement);
+        let statement = sent.or(self.query.as_ref()).map_or("", String::as_str);
+        text::draw(buffer, inner, 0, format!(" {}", text::cut(statement, inner.width.into())));
+        let is_partial = self.table.as_ref().is_some_and(|table| table.is_partial());
+        let more = if is_partial { " UP TO n ROWS fetches more." } else { "" };
+        text::draw(buffer, inner, 1, span(format!(" SQL cannot see a run's uncommitted changes.{more}"), theme.quiet));
+    }
+
+    /// How many rows there are, and for a query of how many.
+    pub(super) fn size(&self, table: &Table) -> String {
+        let rows = text::counted(table.total(), "row");
+        match table.query.as_ref().map(|query| query.matching) {
+            Some(Some(matching)) => format!("{} of {}", count(table.total()), text::counted(matching, "row")),
+            Some(None) => format!("the first {rows}"),
+            None => rows,
         }
     }
 
     fn titles(&self, theme: &Theme) -> Vec<Title> {
         let mut titles = vec![Title::bold(&self.name)];
-        if let Some(table) = &self.table {
-            titles.push(Title::styled(text::counted(table.total(), "row"), theme.quiet));
-        }
         let mut status = Vec::new();
         if let Some(search) = &self.search {
             let matches = search.matches.len() as u64;
-            let mut found =
-                format!("{}: {} match{}", search.text, count(matches), if matches == 1 { "" } else { "es" });
-            if self.task.is_none() && search.scanned < self.total() {
+            let ending = if matches == 1 { "" } else { "es" };
+            let mut found = format!("{}: {} match{ending}", search.wanted.text(), count(matches));
+            if !self.is_busy() && search.scanned < self.total() {
                 found += &format!(" in the first {} rows", count(search.scanned));
             }
             status.push(found);
         }
-        if let Some(task) = &self.task {
-            status.push(format!("{} {}%, Esc cancels", task.verb, task.done * 100 / task.total.max(1)));
+        if self.is_busy() {
+            let progress: Vec<_> = self.tasks.iter().map(Task::progress).collect();
+            status.push(format!("{}, Esc cancels", progress.join(", ")));
+        }
+        if let Some(table) = &self.table {
+            let row_type = table.row_type.as_ref().filter(|_| status.is_empty() && !self.is_query());
+            let row_type = row_type.map(|name| format!(" of {name}")).unwrap_or_default();
+            titles.push(Title::styled(self.size(table) + &row_type, theme.quiet));
         }
         if !status.is_empty() {
             titles.push(Title::styled(status.join(" · "), theme.warning.bold()));
+        }
+        if let Some(order) = self.order() {
+            titles.push(Title::styled(format!("sorted by {order}"), theme.accent));
         }
         titles
     }
@@ -61,63 +98,96 @@ impl Grid {
     fn draw_rows(&mut self, theme: &Theme, buffer: &mut Buffer, inner: Rect, table: &Table) {
         let view = self.cursor.view(self.length(), self.area.height.into(), 2);
         let shown: Vec<u64> = view.filter_map(|place| self.index_at(place)).collect();
-        self.widen_columns(table, &shown);
-        self.scroll_to_column(usize::from(inner.width).saturating_sub(number_width(table)));
+        let headings: Vec<_> = self.columns.iter().map(|column| self.heading(&table.columns[*column].name)).collect();
+        self.widen_columns(&headings, &shown);
+        let frozen = self.scroll_to_column(usize::from(inner.width).saturating_sub(number_width(table)));
+        let lines = Lines { grid: self, theme, table, frozen };
 
-        let more_to_the_left = span(if self.first_column > 0 { "‹" } else { "" }, theme.quiet);
-        let headings = self.line(table, more_to_the_left, |place| {
+        let more_to_the_left = span(if self.first_column > frozen { "‹" } else { "" }, theme.quiet);
+        let headings = lines.line(more_to_the_left, |place| {
             let style = if place == self.column { theme.accent.bold().underlined() } else { theme.accent.bold() };
-            (&table.columns[self.columns[place]].name, style)
+            (&headings[place], style)
         });
         text::draw(buffer, inner, 0, headings);
         for (row, index) in shown.into_iter().enumerate() {
-            text::draw(buffer, self.area, row, self.row_line(theme, table, index));
+            text::draw(buffer, self.area, row, lines.row(index));
+        }
+    }
+
+    fn heading(&self, name: &str) -> String {
+        match self.order().and_then(|order| order.0.iter().find(|key| key.column == name)) {
+            Some(key) => format!("{name} {}", if key.is_descending { '▼' } else { '▲' }),
+            None => name.into(),
         }
     }
 
     /// Columns only ever widen, so that they keep still while rows scroll.
-    fn widen_columns(&mut self, table: &Table, shown: &[u64]) {
+    fn widen_columns(&mut self, headings: &[String], shown: &[u64]) {
         self.widths.resize(self.columns.len(), 0);
         for (place, width) in self.widths.iter_mut().enumerate() {
-            let heading = &table.columns[self.columns[place]].name;
-            for cell in shown.iter().filter_map(|index| self.rows.get(index)?.get(place)).chain([heading]) {
+            for cell in shown.iter().filter_map(|index| self.rows.get(index)?.get(place)).chain([&headings[place]]) {
                 *width = text::width(&text::cut(cell, MAX_COLUMN_WIDTH)).max(*width);
             }
         }
     }
 
-    /// Scrolls sideways as little as brings the cursor's column into `room`.
-    fn scroll_to_column(&mut self, room: usize) {
-        let needed =
-            |first: usize| self.widths.iter().take(self.column + 1).skip(first).map(|width| width + GAP).sum::<usize>();
-        self.first_column =
-            (self.first_column..self.column).find(|first| needed(*first) <= room).unwrap_or(self.column);
+    /// Scrolls sideways as little as brings the cursor's column into `room`. Gives how many of the frozen columns leave
+    /// room for it.
+    fn scroll_to_column(&mut self, room: usize) -> usize {
+        let width = |places: Range<usize>| self.widths[places].iter().map(|width| width + GAP).sum::<usize>();
+        let end = (self.column + 1).min(self.widths.len());
+        let needed = |frozen: usize, first: usize| {
+            width(0..frozen.min(end)) + FROZEN_EDGE.chars().count() * frozen.min(1) + width(first.min(end)..end)
+        };
+        let frozen = (0..=self.frozen).rfind(|frozen| needed(*frozen, self.column.max(*frozen)) <= room).unwrap_or(0);
+        let last = self.column.max(frozen);
+        let first = (self.first_column.max(frozen)..last).find(|first| needed(frozen, *first) <= room);
+        self.first_column = first.unwrap_or(last);
+        frozen
     }
+}
 
-    fn row_line(&self, theme: &Theme, table: &Table, index: u64) -> Line<'static> {
-        let is_selected = self.selected_row() == Some(index);
-        let is_match =
-            self.search.as_ref().is_some_and(|search| !search.narrows && search.matches.binary_search(&index).is_ok());
+/// Lays out the lines of one frame.
+struct Lines<'a> {
+    grid: &'a Grid,
+    theme: &'a Theme,
+    table: &'a Table,
+    frozen: usize,
+}
+
+impl Lines<'_> {
+    fn row(&self, index: u64) -> Line<'static> {
+        let Self { grid, theme, .. } = self;
+        let is_selected = grid.selected_row() == Some(index);
+        let is_match = grid.filter().is_none() && grid.is_match(index);
         let number = format!("{}{index}", if is_match { "* " } else { "" });
         let style = if is_match { theme.warning } else { Style::new() };
-        self.line(table, span(number, if is_selected { theme.selected } else { theme.quiet }), |place| {
-            let text = self.rows.get(&index).and_then(|cells| cells.get(place)).map_or("·", String::as_str);
-            (text, if is_selected && place == self.column { theme.selected } else { style })
+        self.line(span(number, if is_selected { theme.selected } else { theme.quiet }), |place| {
+            let text = grid.rows.get(&index).and_then(|cells| cells.get(place)).map_or("·", String::as_str);
+            (text, if is_selected && place == grid.column { theme.selected } else { style })
         })
     }
 
-    /// Lays out one line. `cell` gives the text and the style for a place in `columns`.
-    fn line<'a>(&self, table: &Table, number: Span, cell: impl Fn(usize) -> (&'a str, Style)) -> Line<'static> {
+    /// `cell` gives the text and the style for a place in the grid's columns.
+    fn line<'a>(&self, number: Span, cell: impl Fn(usize) -> (&'a str, Style)) -> Line<'static> {
+        let Self { grid, table, .. } = self;
         let mut line = Line::from(span(format!("{:>1$}", number.content, number_width(table)), number.style));
-        for place in (self.first_column..self.columns.len()).take(self.area.width.into()) {
-            let column = &table.columns[self.columns[place]];
+        for place in (0..self.frozen).chain(grid.first_column..grid.columns.len()).take(grid.area.width.into()) {
+            let column = &table.columns[grid.columns[place]];
             let is_number = column.shape == Shape::Elementary && is_numeric(&column.technical_type);
             let (text, style) = cell(place);
             line.push_span(" ".repeat(GAP));
-            line.push_span(span(text::pad(text, self.widths[place], is_number), style));
+            line.push_span(span(text::pad(text, grid.widths[place], is_number), style));
+            if place + 1 == self.frozen {
+                line.push_span(span(FROZEN_EDGE, self.theme.quiet));
+            }
         }
         line
     }
+}
+
+fn below(area: Rect, lines: u16) -> Rect {
+    Rect { y: area.y + lines, height: area.height.saturating_sub(lines), ..area }
 }
 
 /// The width of a row's number, with room for the mark of a match.

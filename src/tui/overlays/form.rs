@@ -55,8 +55,14 @@ impl Form {
 
     /// Gives a prompt an answer that Enter accepts and Tab fills in.
     pub fn offering(mut self, offer: Option<String>) -> Self {
+        self.set_offer(offer);
+        self
+    }
+
+    /// What has been typed stays.
+    pub fn set_offer(&mut self, offer: Option<String>) {
         self.fields[0].set_hint(offer.as_deref().unwrap_or_default());
-        Self { kind: Kind::Prompt { offer }, ..self }
+        self.kind = Kind::Prompt { offer };
     }
 
     /// Each field is given by its label, its text and its hint.

@@ -71,6 +71,13 @@ impl Overlays {
         }
     }
 
+    pub fn form(&mut self) -> Option<&mut Form> {
+        match &mut self.shown {
+            Some(Overlay::Form(form)) => Some(form),
+            _ => None,
+        }
+    }
+
     pub fn viewer(&mut self) -> Option<&mut Viewer> {
         match &mut self.shown {
             Some(Overlay::Viewer(viewer)) => Some(viewer),

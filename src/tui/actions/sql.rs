@@ -1,0 +1,94 @@
+//! Asking for a query, and offering the SELECT under the cursor.
+
+use std::sync::{Arc, Weak};
+
+use super::type_ahead::{expect_text, when_open};
+use crate::abap::select::{Filled, Select};
+use crate::engine::{At, Source};
+use crate::tui::app::App;
+use crate::tui::context::Context;
+use crate::tui::grid::{Asked, Grid, Grids};
+use crate::tui::overlays::{self, Form, Overlays};
+use crate::tui::panes::SourcePane;
+
+pub fn open(app: &mut App, query: &str) {
+    if !query.is_empty() {
+        let at = app.cx().at().ok();
+        send(app, query, at);
+    } else if app.get::<SourcePane>().expects_source() && !app.get::<Grids>().is_open() {
+        when_open(app, |app, _| ask(app));
+        expect_text(app);
+    } else {
+        ask(app);
+    }
+}
+
+fn send(app: &mut App, text: &str, at: Option<At>) {
+    let asked = Asked { text: text.into(), at, line: app.get::<SourcePane>().line() };
+    app.update(|grids: &mut Grids, cx| grids.open_query(cx, asked));
+}
+
+/// Gives a handle that lives as long as the prompt is open.
+fn prompt(app: &mut App, offer: Option<String>, at: Option<At>) -> Weak<Option<At>> {
+    let at = Arc::new(at);
+    let handle = Arc::downgrade(&at);
+    let form = Form::prompt("SELECT or table", move |app, text| {
+        if !text.is_empty() {
+            send(app, text, *at);
+        }
+    });
+    overlays::ask(app, form.offering(offer));
+    handle
+}
+
+fn ask(app: &mut App) {
+    let (cx, grids, pane) = (app.cx(), app.get::<Grids>(), app.get::<SourcePane>());
+    let in_source = pane
+        .source()
+        .and_then(|source| Some((Select::at_line(&source.text, pane.line())?, frame_of(cx, source, pane.line()))));
+    let at = in_source.as_ref().map_or(cx.at().ok(), |(_, at)| *at);
+    // A query that has failed here is offered again, so that what was typed is not lost.
+    let last = grids.last_query().filter(|(asked, has_worked)| {
+        let has_failed_here = !has_worked && (asked.line, asked.at) == (pane.line(), at);
+        has_failed_here || in_source.is_none() || grids.shown().is_some_and(Grid::is_query)
+    });
+    match (last.map(|(asked, _)| asked.text.clone()), in_source) {
+        (None, Some((select, _))) => offer(app, select, at),
+        (last, _) => drop(prompt(app, last, at)),
+    }
+}
+
+/// The frame in which the names on this line mean what they mean there: the shown one, or else the innermost.
+fn frame_of(cx: &Context, source: &Source, line: u32) -> Option<At> {
+    let at = cx.at().ok()?;
+    let frames = &cx.stop()?.frames;
+    let is_there = |index: &usize| {
+        frames.get(*index).is_some_and(|frame| {
+            frame.source.as_ref() == Some(&source.uri) && source.procedure_at(frame.line) == source.procedure_at(line)
+        })
+    };
+    Some(At { frame: std::iter::once(at.frame).chain(0..frames.len()).find(is_there)?, ..at })
+}
+
+/// The prompt opens at once, with the names. Their values take their place as soon as they have been read.
+fn offer(app: &mut App, mut select: Select, at: Option<At>) {
+    let handle = prompt(app, Some(select.to_string()), at);
+    app.try_spawn(
+        |engine| async move { engine.fill_hosts(&mut select, at).await.map(|filled| (select.to_string(), filled)) },
+        move |app, (statement, Filled { gaps, remarks })| {
+            if handle.strong_count() == 0 {
+                return;
+            }
+            let notes: Vec<_> = gaps.into_iter().chain(remarks).collect();
+            if notes.is_empty() {
+                // The prompt has one line, and a message has several.
+                app.cx().say(&statement);
+            } else {
+                app.cx().complain(notes.join(" "));
+            }
+            if let Some(form) = app.get_mut::<Overlays>().form() {
+                form.set_offer(Some(statement));
+            }
+        },
+    );
+}

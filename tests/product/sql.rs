@@ -1,0 +1,162 @@
+//! Rows of the database, in the grid and through the `sql` tool.
+
+use crate::support::key::*;
+use crate::support::*;
+
+const PREVIEW: &str = "/datapreview/freestyle";
+/// The SELECT of ZDEMO_OPEN_ITEMS, with its parameter and its select-options filled in.
+const OPEN_ITEMS: &str = "SELECT kunnr, belnr, blart, shkzg, dmbtr, zfbdt, zbd1t, sgtxt FROM bsid WHERE bukrs = '1000' \
+    AND kunnr BETWEEN '0000001001' AND '0000001003' AND ( blart = 'DR' OR blart = 'DG' ) ORDER BY kunnr, belnr";
+
+fn sent(proxy: &Proxy) -> Vec<String> {
+    proxy.requests(PREVIEW).into_iter().map(|request| request.body).collect()
+}
+
+fn values(result: &Value) -> Value {
+    result["rows"].as_array().unwrap().iter().map(|row| row["values"].clone()).collect()
+}
+
+#[test]
+fn a_select_at_a_stop_gives_its_rows_by_keyboard() {
+    let (_sandbox, proxy, user) = behind_proxy(&[]);
+    let mut screen = user.screen(&[]);
+    screen.stop_in("zdemo_open_items", 43).press("jjQ").see("WHERE bukrs = '1000'").press("\r");
+    screen.see("BSID").see("6 of 6 rows").see("0000001002 1600000003 DG H 400.00").see("uncommitted changes");
+    assert_eq!(sent(&proxy), [OPEN_ITEMS]);
+    screen.press("\r").see("BSID, row 1").see("SGTXT Invoice for routers").press(ESC).see_no("BSID, row 1");
+    screen.press("=").see("can only be read").press("b").see("no loop runs over them");
+    screen
+        .press("Fshkzg = H\r")
+        .see("1 match")
+        .see_no("Scanning")
+        .press("Cbelnr dmbtr\rEitems.csv\r")
+        .see("Saved 1 row");
+    assert_eq!(std::fs::read_to_string(user.home().join("items.csv")).unwrap(), "BELNR,DMBTR\n1600000003,400.00\n");
+    // The rows outlive the run, and are not fetched again.
+    screen.press(F8).see_no("STOPPED").press(ESC).see("1800000031 99.90").press(":sum dmbtr\r").see("5272.20 (6 rows)");
+    assert_eq!(sent(&proxy).len(), 1);
+}
+
+#[test]
+fn a_select_at_a_stop_gives_its_rows_through_mcp() {
+    let (_sandbox, proxy, user) = behind_proxy(&[]);
+    let mut client = user.client(&[]);
+    let query = "SELECT kunnr belnr blart shkzg dmbtr zfbdt zbd1t sgtxt\n FROM bsid\n INTO TABLE gt_items\n \
+        WHERE bukrs = p_bukrs\n AND kunnr IN s_kunnr\n AND blart IN s_blart\n ORDER BY kunnr belnr.";
+    let message = client.fails("sql", json!({"query": query}), "invalid_arguments");
+    assert!(message.contains("S_KUNNR has no value, since no run is stopped"), "{message}");
+    client.set(json!({"object": "zdemo_open_items", "line": 43}));
+    client.call("run", json!({"program": "zdemo_open_items"}));
+    let result = client.call("sql", json!({"query": query}));
+    assert_eq!((&result["total"], &result["query"]), (&json!(6), &json!(OPEN_ITEMS)));
+    client.step("over");
+    let selected = client.call("table", json!({"name": "gt_items"}));
+    assert_eq!((&result["columns"], &result["rows"]), (&selected["columns"], &selected["rows"]));
+
+    let [request] = &proxy.requests(PREVIEW)[..] else { panic!("{:?}", sent(&proxy)) };
+    assert!(request.has("rowNumber=100") && !request.has("stateful") && !request.has("sap-contextid="), "{request:?}");
+}
+
+#[test]
+fn a_value_stays_one_literal() {
+    let body = "DATA(lv_text) = `x' OR mtext <> '. \"`.\nDATA(lv_lines) = |a\\nb|.\nDATA(lv_city) = 'Leeds'.\nout->write( 1 ).";
+    let (_sandbox, proxy, user) = sources_behind_proxy(&[("zcl_host.clas.abap", &class("zcl_host", body))], &[]);
+    let mut client = user.client(&[]);
+    client.stop_in("zcl_host", 10);
+    let result =
+        client.call("sql", json!({"query": "SELECT mandt FROM t000 WHERE mtext = @lv_text OR ort01 = @lv_city"}));
+    assert_eq!(values(&result), json!([["100"]]));
+    for (name, cause) in [("lv_lines", "LV_LINES holds a line end"), ("lv_none", "LV_NONE is not known")] {
+        let message = client.fails("sql", json!({"query": format!("t000 WHERE mtext = @{name}")}), "invalid_arguments");
+        assert!(message.contains(cause), "{message}");
+    }
+    assert_eq!(sent(&proxy), ["SELECT mandt FROM t000 WHERE mtext = 'x'' OR mtext <> ''. \"' OR ort01 = 'Leeds'"]);
+}
+
+#[test]
+fn habits_are_forgiven() {
+    let (_sandbox, _proxy, user) = behind_proxy(&[]);
+    let mut client = user.client(&[]);
+    let long = format!("SELECT mandt, ort01 FROM t000 WHERE mandt IN ({}'100')", "'999',".repeat(100));
+    for query in [
+        "select mandt, ort01 from t000 where mandt='100';",
+        "SELECT SINGLE mandt ort01 INTO @DATA(ls_row)\r\n  FROM t000 \" the clients\r\n  WHERE mandt = '100'.\r\n",
+        "SELECT mandt, ort01 FROM t000 WHERE mandt != '001' ORDER BY mandt DESC LIMIT 1",
+        &long,
+    ] {
+        assert_eq!(values(&client.call("sql", json!({"query": query}))), json!([["100", "Leeds"]]), "{query}");
+    }
+    assert_eq!(client.call("sql", json!({"query": " t000 "}))["total"], 3);
+}
+
+#[test]
+fn only_a_single_select_is_sent_and_it_has_a_limit() {
+    let (_sandbox, proxy, user) = behind_proxy(&[]);
+    let mut client = user.client(&[]);
+    for (query, cause) in [
+        ("DELETE FROM t000", "Only a SELECT"),
+        ("SELECT * FROM t000; DELETE FROM t000", "Only one statement"),
+        ("SELECT SINGLE FOR UPDATE * FROM t000", "would lock"),
+        ("SELECT * FROM t000 UP TO 100001 ROWS", "at most 100,000"),
+    ] {
+        assert!(client.fails("sql", json!({"query": query}), "invalid_arguments").contains(cause), "{query}");
+    }
+    assert!(sent(&proxy).is_empty());
+    let result = client.call("sql", json!({"query": "SELECT * FROM zstock_moves UP TO 0 ROWS", "max": 2}));
+    assert_eq!((&result["total"], values(&result).as_array().unwrap().len()), (&json!(10_000), 2));
+    assert!(result["cut"].as_str().unwrap().contains("first 2 rows") && proxy.requests(PREVIEW)[0].has("rowNumber=2"));
+    let result = client.call("sql", json!({"query": "zstock_moves", "max": 10_000}));
+    assert!(result["cut"].as_str().unwrap().contains("of 10000 fetched rows fit") && result.to_string().len() < 24_000);
+
+    // A query whose answer is lost may still keep the database busy.
+    proxy.forget();
+    proxy.on(PREVIEW, || Verdict::DropAnswer);
+    assert!(client.attempt("sql", json!({"query": "t000"})).is_err());
+    assert_eq!(sent(&proxy).len(), 1);
+}
+
+#[test]
+fn an_ai_needs_drive_and_production_keeps_it_out() {
+    let (_sandbox, proxy, user) = behind_proxy(&[]);
+    assert!(user.client(&["--allow", "look"]).fails("sql", json!({"query": "t000"}), "not_allowed").contains("drive"));
+    let user = User::new().with("SAP_PASSWORD", "sandbox");
+    let profile =
+        format!("[systems.prd]\nurl = \"{}\"\nclient = 1\nuser = \"developer\"\nproduction = true\n", proxy.url);
+    let config = user.write("config.toml", profile);
+    let message = user.client(&["--config", &config]).fails("sql", json!({"query": "t000"}), "not_allowed");
+    assert!(message.contains("production") && sent(&proxy).is_empty(), "{message}");
+    user.screen(&["--config", &config]).see("PRODUCTION").press(":sql t000\r").see("100 Training Leeds");
+}
+
+#[test]
+fn a_release_with_no_sql_says_so() {
+    let (_sandbox, _proxy, user) = behind_proxy(&["--release", "7.50"]);
+    let mut client = user.client(&[]);
+    assert!(client.fails("sql", json!({"query": "t000"}), "not_found").contains("This release has no SQL"));
+    client.end();
+    user.screen(&[]).press(":sql t000\r").see("This release has no SQL");
+}
+
+#[test]
+fn no_key_waits_for_a_query_and_a_failed_one_is_offered_again() {
+    let (_sandbox, proxy, user) = behind_proxy(&[]);
+    let mut screen = user.screen(&[]);
+    proxy.next(PREVIEW, vec![Verdict::Hang]);
+    screen.press(":sql t000\r").see("Waiting for the database, 1 s").press("?").see("Step into").press(ESC);
+    screen.see_no("Step into").press(ESC).see("no longer awaited").see_no("Waiting for the database");
+    screen.press("Qzstock_move\r").see("Cannot find 'ZSTOCK_MOVE'").press("Q\ts\r").see("1,000 of 10,000 rows");
+    screen.press(":distinct shkzg\r").see("only 1,000 of 10,000 rows were fetched").press(ESC).see_no("were fetched");
+    screen.press("Q\t where mblnr = 'none'\r").see("No row matches").press(ESC).see_no("ZSTOCK_MOVES");
+}
+
+#[test]
+fn values_that_come_late_leave_what_has_been_typed() {
+    let (_sandbox, proxy, user) = behind_proxy(&[]);
+    let mut screen = user.screen(&[]);
+    screen.stop_in("zdemo_open_items", 43);
+    let (release, released) = std::sync::mpsc::channel::<()>();
+    proxy.next("getVariableData", vec![Verdict::Rewrite(Box::new(move |_| released.recv().unwrap()))]);
+    screen.press("Qt0").see("SELECT or table t0");
+    release.send(()).unwrap();
+    screen.see("WHERE bukrs = '1000'").press("00\r").see("100 Training Leeds");
+}
