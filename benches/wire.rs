@@ -13,6 +13,7 @@ use support::*;
 
 const LATENCY: [&str; 2] = ["--latency", "50"];
 const OUTSIDE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/outside");
+const MOVES: &str = "SELECT * FROM zstock_moves";
 const COUNTING: &str =
     "DATA: lv_sum TYPE i, lv_odd TYPE i.\nDO 100000 TIMES.\nlv_sum += sy-index.\nlv_odd = sy-index MOD 2.\nENDDO.";
 
@@ -38,10 +39,13 @@ fn peer_command(arguments: &[&str]) -> Command {
     command
 }
 
-/// Its time in ms, and its peak memory in MiB.
 fn peer(work: &str, sandbox: &Sandbox, line: u32, count: u32) -> (f64, f64) {
-    let output =
-        peer_command(&[work, &sandbox.url, "zcl_work", &line.to_string(), &count.to_string()]).output().unwrap();
+    peer_figures(&[work, &sandbox.url, "zcl_work", &line.to_string(), &count.to_string()])
+}
+
+/// Its time in ms, and its peak memory in MiB.
+fn peer_figures(arguments: &[&str]) -> (f64, f64) {
+    let output = peer_command(arguments).output().unwrap();
     let figures: Value = serde_json::from_slice(&output.stdout)
         .unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&output.stderr)));
     (figures["ms"].as_f64().unwrap(), figures["mib"].as_f64().unwrap())
@@ -130,6 +134,36 @@ fn reading_rows() {
             .map(|(ms, mib)| format!("{ms:.0} ms, {mib:.0} MiB"));
         println!("| Read {rows} rows of 4 fields | {time:.0} ms, {memory} MiB | {} |", peer.unwrap_or_default());
     }
+}
+
+fn querying() {
+    let sandbox = Sandbox::start(&[]);
+    let user = User::of(&sandbox.url);
+    let mut client = user.client(&[]);
+    let query = json!({"query": MOVES, "max": 10_000});
+    client.call("sql", json!({"query": "t000"}));
+    // The result holds the first rows only, but it comes after all have been fetched and read.
+    let time = median(5, || {
+        milliseconds(|| {
+            assert!(client.call("sql", query.clone())["cut"].as_str().unwrap().contains("of 10000 fetched"))
+        })
+    });
+    let memory = peak_memory(client.process.id());
+    client.end();
+    let (peer_time, peer_memory) = peer_figures(&["sql", &sandbox.url, MOVES, "10000"]);
+    println!(
+        "| 10,000 SQL rows of 10 columns | {time:.0} ms, {memory} MiB | {peer_time:.0} ms, {peer_memory:.0} MiB |"
+    );
+}
+
+fn sorting() {
+    let (sandbox, _folder) = table_of(200_000, &[]);
+    let user = User::of(&sandbox.url);
+    let mut client = user.client(&[]);
+    client.stop_in("zcl_work", 12);
+    let order = json!({"name": "lt_rows", "sort": "name, quantity DESC"});
+    let time = milliseconds(|| assert_eq!(client.call("table", order)["rows"][0]["index"], 200_000));
+    println!("| Sort 200,000 rows by two fields | {time:.0} ms, {} MiB | |", peak_memory(client.process.id()));
 }
 
 fn spin_until(condition: impl Fn() -> bool) {
@@ -236,9 +270,18 @@ fn main() {
         Command::new("sh").args(["-c", "npm ci --silent --ignore-scripts && npx tsc"]).current_dir(OUTSIDE).status();
     assert!(build.unwrap().success(), "the peer needs Node and npm");
     println!("| Work | abapdbg | Peer |\n|---|---|---|");
-    for measure in
-        [stepping, stepping_among_globals, first_page, reading_rows, starting, idling, typing, finding_a_definition]
-    {
+    for measure in [
+        stepping,
+        stepping_among_globals,
+        first_page,
+        reading_rows,
+        querying,
+        sorting,
+        starting,
+        idling,
+        typing,
+        finding_a_definition,
+    ] {
         measure();
     }
 }

@@ -6,6 +6,7 @@ mod filling;
 mod habits;
 mod hosts;
 mod lines;
+mod origins;
 mod pieces;
 mod ranges;
 #[cfg(test)]
@@ -15,6 +16,7 @@ use std::fmt;
 
 pub use filling::{Filled, HostRow, HostValue, Known};
 pub use lines::{in_lines, literal};
+pub use origins::Origins;
 
 use super::statement::statements;
 use super::token::Kind;
@@ -70,6 +72,7 @@ pub struct Prepared {
     pub limit: Option<u64>,
     /// The database table, if there is only one.
     pub table: Option<String>,
+    pub origins: Origins,
 }
 
 impl Select {
@@ -157,7 +160,7 @@ impl Select {
         if !lines::fits_lines(&statement) {
             return Err("A literal or a name is longer than a line of ABAP, which holds 255 characters.".into());
         }
-        Ok(Prepared { statement, limit, table: self.only_table() })
+        Ok(Prepared { statement, limit, table: self.only_table(), origins: Origins::of(&self) })
     }
 
     fn only_table(&self) -> Option<String> {

@@ -156,6 +156,24 @@ fn what_cannot_be_filled_in_stays_and_is_named() {
     }
 }
 
+#[test]
+fn a_column_is_traced_to_its_field() {
+    let join = "FROM ( t AS x INNER JOIN /n/u ON /n/u~k = x~k )";
+    let cases = [
+        ("t".into(), "A", "T-A"),
+        ("SELECT DISTINCT b AS a FROM t".into(), "A", "T-B"),
+        ("SELECT FROM t FIELDS b a".into(), "A", "T-A"),
+        ("SELECT b, concat(b, a) AS a FROM t".into(), "A", ""),
+        ("SELECT 'b' AS a FROM t".into(), "A", ""),
+        (format!("SELECT x~a, b {join}"), "A", "T-A"),
+        (format!("SELECT x~a, b {join}"), "B", "T-B /N/U-B"),
+        (format!("SELECT x~a, /n/u~* {join}"), "C", "/N/U-C"),
+    ];
+    for (query, column, fields) in cases {
+        assert_eq!(prepared(&query).unwrap().origins.fields(column).join(" "), fields, "{query}");
+    }
+}
+
 proptest::proptest! {
     #![proptest_config(crate::seeded())]
 

@@ -69,7 +69,7 @@ pub struct Table {
     pub columns: Vec<Column>,
     /// Whether a row is a structure, and not a single value.
     pub is_structured: bool,
-    /// The name of a row's structure, which may be a local type, or the one database table that a query reads.
+    /// The name of a row's structure, which may be a local type. `None` for a query.
     pub row_type: Option<String>,
     /// `None` for an internal table.
     pub query: Option<sql::Query>,
@@ -127,6 +127,19 @@ impl Table {
             return Err(Error::invalid(format!("{name} holds tables or references. Choose a column of plain values.")));
         }
         Ok(index)
+    }
+
+    /// The names under which the dictionary may know a column, the likeliest first.
+    pub fn dictionary_names(&self, column: &Column) -> Vec<String> {
+        if let Some(query) = &self.query {
+            return query.origins.fields(&column.name);
+        }
+        let mut names = Vec::new();
+        if column.shape == Shape::Elementary {
+            names.push(column.type_name.clone());
+            names.extend(self.row_type.as_ref().map(|row_type| format!("{row_type}-{}", column.name)));
+        }
+        names
     }
 
     /// The name of a cell as a variable.

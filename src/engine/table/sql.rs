@@ -7,7 +7,7 @@ use futures_util::future::BoxFuture;
 
 use super::cells::Cell;
 use super::{Column, Row, RowSource, Table};
-use crate::abap::select::{Filled, HostRow, HostValue, Known, Prepared, Select};
+use crate::abap::select::{Filled, HostRow, HostValue, Known, Origins, Prepared, Select};
 use crate::abap::value::{constant, readable};
 use crate::adt::{ErrorKind, preview};
 use crate::config::Level;
@@ -29,6 +29,7 @@ pub struct Query {
     /// How many rows match, of which the table may hold only the first. `None` if SAP has not counted them.
     pub matching: Option<u64>,
     pub remarks: Vec<String>,
+    pub(super) origins: Origins,
 }
 
 /// How many rows to fetch.
@@ -93,17 +94,17 @@ impl Engine {
             let gaps = Vec::from_iter(gaps).join(" ");
             return Err(Error::invalid(format!("Nothing was sent. {gaps} Write values in their place.")));
         }
-        let Prepared { statement, limit: own_limit, table } = select.prepare().map_err(Error::invalid)?;
+        let Prepared { statement, limit: own_limit, table, origins } = select.prepare().map_err(Error::invalid)?;
         let max_rows = limit.with(own_limit)?;
         let logged: String = statement.chars().take(MAX_LOGGED_CHARACTERS).collect();
         self.did(format!("queried {logged}{}", if logged.len() < statement.len() { "…" } else { "" }));
         let rows = self.fetch_rows(&statement, max_rows).await?;
         Ok(Table {
-            name: table.clone().unwrap_or("SQL".into()),
+            name: table.unwrap_or("SQL".into()),
             columns: rows.columns.iter().map(|column| Column::of_type(&column.name, column.technical_type)).collect(),
             is_structured: true,
-            row_type: table,
-            query: Some(Query { statement, matching: rows.total, remarks }),
+            row_type: None,
+            query: Some(Query { statement, matching: rows.total, remarks, origins }),
             source: Arc::new(rows),
         })
     }

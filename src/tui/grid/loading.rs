@@ -70,6 +70,7 @@ impl Grids {
             self.stack.retain(Grid::is_query);
         }
         let Some(grid) = self.stack.last_mut() else { return };
+        grid.load_label(cx);
         if grid.is_query() {
             return grid.load_rows(cx, height);
         }

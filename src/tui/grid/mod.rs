@@ -1,5 +1,6 @@
 //! The table grid: its cursor, its columns and the order of its rows.
 
+mod labels;
 mod loading;
 mod query;
 mod search;
@@ -19,6 +20,7 @@ pub use query::Asked;
 use super::context::{Context, Request};
 use super::cursor::Cursor;
 use crate::engine::{At, Column, Shape, Table};
+use labels::Labels;
 use search::Search;
 use surveys::Sort;
 use tasks::Task;
@@ -53,6 +55,7 @@ pub struct Grid {
     /// The table's indexes as the filter and the order leave them. `None` if there is neither.
     arranged: Option<Vec<u64>>,
     tasks: Vec<Task>,
+    labels: Labels,
     /// Where the rows were last drawn.
     area: Rect,
 }

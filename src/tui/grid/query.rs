@@ -86,6 +86,7 @@ impl Grid {
     pub(super) fn view_cells(&self, cx: &Context, columns: Vec<usize>) {
         let (Some(table), Some(index)) = (self.table.clone(), self.selected_row()) else { return };
         let title = format!("{}, row {}", table.name, text::count(index));
+        let label = self.label();
         cx.spawn(
             |_| async move {
                 let values = table.rows(vec![index], &columns).await?.into_iter().flat_map(|row| row.values);
@@ -94,7 +95,9 @@ impl Grid {
                     && let Some((column, value)) = cells.next()
                 {
                     let kind = format!("{} ({})", column.name, column.technical_type);
-                    return Ok(vec![("Value", value.unwrap_or_default()), ("Column", kind)]);
+                    let mut sections = vec![("Value", value.unwrap_or_default()), ("Column", kind)];
+                    sections.extend(label.map(|label| ("Label", label)));
+                    return Ok(sections);
                 }
                 let lines =
                     cells.map(|(column, value)| format!("{:<20}  {}\n", column.name, value.unwrap_or_default()));

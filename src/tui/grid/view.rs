@@ -42,6 +42,11 @@ impl Grid {
             let kind = if column.type_name.is_empty() { String::new() } else { format!("{} · ", column.type_name) };
             let position = format!("{kind}row {}, column {}/{}", count(row), self.column + 1, self.columns.len());
             border::draw_corner(theme, buffer, area, &position);
+            if let Some(label) = self.label() {
+                let width = area.width.saturating_sub(text::width(&position) as u16 + 4);
+                let lower_border = Rect { y: area.bottom().saturating_sub(1), width, ..area };
+                border::draw_titles(buffer, lower_border, vec![Title::styled(label, theme.accent)]);
+            }
         }
     }
 
@@ -82,7 +87,7 @@ impl Grid {
             status.push(format!("{}, Esc cancels", progress.join(", ")));
         }
         if let Some(table) = &self.table {
-            let row_type = table.row_type.as_ref().filter(|_| status.is_empty() && !self.is_query());
+            let row_type = table.row_type.as_ref().filter(|_| status.is_empty());
             let row_type = row_type.map(|name| format!(" of {name}")).unwrap_or_default();
             titles.push(Title::styled(self.size(table) + &row_type, theme.quiet));
         }
