@@ -4,7 +4,7 @@ pub mod declarations;
 pub mod effects;
 pub mod expression;
 pub mod highlight;
-mod keywords;
+pub mod keywords;
 pub mod names;
 mod native;
 pub mod outline;

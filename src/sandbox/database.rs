@@ -98,7 +98,7 @@ fn rows_of(name: &str, fields: &[&str]) -> Result<Vec<Vec<String>>> {
                 }
             }
         }
-        "ZSTOCK_MOVES" => {
+        "ZSTOCK_MOVES" | "ZI_STOCK_MOVE" => {
             for number in 1..=MOVEMENTS {
                 let (document, date) =
                     (format!("49{number:08}"), format!("2025{:02}{:02}", number % 12 + 1, number % 28 + 1));
@@ -106,7 +106,11 @@ fn rows_of(name: &str, fields: &[&str]) -> Result<Vec<Vec<String>>> {
                 let (material, plant) = (format!("M-{:03}", number % 50), format!("{}000", number % 4 + 1));
                 let (quantity, amount) =
                     (format!("{}.000", number % 20 + 1), format!("{}.{:02}", number % 997, number % 100));
-                add(&[CLIENT, &document, &date, &material, &plant, kind, side, &quantity, &amount, "EUR"]);
+                if name == "ZI_STOCK_MOVE" {
+                    add(&[&document, &material, side, &quantity]);
+                } else {
+                    add(&[CLIENT, &document, &date, &material, &plant, kind, side, &quantity, &amount, "EUR"]);
+                }
             }
         }
         _ => {

@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-#[derive(Clone, Copy, PartialEq, Deserialize)]
+use super::repository::{RECORDED_PACKAGE, SYSTEM_PACKAGE};
+
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum DataType {
     Char,
@@ -27,6 +29,12 @@ pub enum DataType {
     Unit,
 }
 
+impl DataType {
+    pub fn name(self) -> String {
+        format!("{self:?}").to_uppercase()
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Elementary {
     pub data_type: DataType,
@@ -37,12 +45,7 @@ pub struct Elementary {
 
 /// Its type, length, decimals and label.
 #[derive(Deserialize)]
-struct Element(
-    DataType,
-    usize,
-    i64,
-    #[cfg_attr(not(test), expect(dead_code, reason = "nothing serves labels yet"))] String,
-);
+struct Element(DataType, usize, i64, String);
 
 #[derive(Deserialize)]
 #[serde(from = "String")]
@@ -61,8 +64,11 @@ impl From<String> for Field {
 
 #[derive(Deserialize)]
 pub struct Table {
-    #[cfg_attr(not(test), expect(dead_code, reason = "nothing serves labels yet"))]
-    pub label: String,
+    label: String,
+    /// ADT's type, for a view.
+    kind: Option<String>,
+    /// The source of a CDS view.
+    text: Option<String>,
     /// Whether `SELECT` sees the rows of all clients.
     #[serde(default)]
     pub cross_client: bool,
@@ -81,10 +87,88 @@ struct Dictionary {
     table_types: HashMap<String, String>,
     tables: HashMap<String, Table>,
     messages: BTreeMap<String, BTreeMap<String, String>>,
+    services: Vec<Service>,
+}
+
+/// A part of a RAP service.
+#[derive(Deserialize)]
+struct Service {
+    name: String,
+    kind: String,
+    label: String,
+    text: String,
+}
+
+/// An object of the dictionary, as ADT lists it.
+#[derive(Default)]
+pub struct Entry {
+    pub name: &'static str,
+    /// ADT's type, such as `TABL/DT`.
+    pub kind: &'static str,
+    pub label: &'static str,
+    pub fields: &'static [Field],
+    /// How many of the first fields are the primary key.
+    pub key: usize,
+    /// Its source, unless that follows from its fields. For a service binding, the name of its service definition.
+    pub text: Option<&'static str>,
+}
+
+impl Entry {
+    pub fn package(&self) -> &'static str {
+        if self.name.starts_with('Z') { RECORDED_PACKAGE } else { SYSTEM_PACKAGE }
+    }
+
+    /// Its name in SAP's cross reference.
+    pub fn full_name(&self) -> String {
+        let is_type = self.kind == "DTEL/DE" || !self.fields.is_empty();
+        format!("\\{}:{}", if is_type { "TY" } else { &self.kind[..2] }, self.name)
+    }
+
+    pub fn uses(&self, other: &Entry) -> bool {
+        let words = self.text.unwrap_or_default().split([' ', ';', '\n']);
+        match other.kind {
+            "DOMA/DD" => self.kind == "DTEL/DE" && self.name == other.name,
+            "DTEL/DE" => self.fields.iter().any(|field| field.element == other.name),
+            "BDEF/BDO" => false,
+            _ => !std::ptr::eq(self, other) && words.into_iter().any(|word| word.eq_ignore_ascii_case(other.name)),
+        }
+    }
 }
 
 static DICTIONARY: LazyLock<Dictionary> =
     LazyLock::new(|| toml::from_str(include_str!("../../assets/dictionary.toml")).expect("a test reads this file"));
+
+static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+    let entry =
+        |name: &'static str, kind: &'static str, label: &'static str| Entry { name, kind, label, ..Entry::default() };
+    let mut all = Vec::new();
+    for (name, table) in &DICTIONARY.tables {
+        let named = entry(name, table.kind.as_deref().unwrap_or("TABL/DT"), &table.label);
+        all.push(Entry { fields: &table.fields, key: table.key, text: table.text.as_deref(), ..named });
+    }
+    all.extend(DICTIONARY.structures.iter().map(|(name, fields)| Entry { fields, ..entry(name, "TABL/DS", "") }));
+    all.extend(DICTIONARY.elements.iter().map(|(name, element)| entry(name, "DTEL/DE", &element.3)));
+    all.extend(DICTIONARY.domains.keys().map(|name| entry(name, "DOMA/DD", &DICTIONARY.elements[name].3)));
+    all.extend(DICTIONARY.messages.keys().map(|name| entry(name, "MSAG/N", "")));
+    for service in &DICTIONARY.services {
+        all.push(Entry { text: Some(&service.text), ..entry(&service.name, &service.kind, &service.label) });
+    }
+    all.sort_by_key(|entry| (entry.name, entry.kind));
+    all
+});
+
+pub fn entries() -> &'static [Entry] {
+    &ENTRIES
+}
+
+pub fn entry(name: &str, kind: &str) -> Option<&'static Entry> {
+    ENTRIES.iter().find(|entry| entry.name == name && entry.kind == kind)
+}
+
+/// The table, view or structure of this name.
+pub fn with_fields(name: &str) -> Option<&'static Entry> {
+    ENTRIES.iter().find(|entry| entry.name == name && !entry.fields.is_empty())
+}
 
 pub enum Definition {
     Element(Elementary),

@@ -1,8 +1,10 @@
 //! A stand-in for an SAP system: an ADT server over a small ABAP interpreter. It shares no wire code with `adt`,
 //! so that each checks the other.
 
+mod check;
 mod database;
 mod dictionary;
+mod index;
 mod repository;
 mod runtime;
 mod server;
@@ -26,7 +28,7 @@ pub enum Release {
     #[default]
     #[value(name = "7.58")]
     R758,
-    /// Has no batch, no /debugger/stack and no dump details
+    /// Has no batch, no /debugger/stack, no dump details and no free SQL
     #[value(name = "7.50")]
     R750,
 }

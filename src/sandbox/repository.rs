@@ -9,6 +9,7 @@ use include_dir::{Dir, include_dir};
 use percent_encoding::percent_decode_str;
 
 use super::syntax::{Procedure, Program, compile};
+use crate::abap::declarations::Declarations;
 use crate::abap::statement::statements;
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/abap");
@@ -41,6 +42,7 @@ pub struct SourceFile {
     /// A function module's group.
     pub group: Option<String>,
     pub text: String,
+    declarations: OnceLock<Declarations>,
 }
 
 impl SourceFile {
@@ -60,7 +62,55 @@ impl SourceFile {
         self.text.lines().next().and_then(|line| line.strip_prefix("\"!")).unwrap_or_default().trim()
     }
 
-    fn program_name(&self) -> &str {
+    /// The same source with another text.
+    pub fn with_text(&self, text: &str) -> Arc<Self> {
+        let (object, home, group) = (self.object.clone(), self.home.clone(), self.group.clone());
+        Arc::new(Self { object, home, group, text: text.into(), declarations: OnceLock::new(), ..*self })
+    }
+
+    pub fn declarations(&self) -> &Declarations {
+        self.declarations.get_or_init(|| Declarations::of(&self.text))
+    }
+
+    /// The line of a byte, from 1, and its column, from 0 and in UTF-16 units.
+    pub fn position(&self, offset: usize) -> (usize, usize) {
+        let before = &self.text[..offset];
+        (before.matches('\n').count() + 1, before.rsplit('\n').next().unwrap_or_default().encode_utf16().count())
+    }
+
+    pub fn offset(&self, line: usize, column: usize) -> Option<usize> {
+        let start: usize = self.text.split_inclusive('\n').take(line.checked_sub(1)?).map(str::len).sum();
+        let mut units = 0;
+        for (index, character) in self.text[start..].lines().next()?.char_indices() {
+            units += character.len_utf16();
+            if units > column {
+                return Some(start + index);
+            }
+        }
+        None
+    }
+
+    pub fn uri_at(&self, offset: usize) -> String {
+        let (line, column) = self.position(offset);
+        format!("{}#start={line},{column}", self.uri())
+    }
+
+    /// The object's name in SAP's cross reference.
+    pub fn full_name(&self) -> String {
+        let tag = match self.kind {
+            "CLAS/OC" | "INTF/OI" => "TY",
+            "FUGR/FF" => "FU",
+            _ => "PR",
+        };
+        format!("\\{tag}:{}", self.object)
+    }
+
+    /// What the name of a class's technical include ends in.
+    pub fn include_ending(&self) -> &'static str {
+        CLASS_INCLUDES.iter().find(|(_, name, _)| *name == self.include).map_or("", |(.., ending)| ending)
+    }
+
+    pub fn program_name(&self) -> &str {
         self.group.as_ref().unwrap_or(&self.object)
     }
 
@@ -75,7 +125,7 @@ impl SourceFile {
 
     /// The technical include that holds a line, and its number in there.
     pub fn technical_position(&self, procedure: &Procedure, line: u32) -> (String, u32) {
-        let ending = CLASS_INCLUDES.iter().find(|(_, name, _)| *name == self.include).map_or("", |(.., ending)| ending);
+        let ending = self.include_ending();
         match (&self.group, self.kind, self.include) {
             (Some(group), ..) => (format!("L{group}U01"), line),
             (_, "CLAS/OC", "main") => {
@@ -118,15 +168,24 @@ impl Repository {
             let bytes = std::fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
             named.extend(read(&path, &bytes, "$TMP"));
         }
-        let files: BTreeMap<_, _> = named.into_iter().map(|file| (plain(&file.uri()), Arc::new(file))).collect();
+        Ok(Self::of(named.into_iter().map(Arc::new)))
+    }
 
+    /// The same repository with other texts for some sources.
+    pub fn with(&self, changed: impl IntoIterator<Item = Arc<SourceFile>>) -> Self {
+        Self::of(self.files().cloned().chain(changed))
+    }
+
+    /// Of two files with one URI, the later counts.
+    fn of(files: impl Iterator<Item = Arc<SourceFile>>) -> Self {
+        let files: BTreeMap<_, _> = files.map(|file| (plain(&file.uri()), file)).collect();
         let mut programs: BTreeMap<String, Unit> = BTreeMap::new();
         for file in files.values().filter(|file| file.kind != "PROG/I") {
             let members = &mut programs.entry(file.program_name().into()).or_default().files;
             members.push(file.clone());
             members.sort_by_key(|file| CLASS_INCLUDES.iter().position(|(_, include, _)| *include == file.include));
         }
-        Ok(Self { files, programs })
+        Self { files, programs }
     }
 
     pub fn files(&self) -> impl Iterator<Item = &Arc<SourceFile>> {
@@ -191,6 +250,10 @@ pub fn uri_name(name: &str) -> String {
     name.to_lowercase().replace('/', "%2f").replace('$', "%24")
 }
 
+pub fn package_uri(name: &str) -> String {
+    format!("/sap/bc/adt/packages/{}", uri_name(name))
+}
+
 fn read(path: &Path, bytes: &[u8], package: &'static str) -> Option<SourceFile> {
     let file_name = path.file_name()?.to_string_lossy().to_lowercase().replace('#', "/");
     let text = String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').to_owned();
@@ -213,5 +276,14 @@ fn read(path: &Path, bytes: &[u8], package: &'static str) -> Option<SourceFile> 
         _ => return None,
     };
     let home = format!("/sap/bc/adt/{collection}/{}", uri_name(name));
-    Some(SourceFile { object: name.to_uppercase(), kind, package, home, include, group, text })
+    Some(SourceFile {
+        object: name.to_uppercase(),
+        kind,
+        package,
+        home,
+        include,
+        group,
+        text,
+        declarations: OnceLock::new(),
+    })
 }

@@ -1,4 +1,4 @@
-// The client that most ADT tools use must be able to debug in the sandbox.
+// The client that most ADT tools use must be able to debug, navigate, query and edit in the sandbox.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { ADTClient, isDebuggee, isDebuggerBreakpoint, session_types } from "abap-adt-api";
@@ -32,4 +32,71 @@ test("abap-adt-api sets a breakpoint, listens, attaches, reads and continues", {
     return error.properties["com.sap.adt.communicationFramework.subType"] === "debuggeeEnded";
   });
   assert.match(await running, /Basket total: 60\.70/);
+});
+
+const STOCK = "/sap/bc/adt/oo/classes/zcl_stock";
+
+test("abap-adt-api finds a definition, describes it and lists its usages", { timeout: 60_000 }, async (t) => {
+  const client = new ADTClient(await startSandbox(t), "DEVELOPER", "sandbox", "001", "EN");
+  const uri = `${STOCK}/source/main`;
+  const source = await client.getObjectSource(uri);
+  const lines = source.split("\r\n");
+  const line = lines.findIndex((text) => text.includes("io_rule->reserve(")) + 1;
+  const column = lines[line - 1].indexOf("reserve(");
+
+  const definition = await client.findDefinition(uri, source, line, column, column + 7);
+  assert.deepEqual(definition, { url: "/sap/bc/adt/oo/interfaces/zif_stock_rule/source/main", line: 4, column: 10 });
+  await assert.rejects(client.findDefinition(uri, source, line, column, column + 7, true), /several/);
+
+  const info = await client.codeCompletionElement(uri, source, line, column);
+  assert.ok(typeof info !== "string");
+  assert.deepEqual([info.name, info.type, info.doc], ["RESERVE", "INTF/IO", "The quantity that may not be issued"]);
+  assert.deepEqual(info.components?.map((part) => part["adtcore:name"]), ["IV_STOCK", "RV_RESERVE"]);
+
+  const users = await client.usageReferences(definition.url, definition.line, definition.column);
+  const snippets = (await client.usageReferenceSnippets(users)).flatMap((user) => user.snippets);
+  assert.deepEqual(snippets.map(({ uri }) => `${uri.uri.split("/")[6]} ${uri.name} ${uri.start?.line}`).sort(), [
+    "zcl_stock ISSUE 4",
+    "zcl_stock_fixed ZIF_STOCK_RULE~RESERVE 1",
+    "zcl_stock_share ZIF_STOCK_RULE~RESERVE 1",
+  ]);
+});
+
+test("abap-adt-api queries the database and reads the dictionary", { timeout: 60_000 }, async (t) => {
+  const client = new ADTClient(await startSandbox(t), "DEVELOPER", "sandbox", "001", "EN");
+  const { values } = await client.runQuery("SELECT mblnr, shkzg, dmbtr FROM zstock_moves ORDER BY mblnr", 3);
+  assert.deepEqual(values[2], { MBLNR: "4900000003", SHKZG: "H", DMBTR: 3.03 });
+  assert.equal(values.length, 3);
+  await assert.rejects(client.runQuery("SELECT none FROM t000"), /Unknown column name "NONE"/);
+
+  const domain = await client.getDomainProperties("/sap/bc/adt/ddic/domains/shkzg");
+  const fixed = domain.properties.valueInformation?.fixValues?.map(({ low, text }) => `${low} ${text}`);
+  assert.deepEqual(fixed, ["S Debit", "H Credit"]);
+  const element = await client.getDataElementProperties("/sap/bc/adt/ddic/dataelements/menge_d");
+  assert.equal(element.properties.fieldLabels.mediumFieldLabel, "Quantity");
+});
+
+test("abap-adt-api checks, locks, writes and activates", { timeout: 60_000 }, async (t) => {
+  const url = await startSandbox(t);
+  const client = new ADTClient(url, "DEVELOPER", "sandbox", "001", "EN");
+  client.stateful = session_types.stateful;
+  const uri = `${STOCK}/source/main`;
+  const source = await client.getObjectSource(uri);
+
+  const [error] = await client.syntaxCheck(uri, uri, source.replace("= lv_sum.", "= lv_smu."));
+  assert.deepEqual([error.line, error.severity, error.text], [37, "E", 'Field "LV_SMU" is unknown.']);
+
+  const { TRANSPORTS } = await client.transportInfo(uri);
+  const { LOCK_HANDLE } = await client.lock(STOCK);
+  await client.setObjectSource(uri, source.replace("In stock:", "Left:"), LOCK_HANDLE, TRANSPORTS[1].TRKORR);
+  await assert.rejects(client.activate("ZCL_STOCK", STOCK), /currently editing/);
+  await client.unLock(STOCK, LOCK_HANDLE);
+  assert.equal((await client.transportInfo(uri)).LOCKS?.HEADER.TRKORR, TRANSPORTS[1].TRKORR);
+  assert.deepEqual((await client.inactiveObjects()).map(({ object }) => object?.["adtcore:name"]), ["ZCL_STOCK"]);
+  assert.match(await client.runClass("ZCL_STOCK"), /In stock: 55/);
+
+  assert.ok((await client.activate("ZCL_STOCK", STOCK)).success);
+  assert.deepEqual(await client.inactiveObjects(), []);
+  assert.match(await client.runClass("ZCL_STOCK"), /Left: 55/);
+  assert.deepEqual((await (await fetch(`${url}/sandbox/status`)).json()).locks, []);
 });

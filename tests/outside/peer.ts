@@ -1,5 +1,6 @@
 // The benchmark's peer: abap-adt-api doing the same work on the same sandbox. Prints its figures as JSON.
-// Usage: peer.js steps|rows URL CLASS LINE COUNT, or peer.js serve for the least that a Node MCP server on it must load.
+// Usage: peer.js steps|rows URL CLASS LINE COUNT, peer.js sql URL QUERY COUNT, or peer.js serve for the least that a Node
+// MCP server on it must load.
 import { ADTClient, isDebuggee, session_types } from "abap-adt-api";
 import { setTimeout } from "node:timers/promises";
 
@@ -37,14 +38,26 @@ async function rows(debug: ADTClient): Promise<void> {
   if (cells !== 4 * Number(count)) throw new Error(`${cells} cells were read`);
 }
 
+async function measure(job: () => Promise<void>): Promise<void> {
+  const start = performance.now();
+  await job();
+  console.log(JSON.stringify({ ms: performance.now() - start, mib: process.resourceUsage().maxRSS / 1024 }));
+  process.exit(0);
+}
+
 if (work === "serve") {
   const { McpServer } = await import("@modelcontextprotocol/sdk/server/mcp.js");
   const { StdioServerTransport } = await import("@modelcontextprotocol/sdk/server/stdio.js");
   await new McpServer({ name: "peer", version: "1" }).connect(new StdioServerTransport());
+} else if (work === "sql") {
+  const [query, wanted] = process.argv.slice(4);
+  const client = new ADTClient(url, "DEVELOPER", "sandbox", "001", "EN");
+  await client.login();
+  await measure(async () => {
+    const { values } = await client.runQuery(query, Number(wanted));
+    if (values.length !== Number(wanted)) throw new Error(`${values.length} rows were read`);
+  });
 } else {
   const debug = await stopped();
-  const start = performance.now();
-  await (work === "steps" ? steps : rows)(debug);
-  console.log(JSON.stringify({ ms: performance.now() - start, mib: process.resourceUsage().maxRSS / 1024 }));
-  process.exit(0);
+  await measure(() => (work === "steps" ? steps : rows)(debug));
 }

@@ -1,11 +1,15 @@
 //! Speaks ADT to a sandbox directly, so that no fault of the client hides or mimics one of the sandbox.
 
+use reqwest::Method;
+
 use crate::support::{Sandbox, http};
 
 pub struct Adt {
     client: reqwest::blocking::Client,
     url: String,
     token: String,
+    /// Whether requests ask for a context that outlives them.
+    pub is_stateful: bool,
 }
 
 /// A test method, with the texts of its alerts.
@@ -16,10 +20,14 @@ pub struct Test {
 
 impl Adt {
     pub fn of(sandbox: &Sandbox) -> Self {
+        Self::as_user(sandbox, "DEVELOPER")
+    }
+
+    pub fn as_user(sandbox: &Sandbox, user: &str) -> Self {
         let (client, url) = (http(), format!("{}/sap/bc/adt", sandbox.url));
-        let request = client.get(format!("{url}/core/discovery")).basic_auth("DEVELOPER", Some("sandbox"));
+        let request = client.get(format!("{url}/core/discovery")).basic_auth(user, Some("sandbox"));
         let answer = request.header("x-csrf-token", "fetch").send().unwrap();
-        Self { token: answer.headers()["x-csrf-token"].to_str().unwrap().into(), client, url }
+        Self { token: answer.headers()["x-csrf-token"].to_str().unwrap().into(), client, url, is_stateful: false }
     }
 
     pub fn post(&self, path: &str, body: String) -> String {
@@ -28,7 +36,16 @@ impl Adt {
 
     /// Posts, and gives the status and the body.
     pub fn send(&self, path: &str, body: &str) -> (u16, String) {
-        let request = self.client.post(format!("{}{path}", self.url)).header("x-csrf-token", &self.token);
+        self.call(Method::POST, path, body)
+    }
+
+    pub fn get(&self, path: &str) -> (u16, String) {
+        self.call(Method::GET, path, "")
+    }
+
+    pub fn call(&self, method: Method, path: &str, body: &str) -> (u16, String) {
+        let request = self.client.request(method, format!("{}{path}", self.url)).header("x-csrf-token", &self.token);
+        let request = request.header("x-sap-adt-sessiontype", if self.is_stateful { "stateful" } else { "stateless" });
         let answer = request.body(body.to_owned()).send().unwrap();
         (answer.status().as_u16(), answer.text().unwrap())
     }

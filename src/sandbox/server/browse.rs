@@ -4,16 +4,20 @@ use std::sync::Arc;
 
 use wildmatch::WildMatch;
 
-use super::Server;
 use super::http::{ADT, Answer, Request, Response, failure, not_found};
 use super::xml::{Element, element};
-use crate::sandbox::repository::{RECORDED_PACKAGE, Repository, SYSTEM_PACKAGE, SourceFile, uri_name};
+use super::{Server, ddic};
+use crate::sandbox::repository::{RECORDED_PACKAGE, Repository, SYSTEM_PACKAGE, SourceFile, package_uri, uri_name};
 use crate::sandbox::syntax::Spot;
-use crate::sandbox::{CLIENT, PACKAGES};
+use crate::sandbox::{CLIENT, PACKAGES, Release, dictionary};
 
 const EVERYWHERE: &str = "debugger debugger/breakpoints debugger/breakpoints/statements debugger/breakpoints/messagetypes \
-    debugger/listeners debugger/variables debugger/watchpoints oo/classrun programs/programrun abapunit/testruns";
-const NOT_IN_750: &str = "debugger/stack debugger/batch datapreview/freestyle";
+    debugger/listeners debugger/variables debugger/watchpoints oo/classrun programs/programrun abapunit/testruns \
+    navigation/target abapsource/codecompletion/elementinfo repository/informationsystem/usageReferences \
+    repository/informationsystem/usageSnippets ddic/elementinfo ddic/structures ddic/dataelements ddic/ddl/sources \
+    messageclass checkruns activation activation/inactiveobjects cts/transportchecks";
+const NOT_IN_750: &str = "debugger/stack debugger/batch datapreview/freestyle ddic/tables ddic/domains \
+    bo/behaviordefinitions ddic/srvd/sources businessservices/bindings";
 
 impl Server {
     pub(super) fn browse(&self, request: &Request, segments: &[&str]) -> Answer {
@@ -27,21 +31,28 @@ impl Server {
                 let facts = serde_json::json!({"systemID": "SBX", "client": CLIENT, "userName": request.user, "language": "EN"});
                 Ok(Response::new(200, "application/vnd.sap.adt.core.http.systeminformation.v1+json", facts.to_string()))
             }
-            ("GET", ["repository", "informationsystem", "search"]) => search(&repository, request),
+            ("GET", ["repository", "informationsystem", "search"]) => {
+                search(&repository, request, self.options.release)
+            }
             ("POST", ["repository", "nodestructure"]) => {
-                Ok(package(&repository, &request.optional("parent_name").to_uppercase()))
+                Ok(package(&repository, &request.optional("parent_name").to_uppercase(), self.options.release))
             }
             ("GET", [.., "source", "main"] | ["oo", "classes", _, "includes", _]) => {
                 let file = repository.file(&request.path).ok_or_else(|| missing(segments))?;
+                let file = self.inactive_version(request, file).unwrap_or_else(|| file.clone());
                 Ok(Response::text(file.text.replace("\r\n", "\n").replace('\n', "\r\n")))
             }
             ("GET", [.., "objectstructure"]) => Ok(structure(&repository, object("/objectstructure")?)),
             ("GET", [.., "mainprograms"]) => {
                 let include = object("/mainprograms")?;
                 let users = repository.objects().filter(|main| includes(&repository, main, include));
-                Ok(Response::xml(element("adtcore:objectReferences").children(users.map(|main| reference(main)))))
+                Ok(Response::xml(
+                    element("adtcore:objectReferences").children(users.map(|main| Listed::of(main).reference())),
+                ))
             }
-            ("GET", ["oo" | "programs" | "functions", ..]) => Ok(metadata(&repository, object("/")?)),
+            ("GET", ["oo" | "programs" | "functions", ..]) => {
+                Ok(metadata(&repository, object("/")?, |file| self.inactive_version(request, file).is_some()))
+            }
             _ => Err(not_found(&request.path)),
         }
     }
@@ -71,54 +82,75 @@ pub fn identified(tag: Element, uri: &str, file: &SourceFile) -> Element {
     tag.with("adtcore:uri", uri).with("adtcore:type", file.kind).with("adtcore:name", &file.object)
 }
 
-fn reference(file: &SourceFile) -> Element {
-    let tag = identified(element("adtcore:objectReference"), &file.home, file);
-    tag.with("adtcore:packageName", file.package).with("adtcore:description", file.description())
+/// An object of any type, as lists show it.
+struct Listed<'a> {
+    name: &'a str,
+    kind: &'a str,
+    uri: String,
+    package: &'a str,
+    description: &'a str,
 }
 
-fn search(repository: &Repository, request: &Request) -> Answer {
+impl<'a> Listed<'a> {
+    fn of(file: &'a SourceFile) -> Self {
+        let (kind, package, description) = (file.kind, file.package, file.description());
+        Self { name: &file.object, kind, uri: file.home.clone(), package, description }
+    }
+
+    fn all(repository: &'a Repository, release: Release) -> impl Iterator<Item = Self> {
+        let entries = dictionary::entries().iter().map(move |entry| {
+            let uri = ddic::uri(entry, release);
+            Self { name: entry.name, kind: entry.kind, uri, package: entry.package(), description: entry.label }
+        });
+        repository.objects().map(|file| Self::of(file)).chain(entries)
+    }
+
+    fn reference(self) -> Element {
+        let tag = element("adtcore:objectReference").with("adtcore:uri", self.uri).with("adtcore:type", self.kind);
+        let tag = tag.with("adtcore:name", self.name).with("adtcore:packageName", self.package);
+        tag.with_some("adtcore:description", (self.kind != "DEVC/K").then_some(self.description))
+    }
+}
+
+fn search(repository: &Repository, request: &Request, release: Release) -> Answer {
     let pattern = WildMatch::new_case_insensitive(request.required("query")?);
     let kind = request.optional("objectType");
     // A bare `FUGR` finds groups only.
     let fits = |found: &str| found.starts_with(kind) && !(kind == "FUGR" && found == "FUGR/FF");
-    let objects = repository
-        .objects()
-        .filter(|file| pattern.matches(&file.object) && fits(file.kind))
-        .map(|file| reference(file));
-    let packages = PACKAGES
-        .into_iter()
-        .chain([RECORDED_PACKAGE, SYSTEM_PACKAGE])
-        .filter(|name| pattern.matches(name) && fits("DEVC/K"))
-        .map(|name| {
-            let tag =
-                element("adtcore:objectReference").with("adtcore:uri", format!("{ADT}/packages/{}", uri_name(name)));
-            tag.with("adtcore:type", "DEVC/K").with("adtcore:name", name).with("adtcore:packageName", name)
-        });
-    let found = objects.chain(packages).take(request.optional("maxResults").parse().unwrap_or(100));
-    Ok(Response::xml(element("adtcore:objectReferences").children(found)))
+    let packages = PACKAGES.into_iter().chain([RECORDED_PACKAGE, SYSTEM_PACKAGE]);
+    let packages =
+        packages.map(|name| Listed { name, kind: "DEVC/K", uri: package_uri(name), package: name, description: "" });
+    let found = Listed::all(repository, release)
+        .chain(packages)
+        .filter(|object| pattern.matches(object.name) && fits(object.kind));
+    let found = found.take(request.optional("maxResults").parse().unwrap_or(100));
+    Ok(Response::xml(element("adtcore:objectReferences").children(found.map(Listed::reference))))
 }
 
-fn package(repository: &Repository, name: &str) -> Response {
-    let row = |kind: &str, file: Option<&Arc<SourceFile>>| {
+fn package(repository: &Repository, name: &str, release: Release) -> Response {
+    let row = |kind: &str, member: Option<&Listed>| {
         let (object, uri, description) =
-            file.map_or(("", "", ""), |file| (&file.object, &file.home, file.description()));
+            member.map_or(("", "", ""), |member| (member.name, &member.uri, member.description));
         let row = element("SEU_ADT_REPOSITORY_OBJ_NODE").field("OBJECT_TYPE", kind).field("OBJECT_NAME", object);
-        let row = row.field("TECH_NAME", if file.is_some() { object } else { name }).field("OBJECT_URI", uri);
+        let row = row.field("TECH_NAME", if member.is_some() { object } else { name }).field("OBJECT_URI", uri);
         row.fixed_fields("OBJECT_VIT_URI EXPANDABLE=X NODE_ID").field("DESCRIPTION", description)
     };
-    let files: Vec<_> = repository.objects().filter(|file| file.package == name).collect();
-    let kinds: indexmap::IndexSet<_> = files.iter().map(|file| file.kind).collect();
-    let rows = kinds.iter().map(|kind| row(kind, None)).chain(files.iter().map(|file| row(file.kind, Some(file))));
+    let members: Vec<_> = Listed::all(repository, release).filter(|object| object.package == name).collect();
+    let kinds: indexmap::IndexSet<_> = members.iter().map(|member| member.kind).collect();
+    let rows =
+        kinds.iter().map(|kind| row(kind, None)).chain(members.iter().map(|member| row(member.kind, Some(member))));
     let parts = vec![element("TREE_CONTENT").children(rows), element("CATEGORIES"), element("OBJECT_TYPES")];
     Response::data("RepositoryObjectTreeContent", parts)
 }
 
-fn metadata(repository: &Repository, main: &SourceFile) -> Response {
+fn metadata(repository: &Repository, main: &SourceFile, is_inactive: impl Fn(&SourceFile) -> bool) -> Response {
     let described = |tag: Element, file: &SourceFile| {
         let link = element("atom:link")
             .with("href", file.relative_uri())
             .with("rel", "http://www.sap.com/adt/relations/source");
-        let tag = tag.with("abapsource:sourceUri", file.relative_uri()).with("adtcore:version", "active");
+        let tag = tag
+            .with("abapsource:sourceUri", file.relative_uri())
+            .with("adtcore:version", if is_inactive(file) { "inactive" } else { "active" });
         tag.child(link.with("type", "text/plain"))
     };
     let is_class = main.kind == "CLAS/OC";

@@ -7,6 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::Server;
 use super::debuggee::Commands;
+use super::editing::Lock;
 use super::http::{Request, Response, fresh_id};
 use crate::sandbox::{CLIENT, PASSWORD, USER};
 
@@ -36,6 +37,7 @@ pub struct Session {
 pub struct Context {
     pub debuggee: Option<Commands>,
     pub has_attached: bool,
+    pub locks: Vec<Arc<Lock>>,
 }
 
 impl Logons {

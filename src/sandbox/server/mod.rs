@@ -1,45 +1,50 @@
 //! The ADT resources, and what they share.
 
+mod activation;
 mod batch;
 mod breakpoints;
 mod browse;
+mod ddic;
 mod debuggee;
 mod dumps;
+mod editing;
 mod http;
 mod listeners;
 mod logon;
+mod navigation;
 mod preview;
 mod runs;
 mod stack;
+mod transports;
 mod unit;
+mod usages;
 mod values;
 mod variables;
 mod watchpoints;
 mod xml;
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::SystemTime;
 
 use axum::body::{Body, Bytes};
-use axum::extract::State;
+use axum::extract::{DefaultBodyLimit, State};
 use axum::http::request::Parts;
 use tokio::sync::{Notify, oneshot};
 
 use self::http::{ADT, Answer, Request, Response, SUBTYPE, debugger_failure, failure, not_found};
 use self::logon::Context;
-use super::repository::{Repository, abap_files};
+use super::repository::Repository;
+use super::runtime::STACK_BYTES;
 use super::{Options, Release};
 
 const SERVER_NAME: &str = "sandbox_SBX_00";
-
-/// When each file of the `--source` folder was last changed.
-type Stamps = Vec<(PathBuf, Option<SystemTime>)>;
+/// A look-up and a syntax check send a whole source.
+const MAX_BODY_BYTES: usize = 32 << 20;
 
 pub struct Server {
     options: Options,
-    repository: Mutex<(Stamps, Arc<Repository>)>,
+    active: Mutex<editing::Active>,
     shared: Mutex<Shared>,
     /// Wakes the listeners' polls.
     changed: Notify,
@@ -52,13 +57,14 @@ struct Shared {
     listeners: HashMap<listeners::Owner, listeners::Listener>,
     waiting: Vec<listeners::Waiting>,
     dumps: Vec<dumps::Entry>,
+    edits: editing::Edits,
     runs: usize,
 }
 
 pub fn router(options: Options) -> anyhow::Result<axum::Router> {
-    let repository = (Vec::new(), Arc::new(Repository::load(options.source.as_deref())?)).into();
-    let server = Server { options, repository, shared: Mutex::default(), changed: Notify::new() };
-    Ok(axum::Router::new().fallback(serve).with_state(Arc::new(server)))
+    let active = editing::Active::new(Repository::load(options.source.as_deref())?).into();
+    let server = Server { options, active, shared: Mutex::default(), changed: Notify::new() };
+    Ok(axum::Router::new().fallback(serve).layer(DefaultBodyLimit::max(MAX_BODY_BYTES)).with_state(Arc::new(server)))
 }
 
 async fn serve(State(server): State<Arc<Server>>, head: Parts, body: Bytes) -> axum::response::Response {
@@ -86,21 +92,6 @@ impl Server {
         self.options.release == Release::R750
     }
 
-    /// Loaded again when a file in the `--source` folder has changed.
-    fn repository(&self) -> Arc<Repository> {
-        let mut loaded = self.repository.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(folder) = &self.options.source {
-            let stamp = |path: PathBuf| (path.clone(), path.metadata().and_then(|file| file.modified()).ok());
-            let stamps: Vec<_> = abap_files(folder).unwrap_or_default().into_iter().map(stamp).collect();
-            if stamps != loaded.0
-                && let Ok(repository) = Repository::load(Some(folder))
-            {
-                *loaded = (stamps, repository.into());
-            }
-        }
-        loaded.1.clone()
-    }
-
     /// What clients have left on the server. SAP has no such resource.
     fn status(&self) -> Response {
         let shared = self.shared();
@@ -112,6 +103,10 @@ impl Server {
             "sessions": shared.logons.sessions.len(),
             "contexts": shared.logons.contexts.len(),
             "failed_logons": shared.logons.failures.values().sum::<u32>(),
+            "locks": shared.edits.locked_objects(),
+            "inactive": shared.edits.inactive.values().map(|version| version.file.title()).collect::<Vec<_>>(),
+            "writes": shared.edits.write_count(),
+            "transports": shared.edits.transports.contents(),
         });
         Response::new(200, "application/json", status.to_string())
     }
@@ -124,6 +119,7 @@ impl Server {
         let Some(path) = request.path.strip_prefix(ADT) else { return self.run_service(request).await };
         let segments: Vec<&str> = path.split('/').skip(1).collect();
         let is_debugger_scope = || request.optional("scope") == "debugger" || breakpoints::has_debugger_scope(request);
+        let server = self.clone();
         match (request.method.as_str(), &segments[..]) {
             (_, ["debugger", "batch" | "stack", ..]) if self.is_old() => Err(not_found(&request.path)),
             ("POST", ["debugger", "batch"]) => Box::pin(self.batch(request, context)).await,
@@ -139,10 +135,51 @@ impl Server {
             ("POST", ["oo", "classrun", name]) => self.run_class(request, name).await,
             ("POST", ["programs", "programrun", name]) => self.run_program(request, name).await,
             ("POST", ["abapunit", "testruns"]) => self.run_tests(request).await,
-            ("POST", ["datapreview", "freestyle"]) if !self.is_old() => preview::free_sql(request).await,
+            ("POST", ["datapreview", "freestyle"]) if !self.is_old() => {
+                self.aside(request, |_, request, _| preview::free_sql(request)).await
+            }
+            ("POST", ["navigation", "target"]) => self.aside(request, navigation::target).await,
+            ("POST", ["abapsource", "codecompletion", "elementinfo"]) => {
+                self.aside(request, |repository, request, _| navigation::element_info(repository, request)).await
+            }
+            ("POST", ["repository", "informationsystem", "usageReferences"]) => {
+                self.aside(request, usages::references).await
+            }
+            ("POST", ["repository", "informationsystem", "usageSnippets"]) => {
+                self.aside(request, |repository, request, _| usages::snippets(repository, request)).await
+            }
+            ("GET", ["ddic", "elementinfo"]) => ddic::field_list(request, false),
+            ("GET", ["ddic", "ddl", "elementinfo"]) => ddic::field_list(request, true),
+            ("GET", ["ddic" | "bo" | "businessservices" | "messageclass", next, ..]) if *next != "typegroups" => {
+                ddic::read(request, self.options.release)
+            }
+            ("POST", ["checkruns"]) => {
+                self.aside(request, move |repository, request, _| server.check_objects(repository, request)).await
+            }
+            ("POST", ["activation"]) => {
+                self.aside(request, move |repository, request, _| server.activate(repository, request)).await
+            }
+            ("GET", ["activation", "inactiveobjects"]) => Ok(self.inactive_objects(request)),
+            ("POST", ["cts", "transportchecks"]) => self.check_transport(request),
+            ("POST", _) if request.query.contains_key("_action") => self.lock_or_unlock(request, context),
+            ("PUT", _) => self.write(request, context),
             ("GET", ["runtime", rest @ ..]) => self.dumps(request, rest),
             _ => self.browse(request, &segments),
         }
+    }
+
+    /// Answers on a thread of its own, since parsers recurse and the work may take seconds.
+    async fn aside(
+        &self,
+        request: &Request,
+        work: impl FnOnce(&Repository, &Request, Release) -> Answer + Send + 'static,
+    ) -> Answer {
+        let (repository, request, release) = (self.repository(), request.clone(), self.options.release);
+        let (reply, answer) = oneshot::channel();
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+        // If the thread does not start, the reply is dropped with it.
+        drop(thread.spawn(move || drop(reply.send(work(&repository, &request, release)))));
+        answer.await.map_err(|_| Response::page(500, "Sandbox error", "The request's thread gave no answer"))?
     }
 
     /// Passes a request to the thread of the run that this context is attached to.

@@ -11,13 +11,9 @@ use crate::sandbox::syntax::free_query;
 const MAX_LINE: usize = 255;
 const DEFAULT_ROWS: usize = 100;
 
-pub async fn free_sql(request: &Request) -> Answer {
-    let (query, limit) = (request.body.clone(), request.optional("rowNumber").parse().unwrap_or(DEFAULT_ROWS));
-    // The parser and the translator recurse, and the database may take seconds.
-    let (reply, answer) = tokio::sync::oneshot::channel();
-    let thread = std::thread::Builder::new().stack_size(runtime::STACK_BYTES);
-    thread.spawn(move || drop(reply.send(table(&query, limit)))).map_err(|error| refusal(&error.to_string()))?;
-    answer.await.unwrap_or_else(|error| Err(error.to_string())).map_err(|reason| refusal(&reason))
+pub fn free_sql(request: &Request) -> Answer {
+    table(&request.body, request.optional("rowNumber").parse().unwrap_or(DEFAULT_ROWS))
+        .map_err(|reason| refusal(&reason))
 }
 
 fn table(query: &str, limit: usize) -> Result<Response, String> {

@@ -6,7 +6,7 @@ use std::fmt::{self, Display, Write};
 use quick_xml::escape::{escape, partial_escape};
 use roxmltree::Node;
 
-const NAMESPACES: [(&str, &str); 12] = [
+const NAMESPACES: [(&str, &str); 21] = [
     ("abapsource", "http://www.sap.com/adt/abapsource"),
     ("adtcore", "http://www.sap.com/adt/core"),
     ("app", "http://www.w3.org/2007/app"),
@@ -19,6 +19,15 @@ const NAMESPACES: [(&str, &str); 12] = [
     ("dump", "http://www.sap.com/adt/categories/dump"),
     ("exc", "http://www.sap.com/abapxml/types/communicationframework"),
     ("nameditem", "http://www.sap.com/adt/nameditem"),
+    ("blue", "http://www.sap.com/wbobj/dictionary/dtel"),
+    ("chkl", "http://www.sap.com/abapxml/checklist"),
+    ("chkrun", "http://www.sap.com/adt/checkrun"),
+    ("doma", "http://www.sap.com/dictionary/domain"),
+    ("dtel", "http://www.sap.com/adt/dictionary/dataelements"),
+    ("ioc", "http://www.sap.com/abapxml/inactiveCtsObjects"),
+    ("mc", "http://www.sap.com/adt/MessageClass"),
+    ("srvb", "http://www.sap.com/adt/ddic/ServiceBindings"),
+    ("usageReferences", "http://www.sap.com/adt/ris/usageReferences"),
 ];
 
 #[derive(Clone)]

@@ -160,6 +160,7 @@ impl Sandbox {
     pub fn await_nothing_left(&self) {
         self.await_status(|status| {
             status["breakpoints"] == json!([])
+                && status["locks"] == json!([])
                 && ["listeners", "runs", "sessions", "contexts"].iter().all(|count| status[count] == 0)
         });
     }

@@ -1,0 +1,272 @@
+//! The syntax check. It reports only what is surely wrong: the sandbox knows a part of ABAP and of SAP's names, so what
+//! it cannot run or does not know is no error as such.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::index::View;
+use super::repository::{Repository, SYSTEM_PACKAGE, SourceFile};
+use super::syntax::Program;
+use crate::abap::declarations::Kind as Declared;
+use crate::abap::keywords::is_keyword;
+use crate::abap::names::{Name, names};
+use crate::abap::scope::{Id, Meaning, Scope};
+use crate::abap::statement::{Statement, statements};
+use crate::abap::token::{Kind, Token, tokenize};
+
+/// The words that start a statement and are not among the everyday keywords.
+const RARE_STATEMENTS: &str = "ADD-CORRESPONDING BACK BREAK CHAIN CLOSE COMMUNICATION COMPUTE CONTEXTS CONTROLS CONVERT \
+    DEMAND DETAIL DIVIDE DIVIDE-CORRESPONDING EDITOR-CALL END-ENHANCEMENT-SECTION END-OF-PAGE END-TEST-INJECTION \
+    END-TEST-SEAM ENDCATCH ENDEXEC ENDON ENDPROVIDE ENDWITH ENHANCEMENT-POINT ENHANCEMENT-SECTION EXEC EXTRACT FETCH \
+    FIELD-GROUPS FORMAT GENERATE HIDE INFOTYPES INPUT LOAD LOAD-OF-PROGRAM LOG-POINT MAXIMUM MINIMUM MULTIPLY \
+    MULTIPLY-CORRESPONDING NAME NEW-LINE NEW-PAGE NEW-SECTION NODES OPEN OVERLAY PACK PARAMETER POSITION PRINT-CONTROL \
+    PROVIDE PUT RANGES RECEIVE REFRESH REJECT RESERVE RESUME RETRY SCROLL SKIP STOP SUBTRACT SUBTRACT-CORRESPONDING SUM \
+    SUMMARY SUMMING SUPPLY SUPPRESS SYNTAX-CHECK SYNTAX-TRACE SYSTEM-CALL TEST-INJECTION TEST-SEAM TOP-OF-PAGE TRANSFER \
+    TRUNCATE TYPE-POOL TYPE-POOLS ULINE UNPACK WINDOW";
+const BLOCKS: [&str; 11] =
+    ["IF", "CASE", "DO", "WHILE", "LOOP", "TRY", "METHOD", "FORM", "FUNCTION", "CLASS", "INTERFACE"];
+/// In a statement with one of these words, a name may be a column, or be declared on the spot.
+const WITH_OWN_NAMES: [&str; 12] =
+    ["SELECT", "SORT", "AT", "FOR", "LET", "GROUP", "FIELDS", "KEY", "WHERE", "COMPARING", "TRANSPORTING", "MAPPING"];
+/// Each try compiles the program again.
+const MAX_PERIODS_TRIED: usize = 20;
+
+pub struct Finding {
+    pub file: Arc<SourceFile>,
+    pub span: Range<usize>,
+    pub text: String,
+}
+
+type Fault = (Range<usize>, String);
+
+/// The errors in the sources of one object.
+pub fn check(repository: &Repository, home: &str) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for file in repository.files().filter(|file| file.home == home) {
+        let all = statements(&file.text);
+        let program = repository.programs_with(file).into_iter().next().unwrap_or_default();
+        let mut faults: Vec<Fault> = Vec::new();
+        // A macro may hold anything, and an include that the sandbox lacks may define one.
+        let is_opaque = is_opaque(repository, file, &program);
+        // The first fault of form spoils the reading of all that follows.
+        faults
+            .extend(all.iter().find_map(broken_statement).or_else(|| missing_period(repository, file, &program, &all)));
+        if faults.is_empty() && !is_opaque {
+            faults.extend(all.iter().find_map(unknown_statement).or_else(|| open_block(&all)));
+        }
+        if faults.is_empty() && !is_opaque {
+            faults = unknown_names(&View::of(repository, file), &all);
+        }
+        findings.extend(faults.into_iter().map(|(span, text)| Finding { file: file.clone(), span, text }));
+    }
+    findings
+}
+
+fn is_opaque(repository: &Repository, file: &SourceFile, program: &Program) -> bool {
+    let is_known = |name: &Token| program.includes.iter().any(|known| name.is(known));
+    let hides = |statement: &Statement| match &statement.tokens[..] {
+        [keyword, name, ..] if keyword.is("INCLUDE") => !name.is("TYPE") && !name.is("STRUCTURE") && !is_known(name),
+        [keyword, _] => keyword.is("DEFINE"),
+        _ => false,
+    };
+    let is_own = |other: &&Arc<SourceFile>| {
+        other.program_name() == &*program.name || program.includes.iter().any(|name| **name == other.object)
+    };
+    let is_alone = file.kind == "PROG/I" && program.name.is_empty();
+    is_alone || repository.files().filter(is_own).any(|own| statements(&own.text).iter().any(hides))
+}
+
+fn at(token: &Token, text: impl Into<String>) -> Option<Fault> {
+    Some((token.offset..token.end(), text.into()))
+}
+
+fn broken_statement(statement: &Statement) -> Option<Fault> {
+    let mut open = Vec::new();
+    for token in &statement.tokens {
+        match token.text {
+            text if token.kind == Kind::Symbol && text.starts_with(['\'', '`']) => {
+                return at(token, "Literals that span more than one line are not permitted.");
+            }
+            "(" | "[" => open.push(token),
+            ")" | "]" if open.pop().is_none() => return at(token, format!("\"{}\" is not allowed here.", token.text)),
+            _ => {}
+        }
+    }
+    if let Some(bracket) = open.pop() {
+        return at(bracket, format!("\"{}\" is not closed.", bracket.text));
+    }
+    let last = statement.tokens.last()?;
+    let is_assignment = statement.tokens.get(1).is_some_and(|sign| sign.text.ends_with('='));
+    let is_cut = is_assignment && ["=", "+", "-", "*", "/", "&&", "+=", "-="].contains(&last.text);
+    at(last, format!("An operand is expected after \"{}\".", last.text)).filter(|_| is_cut)
+}
+
+/// Finds a statement that does not compile, but does as two once a line of it ends in a period.
+fn missing_period(repository: &Repository, file: &SourceFile, program: &Program, all: &[Statement]) -> Option<Fault> {
+    let text = "The statement is not concluded (period missing).";
+    let refuses = |program: &Program, statement: &Statement| {
+        let lines = statement.first_line..=statement.last_line;
+        program.unsupported.iter().any(|spot| lines.contains(&spot.line) && spot.file.uri() == file.uri())
+    };
+    let is_word = |token: &Token| token.kind == Kind::Word;
+    let suspects =
+        all.iter().filter(|statement| statement.first_line < statement.last_line && refuses(program, statement));
+    let breaks = suspects.flat_map(|statement| statement.tokens.windows(2).map(move |pair| (statement, pair)));
+    let breaks = breaks.filter(|(_, pair)| pair[0].line < pair[1].line && is_word(&pair[1]));
+    for (statement, pair) in breaks.take(MAX_PERIODS_TRIED) {
+        let (head, rest) = file.text.split_at(pair[0].end());
+        let mended = repository.with([file.with_text(&format!("{head}.{rest}"))]);
+        if !mended.programs_with(file).iter().any(|program| refuses(program, statement)) {
+            return at(&pair[0], text);
+        }
+    }
+    let last = tokenize(&file.text).into_iter().rfind(|token| token.kind != Kind::Comment)?;
+    at(&last, text).filter(|_| last.text != ".")
+}
+
+fn unknown_statement(statement: &Statement) -> Option<Fault> {
+    let first = &statement.tokens[0];
+    let word = first.text.to_uppercase();
+    let is_operand = statement.tokens.get(1).is_some_and(|next| next.offset == first.end() || next.text.ends_with('='));
+    // A name with an underscore, and one of personnel management, may be a macro of a type pool or of the table TRMAC.
+    let may_be_macro = word.contains('_') || word.starts_with("RP-");
+    let is_known = is_keyword(&word) || RARE_STATEMENTS.split_whitespace().any(|known| known == word);
+    at(first, format!("The statement \"{word}\" is not defined.")).filter(|_| !(is_operand || may_be_macro || is_known))
+}
+
+fn open_block(all: &[Statement]) -> Option<Fault> {
+    let mut open: Vec<(&str, &Token)> = Vec::new();
+    for statement in all {
+        let (first, second) = (&statement.tokens[0], statement.tokens.get(1));
+        let has = |word| statement.tokens.iter().skip(2).any(|token| token.is(word));
+        let is_announced =
+            (first.is("CLASS") || first.is("INTERFACE")) && (has("DEFERRED") || has("LOAD") || has("LOCAL"));
+        if is_announced || second.is_some_and(|next| next.text.ends_with('=') || matches!(next.text, "->" | "=>")) {
+            continue;
+        }
+        let word = first.text.to_uppercase();
+        let closed = BLOCKS.into_iter().find(|block| word.strip_prefix("END") == Some(block));
+        if let Some(block) = BLOCKS.into_iter().find(|block| *block == word) {
+            open.push((block, first));
+        } else if let Some(block) = closed {
+            match open.pop() {
+                Some((innermost, _)) if innermost == block => {}
+                Some((innermost, _)) if open.iter().any(|(outer, _)| *outer == block) => {
+                    return at(
+                        first,
+                        format!(
+                            "Incorrect nesting: \"{innermost}\" must be closed by \"END{innermost}\" before \"{word}\"."
+                        ),
+                    );
+                }
+                _ => return at(first, format!("Incorrect nesting: there is no open \"{block}\" for \"{word}\".")),
+            }
+        }
+    }
+    let (block, start) = open.pop()?;
+    at(start, format!("Incorrect nesting: \"{block}\" is not closed by \"END{block}\"."))
+}
+
+fn unknown_names(view: &View, all: &[Statement]) -> Vec<Fault> {
+    let (scope, file) = (view.scope(), &view.files[0]);
+    let mut faults = Vec::new();
+    let mut spans: Vec<_> =
+        all.iter().filter_map(|one| file.declarations().statement_at(one.tokens[0].offset)).collect();
+    spans.dedup();
+    for span in spans {
+        let tokens = tokenize(&file.text[span.clone()]);
+        if tokens.iter().skip(1).any(|token| WITH_OWN_NAMES[3..].iter().any(|word| token.is(word)))
+            || WITH_OWN_NAMES.iter().any(|word| tokens[0].is(word))
+        {
+            continue;
+        }
+        for name in names(&file.text[span.clone()], &|_| false) {
+            let is_target =
+                name.span.start == 0 && name.parts.len() == 1 && tokens.get(1).is_some_and(|sign| sign.text == "=");
+            let name = name.shifted(span.start);
+            faults
+                .extend(unknown_start(view, &scope, &name, is_target).or_else(|| unknown_method(view, &scope, &name)));
+        }
+    }
+    faults.dedup();
+    faults
+}
+
+/// A constant of a type pool or a global type may be unknown only to the sandbox, so the name has to look like a
+/// program's own, as `lv_a`, `<a>`, `ty_a` and `lcl_a` do, or has to be assigned to.
+fn unknown_start(view: &View, scope: &Scope, name: &Name, is_target: bool) -> Option<Fault> {
+    let (first, file) = (&name.parts[0], &view.files[0]);
+    let word = &first.word;
+    let is_type = ["TY_", "LTY_", "LCL_"].iter().any(|prefix| word.starts_with(prefix));
+    let is_variable = matches!(
+        word.as_bytes(),
+        [b'<', ..] | [b'L' | b'M' | b'G' | b'I' | b'E' | b'C' | b'R', b'V' | b'T' | b'S' | b'O' | b'R', b'_', ..]
+    );
+    // The globals of a function group stand in an include that the sandbox lacks.
+    if !(is_type || is_variable || is_target) || first.is_call || file.group.is_some() || word == "SPACE" {
+        return None;
+    }
+    if !matches!(scope.meaning(0, first.span.start), Meaning::Foreign(_))
+        || super::dictionary::definition(word).is_some()
+    {
+        return None;
+    }
+    let block = file.declarations().around(first.span.start).map(|index| Id { unit: 0, index });
+    let class = block
+        .map(|block| scope.owner(block).unwrap_or(block))
+        .and_then(|class| scope.global(&scope.get(class).name, &[Declared::Class]));
+    let lacks_signature =
+        block.is_some_and(|block| scope.get(block).kind == Declared::MethodCode && scope.signature(block).is_none());
+    if lacks_signature || class.is_some_and(|class| !is_whole(view, scope, class)) {
+        return None;
+    }
+    let is_out_of_reach =
+        |owner: Id| Some(owner) != block && matches!(scope.get(owner).kind, Declared::MethodCode | Declared::Routine);
+    for (unit, source) in scope.units.iter().enumerate() {
+        let mut namesakes = source.declarations.all.iter().filter(|declaration| declaration.name == *word);
+        if namesakes.any(|namesake| !namesake.owner.is_some_and(|index| is_out_of_reach(Id { unit, index }))) {
+            return None;
+        }
+    }
+    let mut statement =
+        file.text[file.declarations().statement_at(first.span.start)?.start..first.span.start].split_whitespace();
+    let is_named_elsewhere = statement.next_back().is_some_and(|before| {
+        ["PERFORM", "TABLES", "ID", "BLOCK", "INCLUDE", "TYPE", "OF", "TO", "STRUCTURE"]
+            .iter()
+            .any(|word| before.eq_ignore_ascii_case(word))
+    });
+    let text = format!("{} \"{word}\" is unknown.", if is_type { "Type" } else { "Field" });
+    (is_type || !is_named_elsewhere).then(|| (first.span.clone(), text))
+}
+
+fn unknown_method(view: &View, scope: &Scope, name: &Name) -> Option<Fault> {
+    let [.., holder, method] = &name.parts[..] else { return None };
+    if !method.is_call || holder.word == "#" {
+        return None;
+    }
+    let Meaning::Declared(holder) = scope.meaning(0, holder.span.start) else { return None };
+    let Meaning::Declared(class) = scope.type_of(holder) else { return None };
+    let is_sure =
+        matches!(scope.get(class).kind, Declared::Class | Declared::Interface) && is_whole(view, scope, class);
+    let is_unknown =
+        is_sure && !method.word.ends_with("CONSTRUCTOR") && scope.meaning(0, method.span.start) == Meaning::Unknown;
+    is_unknown.then(|| (method.span.clone(), format!("Method \"{}\" is unknown or PROTECTED or PRIVATE.", method.word)))
+}
+
+/// Whether all members of a class are known. SAP's own classes are here only in part, and aliases are not followed.
+fn is_whole(view: &View, scope: &Scope, mut class: Id) -> bool {
+    // Broken code may inherit in a ring.
+    for _ in 0..8 {
+        let (file, declaration) = (&view.files[class.unit], scope.get(class));
+        let definition = file.text[declaration.extent.clone()].to_uppercase();
+        if file.package == SYSTEM_PACKAGE || definition.contains("ALIASES") {
+            return false;
+        }
+        match declaration.typed_by.map(|parent| scope.meaning(class.unit, parent)) {
+            None => return true,
+            Some(Meaning::Declared(parent)) => class = parent,
+            Some(_) => return false,
+        }
+    }
+    false
+}

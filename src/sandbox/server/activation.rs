@@ -1,0 +1,125 @@
+//! Check runs, activation, and the list of what is inactive.
+
+use std::sync::Arc;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use roxmltree::Node;
+
+use super::Server;
+use super::browse::identified;
+use super::editing::object_of;
+use super::http::{Answer, Request, Response, invalid_data, not_found};
+use super::xml::{Element, core_uri, element, named};
+use crate::sandbox::check::{Finding, check};
+use crate::sandbox::repository::{Repository, SourceFile};
+
+const CHECKS: &str = "http://www.sap.com/adt/checkrun";
+const INACTIVE_LIST: &str = "application/vnd.sap.adt.inactivectsobjects.v1+xml";
+
+fn place(finding: &Finding) -> String {
+    let (line, column) = finding.file.position(finding.span.end);
+    format!("{};end={line},{column}", finding.file.uri_at(finding.span.start))
+}
+
+/// The unsaved texts that a check is to take in place of the saved ones.
+fn artifacts(repository: &Repository, object: Node) -> Result<Vec<Arc<SourceFile>>, Response> {
+    let mut files = Vec::new();
+    for artifact in named(object, "artifact") {
+        let uri = artifact.attribute((CHECKS, "uri")).and_then(|uri| uri.split('?').next()).unwrap_or_default();
+        let file = repository.file(uri).or(repository.object_at(uri)).ok_or_else(|| not_found(uri))?;
+        let content = named(artifact, "content").find_map(|node| node.text()).unwrap_or_default();
+        let bytes = BASE64_STANDARD.decode(content.split_whitespace().collect::<String>()).map_err(invalid_data)?;
+        files.push(file.with_text(&String::from_utf8_lossy(&bytes)));
+    }
+    Ok(files)
+}
+
+impl Server {
+    pub(super) fn check_objects(&self, repository: &Repository, request: &Request) -> Answer {
+        let document = request.document()?;
+        let mut reports = element("chkrun:checkRunReports");
+        for node in named(document.root(), "checkObject") {
+            let uri = core_uri(node).unwrap_or_default();
+            let report =
+                element("chkrun:checkReport").with("chkrun:reporter", "abapCheckRun").with("chkrun:triggeringUri", uri);
+            let Some(object) = object_of(repository, uri) else {
+                let text = format!("Resource {uri} does not exist.");
+                reports = reports.child(report.with("chkrun:status", "notProcessed").with("chkrun:statusText", text));
+                continue;
+            };
+            let mut files = Vec::new();
+            if node.attribute((CHECKS, "version")) != Some("active") {
+                files = self.shared().edits.inactive_in(&object.home);
+            }
+            files.extend(artifacts(repository, node)?);
+            let messages = check(&repository.with(files), &object.home).into_iter().map(|finding| {
+                let message = element("chkrun:checkMessage").with("chkrun:uri", place(&finding));
+                message.with("chkrun:type", "E").with("chkrun:shortText", finding.text)
+            });
+            let list = Some(element("chkrun:checkMessageList").children(messages)).filter(|list| !list.is_empty());
+            let text = format!("Object {} has been checked", object.object);
+            reports =
+                reports.child(report.with("chkrun:status", "processed").with("chkrun:statusText", text).children(list));
+        }
+        Ok(Response::typed("application/vnd.sap.adt.checkmessages+xml", reports))
+    }
+
+    /// Activates all the objects, or none.
+    pub(super) fn activate(&self, repository: &Repository, request: &Request) -> Answer {
+        let document = request.document()?;
+        let (mut homes, mut files) = (indexmap::IndexSet::new(), Vec::new());
+        for uri in named(document.root(), "objectReference").filter_map(core_uri) {
+            let object = object_of(repository, uri).ok_or_else(|| not_found(uri))?;
+            let edits = &self.shared().edits;
+            edits.require_unlocked(object)?;
+            files.extend(edits.inactive_in(&object.home));
+            homes.insert(&object.home);
+        }
+        let changed = repository.with(files.clone());
+        let findings: Vec<_> =
+            homes.iter().filter(|_| !files.is_empty()).flat_map(|home| check(&changed, home)).collect();
+        let is_done = findings.is_empty() && !files.is_empty();
+        if is_done {
+            self.make_active(files.clone());
+            // What has been written during the check stays inactive.
+            self.shared()
+                .edits
+                .inactive
+                .retain(|_, version| !files.iter().any(|file| Arc::ptr_eq(file, &version.file)));
+        }
+        if findings.is_empty() && self.is_old() {
+            return Ok(Response::empty());
+        }
+        let properties = element("chkl:properties").with("checkExecuted", !files.is_empty());
+        let properties = properties.with("activationExecuted", is_done).with("generationExecuted", is_done);
+        Ok(Response::xml(element("chkl:messages").child(properties).children(findings.iter().map(message))))
+    }
+
+    /// Lists the asking user's own.
+    pub(super) fn inactive_objects(&self, request: &Request) -> Response {
+        let edits = &self.shared().edits;
+        let versions = edits.inactive.values().filter(|version| version.user == request.user);
+        let files: indexmap::IndexMap<_, _> = versions.map(|version| (&version.file.home, &version.file)).collect();
+        if self.is_old() || !request.header("accept").contains(INACTIVE_LIST) {
+            let references =
+                files.iter().map(|(home, file)| identified(element("adtcore:objectReference"), home, file));
+            return Response::xml(element("adtcore:objectReferences").children(references));
+        }
+        let entries = files.iter().map(|(home, file)| {
+            let object = element("ioc:object").with("ioc:user", &request.user).with("ioc:deleted", false);
+            element("ioc:entry")
+                .child(object.child(identified(element("ioc:ref"), home, file)))
+                .child(element("ioc:transport"))
+        });
+        Response::typed(INACTIVE_LIST, element("ioc:inactiveObjects").children(entries))
+    }
+}
+
+/// SAP's `line` is no line of the source, which only `href` has.
+fn message(finding: &Finding) -> Element {
+    let message = element("msg").with("objDescr", finding.file.title()).with_fixed("type=E line=1");
+    message
+        .with("href", place(finding))
+        .with("forceSupported", true)
+        .child(element("shortText").field("txt", &finding.text))
+}
