@@ -14,6 +14,7 @@ mod classic_report;
 mod clean_up;
 mod diagnosis;
 mod dumps;
+mod expressions;
 mod faults;
 mod history;
 mod includes;

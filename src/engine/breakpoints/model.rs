@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::anchor::Anchor;
 use crate::adt::breakpoints::Row;
-use crate::engine::{Error, Result, RunId, SourceUri, Who, typed};
+use crate::engine::values::Expression;
+use crate::engine::{Error, Result, RunId, SourceUri, Values, Who, clean_expression, typed};
 
 const MAX_LINE: u32 = 10_000_000;
 const MAX_CONDITION_CHARACTERS: usize = 255;
@@ -269,14 +270,14 @@ impl Breakpoint {
         self.answer.clone().or_else(|| self.row())
     }
 
-    /// Its log message, with a value for each name between braces.
-    pub(in crate::engine) fn log_text(&self, value: impl Fn(&str) -> Option<String>) -> Option<String> {
+    /// Its log message, with a value for each name or expression between braces.
+    pub(in crate::engine) fn log_text(&self, values: &Values) -> Option<String> {
         let mut pieces = self.log.as_ref()?.split('{');
         let mut text = pieces.next()?.to_owned();
         for piece in pieces {
             match piece.split_once('}') {
                 Some((name, rest)) => {
-                    text += &value(&logged_name(name)).unwrap_or_else(|| format!("{{{name}?}}"));
+                    text += &logged_value(name, values);
                     text += rest;
                 }
                 None => text += &format!("{{{piece}"),
@@ -285,13 +286,21 @@ impl Breakpoint {
         Some(text)
     }
 
-    /// The names between braces in its log message.
-    pub(in crate::engine) fn logged_names(&self) -> impl Iterator<Item = String> {
+    /// The names and expressions between braces in its log message.
+    pub(in crate::engine) fn logged(&self) -> impl Iterator<Item = String> {
         let openings = self.log.iter().flat_map(|log| log.split('{').skip(1));
-        openings.filter_map(|rest| Some(logged_name(rest.split_once('}')?.0))).filter(|name| !name.is_empty())
+        openings.filter_map(|rest| clean_expression(rest.split_once('}')?.0).ok())
     }
 }
 
-fn logged_name(typed: &str) -> String {
-    typed.replace(' ', "").to_uppercase()
+/// What has no value stays as it was typed, with a question mark. An expression also says why.
+fn logged_value(typed: &str, values: &Values) -> String {
+    let text = clean_expression(typed).unwrap_or_default();
+    match values.value_of(&text) {
+        Ok(node) => values.text(&node),
+        Err(reason) if Expression::parse(&text).is_some_and(|expression| expression.is_well_formed()) => {
+            format!("{{{typed}? {reason}}}")
+        }
+        Err(_) => format!("{{{typed}?}}"),
+    }
 }

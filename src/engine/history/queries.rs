@@ -71,7 +71,7 @@ impl Recording {
         let mut changes = Vec::new();
         for stop in &self.stops {
             let Some(values) = stop.values.get(&0) else { continue };
-            let Some(node) = values.find(name) else { continue };
+            let Ok(node) = values.value_of(name) else { continue };
             let top = stop.top();
             let owner = Owner::of(name, stop, values);
             let is_local = matches!(owner, Owner::Call { .. });

@@ -9,6 +9,7 @@ use crate::abap::value::readable;
 use crate::adt::debuggee::{Exception, Reached, StopAnswer};
 use crate::adt::watchpoints::{self, Watchpoint};
 use crate::engine::breakpoints::Hit;
+use crate::engine::values::Expression;
 use crate::engine::{Breakpoint, Change, LogLine, Target};
 
 #[derive(PartialEq)]
@@ -26,12 +27,13 @@ impl RunSession {
         self.stack = data.stack;
         let mut stop = Stop { frames, values: [(0, data.values.into())].into(), ..Stop::default() };
         self.many_globals.note(&stop);
+        self.compute_at(&mut stop).await;
 
         let has_hits = !answer.breakpoints.is_empty() || !answer.watchpoints.is_empty();
         // Of several reasons, the last is given.
         let mut reason = None;
         for reached in &answer.breakpoints {
-            reason = self.count_hit(reached, &stop).or(reason);
+            reason = self.count_hit(reached, &mut stop).await.or(reason);
         }
         if has_hits {
             reason = self.statement_at_entry(&stop).or(reason);
@@ -68,7 +70,7 @@ impl RunSession {
     }
 
     /// Gives a reason if the hit is to stop the run.
-    fn count_hit(&self, reached: &Reached, stop: &Stop) -> Option<Reason> {
+    async fn count_hit(&mut self, reached: &Reached, stop: &mut Stop) -> Option<Reason> {
         let breakpoint = match self.engine.change(|state| state.breakpoints.count_hit(reached, stop.top())) {
             Hit::Ours(breakpoint) => breakpoint,
             Hit::Withdrawn => return None,
@@ -83,16 +85,18 @@ impl RunSession {
             Target::Message { .. } => Reason::Message(breakpoint.target.subject()),
             Target::Line { .. } | Target::Watch { .. } => Reason::Breakpoint(Some(breakpoint.id)),
         };
-        self.stops_or_logs(&breakpoint, stop).then_some(reason)
+        self.stops_or_logs(&breakpoint, stop).await.then_some(reason)
     }
 
     /// Tells whether the breakpoint is due. A logpoint writes its line here, and never is.
-    fn stops_or_logs(&self, breakpoint: &Breakpoint, stop: &Stop) -> bool {
+    async fn stops_or_logs(&mut self, breakpoint: &Breakpoint, stop: &mut Stop) -> bool {
         if breakpoint.hits < breakpoint.hit_count.unwrap_or(0) {
             return false;
         }
-        let value = |name: &str| stop.values.get(&0).and_then(|values| Some(values.text(&values.find(name)?)));
-        let Some(text) = breakpoint.log_text(value) else { return true };
+        let expressions: Vec<_> = breakpoint.logged().filter_map(|text| Expression::parse(&text)).collect();
+        self.complete(&expressions, stop).await;
+        let values = stop.values.get(&0).cloned().unwrap_or_default();
+        let Some(text) = breakpoint.log_text(&values) else { return true };
         self.engine.log_line(LogLine { run: self.run, at: stop.top().position(), text });
         false
     }
@@ -117,10 +121,10 @@ impl RunSession {
     }
 
     /// A hit carries only the new value, so the old one takes a request of its own.
-    async fn count_watchpoint_hit(&self, hit: &Watchpoint, stop: &mut Stop) -> Option<Reason> {
+    async fn count_watchpoint_hit(&mut self, hit: &Watchpoint, stop: &mut Stop) -> Option<Reason> {
         if let Some((id, _)) = self.watchpoints.iter().find(|(_, sap_id)| **sap_id == hit.id)
             && let Some(ours) = self.engine.change(|state| state.breakpoints.count_watchpoint_hit(*id, hit.is_expired))
-            && !self.stops_or_logs(&ours, stop)
+            && !self.stops_or_logs(&ours, stop).await
         {
             return None;
         }

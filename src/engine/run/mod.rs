@@ -3,6 +3,7 @@
 mod arming;
 mod attach;
 mod batches;
+mod expressions;
 mod frames;
 mod globals;
 mod hits;

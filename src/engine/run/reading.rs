@@ -52,13 +52,7 @@ impl RunSession {
             wanted.names.extend(self.globals_near(frame, NEARBY_FOR_A_STEP));
         }
         wanted.names.extend(SYSTEM_FIELDS.map(String::from));
-        self.engine.read(|state| {
-            wanted.names.extend(state.watches.iter().cloned());
-            for name in state.breakpoints.iter().filter(|known| known.enabled).flat_map(|known| known.logged_names()) {
-                wanted.names.insert(name.clone());
-                wanted.parents.insert(name);
-            }
-        });
+        self.want_followed(frame, &mut wanted);
         wanted
     }
 

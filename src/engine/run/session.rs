@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
+use super::expressions::Travelling;
 use super::globals::ManyGlobals;
 use super::structures::KnownStructures;
 use super::{Ending, RunId, Stop, StopId};
@@ -44,6 +45,7 @@ pub struct RunSession {
     pub(super) earlier: VecDeque<Arc<Stop>>,
     pub(super) structures: KnownStructures,
     pub(super) many_globals: ManyGlobals,
+    pub(super) travelling: Travelling,
     /// The size of the last answers, by which a trace sizes its batches.
     pub(super) bytes_per_stop: usize,
     pub(super) breakpoints: ArmedSet,
@@ -86,6 +88,7 @@ impl Engine {
             earlier: VecDeque::new(),
             structures: KnownStructures::default(),
             many_globals: ManyGlobals::default(),
+            travelling: Travelling::default(),
             bytes_per_stop: 0,
             breakpoints: ArmedSet::default(),
             watchpoints: HashMap::new(),

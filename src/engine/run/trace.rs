@@ -10,9 +10,11 @@ use crate::adt::batch::Batch;
 use crate::adt::{self, ErrorKind, debuggee};
 use crate::config::Level;
 use crate::engine::fallbacks::Feature;
-use crate::engine::{At, Engine, Error, Filter, GLOBALS, Result, SourceUri};
+use crate::engine::values::Expression;
+use crate::engine::{At, Engine, Error, Filter, GLOBALS, NoValue, Result, SourceUri, typed};
 
 const MAX_STEPS: u32 = 100_000;
+const MAX_CONDITION_CHARACTERS: usize = 1_000;
 /// A trace can be cancelled only between batches, so they start small.
 const BATCH_SIZES: std::ops::RangeInclusive<u32> = 4..=40;
 /// While an answer is read, it takes several times its size.
@@ -29,8 +31,24 @@ pub struct Trace {
 
 pub enum Until {
     Line(SourceUri, u32),
-    /// In the words of a table filter, with variables for columns.
+    /// In the words of a table filter with variables for columns, or else any condition of ABAP's.
     Condition(String),
+}
+
+/// `None` for one that is written like a filter. That has rules of its own: it ignores the case of texts.
+fn as_expression(condition: &str) -> Result<Option<Expression>> {
+    let condition = typed("condition", condition, MAX_CONDITION_CHARACTERS)?;
+    let expression = Expression::parse(&condition);
+    let is_name = |name: &String| Expression::parse(name).is_none() && !name.contains(['(', ')']);
+    let is_well_formed = expression.as_ref().is_some_and(Expression::is_well_formed);
+    if Filter::names_in(&condition).is_ok_and(|names| !is_well_formed || names.iter().all(is_name)) {
+        return Ok(None);
+    }
+    if let Some(expression) = &expression {
+        expression.check()?;
+    }
+    let no_condition = || Error::invalid(format!("`{condition}` is no condition. Write it like lv_total > 100."));
+    expression.filter(Expression::is_condition).ok_or_else(no_condition).map(Some)
 }
 
 pub struct Traced {
@@ -45,9 +63,22 @@ impl Engine {
         if !(1..=MAX_STEPS).contains(&trace.steps) {
             return Err(Error::invalid(format!("A trace takes from 1 to {MAX_STEPS} steps.")));
         }
-        let names = if let Some(Until::Condition(text)) = &trace.until { Filter::names_in(text)? } else { Vec::new() };
+        let (mut names, mut goal) = (Vec::new(), None);
+        if let Some(Until::Condition(text)) = &trace.until {
+            goal = as_expression(text)?;
+            if goal.is_none() {
+                names = Filter::names_in(text)?;
+            }
+        }
         self.permit_move(&trace.step, stop).await?;
-        self.check_names(&names, stop).await?;
+        self.check_names(&goal.as_ref().map_or(names.clone(), Expression::names), stop).await?;
+        // With a mistake in its types, such as `lines( )` of a number, the condition could never hold.
+        if let Some(text) = goal.as_ref().map(|goal| goal.text().to_owned())
+            && let Err(mistake @ NoValue::Invalid(_)) =
+                self.compute(At { stop, frame: 0 }, std::slice::from_ref(&text)).await?.value_of(&text)
+        {
+            return Err(mistake.into());
+        }
         let run = self.change(|state| {
             let run = state.begin_move(stop)?;
             state.runs.begin_trace(trace.steps);
@@ -55,7 +86,7 @@ impl Engine {
         })?;
         self.did(format!("traced up to {} steps", trace.steps));
         self.owned(move |engine| async move {
-            let outcome = async { engine.session_of(run).await?.trace(trace, names).await }.await;
+            let outcome = async { engine.session_of(run).await?.trace(trace, names, goal).await }.await;
             engine.cancel_trace();
             outcome
         })
@@ -87,11 +118,14 @@ impl Engine {
 
 impl Trace {
     /// Why it ends at this stop, if it does.
-    fn ending_at(&self, stop: &Stop) -> Result<Option<&'static str>> {
+    fn ending_at(&self, stop: &Stop, goal: Option<&Expression>) -> Result<Option<&'static str>> {
         Ok(match (&self.until, stop.values.get(&0)) {
             _ if stop.reason == Reason::Recovered => Some("an answer was lost"),
             (Some(Until::Line(source, line)), _) if stop.top().is_at(source, *line) => Some("the line was reached"),
-            (Some(Until::Condition(text)), Some(values)) if Filter::holds(text, values)? => Some("the condition holds"),
+            (Some(Until::Condition(text)), Some(values)) => {
+                let holds = goal.map_or_else(|| Filter::holds(text, values), |goal| Ok(goal.holds(values)))?;
+                holds.then_some("the condition holds")
+            }
             _ => None,
         })
     }
@@ -105,9 +139,11 @@ struct Progress {
 }
 
 impl RunSession {
-    async fn trace(&mut self, trace: Trace, names: Vec<String>) -> Result<Traced> {
+    async fn trace(&mut self, trace: Trace, names: Vec<String>, goal: Option<Expression>) -> Result<Traced> {
         let mut progress = Progress::default();
+        self.travelling.goal = goal;
         let ending = self.trace_on(&trace, &names, &mut progress).await;
+        self.travelling.goal = None;
         self.publish(progress.last_stop).await;
         Ok(Traced { run: self.run, steps: progress.steps, ending: ending? })
     }
@@ -125,7 +161,7 @@ impl RunSession {
             let count = if trace.until.is_some() { 1 } else { size.min(self.max_batch_steps()) };
             for stop in self.steps(&trace.step, count.min(trace.steps - progress.steps), names).await? {
                 progress.steps += 1;
-                if let Some(ending) = trace.ending_at(progress.last_stop.insert(stop))? {
+                if let Some(ending) = trace.ending_at(progress.last_stop.insert(stop), self.travelling.goal.as_ref())? {
                     return Ok(ending);
                 }
             }
@@ -139,7 +175,11 @@ impl RunSession {
 
     /// How many steps may be sent without looking at any.
     fn max_batch_steps(&self) -> u32 {
-        if !self.has_batch || !self.watchpoints.is_empty() || self.engine.avoids(Feature::LongBatches) {
+        if !self.has_batch
+            || !self.watchpoints.is_empty()
+            || self.engine.avoids(Feature::LongBatches)
+            || self.follows_rows()
+        {
             return 1;
         }
         let by_bytes = (BATCH_BYTES / self.bytes_per_stop.max(1)).max(1) as u32;
@@ -179,7 +219,10 @@ impl RunSession {
                 answer = Err(lost.clone());
                 data = Err(lost);
             }
-            let Some((stop, _)) = self.settle(answer, data).await? else { break };
+            self.travelling.is_run_ahead = count > 1;
+            let settled = self.settle(answer, data).await;
+            self.travelling.is_run_ahead = false;
+            let Some((stop, _)) = settled? else { break };
             let is_recovered = stop.reason == Reason::Recovered;
             stops.push(self.remember(Stop { is_single_step: true, ..stop }));
             if is_recovered {

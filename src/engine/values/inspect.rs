@@ -77,7 +77,7 @@ impl Engine {
     }
 
     /// `None` if the frame has not been read.
-    fn values_at(&self, at: At) -> Result<Option<Arc<Values>>> {
+    pub(super) fn values_at(&self, at: At) -> Result<Option<Arc<Values>>> {
         let stop = self.stop(at.stop)?;
         if at.frame >= stop.frames.len() {
             let last = stop.frames.len() - 1;
@@ -163,7 +163,7 @@ impl Engine {
 }
 
 /// Whether `whole` can be the value that `variable` holds the start of.
-fn completes(variable: &Variable, whole: &str) -> bool {
+pub(super) fn completes(variable: &Variable, whole: &str) -> bool {
     // XML changes line ends and control characters, which plain text does not.
     let start = |text: &str| text.chars().filter(char::is_ascii_graphic).take(16).collect::<String>();
     let is_short = variable.technical_type == "CString" && (whole.encode_utf16().count() as u64) < variable.length;

@@ -2,6 +2,7 @@
 
 mod branches;
 mod diff;
+mod expression;
 mod inspect;
 mod reading;
 mod sharing;
@@ -12,6 +13,7 @@ mod write;
 
 pub use branches::Branch;
 pub use diff::Change;
+pub use expression::{Expression, NoValue, Operands, clean_expression};
 pub use inspect::{At, Followed, clean_name};
 pub use reading::{Reading, Wanted};
 pub use sharing::Layout;

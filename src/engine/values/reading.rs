@@ -6,6 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 
 use super::Values;
+use super::expression::{Operands, OperandsReading};
 use super::tree::TREE_ROWS;
 use crate::adt::batch::{Answers, Batch, Part};
 use crate::adt::variables::{self, Children};
@@ -16,6 +17,7 @@ pub struct Wanted {
     /// The ids of the scopes and variables whose children are wanted.
     pub parents: IndexSet<String>,
     pub names: IndexSet<String>,
+    pub operands: Operands,
 }
 
 /// What has been put in a batch, and waits for its answers.
@@ -23,6 +25,7 @@ pub struct Reading {
     wanted: Wanted,
     children: Option<Part<Children>>,
     named: Option<Part<Vec<Variable>>>,
+    operands: OperandsReading,
 }
 
 impl Wanted {
@@ -53,17 +56,20 @@ impl Wanted {
     pub fn extend(&mut self, more: Self) {
         self.parents.extend(more.parents);
         self.names.extend(more.names);
+        self.operands.extend(more.operands);
     }
 
     pub fn is_empty(&self) -> bool {
-        self.parents.is_empty() && self.names.is_empty()
+        self.parents.is_empty() && self.names.is_empty() && self.operands.is_empty()
     }
 
-    pub fn ask(self, batch: &mut Batch) -> Reading {
+    pub fn ask(mut self, batch: &mut Batch) -> Reading {
+        self.parents.extend(std::mem::take(&mut self.operands.structures));
         let list = |ids: &IndexSet<String>| Vec::from_iter(ids.iter().cloned());
         let children = (!self.parents.is_empty()).then(|| batch.add(variables::children(&list(&self.parents))));
         let named = (!self.names.is_empty()).then(|| batch.add(variables::by_id(&list(&self.names))));
-        Reading { wanted: self, children, named }
+        let operands = self.operands.ask(batch);
+        Reading { wanted: self, children, named, operands }
     }
 }
 
@@ -71,7 +77,7 @@ impl Reading {
     /// Keeps whatever has been answered, even if a part has failed.
     pub fn add_to(self, values: &mut Values, answers: &mut Answers) -> crate::adt::Result<()> {
         let children = self.children.map(|part| answers.take(part));
-        let mut outcome = Ok(());
+        let mut outcome = self.operands.add_to(values, answers);
         // Rows come by name, and must be known before they are given children.
         match self.named.map(|part| answers.take(part)) {
             Some(Ok(found)) => values.add_named(&self.wanted.names, found),
@@ -93,7 +99,7 @@ fn bare(id: &str) -> String {
     id.trim_end_matches("[]").to_uppercase()
 }
 
-fn last_part(id: &str) -> String {
+pub(super) fn last_part(id: &str) -> String {
     bare(id).rsplit(['-', '>']).next().unwrap_or_default().to_owned()
 }
 
@@ -137,7 +143,7 @@ impl Values {
     }
 
     /// SAP drops the names that it does not know, and may answer an attribute under its object's id.
-    fn add_named(&mut self, names: &IndexSet<String>, found: Vec<Variable>) {
+    pub(super) fn add_named(&mut self, names: &IndexSet<String>, found: Vec<Variable>) {
         let mut unclaimed: HashMap<String, &Variable> =
             found.iter().map(|variable| (variable.id.to_uppercase(), variable)).collect();
         let mut open: Vec<&String> = Vec::new();

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
-use crate::engine::{Error, Kind, Result, Shape, Variable};
+use super::NoValue;
+use super::expression::{COMPUTED, OPERAND};
+use crate::engine::{Result, Shape, Variable};
 
 pub const ROOT: &str = "@ROOT";
 pub const GLOBALS: &str = "@GLOBALS";
@@ -132,12 +134,12 @@ impl Values {
     /// Everything that has been read, parents first. An object that is reached twice is listed where it is nearest.
     pub fn walk(&self) -> Vec<Node> {
         let mut nodes = self.top_level();
-        nodes.extend(
-            self.named
-                .keys()
-                .filter_map(|name| self.by_name(name))
-                .filter(|node| !node.path.starts_with("SY-") && !node.path.trim_end_matches("[]").ends_with(']')),
-        );
+        let is_listed = |node: &Node| {
+            let is_row = node.path.trim_end_matches("[]").ends_with(']');
+            node.variable.id.starts_with(COMPUTED) || !(node.path.starts_with("SY-") || is_row)
+        };
+        let names = self.named.keys().filter(|name| !name.starts_with(OPERAND));
+        nodes.extend(names.filter_map(|name| self.by_name(name)).filter(is_listed));
         let mut seen = HashSet::new();
         nodes.retain(|node| seen.insert(node.variable.id.clone()));
         let mut next = 0;
@@ -189,14 +191,8 @@ impl Values {
 
     /// As `find`, and says why there is none.
     pub fn require(&self, name: &str) -> Result<Node> {
-        self.find(name).ok_or_else(|| {
-            let message = if self.is_unknown(name) {
-                format!("SAP knows no variable {name} in this frame. Check the name and the frame.")
-            } else {
-                format!("{name} was not read at that stop. Watch it, and step again.")
-            };
-            Error::new(Kind::NotFound, message)
-        })
+        let reason = if self.is_unknown(name) { NoValue::Unknown } else { NoValue::Unread };
+        self.find(name).ok_or_else(|| reason(name.into()).into())
     }
 
     /// What a data reference points at, if that has been read.

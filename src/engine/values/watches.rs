@@ -1,9 +1,10 @@
-//! The names that are read with every step.
+//! The names and expressions that are read with every step.
 
 use std::ops::Deref;
 
+use super::{Expression, clean_expression};
 use crate::config::Level;
-use crate::engine::{Engine, Error, Result, typed};
+use crate::engine::{Engine, Error, Result};
 
 const MAX_WATCHES: usize = 50;
 
@@ -32,6 +33,9 @@ impl Watches {
         if self.0.len() >= MAX_WATCHES {
             return Err(Error::invalid(format!("There are {MAX_WATCHES} watches already. Remove one.")));
         }
+        if let Some(parsed) = Expression::parse(&expression) {
+            parsed.check()?;
+        }
         self.0.push(expression);
         Ok(true)
     }
@@ -41,7 +45,7 @@ impl Engine {
     /// Adds an expression, or removes it. Tells whether it is now watched.
     pub fn toggle_watch(&self, expression: &str) -> Result<bool> {
         self.require_level(Level::Drive, "change the watches")?;
-        let expression = typed("expression", expression, 255)?.to_uppercase();
+        let expression = clean_expression(expression)?;
         let is_watched = self.change(|state| state.watches.toggle(expression))?;
         self.save();
         Ok(is_watched)

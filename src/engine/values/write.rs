@@ -70,6 +70,10 @@ async fn read_back(session: &mut RunSession, at: At, name: &str) -> Result<Varia
     wanted.names.insert(name.into());
     let mut fresh = Values::default();
     let read = session.fetch(at.frame, wanted, &mut fresh).await;
+    if read.is_ok() {
+        // The write counts without the watches, which are computed again when they are shown.
+        drop(session.compute_watches(at.frame, &mut fresh).await);
+    }
     if let Some(stop) = session.stop() {
         session.list_nearby_globals(&stop.frames[at.frame], &mut fresh);
     }

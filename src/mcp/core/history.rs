@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::fit::{page, page_beside, shorten};
 use super::{merged, present};
 
-use crate::engine::{Error, Kind, OutlineRow, Recording, Result, RunId, Step, StopId, Trace, Until, clean_name};
+use crate::engine::{Error, Kind, OutlineRow, Recording, Result, RunId, Step, StopId, Trace, Until, clean_expression};
 use crate::mcp::Context;
 
 /// Leaves time for the steps that are on their way.
@@ -73,7 +73,9 @@ pub async fn history(
         result = merged(summary, context.settled(context.shortly()).await?);
     }
     let found = match (variable, save, compare, stop_id) {
-        (Some(name), None, None, _) => changes(&engine.recording(run, Recording::clone)?, &clean_name(&name)?, from),
+        (Some(name), None, None, _) => {
+            changes(&engine.recording(run, Recording::clone)?, &clean_expression(&name)?, from)
+        }
         (None, Some(file), None, _) => {
             let path = context.path(&file);
             if path.exists() || path.is_symlink() || path.extension().is_none_or(|ending| ending != "abaprun") {

@@ -302,7 +302,7 @@ fn excerpt(source: &crate::engine::Source, line: u32) -> String {
 
 /// The watches, then the nearest scopes first. An object's attributes stand for the object.
 pub fn in_view(values: &Values, watches: &[String]) -> Vec<Node> {
-    let mut nodes: Vec<Node> = watches.iter().filter_map(|name| values.find(name)).collect();
+    let mut nodes: Vec<Node> = watches.iter().filter_map(|name| values.value_of(name).ok()).collect();
     let mut scopes = values.scopes();
     scopes.sort_by_key(|scope| &**scope == GLOBALS);
     for node in scopes.iter().filter_map(|scope| values.members(scope)).flatten() {

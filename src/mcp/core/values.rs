@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::fit::{from_offset, shorten};
 use super::state::{in_view, location};
 use super::{merged, present};
-use crate::engine::{At, Branch, Error, Result, Shape, StopId, Values, clean_name};
+use crate::engine::{At, Branch, Error, NoValue, Result, Shape, StopId, Values, clean_expression};
 use crate::mcp::Context;
 
 const MAX_NAMES: usize = 100;
@@ -67,7 +67,7 @@ pub async fn stack(context: Arc<Context>, Stack { from, stop_id }: Stack) -> Res
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Variables {
-    /// As in ABAP: ls_a-b, lo_c->d, lt_e[2]-f, <fs>, sy-subrc
+    /// Names or expressions: lo_a->b, <fs>-c, lines( lt ) - 1, lt[ id = 7 ]-d
     names: Option<Vec<String>>,
     /// An index from stack; default 0
     frame: Option<usize>,
@@ -94,7 +94,7 @@ pub async fn variables(
     if names.len() > MAX_NAMES {
         return Err(Error::invalid(format!("A call takes at most {MAX_NAMES} names.")));
     }
-    let names = names.iter().map(|name| clean_name(name)).collect::<Result<Vec<_>>>()?;
+    let names = names.iter().map(|name| clean_expression(name)).collect::<Result<Vec<_>>>()?;
     if let Some(watch) = watch {
         for name in &names {
             if watch != engine.read(|state| state.watches.contains(name)) {
@@ -102,13 +102,15 @@ pub async fn variables(
             }
         }
     }
-    let mut values = engine.evaluate(at, &names).await?;
+    let mut values = engine.compute(at, &names).await?;
     let nodes = if names.is_empty() {
         let scopes: Vec<String> = values.scopes().iter().map(ToString::to_string).collect();
-        values = engine.open(at, &[], &scopes).await?;
-        in_view(&values, &engine.read(|state| state.watches.to_vec()))
+        let watches = engine.read(|state| state.watches.to_vec());
+        engine.open(at, &[], &scopes).await?;
+        values = engine.compute(at, &watches).await?;
+        in_view(&values, &watches)
     } else {
-        names.iter().filter_map(|name| values.find(name)).collect()
+        names.iter().filter_map(|name| values.value_of(name).ok()).collect()
     };
     let depth = depth.unwrap_or(u32::from(!names.is_empty())).min(MAX_DEPTH);
     let values = engine.open_deeply(at, nodes.clone(), depth).await?;
@@ -124,11 +126,16 @@ pub async fn variables(
         }
         found.push(merged(described, present(json!({"hex": hex.then_some(&node.variable.hex)}))));
     }
-    let (unknown, not_read): (Vec<_>, Vec<_>) =
-        names.iter().filter(|name| values.find(name).is_none()).partition(|name| values.is_unknown(name));
+    let (mut unknown, mut not_read, mut why) = (Vec::new(), Vec::new(), serde_json::Map::new());
+    for (name, reason) in engine.reasons(at, &values, &names).await? {
+        let is_unread = matches!(values.value_of(&name), Err(NoValue::Unread(_)));
+        if is_unread { &mut not_read } else { &mut unknown }.push(name.clone());
+        why.insert(name, reason.into());
+    }
+    let why = Some(why).filter(|why| !why.is_empty());
     let past = engine.is_past(at.stop).then_some(true);
     Ok(present(
-        json!({"variables": found, "unknown": unknown, "not_read": Some(not_read).filter(|names| !names.is_empty()), "past": past}),
+        json!({"variables": found, "unknown": unknown, "why": why, "not_read": Some(not_read).filter(|names| !names.is_empty()), "past": past}),
     ))
 }
 

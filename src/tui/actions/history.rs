@@ -3,7 +3,7 @@
 use super::running::show_frame;
 use super::values;
 use crate::config::typed_path;
-use crate::engine::{Frame, Recording, SourceUri, Step, StopId, Trace, Until, clean_name};
+use crate::engine::{Frame, Recording, SourceUri, Step, StopId, Trace, Until, clean_expression};
 use crate::tui::app::App;
 use crate::tui::grid::Grids;
 use crate::tui::layout::Focus;
@@ -75,7 +75,7 @@ pub fn list_changes(app: &mut App, name: &str) {
         return values::ask_name(app, "Changes of", list_changes);
     };
     let cx = app.cx();
-    let Some(name) = cx.check(clean_name(&name)) else { return };
+    let Some(name) = cx.check(clean_expression(&name)) else { return };
     let is_in_view = cx.values().is_some_and(|values| values.find(&name).is_some());
     let within = if is_in_view { cx.shown_frame().cloned() } else { None };
     let engine = cx.engine.clone();

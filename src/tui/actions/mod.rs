@@ -11,6 +11,7 @@ mod moving;
 mod navigating;
 mod opening;
 mod places;
+mod print;
 mod running;
 mod session;
 mod sharing;

@@ -1,7 +1,7 @@
 //! Every action, declared once. Keys, the command line, the footer, help and the key reference all come from here.
 
 use super::{
-    Sharing, breakpoints, commands, files, grid, history, inspect, moving, navigating, opening, places, running,
+    Sharing, breakpoints, commands, files, grid, history, inspect, moving, navigating, opening, places, print, running,
     session, sharing, values,
 };
 use crate::engine::{Step, Target};
@@ -97,7 +97,8 @@ pub static ACTIONS: &[Action] = &[
     action(BREAKPOINTS, "remove", "x delete", "", "Remove the breakpoint or watch under the cursor", |app, _| breakpoints::remove_selected(app)),
     action(BREAKPOINTS, "clear", "", "", "Remove all breakpoints", |app, _| breakpoints::clear(app)),
 
-    action(VALUES, "watch", "w", "[NAME]", "Read a variable or a field with every step, or no longer", values::watch),
+    action(VALUES, "watch", "w", "[EXPRESSION]", "Read a name or an expression with every step, or no longer", values::watch),
+    action(VALUES, "print", "p", "[EXPRESSION]", "Compute an expression, such as lines( itab ) - 1", print::print),
     action(VALUES, "set", "=", "[NAME = VALUE]", "Change a value", values::change),
     action(VALUES, "inspect", "i", "[NAME]", "Show it in full, with type and hex", inspect::inspect),
     action(VALUES, "types", "I", "", "Show or hide types in the variable tree", |app, _| app.get_mut::<VariablesPane>().toggle_types()),

@@ -5,7 +5,7 @@ use std::io::stdout;
 use crossterm::clipboard::CopyToClipboard;
 
 use super::grid;
-use crate::engine::{At, clean_name};
+use crate::engine::{At, clean_expression};
 use crate::tui::app::App;
 use crate::tui::context::Context;
 use crate::tui::grid::{Grid, Grids};
@@ -47,7 +47,7 @@ pub fn ask_name(app: &mut App, prompt: &'static str, then: fn(&mut App, &str)) {
 pub fn watch(app: &mut App, name: &str) {
     let Some(name) = typed_or_selected(app, name) else { return ask_name(app, "Watch", watch) };
     let cx = app.cx();
-    let Some(name) = cx.check(clean_name(&name)) else { return };
+    let Some(name) = cx.check(clean_expression(&name)) else { return };
     match cx.engine.toggle_watch(&name) {
         Ok(true) => cx.say(format!("{name} is now read with every step.")),
         Ok(false) => cx.say(format!("{name} is no longer watched.")),

@@ -67,7 +67,7 @@ impl VariablesPane {
         if read != self.last_read {
             self.last_read = read;
             cx.order(|engine| async move {
-                engine.evaluate(at, &watches).await?;
+                engine.compute(at, &watches).await?;
                 engine.open(at, &variables, &scopes).await
             });
         }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::engine::{GLOBALS, LOCALS, ME, NEARBY, Node, PARAMETERS, SYSTEM_FIELDS, Shape, Values};
+use crate::engine::{GLOBALS, LOCALS, ME, NEARBY, NoValue, Node, PARAMETERS, SYSTEM_FIELDS, Shape, Values};
 use crate::tui::panes::list::Branch;
 
 const WATCHES: &str = "Watches";
@@ -30,7 +30,7 @@ pub enum Content {
     /// This row stands for the parts of an open variable that have not been read.
     UnreadParts,
     /// A watch that has no value, with the reason.
-    NoValue(&'static str),
+    NoValue(String),
 }
 
 impl Item {
@@ -92,17 +92,18 @@ impl Tree {
 
     fn add_watch(&self, values: Option<&Values>, name: &str, items: &mut Vec<Item>) {
         let first = items.len();
-        if let Some(values) = values
-            && let Some(node) = values.find(name)
-        {
-            self.add_nodes(values, vec![node], 1, items);
-        } else {
-            let reason = match values {
-                Some(values) if values.is_unknown(name) => "(not known here)",
-                Some(_) => "(not read)",
-                None => "",
-            };
-            items.push(Item::new(Content::NoValue(reason), Branch::leaf(1)));
+        match values.map(|values| (values, values.value_of(name))) {
+            Some((values, Ok(node))) => self.add_nodes(values, vec![node], 1, items),
+            failed => {
+                let reason = match failed.and_then(|(_, outcome)| outcome.err()) {
+                    Some(NoValue::Unknown(unknown)) if unknown == name => "(not known here)".into(),
+                    Some(NoValue::Unknown(unknown)) => format!("({unknown} is not known here)"),
+                    Some(NoValue::Unread(_)) => "(not read)".into(),
+                    Some(reason) => format!("({})", reason.to_string().trim_end_matches('.')),
+                    None => String::new(),
+                };
+                items.push(Item::new(Content::NoValue(reason), Branch::leaf(1)));
+            }
         }
         items[first].watch = Some(name.into());
     }

@@ -1,0 +1,100 @@
+//! Reading what expressions lack, until they have a value or a reason why not.
+
+use std::sync::Arc;
+
+use super::evaluator::Missing;
+use super::{Expression, NoValue};
+use crate::abap::value::readable;
+use crate::adt::variables;
+use crate::engine::fallbacks::Feature;
+use crate::engine::run::RunSession;
+use crate::engine::values::inspect::completes;
+use crate::engine::values::{Wanted, Watches};
+use crate::engine::{At, Engine, Result, Values};
+
+/// Each row that depends on another value takes a round, and a search one for each stretch of rows.
+const MAX_ROUNDS: usize = 16;
+
+fn missing(expressions: &[Expression], values: &Values) -> Option<Missing> {
+    let mut all = Missing::default();
+    for expression in expressions {
+        let own = expression.evaluate(values).missing;
+        all.operands.extend(own.operands);
+        all.cut.extend(own.cut);
+    }
+    (!all.operands.is_empty() || !all.cut.is_empty()).then_some(all)
+}
+
+impl RunSession {
+    /// Adds to `values` what the expressions lack. Where nothing is missing, nothing is sent.
+    pub(in crate::engine) async fn fetch_operands(
+        &mut self,
+        engine: &Engine,
+        frame: usize,
+        expressions: &[Expression],
+        values: &mut Values,
+    ) -> Result<()> {
+        for _ in 0..MAX_ROUNDS {
+            let Some(Missing { operands, cut }) = missing(expressions, values) else { break };
+            if !operands.is_empty() {
+                self.fetch(frame, Wanted { operands, ..Wanted::default() }, values).await?;
+            }
+            for variable in cut {
+                if values.uncut_operand(&variable.id).is_some() {
+                    continue;
+                }
+                let whole = match self.in_frame(frame, variables::whole_value(&variable.id)).await {
+                    Ok(text) => {
+                        Some(readable(&variable.technical_type, &text)).filter(|whole| completes(&variable, whole))
+                    }
+                    Err(error) if error.is_refusal() => {
+                        engine.note_lack(Feature::UncutValues, error);
+                        None
+                    }
+                    Err(error) => return Err(error),
+                };
+                values.add_uncut_operand(&variable, whole);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Watches {
+    pub(in crate::engine) fn expressions(&self) -> Vec<Expression> {
+        self.iter().filter_map(|text| Expression::parse(text)).collect()
+    }
+}
+
+impl Engine {
+    /// The frame's values, with all that `Values::value_of` needs for these clean names and expressions.
+    pub async fn compute(&self, at: At, texts: &[String]) -> Result<Arc<Values>> {
+        let (mut names, mut expressions) = (Vec::new(), Vec::new());
+        for text in texts {
+            match Expression::parse(text) {
+                Some(expression) => expressions.push(expression),
+                None => names.push(text.clone()),
+            }
+        }
+        let values = self.evaluate(at, &names).await?;
+        expressions.retain(|expression| {
+            let is_open = || matches!(expression.node(&values), Ok(_) | Err(NoValue::Unread(_)));
+            values.answer_to(&expression.text).is_none() && expression.check().is_ok() && is_open()
+        });
+        if expressions.is_empty() || self.is_past(at.stop) {
+            return Ok(values);
+        }
+        self.owned(move |engine| async move {
+            let mut session = engine.session_at(at.stop).await?;
+            let mut values = Arc::unwrap_or_clone(engine.values_at(at)?.unwrap_or_default());
+            session.fetch_operands(&engine, at.frame, &expressions, &mut values).await?;
+            for expression in &expressions {
+                values.keep_result(expression);
+            }
+            let values = Arc::new(values);
+            session.change_stop(|stop| drop(stop.values.insert(at.frame, values.clone())));
+            Ok(values)
+        })
+        .await
+    }
+}

@@ -1,0 +1,212 @@
+//! Expressions. SAP evaluates none, so their operands are read like any variable and the result is computed here.
+
+mod evaluator;
+mod fetching;
+mod frames;
+mod functions;
+mod operands;
+mod places;
+#[cfg(test)]
+mod tests;
+mod value;
+
+use std::sync::Arc;
+
+use evaluator::{Evaluation, Evaluator};
+pub use operands::{Operands, OperandsReading};
+
+use super::{Node, Values, clean_name};
+use crate::abap::expression::{Cursor, Expr, Typing};
+use crate::abap::token::{Kind as TokenKind, Token, tokenize};
+use crate::engine::{Error, Kind, Result, Shape, Variable, typed};
+
+const MAX_CHARACTERS: usize = 255;
+/// Starts the id of a computed value. No id of SAP's does.
+pub(super) const COMPUTED: char = '=';
+/// Starts the key of what has been read only as an operand, which is listed nowhere.
+pub(super) const OPERAND: char = '?';
+
+/// Why a name or an expression has no value.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum NoValue {
+    #[error("{0} was not read at that stop. Watch it, and step again.")]
+    Unread(String),
+    #[error("SAP knows no variable {0} in this frame. Check the name and the frame.")]
+    Unknown(String),
+    /// It has none with these values, as in a division by zero.
+    #[error("{0}")]
+    Fault(String),
+    /// It has none whatever the values are.
+    #[error("{0}")]
+    Invalid(String),
+}
+
+type Outcome<T> = std::result::Result<T, NoValue>;
+
+impl From<NoValue> for Error {
+    fn from(reason: NoValue) -> Self {
+        let is_absent = matches!(reason, NoValue::Unread(_) | NoValue::Unknown(_));
+        Self::new(if is_absent { Kind::NotFound } else { Kind::InvalidArguments }, reason.to_string())
+    }
+}
+
+/// What is more than a name. A name, such as `LT_ITEMS[2]-ID`, goes to SAP as it is.
+#[derive(Clone)]
+pub struct Expression {
+    text: String,
+    tree: Outcome<Expr>,
+}
+
+/// The one spelling of a name or an expression: in upper case outside its literals, with single blanks.
+pub fn clean_expression(text: &str) -> Result<String> {
+    // The period that ends a statement is forgiven.
+    let text = text.trim_end_matches(|character: char| character == '.' || character.is_whitespace());
+    let text = &typed("expression", text, MAX_CHARACTERS)?;
+    Expression::parse(text).map_or_else(|| clean_name(text), |expression| Ok(expression.text))
+}
+
+fn tree_of(text: &str) -> Option<Expr> {
+    Cursor::<Typing>::parse(text)
+}
+
+/// Writes the tokens with one blank wherever they stood apart. `rewrite` gives a text for the next tokens, and their count.
+fn respelt(text: &str, rewrite: impl Fn(&[Token]) -> (String, usize)) -> String {
+    // The blank keeps a leading `*` from starting a comment.
+    let text = format!(" {text}");
+    let tokens = tokenize(&text);
+    let (mut result, mut next) = (String::new(), 0);
+    while next < tokens.len() {
+        if next > 0 && tokens[next - 1].end() < tokens[next].offset {
+            result.push(' ');
+        }
+        let (piece, count) = rewrite(&tokens[next..]);
+        result += &piece;
+        next += count;
+    }
+    result
+}
+
+fn upper_case(tokens: &[Token]) -> (String, usize) {
+    let Token { kind, text, .. } = tokens[0];
+    (if kind == TokenKind::Word { text.to_uppercase() } else { text.into() }, 1)
+}
+
+/// People write `1.5`, `==` and `!=`, which ABAP does not have.
+fn as_abap(tokens: &[Token]) -> (String, usize) {
+    let is_number = |token: &Token| token.kind == TokenKind::Number;
+    match tokens {
+        [whole, point, part, ..]
+            if is_number(whole) && point.is(".") && is_number(part) && whole.end() + 1 == part.offset =>
+        {
+            (format!("'{}.{}'", whole.text, part.text), 3)
+        }
+        [first, second, ..] if first.is("!") && second.is("=") => ("<>".into(), 2),
+        [first, second, ..] if first.is("=") && second.is("=") => ("=".into(), 2),
+        // The parser would skip a `!` and a comment, and so compute something other than what was meant.
+        [token, ..] if token.is("!") || token.kind == TokenKind::Comment => ("?".into(), 1),
+        _ => (tokens[0].text.into(), 1),
+    }
+}
+
+/// For text that is no ABAP: SAP's own ids are names, and so is a name with stray blanks.
+fn passes_for_name(text: &str) -> bool {
+    let is_operand = |token: &Token| token.kind != TokenKind::Symbol;
+    let has_two_words = tokenize(text).windows(2).any(|pair| is_operand(&pair[0]) && is_operand(&pair[1]));
+    let joined = text.replace(' ', "");
+    joined == text || (!has_two_words && tree_of(&joined).is_some_and(|tree| places::is_fixed(&tree)))
+}
+
+impl Expression {
+    /// `None` for a name.
+    pub fn parse(text: &str) -> Option<Self> {
+        let text = respelt(text, upper_case);
+        let tree = match tree_of(&respelt(&text, as_abap)) {
+            Some(tree) if places::is_fixed(&tree) && !text.starts_with('(') => return None,
+            Some(tree) => Ok(tree),
+            None if passes_for_name(&text) => return None,
+            None => Err(NoValue::Invalid(format!(
+                "`{text}` is no ABAP expression. Put blanks around operators, and texts in single quotes: lines( lt_a ) > 1."
+            ))),
+        };
+        Some(Self { text, tree })
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn is_well_formed(&self) -> bool {
+        self.tree.is_ok()
+    }
+
+    pub fn is_condition(&self) -> bool {
+        self.tree.as_ref().is_ok_and(|tree| tree.is_condition() || functions::is_predicate(tree))
+    }
+
+    /// Refuses what could have no value at any stop, such as the call of a method.
+    pub fn check(&self) -> Result<()> {
+        self.evaluate(&Values::default()).mistake.map_or(Ok(()), |mistake| Err(mistake.into()))
+    }
+
+    /// Whether the values decide which rows it reads, so that they cannot be asked for many steps ahead.
+    pub fn looks_up_rows(&self) -> bool {
+        self.evaluate(&Values::default()).looks_up_rows
+    }
+
+    /// What it is likely to need at the stop after the one with these values.
+    pub fn operands(&self, values: &Values) -> Operands {
+        self.evaluate(values).used
+    }
+
+    /// The variables that it starts from.
+    pub fn names(&self) -> Vec<String> {
+        let names = self.operands(&Values::default()).names.into_iter();
+        names.map(|name| name.split('[').next().unwrap_or_default().to_owned()).collect()
+    }
+
+    /// It does not hold where it has no value.
+    pub fn holds(&self, values: &Values) -> bool {
+        matches!(self.evaluate(values).result, Ok(evaluator::Found::Value(value::Value::Truth(true))))
+    }
+
+    fn evaluate(&self, values: &Values) -> Evaluation {
+        Evaluator::run(&self.tree, values)
+    }
+
+    /// A result gets an id of its own, unless SAP's is needed to read its parts or its rest.
+    fn node(&self, values: &Values) -> Outcome<Node> {
+        let own = |variable| Variable { id: format!("{COMPUTED}{}", self.text), name: self.text.clone(), ..variable };
+        let variable = match self.evaluate(values).result? {
+            evaluator::Found::Variable(found) if found.shape != Shape::Elementary || found.is_cut => found,
+            evaluator::Found::Variable(found) => Arc::new(own(Variable::clone(&found))),
+            evaluator::Found::Value(value) => Arc::new(own(value.into_variable())),
+        };
+        Ok(Node { path: self.text.clone(), variable })
+    }
+}
+
+impl Values {
+    /// The value of a clean name or expression, from what has been read.
+    pub fn value_of(&self, text: &str) -> std::result::Result<Node, NoValue> {
+        if let Some(variable) = self.answer_to(text) {
+            return Ok(Node { path: text.into(), variable: variable.clone() });
+        }
+        if let Some(expression) = Expression::parse(text) {
+            return expression.node(self);
+        }
+        match (self.find(text), self.operand(text)) {
+            (Some(node), _) => Ok(node),
+            (None, Some(Some(variable))) => Ok(Node { path: text.into(), variable: variable.clone() }),
+            (None, asked) if asked.is_some() || self.is_unknown(text) => Err(NoValue::Unknown(text.into())),
+            (None, _) => Err(NoValue::Unread(text.into())),
+        }
+    }
+
+    /// Keeps a result under the expression's text, so that it is compared, recorded and found like a variable.
+    pub(in crate::engine) fn keep_result(&mut self, expression: &Expression) {
+        if let Ok(Node { path, variable }) = expression.node(self) {
+            Arc::make_mut(&mut self.named).insert(path.into(), Some(variable.id.as_str().into()));
+            self.variables.insert(variable.id.as_str().into(), variable);
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! The operands of expressions: how they are asked for, and where they are kept.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+
+use super::OPERAND;
+use crate::adt::batch::{Answers, Batch, Part};
+use crate::adt::variables;
+use crate::engine::values::reading::last_part;
+use crate::engine::{Values, Variable};
+
+/// As many as other clients are known to send in one request.
+pub(super) const IDS_PER_REQUEST: usize = 500;
+
+#[derive(Debug, Clone, Default)]
+pub struct Operands {
+    /// As ABAP code has them. SAP may answer under another id.
+    pub(super) names: IndexSet<String>,
+    /// Rows and their components, built on the id that SAP has given the table.
+    pub(super) ids: IndexSet<String>,
+    /// The ids of the structures whose components are wanted.
+    pub(in crate::engine::values) structures: IndexSet<String>,
+}
+
+/// What has been put in a batch, and waits for its answers.
+pub struct OperandsReading(Vec<(IndexSet<String>, Part<Vec<Variable>>)>);
+
+impl Operands {
+    pub fn extend(&mut self, more: Self) {
+        self.names.extend(more.names);
+        self.ids.extend(more.ids);
+        self.structures.extend(more.structures);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.names.is_empty() && self.ids.is_empty() && self.structures.is_empty()
+    }
+
+    /// The answers to `LO_A->X` and `LO_B->X` cannot be told apart, so such names go in different parts of the batch.
+    pub fn ask(&self, batch: &mut Batch) -> OperandsReading {
+        let mut groups: Vec<IndexSet<String>> = Vec::new();
+        for name in &self.names {
+            let own = last_part(name);
+            match groups.iter_mut().find(|group| group.iter().all(|other| last_part(other) != own)) {
+                Some(group) => drop(group.insert(name.clone())),
+                None => groups.push([name.clone()].into()),
+            }
+        }
+        let ids = Vec::from_iter(self.ids.iter().cloned());
+        groups.extend(ids.chunks(IDS_PER_REQUEST).map(|some| some.iter().cloned().collect()));
+        let mut parts = Vec::new();
+        for group in groups {
+            let part = batch.add(variables::by_id(&Vec::from_iter(group.iter().cloned())));
+            parts.push((group, part));
+        }
+        OperandsReading(parts)
+    }
+}
+
+impl OperandsReading {
+    /// Keeps whatever has been answered, even if a part has failed.
+    pub fn add_to(self, values: &mut Values, answers: &mut Answers) -> crate::adt::Result<()> {
+        let mut outcome = Ok(());
+        for (names, part) in self.0 {
+            match answers.take(part) {
+                Ok(found) => values.add_operands(&names, found),
+                Err(error) => outcome = Err(error),
+            }
+        }
+        outcome
+    }
+}
+
+impl Values {
+    pub(super) fn add_operands(&mut self, names: &IndexSet<String>, found: Vec<Variable>) {
+        let mut apart = Values::default();
+        apart.add_named(names, found);
+        for (name, id) in apart.named.iter() {
+            Arc::make_mut(&mut self.named).insert(format!("{OPERAND}{name}").into(), id.clone());
+        }
+        // A variable that has come by another way keeps the name that it has there.
+        for (id, variable) in apart.variables {
+            self.variables.entry(id).or_insert(variable);
+        }
+    }
+
+    /// `None` if it has not been asked for, and `Some(None)` if SAP has not known it.
+    pub(super) fn operand(&self, name: &str) -> Option<Option<&Arc<Variable>>> {
+        let id = self.named.get(format!("{OPERAND}{name}").as_str())?;
+        Some(id.as_ref().and_then(|id| self.variables.get(id)))
+    }
+
+    /// Like `operand`, for the whole of a value that SAP has cut.
+    pub(super) fn uncut_operand(&self, id: &str) -> Option<Option<&Arc<Variable>>> {
+        self.operand(&format!("{OPERAND}{id}"))
+    }
+
+    pub(super) fn add_uncut_operand(&mut self, cut: &Variable, whole: Option<String>) {
+        let id: Arc<str> = format!("{OPERAND}{OPERAND}{}", cut.id).into();
+        Arc::make_mut(&mut self.named).insert(id.clone(), whole.is_some().then(|| id.clone()));
+        if let Some(value) = whole {
+            self.variables
+                .insert(id.clone(), Variable { id: id.to_string(), value, is_cut: false, ..cut.clone() }.into());
+        }
+    }
+}
