@@ -104,6 +104,22 @@ fn stepping() {
     );
 }
 
+fn stepping_with_expressions() {
+    let body = "DATA lt_odd TYPE STANDARD TABLE OF i WITH EMPTY KEY.\nDATA(lv_at) = 1.\n\
+     DO 100 TIMES. APPEND 2 * sy-index - 1 TO lt_odd. ENDDO.\nDO 99 TIMES.\nlv_at += 1.\nENDDO.";
+    let (sandbox, folder) = working_on(body, &LATENCY);
+    let (limit, user) = (bare_request(&sandbox), folder.logging_on_to(&sandbox.url));
+    let mut client = user.client(&[]);
+    client.stop_in("zcl_work", 10);
+    let watches = ["lines( lt_odd ) - lv_at", "lt_odd[ lv_at ] * 2", "line_index( lt_odd[ table_line = 9 ] ) < lv_at"];
+    assert_eq!(client.call("variables", json!({"names": watches, "watch": true}))["unknown"], json!([]));
+    let step = median(41, || milliseconds(|| drop(client.step("over"))));
+    println!(
+        "| A step with three expression watches, at 50 ms | {step:.1} ms, {:.2}× a bare request | |",
+        step / limit
+    );
+}
+
 fn first_page() {
     let [small, large] = [20, 200_000].map(|rows| {
         let (sandbox, _folder) = table_of(rows, &LATENCY);
@@ -273,6 +289,7 @@ fn main() {
     for measure in [
         stepping,
         stepping_among_globals,
+        stepping_with_expressions,
         first_page,
         reading_rows,
         querying,

@@ -100,6 +100,17 @@ fn what_cannot_be_computed_says_why() {
 }
 
 #[test]
+fn a_row_that_is_picked_by_its_key_can_be_changed_and_a_result_cannot() {
+    let (_sandbox, _proxy, user) = sums();
+    let mut client = user.client(&["--allow", "change"]);
+    client.stop_in("zcl_sums", LOOP);
+    let write = |name: &str, stop: &Value| json!({"name": name, "value": "9", "stop_id": stop});
+    client.fails("set_variable", write("lv_digits + 1", &client.stop_id), "invalid_arguments");
+    client.call("set_variable", write("lt_rows[ id = 21 ]-amount", &client.stop_id));
+    assert_eq!([client.value("lt_rows[3]-amount"), client.value("lv_digits")], ["9.00", "0042"]);
+}
+
+#[test]
 fn a_name_of_a_calling_frame_says_which() {
     let user = User::new();
     let mut client = user.client(&[]);
@@ -149,7 +160,7 @@ fn log_messages_and_the_goal_of_a_trace_take_expressions() {
     for (until, at) in [
         ("lt_rows[ lv_at ]-amount > 4", "4"),
         ("lv_sum - lv_at >= 14 AND lr_none IS NOT BOUND", "6"),
-        ("lv_name = 'MÜLLER' and lv_due == 2026-03-01 and lv_at>7", "8"),
+        ("lv_name = 'MÜLLER' and lv_due == '2026-03-01' and lv_at>7", "8"),
     ] {
         let traced = client.call("history", json!({"trace": {"steps": 50, "until": until}}));
         assert_eq!((&traced["ended_because"], &client.value("lv_at")), (&json!("the condition holds"), &json!(at)));
@@ -173,6 +184,8 @@ fn in_the_past_expressions_work_from_what_was_read() {
     screen.press("=lv_at = 3\r").see("LV_AT * 10 30");
     screen.press("<").see("as they were").press("plines( lt_rows ) + lv_at\r").see("→ 1201");
     screen.press("plt_rows[ lv_at + 500 ]-id\r").see("LT_ROWS[501]-ID was not read at that stop");
+    let name = screen.place_of("lv_at.");
+    screen.click(name).press("p\r").see("LV_AT → 1");
     let file = user.home().join("sums.abaprun").display().to_string();
     screen.press(&format!(":save {file}\r")).see("3 stops");
     screen.quit();

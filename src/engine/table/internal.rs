@@ -7,7 +7,7 @@ use futures_util::future::BoxFuture;
 use super::cells::Cell;
 use super::{Column, Row, RowSource, Table};
 use crate::engine::values::Wanted;
-use crate::engine::{At, Engine, Error, Kind, Node, Result, Shape, Values, Variable, clean_name};
+use crate::engine::{At, Engine, Error, Kind, Node, Result, Shape, Values, Variable};
 
 /// The name that ABAP gives the one column of a table with no structure.
 const WHOLE_ROW: &str = "TABLE_LINE";
@@ -53,7 +53,7 @@ impl RowSource for InternalTable {
 impl Engine {
     /// One round trip for the first rows, which tell the columns, and one more for each level of structures in a row.
     pub async fn table(&self, at: At, name: &str) -> Result<Table> {
-        let name = clean_name(name)?.trim_end_matches("[]").to_owned();
+        let name = self.name_of(at, name).await?.trim_end_matches("[]").to_owned();
         let known = self.evaluate(at, &[]).await?.find_table(&name).map(|node| node.variable);
         let row_id = |index| known.as_ref().map_or(format!("{name}[{index}]"), |table| table.row_id(index));
         let samples: Vec<String> = (1..=SAMPLE_ROWS).map(row_id).collect();

@@ -1,6 +1,6 @@
 //! Changing a variable, and reading back what SAP has made of the value.
 
-use super::{At, Change, Values, clean_name};
+use super::{At, Change, Values};
 use crate::abap::value::{compares_as_number, is_numeric, literal, number_in, stored_form};
 use crate::adt::variables;
 use crate::engine::run::RunSession;
@@ -19,7 +19,7 @@ impl Engine {
     /// `value` is read as a `literal`.
     pub async fn write(&self, at: At, name: &str, value: &str) -> Result<Written> {
         self.require_change_possible("change values")?;
-        let name = clean_name(name)?;
+        let name = self.name_of(at, name).await?;
         let value = literal(value);
         if value.len() > MAX_VALUE_BYTES {
             return Err(Error::invalid(format!("The value passes the limit of {} KiB.", MAX_VALUE_BYTES >> 10)));

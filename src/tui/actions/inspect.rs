@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::moving;
 use super::values::{ask_name, typed_or_selected};
-use crate::engine::{At, Branch, Engine, FieldInfo, Result, Shape, Values, Variable, clean_name};
+use crate::engine::{At, Branch, Engine, FieldInfo, Result, Shape, Values, Variable, clean_expression};
 use crate::tui::app::App;
 use crate::tui::grid::{Grid, Grids};
 use crate::tui::overlays::{self, Overlays, Section};
@@ -70,8 +70,8 @@ fn collect_types(branch: &Branch, types: &mut Vec<String>) {
 
 impl Page {
     async fn read(engine: Engine, at: At, name: String) -> Result<Self> {
-        let name = clean_name(&name)?;
-        let node = engine.evaluate(at, std::slice::from_ref(&name)).await?.require(&name)?;
+        let name = clean_expression(&name)?;
+        let node = engine.value_of(at, &name).await?;
         let values = engine.open_deeply(at, vec![node.clone()], INSPECTED_DEPTH).await?;
         let whole_value = match node.variable.shape {
             Shape::Elementary => Some(engine.whole_value(at, &node.variable).await?),

@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use super::evaluator::Missing;
+use super::evaluator::{Found, Missing};
 use super::{Expression, NoValue};
+use crate::abap::expression::Expr;
 use crate::abap::value::readable;
 use crate::adt::variables;
 use crate::engine::fallbacks::Feature;
 use crate::engine::run::RunSession;
 use crate::engine::values::inspect::completes;
 use crate::engine::values::{Wanted, Watches};
-use crate::engine::{At, Engine, Result, Values};
+use crate::engine::{At, Engine, Error, Result, Values, clean_expression, clean_name};
 
 /// Each row that depends on another value takes a round, and a search one for each stretch of rows.
 const MAX_ROUNDS: usize = 16;
@@ -67,6 +68,20 @@ impl Watches {
 }
 
 impl Engine {
+    /// The name under which SAP knows a variable: `lt[ id = 7 ]-amount` may be `LT[3]-AMOUNT`.
+    pub(in crate::engine) async fn name_of(&self, at: At, typed: &str) -> Result<String> {
+        let name = clean_name(typed)?;
+        let Some(expression) = Expression::parse(&clean_expression(typed)?) else { return Ok(name) };
+        if matches!(expression.tree, Err(_) | Ok(Expr::Part(..))) {
+            return Ok(name);
+        }
+        let values = self.compute(at, std::slice::from_ref(&expression.text)).await?;
+        match expression.evaluate(&values).result? {
+            Found::Variable(variable) => Ok(variable.id.clone()),
+            Found::Value(_) => Err(Error::invalid(format!("{} is computed. Name a variable.", expression.text))),
+        }
+    }
+
     /// The frame's values, with all that `Values::value_of` needs for these clean names and expressions.
     pub async fn compute(&self, at: At, texts: &[String]) -> Result<Arc<Values>> {
         let (mut names, mut expressions) = (Vec::new(), Vec::new());
