@@ -169,8 +169,8 @@ fn log_messages_and_the_goal_of_a_trace_take_expressions() {
     proxy.forget();
     let log = client.step("continue")["log"].clone();
     assert_eq!([&log[0], &log[12]], ["C9 2", "C21 {21 / ( 21 - lv_at )? It divides by zero.}"]);
-    // The first hit reads its row, and each later one has it with the move.
-    assert_eq!(proxy.count("/debugger/batch"), 15);
+    // Each of the 13 hits has its row with the move, and the last move ends the run.
+    assert_eq!(proxy.count("/debugger/batch"), 14);
 }
 
 #[test]
