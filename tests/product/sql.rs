@@ -20,7 +20,7 @@ fn values(result: &Value) -> Value {
 fn a_select_at_a_stop_gives_its_rows_by_keyboard() {
     let (_sandbox, proxy, user) = behind_proxy(&[]);
     let mut screen = user.screen(&[]);
-    screen.stop_in("zdemo_open_items", 43).press("jjQ").see("WHERE bukrs = '1000'").press("\r");
+    screen.stop_in("zdemo_open_items", 43).see("Q its rows").press("jjQ").see("WHERE bukrs = '1000'").press("\r");
     screen.see("BSID").see("6 of 6 rows").see("0000001002 1600000003 DG H 400.00").see("uncommitted changes");
     assert_eq!(sent(&proxy), [OPEN_ITEMS]);
     screen.press("\r").see("BSID, row 1").see("SGTXT Invoice for routers").press(ESC).see_no("BSID, row 1");
@@ -87,6 +87,8 @@ fn habits_are_forgiven() {
         assert_eq!(values(&client.call("sql", json!({"query": query}))), json!([["100", "Leeds"]]), "{query}");
     }
     assert_eq!(client.call("sql", json!({"query": " t000 "}))["total"], 3);
+    let own = client.call("sql", json!({"query": "SELECT mtext FROM t000 WHERE mandt = sy-mandt"}));
+    assert!(values(&own) == json!([["Sandbox"]]) && own["note"].as_str().unwrap().contains("own session"), "{own}");
 }
 
 #[test]
@@ -159,4 +161,32 @@ fn values_that_come_late_leave_what_has_been_typed() {
     screen.press("Qt0").see("SELECT or table t0");
     release.send(()).unwrap();
     screen.see("WHERE bukrs = '1000'").press("00\r").see("100 Training Leeds");
+}
+#[test]
+fn the_grid_shows_labels_and_the_texts_of_fixed_values() {
+    let (_sandbox, proxy, user) = behind_proxy(&[]);
+    let mut screen = user.screen(&[]);
+    screen.stop_in("zdemo_open_items", 43).press(F6).see_no("▶ 43").press("vgt_items\r").see("1800000011");
+    screen.press("lll").see("Debit or credit: S = Debit").press("jj").see("Debit or credit: H = Credit");
+    screen.press(":sql select dmbtr, b~shkzg as side, 'S' as shkzg from bsid as b order by dmbtr\r").see("SIDE");
+    screen.press("l").see("Debit or credit: S = Debit").press("i").see("SIDE (C)").press(ESC).see_no("SIDE (C)");
+    screen.press("l").see("column 3/3").see_no("Debit");
+    assert_eq!(proxy.count("/ddic/dataelements/shkzg"), 1);
+}
+
+#[test]
+fn a_slow_or_closed_dictionary_is_not_in_the_way() {
+    let (_sandbox, proxy, user) = behind_proxy(&[]);
+    let mut screen = user.screen(&[]);
+    let (release, released) = std::sync::mpsc::channel::<()>();
+    let refuse_late = move |answer: &mut Answer| {
+        released.recv().unwrap();
+        *answer = Answer::exception(403, "", "The dictionary is closed");
+    };
+    proxy.next("/ddic/", vec![Verdict::Rewrite(Box::new(refuse_late))]);
+    screen.press(":sql bsid\r").see("Invoice for routers").press("lllllllljj").see("row 3, column 9/14");
+    eventually(|| "one look-up".into(), || (proxy.count("/ddic/") == 1).then_some(()));
+    release.send(()).unwrap();
+    screen.see("Debit or credit: H = Credit");
+    assert!(!screen.written().contains("closed"));
 }

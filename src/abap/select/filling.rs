@@ -40,7 +40,7 @@ pub struct Filled {
     /// What has not been filled in, and why.
     pub gaps: IndexSet<String>,
     /// What the statement no longer shows.
-    pub remarks: Vec<String>,
+    pub remarks: IndexSet<String>,
 }
 
 impl HostValue {
@@ -126,7 +126,7 @@ impl<'a> Filling<'a> {
         };
         let rows = self.rows(&table).inspect_err(|why| self.note_gap(&table, why)).ok()?;
         if rows.is_empty() {
-            self.filled.remarks.push(format!("{table} is empty, so FOR ALL ENTRIES ignores the whole WHERE."));
+            self.filled.remarks.insert(format!("{table} is empty, so FOR ALL ENTRIES ignores the whole WHERE."));
             return Some(pieces::of(ALWAYS));
         }
         let mut alternatives = IndexSet::new();
@@ -153,6 +153,10 @@ impl<'a> Filling<'a> {
             if !is_of_entries || entry.is_some() {
                 match self.put(&host, entry, &mut done) {
                     Ok(()) => continue,
+                    // The program that SAP makes for a query has system fields too.
+                    Err(_) if host.name.starts_with("SY-") && !is_known => {
+                        self.filled.remarks.insert(format!("{} has the value of the query's own session.", host.name));
+                    }
                     Err(why) => self.note_gap(&host.name, &why),
                 }
             }

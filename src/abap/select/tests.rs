@@ -143,6 +143,7 @@ fn what_cannot_be_filled_in_stays_and_is_named() {
     let cases = [
         ("WHERE a = lv_cut", "WHERE a = @lv_cut", "LV_CUT has been cut"),
         ("WHERE a = lv_lines", "WHERE a = @lv_lines", "LV_LINES holds a line end"),
+        ("WHERE a = sy-langu", "WHERE a = @sy-langu", "SY-LANGU has the value of the query's own session"),
         ("WHERE a = other", "WHERE a = @other", "OTHER is unknown"),
         ("WHERE a = @( f( lv ) )", "WHERE a = @( f( lv ) )", "is an expression"),
         ("WHERE (lv)", "WHERE (lv)", "(LV) is a dynamic part"),

@@ -104,7 +104,7 @@ impl Engine {
             columns: rows.columns.iter().map(|column| Column::of_type(&column.name, column.technical_type)).collect(),
             is_structured: true,
             row_type: None,
-            query: Some(Query { statement, matching: rows.total, remarks, origins }),
+            query: Some(Query { statement, matching: rows.total, remarks: Vec::from_iter(remarks), origins }),
             source: Arc::new(rows),
         })
     }

@@ -79,7 +79,8 @@ impl App {
         let selection = self.selection();
         let focus = self.focused();
         let Self { cx, parts, .. } = self;
-        Footer { overlay: parts.overlays.shown(), grid: parts.grids.shown(), focus, selection }
+        let line = parts.source.line_text();
+        Footer { overlay: parts.overlays.shown(), grid: parts.grids.shown(), focus, selection, line }
             .draw(cx, buffer, footer);
         let caret = parts.overlays.draw(cx, buffer, body, footer);
         let progress = parts.inquiry.progress(cx);

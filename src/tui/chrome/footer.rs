@@ -20,6 +20,8 @@ pub struct Footer<'a> {
     pub grid: Option<&'a Grid>,
     pub focus: PaneId,
     pub selection: Option<Selection>,
+    /// The text of the line that the source's cursor is on.
+    pub line: &'a str,
 }
 
 impl Footer<'_> {
@@ -68,6 +70,10 @@ impl Footer<'_> {
             return grid_hints(grid);
         }
         let mut hints = self.selection_hints();
+        let is_select = self.line.split_whitespace().next().is_some_and(|word| word.eq_ignore_ascii_case("SELECT"));
+        if is_select && self.focus == PaneId::Source && !cx.state.system.is_replay {
+            hints.push(("sql", "its rows"));
+        }
         for hint in state_hints(cx) {
             if hints.iter().all(|(action, _)| cx.keymap.label(action) != cx.keymap.label(hint.0)) {
                 hints.push(hint);

@@ -39,7 +39,8 @@ impl Grid {
             }
         }
         if let (Some(row), Some(column)) = (self.selected_row(), self.selected_column()) {
-            let kind = if column.type_name.is_empty() { String::new() } else { format!("{} · ", column.type_name) };
+            let kind =
+                if column.type_name.is_empty() { String::new() } else { format!("type {} · ", column.type_name) };
             let position = format!("{kind}row {}, column {}/{}", count(row), self.column + 1, self.columns.len());
             border::draw_corner(theme, buffer, area, &position);
             if let Some(label) = self.label() {

@@ -77,9 +77,12 @@ impl Engine {
     pub async fn field_info(&self, type_name: &str) -> Result<Option<FieldInfo>> {
         let type_name = type_name.trim().to_uppercase();
         let Some((table, field)) = type_name.split_once('-') else { return self.element_info(&type_name).await };
-        let Some(list) = self.field_list(if table == "SY" { "SYST" } else { table }, false).await? else {
-            return Ok(None);
-        };
+        let mut list = self.field_list(if table == "SY" { "SYST" } else { table }, false).await?;
+        if list.is_none() {
+            // It may be a CDS view. A release that cannot list those knows no such field either.
+            list = self.field_list(table, true).await.ok().flatten();
+        }
+        let Some(list) = list else { return Ok(None) };
         let Some(field) = list.parts.iter().find(|part| part.name.eq_ignore_ascii_case(field)) else { return Ok(None) };
         let plain = FieldInfo { data_type: data_type(field), label: label(field).into(), ..FieldInfo::default() };
         Ok(Some(self.element_info(&field.property("ddicDataElement").to_uppercase()).await?.unwrap_or(plain)))
