@@ -155,8 +155,10 @@ impl Select {
         if statement.chars().nth(MAX_CHARACTERS).is_some() {
             return Err(too_long());
         }
-        // What has been taken out may have stood between the two words.
-        refuse_lock(&pieces::of(&statement))?;
+        // The text is checked again as SAP will read it, since pieces have been taken out and put in.
+        let sent = pieces::of(&statement);
+        pieces::refuse_foreign(&sent)?;
+        refuse_lock(&sent)?;
         if !lines::fits_lines(&statement) {
             return Err("A literal or a name is longer than a line of ABAP, which holds 255 characters.".into());
         }

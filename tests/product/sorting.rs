@@ -99,7 +99,7 @@ fn sorting_200_000_rows_shows_progress_and_can_be_cancelled() {
     screen.stop_in("zcl_big_table", 21).press("vlt_postings\r").see("1 00000001");
     let (release, released) = std::sync::mpsc::channel::<()>();
     proxy.next("offset=\"20001\"", vec![Verdict::Rewrite(Box::new(move |_| released.recv().unwrap()))]);
-    screen.press(":sort amount\r").see("Sorting 10%").press("G").see("200000 00200000");
+    screen.press(":sort amount\r").see("Sorting 10%").press("G").see("row 200,000,");
     screen.press(ESC).see("Cancelled after 20,000 of 200,000 rows").see_no("sorted by");
     release.send(()).unwrap();
     screen.press(":sort amount\r").see("sorted by AMOUNT").see("137731 00137731").see("row 137,731,");

@@ -98,6 +98,7 @@ fn only_a_single_select_is_sent_and_it_has_a_limit() {
     for (query, cause) in [
         ("DELETE FROM t000", "Only a SELECT"),
         ("SELECT * FROM t000; DELETE FROM t000", "Only one statement"),
+        ("SELECT * FROM t000 WHERE mtext = 'a\n'. DELETE FROM t000 WHERE mtext = '", "not closed"),
         ("SELECT SINGLE FOR UPDATE * FROM t000", "would lock"),
         ("SELECT * FROM t000 UP TO 100001 ROWS", "at most 100,000"),
     ] {

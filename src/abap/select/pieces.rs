@@ -73,19 +73,30 @@ pub fn of_one_statement(text: &str) -> Result<Vec<Piece>, String> {
     while pieces.last().is_some_and(|last| last.is_any(&[".", ";", "ENDSELECT"])) {
         pieces.pop();
     }
-    for piece in &pieces {
+    refuse_foreign(&pieces)?;
+    Ok(pieces)
+}
+
+/// Refuses whatever could end the statement, or change how the rest of it is read.
+pub fn refuse_foreign(pieces: &[Piece]) -> Result<(), String> {
+    // The lexer ends such a literal with its line, and on one line it would swallow the next quote.
+    let is_unclosed = |text: &str, quote: char| text.starts_with(quote) && text.matches(quote).count() % 2 == 1;
+    for piece in pieces {
         let problem = match piece.text.as_str() {
             "." | ";" | ":" => {
                 "Only one statement can be sent, and this has more. Between a table and its column, write ~"
             }
-            "'" | "`" => "A quote is not closed on its line. Inside a literal, write it twice",
+            text if is_unclosed(text, '\'') || is_unclosed(text, '`') => {
+                "A quote is not closed on its line. Inside a literal, write it twice"
+            }
             _ if piece.kind == Kind::Template => "SQL takes no string template. Write the text in single quotes",
+            _ if piece.kind == Kind::Comment => "A comment would hide a part of the query. Take it out",
             text if text.contains(char::is_control) => "The query holds a control character. Take it out",
             _ => continue,
         };
         return Err(format!("{problem}."));
     }
-    Ok(pieces)
+    Ok(())
 }
 
 /// Leaves out ABAP's comments, and those of other SQL dialects.

@@ -9,6 +9,9 @@ pub const COLUMNS: [&str; 4] = ["SIGN", "OPTION", "LOW", "HIGH"];
 pub fn condition(column: &str, rows: &[HostRow]) -> Result<Option<String>, String> {
     let (mut included, mut excluded) = (Vec::new(), Vec::new());
     for row in rows {
+        if !COLUMNS.iter().all(|name| row.contains_key(*name)) {
+            return Err("is no ranges table".into());
+        }
         let comparison = comparison(column, row)?;
         match row["SIGN"].text.as_str() {
             "I" => included.push(comparison),

@@ -101,6 +101,7 @@ fn what_is_no_single_select_is_refused_with_its_cause() {
         ("SELECT: * FROM a, * FROM b", "one statement"),
         ("SELECT SINGLE FOR \"x\n UPDATE * FROM t", "would lock"),
         ("SELECT * FROM t WHERE a = 'x", "not closed"),
+        ("SELECT * FROM t WHERE a = `x``\n`. DELETE FROM t WHERE a = `", "not closed"),
         ("SELECT * FROM t WHERE a = \"x\"", "single quotes"),
         ("SELECT * FROM t \" mine   WHERE a = 1", "would hide"),
         ("SELECT 1", "names no table"),
