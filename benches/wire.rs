@@ -161,7 +161,7 @@ fn querying() {
     // The result holds the first rows only, but it comes after all have been fetched and read.
     let time = median(5, || {
         milliseconds(|| {
-            assert!(client.call("sql", query.clone())["cut"].as_str().unwrap().contains("of 10000 fetched"))
+            assert!(client.call("sql", query.clone())["cut"].as_str().unwrap().contains("of 10000 fetched"));
         })
     });
     let memory = peak_memory(client.process.id());
