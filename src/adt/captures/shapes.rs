@@ -2,8 +2,9 @@
 //! that no real system has sent.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use super::{names, recorded};
+use super::{capture, names, recorded};
 use crate::adt::batch::Batch;
 use crate::adt::breakpoints::{self, Options, Row};
 use crate::adt::call::{Request, Response};
@@ -34,16 +35,19 @@ struct Comparison {
 
 impl Comparison {
     fn compare(&mut self, name: &str, live: &Response) {
-        let real = recorded(name);
+        self.compare_with(name, &recorded(name), live);
+    }
+
+    fn compare_with(&mut self, name: &str, real: &Response, live: &Response) {
         let media_type = |response: &Response| response.header("content-type").split(';').next().unwrap().to_owned();
         let outline = |response: &Response| (response.status, response.body.is_empty(), shape(response).pop_first());
-        if outline(live) != outline(&real) || ![media_type(live), String::new()].contains(&media_type(&real)) {
+        if outline(live) != outline(real) || ![media_type(live), String::new()].contains(&media_type(real)) {
             self.differences.push(format!(
                 "{name}: {:?} {} in place of {:?} {}",
                 outline(live),
                 media_type(live),
-                outline(&real),
-                media_type(&real)
+                outline(real),
+                media_type(real)
             ));
         }
         self.differences.extend(
@@ -62,13 +66,16 @@ fn strings(texts: &[&str]) -> Vec<String> {
     texts.iter().map(|text| (*text).into()).collect()
 }
 
+fn connect(release: sandbox::Release) -> Arc<Connection> {
+    let url = sandbox::start(sandbox::Options { release, ..Default::default() }).unwrap().parse().unwrap();
+    let credentials = Credentials::Basic { user: sandbox::USER.into(), password: sandbox::PASSWORD.into() };
+    Connection::new(Endpoint { url, client: None, language: None, transport: Default::default() }, credentials)
+}
+
 #[tokio::test]
 #[ignore = "needs the recordings"]
 async fn the_sandbox_answers_in_the_shape_of_the_recordings() {
-    let url = sandbox::start(sandbox::Options::default()).unwrap().parse().unwrap();
-    let credentials = Credentials::Basic { user: sandbox::USER.into(), password: sandbox::PASSWORD.into() };
-    let connection =
-        Connection::new(Endpoint { url, client: None, language: None, transport: Default::default() }, credentials);
+    let connection = connect(sandbox::Release::R758);
     let [control, trigger] = [(); 2].map(|()| Session::new(&connection, Lane::Stateless));
     let debug = Session::new(&connection, Lane::Debug { instance: String::new() });
     let mut all = Comparison {
@@ -178,4 +185,91 @@ async fn the_sandbox_answers_in_the_shape_of_the_recordings() {
     };
     tokio::join!(trigger.call(runs::class(demo.name())), debugging).0.unwrap();
     assert!(all.differences.is_empty(), "{:#?}", all.differences);
+}
+
+/// Compares an answer with one recording of the workbench, and with no other.
+async fn like(name: &str, session: &Session, request: Request) -> Response {
+    let name = format!("workbench/{name}");
+    let live = session.send(&request.accept("*/*")).await.unwrap();
+    let (mut real, mut recorded_paths) = (recorded(&name), shape(&recorded(&name)));
+    // No recording has a fixed value. Its elements are those that other clients read.
+    recorded_paths.extend(shape(&live).into_iter().filter(|path| path.contains("fixValues/")));
+    if name.ends_with("held-by-other") {
+        real.status = 403;
+    }
+    let mut comparison = Comparison { recorded_anywhere: recorded_paths, differences: Vec::new() };
+    comparison.compare_with(&name, &real, &live);
+    assert!(comparison.differences.is_empty(), "{:#?}", comparison.differences);
+    live
+}
+
+#[tokio::test]
+#[ignore = "needs the recordings"]
+async fn the_sandbox_reads_code_and_data_in_the_shape_of_the_recordings() {
+    let [new, old] = [sandbox::Release::R758, sandbox::Release::R750]
+        .map(|release| Session::new(&connect(release), Lane::Stateless));
+    let sql = |text: &str| Request::post("/datapreview/freestyle").body("text/plain", text.into());
+    let at = |path, start| {
+        Request::post(path).query("uri", format!("/sap/bc/adt/oo/classes/zcl_stock/source/main#start={start}"))
+    };
+    let (info, usages) = ("/abapsource/codecompletion/elementinfo", "/repository/informationsystem/usageReferences");
+    for (name, session, request) in [
+        ("sql-select", &new, sql("SELECT mandt, cccategory FROM t000")),
+        ("sql-unknown-column-400", &new, sql("SELECT fiel1 FROM t000")),
+        ("navigation-definition", &new, at("/navigation/target", "43,37")),
+        ("elementinfo-method", &new, at(info, "43,37")),
+        ("elementinfo-structured-type", &new, at(info, "5,20")),
+        ("whereused-cds-view", &new, Request::post(usages).query("uri", "/sap/bc/adt/ddic/tables/zstock_moves")),
+        ("whereused-interface-method", &new, at(usages, "43,37")),
+        ("ddic-dataelement-816", &new, Request::get("/ddic/dataelements/MANDT")),
+        ("ddic-dataelement-750", &old, Request::get("/ddic/dataelements/MANDT")),
+        ("ddic-domain-816", &new, Request::get("/ddic/domains/SHKZG")),
+        ("ddic-table-source-758", &new, Request::get("/ddic/tables/T000/source/main")),
+        ("ddic-table-source-750-404", &old, Request::get("/ddic/tables/T000/source/main")),
+        ("ddic-structure-source-750", &old, Request::get("/ddic/structures/SYST/source/main")),
+        ("cds-source-816", &new, Request::get("/ddic/ddl/sources/ZI_STOCK_MOVE/source/main")),
+        ("messageclass-758-trimmed", &new, Request::get("/messageclass/00")),
+    ] {
+        like(name, session, request).await;
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs the recordings"]
+async fn the_sandbox_edits_in_the_shape_of_the_recordings() {
+    let session = Session::new(&connect(sandbox::Release::R758), Lane::Debug { instance: String::new() });
+    // The recorded request, about an object of the sandbox.
+    let replay = |name: &str, path: &str, class: &str| {
+        let body = capture(&format!("workbench/{name}"))["request"]["body"].as_str().unwrap().to_owned();
+        let body = body
+            .replace("zmcp_bld_ansch01", class)
+            .replace("programs/programs/zmcp_cts_probe", &format!("oo/classes/{class}"));
+        Request::post(path).body("application/xml", body)
+    };
+    for (name, path, class) in [
+        ("check-not-processed", "/checkruns", ""),
+        ("check-unsaved-source-error", "/checkruns", "zcl_stock"),
+        ("transportcheck-choose-request", "/cts/transportchecks", "zcl_stock"),
+        ("transportcheck-already-in-request", "/cts/transportchecks", "zcl_stock_count"),
+    ] {
+        let live = like(name, &session, replay(name, path, class)).await;
+        assert_eq!(live.body.contains("checkMessage "), name.ends_with("error"), "{}", live.body);
+    }
+    let action = |action| Request::post("/oo/classes/zcl_stock_count").query("_action", action);
+    let activation = || replay("activate-ok", "/activation", "zcl_stock_count");
+    for (text, outcome) in [("ENDIF.", "activate-syntax-error-in-200"), ("", "activate-ok")] {
+        let lock = like("lock-local-class", &session, action("LOCK")).await.body;
+        let handle = lock.split("LOCK_HANDLE>").nth(1).unwrap().trim_end_matches("</");
+        let write = |handle: &str, transport| {
+            let request = Request::new(reqwest::Method::PUT, "/oo/classes/zcl_stock_count/source/main");
+            request.query("lockHandle", handle).query("corrNr", transport).body("text/plain", text.into())
+        };
+        like("lock-held-by-other", &session, action("LOCK")).await;
+        like("write-not-locked-423", &session, write("NONE", "SBXK900001")).await;
+        like("write-wrong-transport-500", &session, write(handle, "SBXK900003")).await;
+        like("write-source", &session, write(handle, "SBXK900001")).await;
+        like("activate-while-locked-403", &session, activation()).await;
+        like("unlock", &session, action("UNLOCK").query("lockHandle", handle)).await;
+        like(outcome, &session, activation()).await;
+    }
 }

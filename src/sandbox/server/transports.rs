@@ -65,7 +65,7 @@ impl Transports {
                 return Err(failure(500, "ExceptionResourceSaveFailure", text, &properties));
             }
             None if number.is_empty() => {
-                self.create(user, "Generated Request for Change Recording", vec![file.object.clone()])
+                self.create(user, "Generated Request for Change Recording", vec![file.object.clone()]);
             }
             None => {
                 let unknown =
