@@ -95,6 +95,10 @@ fn broken_statement(statement: &Statement) -> Option<Fault> {
     if let Some(bracket) = open.pop() {
         return at(bracket, format!("\"{}\" is not closed.", bracket.text));
     }
+    let is_increment = |pair: &&[Token]| pair[0].text == "+" && pair[1].text == "+" && pair[0].end() == pair[1].offset;
+    if let Some(pair) = statement.tokens.windows(2).find(is_increment) {
+        return at(&pair[0], "\"++\" is no operator.");
+    }
     let last = statement.tokens.last()?;
     let is_assignment = statement.tokens.get(1).is_some_and(|sign| sign.text.ends_with('='));
     let is_cut = is_assignment && ["=", "+", "-", "*", "/", "&&", "+=", "-="].contains(&last.text);

@@ -152,6 +152,7 @@ fn the_check_finds_slips_and_passes_what_only_the_sandbox_lacks() {
         ("lv_percent = <line>-net.", "48 Field \"<LINE>\""),
         ("lo_scale->fnid( ).", "48 Method \"FNID\""),
         ("lv_percent = 1 +.", "48 An operand"),
+        ("lv_percent++.", "48 \"++\" is no operator"),
         ("lv_percent = abs( 1.", "48 \"(\" is not closed"),
         ("lv_percent = 'a.", "48 Literals"),
         ("IF lv_percent = 0.", "57 Incorrect nesting"),
