@@ -3,7 +3,7 @@
 use super::names::{Name, names};
 use super::token::{Kind, Token, tokenize};
 
-const ASSIGNMENTS: [&str; 7] = ["=", "?=", "+=", "-=", "*=", "/=", "&&="];
+pub(super) const ASSIGNMENTS: [&str; 7] = ["=", "?=", "+=", "-=", "*=", "/=", "&&="];
 /// In these sections of a call, the actual parameter is written.
 const RETURNING: [&str; 4] = ["IMPORTING", "CHANGING", "RECEIVING", "TABLES"];
 const PASSING: [&str; 3] = ["EXPORTING", "USING", "EXCEPTIONS"];
@@ -86,7 +86,8 @@ fn returned(tokens: &[Token]) -> Vec<usize> {
     starts
 }
 
-fn named_as_targets(tokens: &[Token]) -> Vec<usize> {
+/// The bytes at which the targets start that follow a keyword, such as `INTO`.
+pub(super) fn named_as_targets(tokens: &[Token]) -> Vec<usize> {
     let Some((_, words)) = TARGETS.iter().find(|(keywords, _)| tokens.first().is_some_and(|t| is_among(t, keywords)))
     else {
         return Vec::new();

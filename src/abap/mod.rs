@@ -3,6 +3,7 @@
 pub mod declarations;
 pub mod effects;
 pub mod expression;
+pub mod flow;
 pub mod highlight;
 pub mod keywords;
 pub mod names;

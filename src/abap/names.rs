@@ -178,7 +178,7 @@ fn is_name(tokens: &[Token], index: usize, is_declared: &dyn Fn(&str) -> bool) -
 }
 
 /// The code in each `{ }` of a template, with the byte at which it starts.
-fn embedded(template: &str) -> Vec<(usize, &str)> {
+pub(super) fn embedded(template: &str) -> Vec<(usize, &str)> {
     let mut found = Vec::new();
     let mut unread = 0;
     let mut is_escaped = false;

@@ -85,6 +85,15 @@ impl<'a> Scope<'a> {
         self.resolve(unit, offset, MAX_STEPS)
     }
 
+    /// The variable or constant that this word means at a byte of a unit.
+    pub fn variable(&self, unit: usize, offset: usize, word: &str) -> Option<Id> {
+        let part = Part { word: word.into(), span: offset..offset, is_call: false, is_of_interface: false };
+        match self.visible(unit, &part, self.class_at(unit, offset), false, MAX_STEPS) {
+            Meaning::Declared(id) if matches!(self.get(id).kind, Kind::Data | Kind::Parameter(_)) => Some(id),
+            _ => None,
+        }
+    }
+
     /// The structure, class or foreign type that a declaration comes down to, through tables and references.
     pub fn type_of(&self, id: Id) -> Meaning {
         self.chase(id, MAX_STEPS)
