@@ -35,7 +35,7 @@ pub use adt_api::Replacement;
 pub use breakpoints::{Arming, Breakpoint, BreakpointId, BreakpointSpec, Target};
 pub use error::{Error, Kind, Result, typed};
 pub use hints::Finding;
-pub use history::{Loaded, LogLine, OutlineRow, Past, Recording};
+pub use history::{Concern, Loaded, LogLine, Origin, OutlineRow, Past, Recording, Start};
 pub use listener::{Handover, ListenerStatus, Predecessor};
 pub use repository::{Description, FieldInfo, Location, Locations, Mention, Progress, Source, SourceVersion, Subject};
 pub use run::{Ending, Frame, Launch, Reason, Run, RunId, Step, Stop, StopId, Trace, Traced, Until};

@@ -2,12 +2,14 @@
 
 mod file;
 mod log;
+mod origin;
 mod queries;
 mod reader;
 mod store;
 mod writer;
 
 pub use log::{Log, LogLine};
+pub use origin::{Concern, Origin, Start};
 pub use queries::OutlineRow;
 pub use reader::Loaded;
 pub use store::{History, Past, Recording};

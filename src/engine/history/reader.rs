@@ -49,6 +49,7 @@ impl Numbered {
             id: saved.id,
             reason: saved.reason,
             is_single_step: saved.is_single_step,
+            is_step_into: saved.is_step_into,
             frames,
             values,
             compared_with: saved.compared_with,

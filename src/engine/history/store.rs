@@ -169,6 +169,15 @@ impl Engine {
         }
     }
 
+    /// Has a recording keep these sources too, once they are fetched.
+    pub(super) fn want_sources(&self, run: RunId, uris: Vec<SourceUri>) {
+        if let Some(recording) = self.core.history.0.lock().iter_mut().rfind(|known| known.run == run) {
+            for uri in uris {
+                recording.sources.entry(uri).or_default();
+            }
+        }
+    }
+
     /// The oldest first.
     pub fn recordings<T>(&self, read: impl FnOnce(&VecDeque<Recording>) -> T) -> T {
         read(&self.core.history.0.lock())

@@ -71,6 +71,7 @@ impl Writer {
             id: stop.id,
             reason: stop.reason.clone(),
             is_single_step: stop.is_single_step,
+            is_step_into: stop.is_step_into,
             frames,
             values,
             compared_with: stop.compared_with,

@@ -86,6 +86,14 @@ impl Source {
         exact.or_else(|| candidates.find(|known| known.name.rsplit('~').next() == Some(name)))
     }
 
+    /// Where a run of this procedure can begin: at its first statement, or in the fixture of its test class.
+    pub fn entries_with_fixture(&self, procedure: &Procedure) -> Vec<(SourceUri, u32)> {
+        let is_fixture =
+            |other: &&Procedure| other.class == procedure.class && ["SETUP", "CLASS_SETUP"].contains(&&*other.name);
+        let fixtures = self.procedures.iter().filter(is_fixture);
+        fixtures.chain([procedure]).map(|first| (self.uri.clone(), first.entry_line)).collect()
+    }
+
     pub fn line_of(&self, position: &Position) -> Option<u32> {
         match position {
             Position::Line(line) => Some(*line),

@@ -189,10 +189,12 @@ impl RunSession {
         match outcome {
             _ if is_dump => stop.reason = Reason::Dump,
             HitOutcome::Stop => {}
-            HitOutcome::GoOn if !self.is_non_exclusive => match self.advance(Step::Continue, 0).await {
-                Ok(later) => return later,
-                Err(error) => self.engine.warn(error.message),
-            },
+            HitOutcome::GoOn if !self.is_non_exclusive && !self.engine.read(|state| state.launch.stops_at_entry()) => {
+                match self.advance(Step::Continue, 0).await {
+                    Ok(later) => return later,
+                    Err(error) => self.engine.warn(error.message),
+                }
+            }
             HitOutcome::GoOn | HitOutcome::NoBreakpoint => stop.reason = Reason::Breakpoint(None),
         }
         (!self.is_over()).then_some(stop)

@@ -36,7 +36,7 @@ impl Launcher {
 
 impl Snapshot {
     /// Gives the launch's number, and the dumped runs that have to make way.
-    fn begin_launch(&mut self, launch: &Launch) -> Result<(u64, Vec<RunId>)> {
+    fn begin_launch(&mut self, launch: &Launch, is_traced: bool) -> Result<(u64, Vec<RunId>)> {
         if launch.client().is_some_and(|client| client != self.system.client) {
             return Err(Error::invalid("The path names another client than this session's. Leave sap-client out."));
         }
@@ -48,6 +48,9 @@ impl Snapshot {
         }
         let shown_dump = self.dump().map(|dump| dump.id.clone());
         let number = self.launch.begin(launch.clone(), self.sources.doubt(), shown_dump);
+        if is_traced {
+            self.launch.mark_traced();
+        }
         self.breakpoints.reset_hits();
         self.log.clear();
         self.runs.begin_launch();
@@ -76,15 +79,25 @@ impl Engine {
 
     /// Without `listen`, the run stops only if something is listening already.
     pub async fn launch_with(&self, launch: Launch, listen: bool) -> Result<()> {
+        self.begin_launch(launch, listen, None)?.await
+    }
+
+    /// Returns at once, with the wait for the run's end. The run stops at `traced_from`, if that is given.
+    pub(super) fn begin_launch(
+        &self,
+        launch: Launch,
+        listen: bool,
+        traced_from: Option<Vec<(SourceUri, u32)>>,
+    ) -> Result<impl Future<Output = Result<()>> + use<>> {
         self.require(Level::Drive, "start runs")?;
-        let (number, dumped) = self.change(|state| state.begin_launch(&launch))?;
+        let (number, dumped) = self.change(|state| state.begin_launch(&launch, traced_from.is_some()))?;
         self.did(format!("ran {launch}"));
         let wait = CancellationToken::new();
         std::mem::replace(&mut *self.core.launcher.wait.lock(), wait.clone()).cancel();
-        self.owned(move |engine| async move {
+        Ok(self.owned(move |engine| async move {
             let answered = async {
                 let mut dump_mark = engine.mark_dumps();
-                engine.prepare(&launch, dumped, listen).await?;
+                engine.prepare(&launch, dumped, listen, traced_from).await?;
                 // A mark that comes after the start could be the run's own dump.
                 let trigger = engine.trigger(&launch, dump_mark.try_recv().ok());
                 wait.run_until_cancelled(trigger).await.transpose()
@@ -97,8 +110,7 @@ impl Engine {
                 drop(engine.sync_if_armed().await);
             }
             answer.map(drop)
-        })
-        .await
+        }))
     }
 
     /// The run goes on, but its answer is no longer awaited.
@@ -130,11 +142,26 @@ impl Engine {
         self.launch(Launch::Tests { object: object.clone(), only, selection: Selection::HARMLESS }).await
     }
 
-    async fn prepare(&self, launch: &Launch, dumped: Vec<RunId>, listen: bool) -> Result<()> {
+    async fn prepare(
+        &self,
+        launch: &Launch,
+        dumped: Vec<RunId>,
+        listen: bool,
+        traced_from: Option<Vec<(SourceUri, u32)>>,
+    ) -> Result<()> {
         self.release_runs(dumped).await?;
         // The end of those runs is not this launch's.
         self.change(|state| state.runs.begin_launch());
-        self.core.user_set.set_entry_lines(self.entry_lines(launch).await).await;
+        let has_statement_breakpoint = self.read(|state| {
+            state.breakpoints.iter().any(|known| known.enabled && matches!(known.target, Target::Statement { .. }))
+        });
+        let entries = match traced_from {
+            Some(entries) => entries,
+            // Statement breakpoints are armed only in a run that has been caught.
+            None if has_statement_breakpoint => self.entry_lines(launch).await,
+            None => Vec::new(),
+        };
+        self.core.user_set.set_entry_lines(entries).await;
         self.core.user_set.doubt().await;
         let (logon, listening) = tokio::join!(self.core.launcher.session.open(), self.await_listener(listen));
         listening?;
@@ -155,17 +182,14 @@ impl Engine {
         Ok(())
     }
 
-    /// Where the run begins, if it has to be caught there for the sake of statement breakpoints.
-    async fn entry_lines(&self, launch: &Launch) -> Vec<(SourceUri, u32)> {
-        let has_statement_breakpoint = self.read(|state| {
-            state.breakpoints.iter().any(|known| known.enabled && matches!(known.target, Target::Statement { .. }))
-        });
+    /// Where the run begins, as far as that is known.
+    pub(in crate::engine) async fn entry_lines(&self, launch: &Launch) -> Vec<(SourceUri, u32)> {
         let uri = match launch {
             Launch::Object(source) => source.with_include("main"),
             Launch::Tests { object, .. } => object.with_include("testclasses"),
             Launch::Http(_) => None,
         };
-        let (Some(uri), true) = (uri, has_statement_breakpoint) else { return Vec::new() };
+        let Some(uri) = uri else { return Vec::new() };
         let Ok(source) = self.source(&uri).await else { return Vec::new() };
         let lines: Vec<u32> = match launch {
             Launch::Tests { .. } => {

@@ -34,6 +34,11 @@ impl Launch {
         Self::Tests { object: object.clone(), only: None, selection: Selection::HARMLESS }
     }
 
+    /// `test` is the URI that SAP has given it.
+    pub fn one_test(object: &SourceUri, test: String) -> Self {
+        Self::Tests { object: object.clone(), only: Some(test), selection: Selection::HARMLESS }
+    }
+
     pub fn http(path: &str) -> Result<Self> {
         let path = typed("path", path, 4_000)?;
         if !path.starts_with('/') || path.starts_with("//") || path.contains('\\') {
@@ -96,6 +101,15 @@ pub struct Launches {
     epoch: u64,
     /// The id of the last dump that was shown before the last launch.
     earlier_dump: Option<String>,
+    /// Whether the last launch is to stop at its entry, to be traced from there.
+    is_traced: bool,
+}
+
+/// A launch that has ended, and how.
+#[derive(Debug, Clone, Default)]
+pub struct Results {
+    launch: Option<Launch>,
+    state: LaunchState,
 }
 
 impl Launches {
@@ -140,8 +154,29 @@ impl Launches {
     /// Gives its number.
     pub(super) fn begin(&mut self, launch: Launch, epoch: u64, shown_dump: Option<String>) -> u64 {
         let earlier_dump = shown_dump.or(self.earlier_dump.take());
-        *self = Self { last: Some(launch), state: LaunchState::Awaited, number: self.number + 1, epoch, earlier_dump };
+        let (last, state, number) = (Some(launch), LaunchState::Awaited, self.number + 1);
+        *self = Self { last, state, number, epoch, earlier_dump, is_traced: false };
         self.number
+    }
+
+    pub(super) fn mark_traced(&mut self) {
+        self.is_traced = true;
+    }
+
+    pub(super) fn stops_at_entry(&self) -> bool {
+        self.is_traced && self.is_awaited()
+    }
+
+    pub(in crate::engine) fn results(&self) -> Results {
+        Results { launch: self.last.clone(), state: self.state.clone() }
+    }
+
+    /// Shows earlier results again, if a traced launch has ended. Gives the tests of that one.
+    pub(in crate::engine) fn return_to(&mut self, earlier: Results) -> Option<Arc<[Test]>> {
+        let tests = self.tests().filter(|_| self.is_traced)?.clone();
+        self.last = earlier.launch;
+        self.state = earlier.state;
+        Some(tests)
     }
 
     /// Tells whether that launch is still the last one.

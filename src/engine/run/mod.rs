@@ -19,6 +19,7 @@ mod step;
 mod stop;
 mod structures;
 mod trace;
+mod traced;
 mod trigger;
 
 pub use launch::Launcher;

@@ -84,10 +84,11 @@ impl Engine {
 impl RunSession {
     async fn step(&mut self, step: Step) -> Result<()> {
         let is_single_step = matches!(step, Step::Into | Step::Over | Step::Out);
+        let is_step_into = step == Step::Into;
         match self.advance(step, self.stack.len()).await {
             Ok(Some(mut stop)) => {
                 self.read_globals_at(&mut stop).await;
-                let stop = self.remember(Stop { is_single_step, ..stop });
+                let stop = self.remember(Stop { is_single_step, is_step_into, ..stop });
                 self.publish(Some(stop)).await;
                 Ok(())
             }

@@ -131,6 +131,8 @@ pub struct Stop {
     pub reason: Reason,
     /// Whether a step into, over or out has led here, and no continue.
     pub is_single_step: bool,
+    /// Whether that was a step into, which leaves out no call that can be seen.
+    pub is_step_into: bool,
     /// Innermost first, and never empty.
     pub frames: Vec<Arc<Frame>>,
     /// By frame.

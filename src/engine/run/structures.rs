@@ -15,6 +15,7 @@ const MAX_STRUCTURES: usize = 8;
 const MAX_STRUCTURE_BYTES: u64 = 2_000;
 const MAX_GUESSED_LINES: usize = 300;
 const MAX_REMEMBERED: usize = 24;
+const MAX_GUESSED_PROCEDURES: usize = 40;
 
 /// The ids of the structures met lately. They are asked for with each step, in case they are in view again.
 #[derive(Default)]
@@ -94,6 +95,20 @@ impl RunSession {
             Step::Over | Step::Out | Step::JumpTo(..) => {}
         }
         guess.truncate(2 * MAX_STRUCTURES);
+        guess
+    }
+
+    /// A batch of steps into calls may end in any procedure, and most calls stay within one object.
+    pub(super) fn structures_of_object(&self) -> IndexSet<String> {
+        let mut guess = IndexSet::new();
+        let Some(uri) = self.earlier.back().and_then(|stop| stop.top().source.as_ref()) else { return guess };
+        let includes = SourceUri::INCLUDES.into_iter().filter_map(|include| uri.with_include(include));
+        for source in includes.filter_map(|include| self.engine.cached_source(&include)) {
+            for procedure in source.procedures.iter().take(MAX_GUESSED_PROCEDURES) {
+                guess.extend(structures_in(&source, procedure));
+            }
+        }
+        guess.truncate(MAX_REMEMBERED);
         guess
     }
 

@@ -13,7 +13,7 @@ use crate::engine::fallbacks::Feature;
 use crate::engine::values::Expression;
 use crate::engine::{At, Engine, Error, Filter, GLOBALS, NoValue, Result, SourceUri, typed};
 
-const MAX_STEPS: u32 = 100_000;
+pub(super) const MAX_STEPS: u32 = 100_000;
 const MAX_CONDITION_CHARACTERS: usize = 1_000;
 /// A trace can be cancelled only between batches, so they start small.
 const BATCH_SIZES: std::ops::RangeInclusive<u32> = 4..=40;
@@ -31,9 +31,13 @@ pub struct Trace {
 
 pub enum Until {
     Line(SourceUri, u32),
+    /// The trace may run some steps past such a stop, since it goes on sending batches.
+    Around(Goal),
     /// In the words of a table filter with variables for columns, or else any condition of ABAP's.
     Condition(String),
 }
+
+pub type Goal = Arc<dyn Fn(&Stop) -> bool + Send + Sync>;
 
 /// `None` for one that is written like a filter. That has rules of its own: it ignores the case of texts.
 fn as_expression(condition: &str) -> Result<Option<Expression>> {
@@ -88,6 +92,8 @@ impl Engine {
         self.owned(move |engine| async move {
             let outcome = async { engine.session_of(run).await?.trace(trace, names, goal).await }.await;
             engine.cancel_trace();
+            // Later the sources may have been edited, and the stops would be read against other lines.
+            engine.fetch_missing_sources(run).await;
             outcome
         })
         .await
@@ -122,6 +128,7 @@ impl Trace {
         Ok(match (&self.until, stop.values.get(&0)) {
             _ if stop.reason == Reason::Recovered => Some("an answer was lost"),
             (Some(Until::Line(source, line)), _) if stop.top().is_at(source, *line) => Some("the line was reached"),
+            (Some(Until::Around(is_goal)), _) if is_goal(stop) => Some("the goal was reached"),
             (Some(Until::Condition(text)), Some(values)) => {
                 let holds = goal.map_or_else(|| Filter::holds(text, values), |goal| Ok(goal.holds(values)))?;
                 holds.then_some("the condition holds")
@@ -158,12 +165,15 @@ impl RunSession {
             if !is_wanted || self.is_wanted_back() || self.engine.require_level(Level::Drive, "trace").is_err() {
                 return Ok("it was cancelled");
             }
-            let count = if trace.until.is_some() { 1 } else { size.min(self.max_batch_steps()) };
+            let may_overshoot = matches!(trace.until, None | Some(Until::Around(_)));
+            let count = if may_overshoot { size.min(self.max_batch_steps()) } else { 1 };
+            let mut ending = None;
             for stop in self.steps(&trace.step, count.min(trace.steps - progress.steps), names).await? {
                 progress.steps += 1;
-                if let Some(ending) = trace.ending_at(progress.last_stop.insert(stop), self.travelling.goal.as_ref())? {
-                    return Ok(ending);
-                }
+                ending = ending.or(trace.ending_at(progress.last_stop.insert(stop), self.travelling.goal.as_ref())?);
+            }
+            if let Some(ending) = ending {
+                return Ok(ending);
             }
             size = (size * 2).min(*BATCH_SIZES.end());
         }
@@ -191,6 +201,9 @@ impl RunSession {
         let mut wanted = self.usual(0);
         wanted.names.extend(names.iter().cloned());
         wanted.parents.extend(self.structures_ahead(step));
+        if *step == Step::Into && count > 1 {
+            wanted.parents.extend(self.structures_of_object());
+        }
         if !self.many_globals.is_empty()
             && let Some(stop) = self.earlier.back()
         {
@@ -224,7 +237,7 @@ impl RunSession {
             self.travelling.is_run_ahead = false;
             let Some((stop, _)) = settled? else { break };
             let is_recovered = stop.reason == Reason::Recovered;
-            stops.push(self.remember(Stop { is_single_step: true, ..stop }));
+            stops.push(self.remember(Stop { is_single_step: true, is_step_into: *step == Step::Into, ..stop }));
             if is_recovered {
                 break;
             }

@@ -70,7 +70,7 @@ impl Engine {
     }
 
     /// The source, and after it the others of its object.
-    pub(super) async fn whole_object(&self, source: &Arc<Source>) -> Result<Vec<Arc<Source>>> {
+    pub(in crate::engine) async fn whole_object(&self, source: &Arc<Source>) -> Result<Vec<Arc<Source>>> {
         let siblings = self.siblings(&source.uri).await?;
         let mut sources = try_join_all(siblings.iter().map(|uri| self.read_through(uri))).await?;
         sources.insert(0, source.clone());

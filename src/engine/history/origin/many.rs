@@ -1,0 +1,217 @@
+//! Values that many writes have a part in: sums, structures and tables.
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
+
+use super::places::{Overlap, Part, Place};
+use super::reads::{Read, Seen};
+use super::timeline::{Execution, Written};
+use super::tree::{Builder, Question, Role};
+use super::{Concern, Origin};
+use crate::abap::flow::{Action, Form, Operand, Path};
+
+/// Up to so many earlier writes are all shown.
+const MAX_LISTED: usize = 4;
+const MAX_WAYS: usize = 12;
+/// A way stands out if only one write went it, and at least so many went one other.
+const USUAL: usize = 7;
+const MAX_COMPARED_ROWS: usize = 2_000;
+
+impl Builder<'_, '_> {
+    /// What the value was before the write at `last`, which has kept some of it.
+    pub fn contributions(&mut self, node: &mut Origin, read: &Read, last: usize) -> Vec<Question> {
+        let timeline = self.timeline;
+        let writes = &timeline.writes[&read.place.root];
+        let (first, _) = timeline.writes_before(&read.place.root, read.by.stop);
+        // The newest is first.
+        let mut earlier = Vec::new();
+        let mut replaced = FxHashSet::default();
+        let mut oldest = last;
+        for index in (first..=last).rev().filter(|index| writes[*index].failure.is_none()) {
+            let written = &writes[index];
+            match (written.overlap(&read.place), written.write.action) {
+                (None, _) => continue,
+                (Some(Overlap::Perhaps), _) | (Some(Overlap::Whole), Action::Set) => break,
+                _ if replaced.contains(&written.place) => {}
+                _ => earlier.push(index),
+            }
+            oldest = index;
+            if written.write.action == Action::Set {
+                replaced.insert(&written.place);
+            }
+        }
+        let is_sum = writes[last].overlap(&read.place) == Some(Overlap::Whole);
+        if is_sum && earlier.len() <= MAX_LISTED {
+            return vec![self.before(read, &writes[last])];
+        }
+        let mut questions = self.fold(node, read, &earlier, last);
+        let is_initial = writes[first..oldest].iter().all(|written| !self.touches(written, read));
+        // That a structure or a table was empty before its parts were written says nothing.
+        let start = self.before(read, &writes[oldest]);
+        if is_sum || !is_initial || self.is_worth_showing(&start) {
+            questions.push(start);
+        }
+        questions
+    }
+
+    /// Whether there is more to say of a value that nothing has written than that it is initial.
+    fn is_worth_showing(&mut self, question: &Question) -> bool {
+        let (node, _) = self.answer(Question { read: question.read.clone(), known: None, role: Role::Earlier });
+        node.concern == Concern::Gap || node.statement.is_some()
+    }
+
+    /// The value of `read` as this write has found it.
+    fn before(&self, read: &Read, written: &Written) -> Question {
+        let by = written.execution;
+        let target = self.timeline.with_row_numbers(&written.write.target, &by);
+        let read = if by.call == read.by.call && read.path.root == target.root {
+            Read { by, ..read.clone() }
+        } else if let Some(parts) = read.place.parts.get(written.place.parts.len()..) {
+            Read { path: target, parts: parts.to_vec(), by, ..read.clone() }
+        } else {
+            Read { by, ..by_place(read, read.place.clone()) }
+        };
+        Question { read, known: None, role: Role::Earlier }
+    }
+
+    /// One question for each way in which the writes were made. `all` has the newest first.
+    fn fold(&mut self, node: &mut Origin, read: &Read, all: &[usize], shown: usize) -> Vec<Question> {
+        let timeline = self.timeline;
+        let writes = &timeline.writes[&read.place.root];
+        let mut ways: IndexMap<u64, Vec<usize>> = IndexMap::new();
+        for (age, index) in all.iter().enumerate() {
+            let written = &writes[*index];
+            let pass_start = all.get(age + 1).map_or(written.execution.stop, |older| writes[*older].execution.done);
+            let way = || timeline.way_of(written, &read.place, pass_start);
+            let way = match all.len() {
+                ..=MAX_LISTED => *index as u64,
+                _ => *self.ways.entry((read.place.clone(), *index)).or_insert_with(way),
+            };
+            ways.entry(way).or_default().push(*index);
+        }
+        let has_usual_way = ways.values().any(|alike| alike.len() >= USUAL);
+        let mut groups: Vec<Vec<usize>> = ways.into_values().collect();
+        if groups.len() > MAX_WAYS {
+            groups.sort_by_key(Vec::len);
+            let left_out: usize = groups.split_off(MAX_WAYS).iter().map(Vec::len).sum();
+            groups.sort_by(|a, b| b.cmp(a));
+            node.remark(format!("{left_out} more writes to it are left out."), Concern::None);
+        }
+        let mut questions = Vec::new();
+        for alike in groups {
+            let written = &writes[alike[0]];
+            let pass = written.execution.pass.map(|pass| timeline.passes[pass].number);
+            let remark = match (alike.len(), pass) {
+                // The first pass differs in any case, since it finds what was there before the loop.
+                (1, Some(pass @ 2..)) if has_usual_way => Some((
+                    format!("Of {} writes, only that of pass {pass} was made this way.", all.len()),
+                    Concern::Suspicious,
+                )),
+                (1, _) => None,
+                (count, _) => Some((format!("{} earlier writes were made in the same way.", count - 1), Concern::None)),
+            };
+            match remark {
+                Some((note, concern)) if alike[0] == shown => node.remark(note, concern),
+                None if alike[0] == shown => {}
+                remark => questions.push(self.contribution(read, alike[0], remark)),
+            }
+        }
+        questions
+    }
+
+    fn contribution(&self, read: &Read, index: usize, remark: Option<(String, Concern)>) -> Question {
+        let written = &self.timeline.writes[&read.place.root][index];
+        let at = written.execution;
+        let parts = read.place.parts.get(written.place.parts.len()..).unwrap_or_default().to_vec();
+        let path = self.timeline.with_row_numbers(&written.write.target, &at);
+        let place = written.place.clone().with(&parts);
+        let read = Read { path, parts, place, by: Execution { stop: at.done, ..at }, is_copied: false };
+        Question { read, known: None, role: Role::Contribution { index, remark } }
+    }
+
+    /// A part of a row whose number is not known, or has changed. Its value may tell which write made it.
+    pub fn some_row(&mut self, node: &mut Origin, read: &Read, value: Option<Seen>) -> Vec<Question> {
+        let row = read.place.parts.iter().rposition(Part::is_row).unwrap_or(0);
+        if let Some((index, place)) = self.only_writer(read, row, value.as_ref()) {
+            let written = &self.timeline.writes[&read.place.root][index];
+            let read = Read { place, ..read.clone() };
+            let mut questions = self.written_by(node, &read, index, value);
+            if written.write.action == Action::Update {
+                questions.push(self.before(&read, written));
+            }
+            return questions;
+        }
+        node.remark(
+            "Rows were moved or found by key, so the recording cannot tell which write made this one.",
+            Concern::None,
+        );
+        let table = Place { root: read.place.root.clone(), parts: read.place.parts[..row].to_vec() };
+        vec![Question { read: by_place(read, table), known: None, role: Role::Earlier }]
+    }
+
+    /// The one write that can have put this value into a row, and the place as that write knew it.
+    fn only_writer(&self, read: &Read, row: usize, value: Option<&Seen>) -> Option<(usize, Place)> {
+        let (first, writes) = self.timeline.writes_before(&read.place.root, read.by.stop);
+        let mut any_row = read.place.clone();
+        *any_row.parts.get_mut(row)? = Part::SomeRow(usize::MAX);
+        let mut found = None;
+        for (index, written) in writes.iter().enumerate().rev().take(MAX_COMPARED_ROWS) {
+            if written.failure.is_some()
+                || written.write.action == Action::Reorder
+                || written.overlap(&any_row).is_none()
+            {
+                continue;
+            }
+            let mut place = any_row.clone();
+            let Some(own_row) = written.place.parts.get(row) else {
+                let is_clear = self
+                    .timeline
+                    .code(written.execution.call)
+                    .is(written.execution.statement, &["CLEAR", "REFRESH", "FREE"]);
+                return match (found, written.write.action) {
+                    (None, Action::Set) => Some((first + index, place)),
+                    (found, Action::Set) if is_clear => found,
+                    _ => None,
+                };
+            };
+            place.parts[row] = own_row.clone();
+            let wrote = self.value_written(written, &place).filter(|wrote| wrote.is_elementary)?;
+            if is_same_value(&wrote.text, &value?.text) && found.replace((first + index, place)).is_some() {
+                return None;
+            }
+        }
+        found.filter(|_| writes.len() <= MAX_COMPARED_ROWS)
+    }
+
+    fn value_written(&self, written: &Written, place: &Place) -> Option<Seen> {
+        let by_operand = || {
+            let parts = place.parts.get(written.place.parts.len()..).filter(|_| written.write.action == Action::Set)?;
+            self.value_of(&written.write.value, parts, written)
+        };
+        self.timeline.seen_after(written, place).or_else(by_operand)
+    }
+
+    fn value_of(&self, operand: &Operand, parts: &[Part], written: &Written) -> Option<Seen> {
+        let at = &written.execution;
+        match (&operand.form, parts) {
+            (Form::Literal(text), []) => Some(Seen { text: text.clone(), is_elementary: true }),
+            (Form::Copy(path), _) => self.timeline.seen(at.call, at.stop, &self.timeline.read(path, parts, at).name()),
+            (Form::Components(components), [Part::Component(name), rest @ ..]) => {
+                let (_, component) = components.iter().find(|(label, _)| *label == **name)?;
+                self.value_of(component, rest, written)
+            }
+            _ => None,
+        }
+    }
+}
+
+/// A read that is named by its variable, since the name in the statement is that of something else.
+fn by_place(read: &Read, place: Place) -> Read {
+    Read { path: Path::of(&place.root.name), parts: place.parts.clone(), place, ..read.clone() }
+}
+
+/// A number is written in the form of its target's type.
+fn is_same_value(a: &str, b: &str) -> bool {
+    let number = |text: &str| text.trim().parse::<rust_decimal::Decimal>().ok();
+    a.trim_end() == b.trim_end() || number(a).is_some_and(|a| Some(a) == number(b))
+}

@@ -1,0 +1,318 @@
+//! Which piece of memory a name means at a moment, through field symbols, references and parameters.
+
+use std::fmt::{Display, Formatter};
+use std::rc::Rc;
+
+use super::code::{Parameter, Storage, Variable};
+use super::timeline::{CallId, Execution, Timeline, Written};
+use crate::abap::flow::{Action, Argument, Form, Passing, Path, Row, Step};
+use crate::engine::{self, ME, Shape};
+
+/// References can be copied in a ring, through calls that the recording has only in part.
+const MAX_HOPS: usize = 32;
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Root {
+    pub holder: Holder,
+    pub name: Rc<str>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Holder {
+    Call(CallId),
+    /// By SAP's number for it.
+    Object(Rc<str>),
+    Class(Rc<str>),
+    Program(Rc<str>),
+    System,
+    /// What a field symbol or a reference points at, where the recording does not show that. The number is the stop
+    /// from which it has pointed there.
+    Unknown(usize),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Place {
+    pub root: Root,
+    pub parts: Vec<Part>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Part {
+    Component(Rc<str>),
+    Row(u64),
+    /// A row with no known number, by the stop at which it was found.
+    SomeRow(usize),
+}
+
+/// How a write touches a place.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Overlap {
+    /// It writes all of it.
+    Whole,
+    /// It writes a part of it.
+    Partly,
+    /// It writes or moves a row, which may or may not be this one.
+    Perhaps,
+}
+
+impl Display for Part {
+    fn fmt(&self, out: &mut Formatter) -> std::fmt::Result {
+        match self {
+            Self::Component(name) => write!(out, "-{name}"),
+            Self::Row(number) => write!(out, "[{number}]"),
+            Self::SomeRow(_) => out.write_str("[…]"),
+        }
+    }
+}
+
+pub fn with_parts(name: impl Display, parts: &[Part]) -> String {
+    let name = name.to_string();
+    match (name.strip_suffix("->*"), parts) {
+        (Some(reference), [Part::Component(first), rest @ ..]) => with_parts(format!("{reference}->{first}"), rest),
+        _ => parts.iter().fold(name, |name, part| format!("{name}{part}")),
+    }
+}
+
+impl Part {
+    pub fn is_row(&self) -> bool {
+        !matches!(self, Self::Component(_))
+    }
+}
+
+impl Place {
+    fn new(holder: Holder, name: &str) -> Self {
+        Self { root: Root { holder, name: name.into() }, parts: Vec::new() }
+    }
+
+    pub fn with(mut self, parts: &[Part]) -> Self {
+        self.parts.extend_from_slice(parts);
+        self
+    }
+}
+
+impl Written<'_> {
+    pub fn overlap(&self, place: &Place) -> Option<Overlap> {
+        let mut is_sure = true;
+        for (own, other) in self.place.parts.iter().zip(&place.parts) {
+            match (own, other) {
+                _ if own == other => {}
+                (Part::SomeRow(_), Part::SomeRow(_) | Part::Row(_)) | (Part::Row(_), Part::SomeRow(_)) => {
+                    is_sure = false;
+                }
+                _ => return None,
+            }
+        }
+        let is_above = self.place.parts.len() < place.parts.len();
+        Some(match self.write.action {
+            _ if !is_sure => Overlap::Perhaps,
+            Action::Reorder if is_above => Overlap::Perhaps,
+            Action::Reorder => Overlap::Partly,
+            _ if self.place.parts.len() > place.parts.len() => Overlap::Partly,
+            _ => Overlap::Whole,
+        })
+    }
+}
+
+/// The `{O:12` of `{O:12*\CLASS=ZCL_A}`. An initial reference has none.
+pub fn object_number(variable: &engine::Variable) -> Option<Rc<str>> {
+    let (number, _) = variable.value.split_once(['*', '!']).filter(|_| variable.shape == Shape::Object)?;
+    Some(number.into())
+}
+
+impl<'a> Timeline<'a> {
+    pub fn variable(&self, word: &str, at: &Execution) -> Rc<Variable> {
+        let call = &self.calls[at.call];
+        call.code.variable(&call.procedure, word, self.values(at.call, at.stop))
+    }
+
+    /// The variable of this name itself, and not what it stands for.
+    pub fn own_place(&self, word: &str, at: &Execution) -> Place {
+        let call = &self.calls[at.call];
+        let holder = match &self.variable(word, at).storage {
+            _ if word == "SY" => Holder::System,
+            Storage::Local | Storage::Parameter => Holder::Call(at.call),
+            Storage::Attribute => call.object.clone().map_or(Holder::Unknown(at.stop), Holder::Object),
+            Storage::Static(class) => Holder::Class(class.as_str().into()),
+            Storage::Global | Storage::Unknown => Holder::Program(call.program.clone()),
+        };
+        Place::new(holder, word)
+    }
+
+    /// The path with the numbers that its rows had in this execution.
+    pub fn with_row_numbers(&self, path: &Path, at: &Execution) -> Path {
+        let mut path = path.clone();
+        let sets_index = self.code(at.call).is(at.statement, &["LOOP", "READ", "APPEND"]);
+        for step in &mut path.steps {
+            let Step::Row(row) = step else { continue };
+            let number = match row {
+                Row::Number(number) => Some(*number),
+                Row::Variable(index) => self.number(at.call, at.stop, &index.to_string()),
+                Row::Current | Row::Last if sets_index => self.number(at.call, at.done, "SY-TABIX"),
+                Row::Current => at.pass.and_then(|pass| self.passes[pass].row),
+                Row::Last | Row::Unknown => None,
+            };
+            *row = number.filter(|number| *number > 0).map_or(Row::Unknown, Row::Number);
+        }
+        path
+    }
+
+    pub fn place(&self, path: &Path, at: &Execution) -> Place {
+        self.place_within(path, at, MAX_HOPS)
+    }
+
+    fn place_within(&self, path: &Path, at: &Execution, hops: usize) -> Place {
+        let has_rows = path.steps.iter().any(|step| matches!(step, Step::Row(_)));
+        let numbered = has_rows.then(|| self.with_row_numbers(path, at));
+        let path = numbered.as_ref().unwrap_or(path);
+        let (mut place, skipped) = match path.steps.first() {
+            Some(Step::Static(name)) => (self.static_place(&path.root, name, at), 1),
+            Some(Step::Member(name)) if path.root == ME => {
+                let object = self.calls[at.call].object.clone();
+                (Place::new(object.map_or(Holder::Unknown(at.stop), Holder::Object), name), 1)
+            }
+            Some(Step::Body | Step::Row(_)) if self.variable(&path.root, at).has_header_line => {
+                let header = self.root_place(path, at, hops);
+                (Place::new(header.root.holder, &format!("{}[]", header.root.name)), 0)
+            }
+            _ => (self.root_place(path, at, hops), 0),
+        };
+        for (index, step) in path.steps.iter().enumerate().skip(skipped) {
+            match step {
+                Step::Component(name) | Step::Static(name) => place.parts.push(Part::Component(name.as_str().into())),
+                Step::Row(Row::Number(number)) => place.parts.push(Part::Row(*number)),
+                Step::Row(_) => place.parts.push(Part::SomeRow(at.stop)),
+                Step::Body => {}
+                Step::Target => place = self.target(&place, at.stop, hops),
+                Step::Member(name) => {
+                    let reference = path.up_to(index).to_string();
+                    let node = self.values(at.call, at.stop).and_then(|values| values.find(&reference));
+                    place = match node.and_then(|node| object_number(&node.variable)) {
+                        Some(object) => Place::new(Holder::Object(object), name),
+                        None => self.target(&place, at.stop, hops).with(&[Part::Component(name.as_str().into())]),
+                    };
+                }
+            }
+        }
+        place
+    }
+
+    fn static_place(&self, class: &str, name: &str, at: &Execution) -> Place {
+        // A subclass shares the attribute with the class that declares it.
+        match self.code(at.call).static_member(class, name).map(|member| member.storage) {
+            Some(Storage::Static(declaring)) => Place::new(Holder::Class(declaring.into()), name),
+            _ => Place::new(Holder::Class(class.into()), name),
+        }
+    }
+
+    fn root_place(&self, path: &Path, at: &Execution, hops: usize) -> Place {
+        let own = self.own_place(&path.root, at);
+        if path.is_field_symbol() {
+            let (_, writes) = self.writes_before(&own.root, at.stop);
+            return match writes.iter().rfind(|assigned| assigned.failure.is_none()) {
+                Some(Written { points_at: Some(target), .. }) => target.clone(),
+                last => Place::new(Holder::Unknown(last.map_or(0, |last| last.execution.done)), &path.root),
+            };
+        }
+        if own.root.holder == Holder::Call(at.call)
+            && let Some((site, argument)) = self.argument(at.call, &path.root)
+            && let Some(actual) = argument.value.path()
+            && self.is_by_reference(at.call, &path.root, argument)
+            && hops > 0
+        {
+            return self.place_within(actual, &site, hops - 1);
+        }
+        own
+    }
+
+    /// What the data reference in `place` points at.
+    fn target(&self, place: &Place, stop: usize, hops: usize) -> Place {
+        let unknown = |since| Place::new(Holder::Unknown(since), &with_parts(&place.root.name, &place.parts));
+        let (_, writes) = self.writes_before(&place.root, stop);
+        let last = writes.iter().rfind(|written| written.failure.is_none() && written.overlap(place).is_some());
+        let (value, at, known_parts) = match (last, &place.root.holder) {
+            (Some(Written { points_at: Some(target), .. }), _) => return target.clone(),
+            (Some(last), _) if last.overlap(place) == Some(Overlap::Whole) => {
+                (&last.write.value, last.execution, last.place.parts.len())
+            }
+            (None, Holder::Call(call)) => match self.argument(*call, &place.root.name) {
+                Some((site, argument)) => (&argument.value, site, 0),
+                None => return unknown(0),
+            },
+            _ => return unknown(last.map_or(0, |last| last.execution.done)),
+        };
+        let rest = &place.parts[known_parts..];
+        match &value.form {
+            _ if hops == 0 => unknown(at.done),
+            Form::ReferenceTo(path) => self.place_within(path, &at, hops - 1),
+            Form::Copy(path) => self.target(&self.place_within(path, &at, hops - 1).with(rest), at.stop, hops - 1),
+            Form::Result => match self.result(&at, value.calls[0]) {
+                Some((callee, name)) => {
+                    let result = Place::new(Holder::Call(callee), &name).with(rest);
+                    self.target(&result, self.end_of(callee), hops - 1)
+                }
+                None => unknown(at.done),
+            },
+            _ => unknown(at.done),
+        }
+    }
+
+    /// A stop from which all that a call has written can be seen.
+    pub fn end_of(&self, call: CallId) -> usize {
+        let last = self.calls[call].last_stop;
+        let is_at_end = self.moments[last].is_some_and(|moment| self.flow(&moment).writes.is_empty());
+        if is_at_end || self.gaps.contains(&(last + 1)) { last } else { (last + 1).min(self.moments.len() - 1) }
+    }
+
+    /// The call that a statement has made, and the name of its result.
+    pub fn result(&self, at: &Execution, index: usize) -> Option<(CallId, Rc<str>)> {
+        let callee = *self.entered.get(&(at.call, at.calls_from, index))?;
+        let returned = self.parameters(callee).iter().find(|parameter| parameter.section == "RETURNING")?;
+        Some((callee, returned.name.clone()))
+    }
+
+    pub fn parameters(&self, call: CallId) -> &[Parameter] {
+        self.calls[call].procedure.parameters.as_deref().unwrap_or_default()
+    }
+
+    /// The parameter that the argument at this position is for.
+    fn parameter_at(&self, call: CallId, position: usize) -> Option<&Parameter> {
+        let (site, index) = self.calls[call].site?;
+        let parameters = self.parameters(call);
+        if let Some(name) = &self.flow(&site).calls[index].arguments[position].formal {
+            return parameters.iter().find(|parameter| *parameter.name == **name);
+        }
+        if self.code(site.call).is(site.statement, &["PERFORM"]) {
+            return parameters.get(position);
+        }
+        let mut importing = parameters.iter().filter(|parameter| parameter.section == "IMPORTING");
+        let only = importing.clone().next().filter(|_| importing.clone().count() == 1);
+        only.or_else(|| importing.find(|parameter| !parameter.is_optional))
+    }
+
+    pub fn parameter_by_value(&self, call: CallId, position: usize) -> Option<Rc<str>> {
+        self.parameter_at(call, position).filter(|parameter| parameter.is_by_value).map(|found| found.name.clone())
+    }
+
+    /// The statement that has made a call, and what it has given for a parameter.
+    pub fn argument(&self, call: CallId, name: &str) -> Option<(Execution, &'a Argument)> {
+        let (site, index) = self.calls[call].site?;
+        for (position, argument) in self.flow(&site).calls[index].arguments.iter().enumerate() {
+            let is_meant = match &argument.formal {
+                Some(formal) => formal == name,
+                None => self.parameter_at(call, position).is_some_and(|parameter| *parameter.name == *name),
+            };
+            if is_meant && !matches!(argument.passing, Passing::Result | Passing::Nothing) {
+                return Some((site, argument));
+            }
+        }
+        None
+    }
+
+    /// A method cannot write what it imports by reference, so that counts as a copy, and the call shows in the tree.
+    fn is_by_reference(&self, call: CallId, name: &str, argument: &Argument) -> bool {
+        match self.parameters(call).iter().find(|parameter| *parameter.name == *name) {
+            Some(parameter) => !parameter.is_by_value && parameter.section != "IMPORTING",
+            None => argument.passing != Passing::In,
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! What a write was made from.
+
+use std::hash::{Hash, Hasher};
+
+use rustc_hash::{FxHashSet, FxHasher};
+
+use super::code::Storage;
+use super::places::{Holder, Overlap, Part, Place, Root, with_parts};
+use super::timeline::{CallId, Execution, Timeline, Written};
+use crate::abap::flow::{Form, Operand, Path, Step};
+use crate::engine::{ME, Shape};
+
+/// A pass is told from others by no more writes than these.
+const MAX_WRITES_OF_A_WAY: usize = 200;
+/// How far back a pass looks for a write that is not its own. This keeps the time for all passes linear.
+const MAX_WRITES_SKIPPED: usize = 16;
+
+/// A value as a statement reads it.
+#[derive(Clone)]
+pub struct Read {
+    /// As the statement names it, with the numbers of its rows.
+    pub path: Path,
+    /// The parts of it that matter, where the statement takes more.
+    pub parts: Vec<Part>,
+    pub place: Place,
+    /// Its `stop` is the moment of reading.
+    pub by: Execution,
+    /// Whether its value is that of what was written from it.
+    pub is_copied: bool,
+}
+
+#[derive(Default)]
+pub struct Inputs<'a> {
+    pub reads: Vec<Read>,
+    /// The calls whose work is not in the recording.
+    pub unrecorded: Vec<&'a str>,
+    /// The component that a `VALUE` has left out.
+    pub omitted: Option<String>,
+}
+
+/// A value as it was read at a stop.
+#[derive(Clone, PartialEq)]
+pub struct Seen {
+    pub text: String,
+    pub is_elementary: bool,
+}
+
+impl Read {
+    pub fn name(&self) -> String {
+        with_parts(&self.path, &self.parts)
+    }
+}
+
+impl<'a> Timeline<'a> {
+    pub fn read(&self, path: &Path, parts: &[Part], by: &Execution) -> Read {
+        let place = self.place(path, by).with(parts);
+        Read { path: self.with_row_numbers(path, by), parts: parts.to_vec(), place, by: *by, is_copied: false }
+    }
+
+    pub fn seen(&self, call: CallId, stop: usize, name: &str) -> Option<Seen> {
+        let values = self.values(call, stop)?;
+        let node = values.find(name)?;
+        Some(Seen { text: values.text(&node), is_elementary: node.variable.shape == Shape::Elementary })
+    }
+
+    /// What a write has left in the parts of its target that `place` is in.
+    pub fn seen_after(&self, written: &Written, place: &Place) -> Option<Seen> {
+        let at = &written.execution;
+        let parts = place.parts.get(written.place.parts.len()..).unwrap_or_default();
+        self.seen(at.call, at.done, &with_parts(self.with_row_numbers(&written.write.target, at), parts))
+    }
+
+    /// What the part of a write that lands in `place` was made from.
+    pub fn inputs_of(&self, written: &Written, place: &Place) -> Inputs<'a> {
+        let parts = place.parts.get(written.place.parts.len()..).unwrap_or_default();
+        let mut inputs = Inputs::default();
+        match &written.handed_back {
+            Some((callee, name)) => inputs.reads.push(self.read_at_end(*callee, name, parts)),
+            None => self.add_inputs(&written.write.value, parts, &written.execution, &mut inputs),
+        }
+        inputs
+    }
+
+    /// With `parts`, only what lands in those, as far as that can be told.
+    pub fn add_inputs(&self, value: &Operand, parts: &[Part], by: &Execution, inputs: &mut Inputs<'a>) {
+        if let (Form::Components(components), [Part::Component(name), rest @ ..]) = (&value.form, parts) {
+            match components.iter().find(|(label, _)| label.split('-').next() == Some(name)) {
+                Some((_, component)) => self.add_inputs(component, rest, by, inputs),
+                None => inputs.omitted = Some(name.to_string()),
+            }
+            return;
+        }
+        for path in &value.reads {
+            let is_copied = value.path() == Some(path);
+            let read = Read { is_copied, ..self.read(path, if is_copied { parts } else { &[] }, by) };
+            if self.is_variable(&read) && inputs.reads.iter().all(|known| known.place != read.place) {
+                inputs.reads.push(read);
+            }
+        }
+        for index in &value.calls {
+            let is_copied = matches!(value.form, Form::Result);
+            if let Some((callee, name)) = self.result(by, *index) {
+                let read = self.read_at_end(callee, &name, if is_copied { parts } else { &[] });
+                inputs.reads.push(Read { is_copied, ..read });
+                continue;
+            }
+            let call = &self.flow(by).calls[*index];
+            let is_entered = self.entered.contains_key(&(by.call, by.calls_from, *index));
+            let returns_nothing = is_entered && self.code(by.call).is(by.statement, &["PERFORM"]);
+            if !call.may_be_built_in() && call.name != "CONSTRUCTOR" && !returns_nothing {
+                inputs.unrecorded.push(&call.name);
+            }
+            let given = call.arguments.iter().filter(|argument| argument.passing.gives_value());
+            for operand in given.map(|argument| &argument.value).chain([&call.receiver]) {
+                let computed = Operand { form: Form::Computed, ..operand.clone() };
+                self.add_inputs(&computed, &[], by, inputs);
+            }
+        }
+    }
+
+    /// A parameter as its procedure has left it.
+    fn read_at_end(&self, callee: CallId, name: &str, parts: &[Part]) -> Read {
+        let stop = self.end_of(callee);
+        let last = self.moments[self.calls[callee].last_stop].filter(|last| last.call == callee);
+        let by = Execution { call: callee, statement: 0, stop, calls_from: stop, done: stop, pass: None };
+        let place = Place { root: Root { holder: Holder::Call(callee), name: name.into() }, parts: parts.to_vec() };
+        let by = last.map_or(by, |last| Execution { stop, ..last });
+        Read { path: Path::of(name), parts: parts.to_vec(), place, by, is_copied: true }
+    }
+
+    /// A statement's words include keywords, columns and types.
+    fn is_variable(&self, read: &Read) -> bool {
+        let Read { path, by, place, .. } = read;
+        match path.steps.first() {
+            Some(Step::Static(_)) => true,
+            None if path.root == ME => false,
+            _ if path.root == ME || place.root.holder == Holder::System => true,
+            _ => self.variable(&path.root, by).storage != Storage::Unknown || self.writes.contains_key(&place.root),
+        }
+    }
+
+    /// Tells apart the ways in which passes have made a value: by the statements that have had a part in it after `since`.
+    pub fn way_of(&self, written: &Written, place: &Place, since: usize) -> u64 {
+        let mut way = FxHasher::default();
+        let mut seen = FxHashSet::default();
+        let mut unread = self.inputs_of(written, place).reads;
+        self.position(&written.execution).hash(&mut way);
+        while let Some(read) = unread.pop().filter(|_| seen.len() < MAX_WRITES_OF_A_WAY) {
+            let (_, writes) = self.writes_before(&read.place.root, read.by.stop);
+            let mut latest = writes.iter().rev().take(MAX_WRITES_SKIPPED);
+            match (latest.find(|earlier| earlier.overlap(&read.place).is_some()), &read.place.root.holder) {
+                // Rows are written long before they are read, and so are found only in the last passes.
+                (Some(earlier), _) if earlier.execution.done <= since && read.place.parts.iter().any(Part::is_row) => {}
+                (Some(earlier), _) => {
+                    (self.position(&earlier.execution), earlier.failure).hash(&mut way);
+                    let is_own =
+                        earlier.execution.done > since && earlier.overlap(&read.place) != Some(Overlap::Perhaps);
+                    if is_own && seen.insert((std::ptr::from_ref(earlier), read.place.clone())) {
+                        unread.extend(self.inputs_of(earlier, &read.place).reads);
+                    }
+                }
+                (None, Holder::Call(call)) => {
+                    if let Some((site, argument)) = self.argument(*call, &read.place.root.name)
+                        && site.stop >= since
+                    {
+                        let mut inputs = Inputs::default();
+                        self.add_inputs(&argument.value, &read.place.parts, &site, &mut inputs);
+                        self.position(&site).hash(&mut way);
+                        unread.extend(inputs.reads);
+                    }
+                }
+                (None, _) => {}
+            }
+        }
+        way.finish()
+    }
+
+    fn position(&self, execution: &Execution) -> (&'a str, u32) {
+        let code = self.code(execution.call);
+        (code.source.uri.name(), code.line(execution.statement))
+    }
+}

@@ -1,0 +1,367 @@
+//! Going through the stops once, to learn which statement ran in which call and pass, and what it wrote.
+
+use std::borrow::Cow;
+use std::rc::Rc;
+
+use super::code::Code;
+use super::places::object_number;
+use super::timeline::{Call, CallId, Execution, Pass, Timeline, Written};
+use crate::abap::flow::{Action, Form, Operand, Passing, Write};
+use crate::abap::outline::program_entry;
+use crate::engine::{Frame, ME, Reason, Recording, Stop};
+
+const ENDINGS: [&str; 4] = ["ENDMETHOD", "ENDFORM", "ENDFUNCTION", "ENDMODULE"];
+/// After these a procedure may end at once.
+const LEAVING: [&str; 6] = ["RETURN", "CHECK", "EXIT", "RAISE", "MESSAGE", "LEAVE"];
+const FIRST_FAILURE: u64 = 4;
+
+/// A call that is on the stack.
+struct Open<'a> {
+    frame: &'a Frame,
+    running: Execution,
+    /// The pass that its caller is in.
+    outer_pass: Option<usize>,
+    /// The passes of its own loops, the innermost last.
+    passes: Vec<usize>,
+    /// Whether the run has been in a call since the statement began.
+    has_been_away: bool,
+}
+
+struct Replay<'a> {
+    timeline: Timeline<'a>,
+    codes: &'a [Code<'a>],
+    open: Vec<Open<'a>>,
+    /// The index of the stop that is being read.
+    now: usize,
+}
+
+fn is_followed(frame: &Frame) -> bool {
+    !frame.is_system && frame.source.is_some() && frame.line > 0
+}
+
+impl<'a> Timeline<'a> {
+    pub fn of(recording: &'a Recording, codes: &'a [Code<'a>]) -> Self {
+        let timeline = Self {
+            recording,
+            moments: Vec::with_capacity(recording.stops.len()),
+            calls: Vec::new(),
+            passes: Vec::new(),
+            writes: Default::default(),
+            entered: Default::default(),
+            gaps: Vec::new(),
+            stepped_over: Vec::new(),
+            edits: Vec::new(),
+            births: Default::default(),
+        };
+        let mut replay = Replay { timeline, codes, open: Vec::new(), now: 0 };
+        for (index, stop) in recording.stops.iter().enumerate() {
+            replay.now = index;
+            replay.timeline.moments.push(None);
+            replay.read(stop);
+        }
+        replay.timeline
+    }
+}
+
+impl<'a> Replay<'a> {
+    fn read(&mut self, stop: &'a Stop) {
+        if stop.revision > 0 {
+            self.timeline.edits.push(self.now);
+        }
+        // A dump is reported as a run of its own, at the statement that the last step has begun.
+        if stop.reason == Reason::Dump
+            && let Some(top) = self.open.last().filter(|top| top.frame.source == stop.top().source)
+            && self.timeline.code(top.running.call).covers(top.running.statement, stop.top().line)
+        {
+            return self.note_moment();
+        }
+        if self.now == 0 || !stop.is_single_step || stop.reason == Reason::Recovered {
+            self.break_off();
+        }
+        if !is_followed(stop.top()) {
+            if let Some(top) = self.open.last_mut() {
+                top.has_been_away = true;
+            }
+            return;
+        }
+        let frames: Vec<&Frame> = stop.frames.iter().rev().map(|frame| &**frame).filter(|f| is_followed(f)).collect();
+        if !self.follow(stop, &frames) {
+            self.break_off();
+            self.follow(stop, &frames);
+        }
+    }
+
+    fn break_off(&mut self) {
+        self.open.clear();
+        self.timeline.moments[self.now] = None;
+        if self.timeline.gaps.last() != Some(&self.now) {
+            self.timeline.gaps.push(self.now);
+        }
+    }
+
+    fn note_moment(&mut self) {
+        let Some(top) = self.open.last() else { return };
+        self.timeline.moments[self.now] = Some(top.running);
+        self.timeline.calls[top.running.call].last_stop = self.now;
+    }
+
+    /// Tells whether one step can have led from the open calls to these frames, the outermost of which is first.
+    fn follow(&mut self, stop: &'a Stop, frames: &[&'a Frame]) -> bool {
+        let is_after_gap = self.timeline.gaps.last() == Some(&self.now);
+        let kept = self.calls_kept(frames);
+        let top = frames[frames.len() - 1];
+        let Some((code, statement)) = self.locate(top) else { return false };
+        let is_caught = code.is(statement, &["CATCH", "CLEANUP"])
+            || (statement > 0 && code.is(statement - 1, &["CATCH", "CLEANUP"]) && !self.stands_at(statement - 1));
+        if kept < self.open.len() && !self.leave(kept, stop, is_caught) {
+            return false;
+        }
+        if kept == frames.len() {
+            self.go_on(statement, is_caught);
+            return true;
+        }
+        let is_in_statement = |caller: &Open| {
+            self.timeline.code(caller.running.call).covers(caller.running.statement, frames[kept - 1].line)
+        };
+        let is_entry = self.is_entry(code, top) || (stop.reason == Reason::Step && !is_after_gap);
+        let is_one_call = frames.len() == kept + 1 && is_entry && self.open.last().is_none_or(is_in_statement);
+        if !is_after_gap && !is_one_call {
+            return false;
+        }
+        for (depth, frame) in frames.iter().enumerate().skip(kept) {
+            // A caller whose source is not at hand is left out, and its callee then has no known arguments.
+            match self.locate(frame) {
+                Some((code, statement)) => self.enter(frame, code, statement, is_entry && depth + 1 == frames.len()),
+                None => self.open.clear(),
+            }
+        }
+        self.note_moment();
+        self.note_object();
+        true
+    }
+
+    fn stands_at(&self, statement: usize) -> bool {
+        self.open.last().is_some_and(|top| top.running.statement == statement)
+    }
+
+    fn locate(&self, frame: &Frame) -> Option<(&'a Code<'a>, usize)> {
+        let code = self.codes.iter().find(|code| Some(&code.source.uri) == frame.source.as_ref())?;
+        Some((code, code.statement_at(frame.line)?))
+    }
+
+    fn is_entry(&self, code: &Code, frame: &Frame) -> bool {
+        match code.source.procedure_at(frame.line) {
+            Some(procedure) => frame.line <= procedure.entry_line,
+            None => self.now == 0 && program_entry(&code.source.text).is_some_and(|entry| frame.line <= entry),
+        }
+    }
+
+    /// How many of the open calls are still those of these frames.
+    fn calls_kept(&self, frames: &[&Frame]) -> usize {
+        let mut kept = 0;
+        for (open, frame) in self.open.iter().zip(frames) {
+            let code = self.timeline.code(open.running.call);
+            let is_same = open.frame.procedure == frame.procedure && open.frame.source == frame.source;
+            // After its end, the same procedure is another call of it.
+            if !is_same || code.is(open.running.statement, &ENDINGS) {
+                break;
+            }
+            kept += 1;
+            if !code.covers(open.running.statement, frame.line) {
+                break;
+            }
+        }
+        kept
+    }
+
+    /// Ends the calls above `kept`. Tells whether their ends are in the recording.
+    fn leave(&mut self, kept: usize, stop: &Stop, is_caught: bool) -> bool {
+        let Some(top) = self.open.last() else { return true };
+        let (code, statement) = (self.timeline.code(top.running.call), top.running.statement);
+        let is_last = code.is(statement + 1, &ENDINGS) || code.source.procedure_at(code.line(statement)).is_none();
+        if is_last && !is_caught {
+            self.complete(top.running);
+        } else if !(is_caught || stop.is_step_into || code.is(statement, &ENDINGS) || code.is(statement, &LEAVING)) {
+            return false;
+        }
+        self.open.truncate(kept);
+        true
+    }
+
+    fn enter(&mut self, frame: &'a Frame, code: &'a Code<'a>, statement: usize, is_whole: bool) {
+        let call = self.timeline.calls.len();
+        let site = self.open.last().and_then(|caller| self.site(caller.running, frame));
+        if let Some((caller, index)) = site {
+            self.timeline.entered.insert((caller.call, caller.calls_from, index), call);
+        }
+        let outer_pass = self.open.last_mut().and_then(|caller| {
+            caller.has_been_away = true;
+            caller.running.pass
+        });
+        let (procedure, program) = (code.procedure(statement), Rc::from(&*frame.program));
+        self.timeline.calls.push(Call { code, procedure, program, site, is_whole, object: None, last_stop: self.now });
+        let running = self.begin(call, statement, outer_pass);
+        self.open.push(Open { frame, running, outer_pass, passes: Vec::new(), has_been_away: false });
+    }
+
+    fn begin(&self, call: CallId, statement: usize, pass: Option<usize>) -> Execution {
+        Execution { call, statement, stop: self.now, calls_from: self.now, done: self.now, pass }
+    }
+
+    /// Which of a statement's calls has led to this frame. One in an iteration is made several times.
+    fn site(&self, caller: Execution, frame: &Frame) -> Option<(Execution, usize)> {
+        let name = frame.procedure.rsplit(['~', '>']).next()?;
+        let calls = &self.timeline.flow(&caller).calls;
+        let named = (0..calls.len()).filter(|index| calls[*index].name == name);
+        let is_new = |index: &usize| !self.timeline.entered.contains_key(&(caller.call, caller.calls_from, *index));
+        Some((caller, named.clone().find(is_new).or(named.into_iter().next_back())?))
+    }
+
+    fn note_object(&mut self) {
+        let Some(top) = self.open.last() else { return };
+        let values = self.timeline.values(top.running.call, self.now);
+        let call = &mut self.timeline.calls[top.running.call];
+        if call.object.is_none() {
+            call.object = values.and_then(|values| object_number(values.answer_to(ME)?));
+            if let Some(object) = call.object.clone().filter(|_| call.is_whole && top.frame.procedure == "CONSTRUCTOR")
+            {
+                self.timeline.births.entry(object).or_insert(self.now);
+            }
+        }
+    }
+
+    /// The run is at a statement of the call that is on top.
+    fn go_on(&mut self, mut statement: usize, is_caught: bool) {
+        let Some(top) = self.open.last_mut() else { return };
+        let before = top.running;
+        let code = self.timeline.code(before.call);
+        let is_back = std::mem::take(&mut top.has_been_away);
+        if code.line(statement) == code.line(before.statement) {
+            match code.next_in_line(before.statement) {
+                Some(next) => statement = next,
+                // The statement goes on with what its call has returned.
+                None if is_back => return self.note_moment(),
+                None => {}
+            }
+        }
+        self.note_moment();
+        self.note_object();
+        if !is_caught && !code.is_loop_head(before.statement) {
+            self.complete(before);
+        }
+        let pass = self.pass_of(before, statement);
+        let running = self.begin(before.call, statement, pass);
+        if let Some(top) = self.open.last_mut() {
+            top.running = running;
+        }
+        self.note_moment();
+    }
+
+    /// Ends the loops that the run has left, and begins a pass if it has entered one or gone back.
+    fn pass_of(&mut self, before: Execution, statement: usize) -> Option<usize> {
+        let code = self.timeline.code(before.call);
+        let passes = &self.timeline.passes;
+        let top = self.open.last_mut()?;
+        let head_of = |pass: &usize| passes[*pass].head.statement;
+        let is_at_own_head = |pass: &usize| head_of(pass) == statement && code.is_in_loop(before.statement, statement);
+        while top.passes.pop_if(|pass| !code.is_in_loop(statement, head_of(pass)) && !is_at_own_head(pass)).is_some() {}
+
+        let is_entering = code.is_loop_head(before.statement) && code.is_in_loop(statement, before.statement);
+        let is_repeating = statement <= before.statement && !top.passes.last().is_some_and(is_at_own_head);
+        let head = if is_entering {
+            Some(before.statement)
+        } else {
+            let mut around =
+                std::iter::successors(code.loop_around(before.statement), |inner| code.loop_around(*inner));
+            around.find(|head| is_repeating && code.is_in_loop(statement, *head))
+        };
+        let Some(head) = head else { return top.passes.last().copied().or(top.outer_pass) };
+        while top.passes.pop_if(|pass| head_of(pass) > head).is_some() {}
+        let last = top.passes.pop_if(|pass| head_of(pass) == head).map(|last| &passes[last]);
+        let first = Execution { statement: head, pass: top.passes.last().copied().or(top.outer_pass), ..before };
+        let (head, number) = last.map_or((first, 1), |last| (last.head, last.number + 1));
+        let pass = passes.len();
+        top.passes.push(pass);
+        let row = self.timeline.number(before.call, self.now, "SY-TABIX");
+        self.timeline.passes.push(Pass { head, number, row });
+        self.complete(Execution { stop: before.stop, pass: Some(pass), ..head });
+        Some(pass)
+    }
+
+    /// Notes what a statement has written.
+    fn complete(&mut self, execution: Execution) {
+        let execution = Execution { done: self.now, ..execution };
+        let flow = self.timeline.flow(&execution);
+        let subrc = || self.timeline.number(execution.call, self.now, "SY-SUBRC");
+        let is_loop = self.timeline.code(execution.call).is_loop_head(execution.statement);
+        let failure = if flow.can_fail && !is_loop { subrc().filter(|subrc| *subrc >= FIRST_FAILURE) } else { None };
+        for index in 0..flow.calls.len() {
+            self.complete_call(execution, index);
+        }
+        for write in &flow.writes {
+            self.note_write(execution, Cow::Borrowed(write), failure, None);
+            self.note_birth(&execution, write);
+        }
+    }
+
+    /// Notes what a call has handed back. What it has written by reference is noted already.
+    fn complete_call(&mut self, execution: Execution, index: usize) {
+        let call = &self.timeline.flow(&execution).calls[index];
+        let callee = self.timeline.entered.get(&(execution.call, execution.calls_from, index)).copied();
+        let was_entered_if_possible = self.timeline.recording.stops[execution.calls_from + 1].is_step_into;
+        if callee.is_none() && !was_entered_if_possible && !call.may_be_built_in() {
+            self.timeline.stepped_over.push(self.now);
+        }
+        for (position, argument) in call.arguments.iter().enumerate() {
+            let Some(target) = argument.value.path().cloned() else { continue };
+            let mut write = Write { target, action: Action::Set, value: Operand::result_of(index) };
+            match (argument.passing, callee) {
+                (Passing::In | Passing::Nothing, _) => {}
+                (Passing::Result, _) => self.note_write(execution, Cow::Owned(write), None, None),
+                (passing, None) => {
+                    write.value.form = Form::Computed;
+                    write.action = if passing == Passing::InOut { Action::Update } else { Action::Set };
+                    self.note_write(execution, Cow::Owned(write), None, None);
+                }
+                (_, Some(callee)) => {
+                    if let Some(name) = self.timeline.parameter_by_value(callee, position) {
+                        write.value = Operand::default();
+                        self.note_write(execution, Cow::Owned(write), None, Some((callee, name)));
+                    }
+                }
+            }
+        }
+    }
+
+    fn note_write(
+        &mut self,
+        execution: Execution,
+        write: Cow<'a, Write>,
+        failure: Option<u64>,
+        handed_back: Option<(CallId, Rc<str>)>,
+    ) {
+        let timeline = &self.timeline;
+        let place = match write.action {
+            Action::Assign => timeline.own_place(&write.target.root, &execution),
+            _ => timeline.place(&write.target, &execution),
+        };
+        let points_at = match &write.value.form {
+            Form::ReferenceTo(path) if failure.is_none() => Some(timeline.place(path, &execution)),
+            _ => None,
+        };
+        let written = Written { execution, write, place, failure, handed_back, points_at };
+        self.timeline.writes.entry(written.place.root.clone()).or_default().push(written);
+    }
+
+    /// An object with no constructor is first seen in the variable that it is created for.
+    fn note_birth(&mut self, execution: &Execution, write: &Write) {
+        let calls = &self.timeline.flow(execution).calls;
+        if matches!(write.value.form, Form::Result)
+            && calls[write.value.calls[0]].name == "CONSTRUCTOR"
+            && let Some(values) = self.timeline.values(execution.call, self.now)
+            && let Some(object) = values.find(&write.target.to_string()).and_then(|node| object_number(&node.variable))
+        {
+            self.timeline.births.entry(object).or_insert(execution.stop);
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Running again with a trace, so that an origin has no gaps.
+
+use std::sync::Arc;
+
+use super::{Concern, Origin, Start};
+use crate::engine::{
+    At, Engine, Error, Kind, Launch, Recording, Result, Shape, SourceUri, Stop, StopId, Test, Verdict, clean_name,
+};
+
+impl Engine {
+    /// Runs a failed test alone and traced, and gives the origin of the value that its assertion has refused.
+    pub async fn origin_of_failure(&self, test: &Test) -> Result<Origin> {
+        let failure = test.alerts.iter().find(|alert| !alert.is_tolerable).and_then(|alert| alert.place.clone());
+        let (Some(start), Some(failure)) = (&test.start, failure.filter(|_| !test.method.is_empty())) else {
+            let message = "SAP does not say where this test has failed. Set a breakpoint in it, and trace from there.";
+            return Err(Error::new(Kind::NotFound, message));
+        };
+        let (uri, wanted) = (start.source.clone(), test.clone());
+        let (last, tests) = self.owned(|engine| async move { engine.trace_test(&uri, &wanted).await }).await?;
+        let run = self.past(last)?.run;
+        let has_passed = |again: &Test| again.uri == test.uri && again.verdict() == Verdict::Passed;
+        if tests.iter().any(has_passed) {
+            let message =
+                format!("{} passes when it runs alone, so it depends on another test or on the time.", test.method);
+            return Err(Error::new(Kind::NotFound, message));
+        }
+        let line = self.line_of(&failure).await.unwrap_or(0);
+        let statement = self.source(&failure.source).await?.statement_at(line);
+        let is_there = |stop: &&Arc<Stop>| {
+            stop.top().source.as_ref() == Some(&failure.source) && statement.contains(&stop.top().line)
+        };
+        let Some(stop) = self.recording(Some(run), |kept| Some(kept.stops.iter().rfind(is_there)?.id))? else {
+            let place = format!("{}:{line}", failure.source.title());
+            return Err(Error::new(
+                Kind::NotFound,
+                format!("The trace has ended before it reached the failure at {place}."),
+            ));
+        };
+        self.origin(At { stop, frame: 0 }, Start::Assertion).await
+    }
+
+    /// Repeats the last launch with a trace from its start, and gives the same origin at the same moment of that run.
+    /// A run that is held goes on to its end first.
+    pub async fn origin_anew(&self, at: At, start: Start) -> Result<Origin> {
+        let earlier = self.past(at.stop)?;
+        let Some(launch) = self.read(|state| state.launch.last().cloned()).filter(|_| self.is_latest_run(earlier.run))
+        else {
+            let message = "This run was not the last one started from here, so it cannot be repeated. \
+                           Stop it earlier, and trace from there with steps into calls.";
+            return Err(Error::new(Kind::Refused, message));
+        };
+        let name = if let Start::Value(name) = &start { Some(clean_name(name)?) } else { None };
+        let moment = Moment { stop: earlier.stop, name };
+        let entries = self.entries_towards(&launch, &moment.stop).await?;
+        self.finish_runs().await?;
+        let goal = moment.clone();
+        let last = self.trace_launch(launch, entries, Arc::new(move |stop| goal.is(stop))).await?;
+        let found = self.recording(Some(self.past(last)?.run), |kept| moment.find_in(kept))?;
+        let Some((stop, is_same)) = found else {
+            let message = format!("The traced run has not come to {}.", moment.stop.top().position());
+            return Err(Error::new(Kind::NotFound, message));
+        };
+        let mut origin = self.origin(At { stop: stop.id, frame: at.frame }, start).await?;
+        if !is_same {
+            origin.remark("The traced run had other values here, so this is its last visit.", Concern::None);
+        }
+        Ok(origin)
+    }
+
+    /// The lines at which the run that has led to this stop begins.
+    async fn entries_towards(&self, launch: &Launch, stop: &Stop) -> Result<Vec<(SourceUri, u32)>> {
+        let outermost = stop.frames.iter().rfind(|frame| !frame.is_system && frame.source.is_some());
+        let (Launch::Http(_) | Launch::Tests { .. }, Some(frame)) = (launch, outermost) else {
+            return Ok(self.entry_lines(launch).await);
+        };
+        let Some(uri) = &frame.source else { return Ok(Vec::new()) };
+        let source = self.source(uri).await?;
+        Ok(source.procedure_at(frame.line).map(|procedure| source.entries_with_fixture(procedure)).unwrap_or_default())
+    }
+
+    async fn trace_test(&self, uri: &SourceUri, test: &Test) -> Result<(StopId, Arc<[Test]>)> {
+        let source = self.current_source(uri).await?;
+        let Some(method) = source.procedure(Some(&test.class), &test.method) else {
+            let message = format!("{} no longer has the test {}. Run the tests again.", uri.title(), test.method);
+            return Err(Error::new(Kind::NotFound, message));
+        };
+        let (place, end) = (uri.clone(), method.last_line);
+        let is_over = move |stop: &Stop| stop.top().is_at(&place, end) || stop.top().procedure == "TEARDOWN";
+        let launch = Launch::one_test(uri, test.uri.clone());
+        let earlier = self.read(|state| state.launch.results());
+        let last = self.trace_launch(launch, source.entries_with_fixture(method), Arc::new(is_over)).await;
+        // The results on show, and what is repeated next, stay those of the run that the user has asked for.
+        let tests = self.change(|state| state.launch.return_to(earlier));
+        Ok((last?, tests.unwrap_or_default()))
+    }
+}
+
+/// A moment of a run, by which the same one is known in another.
+#[derive(Clone)]
+struct Moment {
+    stop: Arc<Stop>,
+    name: Option<String>,
+}
+
+impl Moment {
+    fn is_at(&self, stop: &Stop) -> bool {
+        let places = |stop: &Stop| {
+            let own = stop.frames.iter().filter(|frame| !frame.is_system);
+            own.map(|frame| (frame.source.clone(), frame.line)).collect::<Vec<_>>()
+        };
+        stop.top().line == self.stop.top().line && places(stop) == places(&self.stop)
+    }
+
+    /// Objects are numbered anew in each run, so only elementary values are compared.
+    fn is(&self, stop: &Stop) -> bool {
+        let (true, Some(then), Some(now)) = (self.is_at(stop), self.stop.values.get(&0), stop.values.get(&0)) else {
+            return false;
+        };
+        let mut names: Vec<String> = then.top_level().into_iter().map(|node| node.path).collect();
+        names.extend(["SY-INDEX", "SY-TABIX"].map(String::from).into_iter().chain(self.name.clone()));
+        names.iter().all(|name| match (then.find(name), now.find(name)) {
+            (Some(then), Some(now)) if then.variable.shape == Shape::Elementary => {
+                then.variable.value == now.variable.value
+            }
+            _ => true,
+        })
+    }
+
+    /// The stop, and whether its values are the same too.
+    fn find_in(&self, recording: &Recording) -> Option<(Arc<Stop>, bool)> {
+        let same = recording.stops.iter().find(|stop| self.is(stop)).map(|stop| (stop.clone(), true));
+        same.or_else(|| Some((recording.stops.iter().rfind(|stop| self.is_at(stop))?.clone(), false)))
+    }
+}

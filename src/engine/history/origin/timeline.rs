@@ -1,0 +1,127 @@
+//! A recording as calls, loop passes and writes. `replay.rs` fills it in, and `places.rs` says what a name means in it.
+
+use std::borrow::Cow;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::code::{Code, Procedure};
+use super::places::{Place, Root};
+use crate::abap::flow::{Flow, Write};
+use crate::engine::{Recording, Values};
+
+/// The index of a call in the timeline.
+pub type CallId = usize;
+
+/// Stops are named by their index in the recording throughout.
+pub struct Timeline<'a> {
+    pub recording: &'a Recording,
+    /// For each stop, the statement that it is at. A stop in SAP's own code has none.
+    pub moments: Vec<Option<Execution>>,
+    pub calls: Vec<Call<'a>>,
+    pub passes: Vec<Pass>,
+    /// In the order in which they took effect.
+    pub writes: FxHashMap<Root, Vec<Written<'a>>>,
+    /// By the caller, the stop at which its statement began, and the index of the call in that statement.
+    pub entered: FxHashMap<(CallId, usize, usize), CallId>,
+    /// The stops before which the run went on unrecorded. The first stop is one.
+    pub gaps: Vec<usize>,
+    /// The stops after a call that was stepped over.
+    pub stepped_over: Vec<usize>,
+    /// The stops at which a value was changed in the debugger.
+    pub edits: Vec<usize>,
+    /// For each object, the stop at which it was new.
+    pub births: FxHashMap<Rc<str>, usize>,
+}
+
+pub struct Call<'a> {
+    pub code: &'a Code<'a>,
+    pub procedure: Rc<Procedure>,
+    pub program: Rc<str>,
+    /// The statement that has made the call, and the index of the call in it.
+    pub site: Option<(Execution, usize)>,
+    /// Whether the recording has it from its first statement on.
+    pub is_whole: bool,
+    pub object: Option<Rc<str>>,
+    pub last_stop: usize,
+}
+
+/// One run of one statement.
+#[derive(Clone, Copy)]
+pub struct Execution {
+    pub call: CallId,
+    pub statement: usize,
+    /// Where the run stood when it began. For a loop's later passes, that is the end of the loop.
+    pub stop: usize,
+    /// The stop from which its calls were made.
+    pub calls_from: usize,
+    /// The first stop after it, if it has ended.
+    pub done: usize,
+    /// The innermost loop pass that it is in, also if that is a caller's.
+    pub pass: Option<usize>,
+}
+
+pub struct Pass {
+    /// The head of the loop as it first ran. Its stop tells the runs of one loop apart.
+    pub head: Execution,
+    /// Counted from 1.
+    pub number: usize,
+    pub row: Option<u64>,
+}
+
+pub struct Written<'a> {
+    pub execution: Execution,
+    pub write: Cow<'a, Write>,
+    pub place: Place,
+    /// `sy-subrc`, if the statement has failed and so has written nothing.
+    pub failure: Option<u64>,
+    /// The call and the parameter whose value was handed back.
+    pub handed_back: Option<(CallId, Rc<str>)>,
+    /// For a field symbol or a reference.
+    pub points_at: Option<Place>,
+}
+
+impl<'a> Timeline<'a> {
+    pub fn code(&self, call: CallId) -> &'a Code<'a> {
+        self.calls[call].code
+    }
+
+    pub fn flow(&self, execution: &Execution) -> &'a Flow {
+        self.code(execution.call).flow(execution.statement)
+    }
+
+    /// The values of a call, if the stop is in it.
+    pub fn values(&self, call: CallId, stop: usize) -> Option<&'a Values> {
+        let is_in_call = self.moments.get(stop)?.is_some_and(|moment| moment.call == call);
+        self.recording.stops[stop].values.get(&0).map(|values| &**values).filter(|_| is_in_call)
+    }
+
+    pub fn number(&self, call: CallId, stop: usize, name: &str) -> Option<u64> {
+        let values = self.values(call, stop)?;
+        let variable = values.answer_to(name).cloned().or_else(|| Some(values.find(name)?.variable))?;
+        variable.value.trim().parse().ok()
+    }
+
+    /// The first stop of the unbroken stretch that holds this one.
+    pub fn stretch_start(&self, stop: usize) -> usize {
+        self.gaps[self.gaps.partition_point(|gap| *gap <= stop) - 1]
+    }
+
+    /// The writes to a variable in the stretch before this stop, the oldest first, and the index of the first.
+    pub fn writes_before(&self, root: &Root, stop: usize) -> (usize, &[Written<'a>]) {
+        let all = self.writes.get(root).map_or(&[][..], Vec::as_slice);
+        let start = self.stretch_start(stop);
+        let first = all.partition_point(|written| written.execution.done <= start);
+        (first, &all[first..all.partition_point(|written| written.execution.done <= stop).max(first)])
+    }
+
+    /// The pass, and those around it.
+    pub fn passes_from(&self, pass: Option<usize>) -> impl Iterator<Item = &Pass> {
+        std::iter::successors(pass.map(|pass| &self.passes[pass]), |inner| Some(&self.passes[inner.head.pass?]))
+    }
+}
+
+/// The last of `stops` that lies after `from`, up to and with `to`.
+pub fn last_between(stops: &[usize], from: usize, to: usize) -> Option<usize> {
+    stops[..stops.partition_point(|stop| *stop <= to)].last().copied().filter(|stop| *stop > from)
+}

@@ -1,0 +1,75 @@
+//! A launch that is traced from its first statement, and then let go.
+
+use std::time::Duration;
+
+use super::trace::{Goal, MAX_STEPS};
+use super::{Launch, Step, StopId, Trace, Until};
+use crate::config::Level;
+use crate::engine::{Engine, Error, Kind, Result, Snapshot, SourceUri};
+
+/// How long a run that has been let go may take to end, before the next is refused.
+const END_PATIENCE: Duration = Duration::from_secs(20);
+
+impl Engine {
+    /// Returns when the run has ended. Gives its last traced stop.
+    pub(in crate::engine) async fn trace_launch(
+        &self,
+        launch: Launch,
+        entries: Vec<(SourceUri, u32)>,
+        goal: Goal,
+    ) -> Result<StopId> {
+        let Some((first, _)) = entries.first().cloned() else {
+            return Err(Error::new(
+                Kind::NotFound,
+                format!("It is not known where {launch} begins, so it cannot be traced."),
+            ));
+        };
+        let ended = self.begin_launch(launch.clone(), true, Some(entries.clone()))?;
+        self.owned(move |engine| async move {
+            let mut state = engine.subscribe();
+            let is_caught = |state: &Snapshot| state.stop().is_some() && state.dump().is_none();
+            let caught = async { drop(state.wait_for(|state| is_caught(state) || !state.launch.is_awaited()).await) };
+            // With these at hand, the steps bring the structures of each procedure along. Without them they go too.
+            let sources = async { engine.whole_object(&engine.source(&first).await?).await };
+            drop(tokio::join!(caught, sources));
+            let Some(run) = engine.read(|state| state.run().filter(|_| is_caught(state)).cloned()) else {
+                ended.await?;
+                return Err(Error::new(
+                    Kind::NotFound,
+                    format!("The run of {launch} has ended without stopping at its start."),
+                ));
+            };
+            if !entries.iter().any(|(source, line)| run.stop.top().is_at(source, *line)) {
+                let position = run.stop.top().position();
+                let message =
+                    format!("A run has stopped at {position} before the trace could begin. It is left there.");
+                return Err(Error::new(Kind::Busy, message));
+            }
+            let trace = Trace { steps: MAX_STEPS, step: Step::Into, until: Some(Until::Around(goal)) };
+            let traced = engine.trace(trace, run.stop.id).await;
+            let last = engine.recording(Some(run.id), |kept| kept.stops.back().map(|stop| stop.id));
+            engine.release_runs(vec![run.id]).await?;
+            // A run that takes long to end does not keep its trace from being read.
+            drop(tokio::time::timeout(END_PATIENCE, ended).await);
+            traced?;
+            Ok(last.ok().flatten().unwrap_or(run.stop.id))
+        })
+        .await
+    }
+
+    /// Lets every held run go on, and waits for the one that was started here to end.
+    pub async fn finish_runs(&self) -> Result<()> {
+        self.require(Level::Drive, "release the run")?;
+        if self.read(|state| !state.runs.is_empty()) {
+            self.did("released the run");
+        }
+        self.release_all().await?;
+        if !self.wait_until(END_PATIENCE, |state| state.runs.is_empty() && !state.launch.is_awaited()).await {
+            return Err(Error::new(
+                Kind::Busy,
+                "The run has been released, and has not ended yet. Try again when it has.",
+            ));
+        }
+        Ok(())
+    }
+}
