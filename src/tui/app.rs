@@ -15,8 +15,8 @@ use super::jobs::{Callback, Jobs, Part};
 use super::layout::Focus;
 use super::overlays::{Approval, Overlays};
 use super::panes::{
-    ActivityPane, BreakpointsPane, DumpsPane, HistoryPane, ObjectsPane, OutputPane, Pane, PaneId, PlacesPane,
-    Selection, ServerPane, SourcePane, StackPane, VariablesPane,
+    ActivityPane, BreakpointsPane, DumpsPane, HistoryPane, ObjectsPane, OriginPane, OutputPane, Pane, PaneId,
+    PlacesPane, Selection, ServerPane, SourcePane, StackPane, VariablesPane,
 };
 use super::theme::Theme;
 use super::{Exit, Options};
@@ -65,6 +65,7 @@ parts! {
     dumps: DumpsPane,
     history: HistoryPane,
     places: PlacesPane,
+    origin: OriginPane,
     inquiry: Inquiry,
     grids: Grids,
     overlays: Overlays,
@@ -181,6 +182,7 @@ impl App {
             PaneId::Dumps => &parts.dumps,
             PaneId::History => &parts.history,
             PaneId::Places => &parts.places,
+            PaneId::Origin => &parts.origin,
         }
     }
 
@@ -199,6 +201,7 @@ impl App {
             PaneId::Dumps => &mut parts.dumps,
             PaneId::History => &mut parts.history,
             PaneId::Places => &mut parts.places,
+            PaneId::Origin => &mut parts.origin,
         };
         let outcome = change(pane, &self.cx);
         self.run_ready();
@@ -207,7 +210,12 @@ impl App {
 
     /// The tabs that are at the bottom now.
     pub fn tabs(&self) -> Vec<PaneId> {
-        PaneId::TABS.into_iter().filter(|tab| *tab != PaneId::Places || self.parts.places.has_list()).collect()
+        let is_there = |tab: &PaneId| match tab {
+            PaneId::Places => self.parts.places.has_list(),
+            PaneId::Origin => self.parts.origin.root().is_some(),
+            _ => true,
+        };
+        PaneId::TABS.into_iter().filter(is_there).collect()
     }
 
     pub fn focused(&self) -> PaneId {

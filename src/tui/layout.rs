@@ -61,7 +61,11 @@ impl Focus {
         if self.is_zoomed {
             return vec![(self.pane, body)];
         }
-        let share = if self.pane.is_tab() { 2 } else { 1 };
+        let share = match self.pane {
+            PaneId::Origin => 3,
+            pane if pane.is_tab() => 2,
+            _ => 1,
+        };
         let tabs_height = (body.height * (1 + share) / 8).max(4 + 2 * share).min(body.height / 2);
         let [top, tabs] = Layout::vertical([Fill(1), Length(tabs_height)]).areas(body);
 

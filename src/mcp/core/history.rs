@@ -21,6 +21,11 @@ const LISTED_LOG_LINES: usize = 100;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct History {
+    /// Where this variable's value came from; * for all in the statement; a failed test's name runs it traced
+    origin: Option<String>,
+    /// With origin: run again, traced
+    #[serde(default)]
+    retrace: bool,
     /// List the changes of this variable
     variable: Option<String>,
     /// Show this earlier stop
@@ -58,7 +63,7 @@ enum Action {
 
 pub async fn history(
     context: Arc<Context>,
-    History { variable, stop_id, from, trace, save, values, compare }: History,
+    History { origin, retrace, variable, stop_id, from, trace, save, values, compare }: History,
 ) -> Result<Value> {
     let engine = &context.engine;
     let named = stop_id.map(|stop| engine.past(StopId(stop))).transpose()?;
@@ -71,6 +76,19 @@ pub async fn history(
         from = Some(start.0 + 1);
         let summary = json!({"traced": traced.steps, "ended_because": traced.ending});
         result = merged(summary, context.settled(context.shortly()).await?);
+    }
+    if let Some(name) = origin {
+        if variable.is_some() || save.is_some() || compare.is_some() {
+            return Err(only_one());
+        }
+        let search = super::origin::origin(&context, &name, stop_id, retrace);
+        // Somebody else's trace is not this call's to end.
+        let found = if engine.read(|state| state.runs.tracing().is_some()) {
+            search.await
+        } else {
+            within_time(&context, search).await
+        };
+        return Ok(merged(result, found?));
     }
     let found = match (variable, save, compare, stop_id) {
         (Some(name), None, None, _) => {
@@ -93,9 +111,13 @@ pub async fn history(
         }
         (None, None, None, Some(stop)) => context.past(StopId(stop)).await?,
         (None, None, None, None) => stops(&context, run, from)?,
-        _ => return Err(Error::invalid("Give only one of variable, save and compare.")),
+        _ => return Err(only_one()),
     };
     Ok(merged(result, found))
+}
+
+fn only_one() -> Error {
+    Error::invalid("Give only one of origin, variable, save and compare.")
 }
 
 async fn take_steps(
@@ -117,21 +139,25 @@ async fn take_steps(
         Trace { steps, step: if action == Some(Action::Into) { Step::Into } else { Step::Over }, until },
         stop.id,
     );
-    // Unlike one step, a trace must not go on when nobody waits for it.
+    Ok((stop.id, within_time(context, tracing).await?))
+}
+
+/// Unlike one step, a trace must not go on when nobody waits for it.
+async fn within_time<T>(context: &Context, tracing: impl Future<Output = Result<T>>) -> Result<T> {
     struct Cancel<'a>(&'a crate::engine::Engine);
     impl Drop for Cancel<'_> {
         fn drop(&mut self) {
             self.0.cancel_trace();
         }
     }
-    let cancel = Cancel(engine);
+    let cancel = Cancel(&context.engine);
     let too_long = async {
         tokio::time::sleep_until(context.started + TRACE_TIME).await;
         drop(cancel);
         tokio::time::sleep_until(context.last_moment()).await;
     };
     tokio::select! {
-        traced = tracing => Ok((stop.id, traced?)),
+        traced = tracing => traced,
         () = too_long => Err(Error::new(Kind::Busy, "A step of the trace is still running. Call wait.")),
     }
 }

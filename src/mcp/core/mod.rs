@@ -5,6 +5,7 @@ mod browsing;
 mod fit;
 mod history;
 mod navigation;
+mod origin;
 mod running;
 mod sql;
 mod state;
@@ -70,7 +71,7 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
             .remark("Call traffic with a smaller `last`, or with `id` and `offset`."),
         Tool::new("dumps", Browses, "Recent runtime errors with their source positions, or one in full.", browsing::dumps)
             .remark("Call dumps with a smaller max, or with `id` and `offset`."),
-        Tool::new("history", Destroys, "Every stop is kept. With no arguments: the run's stops, loops folded, and its log lines. Only `trace` moves the run.", history::history)
+        Tool::new("history", Destroys, "Every stop is kept. With no arguments: the run's stops, loops folded, and its log lines. `origin` finds the statement behind a wrong value.", history::history)
             .remark("Call history with `from`, or with a stop_id."),
     ]
 });

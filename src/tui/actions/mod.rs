@@ -10,6 +10,7 @@ mod inspect;
 mod moving;
 mod navigating;
 mod opening;
+mod origin;
 mod places;
 mod print;
 mod running;

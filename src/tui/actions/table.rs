@@ -1,7 +1,7 @@
 //! Every action, declared once. Keys, the command line, the footer, help and the key reference all come from here.
 
 use super::{
-    Sharing, breakpoints, commands, files, grid, history, inspect, moving, navigating, opening, places, print, running,
+    Sharing, breakpoints, commands, files, grid, history, inspect, moving, navigating, opening, origin, places, print, running,
     session, sharing, values,
 };
 use crate::engine::{Step, Target};
@@ -15,6 +15,7 @@ pub enum Scope {
     Anywhere,
     Grid,
     Places,
+    Origin,
 }
 
 pub struct Action {
@@ -34,6 +35,8 @@ const BREAKPOINTS: &str = "Breakpoints";
 const RUNNING: &str = "Running and stepping";
 const VALUES: &str = "Values";
 const PAST: &str = "The past";
+const FIXING: &str = "From a wrong value to a fix";
+const ORIGIN: &str = "In an origin";
 const GRID: &str = "In the table grid";
 const NAMES: &str = "Names";
 const PLACES: &str = "In a list of usages or matches";
@@ -62,6 +65,10 @@ const fn in_grid(
 
 const fn in_places(name: &'static str, keys: &'static str, help: &'static str, run: fn(&mut App, &str)) -> Action {
     Action { scope: Scope::Places, ..action(PLACES, name, keys, "", help, run) }
+}
+
+const fn in_origin(name: &'static str, keys: &'static str, help: &'static str, run: fn(&mut App, &str)) -> Action {
+    Action { scope: Scope::Origin, ..action(ORIGIN, name, keys, "", help, run) }
 }
 
 #[rustfmt::skip]
@@ -105,6 +112,11 @@ pub static ACTIONS: &[Action] = &[
     action(VALUES, "table", "v", "[NAME]", "Open a table in the grid", grid::open),
     action(VALUES, "sql", "Q", "[QUERY or TABLE]", "Show database rows in the grid; on a SELECT, those of that statement", super::sql::open),
     action(VALUES, "copy", "y", "[csv|json|abap]", "Copy what is under the cursor; with a format, the grid's rows", values::copy),
+
+    action(FIXING, "origin", "X", "[NAME]", "Show where a value came from; on a failed test, run it traced first", origin::origin),
+
+    in_origin("next_suspect", ".", "Go to the next suspicious value", |app, _| origin::next_suspect(app)),
+    in_origin("trace_again", "S", "Run again with a trace, to close the gaps", |app, _| origin::trace_again(app)),
 
     action(PAST, "earlier", "<", "", "The stop before", |app, _| history::travel(app, -1)),
     action(PAST, "later", ">", "", "The stop after", |app, _| history::travel(app, 1)),

@@ -43,12 +43,11 @@ impl App {
         } else if self.parts.type_ahead.awaits_text() {
             return self.parts.type_ahead.keep(Event::Key(key));
         }
-        let scope = if self.parts.grids.is_open() {
-            Scope::Grid
-        } else if self.focused() == PaneId::Places {
-            Scope::Places
-        } else {
-            Scope::Anywhere
+        let scope = match self.focused() {
+            _ if self.parts.grids.is_open() => Scope::Grid,
+            PaneId::Places => Scope::Places,
+            PaneId::Origin => Scope::Origin,
+            _ => Scope::Anywhere,
         };
         let action = self.cx.keymap.action(key, scope);
         let is_typing = self.parts.overlays.is_typing();

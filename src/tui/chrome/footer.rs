@@ -4,7 +4,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::Span;
 
-use crate::engine::{ListenerStatus, Phase};
+use crate::engine::{ListenerStatus, Phase, Verdict};
 use crate::tui::context::Context;
 use crate::tui::grid::Grid;
 use crate::tui::overlays::Overlay;
@@ -87,6 +87,7 @@ impl Footer<'_> {
             Some(Selection::Variable { .. }) => vec![
                 ("enter", "open"),
                 ("set", "change"),
+                ("origin", "origin"),
                 ("life", "changes"),
                 ("watch", "watch"),
                 ("watchpoint", "watchpoint"),
@@ -103,7 +104,8 @@ impl Footer<'_> {
             Some(Selection::Exchange) => {
                 vec![("enter", "request and response"), ("next_tab", "next tab"), ("har", "save")]
             }
-            Some(Selection::Test) => vec![("enter", "debug this test")],
+            Some(Selection::Test(Verdict::Failed)) => vec![("origin", "why?"), ("enter", "debug this test")],
+            Some(Selection::Test(_)) => vec![("enter", "debug this test")],
             Some(Selection::Dump(_)) => vec![("enter", "break there"), ("inspect", "full text")],
             Some(Selection::Run) => vec![("enter", "switch"), ("only", "keep one")],
             _ if self.focus == PaneId::Places => {
@@ -113,6 +115,9 @@ impl Footer<'_> {
                     ("break_writers", "at writers"),
                     ("break_all", "at all"),
                 ]
+            }
+            _ if self.focus == PaneId::Origin => {
+                vec![("enter", "go to that moment"), ("next_suspect", "next suspect"), ("right", "unfold")]
             }
             _ if self.focus == PaneId::Breakpoints => vec![("add_breakpoint", "add"), ("next_tab", "next tab")],
             _ if self.focus.is_tab() => vec![("next_tab", "next tab")],
@@ -167,6 +172,7 @@ fn state_hints(cx: &Context) -> Vec<Hint> {
     }
     match state.run() {
         Some(run) if run.dump.is_some() => vec![
+            ("origin", "why?"),
             ("breakpoint", "breakpoint"),
             ("rerun", "run again"),
             ("frame_up", "caller"),

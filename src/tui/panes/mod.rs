@@ -6,6 +6,7 @@ mod dumps;
 mod history;
 mod list;
 mod objects;
+mod origin;
 mod output;
 mod places;
 mod server;
@@ -21,6 +22,7 @@ pub use breakpoints::BreakpointsPane;
 pub use dumps::{DumpsPane, view_dump};
 pub use history::HistoryPane;
 pub use objects::{ObjectsPane, kind_name};
+pub use origin::OriginPane;
 pub use output::OutputPane;
 pub use places::PlacesPane;
 pub use server::ServerPane;
@@ -29,7 +31,7 @@ pub use stack::StackPane;
 pub use variables::VariablesPane;
 
 use super::context::Context;
-use crate::engine::{Breakpoint, Dump, Node};
+use crate::engine::{Breakpoint, Dump, Node, Verdict};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum PaneId {
@@ -44,12 +46,21 @@ pub enum PaneId {
     Dumps,
     History,
     Places,
+    Origin,
 }
 
 impl PaneId {
-    /// These panes share the bottom of the screen. The last is there only after a search.
-    pub const TABS: [Self; 7] =
-        [Self::Server, Self::Breakpoints, Self::Output, Self::Activity, Self::Dumps, Self::History, Self::Places];
+    /// These panes share the bottom of the screen. The last two are there only once they have something to show.
+    pub const TABS: [Self; 8] = [
+        Self::Server,
+        Self::Breakpoints,
+        Self::Output,
+        Self::Activity,
+        Self::Dumps,
+        Self::History,
+        Self::Places,
+        Self::Origin,
+    ];
 
     pub fn is_tab(self) -> bool {
         Self::TABS.contains(&self)
@@ -68,7 +79,7 @@ pub enum Selection {
     /// A name in the source that the person has put the cursor on.
     Name,
     Exchange,
-    Test,
+    Test(Verdict),
     Run,
     Other,
 }

@@ -43,6 +43,16 @@ impl OutputPane {
         failure.is_some()
     }
 
+    /// The test that the cursor is on, or on whose reason it is.
+    pub fn selected_test(&self, cx: &Context) -> Option<Test> {
+        let mut rows = self.rows(cx);
+        rows.truncate(self.viewport.cursor.index(rows.len()) + 1);
+        match rows.into_iter().rfind(|row| !matches!(row, Row::Item(Item::Failure(..))))? {
+            Row::Item(Item::Test(test)) => Some(*test),
+            _ => None,
+        }
+    }
+
     fn output_rows(&self, cx: &Context, output: &str) -> Vec<Row<Item>> {
         if output.is_empty() {
             return self.viewport.notes(cx, "The run wrote nothing.");
@@ -138,7 +148,7 @@ impl List for OutputPane {
     fn selection_of(&self, item: Item) -> Selection {
         match item {
             Item::Dump(dump) => Selection::Dump(Arc::unwrap_or_clone(dump).into()),
-            Item::Test(_) => Selection::Test,
+            Item::Test(test) => Selection::Test(test.verdict()),
             _ => Selection::Other,
         }
     }

@@ -1,0 +1,222 @@
+//! Where a value came from, as a tree. It opens on the way to what is suspicious.
+
+use std::collections::HashSet;
+
+use ratatui::style::Style;
+use ratatui::text::Line;
+
+use super::list::{Branch, List, Row, Viewport, row_to_fold};
+use crate::engine::{At, Concern, Origin, Start};
+use crate::tui::context::{Context, Request};
+use crate::tui::text::{self, span};
+
+/// Apart from the ways to concerns, so many levels are open at first.
+const OPEN_LEVELS: usize = 2;
+const MAX_VALUE_WIDTH: usize = 32;
+
+#[derive(Default)]
+pub struct OriginPane {
+    viewport: Viewport,
+    root: Option<Origin>,
+    /// What was asked, so that it can be asked again of a traced run. A failed test has been traced already.
+    question: Option<(At, Start)>,
+    open: HashSet<Trail>,
+}
+
+/// The index of a node among its parent's, for each level below the root.
+type Trail = Vec<usize>;
+
+pub struct Item {
+    trail: Trail,
+    branch: Branch,
+    /// A line of the node's note, in place of the node itself.
+    note: Option<String>,
+}
+
+impl OriginPane {
+    pub fn show(&mut self, cx: &Context, root: Origin, question: Option<(At, Start)>) {
+        self.open.clear();
+        open_ways(&root, &mut Trail::new(), &mut self.open);
+        self.root = Some(root);
+        self.question = question;
+        self.viewport.cursor.go_to(0);
+        if !self.go_to_suspect(cx) {
+            self.viewport.cursor.go_to(self.heading(cx).len());
+        }
+    }
+
+    pub fn root(&self) -> Option<&Origin> {
+        self.root.as_ref()
+    }
+
+    pub fn question(&self) -> Option<&(At, Start)> {
+        self.question.as_ref()
+    }
+
+    pub fn selected_node(&self, cx: &Context) -> Option<&Origin> {
+        match self.selected(cx)? {
+            Row::Item(item) => self.node(&item.trail),
+            Row::Note(_) => None,
+        }
+    }
+
+    /// Goes to the next suspicious value, and after the last to the first. Tells whether there is one.
+    pub fn go_to_suspect(&mut self, cx: &Context) -> bool {
+        let rows = self.rows(cx);
+        let here = self.viewport.cursor.index(rows.len());
+        let is_suspect = |index: &usize| match &rows[*index] {
+            Row::Item(Item { trail, note: None, .. }) => {
+                self.node(trail).is_some_and(|node| node.concern == Concern::Suspicious)
+            }
+            _ => false,
+        };
+        let Some(next) = (here + 1..rows.len()).chain(0..rows.len().min(here + 1)).find(is_suspect) else {
+            return false;
+        };
+        self.viewport.cursor.go_to(next);
+        true
+    }
+
+    fn node(&self, trail: &[usize]) -> Option<&Origin> {
+        trail.iter().try_fold(self.root.as_ref()?, |node, index| node.from.get(*index))
+    }
+
+    fn heading(&self, cx: &Context) -> Vec<Row<Item>> {
+        let all = self.root.as_ref().map(Origin::walk).unwrap_or_default();
+        let count = |concern| all.iter().filter(|node| node.concern == concern).count() as u64;
+        let mut heading = match count(Concern::Suspicious) {
+            0 => "Nothing here stands out.".into(),
+            suspects => format!("{}, marked !.", text::counted(suspects, "suspicious value")),
+        };
+        if count(Concern::Gap) > 0 {
+            heading += " The recording has gaps, marked ?.";
+            if self.question.is_some() && !cx.state.system.is_replay {
+                heading += &format!(" {} runs again with a trace.", cx.keymap.label("trace_again"));
+            }
+        }
+        self.viewport.notes(cx, &heading)
+    }
+
+    fn add_items(&self, node: &Origin, trail: &mut Trail, items: &mut Vec<Item>) {
+        let depth = trail.len();
+        let is_open = (!node.from.is_empty()).then(|| self.open.contains(trail));
+        items.push(Item { trail: trail.clone(), branch: Branch { depth, is_open }, note: None });
+        if let Some(note) = node.note.as_ref().filter(|_| !self.fits_in_line(node, depth)) {
+            for line in text::wrap(note, self.viewport.width().saturating_sub(depth + 6)) {
+                items.push(Item { trail: trail.clone(), branch: Branch::leaf(depth + 1), note: Some(line) });
+            }
+        }
+        for (index, child) in node.from.iter().enumerate().filter(|_| is_open == Some(true)) {
+            trail.push(index);
+            self.add_items(child, trail, items);
+            trail.pop();
+        }
+    }
+
+    /// A note stands where the statement would, if there is none and it fits.
+    fn fits_in_line(&self, node: &Origin, depth: usize) -> bool {
+        let needed = depth + 6 + text::width(&named_value(node)) + node.note.as_deref().map_or(0, text::width);
+        node.statement.is_none() && needed <= self.viewport.width()
+    }
+
+    fn items(&self) -> Vec<Item> {
+        let mut items = Vec::new();
+        if let Some(root) = &self.root {
+            self.add_items(root, &mut Trail::new(), &mut items);
+        }
+        items
+    }
+}
+
+fn open_ways(node: &Origin, trail: &mut Trail, open: &mut HashSet<Trail>) {
+    if trail.len() < OPEN_LEVELS || node.worst_concern() == Concern::Suspicious {
+        open.insert(trail.clone());
+    }
+    for (index, child) in node.from.iter().enumerate() {
+        trail.push(index);
+        open_ways(child, trail, open);
+        trail.pop();
+    }
+}
+
+fn named_value(node: &Origin) -> String {
+    match node.value.as_deref() {
+        Some("") => format!("{} is empty", node.name),
+        Some(value) => format!("{} = {}", node.name, text::cut(value, MAX_VALUE_WIDTH)),
+        None => node.name.clone(),
+    }
+}
+
+impl List for OriginPane {
+    type Item = Item;
+
+    fn title(&self, _: &Context) -> String {
+        "Origin".into()
+    }
+
+    fn viewport(&self) -> &Viewport {
+        &self.viewport
+    }
+
+    fn viewport_mut(&mut self) -> &mut Viewport {
+        &mut self.viewport
+    }
+
+    fn rows(&self, cx: &Context) -> Vec<Row<Item>> {
+        let mut rows = self.heading(cx);
+        rows.extend(self.items().into_iter().map(Row::Item));
+        rows
+    }
+
+    fn line(&self, cx: &Context, item: &Item, _: usize) -> Line<'static> {
+        let Some(node) = self.node(&item.trail) else { return Line::default() };
+        let theme = &cx.theme;
+        // A folded node answers for what is below it.
+        let concern = if item.branch.is_open == Some(false) { node.worst_concern() } else { node.concern };
+        let (mark, style) = match concern {
+            Concern::Suspicious => ("!", theme.bad.bold()),
+            Concern::Gap => ("?", theme.warning),
+            Concern::None => (" ", theme.quiet),
+        };
+        let note_style = if node.concern == Concern::None { theme.quiet } else { style };
+        if let Some(note) = &item.note {
+            return vec![span(format!("  {}", item.branch.mark()), Style::new()), span(note, note_style)].into();
+        }
+        let mut line = Line::from(vec![
+            span(mark, style),
+            item.branch.mark().into(),
+            span(named_value(node), Style::new().bold()),
+        ]);
+        match (&node.place, &node.statement, &node.note) {
+            (Some((source, number)), Some(statement), _) => {
+                line.push_span(span(if node.name.is_empty() { "" } else { " ← " }, theme.quiet));
+                line.push_span(statement.clone());
+                line.push_span(span(format!("  {}:{number}", source.title()), theme.accent));
+            }
+            (_, _, Some(note)) if self.fits_in_line(node, item.branch.depth) => {
+                line.push_span(span(format!("  {note}"), note_style));
+            }
+            _ => {}
+        }
+        line
+    }
+
+    fn enter_item(&mut self, cx: &Context, item: Item) {
+        let Some(node) = self.node(&item.trail) else { return };
+        if let Some(stop) = node.stop.or(node.read_at.filter(|_| node.place.is_none())) {
+            cx.request(Request::ShowStop(stop));
+        } else if let Some((source, line)) = node.place.clone() {
+            cx.request(Request::Visit(source, line));
+        }
+    }
+
+    fn fold(&mut self, cx: &Context, open: bool) {
+        let rows = self.rows(cx);
+        let branch = |row: &Row<Item>| if let Row::Item(item) = row { item.branch } else { Branch::leaf(0) };
+        if let Some(Row::Item(item)) = row_to_fold(&rows, branch, &mut self.viewport.cursor, open)
+            && !self.open.remove(&item.trail)
+        {
+            self.open.insert(item.trail.clone());
+        }
+    }
+}
