@@ -26,6 +26,7 @@ mod main_job;
 mod navigation;
 mod nested_rows;
 mod odd_answers;
+mod origin;
 mod owners;
 mod owners_at_random;
 mod releasing;

@@ -1,8 +1,8 @@
 //! Every action, declared once. Keys, the command line, the footer, help and the key reference all come from here.
 
 use super::{
-    Sharing, breakpoints, commands, files, grid, history, inspect, moving, navigating, opening, origin, places, print, running,
-    session, sharing, values,
+    Sharing, breakpoints, commands, files, grid, history, inspect, moving, navigating, opening, origin, places, print,
+    running, session, sharing, values,
 };
 use crate::engine::{Step, Target};
 use crate::tui::Exit;
