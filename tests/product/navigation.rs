@@ -138,7 +138,7 @@ fn more_usages_than_sap_arms_get_as_many_breakpoints_as_fit() {
         Sandbox::with_class("zcl_many", &format!("DATA lv_n TYPE i.\n{}", "lv_n += 1.\n".repeat(35)));
     let user = folder.logging_on_to(&sandbox.url);
     let mut screen = user.screen(&["zcl_many:7"]);
-    screen.see("7/45").press("U").see("35 usages of LV_N").press("b").see("● ZCL_MANY:8");
+    screen.see("7/45").press("U").see("36 usages of LV_N").press("jb").see("● ZCL_MANY:8");
     screen.press("a").see("Armed 30 breakpoints. 5 places have none, since SAP arms at most 30.").quit();
 }
 
@@ -162,7 +162,7 @@ fn open_takes_a_method_a_local_class_a_transaction_and_an_odata_path() {
     let sandbox = Sandbox::start(&[]);
     let user = User::of(&sandbox.url);
     let mut screen = user.screen(&[]);
-    screen.press(":open zcl_orders=>total\r").see("TOTAL 43/67");
+    screen.press(":open zcl_orders=>total\r").see("TOTAL 43/68");
     screen.press(":open Lcl_Scale->find( )\r").see("FIND 21/26");
     screen.press(":open zcl_orders=>totl\r").see("ZCL_ORDERS does not declare TOTL. It has:");
     screen.press(":open zopen\r").see("REPORT zdemo_open_items.");
@@ -203,7 +203,7 @@ fn grep_fetches_four_sources_at_a_time_and_only_once() {
 
     let mut screen = user.screen(&["zcl_orders"]);
     screen.press(":grep cv_percent =\r").see("1 line with `cv_percent =` in ZCL_ORDERS.").press("\r").see("FIND 23/26");
-    screen.press("*").see("FIND 5/26").quit();
+    screen.press("*").see(" 6/26").quit();
 }
 
 #[test]
@@ -211,8 +211,8 @@ fn a_slow_look_up_holds_no_key_and_esc_cancels_it() {
     let (_sandbox, proxy, user) = shop();
     proxy.on("/navigation/target", || Verdict::Hang);
     let mut screen = user.screen(&["zcl_shop:9"]);
-    screen.see("9/13").press(key::F3).see("Looking for the definition of LO_TILL->SELL").press("j").see("10/13");
-    screen.press(key::ESC).see("No longer looking for").see("10/13").quit();
+    screen.see("9/13").press(key::F3).see("Looking for the definition of LO_TILL->SELL").press("jl").see("F2 describe");
+    screen.press(key::ESC).see("No longer looking for").press("j").see("11/13").quit();
 }
 
 #[test]

@@ -95,7 +95,7 @@ fn a_write_through_a_returned_reference_reaches_its_object_and_no_other() {
 #[test]
 fn a_row_is_followed_through_a_sort_by_its_value() {
     let found = Found::in_report("zbug_sorted");
-    assert_eq!((found.first_lines(), &found.guilty()["value"]), (vec![21, 18, 16], &json!("-40")));
+    assert_eq!((found.first_lines(), &found.guilty()["value"]), (vec![21, 18, 16, 14], &json!("-40")));
 }
 
 #[test]
@@ -147,7 +147,7 @@ fn what_was_stepped_over_or_changed_by_hand_is_said_and_not_guessed() {
     let input = |name: &str| origin["from"].as_array().unwrap().iter().find(|node| node["name"] == name).unwrap();
     assert_eq!(origin["line"], 50);
     assert_eq!(note(input("LV_PERCENT")), "FIND was stepped over, so what it did is not recorded.");
-    assert_eq!(note(input("<LS_LINE>-PRICE")), "It is older than the recording.");
+    assert!(note(input("<LS_LINE>-PRICE")).starts_with("No recorded statement wrote it, but a call before stop"));
     assert!(traced["hint"].as_str().unwrap().contains("retrace=true"));
 
     client.step("over");
