@@ -14,6 +14,7 @@ mod cookies;
 pub mod debuggee;
 pub mod dictionary;
 pub mod dumps;
+pub mod editing;
 mod error;
 pub mod har;
 pub mod listener;
@@ -33,7 +34,7 @@ mod verbatim;
 pub mod watchpoints;
 mod xml;
 
-pub use call::{Call, Query};
+pub use call::{Call, Query, encode};
 pub use connection::{Connection, Credentials, Endpoint};
 pub use error::{Error, ErrorKind, Result};
 pub use listener::Identity;

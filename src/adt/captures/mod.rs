@@ -1,6 +1,7 @@
 //! Checks against traffic recorded from real systems. The recordings are not part of the project, so these tests are
 //! ignored unless asked for. `ABAPDBG_CAPTURES` names their folder.
 
+mod editing;
 mod field;
 mod preview;
 mod reading;

@@ -8,16 +8,20 @@ fn probe() -> SourceUri {
     SourceUri::parse("/sap/bc/adt/oo/classes/zcl_i91_probe").unwrap()
 }
 
-fn read<T, Effect>(name: &str, call: Call<T, Effect>) -> T {
+pub(super) fn read<T, Effect>(name: &str, call: Call<T, Effect>) -> T {
     call.read(&recorded(&format!("workbench/{name}"))).unwrap()
 }
 
 /// Also checks that the request is the recorded one.
-fn ask<T, Effect>(name: &str, call: Call<T, Effect>) -> T {
+pub(super) fn ask<T, Effect>(name: &str, call: Call<T, Effect>) -> T {
     let request = &capture(&format!("workbench/{name}"))["request"];
     assert_eq!(call.request.method.as_str(), request["method"]);
     assert_eq!(call.request.target.to_lowercase(), request["path"].as_str().unwrap().to_lowercase());
     for (header, value) in request["headers"].as_object().into_iter().flatten() {
+        // The session adds its own.
+        if header.starts_with("X-") {
+            continue;
+        }
         assert!(call.request.headers.contains(&(&**header, value.as_str().unwrap().into())), "{header}");
     }
     read(name, call)
