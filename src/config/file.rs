@@ -140,11 +140,13 @@ pub enum Level {
     Drive,
     /// Also write values, jump, terminate, take over and debug other users
     Change,
+    /// Also change and activate source
+    Edit,
 }
 
 impl Level {
     pub fn name(self) -> &'static str {
-        ["look", "drive", "change"][self as usize]
+        ["look", "drive", "change", "edit"][self as usize]
     }
 }
 

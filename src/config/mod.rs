@@ -5,6 +5,7 @@ mod paths;
 mod profile;
 mod secret;
 mod store;
+mod text;
 mod writing;
 
 use std::path::PathBuf;
@@ -17,6 +18,7 @@ pub use paths::{PrivateFile, typed_path, write_private};
 pub use profile::{Choice, Profile, loopback_address};
 pub use secret::{Asking, Keyring, ServiceKey, ask_password, password};
 pub use store::Store;
+pub use text::read_text;
 pub use writing::save_system;
 
 fn folders() -> Result<ProjectDirs> {

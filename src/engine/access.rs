@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use tokio::sync::mpsc;
 
-use super::{BreakpointId, Engine, Error, Kind, Result, RunId, Setup, Who};
+use super::{BreakpointId, DiffLine, Engine, Error, Kind, Result, RunId, Setup, Who};
 use crate::config::Level;
 
 /// Under the 50 s that no tool call may pass.
@@ -29,6 +29,8 @@ pub struct Question {
     /// What the AI wants to do, such as "terminate the run".
     pub request: String,
     pub reason: Option<Arc<str>>,
+    /// The change, if it is one to source.
+    pub diff: Option<Arc<[DiffLine]>>,
     answers: mpsc::Sender<bool>,
 }
 
@@ -140,7 +142,7 @@ impl Engine {
         self.note_ai_call();
         let reason = reason.map(|reason| reason.trim().chars().take(MAX_REASON_CHARACTERS).collect::<String>());
         let reason = reason.filter(|reason| !reason.is_empty()).map(Arc::from);
-        Self { core: self.core.clone(), actor: Actor::Ai { ceiling: ceiling.unwrap_or(Level::Change), reason } }
+        Self { core: self.core.clone(), actor: Actor::Ai { ceiling: ceiling.unwrap_or(Level::Edit), reason } }
     }
 
     pub fn note_ai_call(&self) {
@@ -167,7 +169,7 @@ impl Engine {
 
     pub fn level(&self) -> Level {
         match self.actor {
-            Actor::Person => Level::Change,
+            Actor::Person => Level::Edit,
             Actor::Ai { ceiling, .. } => ceiling.min(self.read(|state| state.access.level)),
         }
     }
@@ -208,7 +210,12 @@ impl Engine {
         if self.who() == Who::Ai {
             self.require_change_possible(&request)?;
         }
-        if self.level() == Level::Change { Ok(()) } else { self.ask_person(request).await }
+        if self.level() >= Level::Change { Ok(()) } else { self.ask_person(request).await }
+    }
+
+    /// Below level `edit`, the person must say yes to the diff.
+    pub(super) async fn permit_edit(&self, request: String, diff: &[DiffLine]) -> Result<()> {
+        if self.level() == Level::Edit { Ok(()) } else { self.ask_person_about(request, Some(diff.into())).await }
     }
 
     /// Where each step commits the database, no level is enough: a person must agree, once for the run.
@@ -229,8 +236,14 @@ impl Engine {
     }
 
     async fn ask_person(&self, request: String) -> Result<()> {
+        self.ask_person_about(request, None).await
+    }
+
+    async fn ask_person_about(&self, request: String, diff: Option<Arc<[DiffLine]>>) -> Result<()> {
         let (answers, mut answer) = mpsc::channel(1);
-        self.change(|state| state.access.ask(Question { request: request.clone(), reason: self.reason(), answers }))?;
+        self.change(|state| {
+            state.access.ask(Question { request: request.clone(), reason: self.reason(), diff, answers })
+        })?;
         let _asking = Asking(self);
         let Ok(Some(is_allowed)) = tokio::time::timeout(ANSWER_PATIENCE, answer.recv()).await else {
             let message =

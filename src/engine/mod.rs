@@ -7,6 +7,7 @@ mod access;
 mod activity;
 mod adt_api;
 mod breakpoints;
+mod editing;
 mod error;
 mod fallbacks;
 mod hints;
@@ -33,6 +34,7 @@ pub use access::{BridgeStatus, Question};
 pub use activity::{Activity, Tone, Who};
 pub use adt_api::Replacement;
 pub use breakpoints::{Arming, Breakpoint, BreakpointId, BreakpointSpec, Target};
+pub use editing::{DiffLine, Fix, Message, Outcome, Review, Severity, Transports};
 pub use error::{Error, Kind, Result, typed};
 pub use hints::Finding;
 pub use history::{Concern, Loaded, LogLine, Origin, OutlineRow, Past, Recording, Start};
@@ -96,6 +98,7 @@ struct Core {
     followed: values::Followed,
     tables: table::Tables,
     history: history::History,
+    editing: editing::Editing,
     repository: repository::Repository,
     saver: saved::Saver,
     lacks: fallbacks::Lacks,
@@ -121,6 +124,7 @@ impl Engine {
             followed: values::Followed::default(),
             tables: table::Tables::default(),
             history: history::History::default(),
+            editing: editing::Editing::default(),
             repository: repository::Repository::default(),
             lacks: fallbacks::Lacks::default(),
             tasks: TaskTracker::new(),

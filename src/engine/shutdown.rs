@@ -66,6 +66,7 @@ impl Engine {
         if timeout_at(start + PATIENCE, self.close_sessions(has_run_ended)).await.is_err() && left.is_empty() {
             left.push(LOGOFF_LEFT.into());
         }
+        left.extend(self.close_editing());
         left
     }
 

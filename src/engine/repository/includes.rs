@@ -45,7 +45,7 @@ fn line_of_include(uri: &str) -> Option<(SourceUri, u32)> {
 
 impl Engine {
     /// Of an include that several programs have, the one that runs or has been run.
-    pub(super) async fn main_program(&self, include: &SourceUri) -> Option<Object> {
+    pub(in crate::engine) async fn main_program(&self, include: &SourceUri) -> Option<Object> {
         let known = self.core.repository.includes.0.lock().main_programs.get(include).cloned();
         let programs = match known {
             Some(programs) => programs,

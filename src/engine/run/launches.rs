@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::results::Results;
 use crate::adt::Verbatim;
 use crate::adt::unit::Selection;
 use crate::engine::{Error, ObjectKind, Result, SourceUri, Test, typed};
@@ -103,13 +104,10 @@ pub struct Launches {
     earlier_dump: Option<String>,
     /// Whether the last launch is to stop at its entry, to be traced from there.
     is_traced: bool,
-}
-
-/// A launch that has ended, and how.
-#[derive(Debug, Clone, Default)]
-pub struct Results {
-    launch: Option<Launch>,
-    state: LaunchState,
+    /// The results from before a fix, until the next launch has ended.
+    before_fix: Option<Results>,
+    /// How the last launch has differed from those.
+    effect_of_fix: Option<Arc<str>>,
 }
 
 impl Launches {
@@ -155,7 +153,8 @@ impl Launches {
     pub(super) fn begin(&mut self, launch: Launch, epoch: u64, shown_dump: Option<String>) -> u64 {
         let earlier_dump = shown_dump.or(self.earlier_dump.take());
         let (last, state, number) = (Some(launch), LaunchState::Awaited, self.number + 1);
-        *self = Self { last, state, number, epoch, earlier_dump, is_traced: false };
+        let before_fix = self.before_fix.take();
+        *self = Self { last, state, number, epoch, earlier_dump, before_fix, ..Self::default() };
         self.number
     }
 
@@ -165,6 +164,15 @@ impl Launches {
 
     pub(super) fn stops_at_entry(&self) -> bool {
         self.is_traced && self.is_awaited()
+    }
+
+    pub fn effect_of_fix(&self) -> Option<&Arc<str>> {
+        self.effect_of_fix.as_ref()
+    }
+
+    /// Of several fixes with no run in between, the results before the first count.
+    pub(in crate::engine) fn compare_next_with(&mut self, before_fix: Results) {
+        self.before_fix.get_or_insert(before_fix);
     }
 
     pub(in crate::engine) fn results(&self) -> Results {
@@ -183,6 +191,8 @@ impl Launches {
     pub(super) fn end(&mut self, number: u64, outcome: LaunchState) -> bool {
         if number == self.number {
             self.state = outcome;
+            let before = self.before_fix.take_if(|_| !self.is_traced);
+            self.effect_of_fix = before.and_then(|before| before.difference_to(&self.results())).map(Arc::from);
         }
         number == self.number
     }
@@ -191,6 +201,7 @@ impl Launches {
     pub(super) fn make_way_for_foreign_run(&mut self) {
         if !self.is_awaited() {
             self.state = LaunchState::Idle;
+            self.effect_of_fix = None;
         }
     }
 

@@ -13,6 +13,7 @@ mod list;
 mod moving;
 mod reading;
 mod release;
+mod results;
 mod session;
 mod settling;
 mod step;

@@ -1,0 +1,134 @@
+//! The part of a fix that holds SAP's lock. It has a session of its own, so that closing that gives the lock back even
+//! when no answer about it has arrived.
+
+use std::time::Duration;
+
+use super::Fix;
+use super::files::LastFix;
+use super::lines::plain;
+use crate::adt::editing::{self, Lock};
+use crate::adt::{self, ErrorKind, Lane, Session};
+use crate::engine::retry::patiently;
+use crate::engine::{Engine, Error, Kind, Result};
+
+/// When the program ends, a request under the lock gets this long. The rest of its time is for giving the lock back.
+const CLOSING_PATIENCE: Duration = Duration::from_millis(1500);
+const TRIES: usize = 6;
+const NO_STATEFUL_SESSIONS: &str =
+    "Below release 7.51, and behind a proxy that drops cookies, SAP keeps no lock from one request to the next.";
+
+impl Engine {
+    /// Makes the fix the inactive version. Gives the transport request that it has gone into.
+    pub(super) async fn write_locked(&self, fix: &Fix, transport: Option<String>) -> Result<Option<String>> {
+        let session = Session::new(&self.core.setup.connection, Lane::Stateful);
+        let mut lock = None;
+        let writing = async {
+            session.open().await.map_err(not_written)?;
+            self.note_unfinished(fix, "may still be locked (SM12 shows it), and may have an inactive version");
+            let held = lock.insert(session.call(editing::lock(&fix.source)).await.map_err(not_written)?);
+            self.write_under(&session, held, fix, transport).await
+        };
+        let closing = async {
+            self.core.closing.cancelled().await;
+            tokio::time::sleep(CLOSING_PATIENCE).await;
+        };
+        let written = tokio::select! {
+            written = writing => written,
+            () = closing => Err(Error::new(Kind::Refused, "The debugger has closed before SAP answered, so an inactive version may have been written.")),
+        };
+        let mut is_unlocked = false;
+        if let Some(lock) = lock.filter(|_| !self.core.closing.is_cancelled()) {
+            let unlock = self.core.closing.run_until_cancelled(session.call(editing::unlock(&fix.source, &lock)));
+            is_unlocked = matches!(unlock.await, Some(Ok(())));
+        }
+        if let Err(error) = patiently(TRIES, || session.close()).await
+            && !is_unlocked
+        {
+            let state =
+                written.err().map_or("The text has been written, and not activated.".into(), |first| first.message);
+            let name = fix.source.name();
+            let message = format!("{state} {name} may stay locked until SAP ends the session; SM12 shows it. {error}");
+            return Err(Error::new(Kind::Unreachable, message));
+        }
+        written
+    }
+
+    async fn write_under(
+        &self,
+        session: &Session,
+        lock: &Lock,
+        fix: &Fix,
+        chosen: Option<String>,
+    ) -> Result<Option<String>> {
+        self.require_unchanged(fix).await?;
+        let transport = lock.transport.clone().or(chosen);
+        if transport.is_none() && !lock.is_local {
+            let message = "SAP records changes to this object, and has named no transport request. Nothing was written, \
+                           since SAP would create one. Put the object into a request in SE09 or Eclipse first.";
+            return Err(Error::new(Kind::Refused, message));
+        }
+        if self.core.closing.is_cancelled() {
+            return Err(Error::new(Kind::Refused, "The debugger is closing, so nothing was written."));
+        }
+        // The way back is saved first, since the write may arrive although its answer does not.
+        let earlier = self.remember(fix, &fix.after, false).await?;
+        let failure = match session.call(editing::write(&fix.source, &fix.after, lock, transport.as_deref())).await {
+            Ok(()) => return Ok(transport),
+            Err(failure) => failure,
+        };
+        // SAP takes one request of a session at a time, so this read comes after a write that is still running.
+        let read = patiently(TRIES, || session.call(editing::exact_source(&fix.source, "inactive")));
+        match read.await {
+            Ok(text) if is_same_code(&text, &fix.after) && failure.answer.text().is_empty() => Ok(transport),
+            Err(error) if failure.answer.text().is_empty() => Err(Error::new(
+                Kind::Unreachable,
+                format!(
+                    "It is not known whether the text has become the inactive version, and it was not sent again. {error}"
+                ),
+            )),
+            _ => {
+                self.restore_memory(fix, earlier).await;
+                let advice = if failure.status == Some(423) { NO_STATEFUL_SESSIONS } else { "" };
+                let error = not_written(failure);
+                Err(Error { message: format!("{} {advice}", error.message).trim().into(), ..error })
+            }
+        }
+    }
+
+    /// Saves what undoing needs, and gives what was saved before.
+    pub(super) async fn remember(&self, fix: &Fix, written: &str, is_active: bool) -> Result<Option<LastFix>> {
+        let last = LastFix { source: fix.source.clone(), before: fix.before.clone(), after: written.into(), is_active };
+        self.with_files(move |files| {
+            let earlier = files.last_fix_of(&last.source)?;
+            files.save_last_fix(&last).map(|()| earlier)
+        })
+        .await
+    }
+
+    async fn restore_memory(&self, fix: &Fix, earlier: Option<LastFix>) {
+        let source = fix.source.clone();
+        let restore = self.with_files(move |files| match earlier {
+            Some(earlier) => files.save_last_fix(&earlier),
+            None => {
+                files.forget_last_fix(&source);
+                Ok(())
+            }
+        });
+        if let Err(error) = restore.await {
+            self.warn(format!("The fix before this one can no longer be undone. {error}"));
+        }
+    }
+}
+
+/// SAP may lay out a class anew when it saves it.
+pub(super) fn is_same_code(a: &str, b: &str) -> bool {
+    plain(a) == plain(b) || a.split_whitespace().eq(b.split_whitespace())
+}
+
+fn not_written(error: adt::Error) -> Error {
+    let is_lost = error.kind == ErrorKind::SessionLost;
+    let error = Error::from(error);
+    let message = format!("Nothing was written. {}.", error.message.trim_end_matches('.'));
+    // A lost session here says nothing of any run.
+    Error { kind: if is_lost { Kind::Unreachable } else { error.kind }, message, ..error }
+}

@@ -1,0 +1,103 @@
+//! Changing source on the system. A text becomes a `Fix`, a fix that has been checked a `Review`, and only a review
+//! can be written.
+
+mod drafts;
+mod files;
+mod lines;
+mod locked;
+mod review;
+mod writing;
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+
+use parking_lot::Mutex;
+
+use files::Files;
+pub use lines::DiffLine;
+pub use review::Review;
+pub use writing::Outcome;
+
+use super::{Engine, Error, Kind, ObjectKind, Result, SourceUri};
+pub use crate::adt::editing::{Message, Recording as Transports, Severity};
+use crate::config::Level;
+
+#[derive(Default)]
+pub struct Editing {
+    /// It is held from before the lock on the system until after the activation.
+    turn: tokio::sync::Mutex<()>,
+    /// The sources that have been opened in an editor.
+    drafts: Mutex<HashSet<SourceUri>>,
+    /// For each fix that is under way, what to say if the program ends now.
+    unfinished: Mutex<HashMap<SourceUri, String>>,
+}
+
+/// A new text for a source, with the active text that it was made from. Both are as SAP has them, byte for byte.
+#[derive(Debug, Clone)]
+pub struct Fix {
+    pub source: SourceUri,
+    before: String,
+    after: String,
+    /// Where the user's text is until it is active.
+    pub file: Option<PathBuf>,
+    pub is_undo: bool,
+}
+
+impl Fix {
+    /// Adds to a failure where the text is.
+    fn keeping_text(&self, error: Error) -> Error {
+        keeping_text(self.file.as_ref(), error)
+    }
+}
+
+fn keeping_text(file: Option<&PathBuf>, error: Error) -> Error {
+    match file {
+        Some(file) => Error { message: format!("{} The text is kept in {}", error.message, file.display()), ..error },
+        None => error,
+    }
+}
+
+impl Engine {
+    /// What holds whoever asks, and whoever agrees.
+    fn require_editable(&self, source: &SourceUri) -> Result<()> {
+        if self.read(|state| state.system.is_production) {
+            return Err(Error::new(
+                Kind::NotAllowed,
+                "This is a production system, so its source is never changed from here.",
+            ));
+        }
+        let can_ask = self.has_screen() && self.level() >= Level::Drive;
+        self.require(if can_ask { Level::Drive } else { Level::Edit }, "change source")?;
+        use ObjectKind::*;
+        if !matches!(source.kind(), Class | Interface | Program | Include | Function | FunctionGroup) {
+            let message = format!(
+                "{} is no class, interface, program, include or function module, so it cannot be changed here.",
+                source.name()
+            );
+            return Err(Error::invalid(message));
+        }
+        Ok(())
+    }
+
+    /// Works on the files of fixes, off the threads that wait for the network.
+    async fn with_files<T: Send + 'static>(&self, work: impl FnOnce(Files) -> Result<T> + Send + 'static) -> Result<T> {
+        let files = Files::new(self.store());
+        tokio::task::spawn_blocking(|| work(files)).await.map_err(|_| Error::closing())?
+    }
+
+    /// Removes the drafts that nobody has changed. Gives what the user should know of the others, and of unfinished fixes.
+    pub(super) fn close_editing(&self) -> Vec<String> {
+        let files = Files::new(self.store());
+        let unfinished = std::mem::take(&mut *self.core.editing.unfinished.lock());
+        let mut left: Vec<String> = unfinished.values().cloned().collect();
+        for source in std::mem::take(&mut *self.core.editing.drafts.lock()) {
+            let draft = files.draft(&source);
+            if !files.has_work(&source) {
+                files.remove(&source, &draft);
+            } else if !unfinished.contains_key(&source) {
+                left.push(format!("Your text for {} is not active. It is kept in {}", source.title(), draft.display()));
+            }
+        }
+        left
+    }
+}
