@@ -32,7 +32,7 @@ pub struct Limits {
 }
 
 impl Limits {
-    pub const NONE: Self = Self { alone: Level::Change, with_screen: Level::Change };
+    pub const NONE: Self = Self { alone: Level::Edit, with_screen: Level::Edit };
 }
 
 /// What a client takes along to the next owner.

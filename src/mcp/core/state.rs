@@ -123,6 +123,7 @@ impl Context {
             "output": if is_over { state.launch.output() } else { None },
             "tests": match tests { Some(tests) => self.tests(tests).await, None => Value::Null },
             "summary": tests.map(|tests| unit::summary(tests)),
+        "since_fix": state.launch.effect_of_fix().filter(|_| is_over),
             "log": Some(log.collect::<Vec<_>>()).filter(|log| !log.is_empty()),
             "log_left_out": Some(new_lines.saturating_sub(MAX_LOG_LINES)).filter(|count| *count > 0),
             "other_runs": Some(waiting.collect::<Vec<_>>()).filter(|runs| !runs.is_empty()),
