@@ -41,7 +41,8 @@ async fn signal() -> Result<()> {
     let mut interrupt = signal(SignalKind::interrupt())?;
     let mut terminate = signal(SignalKind::terminate())?;
     let mut hangup = signal(SignalKind::hangup())?;
-    tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {}, _ = hangup.recv() => {} }
+    let interrupted = async { while interrupt.recv().await.is_some() && crate::tui::is_terminal_lent() {} };
+    tokio::select! { () = interrupted => {}, _ = terminate.recv() => {}, _ = hangup.recv() => {} }
     Ok(())
 }
 
@@ -51,7 +52,8 @@ async fn signal() -> Result<()> {
     let mut interrupt = ctrl_c()?;
     let mut terminate = ctrl_break()?;
     let mut hangup = ctrl_close()?;
-    tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {}, _ = hangup.recv() => {} }
+    let interrupted = async { while interrupt.recv().await.is_some() && crate::tui::is_terminal_lent() {} };
+    tokio::select! { () = interrupted => {}, _ = terminate.recv() => {}, _ = hangup.recv() => {} }
     Ok(())
 }
 

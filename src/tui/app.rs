@@ -4,6 +4,8 @@ mod draw;
 mod input;
 mod news;
 
+use std::io;
+use std::process::{Command, ExitStatus};
 use std::rc::Rc;
 
 use tokio::sync::mpsc::UnboundedReceiver;
@@ -29,8 +31,12 @@ pub struct App {
     drawn: draw::Drawn,
     /// A stop has come while the person was typing.
     has_unseen_stop: bool,
+    loan: Option<Loan>,
     exit: Option<Exit>,
 }
+
+/// A program that is to have the terminal next, and what to do when it has ended.
+type Loan = (Command, Box<dyn FnOnce(&mut App, io::Result<ExitStatus>) + Send>);
 
 /// Declares the parts, so that each can be found by its type.
 macro_rules! parts {
@@ -91,6 +97,7 @@ impl App {
             parts: Parts { sharing, systems: Systems::new(systems), ..Parts::default() },
             drawn: draw::Drawn::default(),
             has_unseen_stop: false,
+            loan: None,
             exit: None,
         };
         app.parts.sharing.announce(&app.cx);
@@ -243,6 +250,18 @@ impl App {
 
     pub fn set_frame(&mut self, index: usize) {
         self.cx.frame = index;
+    }
+
+    pub fn lend_terminal(
+        &mut self,
+        program: Command,
+        returned: impl FnOnce(&mut App, io::Result<ExitStatus>) + Send + 'static,
+    ) {
+        self.loan = Some((program, Box::new(returned)));
+    }
+
+    pub fn take_loan(&mut self) -> Option<Loan> {
+        self.loan.take()
     }
 
     pub fn close(&mut self, exit: Exit) {

@@ -6,6 +6,7 @@ mod border;
 mod chrome;
 mod context;
 mod cursor;
+mod editor;
 mod grid;
 mod jobs;
 mod keymap;
@@ -24,7 +25,7 @@ use tokio::time::{Instant, sleep_until};
 
 pub use actions::with_line;
 pub use keymap::Keymap;
-pub use terminal::restore_terminal;
+pub use terminal::{is_terminal_lent, restore_terminal};
 pub use text::clean;
 
 use crate::config::{Theme, ToolSet};
@@ -65,6 +66,11 @@ pub async fn run(engine: Engine, options: Options) -> Result<(Exit, bool)> {
     let exit = loop {
         if let Some(exit) = app.take_exit() {
             break exit;
+        }
+        if let Some((command, returned)) = app.take_loan() {
+            let ending;
+            (terminal, ending) = terminal.lend(command).await?;
+            app.call(Box::new(|app| returned(app, ending)));
         }
         state.mark_unchanged();
         traffic.mark_unchanged();

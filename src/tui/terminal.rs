@@ -2,7 +2,10 @@
 
 use std::io::{self, IsTerminal, stdin, stdout};
 use std::mem::ManuallyDrop;
+use std::process::{Command, ExitStatus};
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use crossterm::event::{
@@ -22,7 +25,15 @@ pub struct Terminal {
     /// After a hang-up, dropping ratatui's terminal would panic when it reports that it cannot show the cursor.
     output: ManuallyDrop<DefaultTerminal>,
     events: UnboundedReceiver<Event>,
-    _modes: Modes,
+    reader: JoinHandle<()>,
+    modes: Modes,
+}
+
+static IS_LENT: AtomicBool = AtomicBool::new(false);
+
+/// While another program has the terminal, Ctrl+C is meant for that one.
+pub fn is_terminal_lent() -> bool {
+    IS_LENT.load(Ordering::Relaxed)
 }
 
 /// Gives the terminal back however the screen ends.
@@ -77,8 +88,27 @@ impl Terminal {
         let (sender, events) = unbounded_channel();
         let runtime = tokio::runtime::Handle::current();
         // crossterm never returns from reading a closed terminal, so it must not run on a thread that the clean-up needs.
-        std::thread::Builder::new().name("terminal".into()).spawn(move || runtime.block_on(forward_events(sender)))?;
-        Ok(Self { output, events, _modes: modes })
+        let reader = std::thread::Builder::new()
+            .name("terminal".into())
+            .spawn(move || runtime.block_on(forward_events(sender)))?;
+        Ok(Self { output, events, reader, modes })
+    }
+
+    /// Runs a program on the terminal as the shell has left it, and then takes the terminal again.
+    pub async fn lend(self, mut program: Command) -> io::Result<(Self, io::Result<ExitStatus>)> {
+        let Self { events, reader, modes, .. } = self;
+        drop(events);
+        let run = tokio::task::spawn_blocking(move || {
+            // The reader must not take the program's keys. It can fail only by a panic, which ends this program.
+            drop(reader.join());
+            IS_LENT.store(true, Ordering::Relaxed);
+            drop(modes);
+            program.status()
+        });
+        let ending = run.await?;
+        let terminal = Self::enter();
+        IS_LENT.store(false, Ordering::Relaxed);
+        Ok((terminal?, ending))
     }
 
     pub fn draw(&mut self, draw: impl FnOnce(&mut Frame)) -> io::Result<()> {

@@ -3,6 +3,7 @@
 mod breakpoints;
 mod commands;
 mod files;
+mod fixing;
 mod grid;
 mod history;
 mod inquiry;

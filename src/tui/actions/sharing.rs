@@ -102,6 +102,6 @@ pub fn allow(app: &mut App, level: &str) {
             cx.complain("On a production system only `allow` in its profile can give an AI more.");
         }
         Ok(level) => cx.engine.set_level(level),
-        Err(_) => cx.complain("Write :allow look, :allow drive or :allow change."),
+        Err(_) => cx.complain("Write :allow look, :allow drive, :allow change or :allow edit."),
     }
 }

@@ -1,8 +1,8 @@
 //! Every action, declared once. Keys, the command line, the footer, help and the key reference all come from here.
 
 use super::{
-    Sharing, breakpoints, commands, files, grid, history, inspect, moving, navigating, opening, origin, places, print,
-    running, session, sharing, values,
+    Sharing, breakpoints, commands, files, fixing, grid, history, inspect, moving, navigating, opening, origin, places,
+    print, running, session, sharing, values,
 };
 use crate::engine::{Step, Target};
 use crate::tui::Exit;
@@ -114,6 +114,8 @@ pub static ACTIONS: &[Action] = &[
     action(VALUES, "copy", "y", "[csv|json|abap]", "Copy what is under the cursor; with a format, the grid's rows", values::copy),
 
     action(FIXING, "origin", "X", "[NAME]", "Show where a value came from; on a failed test, run it traced first", origin::origin),
+    action(FIXING, "fix", "f4", "", "Edit this source in your editor, then check, activate and run again", |app, _| fixing::fix(app)),
+    action(FIXING, "undo_fix", "", "", "Put back the source as it was before the last fix", |app, _| fixing::undo(app)),
 
     in_origin("next_suspect", ".", "Go to the next suspicious value", |app, _| origin::next_suspect(app)),
     in_origin("trace_again", "S", "Run again with a trace, to close the gaps", |app, _| origin::trace_again(app)),
@@ -184,7 +186,7 @@ pub static ACTIONS: &[Action] = &[
     action(SESSION, "terminal", "", "[ID]", "Debug the runs of a terminal id", session::debug_terminal),
     action(SESSION, "mcp", "", "[on|off]", "Start or stop the MCP bridge", |app, word| app.update(|sharing: &mut Sharing, cx| sharing.switch(cx, word))),
     action(SESSION, "pause_ai", "P", "", "Pause or resume the AI", |app, _| sharing::pause_ai(app)),
-    action(SESSION, "allow", "", "look|drive|change", "Set what the AI may do", sharing::allow),
+    action(SESSION, "allow", "", "look|drive|change|edit", "Set what the AI may do", sharing::allow),
     action(SESSION, "help", "? f1", "", "Help", |app, _| commands::show_help(app)),
     action(SESSION, "quit", "q ctrl-c", "", "Quit, releasing everything", |app, _| app.close(Exit::Quit)),
 ];

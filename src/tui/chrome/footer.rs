@@ -56,7 +56,7 @@ impl Footer<'_> {
         match self.overlay {
             Some(Overlay::Picker(_)) => Some(&[("↑↓", "choose"), ("Enter", "select"), ("Esc", "cancel")]),
             Some(Overlay::Form(_)) => Some(&[("Tab", "next field"), ("Enter", "save"), ("Esc", "cancel")]),
-            Some(Overlay::Confirm(_)) => Some(&[("y", "yes"), ("n", "no")]),
+            Some(Overlay::Confirm(_) | Overlay::Proposal(_)) => Some(&[("y", "yes"), ("n", "no")]),
             _ if cx.state.access.question().is_some() => Some(&[("y", "allow"), ("n", "deny")]),
             _ => None,
         }
@@ -117,7 +117,12 @@ impl Footer<'_> {
                 ]
             }
             _ if self.focus == PaneId::Origin => {
-                vec![("enter", "go to that moment"), ("next_suspect", "next suspect"), ("right", "unfold")]
+                vec![
+                    ("fix", "fix"),
+                    ("enter", "go to that moment"),
+                    ("next_suspect", "next suspect"),
+                    ("right", "unfold"),
+                ]
             }
             _ if self.focus == PaneId::Breakpoints => vec![("add_breakpoint", "add"), ("next_tab", "next tab")],
             _ if self.focus.is_tab() => vec![("next_tab", "next tab")],

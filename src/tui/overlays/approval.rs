@@ -5,7 +5,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use super::dialog;
+use super::{DiffView, dialog};
 use crate::engine::Question;
 use crate::tui::context::Context;
 use crate::tui::text;
@@ -15,6 +15,7 @@ pub struct Approval {
     /// Only a question that has been on the screen can be allowed.
     drawn: Option<Question>,
     answered: Option<Question>,
+    diff: DiffView,
 }
 
 impl Approval {
@@ -22,12 +23,16 @@ impl Approval {
     pub fn answer(&mut self, cx: &Context, key: KeyCode) -> bool {
         let Some(question) = cx.state.access.question() else { return self.refuse_late_answer(cx, key) };
         let is_allowed = match key {
-            KeyCode::Char('y' | 'Y') if self.drawn.as_ref() == Some(question) => true,
+            KeyCode::Char('y' | 'Y') if self.has_shown(question) => true,
             KeyCode::Char('n' | 'N') | KeyCode::Esc => false,
-            _ => return false,
+            _ => return question.diff.is_some() && self.diff.scroll(key),
         };
         self.answered.insert(question.clone()).answer(is_allowed);
         true
+    }
+
+    fn has_shown(&self, question: &Question) -> bool {
+        self.drawn.as_ref() == Some(question) && (question.diff.is_none() || self.diff.has_shown_end())
     }
 
     /// An answer that comes too late must not be taken for a step.
@@ -48,11 +53,17 @@ impl Approval {
             text::draw(buffer, body, 0, Line::styled(notice, cx.theme.alarm));
             return;
         }
-        self.drawn = Some(question.clone());
+        if self.drawn.replace(question.clone()).as_ref() != Some(question) {
+            self.diff = DiffView::default();
+        }
         let mut message = format!("The AI wants to {}.", text::clean(&question.request));
         if let Some(reason) = &question.reason {
             message += &format!("\n\nIts reason: {}", text::clean(reason));
         }
-        dialog::draw_question(&cx.theme, buffer, body, "Allow?", &message, "y allow   n deny");
+        let (title, answers) = ("Allow?", "y allow   n deny");
+        match &question.diff {
+            Some(diff) => self.diff.draw(&cx.theme, buffer, body, [title, &message, answers], diff),
+            None => dialog::draw_question(&cx.theme, buffer, body, title, &message, answers),
+        }
     }
 }

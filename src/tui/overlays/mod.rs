@@ -1,6 +1,7 @@
 //! What lies over the panes and takes the keys.
 
 mod approval;
+mod changes;
 mod dialog;
 mod field;
 mod form;
@@ -12,6 +13,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 
 pub use approval::Approval;
+pub use changes::{DiffView, Proposal};
 pub use form::Form;
 pub use picker::{Choice, Picker, PickerId};
 pub use viewer::{Section, Viewer};
@@ -28,6 +30,7 @@ pub enum Overlay {
     Form(Form),
     Picker(Picker),
     Confirm(Confirm),
+    Proposal(Proposal),
     Viewer(Viewer),
 }
 
@@ -55,7 +58,7 @@ impl Overlays {
 
     /// Whether keys are text or answers now, and no actions.
     pub fn is_typing(&self) -> bool {
-        matches!(self.shown, Some(Overlay::Form(_) | Overlay::Picker(_) | Overlay::Confirm(_)))
+        matches!(self.shown, Some(Overlay::Form(_) | Overlay::Picker(_) | Overlay::Confirm(_) | Overlay::Proposal(_)))
     }
 
     /// Tells whether an overlay was open.
@@ -94,6 +97,10 @@ impl Overlays {
             Overlay::Confirm(Confirm { title, question, .. }) => {
                 dialog::draw_question(theme, buffer, body, title, question, "y yes   n no");
             }
+            Overlay::Proposal(Proposal { title, question, diff, view, edit_again, .. }) => {
+                let answers = if edit_again.is_some() { "y yes   e edit again   n no" } else { "y yes   n no" };
+                view.draw(theme, buffer, body, [title, question, answers], diff);
+            }
             Overlay::Viewer(viewer) => viewer.draw(theme, buffer, body),
         }
         None
@@ -120,6 +127,10 @@ pub fn confirm(app: &mut App, title: &'static str, question: String, yes: impl F
     open(app, Overlay::Confirm(Confirm { title, question, yes: Box::new(yes) }));
 }
 
+pub fn propose(app: &mut App, proposal: Proposal) {
+    open(app, Overlay::Proposal(proposal));
+}
+
 /// Shows a page of text, unless the person is typing.
 pub fn view(app: &mut App, title: impl Into<String>, sections: Vec<Section>) {
     if !app.get::<Overlays>().is_typing() {
@@ -131,6 +142,13 @@ pub fn view(app: &mut App, title: impl Into<String>, sections: Vec<Section>) {
 pub fn press(app: &mut App, key: KeyEvent) {
     let Some(overlay) = app.get_mut::<Overlays>().shown.take() else { return };
     match (overlay, key.code) {
+        (Overlay::Proposal(proposal), KeyCode::Esc | KeyCode::Char('n' | 'N')) => (proposal.no)(app),
+        (Overlay::Proposal(proposal), KeyCode::Char('y' | 'Y')) if proposal.view.has_shown_end() => (proposal.yes)(app),
+        (Overlay::Proposal(Proposal { edit_again: Some(edit), .. }), KeyCode::Char('e' | 'E')) => edit(app),
+        (Overlay::Proposal(mut proposal), code) => {
+            proposal.view.scroll(code);
+            propose(app, proposal);
+        }
         (_, KeyCode::Esc) | (Overlay::Confirm(_), KeyCode::Char('n' | 'N')) => {}
         (Overlay::Confirm(confirm), KeyCode::Char('y' | 'Y')) => (confirm.yes)(app),
         (Overlay::Form(form), _) => form.press(app, key),

@@ -45,6 +45,10 @@ impl OriginPane {
         }
     }
 
+    pub fn clear(&mut self) {
+        *self = Self::default();
+    }
+
     pub fn root(&self) -> Option<&Origin> {
         self.root.as_ref()
     }

@@ -109,6 +109,12 @@ impl List for OutputPane {
             return self.viewport.notes(cx, "This is an earlier run. Only the output of the latest one is kept.");
         }
         let mut rows = Vec::new();
+        if let Some(effect) = cx.state.launch.effect_of_fix() {
+            let lines = text::wrap(&format!("Since the fix: {effect}"), self.viewport.width().saturating_sub(2));
+            rows.extend(
+                lines.into_iter().map(|line| Row::Note(Line::styled(format!(" {line}"), cx.theme.accent.bold()))),
+            );
+        }
         if let Some(dump) = cx.state.dump() {
             rows.push(Row::Item(Item::Dump(dump.clone())));
         }
