@@ -3,12 +3,6 @@
 
 use crate::support::*;
 
-fn signal(name: &str, process: u32) {
-    assert!(
-        std::process::Command::new("sh").args(["-c", &format!("kill -s {name} {process}")]).status().unwrap().success()
-    );
-}
-
 #[test]
 fn every_way_out_releases_the_run_and_leaves_nothing() {
     let sandbox = Sandbox::start(&[]);
@@ -22,7 +16,7 @@ fn every_way_out_releases_the_run_and_leaves_nothing() {
         if way.len() == 1 {
             screen.press(way);
         } else {
-            signal(way, screen.process.process_id().unwrap());
+            send_signal(way, screen.process.process_id().unwrap());
         }
         assert_eq!(screen.ends(), 0, "{way}");
         assert!(call.join().unwrap().contains("60.70"), "{way}: the run was not released whole");
@@ -34,7 +28,7 @@ fn every_way_out_releases_the_run_and_leaves_nothing() {
         client.stop_in("ycl_demo01", 33);
         client.begin("wait", json!({"after_stop": client.stop_id, "wait_s": 50}));
         if way == "TERM" {
-            signal(way, client.process.id());
+            send_signal(way, client.process.id());
         } else {
             client.end();
         }

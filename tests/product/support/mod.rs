@@ -1,4 +1,5 @@
 mod client;
+mod editor;
 mod proxy;
 mod screen;
 mod tls;
@@ -30,6 +31,11 @@ pub fn eventually<T>(what: impl Fn() -> String, mut condition: impl FnMut() -> O
         assert!(start.elapsed() < PATIENCE, "gave up waiting for {}", what());
         std::thread::sleep(Duration::from_millis(10));
     }
+}
+
+#[cfg(unix)]
+pub fn send_signal(name: &str, process: u32) {
+    assert!(Command::new("sh").args(["-c", &format!("kill -s {name} {process}")]).status().unwrap().success());
 }
 
 pub fn http() -> reqwest::blocking::Client {
@@ -163,6 +169,14 @@ impl Sandbox {
                 && status["locks"] == json!([])
                 && ["listeners", "runs", "sessions", "contexts"].iter().all(|count| status[count] == 0)
         });
+    }
+
+    /// As it is on the system, byte for byte. `path` is below /sap/bc/adt.
+    pub fn source(&self, path: &str, version: &str) -> String {
+        let (reader, url) = (http(), format!("{}/sap/bc/adt/{path}?version={version}", self.url));
+        let text = reader.get(url).basic_auth("developer", Some("sandbox")).send().unwrap().text().unwrap();
+        reader.get(format!("{}/sap/public/bc/icf/logoff", self.url)).send().unwrap();
+        text
     }
 
     /// Runs a class as a browser would. The thread gives the answer.
