@@ -281,6 +281,29 @@ fn finding_a_definition() {
     println!("| A local definition in 50,000 lines, 99th percentile | {:.1} ms | |", percentile(0.99, samples));
 }
 
+fn finding_an_origin() {
+    let [small, large] = [2_500, 10_000].map(|stops| {
+        let (sandbox, _folder) = working_on(COUNTING, &[]);
+        let user = User::of(&sandbox.url);
+        let mut client = user.client(&[]);
+        client.stop_in("zcl_work", 8);
+        assert_eq!(client.call("history", json!({"trace": {"steps": stops}}))["traced"], stops);
+        let ask = json!({"origin": "lv_sum"});
+        median(11, || milliseconds(|| assert_eq!(client.call("history", ask.clone())["origin"]["line"], 9)))
+    });
+    println!("| An origin over 10,000 stops | {large:.1} ms, and {small:.1} ms over 2,500 | |");
+
+    let sandbox = Sandbox::start(&LATENCY);
+    let user = User::of(&sandbox.url);
+    let mut screen = user.screen(&["zcl_orders"]);
+    screen.see("Prices an order").press("T").see("1 failed");
+    let time = milliseconds(|| {
+        screen.press("X");
+        spin_until(|| screen.has("suspicious value"));
+    });
+    println!("| From a failed test to its origin, at 50 ms | {time:.0} ms | |");
+}
+
 fn main() {
     let build =
         Command::new("sh").args(["-c", "npm ci --silent --ignore-scripts && npx tsc"]).current_dir(OUTSIDE).status();
@@ -298,6 +321,7 @@ fn main() {
         idling,
         typing,
         finding_a_definition,
+        finding_an_origin,
     ] {
         measure();
     }
