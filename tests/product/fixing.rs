@@ -21,7 +21,7 @@ fn the_tour_is_t_x_f4_and_green() {
     let user = User::new().editing_with(&[edit]);
     let mut screen = Screen::open(&user, &[], (100, 30));
     screen.press("ozcl_orders\r").see("Prices an order").press("T").see("1 failed, 2 passed").see("X why?");
-    screen.press("X").see("1 suspicious value").see("Left over from pass 1 of the loop at line 47");
+    screen.press("X").see("1 suspicious value").see("Left over from pass 1 of the loop at ZCL_ORDERS:47");
     screen.press(F4).see("22 + CLEAR cv_percent.").see("Then the tests of ZCL_ORDERS will be run again.");
     screen.press("y").see("Since the fix: MIXED_ORDER passes now. Now: 3 passed.").see("✓ 3 passed").quit();
     assert_eq!(user.file(".abap"), None);
@@ -30,8 +30,8 @@ fn the_tour_is_t_x_f4_and_green() {
 #[test]
 fn the_run_is_held_while_editing_and_breakpoints_follow_the_fix() {
     let (sandbox, proxy, user) = behind_proxy(&[]);
-    // An editor that changes every line end, adds a byte order mark, and waits to be told to end.
-    let edit = r#"sed -i -e 's/ *$/\r/' -e '1s/^/\xef\xbb\xbf/' -e '44a\    " Müller' -e 's/( 100 - /( 90 - /' "$file"; echo at $line; read answer"#;
+    // An editor that changes the end of every line, adds a byte order mark, and waits to be told to end.
+    let edit = r#"sed -i -e 's/\r$/ /' -e '1s/^/\xef\xbb\xbf/' -e '44a\    " Müller' -e 's/( 100 - /( 90 - /' "$file"; echo at $line; read answer"#;
     let user = user.editing_with(&[edit]);
     let before = sandbox.source(ORDERS, "active");
     let mut screen = user.screen(&[]);
@@ -145,7 +145,7 @@ fn an_ai_below_level_edit_needs_a_yes_on_the_whole_diff() {
     let sandbox = Sandbox::start(&[]);
     let user = User::of(&sandbox.url);
     let mut screen = Screen::open(&user, &["zcl_orders", "--mcp-listen", "0", "--allow", "change"], (80, 24));
-    screen.see("1/68");
+    screen.see("Prices an order");
     let mut client = user.client(&[]);
     let new = format!("{}CLEAR cv_percent.\nLOOP AT", "\" Filler\n".repeat(40));
     let edit = json!({"object": "zcl_orders", "include": "locals", "old": "LOOP AT", "new": new});

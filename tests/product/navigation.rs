@@ -168,7 +168,7 @@ fn open_takes_a_method_a_local_class_a_transaction_and_an_odata_path() {
     screen.press(":open zopen\r").see("REPORT zdemo_open_items.");
     screen.press(":open /nZPARAM\r").see("TSTC names no program for the transaction");
     screen.press(":open /sap/opu/odata/sap/ZSTOCK_SRV/Items('1')?$top=1\r").see("CLASS zcl_stock_dpc_ext DEFINITION");
-    screen.press(":open /sap/opu/odata/sap/ZNONE_SRV/\r").see("ZNONE_SRV").see("/IWFND/I_MED_SRH");
+    screen.press(":open /sap/opu/odata/sap/ZNONE_SRV/\r").see("gateway tables name no class for the service ZNONE_SRV");
     screen.quit();
 
     let mut client = user.client(&["--allow", "look"]);

@@ -61,7 +61,14 @@ impl Found {
 
 #[test]
 fn a_value_spoilt_three_calls_deep_in_the_700th_pass_is_found() {
-    let found = Found::in_report("zbug_deep");
+    let sandbox = Sandbox::start(&["--source", BUGS]);
+    let user = User::of(&sandbox.url);
+    let mut client = user.client(&[]);
+    client.stop_in("zbug_deep", 30);
+    // A call ends after 40 s, which is too short for the whole run in a debug build.
+    let trace = json!({"trace": {"steps": 400, "action": "into"}});
+    while client.call("history", trace.clone())["state"] == "stopped" {}
+    let found = Found { result: client.call("history", json!({"origin": "gv_total"})), guilty_line: Some(24) };
     assert_eq!(note(found.only_suspect()), "Of 720 writes, only that of pass 700 was made this way.");
     assert_eq!((&found.guilty()["name"], &found.guilty()["value"]), (&json!("RV_RATE"), &json!("190")));
 }
@@ -115,7 +122,7 @@ fn an_ai_names_a_failed_test_and_gets_the_value_left_from_an_earlier_pass() {
     let suspect = found.only_suspect();
     assert_eq!((&suspect["name"], &suspect["value"]), (&json!("LV_PERCENT"), &json!("10")));
     assert_eq!((&suspect["include"], &suspect["line"]), (&json!("implementations"), &json!(23)));
-    assert_eq!(note(suspect), "Left over from pass 1 of the loop at line 47: pass 2 did not write it.");
+    assert_eq!(note(suspect), "Left over from pass 1 of the loop at ZCL_ORDERS:47. Pass 2 did not write it.");
     assert_eq!(found.result["origin"]["value"], "270.00");
     assert!(nodes(&found.result["origin"]).iter().all(|node| node.get("gap").is_none()), "{:#}", found.result);
 

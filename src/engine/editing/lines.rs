@@ -20,12 +20,12 @@ pub enum DiffLine {
     Added(usize, String),
 }
 
-/// Each line with its end, whichever of the three that is.
+/// Each line with its end, whichever that is. Converting line ends twice gives CR CR LF.
 fn split(text: &str) -> Vec<&str> {
     let mut lines = Vec::new();
     let mut start = 0;
     for (at, sign) in text.match_indices(['\n', '\r']) {
-        if sign == "\n" || !text[at + 1..].starts_with('\n') {
+        if sign == "\n" || !text[at + 1..].trim_start_matches('\r').starts_with('\n') {
             lines.push(&text[start..=at]);
             start = at + 1;
         }

@@ -13,6 +13,8 @@ use crate::tui::text::{self, span};
 /// Apart from the ways to concerns, so many levels are open at first.
 const OPEN_LEVELS: usize = 2;
 const MAX_VALUE_WIDTH: usize = 32;
+const MIN_STATEMENT_WIDTH: usize = 20;
+const MAX_LINE_WIDTH: usize = 160;
 
 #[derive(Default)]
 pub struct OriginPane {
@@ -172,7 +174,7 @@ impl List for OriginPane {
         rows
     }
 
-    fn line(&self, cx: &Context, item: &Item, _: usize) -> Line<'static> {
+    fn line(&self, cx: &Context, item: &Item, width: usize) -> Line<'static> {
         let Some(node) = self.node(&item.trail) else { return Line::default() };
         let theme = &cx.theme;
         // A folded node answers for what is below it.
@@ -194,8 +196,11 @@ impl List for OriginPane {
         match (&node.place, &node.statement, &node.note) {
             (Some((source, number)), Some(statement), _) => {
                 line.push_span(span(if node.name.is_empty() { "" } else { " ← " }, theme.quiet));
-                line.push_span(statement.clone());
-                line.push_span(span(format!("  {}:{number}", source.title()), theme.accent));
+                // The places line up at the right edge, and a long statement gives way to them.
+                let place = format!(" {}:{number} ", source.title());
+                let room = width.min(MAX_LINE_WIDTH).saturating_sub(line.width() + text::width(&place));
+                line.push_span(text::pad(statement, room.max(MIN_STATEMENT_WIDTH), false));
+                line.push_span(span(place, theme.accent));
             }
             (_, _, Some(note)) if self.fits_in_line(node, item.branch.depth) => {
                 line.push_span(span(format!("  {note}"), note_style));

@@ -50,9 +50,8 @@ impl Builder<'_, '_> {
         let comparable =
             after.as_ref().zip(value.as_ref()).filter(|(after, now)| after.is_elementary && now.is_elementary);
         if let Some((after, _)) = comparable.filter(|(after, now)| after != now) {
-            let line = timeline.code(written.execution.call).line(written.execution.statement);
-            let note =
-                format!("It was {} after line {line}, and has changed where the recording cannot see.", after.text);
+            let place = timeline.code(written.execution.call).position(written.execution.statement);
+            let note = format!("It was {} after {place}, and has changed where the recording cannot see.", after.text);
             node.remark(note, Concern::Gap);
             self.note_edit(node, read, written.execution.done);
             return Vec::new();
@@ -155,10 +154,9 @@ impl Builder<'_, '_> {
             let same_loop =
                 earlier.find(|then| (then.head.stop, then.head.statement) == (now.head.stop, now.head.statement));
             if let Some(then) = same_loop.filter(|then| then.number < now.number) {
-                let line = timeline.code(now.head.call).line(now.head.statement);
+                let head = timeline.code(now.head.call).position(now.head.statement);
                 let (then, now) = (then.number, now.number);
-                let note =
-                    format!("Left over from pass {then} of the loop at line {line}: pass {now} did not write it.");
+                let note = format!("Left over from pass {then} of the loop at {head}. Pass {now} did not write it.");
                 return node.remark(note, Concern::Suspicious);
             }
         }

@@ -101,6 +101,10 @@ impl<'a> Code<'a> {
         self.statements[statement].first_line
     }
 
+    pub fn position(&self, statement: usize) -> String {
+        format!("{}:{}", self.source.uri.title(), self.line(statement))
+    }
+
     pub fn covers(&self, statement: usize, line: u32) -> bool {
         (self.line(statement)..=self.statements[statement].last_line).contains(&line)
     }
