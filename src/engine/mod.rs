@@ -45,7 +45,7 @@ pub use saved::saved_identity;
 pub use snapshot::{Phase, Snapshot, System};
 pub use table::{Column, Filter, Row, Table, export, order, sql, summary};
 pub use values::{
-    At, Branch, Change, GLOBALS, LOCALS, ME, NEARBY, NoValue, Node, PARAMETERS, SYSTEM_FIELDS, Values,
+    At, Branch, Change, Diff, GLOBALS, LOCALS, ME, NEARBY, NoValue, Node, PARAMETERS, SYSTEM_FIELDS, Values,
     clean_expression, clean_name,
 };
 

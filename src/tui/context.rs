@@ -89,6 +89,11 @@ impl Context {
         self.past.as_ref().map(|past| past.run)
     }
 
+    /// The stop and the frame on the screen, be they past or present.
+    pub fn shown_at(&self) -> Option<At> {
+        Some(At { stop: self.stop()?.id, frame: self.frame })
+    }
+
     /// The stop and the frame at which SAP can be asked for more.
     pub fn at(&self) -> Result<At> {
         if self.past.is_none() {

@@ -14,6 +14,7 @@ mod classic_report;
 mod clean_up;
 mod diagnosis;
 mod dictionary;
+mod differences;
 mod dumps;
 mod editing;
 mod expressions;

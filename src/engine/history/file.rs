@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::LogLine;
+use crate::engine::table::SeenTable;
 use crate::engine::values::{Children, Named};
 use crate::engine::{Change, Frame, Reason, SourceUri, StopId, Variable};
 
@@ -56,4 +57,7 @@ pub struct SavedStop {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub raised_at: Option<(SourceUri, u32)>,
     pub revision: u32,
+    /// A reader that does not know these passes over them, so they need no new version.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tables: Vec<Arc<SeenTable>>,
 }

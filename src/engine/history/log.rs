@@ -14,6 +14,9 @@ const MAX_LINES: usize = 2_000;
 pub struct LogLine {
     #[serde(skip)]
     pub run: RunId,
+    /// That of the run, which has no recording if it never stops.
+    #[serde(skip)]
+    pub title: String,
     pub at: String,
     pub text: String,
 }
@@ -59,6 +62,14 @@ impl Log {
 }
 
 impl Engine {
+    /// Whether the stops that are kept are all from before the last run, as when that has met only logpoints.
+    pub fn last_run_has_no_stop(&self) -> bool {
+        let Some(kept) = self.recordings(|all| all.back().map(|latest| latest.run)) else { return false };
+        let (is_held, logged) = self.read(|state| (state.run().is_some(), state.log.back().map(|line| line.run)));
+        let is_unkept = |run: RunId| self.recordings(|all| all.iter().all(|known| known.run.0 < run.0));
+        !is_held && (!self.is_latest_run(kept) || logged.is_some_and(is_unkept))
+    }
+
     pub(in crate::engine) fn log_line(&self, line: LogLine) {
         self.change(|state| state.log.add(line.into()));
     }

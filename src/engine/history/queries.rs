@@ -1,32 +1,21 @@
-//! Questions to a recording: how did it go, how did a variable change, and where does it part from another?
+//! Questions to a recording: how did it go, and where does it part from another?
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::Arc;
 
 use super::Recording;
 use super::file::NOT_SAVED;
 use crate::engine::breakpoints::Anchor;
-use crate::engine::{
-    Change, Frame, GLOBALS, LOCALS, ME, NEARBY, Node, PARAMETERS, Reason, Shape, Stop, StopId, Values,
-};
-
-/// One change of a variable, as seen between two stops.
-pub struct SeenChange {
-    /// Where the new value was first seen.
-    pub stop: StopId,
-    pub change: Change,
-    /// Where the old value was last seen. If `is_exact`, this statement made the change.
-    pub before: Arc<Frame>,
-    pub is_exact: bool,
-}
+use crate::engine::{Change, Frame, Stop, StopId};
 
 /// A row of a run's outline. Both hold indexes of stops.
 #[derive(Debug, Clone, PartialEq)]
 pub enum OutlineRow {
     Stop(usize),
-    /// `passes` holds the first stop of each, and `first_pass` is the outline of the first.
+    /// Passes that take the same path. `passes` holds the first stop of each, and `first_pass` is the outline of the first.
     Loop {
+        /// Which pass of its loop the first one is, counted from 1.
+        first_number: usize,
         passes: Vec<usize>,
         first_pass: Vec<OutlineRow>,
     },
@@ -38,80 +27,20 @@ pub struct Divergence {
     pub difference: String,
 }
 
-/// The same name means another variable in each object, and at each depth of a recursion.
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Owner<'a> {
-    Call { procedure: &'a str, depth: usize },
-    Object(String),
-    Program,
-}
-
-impl<'a> Owner<'a> {
-    fn of(name: &str, stop: &'a Stop, values: &Values) -> Self {
-        let root = name.split(['-', '[']).next().unwrap_or(name);
-        let is_in = |scope| values.members(scope).is_some_and(|members| members.iter().any(|node| node.path == root));
-        let call = Self::Call { procedure: &stop.top().procedure, depth: stop.frames.len() };
-        if root != ME && (is_in(LOCALS) || is_in(PARAMETERS)) {
-            return call;
-        }
-        match values.find(ME) {
-            Some(me) if root == ME || values.find(&format!("{ME}->{root}")).is_some() => {
-                Self::Object(me.variable.value.clone())
-            }
-            _ if is_in(NEARBY) || is_in(GLOBALS) => Self::Program,
-            _ => call,
-        }
-    }
-}
-
 impl Recording {
-    /// With `within`, only the variable that the name means in that frame's procedure.
-    pub fn changes_of(&self, name: &str, within: Option<&Frame>) -> Vec<SeenChange> {
-        let mut last_seen: HashMap<(&str, Owner, String), (Node, &Values, &Stop)> = HashMap::new();
-        let mut changes = Vec::new();
-        for stop in &self.stops {
-            let Some(values) = stop.values.get(&0) else { continue };
-            let Ok(node) = values.value_of(name) else { continue };
-            let top = stop.top();
-            let owner = Owner::of(name, stop, values);
-            let is_local = matches!(owner, Owner::Call { .. });
-            if within
-                .is_some_and(|frame| frame.program != top.program || (is_local && frame.procedure != top.procedure))
-            {
-                continue;
-            }
-            let is_structure = node.variable.shape == Shape::Structure;
-            for node in if is_structure { values.parts(&node).unwrap_or_default() } else { vec![node] } {
-                let key = (top.program.as_str(), owner.clone(), node.path.clone());
-                let Some((old, old_values, earlier)) = last_seen.insert(key, (node.clone(), values, stop)) else {
-                    continue;
-                };
-                if !values.differs(&node, old_values, &old) {
-                    continue;
-                }
-                let is_next_statement =
-                    stop.reason == Reason::Step && stop.is_single_step && stop.compared_with == Some(earlier.id);
-                changes.push(SeenChange {
-                    stop: stop.id,
-                    change: Change { old: old_values.text(&old), value: values.text(&node), name: node.path },
-                    before: earlier.frames[0].clone(),
-                    is_exact: is_next_statement && stop.revision == 0,
-                });
-            }
-        }
-        changes
-    }
-
     /// The stops in `range`, with a loop wherever the run comes back to the same place in the same call.
     pub fn outline(&self, range: Range<usize>) -> Vec<OutlineRow> {
         let mut next_visit = vec![usize::MAX; self.stops.len()];
+        let mut places = vec![0; self.stops.len()];
         let mut later = HashMap::new();
         for index in range.clone().rev() {
             let place: Vec<_> =
                 self.stops[index].frames.iter().map(|frame| (frame.line, &frame.procedure, &frame.program)).collect();
             next_visit[index] = later.insert(place, index).unwrap_or(usize::MAX);
+            // A place goes by the index of its last visit.
+            places[index] = places.get(next_visit[index]).copied().unwrap_or(index);
         }
-        fold(&next_visit, range, 0)
+        fold(&next_visit, &places, range, 0)
     }
 
     /// The first stop at which the path or a value differs. Only what was read in both runs can be compared.
@@ -129,8 +58,12 @@ impl Recording {
             let (here, there) = (own.top(), their.top());
             let place = same_places.entry((&here.source, here.line, there.line));
             if here.source != there.source || !*place.or_insert_with(|| self.is_same_statement(here, other, there)) {
-                let difference =
+                let mut difference =
                     format!("The paths part: this run is at {}, the other at {}.", here.position(), there.position());
+                let is_lacking = |uri| self.source(uri).and(other.source(uri)).is_none();
+                if here.source == there.source && here.source.as_ref().is_some_and(is_lacking) {
+                    difference += " One of them lacks that source, so an edit may just have moved the line.";
+                }
                 return Some(Divergence { stop: own.id, difference });
             }
             if let Some(difference) = differing_values(own, their) {
@@ -154,27 +87,38 @@ impl Recording {
     }
 }
 
-fn fold(next_visit: &[usize], range: Range<usize>, depth: usize) -> Vec<OutlineRow> {
+fn fold(next_visit: &[usize], places: &[usize], range: Range<usize>, depth: usize) -> Vec<OutlineRow> {
     const MAX_DEPTH: usize = 8;
+    if depth == MAX_DEPTH {
+        return range.map(OutlineRow::Stop).collect();
+    }
     let (mut rows, mut index) = (Vec::new(), range.start);
     while index < range.end {
-        let passes: Vec<_> =
+        let visits: Vec<_> =
             std::iter::successors(Some(index), |visit| Some(next_visit[*visit]).filter(|next| *next < range.end))
                 .collect();
-        match passes[..] {
-            // The last pass is shown as it went, since it leads out of the loop.
-            [first, second, .., last] if depth < MAX_DEPTH => {
+        let [_, _, .., last] = visits[..] else {
+            rows.push(OutlineRow::Stop(index));
+            index += 1;
+            continue;
+        };
+        let passes: Vec<_> = visits.windows(2).map(|pair| pair[0]..pair[1]).collect();
+        let mut first_number = 1;
+        for equal in passes.chunk_by(|one, next| places[one.clone()] == places[next.clone()]) {
+            let first_pass = fold(next_visit, places, equal[0].clone(), depth + 1);
+            if equal.len() == 1 {
+                rows.extend(first_pass);
+            } else {
                 rows.push(OutlineRow::Loop {
-                    first_pass: fold(next_visit, first..second, depth + 1),
-                    passes: passes[..passes.len() - 1].into(),
+                    first_number,
+                    passes: equal.iter().map(|pass| pass.start).collect(),
+                    first_pass,
                 });
-                index = last;
             }
-            _ => {
-                rows.push(OutlineRow::Stop(index));
-                index += 1;
-            }
+            first_number += equal.len();
         }
+        // The last pass is shown as it went, since it leads out of the loop.
+        index = last;
     }
     rows
 }

@@ -120,10 +120,13 @@ impl Loaded {
                     self.output = output;
                     return Some(());
                 }
-                Entry::Stop(saved) => {
+                Entry::Stop(mut saved) => {
                     let is_after_last = self.recording.stops.back().is_none_or(|last| last.id < saved.id);
                     if !is_after_last || saved.id.0 >= u32::MAX.into() {
                         return None;
+                    }
+                    if !saved.tables.is_empty() {
+                        self.recording.tables.insert(saved.id, std::mem::take(&mut saved.tables));
                     }
                     self.recording.stops.push_back(numbered.stop(saved)?.into());
                 }
@@ -163,6 +166,10 @@ impl Engine {
     /// Compares a run with a file, or with the run before it. It reads the file, so it blocks.
     pub fn compare(&self, run: Option<RunId>, file: Option<&Path>) -> Result<Option<Divergence>> {
         let own = self.recording(run, Recording::clone)?;
+        if run.is_none() && self.last_run_has_no_stop() {
+            let message = "The last run did not stop, so it has nothing to compare. Choose a stop of an earlier run.";
+            return Err(Error::new(Kind::NotFound, message));
+        }
         let Some(file) = file else {
             let earlier = self.recordings(|all| all.iter().rfind(|other| other.run.0 < own.run.0).cloned());
             let none = || Error::new(Kind::NotFound, "No earlier run has been kept. Run again, or name a saved run.");

@@ -1,17 +1,20 @@
 //! The stops of the last runs, within a limit of memory.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 
 use crate::engine::run::POST_MORTEM_PATIENCE;
-use crate::engine::{Engine, Error, Kind, Reason, Result, RunId, Source, SourceUri, Stop, StopId};
+use crate::engine::table::SeenTable;
+use crate::engine::{At, Engine, Error, Kind, Reason, Result, Row, RunId, Source, SourceUri, Stop, StopId};
 
 const MAX_RUNS: usize = 10;
 /// Beyond this the oldest stops are forgotten.
 const MAX_BYTES: usize = 48 << 20;
+/// Rows beyond this are shown, and not kept.
+const MAX_TABLE_BYTES_OF_A_STOP: usize = 8 << 20;
 /// A dump that comes later after a run has ended is taken for that of another run.
 const MAX_POST_MORTEM_DELAY: Duration = Duration::from_secs(5);
 
@@ -28,6 +31,11 @@ pub struct Recording {
     pub(super) source_epoch: Option<u64>,
     /// What the stops take. Each is charged for what it does not share with the one before it, and the first for all.
     pub(super) stop_bytes: usize,
+    /// The rows that were looked at.
+    pub(super) tables: HashMap<StopId, Vec<Arc<SeenTable>>>,
+    pub(super) table_bytes: usize,
+    /// The sources that have been asked for because a stop is in them.
+    pub(super) requested: HashSet<SourceUri>,
 }
 
 /// The recording with the latest stop is last.
@@ -62,7 +70,9 @@ impl Recording {
     }
 
     fn bytes(&self) -> usize {
-        self.stop_bytes + self.sources.values().flatten().map(|source| source.text.len()).sum::<usize>()
+        self.stop_bytes
+            + self.table_bytes
+            + self.sources.values().flatten().map(|source| source.text.len()).sum::<usize>()
     }
 
     /// Adds the stop, or replaces it if more has been read there since.
@@ -82,8 +92,24 @@ impl Recording {
             self.stop_bytes -= second.bytes_beyond(Some(&first));
         }
         self.stop_bytes -= first.bytes_beyond(None);
+        self.table_bytes -= bytes_of_tables(&self.tables.remove(&first.id).unwrap_or_default());
         self.forgotten += 1;
     }
+
+    /// Leaves out those that were seen before a value was written.
+    pub(super) fn tables_at(&self, stop: &Stop) -> Vec<Arc<SeenTable>> {
+        self.tables
+            .get(&stop.id)
+            .into_iter()
+            .flatten()
+            .filter(|table| table.revision == stop.revision)
+            .cloned()
+            .collect()
+    }
+}
+
+fn bytes_of_tables(tables: &[Arc<SeenTable>]) -> usize {
+    tables.iter().map(|table| table.bytes()).sum()
 }
 
 impl History {
@@ -110,15 +136,14 @@ impl Engine {
     /// Adds the stop, or replaces it if more has been read there since.
     pub(in crate::engine) fn record(&self, run: RunId, stop: &Arc<Stop>) {
         let epoch = self.read(|state| state.sources.epoch());
-        let launch = self
-            .read(|state| if state.launch.is_awaited() { state.launch.last().map(ToString::to_string) } else { None });
+        let title = self.title_of_run(stop);
         let mut recordings = self.core.history.0.lock();
         let index = recordings.iter().position(|known| known.run == run);
-        let mut recording = index.and_then(|index| recordings.remove(index)).unwrap_or_else(|| {
-            // The keys and the query of an OData call are values.
-            let title =
-                launch.as_deref().and_then(|launch| launch.split(['?', '(']).next()).unwrap_or(stop.top().object());
-            Recording { run, title: title.into(), source_epoch: Some(epoch), ..Recording::default() }
+        let mut recording = index.and_then(|index| recordings.remove(index)).unwrap_or_else(|| Recording {
+            run,
+            title,
+            source_epoch: Some(epoch),
+            ..Recording::default()
         });
         for (index, frame) in stop.frames.iter().enumerate() {
             if let Some(uri) = &frame.source
@@ -128,9 +153,50 @@ impl Engine {
                 recording.sources.insert(uri.clone(), self.source_of_epoch(uri, epoch));
             }
         }
+        // Later the source may have been edited. One that cannot be fetched is reported by whoever needs it.
+        if let Some(uri) = stop.top().source.clone()
+            && recording.source(&uri).is_none()
+            && recording.requested.insert(uri.clone())
+        {
+            self.in_background(|engine| async move {
+                drop(engine.core.closing.run_until_cancelled(engine.source(&uri)).await);
+            });
+        }
         recording.keep(stop.clone());
         recordings.push_back(recording);
         forget_oldest(&mut recordings);
+    }
+
+    /// What has been launched, or else the object that the run is in.
+    pub(in crate::engine) fn title_of_run(&self, stop: &Stop) -> String {
+        let launch =
+            self.read(|state| state.launch.last().filter(|_| state.launch.is_awaited()).map(ToString::to_string));
+        // The keys and the query of an OData call are values.
+        launch.as_deref().and_then(|launch| launch.split(['?', '(']).next()).unwrap_or(stop.top().object()).into()
+    }
+
+    /// Adds rows to what has been seen of a table at a stop. `table` has none itself.
+    pub(in crate::engine) fn record_rows(&self, stop: StopId, table: SeenTable, rows: &[Row], columns: &[usize]) {
+        let mut recordings = self.core.history.0.lock();
+        let Some(recording) = recordings.iter_mut().find(|known| known.index_of(stop).is_some()) else { return };
+        let tables = recording.tables.entry(stop).or_default();
+        let bytes_before = bytes_of_tables(tables);
+        tables.retain(|known| known.revision >= table.revision);
+        let key = |table: &SeenTable| (table.frame, table.revision, table.name.clone());
+        let place = tables.iter().position(|known| key(known) == key(&table)).unwrap_or(tables.len());
+        if place == tables.len() {
+            tables.push(table.into());
+        }
+        Arc::make_mut(&mut tables[place]).add(rows, columns, MAX_TABLE_BYTES_OF_A_STOP.saturating_sub(bytes_before));
+        recording.table_bytes = recording.table_bytes + bytes_of_tables(tables) - bytes_before;
+        forget_oldest(&mut recordings);
+    }
+
+    pub(in crate::engine) fn tables_seen_at(&self, at: At) -> Result<Vec<Arc<SeenTable>>> {
+        let past = self.past(at.stop)?;
+        let mut tables = self.recording(Some(past.run), |recording| recording.tables_at(&past.stop))?;
+        tables.retain(|table| table.frame == at.frame);
+        Ok(tables)
     }
 
     /// SAP reports a dump as a run of its own. The stops that led to it, and their log, become that run's.

@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::Recording;
 use super::file::{Entry, FORMAT, Header, NOT_SAVED, SavedStop, VERSION};
 use crate::config::{Level, write_private};
+use crate::engine::table::SeenTable;
 use crate::engine::{Change, Engine, Error, Kind, Reason, Result, RunId, Shape, Stop, Variable};
 
 /// The numbers given so far to the entries of one kind, by their addresses: what stops share in memory they share in the file.
@@ -46,7 +47,7 @@ impl Numbers {
 }
 
 impl Writer {
-    fn stop(&mut self, stop: &Stop) {
+    fn stop(&mut self, stop: &Stop, tables: Vec<Arc<SeenTable>>) {
         let bytes = &mut self.bytes;
         let mut frames = Vec::new();
         for frame in &stop.frames {
@@ -79,6 +80,7 @@ impl Writer {
             changed_at: stop.changed_at,
             raised_at: stop.raised_at.clone(),
             revision: stop.revision,
+            tables,
         };
         if !self.with_values {
             blank(&mut saved);
@@ -91,6 +93,7 @@ fn blank(stop: &mut SavedStop) {
     let without_values =
         |change: &Change| Change { name: change.name.clone(), old: NOT_SAVED.into(), value: NOT_SAVED.into() };
     stop.changed = stop.changed.iter().map(without_values).collect();
+    stop.tables.clear();
     match &mut stop.reason {
         Reason::Watchpoint(change) => *change = without_values(change),
         Reason::BrokenCondition(condition) => *condition = NOT_SAVED.into(),
@@ -156,7 +159,7 @@ impl Engine {
             write_line(&mut writer.bytes, &Entry::Source { uri: source.uri.clone(), text: source.text.clone() });
         }
         for stop in &recording.stops {
-            writer.stop(stop);
+            writer.stop(stop, recording.tables_at(stop));
         }
         for line in state.log.iter().filter(|line| with_values && line.run == recording.run) {
             write_line(&mut writer.bytes, &Entry::Log(line.clone()));

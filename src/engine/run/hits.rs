@@ -97,7 +97,8 @@ impl RunSession {
         self.complete(&expressions, stop).await;
         let values = stop.values.get(&0).cloned().unwrap_or_default();
         let Some(text) = breakpoint.log_text(&values) else { return true };
-        self.engine.log_line(LogLine { run: self.run, at: stop.top().position(), text });
+        let title = self.engine.title_of_run(stop);
+        self.engine.log_line(LogLine { run: self.run, title, at: stop.top().position(), text });
         false
     }
 

@@ -5,18 +5,20 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 
 use super::cells::Cell;
-use super::{Column, Row, RowSource, Table};
+use super::{Column, Row, RowSource, SeenTable, Table};
 use crate::engine::values::Wanted;
 use crate::engine::{At, Engine, Error, Kind, Node, Result, Shape, Values, Variable};
 
 /// The name that ABAP gives the one column of a table with no structure.
-const WHOLE_ROW: &str = "TABLE_LINE";
+pub const WHOLE_ROW: &str = "TABLE_LINE";
 /// The columns are taken from the fuller of this many rows, in case SAP's answer lacks a part of one.
 const SAMPLE_ROWS: u64 = 2;
 
 pub struct InternalTable {
     pub engine: Engine,
     pub at: At,
+    /// That of the stop when the table was opened.
+    revision: u32,
     pub name: String,
     pub variable: Arc<Variable>,
     pub is_structured: bool,
@@ -48,12 +50,17 @@ impl RowSource for InternalTable {
     fn is_hashed(&self) -> bool {
         self.variable.value.contains("Hashed")
     }
+
+    fn keep(&self, table: &Table, rows: &[Row], columns: &[usize]) {
+        self.engine.record_rows(self.at.stop, SeenTable::of(table, self.at.frame, self.revision), rows, columns);
+    }
 }
 
 impl Engine {
     /// One round trip for the first rows, which tell the columns, and one more for each level of structures in a row.
     pub async fn table(&self, at: At, name: &str) -> Result<Table> {
         let name = self.name_of(at, name).await?.trim_end_matches("[]").to_owned();
+        let revision = self.stop(at.stop)?.revision;
         let known = self.evaluate(at, &[]).await?.find_table(&name).map(|node| node.variable);
         let row_id = |index| known.as_ref().map_or(format!("{name}[{index}]"), |table| table.row_id(index));
         let samples: Vec<String> = (1..=SAMPLE_ROWS).map(row_id).collect();
@@ -84,6 +91,7 @@ impl Engine {
         let source = InternalTable {
             engine: self.clone(),
             at,
+            revision,
             name: name.clone(),
             variable,
             is_structured,
@@ -114,7 +122,7 @@ impl Engine {
     }
 }
 
-fn column(cell: Node) -> Column {
+pub fn column(cell: Node) -> Column {
     let Variable { technical_type, type_name, shape, .. } = Arc::unwrap_or_clone(cell.variable);
     Column { name: cell.path, technical_type, type_name, shape }
 }

@@ -8,6 +8,7 @@ mod kept;
 mod nested;
 pub mod order;
 mod pages;
+mod seen;
 pub mod sql;
 pub mod summary;
 
@@ -15,16 +16,18 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
+use serde::{Deserialize, Serialize};
 
 use cells::Cell;
 pub use filter::Filter;
 pub use kept::Tables;
+pub use seen::SeenTable;
 
 use super::{Error, Result, Shape};
 
 const CELLS_PER_PAGE: u64 = 20_000;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Column {
     /// A component of a structure in the row is a column of its own, such as `PLACE-CITY`.
     pub name: String,
@@ -61,6 +64,19 @@ trait RowSource: Send + Sync {
 
     /// A hashed table has no row numbers while it is looped over.
     fn is_hashed(&self) -> bool;
+
+    /// Like `rows`, for a reader who sees which cells are lacking.
+    fn rows_to_show<'a>(&'a self, indexes: &'a [u64], columns: &'a [&'a Column]) -> BoxFuture<'a, Result<Vec<Row>>> {
+        self.rows(indexes, columns)
+    }
+
+    /// Hears of the rows that have been shown.
+    fn keep(&self, _table: &Table, _rows: &[Row], _columns: &[usize]) {}
+
+    /// The first of the rows that it can give.
+    fn first_indexes(&self, count: usize) -> Vec<u64> {
+        (1..=self.total()).take(count).collect()
+    }
 }
 
 #[derive(Clone)]
@@ -150,7 +166,11 @@ impl Table {
         }
     }
 
-    fn rows_per_page(&self, columns: usize) -> u64 {
+    pub(in crate::engine) fn first_indexes(&self, count: usize) -> Vec<u64> {
+        self.source.first_indexes(count)
+    }
+
+    pub(in crate::engine) fn rows_per_page(&self, columns: usize) -> u64 {
         (CELLS_PER_PAGE / columns.max(1) as u64).clamp(20, 10_000)
     }
 
@@ -159,7 +179,18 @@ impl Table {
     }
 
     /// In the order of `indexes`. Those past the end are left out.
-    pub async fn rows(&self, mut indexes: Vec<u64>, columns: &[usize]) -> Result<Vec<Row>> {
+    pub async fn rows(&self, indexes: Vec<u64>, columns: &[usize]) -> Result<Vec<Row>> {
+        self.read(indexes, columns, false).await
+    }
+
+    /// Like `rows`, and they are kept with the stop. At a past stop, the cells that were not seen there are lacking.
+    pub async fn rows_to_show(&self, indexes: Vec<u64>, columns: &[usize]) -> Result<Vec<Row>> {
+        let rows = self.read(indexes, columns, true).await?;
+        self.source.keep(self, &rows, columns);
+        Ok(rows)
+    }
+
+    async fn read(&self, mut indexes: Vec<u64>, columns: &[usize], is_shown: bool) -> Result<Vec<Row>> {
         indexes.retain(|index| (1..=self.total()).contains(index));
         if indexes.is_empty() {
             return Ok(Vec::new());
@@ -167,7 +198,9 @@ impl Table {
         let places: HashMap<u64, usize> =
             if indexes.is_sorted() { HashMap::new() } else { indexes.iter().copied().zip(0..).collect() };
         indexes.sort_unstable();
-        let mut rows = self.source.rows(&indexes, &self.chosen(columns)).await?;
+        let (source, columns) = (&self.source, self.chosen(columns));
+        let reading = if is_shown { source.rows_to_show(&indexes, &columns) } else { source.rows(&indexes, &columns) };
+        let mut rows = reading.await?;
         rows.sort_by_key(|row| places.get(&row.index));
         Ok(rows)
     }

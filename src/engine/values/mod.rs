@@ -2,6 +2,7 @@
 
 mod branches;
 mod diff;
+mod differences;
 mod expression;
 mod inspect;
 mod reading;
@@ -13,6 +14,7 @@ mod write;
 
 pub use branches::Branch;
 pub use diff::Change;
+pub use differences::Diff;
 pub use expression::{Expression, NoValue, Operands, clean_expression};
 pub use inspect::{At, Followed, clean_name};
 pub use reading::{Reading, Wanted};

@@ -95,6 +95,21 @@ impl Values {
         })
     }
 
+    /// The watches, then the nearest scopes first. An object's attributes stand for the object.
+    pub fn in_view(&self, watches: &[String]) -> Vec<Node> {
+        let mut nodes: Vec<Node> = watches.iter().filter_map(|name| self.value_of(name).ok()).collect();
+        let mut scopes = self.scopes();
+        scopes.sort_by_key(|scope| &**scope == GLOBALS);
+        for node in scopes.iter().filter_map(|scope| self.members(scope)).flatten() {
+            let attributes = if node.path == ME { self.parts(&node) } else { None };
+            nodes.extend(attributes.unwrap_or(vec![node]).into_iter().filter(|node| !watches.contains(&node.path)));
+        }
+        // The globals nearby are among all globals too.
+        let mut listed = HashSet::new();
+        nodes.retain(|node| listed.insert(node.path.clone()));
+        nodes
+    }
+
     /// The members of every scope that has been read.
     pub fn top_level(&self) -> Vec<Node> {
         self.scopes().iter().filter_map(|scope| self.members(scope)).flatten().collect()

@@ -10,11 +10,14 @@ use serde_json::{Value, json};
 use super::fit::{page, page_beside, shorten};
 use super::{merged, present};
 
-use crate::engine::{Error, Kind, OutlineRow, Recording, Result, RunId, Step, StopId, Trace, Until, clean_expression};
+use crate::engine::{
+    Error, Kind, OutlineRow, Recording, Result, RunId, Start, Step, StopId, Trace, Until, clean_expression,
+};
 use crate::mcp::Context;
 
 /// Leaves time for the steps that are on their way.
 const TRACE_TIME: Duration = Duration::from_secs(40);
+const EARLIER_RUN: &str = "The last run did not stop. This is of an earlier one.";
 const LISTED_CHANGES: usize = 6;
 const LISTED_LOG_LINES: usize = 100;
 
@@ -39,6 +42,9 @@ pub struct History {
     values: Option<bool>,
     /// "previous", or a saved file: find where this run parts from that
     compare: Option<String>,
+    /// Markdown for a ticket
+    #[serde(default)]
+    handover: bool,
 }
 
 /// Step automatically from the present stop
@@ -63,7 +69,7 @@ enum Action {
 
 pub async fn history(
     context: Arc<Context>,
-    History { origin, retrace, variable, stop_id, from, trace, save, values, compare }: History,
+    History { origin, retrace, variable, stop_id, from, trace, save, values, compare, handover }: History,
 ) -> Result<Value> {
     let engine = &context.engine;
     let named = stop_id.map(|stop| engine.past(StopId(stop))).transpose()?;
@@ -77,6 +83,12 @@ pub async fn history(
         let summary = json!({"traced": traced.steps, "ended_because": traced.ending});
         result = merged(summary, context.settled(context.shortly()).await?);
     }
+    if handover {
+        if variable.is_some() || save.is_some() || compare.is_some() || retrace {
+            return Err(Error::invalid("A handover takes only stop_id and origin."));
+        }
+        return Ok(merged(result, ticket(&context, stop_id, origin).await?));
+    }
     if let Some(name) = origin {
         if variable.is_some() || save.is_some() || compare.is_some() {
             return Err(only_one());
@@ -89,6 +101,9 @@ pub async fn history(
             within_time(&context, search).await
         };
         return Ok(merged(result, found?));
+    }
+    if run.is_none() && (variable.is_some() || save.is_some()) && engine.last_run_has_no_stop() {
+        result["note"] = EARLIER_RUN.into();
     }
     let found = match (variable, save, compare, stop_id) {
         (Some(name), None, None, _) => {
@@ -114,6 +129,17 @@ pub async fn history(
         _ => return Err(only_one()),
     };
     Ok(merged(result, found))
+}
+
+async fn ticket(context: &Context, stop_id: Option<u64>, origin: Option<String>) -> Result<Value> {
+    let engine = &context.engine;
+    let at = context.at(stop_id, None);
+    let origin = match origin {
+        Some(name) if name.trim() == "*" => Some(engine.origin(at.clone()?, Start::Statement).await?),
+        Some(name) => Some(engine.origin(at.clone()?, Start::Value(name)).await?),
+        None => None,
+    };
+    Ok(json!({"text": engine.ticket(at.ok(), origin.as_ref()).await?, "warning": "The text holds business data."}))
 }
 
 fn only_one() -> Error {
@@ -164,6 +190,7 @@ async fn within_time<T>(context: &Context, tracing: impl Future<Output = Result<
 
 fn changes(recording: &Recording, name: &str, from: Option<u64>) -> Value {
     let mut turns = recording.changes_of(name, None);
+    let was_reported = !turns.is_empty();
     turns.retain(|turn| Some(turn.stop.0) >= from);
     let listed = page(turns.iter().map(|turn| {
         let statement = turn
@@ -175,6 +202,7 @@ fn changes(recording: &Recording, name: &str, from: Option<u64>) -> Value {
         present(json!({
             "stop_id": turn.stop, "line": turn.before.line, "old": turn.change.old, "value": turn.change.value,
             "name": Some(&turn.change.name).filter(|part| *part != name),
+            "object": turn.before.object(),
             "procedure": turn.before.procedure,
             "statement": statement,
             "or_later": (!turn.is_exact).then_some(true),
@@ -185,7 +213,7 @@ fn changes(recording: &Recording, name: &str, from: Option<u64>) -> Value {
     present(json!({
         "cut": turns.get(listed.len()).map(|next| format!("Call history with from={} for the rest.", next.stop)),
         "changes": listed,
-        "message": (!was_read).then(|| format!("{name} was not read at any stop. Watch it with variables, and step again.")),
+        "message": (!was_read && !was_reported).then(|| format!("{name} was not read at any stop. Watch it with variables, and step again.")),
     }))
 }
 
@@ -194,10 +222,11 @@ fn stops(context: &Context, run: Option<RunId>, from: Option<u64>) -> Result<Val
     let lines: Vec<_> = state.log.iter().filter(|line| run.is_none_or(|run| line.run == run)).collect();
     let log = lines[lines.len().saturating_sub(LISTED_LOG_LINES)..].iter();
     let log: Vec<_> = log.map(|line| format!("{} {}", line.at, shorten(&line.text, 100))).collect();
-    let recording = context
-        .engine
-        .recording(run, Recording::clone)
-        .or_else(|none| if log.is_empty() { Err(none) } else { Ok(Recording::default()) })?;
+    let is_earlier = run.is_none() && context.engine.last_run_has_no_stop();
+    let (title, recording) = match (context.engine.recording(run, Recording::clone), lines.last()) {
+        (kept, Some(line)) if is_earlier || kept.is_err() => (line.title.clone(), Recording::default()),
+        (kept, _) => kept.map(|recording| (recording.title.clone(), recording))?,
+    };
     let first = recording.stops.partition_point(|stop| Some(stop.id.0) < from);
     let outline = recording.outline(first..recording.stops.len());
     let listed = page_beside(&json!(log), outline.iter().map(|stretch| describe(&recording, stretch)));
@@ -206,7 +235,8 @@ fn stops(context: &Context, run: Option<RunId>, from: Option<u64>) -> Result<Val
         OutlineRow::Loop { passes, .. } => passes[0],
     };
     Ok(present(json!({
-        "run": recording.title,
+        "run": title,
+        "note": (is_earlier && !recording.stops.is_empty()).then_some(EARLIER_RUN),
         "total_stops": recording.stops.len(),
         "forgotten": Some(recording.forgotten).filter(|count| *count > 0),
         "cut": outline.get(listed.len()).map(|next| format!("Call history with from={} for the rest.", recording.stops[start(next)].id)),
@@ -228,8 +258,9 @@ fn describe(recording: &Recording, stretch: &OutlineRow) -> Value {
                 json!({"stop_id": stop.id, "at": stop.top().position(), "changed": Some(changed.collect::<serde_json::Map<_, _>>()).filter(|changed| !changed.is_empty())}),
             )
         }
-        OutlineRow::Loop { passes, first_pass } => json!({
+        OutlineRow::Loop { first_number, passes, first_pass } => json!({
             "passes": passes.len(),
+            "from_pass": first_number,
             "last_pass_from": passes.last().map(|index| recording.stops[*index].id),
             "first_pass": first_pass.iter().map(|stretch| describe(recording, stretch)).collect::<Vec<_>>(),
         }),

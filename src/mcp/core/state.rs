@@ -1,6 +1,6 @@
 //! State: the one answer of every tool that moves, with only what is news to the client.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 
 use serde_json::{Value, json};
 
@@ -9,10 +9,7 @@ use super::values::variable;
 use super::{merged, present};
 use crate::abap::usage;
 use crate::adt::unit;
-use crate::engine::{
-    At, Dump, Ending, Engine, Frame, GLOBALS, Node, Phase, Reason, RunId, Snapshot, Stop, StopId, Test, Tone, Values,
-    Who,
-};
+use crate::engine::{At, Dump, Ending, Engine, Frame, Phase, Reason, RunId, Snapshot, Stop, StopId, Test, Tone, Who};
 use crate::mcp::Context;
 
 const STEP_BYTES: usize = 800;
@@ -199,7 +196,7 @@ impl Context {
                 .map(|change| json!({"name": change.name, "old": short(&change.old), "value": short(&change.value)}));
             ("changed", changed.collect(), STEP_BYTES, MIN_CHANGES)
         } else {
-            let nodes = in_view(&values, &self.engine.read(|state| state.watches.to_vec()));
+            let nodes = values.in_view(&self.engine.read(|state| state.watches.to_vec()));
             (
                 "variables",
                 values.branches(nodes, 0).iter().map(|branch| variable(&values, branch, VALUE_CHARACTERS)).collect(),
@@ -299,19 +296,4 @@ fn excerpt(source: &crate::engine::Source, line: u32) -> String {
         )
     });
     lines.collect::<Vec<_>>().join("\n")
-}
-
-/// The watches, then the nearest scopes first. An object's attributes stand for the object.
-pub fn in_view(values: &Values, watches: &[String]) -> Vec<Node> {
-    let mut nodes: Vec<Node> = watches.iter().filter_map(|name| values.value_of(name).ok()).collect();
-    let mut scopes = values.scopes();
-    scopes.sort_by_key(|scope| &**scope == GLOBALS);
-    for node in scopes.iter().filter_map(|scope| values.members(scope)).flatten() {
-        let attributes = if node.path == crate::engine::ME { values.parts(&node) } else { None };
-        nodes.extend(attributes.unwrap_or(vec![node]).into_iter().filter(|node| !watches.contains(&node.path)));
-    }
-    // The globals nearby are among all globals too.
-    let mut listed = HashSet::new();
-    nodes.retain(|node| listed.insert(node.path.clone()));
-    nodes
 }

@@ -38,6 +38,7 @@ pub struct Arguments {
     /// A column whose values to count
     distinct: Option<String>,
     frame: Option<usize>,
+    stop_id: Option<u64>,
     /// csv, json or abap: give the rows as `text` in that form
     export: Option<String>,
 }
@@ -50,7 +51,7 @@ struct Selection {
 }
 
 pub async fn table(context: Arc<Context>, arguments: Arguments) -> Result<Value> {
-    let Arguments { name, from, count, columns, r#where, sort, sum, distinct, frame, export } = arguments;
+    let Arguments { name, from, count, columns, r#where, sort, sum, distinct, frame, stop_id, export } = arguments;
     let given = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
     let give_up = context.started + SCAN_TIME;
     let format = export
@@ -59,8 +60,8 @@ pub async fn table(context: Arc<Context>, arguments: Arguments) -> Result<Value>
     let filter = given(r#where);
     let order = given(sort).map(|text| Order::parse(&text)).transpose()?;
     let questions = Questions { order, sum: given(sum), distinct: given(distinct) };
-    let at = context.at(None, frame)?;
-    let table = context.engine.table(at, &name).await?;
+    let at = context.at(stop_id, frame)?;
+    let table = context.engine.table_at(at, &name).await?;
     let columns = match columns.filter(|names| !names.is_empty() && table.total() > 0) {
         Some(names) => table.columns_named(&names)?,
         None => table.all_columns(),
@@ -152,7 +153,7 @@ async fn with_rows(
     columns: &[usize],
     format: Option<Format>,
 ) -> Result<Value> {
-    let mut rows = table.rows(selection.rows.iter().map(|(index, _)| *index).collect(), columns).await?;
+    let mut rows = table.rows_to_show(selection.rows.iter().map(|(index, _)| *index).collect(), columns).await?;
     let read = rows.len();
     result["columns"] = column_names(table, columns);
     let shown = page_beside(&result, rows.iter().map(row));

@@ -6,10 +6,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::fit::{from_offset, shorten};
-use super::state::{in_view, location};
+use super::fit::{from_offset, page_beside, shorten};
+use super::state::location;
 use super::{merged, present};
-use crate::engine::{At, Branch, Error, NoValue, Result, Shape, StopId, Values, clean_expression};
+use crate::engine::{At, Branch, Diff, Error, NoValue, Result, Shape, StopId, Values, clean_expression};
 use crate::mcp::Context;
 
 const MAX_NAMES: usize = 100;
@@ -69,6 +69,8 @@ pub async fn stack(context: Arc<Context>, Stack { from, stop_id }: Stack) -> Res
 pub struct Variables {
     /// Names or expressions: lo_a->b, <fs>-c, lines( lt ) - 1, lt[ id = 7 ]-d
     names: Option<Vec<String>>,
+    /// Compare two names, or one with the stop before
+    diff: Option<Vec<String>>,
     /// An index from stack; default 0
     frame: Option<usize>,
     /// Levels of children; default 1 with names, else 0
@@ -86,11 +88,18 @@ pub struct Variables {
 
 pub async fn variables(
     context: Arc<Context>,
-    Variables { names, frame, depth, hex, watch, offset, stop_id }: Variables,
+    Variables { names, diff, frame, depth, hex, watch, offset, stop_id }: Variables,
 ) -> Result<Value> {
     let engine = &context.engine;
     let at = context.at(stop_id, frame)?;
     let names = names.unwrap_or_default();
+    if let Some(mut pair) = diff {
+        pair.retain(|name| !name.trim().is_empty());
+        if !names.is_empty() {
+            return Err(Error::invalid("Give only one of names and diff."));
+        }
+        return Ok(differences(&engine.diff(at, &pair).await?));
+    }
     if names.len() > MAX_NAMES {
         return Err(Error::invalid(format!("A call takes at most {MAX_NAMES} names.")));
     }
@@ -108,7 +117,7 @@ pub async fn variables(
         let watches = engine.read(|state| state.watches.to_vec());
         engine.open(at, &[], &scopes).await?;
         values = engine.compute(at, &watches).await?;
-        in_view(&values, &watches)
+        values.in_view(&watches)
     } else {
         names.iter().filter_map(|name| values.value_of(name).ok()).collect()
     };
@@ -137,6 +146,23 @@ pub async fn variables(
     Ok(present(
         json!({"variables": found, "unknown": unknown, "why": why, "not_read": Some(not_read).filter(|names| !names.is_empty()), "past": past}),
     ))
+}
+
+fn differences(diff: &Diff) -> Value {
+    let mut all = Vec::new();
+    for difference in &diff.differences {
+        let moved = present(json!({"other_path": difference.other_path}));
+        all.push(merged(json!({"path": difference.path, "a": difference.a, "b": difference.b}), moved));
+    }
+    let listed = page_beside(&json!(diff.not_compared), all);
+    let rest = present(json!({
+        "message": diff.verdict(),
+        "stop_before": diff.stop_before,
+        "cut": (listed.len() < diff.count).then(|| format!("{} of {} are listed. Ask for the diff of a part.", listed.len(), diff.count)),
+        "not_compared": diff.advice.map(|_| &diff.not_compared),
+        "hint": diff.advice,
+    }));
+    merged(json!({"differences": listed}), rest)
 }
 
 #[derive(Deserialize, JsonSchema)]

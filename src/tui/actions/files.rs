@@ -1,15 +1,17 @@
-//! The actions that write files: a table, a run, and the traffic.
+//! The actions that write files: a table, a run, a handover, and the traffic.
 
 use std::path::PathBuf;
 
 use super::grid::{require_table, with_grid};
+use super::values::to_clipboard;
 use crate::adt::har;
 use crate::config::{typed_path, write_private};
-use crate::engine::RunId;
 use crate::engine::export::Format;
+use crate::engine::{At, RunId};
 use crate::tui::app::App;
 use crate::tui::grid::{Grid, Grids};
 use crate::tui::overlays::{self, Form};
+use crate::tui::panes::OriginPane;
 use crate::tui::text;
 
 /// Calls `save`, after asking if a file would be overwritten.
@@ -86,6 +88,34 @@ fn write_run(app: &mut App, run: RunId, path: PathBuf, with_values: bool) {
             }
         },
     );
+}
+
+/// With no file, it goes to the clipboard.
+pub fn handover(app: &mut App, file: &str) {
+    let origin = app.get::<OriginPane>().root().cloned();
+    let of_origin = origin.as_ref().and_then(|root| root.read_at.or(root.stop)).map(|stop| At { stop, frame: 0 });
+    let at = app.cx().shown_at().or(of_origin.filter(|_| app.cx().state.dump().is_none()));
+    let path = (!file.is_empty()).then(|| typed_path(file));
+    app.try_spawn(
+        |engine| async move { engine.ticket(at, origin.as_ref()).await },
+        |app, text| match path {
+            Some(path) => save_as(app, path, |app, path| write_handover(app, path, text)),
+            None => report_handover(app, to_clipboard(&text).map(|()| "Copied the handover".into())),
+        },
+    );
+}
+
+fn write_handover(app: &App, path: PathBuf, text: String) {
+    let saved = format!("Saved {}", path.display());
+    app.jobs().spawn_local(
+        move || write_private(&path, text.as_bytes()).map(|()| saved).map_err(|error| format!("{error:#}")),
+        |app, outcome| report_handover(app, outcome),
+    );
+}
+
+fn report_handover(app: &App, outcome: Result<String, String>) {
+    app.cx()
+        .complain(outcome.map_or_else(|problem| problem, |done| format!("{done}. It holds business data and source.")));
 }
 
 /// Takes `FILE [values]`.

@@ -46,7 +46,7 @@ fn with_any_grid(app: &mut App, act: impl FnOnce(&mut Grid, &Context)) {
 }
 
 pub fn open(app: &mut App, name: &str) {
-    if app.cx().require_at().is_none() {
+    if app.cx().past.is_none() && app.cx().require_at().is_none() {
         return;
     }
     if !name.is_empty() {

@@ -81,8 +81,11 @@ pub fn list_changes(app: &mut App, name: &str) {
     let engine = cx.engine.clone();
     let run = cx.past_run();
     let sought = name.clone();
+    let shown = cx.shown_frame().and_then(|frame| frame.source.clone());
     app.jobs().spawn_local(
-        move || engine.recording(run, Recording::clone).map(|kept| change_choices(&kept, &sought, within.as_deref())),
+        move || {
+            engine.recording(run, Recording::clone).map(|kept| change_choices(&kept, &sought, within.as_deref(), shown))
+        },
         move |app, choices| {
             let Some(choices) = app.cx().check(choices) else { return };
             if choices.is_empty() {
@@ -95,7 +98,7 @@ pub fn list_changes(app: &mut App, name: &str) {
 }
 
 /// A choice for each change of the variable, which leads to the stop where the change was seen.
-fn change_choices(recording: &Recording, name: &str, within: Option<&Frame>) -> Vec<Choice> {
+fn change_choices(recording: &Recording, name: &str, within: Option<&Frame>, shown: Option<SourceUri>) -> Vec<Choice> {
     let mut choices = Vec::new();
     for seen in recording.changes_of(name, within) {
         let change = &seen.change;
@@ -105,7 +108,9 @@ fn change_choices(recording: &Recording, name: &str, within: Option<&Frame>) -> 
         let source = seen.before.source.as_ref().and_then(|uri| recording.source(uri));
         let statement = source.as_ref().map_or("", |source| source.line(seen.before.line).trim());
         let certainty = if seen.is_exact { "by" } else { "at or after" };
-        let detail = format!("{certainty} line {}  {statement}", seen.before.line);
+        let place =
+            if seen.before.source == shown { format!("line {}", seen.before.line) } else { seen.before.position() };
+        let detail = format!("{certainty} {place}  {statement}");
         choices.push(Choice::new(label, detail, move |app| show_stop(app, seen.stop)));
     }
     choices

@@ -2,6 +2,7 @@
 
 mod breakpoints;
 mod commands;
+mod diff;
 mod files;
 mod fixing;
 mod grid;

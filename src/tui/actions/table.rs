@@ -1,8 +1,8 @@
 //! Every action, declared once. Keys, the command line, the footer, help and the key reference all come from here.
 
 use super::{
-    Sharing, breakpoints, commands, files, fixing, grid, history, inspect, moving, navigating, opening, origin, places,
-    print, running, session, sharing, values,
+    Sharing, breakpoints, commands, diff, files, fixing, grid, history, inspect, moving, navigating, opening, origin,
+    places, print, running, session, sharing, values,
 };
 use crate::engine::{Step, Target};
 use crate::tui::Exit;
@@ -114,6 +114,8 @@ pub static ACTIONS: &[Action] = &[
     action(VALUES, "copy", "y", "[csv|json|abap]", "Copy what is under the cursor; with a format, the grid's rows", values::copy),
 
     action(FIXING, "origin", "X", "[NAME]", "Show where a value came from; on a failed test, run it traced first", origin::origin),
+    action(FIXING, "diff", "", "A [B]", "Compare two variables, or one with itself at the stop before", diff::diff),
+    action(FIXING, "handover", "", "[FILE]", "Place, source, stack, values and origin as Markdown for a ticket", files::handover),
     action(FIXING, "fix", "f4", "", "Edit this source in your editor, then check, activate and run again", |app, _| fixing::fix(app)),
     action(FIXING, "undo_fix", "", "", "Put back the source as it was before the last fix", |app, _| fixing::undo(app)),
 

@@ -117,12 +117,17 @@ pub fn copy(app: &mut App, format: &str) {
 }
 
 pub fn put_on_clipboard(cx: &Context, text: &str) {
+    match to_clipboard(text) {
+        Ok(()) => cx.say(format!("Copied {} characters.", text.chars().count())),
+        Err(problem) => cx.complain(problem),
+    }
+}
+
+pub fn to_clipboard(text: &str) -> Result<(), String> {
     if text.len() > MAX_CLIPBOARD_BYTES {
         let size = text.len() / 1000;
-        return cx.complain(format!("That is {size} KB, and terminals take about 70. Export to a file instead."));
+        return Err(format!("That is {size} KB, and terminals take about 70. Export to a file instead."));
     }
-    match crossterm::execute!(stdout(), CopyToClipboard::to_clipboard_from(text)) {
-        Ok(()) => cx.say(format!("Copied {} characters.", text.chars().count())),
-        Err(error) => cx.complain(format!("Cannot copy: {error}.")),
-    }
+    crossterm::execute!(stdout(), CopyToClipboard::to_clipboard_from(text))
+        .map_err(|error| format!("Cannot copy: {error}."))
 }

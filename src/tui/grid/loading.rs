@@ -74,7 +74,9 @@ impl Grids {
         if grid.is_query() {
             return grid.load_rows(cx, height);
         }
-        let (Ok(at), Some(stop)) = (cx.at(), cx.stop()) else { return };
+        let is_past = cx.past.is_some();
+        let at = if is_past { cx.shown_at() } else { cx.at().ok() };
+        let (Some(at), Some(stop)) = (at, cx.stop()) else { return };
         if grid.opened_at == Some((at, stop.revision)) {
             return grid.load_rows(cx, height);
         }
@@ -85,7 +87,7 @@ impl Grids {
         grid.is_loading = true;
         grid.tasks.clear();
         cx.spawn(
-            |engine| async move { engine.table(at, &name).await },
+            |engine| async move { if is_past { engine.seen_table(at, &name).await } else { engine.table(at, &name).await } },
             move |grids: &mut Self, cx, table| grids.take_table(cx, generation, table),
         );
     }
@@ -149,7 +151,7 @@ impl Grid {
         let generation = self.generation;
         self.is_loading = true;
         cx.spawn(
-            |_| async move { table.rows(indexes, &columns).await },
+            |_| async move { table.rows_to_show(indexes, &columns).await },
             move |grids: &mut Grids, cx, rows| {
                 let Some(grid) = grids.find(|grid| grid.generation == generation) else { return };
                 grid.is_loading = false;

@@ -113,10 +113,10 @@ fn add_items(
     for row in rows {
         match row {
             OutlineRow::Stop(index) => items.push(item(*index, depth, Kind::Stop)),
-            OutlineRow::Loop { passes, first_pass } => {
+            OutlineRow::Loop { first_number, passes, first_pass } => {
                 items.push(item(passes[0], depth, Kind::Loop { passes: passes.len() }));
                 if unfolded.contains(&recording.stops[passes[0]].id) {
-                    for (index, number) in passes.iter().zip(1..) {
+                    for (index, number) in passes.iter().zip(*first_number..) {
                         items.push(item(*index, depth + 1, Kind::Pass { number }));
                     }
                 } else {
