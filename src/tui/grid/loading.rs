@@ -88,14 +88,18 @@ impl Grids {
         grid.tasks.clear();
         cx.spawn(
             |engine| async move { if is_past { engine.seen_table(at, &name).await } else { engine.table(at, &name).await } },
-            move |grids: &mut Self, cx, table| grids.take_table(cx, generation, table),
+            move |grids: &mut Self, cx, table| grids.take_table(cx, generation, table, height),
         );
     }
 
-    fn take_table(&mut self, cx: &Context, generation: u64, table: Result<Table>) {
+    fn take_table(&mut self, cx: &Context, generation: u64, table: Result<Table>, height: usize) {
         let Some(place) = self.stack.iter().position(|grid| grid.generation == generation) else { return };
         match table {
-            Ok(table) => self.stack[place].set_table(cx, table),
+            Ok(table) => {
+                self.stack[place].set_table(cx, table);
+                // A table from the history comes at once, and no later event need follow that would ask for its rows.
+                self.stack[place].load_rows(cx, height);
+            }
             // The table is opened again at the stop that the run has moved to.
             Err(error) if error.kind == Kind::StaleStop => {}
             Err(error) => {
