@@ -2,6 +2,7 @@
 
 mod draw;
 mod input;
+mod mouse;
 mod news;
 
 use std::io;
@@ -11,6 +12,7 @@ use std::rc::Rc;
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::actions::{self, Inquiry, Sharing, Systems, TypeAhead};
+use super::arrangement::Arrangement;
 use super::context::Context;
 use super::grid::Grids;
 use super::jobs::{Callback, Jobs, Part};
@@ -29,6 +31,7 @@ pub struct App {
     jobs: Rc<Jobs>,
     parts: Parts,
     drawn: draw::Drawn,
+    drag: Option<mouse::Drag>,
     /// A stop has come while the person was typing.
     has_unseen_stop: bool,
     loan: Option<Loan>,
@@ -60,6 +63,7 @@ macro_rules! parts {
 
 parts! {
     focus: Focus,
+    arrangement: Arrangement,
     objects: ObjectsPane,
     source: SourcePane,
     variables: VariablesPane,
@@ -96,11 +100,13 @@ impl App {
             jobs,
             parts: Parts { sharing, systems: Systems::new(systems), ..Parts::default() },
             drawn: draw::Drawn::default(),
+            drag: None,
             has_unseen_stop: false,
             loan: None,
             exit: None,
         };
         app.parts.sharing.announce(&app.cx);
+        app.parts.arrangement.load(&app.cx);
         if app.cx.state.system.is_replay {
             app.parts.focus.show_tab(PaneId::History);
             actions::travel(&mut app, isize::MIN);
@@ -229,18 +235,22 @@ impl App {
         self.parts.focus.pane()
     }
 
-    /// Moves the focus because the person has asked for it, so a grid that covers the pane closes.
+    /// Moves the focus because the person has asked for it, so a grid that is in the way of a tab closes.
     pub fn focus_on(&mut self, pane: PaneId) {
         self.parts.focus.move_to(pane);
-        self.parts.grids.close_all();
+        if pane.is_tab() {
+            self.parts.grids.close_all();
+        } else {
+            self.parts.grids.set_focus(false);
+        }
         if pane == PaneId::Dumps {
             self.update(DumpsPane::fetch_if_needed);
         }
     }
 
-    /// What is under the cursor of the focused pane. While a grid covers the panes, nothing is.
+    /// What is under the cursor of the focused pane. While the grid has the focus, nothing is.
     pub fn selection(&self) -> Option<Selection> {
-        if self.parts.grids.is_open() { None } else { self.pane(self.focused()).selection(&self.cx) }
+        if self.parts.grids.has_focus() { None } else { self.pane(self.focused()).selection(&self.cx) }
     }
 
     /// Shows an earlier stop, or with `None` the present. Gives what was shown before.

@@ -43,6 +43,11 @@ impl Cursor {
         self.top..(self.top + height).min(length)
     }
 
+    /// For rows of unequal height, whose view the caller has corrected.
+    pub fn scroll_to(&mut self, top: usize) {
+        self.top = top;
+    }
+
     /// The index of the first row in view.
     pub fn top(&self) -> usize {
         self.top

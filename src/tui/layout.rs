@@ -1,14 +1,14 @@
 //! Which pane has the focus, and where each pane goes because of it.
 
 use ratatui::layout::Constraint::{Fill, Length};
-use ratatui::layout::{Layout, Rect};
+use ratatui::layout::{Direction, Layout, Position, Rect};
 
+use super::arrangement::{Arrangement, Extent};
 use super::panes::PaneId;
 
-/// Below this width there is room for one side column only.
+/// From this width on, the source has at least `CODE_WIDTH` columns of code.
 const WIDE: u16 = 110;
-/// From this width on, the variables and the stack keep their column even while no run is stopped.
-const VERY_WIDE: u16 = 140;
+const CODE_WIDTH: u16 = 72;
 
 pub struct Focus {
     pane: PaneId,
@@ -55,48 +55,194 @@ impl Focus {
     pub fn end_zoom(&mut self) -> bool {
         std::mem::take(&mut self.is_zoomed)
     }
+}
 
-    /// Gives the panes that are in view, each with its area.
-    pub fn places(&self, body: Rect, has_stop: bool, stack_rows: usize) -> Vec<(PaneId, Rect)> {
-        if self.is_zoomed {
-            return vec![(self.pane, body)];
-        }
-        let share = match self.pane {
-            PaneId::Origin => 3,
-            pane if pane.is_tab() => 2,
-            _ => 1,
-        };
-        let tabs_height = (body.height * (1 + share) / 8).max(4 + 2 * share).min(body.height / 2);
-        let [top, tabs] = Layout::vertical([Fill(1), Length(tabs_height)]).areas(body);
+/// What the places depend on, besides the focus and the person's arrangement.
+pub struct Scene {
+    pub body: Rect,
+    pub has_stop: bool,
+    pub stack_rows: usize,
+    /// The columns that the source's marks and line numbers take.
+    pub gutter: u16,
+    pub has_grid: bool,
+    pub is_in_grid: bool,
+}
 
-        let (objects_width, side_width) = self.side_widths(body.width, has_stop);
-        let [objects, source, side] =
-            Layout::horizontal([Length(objects_width), Fill(1), Length(side_width)]).areas(top);
+#[derive(Default)]
+pub struct Places {
+    pub panes: Vec<(PaneId, Rect)>,
+    pub grid: Option<Rect>,
+    pub dividers: Vec<Divider>,
+    /// The panes that would be in view if the person had not hidden them.
+    pub hidden: Vec<PaneId>,
+}
 
-        let tallest = side.height / if self.pane == PaneId::Stack { 2 } else { 3 };
-        let stack_height = (stack_rows.min(100) as u16 + 2).max(side.height / 5).min(tallest.max(3));
-        let [variables, stack] = Layout::vertical([Fill(1), Length(stack_height)]).areas(side);
-        let places = [
-            (PaneId::Objects, objects),
-            (PaneId::Source, source),
-            (PaneId::Variables, variables),
-            (PaneId::Stack, stack),
-            (self.tab, tabs),
-        ];
-        places.into_iter().filter(|(_, area)| !area.is_empty()).collect()
+/// The border between a part that can be resized and the rest of `whole`.
+#[derive(Clone, Copy)]
+pub struct Divider {
+    pub extent: Extent,
+    whole: Rect,
+    part: Rect,
+}
+
+impl Divider {
+    fn length_of(&self, area: Rect) -> u16 {
+        if self.extent.is_width() { area.width } else { area.height }
     }
 
-    /// Gives the widths of the columns to the left and to the right of the source.
-    fn side_widths(&self, width: u16, has_stop: bool) -> (u16, u16) {
-        let is_in_objects = self.pane == PaneId::Objects;
-        let left = (width / 6).clamp(22, 36) + if is_in_objects { 8 } else { 0 };
-        let right = (width * 3 / 10).clamp(33, 70).min(width / 2);
-        if width >= VERY_WIDE || (width >= WIDE && has_stop) {
-            (left, right)
-        } else if is_in_objects || !has_stop {
-            (left, 0)
-        } else {
-            (0, right)
+    /// Each of the two neighbours has a border of its own, and either will do.
+    pub fn is_at(&self, position: Position) -> bool {
+        let (edge, at) = match self.extent {
+            Extent::Objects => (self.part.right(), position.x),
+            Extent::Side => (self.part.x, position.x),
+            _ => (self.part.y, position.y),
+        };
+        self.whole.contains(position) && (at == edge || at + 1 == edge)
+    }
+
+    /// How many cells the part gains if the border is dragged so.
+    pub fn gain(&self, from: Position, to: Position) -> i16 {
+        match self.extent {
+            Extent::Objects => to.x.wrapping_sub(from.x).cast_signed(),
+            Extent::Side => from.x.wrapping_sub(to.x).cast_signed(),
+            _ => from.y.wrapping_sub(to.y).cast_signed(),
         }
+    }
+
+    pub fn grow(&self, cells: i16, arrangement: &mut Arrangement) {
+        let total = self.length_of(self.whole);
+        let size = bounded(self.extent, self.length_of(self.part).saturating_add_signed(cells), total);
+        arrangement.set_size(self.extent, size, total);
+    }
+}
+
+/// Keeps a size to what leaves both neighbours of use.
+fn bounded(extent: Extent, size: u16, total: u16) -> u16 {
+    let (least, rest) = if extent.is_width() { (14, 20) } else { (3, 4) };
+    size.min(total.saturating_sub(rest)).max(least).min(total)
+}
+
+impl Places {
+    pub fn new(focus: &Focus, arrangement: &Arrangement, scene: &Scene) -> Self {
+        let mut planner = Planner { focus, arrangement, scene, places: Self::default() };
+        if focus.is_zoomed && scene.is_in_grid {
+            planner.places.grid = Some(scene.body);
+        } else if focus.is_zoomed {
+            planner.places.panes.push((focus.pane, scene.body));
+        } else {
+            let top = planner.place_bottom();
+            let source = planner.place_side(top);
+            planner.places.panes.push((PaneId::Source, source));
+        }
+        planner.places
+    }
+
+    pub fn area_of(&self, pane: PaneId) -> Option<Rect> {
+        self.panes.iter().find(|(known, _)| *known == pane).map(|(_, area)| *area)
+    }
+}
+
+struct Planner<'a> {
+    focus: &'a Focus,
+    arrangement: &'a Arrangement,
+    scene: &'a Scene,
+    places: Places,
+}
+
+impl Planner<'_> {
+    fn has_focus(&self, pane: PaneId) -> bool {
+        self.focus.pane == pane && !self.scene.is_in_grid
+    }
+
+    /// A hidden pane is in view for as long as it has the focus.
+    fn admits(&mut self, pane: PaneId) -> bool {
+        let is_shown = self.has_focus(pane) || !self.arrangement.hides(pane);
+        if !is_shown {
+            self.places.hidden.push(pane);
+        }
+        is_shown
+    }
+
+    /// Gives the part, and the rest of `whole`.
+    fn split(&mut self, whole: Rect, extent: Extent, usual: u16) -> (Rect, Rect) {
+        let total = if extent.is_width() { whole.width } else { whole.height };
+        let size = Length(bounded(extent, self.arrangement.size(extent, total).unwrap_or(usual), total));
+        let (part, rest) = match extent {
+            Extent::Objects => {
+                let [part, rest] = Layout::horizontal([size, Fill(1)]).areas(whole);
+                (part, rest)
+            }
+            _ => {
+                let direction = if extent.is_width() { Direction::Horizontal } else { Direction::Vertical };
+                let [rest, part] = Layout::new(direction, [Fill(1), size]).areas(whole);
+                (part, rest)
+            }
+        };
+        self.places.dividers.push(Divider { extent, whole, part });
+        (part, rest)
+    }
+
+    /// Places the grid or else the tabs. Gives what is left above.
+    fn place_bottom(&mut self) -> Rect {
+        let Scene { body, has_stop, has_grid, .. } = *self.scene;
+        let tab = self.focus.tab;
+        let half = body.height / 2;
+        if has_grid && !self.has_focus(tab) {
+            // With no run to watch, the rows matter more than the code.
+            let (grid, top) = self.split(body, Extent::Grid, if has_stop { half } else { half + half / 2 });
+            self.places.grid = Some(grid);
+            return top;
+        }
+        if !self.admits(tab) {
+            return body;
+        }
+        let extent = if has_stop { Extent::TabsAtStop } else { Extent::Tabs };
+        let (extent, usual) = match tab {
+            PaneId::Origin if self.has_focus(tab) => (Extent::Origin, half),
+            _ if self.has_focus(tab) => (extent, (half * 3 / 4).max(8)),
+            PaneId::Server if has_stop => (extent, (body.height / 6).clamp(4, 5)),
+            _ => (extent, (half / 2).max(6)),
+        };
+        let (tabs, top) = self.split(body, extent, usual.min(half));
+        self.places.panes.push((tab, tabs));
+        top
+    }
+
+    /// Places the object tree, or at a stop the variables and the stack. Gives what is left for the source.
+    fn place_side(&mut self, top: Rect) -> Rect {
+        let is_in_objects = self.has_focus(PaneId::Objects);
+        if is_in_objects || !self.scene.has_stop {
+            if !self.admits(PaneId::Objects) {
+                return top;
+            }
+            let usual = (top.width / 6).clamp(22, 36) + if is_in_objects { 8 } else { 0 };
+            let (objects, source) = self.split(top, Extent::Objects, self.sparing_code(usual));
+            self.places.panes.push((PaneId::Objects, objects));
+            return source;
+        }
+        let shown: Vec<_> = [PaneId::Variables, PaneId::Stack].into_iter().filter(|pane| self.admits(*pane)).collect();
+        if shown.is_empty() {
+            return top;
+        }
+        // The column takes less than a terminal gains, so a wider one never gives the code less.
+        let usual = (33 + top.width.saturating_sub(WIDE).min(120) / 3).min(top.width / 2);
+        let (side, source) = self.split(top, Extent::Side, self.sparing_code(usual));
+        if let [only] = shown[..] {
+            self.places.panes.push((only, side));
+            return source;
+        }
+        let tallest = side.height / if self.has_focus(PaneId::Stack) { 2 } else { 3 };
+        let usual = (self.scene.stack_rows.min(100) as u16 + 2).max(side.height / 5).min(tallest);
+        let (stack, variables) = self.split(side, Extent::Stack, usual);
+        self.places.panes.extend([(PaneId::Variables, variables), (PaneId::Stack, stack)]);
+        source
+    }
+
+    /// Narrows a column beside the source, if a wide terminal would otherwise cut lines of the classic length.
+    fn sparing_code(&self, width: u16) -> u16 {
+        let total = self.scene.body.width;
+        // The column gives way bit by bit on the way to that width, so that the code does not jump.
+        let leeway = WIDE.saturating_sub(total) / 3;
+        width.min(total.max(WIDE) - (CODE_WIDTH + self.scene.gutter + 2) + leeway)
     }
 }

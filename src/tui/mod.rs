@@ -2,6 +2,7 @@
 
 mod actions;
 mod app;
+mod arrangement;
 mod border;
 mod chrome;
 mod context;

@@ -48,6 +48,35 @@ pub fn cut(text: &str, columns: usize) -> String {
     kept
 }
 
+/// Like `cut`, but keeps the end of the text.
+pub fn cut_start(text: &str, columns: usize) -> String {
+    let text = clean(&text[text.floor_char_boundary(text.len().saturating_sub(columns * 8 + 8))..]);
+    cut(&text.chars().rev().collect::<String>(), columns).chars().rev().collect()
+}
+
+/// Like `cut`, but keeps both ends, since names often differ only at one of them.
+pub fn cut_middle(text: &str, columns: usize) -> String {
+    if width(text) <= columns {
+        return clean(text).into();
+    }
+    let start = cut(text, columns.div_ceil(2));
+    let end = cut_start(text, columns + 1 - width(&start));
+    start + end.strip_prefix('…').unwrap_or(&end)
+}
+
+/// Wraps a message into at most `rows` lines. Of a longer one the middle goes, since its reason is often at the end.
+pub fn wrap_within(message: &str, columns: usize, rows: usize) -> Vec<String> {
+    let mut lines = wrap(message, columns);
+    if lines.len() > rows {
+        let kept = rows.div_ceil(2);
+        lines.drain(kept..lines.len() - rows / 2);
+        if let Some(line) = lines[..kept].last_mut() {
+            *line = cut(&format!("{line} …"), columns);
+        }
+    }
+    lines
+}
+
 pub fn pad(text: &str, columns: usize, to_the_right: bool) -> String {
     let text = cut(text, columns);
     let blanks = " ".repeat(columns.saturating_sub(text.width()));
@@ -93,9 +122,16 @@ pub fn draw(buffer: &mut Buffer, area: Rect, row: usize, line: impl Into<Line<'s
     let place = Rect { y, height: 1, ..area }.intersection(area).intersection(buffer.area);
     let mut line = line.into();
     let mut left = usize::from(place.width);
-    for span in &mut line.spans {
-        span.content = cut(&span.content, left).into();
-        left = left.saturating_sub(span.width());
+    let last = line.spans.iter().rposition(|span| !span.content.is_empty()).unwrap_or(0);
+    for (index, span) in line.spans.iter_mut().enumerate() {
+        let mut fitted = cut(&span.content, left);
+        // A span that ends right at the edge has to carry the mark for those after it.
+        if index < last && fitted.width() == left {
+            fitted = cut(&format!("{fitted}…"), left);
+        }
+        let is_cut = fitted.ends_with('…') && !span.content.ends_with('…');
+        left = if is_cut { 0 } else { left.saturating_sub(fitted.width()) };
+        span.content = fitted.into();
     }
     line.render(place, buffer);
     place

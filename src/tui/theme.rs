@@ -40,8 +40,9 @@ impl Theme {
                 past: reversed,
             };
         }
-        let ([accent, quiet, good, warning, bad, keyword], cursor_line) = match choice {
-            config::Theme::Auto => ([32, 244, 35, 172, 167, 134], None),
+        let ([accent, quiet, good, warning, bad, keyword], cursor_line) = match known_ground(choice) {
+            // Each has a contrast of at least 4.5 to 1 on white, and is as bright as that allows, for a dark ground.
+            config::Theme::Auto => ([27, 243, 28, 130, 160, 98], None),
             config::Theme::Dark => ([75, 245, 114, 215, 203, 176], Some(236)),
             config::Theme::Light => ([25, 242, 28, 130, 160, 91], Some(254)),
         };
@@ -70,5 +71,15 @@ impl Theme {
             Role::Number => self.accent,
             Role::Comment => self.quiet,
         }
+    }
+}
+
+/// Some terminals name their colours in `COLORFGBG`. Asking the terminal is no way: a late answer would be read as keys.
+fn known_ground(choice: config::Theme) -> config::Theme {
+    let ground = config::variable("COLORFGBG").and_then(|colours| colours.rsplit(';').next()?.parse::<u8>().ok());
+    match (choice, ground) {
+        (config::Theme::Auto, Some(0 | 8)) => config::Theme::Dark,
+        (config::Theme::Auto, Some(7 | 15)) => config::Theme::Light,
+        _ => choice,
     }
 }

@@ -6,14 +6,14 @@ use crate::support::*;
 #[test]
 fn every_way_out_releases_the_run_and_leaves_nothing() {
     let sandbox = Sandbox::start(&[]);
-    for way in ["q", "\x03", "TERM", "HUP", "INT"] {
+    for way in ["qy", "\x03", "TERM", "HUP", "INT"] {
         let user = User::of(&sandbox.url);
         let mut screen = user.screen(&["ycl_demo01:33"]);
         screen.press("b").see("● 33");
         sandbox.await_status(|status| status["listeners"] == 1);
         let call = sandbox.call_odata("ycl_demo01", "DEVELOPER");
         screen.stands_at(33).press("Wlv_total\r").see("armed by you watch");
-        if way.len() == 1 {
+        if way.len() <= 2 {
             screen.press(way);
         } else {
             send_signal(way, screen.process.process_id().unwrap());

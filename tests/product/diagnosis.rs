@@ -106,7 +106,7 @@ fn a_har_file_holds_no_secret_and_values_only_if_asked() {
             .see("armed by you watch");
         screen
             .press("ilo_order\r")
-            .see("Müller")
+            .see("NAME Müller")
             .press("vlo_order->mt_lines\r")
             .see("1 0010 CABLE")
             .press("l=SECRETWORD\r")

@@ -53,9 +53,9 @@ fn the_language_is_sent_and_nothing_rests_on_english() {
     let user = user.with("SAP_LANGUAGE", "ja");
     let mut screen = user.screen(&[]);
     screen.stop_in("ycl_demo01", 29).see("LS_ITEM {注文, 3, Größe}");
-    screen.press("vlt_items\r").see("1 注文 3 Größe");
+    screen.press("vlt_items\r+").see("1 注文 3 Größe").see_no("LS_ITEM");
     assert_eq!(screen.place_of("Größe").0, screen.place_of(" 4.00").0);
-    screen.press("c").see("FINISHED");
+    screen.press(key::F8).see("FINISHED");
     assert_eq!(proxy.count(""), proxy.count("sap-language=JA"));
 }
 
@@ -271,7 +271,7 @@ fn text_from_the_server_never_reaches_the_terminal_as_control_codes() {
         .see("Cannot create␛")
         .press("vlt_items\r")
         .see("1 A001␛");
-    screen.press("\r").see("Value").press("c").see("Basket␛]0;owned␇").quit();
+    screen.press("\r").see("Value").press(key::F8).see("Basket␛]0;owned␇").quit();
     assert!(!screen.written().contains("\x1b]0;") && !screen.written().contains(['\x07', '\u{9b}']));
 }
 

@@ -8,7 +8,9 @@ use vt100::Color;
 
 use crate::support::*;
 
-const SIZES: [(u16, u16); 2] = [(80, 24), (160, 45)];
+const SIZES: [(u16, u16); 3] = [(80, 24), (120, 35), (200, 50)];
+/// When pictures are drawn anew, a screen that has been still for so long is taken.
+const STILL: Duration = Duration::from_millis(700);
 
 const SHOP: &str = "CLASS zcl_shop DEFINITION PUBLIC.
   PUBLIC SECTION.
@@ -73,9 +75,16 @@ fn compare(name: &str, picture: impl Fn() -> String) {
     let stored = std::fs::read_to_string(path).unwrap_or_default().replace("\r\n", "\n");
     let start = Instant::now();
     let mut shown = picture();
+    let mut last_change = start;
+    let is_redrawing = std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always");
     while !stored.trim_end().ends_with(&format!("---\n{}", shown.trim_end())) && start.elapsed() < PATIENCE {
         std::thread::sleep(Duration::from_millis(10));
-        shown = picture();
+        let before = std::mem::replace(&mut shown, picture());
+        if before != shown {
+            last_change = Instant::now();
+        } else if is_redrawing && last_change.elapsed() > STILL {
+            break;
+        }
     }
     insta::with_settings!({prepend_module_to_snapshot => false, omit_expression => true}, {
         insta::assert_snapshot!(name, shown);
@@ -121,7 +130,7 @@ fn blank_object_tree(rows: &mut [Vec<char>]) {
     }
 }
 
-/// Each run of text with its colours, from the source pane rightwards.
+/// Each run of text with its colours.
 fn colours(screen: &Screen) -> String {
     let name = |colour| match colour {
         Color::Idx(index) => index.to_string(),
@@ -129,12 +138,8 @@ fn colours(screen: &Screen) -> String {
     };
     let terminal = screen.terminal.lock();
     let mut picture = String::new();
-    let mut left = 0;
-    for (row, shown) in (0..).zip(terminal.screen().rows(0, u16::MAX)) {
-        if shown.starts_with("╭ Objects") {
-            left = shown.chars().take_while(|shown| *shown != '╮').count() as u16 + 1;
-        }
-        let cells: Vec<_> = (left..).map_while(|column| terminal.screen().cell(row, column)).collect();
+    for row in 0..terminal.screen().size().0.get() {
+        let cells: Vec<_> = (0..).map_while(|column| terminal.screen().cell(row, column)).collect();
         let look = |cell: &vt100::Cell| (cell.fgcolor(), cell.bgcolor(), cell.bold());
         for run in cells.chunk_by(|a, b| look(a) == look(b)) {
             let mut words: Vec<char> = run.iter().map(|cell| cell.contents().chars().next().unwrap_or(' ')).collect();
@@ -150,9 +155,6 @@ fn colours(screen: &Screen) -> String {
             }
         }
         picture.push('\n');
-        if shown.starts_with('╰') {
-            left = 0;
-        }
     }
     picture
 }
@@ -161,6 +163,11 @@ fn colours(screen: &Screen) -> String {
 fn stop_and_step(screen: &mut Screen) {
     screen.press(":14\rb").see("● 14").press("R").stands_at(14).see("LV_TOTAL 0");
     screen.press("n").see("after a step").see("LV_TOTAL 3 ← 0").press("@]").see("[Breakpoints 1]").press(key::ESC);
+}
+
+#[test]
+fn idle() {
+    at_each_size("idle", text, |_| {});
 }
 
 #[test]
@@ -200,6 +207,13 @@ fn dump() {
 fn failed_tests() {
     at_each_size("failed_tests", text, |screen| {
         screen.press("T").see("✗ FINISHED").see("✗ THIRDS");
+    });
+}
+
+#[test]
+fn origin() {
+    at_each_size("origin", text, |screen| {
+        screen.press("T").see("✗ THIRDS").press("X").see("[Origin").see("IV_HEADS = 3");
     });
 }
 

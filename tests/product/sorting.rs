@@ -77,7 +77,7 @@ fn the_grid_sorts_adds_up_and_counts_by_keyboard() {
     let (sandbox, _folder) = Sandbox::with_class("zcl_items", ITEMS);
     let user = User::of(&sandbox.url);
     let mut screen = user.screen(&[]);
-    screen.stop_in("zcl_items", 11).press("vlt_rows\r").see("4 04 Bonn").press("ll^").see("AMOUNT ▲");
+    screen.stop_in("zcl_items", 11).press("vlt_rows\r+").see("4 04 Bonn").press("ll^").see("AMOUNT ▲");
     see_in_order(&screen, &["-100.00", "9.10", "10.20", "931.01"]);
     screen.press("^").see("sorted by AMOUNT DESC").press(F6).see("5 rows").see("sorted by AMOUNT DESC");
     see_in_order(&screen, &["931.01", "10.20", " 10.00", "9.10", "-100.00"]);
@@ -117,7 +117,7 @@ fn frozen_columns_stay_while_the_others_scroll() {
     let (sandbox, _folder) = Sandbox::with_class("zcl_wide", &body);
     let user = User::of(&sandbox.url);
     let mut screen = user.screen(&[]);
-    screen.stop_in("zcl_wide", 11).press("vlt_wide\r").see("1 K-17").press("zlllllllll").see("column 10/10");
+    screen.stop_in("zcl_wide", 11).press("vlt_wide\r+").see("1 K-17").press("zlllllllll").see("column 10/10");
     screen.see("A_RATHER_LONG_NAME_9").see("1 K-17 │").see_no("A_RATHER_LONG_NAME_1");
     screen.press(":freeze id\r").see_no("K-17");
 }

@@ -118,7 +118,7 @@ fn exported_text_stays_text() {
     let (sandbox, _folder) = awkward_sandbox();
     let user = User::of(&sandbox.url);
     let mut screen = user.screen(&[]);
-    screen.stop_in("zcl_awkward", 16).press("vlt_rows\r").see("注文");
+    screen.stop_in("zcl_awkward", 16).press("vlt_rows\r+").see_no("Variables").see("0009 注文");
     assert_eq!(screen.place_of("-1.5").0 + 1, screen.place_of("3.0").0, "wide characters shift the columns");
     let expected = [
         ("csv", "ID,TEXT,SUM\n0007,'=1+1,-1.5\n0008,\"Größe \"\"XL\"\", it's\",0.0\n0009,注文,3.0\n"),

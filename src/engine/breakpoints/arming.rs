@@ -129,6 +129,7 @@ impl Engine {
             options.only_within = Some(object.object_uri().into());
         }
         add_entry_lines(&mut rows, entry_lines);
+        self.add_test_start(&mut rows);
         self.arm(session, set, options, &rows).await?;
         if away > 0 {
             self.warn("The breakpoints are armed for new runs. The run that is moving gets them at its next stop.");
@@ -138,12 +139,23 @@ impl Engine {
 
     /// Brings the set of the run that `session` is attached to up to date.
     pub(in crate::engine) async fn arm_run(&self, session: &Session, set: &mut ArmedSet) -> adt::Result<()> {
-        let rows = self.change(|state| state.breakpoints.rows_to_arm(Scope::Debugger));
+        let mut rows = self.change(|state| state.breakpoints.rows_to_arm(Scope::Debugger));
+        self.add_test_start(&mut rows);
         // A run starts with a copy of the user's set, so it is emptied even if nothing was sent to it.
         if rows.is_empty() && set.is_known_empty() {
             return Ok(());
         }
         self.arm(session, set, self.arming_options(Scope::Debugger), &rows).await
+    }
+
+    /// A test that is being debugged stops at its start, even if a breakpoint there has a condition.
+    fn add_test_start(&self, rows: &mut Vec<Row>) {
+        let Some((source, line)) = self.read(|state| state.launch.test_start().cloned()) else { return };
+        let uri = Some(source.at(line));
+        match rows.iter().position(|row| row.uri == uri) {
+            Some(known) => rows[known].condition = None,
+            None => add_entry_lines(rows, &[(source, line)]),
+        }
     }
 
     async fn arm(&self, session: &Session, set: &mut ArmedSet, options: Options, rows: &[Row]) -> adt::Result<()> {

@@ -4,7 +4,15 @@ use super::{BreakpointSpec, Target};
 use crate::abap::statement::loops_over;
 use crate::engine::{Error, Kind, Result, Source, Table};
 
+const ROW_CONDITION: &str = "sy-tabix = ";
+
 impl BreakpointSpec {
+    /// Whether it has no terms but those that `at_row` gives.
+    pub fn is_for_row(&self) -> bool {
+        let row = self.condition.as_ref().and_then(|condition| condition.strip_prefix(ROW_CONDITION));
+        row.is_some_and(|row| row.parse::<u64>().is_ok()) && self.hit_count.is_none() && self.log.is_none()
+    }
+
     /// One for each loop over `table` in `source`. If the procedure around `line` has such loops, only for those.
     pub fn at_row(table: &Table, row: u64, source: &Source, line: u32) -> Result<Vec<Self>> {
         if table.is_hashed() {
@@ -27,7 +35,7 @@ impl BreakpointSpec {
             lines.retain(is_here);
         }
         let spec = |line| Self {
-            condition: Some(format!("sy-tabix = {row}")),
+            condition: Some(format!("{ROW_CONDITION}{row}")),
             ..Target::Line { source: source.uri.clone(), line }.into()
         };
         Ok(lines.into_iter().map(spec).collect())

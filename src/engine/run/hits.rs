@@ -37,6 +37,9 @@ impl RunSession {
         }
         if has_hits {
             reason = self.statement_at_entry(&stop).or(reason);
+            if self.reaches_test_start(&stop) {
+                reason.get_or_insert(Reason::Breakpoint(None));
+            }
         }
         for watchpoint in &answer.watchpoints {
             reason = self.count_watchpoint_hit(watchpoint, &mut stop).await.or(reason);
@@ -58,6 +61,16 @@ impl RunSession {
         }
         self.last_move = answer.verbatim;
         (stop, outcome)
+    }
+
+    /// Tells whether the run has come to the test that is being debugged. It stops there once.
+    fn reaches_test_start(&self, stop: &Stop) -> bool {
+        let start = self.engine.read(|state| state.launch.test_start().cloned());
+        let is_there = start.is_some_and(|(source, line)| stop.top().is_at(&source, line));
+        if is_there {
+            self.engine.change(|state| state.launch.set_test_start(None));
+        }
+        is_there
     }
 
     /// The breakpoint may be on a superclass of what was raised.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use super::launches::LaunchState;
+use super::launches::{LaunchState, TestMethod};
 use super::{Ending, Launch, RunId};
 use crate::abap::outline::program_entry;
 use crate::adt::unit::Selection;
@@ -118,7 +118,7 @@ impl Engine {
         self.core.launcher.wait.lock().cancel();
     }
 
-    /// Breaks at the start of a test. The breakpoint stays, so that a repeat stops there too.
+    /// Runs one test, and stops at its start. A repeat of this launch stops there too, and no other run does.
     pub async fn debug_test(&self, object: &SourceUri, class: Option<&str>, method: &str) -> Result<()> {
         self.require(Level::Drive, "start runs")?;
         let typed = MethodName::parse(method);
@@ -135,11 +135,19 @@ impl Engine {
             let message = format!("{} has no test {method}. It has: {}.", object.name(), names.join(", "));
             return Err(Error::new(Kind::NotFound, message));
         };
-        self.add_breakpoints(vec![Target::Line { source: source.uri.clone(), line: procedure.entry_line }.into()])?;
-        self.save();
         let by_name = |class| format!("{}#testclass={class};testmethod={}", object.object_uri(), procedure.name);
         let only = known.map(|test| test.uri).or(procedure.class.as_ref().map(by_name));
-        self.launch(Launch::Tests { object: object.clone(), only, selection: Selection::HARMLESS }).await
+        let test =
+            TestMethod { source: source.uri.clone(), class: procedure.class.clone(), name: procedure.name.clone() };
+        let debugged = Some(test.into());
+        self.launch(Launch::Tests { object: object.clone(), only, selection: Selection::HARMLESS, debugged }).await
+    }
+
+    /// Where the test that the launch debugs begins now. One that has been removed has no start.
+    async fn test_start(&self, launch: &Launch) -> Result<Option<(SourceUri, u32)>> {
+        let Launch::Tests { debugged: Some(test), .. } = launch else { return Ok(None) };
+        let source = self.source(&test.source).await?;
+        Ok(source.procedure(test.class.as_deref(), &test.name).map(|test| (source.uri.clone(), test.entry_line)))
     }
 
     async fn prepare(
@@ -155,12 +163,15 @@ impl Engine {
         let has_statement_breakpoint = self.read(|state| {
             state.breakpoints.iter().any(|known| known.enabled && matches!(known.target, Target::Statement { .. }))
         });
-        let entries = match traced_from {
+        let test_start = if traced_from.is_none() && listen { self.test_start(launch).await? } else { None };
+        self.change(|state| state.launch.set_test_start(test_start.clone()));
+        let mut entries = match traced_from {
             Some(entries) => entries,
             // Statement breakpoints are armed only in a run that has been caught.
             None if has_statement_breakpoint => self.entry_lines(launch).await,
             None => Vec::new(),
         };
+        entries.extend(test_start);
         self.core.user_set.set_entry_lines(entries).await;
         self.core.user_set.doubt().await;
         let (logon, listening) = tokio::join!(self.core.launcher.session.open(), self.await_listener(listen));

@@ -16,8 +16,18 @@ pub enum Launch {
         object: SourceUri,
         only: Option<String>,
         selection: Selection,
+        /// The run stops at the start of this test, with no breakpoint in the list.
+        debugged: Option<Box<TestMethod>>,
     },
     Http(String),
+}
+
+/// It is known by name, since its line moves when the source is edited.
+#[derive(Debug, Clone, PartialEq)]
+pub struct TestMethod {
+    pub(super) source: SourceUri,
+    pub(super) class: Option<String>,
+    pub(super) name: String,
 }
 
 impl Launch {
@@ -32,12 +42,12 @@ impl Launch {
     }
 
     pub fn tests(object: &SourceUri) -> Self {
-        Self::Tests { object: object.clone(), only: None, selection: Selection::HARMLESS }
+        Self::Tests { object: object.clone(), only: None, selection: Selection::HARMLESS, debugged: None }
     }
 
     /// `test` is the URI that SAP has given it.
     pub fn one_test(object: &SourceUri, test: String) -> Self {
-        Self::Tests { object: object.clone(), only: Some(test), selection: Selection::HARMLESS }
+        Self::Tests { object: object.clone(), only: Some(test), selection: Selection::HARMLESS, debugged: None }
     }
 
     pub fn http(path: &str) -> Result<Self> {
@@ -104,6 +114,8 @@ pub struct Launches {
     earlier_dump: Option<String>,
     /// Whether the last launch is to stop at its entry, to be traced from there.
     is_traced: bool,
+    /// The first line of the test that is being debugged, until the run has reached it.
+    test_start: Option<(SourceUri, u32)>,
     /// The results from before a fix, until the next launch has ended.
     before_fix: Option<Results>,
     /// How the last launch has differed from those.
@@ -173,6 +185,14 @@ impl Launches {
     /// Of several fixes with no run in between, the results before the first count.
     pub(in crate::engine) fn compare_next_with(&mut self, before_fix: Results) {
         self.before_fix.get_or_insert(before_fix);
+    }
+
+    pub(super) fn set_test_start(&mut self, start: Option<(SourceUri, u32)>) {
+        self.test_start = start;
+    }
+
+    pub(in crate::engine) fn test_start(&self) -> Option<&(SourceUri, u32)> {
+        self.test_start.as_ref().filter(|_| self.is_awaited())
     }
 
     pub(in crate::engine) fn results(&self) -> Results {

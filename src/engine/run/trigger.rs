@@ -42,7 +42,7 @@ impl Engine {
             Launch::Object(source) if source.kind() == ObjectKind::Class => runs::class(source.name()),
             Launch::Object(source) => runs::program(source.name()),
             Launch::Http(path) => runs::http_get(&path),
-            Launch::Tests { object, only, selection } => {
+            Launch::Tests { object, only, selection, .. } => {
                 let call = unit::run(only.as_deref().unwrap_or(object.object_uri()), selection);
                 let (tests, answer) = session.call(call.verbatim()).await?;
                 return Ok(LaunchState::Tests(tests.into(), answer));

@@ -244,7 +244,11 @@ pub struct RunTests {
 
 pub async fn run_tests(context: Arc<Context>, RunTests { url, flags }: RunTests) -> Result<Value> {
     let selection = flags.unwrap_or(Selection { harmless: true, short: true, ..Selection::default() });
-    let launch =
-        Launch::Tests { object: source_uri(&url)?, only: url.contains('#').then(|| url.trim().into()), selection };
+    let launch = Launch::Tests {
+        object: source_uri(&url)?,
+        only: url.contains('#').then(|| url.trim().into()),
+        selection,
+        debugged: None,
+    };
     success(shapes::test_classes(&run_to_end(&context, launch).await?.launch.tests_answer().root()))
 }

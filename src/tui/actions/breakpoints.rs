@@ -7,7 +7,7 @@ use crate::tui::app::App;
 use crate::tui::grid::Grids;
 use crate::tui::layout::Focus;
 use crate::tui::overlays::{self, Choice, Form, Overlays, Picker};
-use crate::tui::panes::{PaneId, Selection, ServerPane, SourcePane};
+use crate::tui::panes::{PaneId, Selection, ServerPane, SourcePane, breakpoint_terms};
 use crate::tui::text;
 
 /// Sets a breakpoint, and brings the tab into view in which SAP's answer shows.
@@ -30,7 +30,7 @@ fn with_target(app: &mut App, act: impl FnOnce(&mut App, Target, Option<Breakpoi
     if let Some(Selection::Breakpoint(breakpoint)) = app.selection() {
         return act(app, breakpoint.target.clone(), Some(*breakpoint));
     }
-    if app.focused() == PaneId::Breakpoints || app.get::<Grids>().is_open() {
+    if app.focused() == PaneId::Breakpoints || app.get::<Grids>().has_focus() {
         return app.cx().say("Put the cursor on a line of source first.");
     }
     when_open(app, move |app, source| {
@@ -71,10 +71,11 @@ fn toggle_line(app: &mut App, source: SourceUri, line: u32) {
 pub fn break_at(app: &mut App, place: Place) {
     opening::with_line_of(app, place, |app, source, line| {
         opening::visit(app, source.clone(), line);
-        if let Some(line) = line
-            && app.cx().state.breakpoints.at(&source, line).is_none_or(|known| !known.enabled)
-        {
-            set(app, Target::Line { source, line }.into());
+        let Some(line) = line else { return };
+        match app.cx().state.breakpoints.at(&source, line) {
+            Some(known) if known.enabled => {}
+            Some(known) => set(app, BreakpointSpec { enabled: true, ..known.spec() }),
+            None => set(app, Target::Line { source, line }.into()),
         }
     });
 }
@@ -196,14 +197,30 @@ pub fn break_at_row(app: &mut App) {
     let choice = |spec: BreakpointSpec| {
         let line = spec.target.place().map_or(0, |(_, line)| line);
         Choice::new(format!("line {line}"), source.line(line).trim().into(), move |app| {
-            app.get_mut::<Grids>().close_all();
-            app.cx().say(format!("The run stops at {} when the loop reaches row {row}.", spec.target));
-            set(app, spec.clone());
+            offer_row_breakpoint(app, spec.clone(), row);
         })
     };
     let choices: Vec<_> = specs.into_iter().map(choice).collect();
     match &choices[..] {
         [only] => only.select(app),
         _ => overlays::pick(app, Picker::new("Which loop?", choices)),
+    }
+}
+
+/// A line has one breakpoint, so the terms that it has would be lost. Those of an earlier row may go unasked.
+fn offer_row_breakpoint(app: &mut App, spec: BreakpointSpec, row: u64) {
+    let known = app.cx().state.breakpoints.iter().find(|known| known.target == spec.target);
+    let terms = known.filter(|known| !known.spec().is_for_row()).map(breakpoint_terms).unwrap_or_default();
+    let question =
+        format!("The breakpoint at {} has the terms:{terms}\n\nReplace them, to stop at row {row}?", spec.target);
+    let replace = move |app: &mut App| {
+        super::close_grid(app);
+        app.cx().say(format!("The run stops at {} when the loop reaches row {row}.", spec.target));
+        set(app, spec);
+    };
+    if terms.is_empty() {
+        replace(app);
+    } else {
+        overlays::confirm(app, "Replace the breakpoint", question, replace);
     }
 }

@@ -9,6 +9,7 @@ use crate::engine::{Shape, Table};
 use crate::tui::app::App;
 use crate::tui::context::{Context, Request};
 use crate::tui::grid::{Grid, Grids};
+use crate::tui::layout::Focus;
 use crate::tui::overlays::{self, Choice, Form, Overlays, Picker};
 use crate::tui::panes::{Selection, SourcePane};
 use crate::tui::text;
@@ -18,7 +19,9 @@ const MAX_LISTED_VALUES: usize = 2_000;
 /// Gives the table of the shown grid, or else tells the user that there is none.
 pub fn require_table(app: &App) -> Option<Arc<Table>> {
     let table = app.get::<Grids>().shown().and_then(Grid::table).cloned();
-    if table.is_none() && app.get::<Grids>().is_open() {
+    if let Some(absence) = app.get::<Grids>().shown().and_then(Grid::absence) {
+        app.cx().say(absence);
+    } else if table.is_none() && app.get::<Grids>().is_open() {
         app.cx().say("The table is still on its way.");
     } else if table.is_none() {
         app.cx().say(format!("No table is open yet. Press Enter on one, or {}.", app.cx().keymap.label("table")));
@@ -59,6 +62,26 @@ pub fn open(app: &mut App, name: &str) {
         let offer = nearest_table(app);
         overlays::ask(app, Form::prompt("Table", open).offering(offer));
     }
+}
+
+/// Closes the grid, with those that it was opened from. Tells whether there was one.
+pub fn close_grid(app: &mut App) -> bool {
+    if app.get::<Grids>().has_focus() {
+        app.get_mut::<Focus>().end_zoom();
+    }
+    let was_open = app.get::<Grids>().is_open();
+    app.get_mut::<Grids>().close_all();
+    was_open
+}
+
+/// In a grid, `s`, `f` and `c` are more likely meant as sort, filter and columns, and a step cannot be taken back.
+pub fn explain_letter_in_grid(app: &App) {
+    let [sort, filter, columns, step, leave] =
+        ["sort", "filter", "columns", "step_over", "next_pane"].map(|action| app.cx().keymap.label(action));
+    app.cx().say(format!(
+        "Letters do not move a run from the grid. {sort} sorts, {filter} filters, {columns} chooses columns, \
+         {step} steps, and {leave} goes to the source."
+    ));
 }
 
 /// Names the first table on the cursor's line, or else the first one in view.

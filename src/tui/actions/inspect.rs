@@ -26,7 +26,7 @@ struct Page {
 }
 
 pub fn inspect(app: &mut App, name: &str) {
-    if name.is_empty() && app.get::<Grids>().shown().is_some_and(Grid::is_query) {
+    if name.is_empty() && app.get::<Grids>().focused().is_some_and(Grid::is_query) {
         return super::grid::with_grid(app, |grid, cx| grid.view_cell(cx));
     }
     match app.selection() {

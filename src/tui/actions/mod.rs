@@ -1,5 +1,6 @@
 //! What keys and commands do: the table of actions, and a file of handlers for each group.
 
+mod arranging;
 mod breakpoints;
 mod commands;
 mod diff;
@@ -23,7 +24,9 @@ mod table;
 mod type_ahead;
 mod values;
 
+pub use arranging::toggle_region;
 pub use commands::suggestions;
+pub use grid::{close_grid, explain_letter_in_grid};
 pub use history::travel;
 pub use inquiry::Inquiry;
 pub use moving::{move_by, move_in};

@@ -3,6 +3,7 @@
 use super::type_ahead::when_open;
 use super::{Inquiry, TypeAhead, grid, history};
 use crate::tui::app::App;
+use crate::tui::arrangement::Arrangement;
 use crate::tui::context::Context;
 use crate::tui::grid::Grids;
 use crate::tui::layout::Focus;
@@ -17,12 +18,26 @@ fn neighbour<T: PartialEq + Clone>(ring: &[T], item: &T, forward: bool) -> Optio
 }
 
 pub fn change_pane(app: &mut App, forward: bool) {
-    let mut order = vec![PaneId::Source];
+    let mut panes = vec![PaneId::Source];
     if app.cx().stop().is_some() {
-        order.extend([PaneId::Variables, PaneId::Stack]);
+        panes.extend([PaneId::Variables, PaneId::Stack]);
     }
-    order.extend([app.get::<Focus>().tab(), PaneId::Objects]);
-    app.focus_on(neighbour(&order, &app.focused(), forward).unwrap_or(PaneId::Source));
+    let grids = app.get::<Grids>();
+    if !grids.is_open() {
+        panes.push(app.get::<Focus>().tab());
+    }
+    panes.push(PaneId::Objects);
+    panes.retain(|pane| app.has_focus(*pane) || !app.get::<Arrangement>().hides(*pane));
+    // `None` stands for the grid. It comes last, so that the source is one key away from it.
+    let mut order: Vec<_> = panes.into_iter().map(Some).collect();
+    if grids.is_open() {
+        order.push(None);
+    }
+    let here = if grids.has_focus() { None } else { Some(app.focused()) };
+    match neighbour(&order, &here, forward).unwrap_or(Some(PaneId::Source)) {
+        Some(pane) => app.focus_on(pane),
+        None => app.get_mut::<Grids>().set_focus(true),
+    }
 }
 
 /// Goes to another tab at the bottom, or in any other pane to another include.
@@ -42,7 +57,7 @@ pub fn move_by(app: &mut App, rows: isize) {
         if let Some(viewer) = overlays.viewer() {
             viewer.scroll(rows);
         }
-    } else if let Some(grid) = app.get_mut::<Grids>().shown_mut() {
+    } else if let Some(grid) = app.get_mut::<Grids>().focused_mut() {
         grid.move_by(rows);
     } else {
         move_in(app, app.focused(), rows);
@@ -52,7 +67,7 @@ pub fn move_by(app: &mut App, rows: isize) {
 pub fn move_by_pages(app: &mut App, pages: isize) {
     let height = if let Some(viewer) = app.get_mut::<Overlays>().viewer() {
         viewer.height()
-    } else if let Some(grid) = app.get::<Grids>().shown() {
+    } else if let Some(grid) = app.get::<Grids>().focused() {
         grid.height()
     } else {
         app.focused_height()
@@ -74,7 +89,7 @@ fn in_pane(app: &mut App, id: PaneId, act: impl FnOnce(&mut dyn Pane, &Context) 
 }
 
 pub fn move_sideways(app: &mut App, to_the_right: bool) {
-    if let Some(grid) = app.get_mut::<Grids>().shown_mut() {
+    if let Some(grid) = app.get_mut::<Grids>().focused_mut() {
         grid.move_sideways(to_the_right);
     } else if app.focused().is_tab() && app.focused() != PaneId::Origin {
         change_tab(app, to_the_right);
@@ -84,7 +99,7 @@ pub fn move_sideways(app: &mut App, to_the_right: bool) {
 }
 
 pub fn enter(app: &mut App) {
-    if app.get::<Grids>().is_open() {
+    if app.get::<Grids>().has_focus() {
         grid::with_grid(app, |grid, cx| grid.enter(cx));
     } else {
         in_pane(app, app.focused(), |pane, cx| pane.enter(cx));
@@ -96,7 +111,14 @@ pub fn back(app: &mut App) {
     if app.get_mut::<Overlays>().close() || app.update(Inquiry::cancel) {
         return;
     }
-    if app.cx().engine.cancel_trace() || app.update(Grids::back) {
+    if app.cx().engine.cancel_trace() {
+        return;
+    }
+    if app.update(Grids::back) {
+        // The zoom was the grid's.
+        if !app.get::<Grids>().is_open() {
+            app.get_mut::<Focus>().end_zoom();
+        }
         return;
     }
     app.get_mut::<TypeAhead>().clear();
@@ -114,7 +136,7 @@ pub fn back(app: &mut App) {
 
 /// Goes to a row of the grid, or else to a line of the source.
 pub fn go_to_number(app: &mut App, number: u64) {
-    if let Some(grid) = app.get_mut::<Grids>().shown_mut() {
+    if let Some(grid) = app.get_mut::<Grids>().focused_mut() {
         return grid.go_to(number);
     }
     let line = number.min(u32::MAX.into()) as u32;
@@ -123,7 +145,7 @@ pub fn go_to_number(app: &mut App, number: u64) {
 }
 
 pub fn find(app: &mut App, text: &str) {
-    if app.get::<Grids>().is_open() {
+    if app.get::<Grids>().has_focus() {
         grid::scan(app, text, false);
     } else if text.is_empty() {
         let submit = |app: &mut App, text: &str| if text.is_empty() { find_again(app, true) } else { find(app, text) };
@@ -145,7 +167,7 @@ pub fn find_name(app: &mut App) {
 }
 
 pub fn find_again(app: &mut App, forward: bool) {
-    let Some(grid) = app.get_mut::<Grids>().shown_mut() else { return find_in_source(app, forward, false) };
+    let Some(grid) = app.get_mut::<Grids>().focused_mut() else { return find_in_source(app, forward, false) };
     if !grid.go_to_match(forward) {
         app.cx().say(format!("There is no match. Search with {}.", app.cx().keymap.label("find")));
     }

@@ -117,7 +117,7 @@ fn list(app: &mut App, title: &'static str, noun: &str, of_what: &str, found: Lo
     }
     app.get_mut::<PlacesPane>().show(title, heading, found);
     // An answer that comes late must not take the keys from a prompt, or close a grid.
-    if app.get::<Overlays>().is_typing() || app.get::<Grids>().is_open() {
+    if app.get::<Overlays>().is_typing() || app.get::<Grids>().has_focus() {
         app.get_mut::<Focus>().show_tab(PaneId::Places);
     } else {
         app.focus_on(PaneId::Places);

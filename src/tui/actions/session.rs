@@ -97,6 +97,16 @@ pub fn explain(app: &mut App) {
     );
 }
 
+/// A run that is released goes on and may commit, so a slip of the finger must not do that.
+pub fn quit(app: &mut App) {
+    let question = match app.cx().engine.read(|state| state.runs.len()) {
+        0 => return app.close(Exit::Quit),
+        1 => "A run is held. Release it and quit?".into(),
+        count => format!("{count} runs are held. Release them and quit?"),
+    };
+    overlays::confirm(app, "Quit", question, |app| app.close(Exit::Quit));
+}
+
 /// Closes the screen for another session, after asking if runs are held.
 pub fn leave(app: &mut App, exit: Exit) {
     if app.cx().state.system.is_replay {

@@ -15,7 +15,7 @@ pub fn open(app: &mut App, query: &str) {
     if !query.is_empty() {
         let at = app.cx().at().ok();
         send(app, query, at);
-    } else if app.get::<SourcePane>().expects_source() && !app.get::<Grids>().is_open() {
+    } else if app.get::<SourcePane>().expects_source() && !app.get::<Grids>().has_focus() {
         when_open(app, |app, _| ask(app));
         expect_text(app);
     } else {
@@ -50,7 +50,7 @@ fn ask(app: &mut App) {
     // A query that has failed here is offered again, so that what was typed is not lost.
     let last = grids.last_query().filter(|(asked, has_worked)| {
         let has_failed_here = !has_worked && (asked.line, asked.at) == (pane.line(), at);
-        has_failed_here || in_source.is_none() || grids.shown().is_some_and(Grid::is_query)
+        has_failed_here || in_source.is_none() || grids.focused().is_some_and(Grid::is_query)
     });
     match (last.map(|(asked, _)| asked.text.clone()), in_source) {
         (None, Some((select, _))) => offer(app, select, at),

@@ -1,8 +1,8 @@
 //! Every action, declared once. Keys, the command line, the footer, help and the key reference all come from here.
 
 use super::{
-    Sharing, breakpoints, commands, diff, files, fixing, grid, history, inspect, moving, navigating, opening, origin,
-    places, print, running, session, sharing, values,
+    Sharing, arranging, breakpoints, commands, diff, files, fixing, grid, history, inspect, moving, navigating,
+    opening, origin, places, print, running, session, sharing, values,
 };
 use crate::engine::{Step, Target};
 use crate::tui::Exit;
@@ -173,6 +173,10 @@ pub static ACTIONS: &[Action] = &[
     action(MOVING, "next_pane", "tab", "", "Next pane", |app, _| moving::change_pane(app, true)),
     action(MOVING, "previous_pane", "backtab", "", "Previous pane", |app, _| moving::change_pane(app, false)),
     action(MOVING, "zoom", "+", "", "Give this pane the whole screen, or take it back", |app, _| app.get_mut::<Focus>().toggle_zoom()),
+    action(MOVING, "grow_pane", ")", "", "Make this pane larger", |app, _| arranging::resize(app, 1)),
+    action(MOVING, "shrink_pane", "(", "", "Make it smaller", |app, _| arranging::resize(app, -1)),
+    action(MOVING, "hide_pane", "-", "[objects|variables|stack|tabs]", "Hide it, or show it again", arranging::hide),
+    action(MOVING, "reset_panes", "_", "", "Show all panes, at their usual sizes", |app, _| arranging::reset(app)),
     action(MOVING, "enter", "enter", "", "Open or expand; on a name, go to its definition", |app, _| moving::enter(app)),
     action(MOVING, "back", "esc backspace", "", "Back to the place before, or cancel", |app, _| moving::back(app)),
     action(MOVING, "server", "@", "", "The Server pane", |app, _| app.focus_on(PaneId::Server)),
@@ -190,7 +194,7 @@ pub static ACTIONS: &[Action] = &[
     action(SESSION, "pause_ai", "P", "", "Pause or resume the AI", |app, _| sharing::pause_ai(app)),
     action(SESSION, "allow", "", "look|drive|change|edit", "Set what the AI may do", sharing::allow),
     action(SESSION, "help", "? f1", "", "Help", |app, _| commands::show_help(app)),
-    action(SESSION, "quit", "q ctrl-c", "", "Quit, releasing everything", |app, _| app.close(Exit::Quit)),
+    action(SESSION, "quit", "q ctrl-c", "", "Close this page or grid, or else quit. With a run held it asks; Ctrl+C quits at once", |app, _| session::quit(app)),
 ];
 
 impl Action {
@@ -205,6 +209,12 @@ impl Action {
             name => name,
         };
         ACTIONS.iter().find(|action| action.name == name)
+    }
+
+    /// Whether it moves or starts a run.
+    pub fn moves_run(&self) -> bool {
+        let steps = ["step_into", "step_over", "step_out", "continue", "run_to_line", "jump", "trace"];
+        steps.contains(&self.name) || ["run", "tests", "rerun", "release"].contains(&self.name)
     }
 
     pub fn usage(&self) -> String {

@@ -17,7 +17,7 @@ const MAX_CLIPBOARD_BYTES: usize = 70_000;
 
 /// Names the cell or the variable that is selected.
 fn selected_name(app: &App) -> Option<String> {
-    if let Some(grid) = app.get::<Grids>().shown() {
+    if let Some(grid) = app.get::<Grids>().focused() {
         return grid.selected_cell();
     }
     match app.selection() {
@@ -28,7 +28,7 @@ fn selected_name(app: &App) -> Option<String> {
 
 /// The variable that the person has put the source's cursor on.
 pub fn placed_variable(app: &App) -> Option<String> {
-    if app.focused() != PaneId::Source || app.get::<Grids>().is_open() {
+    if app.focused() != PaneId::Source || app.get::<Grids>().has_focus() {
         return None;
     }
     app.get::<SourcePane>().placed_variable()
@@ -57,7 +57,7 @@ pub fn watch(app: &mut App, name: &str) {
 
 /// Takes `[NAME [= VALUE]]`, and asks for what is missing.
 pub fn change(app: &mut App, text: &str) {
-    if text.is_empty() && app.get::<Grids>().shown().is_some_and(Grid::is_query) {
+    if text.is_empty() && app.get::<Grids>().focused().is_some_and(Grid::is_query) {
         return app.cx().say("Rows of the database can only be read.");
     }
     let Some(at) = app.cx().require_at() else { return };
@@ -107,7 +107,7 @@ fn write(app: &mut App, at: At, name: &str, value: &str) {
 pub fn copy(app: &mut App, format: &str) {
     if let Some(Overlay::Viewer(viewer)) = app.get::<Overlays>().shown() {
         put_on_clipboard(app.cx(), &viewer.text());
-    } else if app.get::<Grids>().is_open() {
+    } else if app.get::<Grids>().has_focus() || (app.get::<Grids>().is_open() && !format.is_empty()) {
         grid::copy(app, format);
     } else if format.is_empty() {
         app.pane(app.focused()).copy(app.cx());

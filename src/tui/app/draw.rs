@@ -6,8 +6,10 @@ use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Position, Rect};
 
 use super::App;
+use crate::tui::arrangement::Region;
 use crate::tui::border::{self, Link, Title};
 use crate::tui::chrome::{self, Footer};
+use crate::tui::layout::{Places, Scene};
 use crate::tui::panes::PaneId;
 use crate::tui::text;
 
@@ -20,6 +22,8 @@ const UNDRAWN_HEIGHT: u16 = 10;
 #[derive(Default)]
 pub(super) struct Drawn {
     screen: Rect,
+    body: Rect,
+    grid: Option<Rect>,
     /// Each area is the one inside the pane's border.
     panes: Vec<(PaneId, Rect)>,
     links: Vec<(Link, Rect)>,
@@ -36,8 +40,12 @@ impl Drawn {
         Some((*pane, Position::new(position.x - area.x, position.y - area.y)))
     }
 
+    pub fn has_grid_at(&self, position: Position) -> bool {
+        self.grid.is_some_and(|grid| grid.contains(position))
+    }
+
     pub fn link_at(&self, position: Position) -> Option<Link> {
-        self.links.iter().find(|(_, area)| area.contains(position)).map(|(link, _)| link.clone())
+        self.links.iter().rfind(|(_, area)| area.contains(position)).map(|(link, _)| link.clone())
     }
 }
 
@@ -48,12 +56,31 @@ impl App {
         drawn.map_or(UNDRAWN_HEIGHT, |(_, area)| area.height)
     }
 
+    /// Whether the keys go to this pane, and not to another or to the grid.
+    pub fn has_focus(&self, pane: PaneId) -> bool {
+        self.focused() == pane && !self.parts.grids.has_focus()
+    }
+
+    /// Where the panes belong now, on a screen of the size that was last drawn.
+    pub fn places(&self) -> Places {
+        let parts = &self.parts;
+        let scene = Scene {
+            body: self.drawn.body,
+            has_stop: self.cx.stop().is_some(),
+            stack_rows: parts.stack.length(&self.cx),
+            gutter: parts.source.gutter_width(),
+            has_grid: parts.grids.is_open(),
+            is_in_grid: parts.grids.has_focus(),
+        };
+        Places::new(&parts.focus, &parts.arrangement, &scene)
+    }
+
     pub fn draw(&mut self, frame: &mut Frame) {
         let screen = frame.area();
         let buffer = frame.buffer_mut();
         self.drawn = Drawn { screen, ..Drawn::default() };
         if screen.width < MIN_WIDTH || screen.height < MIN_HEIGHT {
-            text::draw(buffer, screen, 0, format!("abapdbg needs {MIN_WIDTH}×{MIN_HEIGHT}. q quits."));
+            text::draw(buffer, screen, 0, format!("abapdbg needs {MIN_WIDTH}×{MIN_HEIGHT}. Ctrl+C quits."));
             return;
         }
         let banner = chrome::banner(&self.cx);
@@ -64,23 +91,12 @@ impl App {
             text::draw(buffer, banner_area, 0, banner);
         }
         let has_overlay = self.parts.overlays.is_open();
-        let mut above_tabs = body;
-        if let Some(grid) = self.parts.grids.shown_mut() {
-            grid.draw(&self.cx, buffer, body, !has_overlay);
-        } else {
-            let stack_rows = self.parts.stack.length(&self.cx);
-            for (pane, area) in self.parts.focus.places(body, self.cx.stop().is_some(), stack_rows) {
-                self.draw_pane(buffer, pane, area);
-                if pane.is_tab() && area != body {
-                    above_tabs.height = area.y - body.y;
-                }
-            }
-        }
+        let above_tabs = self.draw_body(buffer, body);
         let selection = self.selection();
         let focus = self.focused();
         let Self { cx, parts, .. } = self;
         let line = parts.source.line_text();
-        Footer { overlay: parts.overlays.shown(), grid: parts.grids.shown(), focus, selection, line }
+        Footer { overlay: parts.overlays.shown(), grid: parts.grids.focused(), focus, selection, line }
             .draw(cx, buffer, footer);
         let caret = parts.overlays.draw(cx, buffer, body, footer);
         let progress = parts.inquiry.progress(cx);
@@ -91,8 +107,39 @@ impl App {
         }
     }
 
+    /// Gives the area that a message may cover the foot of.
+    fn draw_body(&mut self, buffer: &mut Buffer, body: Rect) -> Rect {
+        self.drawn.body = body;
+        let mut places = self.places();
+        let has_variables = places.area_of(PaneId::Variables).is_some();
+        let has_source = places.area_of(PaneId::Source).is_some();
+        if self.cx.stop().is_some() && !(has_variables && has_source) {
+            let [line, rest] = Layout::vertical([Length(1), Fill(1)]).areas(body);
+            chrome::draw_position(&self.cx, buffer, line, !has_variables);
+            self.drawn.body = rest;
+            places = self.places();
+        }
+        for (pane, area) in &places.panes {
+            self.draw_pane(buffer, *pane, *area);
+        }
+        let has_keys = self.parts.grids.has_focus() && !self.parts.overlays.is_open();
+        if let (Some(area), Some(grid)) = (places.grid, self.parts.grids.shown_mut()) {
+            grid.draw(&self.cx, buffer, area, has_keys);
+            self.drawn.grid = Some(area);
+            self.drawn.links.push((Link::CloseGrid, border::draw_cross(&self.cx.theme, buffer, area)));
+        }
+        let Some(source) = places.area_of(PaneId::Source) else { return body };
+        let way_back = |region: Region| {
+            Title::styled(format!("+{}", region.name()), self.cx.theme.quiet).linked(Link::HideOrShow(region))
+        };
+        let ways_back = places.hidden.into_iter().filter_map(Region::of).map(way_back).collect();
+        self.drawn.links.extend(border::draw_titles(buffer, Rect { y: source.bottom() - 1, ..source }, ways_back));
+        // Above a grid the source has no lines to spare.
+        if places.grid.is_some() { body } else { Rect { height: source.bottom() - body.y, ..body } }
+    }
+
     fn draw_pane(&mut self, buffer: &mut Buffer, id: PaneId, area: Rect) {
-        let has_focus = self.focused() == id;
+        let has_focus = self.has_focus(id);
         let name = |pane| self.pane(pane).name(&self.cx);
         let titles = if id == PaneId::Source {
             self.parts.source.titles(&self.cx)
@@ -103,7 +150,12 @@ impl App {
             vec![Title::bold(name(id)).linked(Link::Pane(id))]
         };
         let inner = border::draw(&self.cx.theme, buffer, area, has_focus && !self.parts.overlays.is_open());
-        self.drawn.links.extend(border::draw_titles(buffer, area, titles));
+        let mut title_area = area;
+        if let Some(region) = Region::of(id) {
+            self.drawn.links.push((Link::HideOrShow(region), border::draw_cross(&self.cx.theme, buffer, area)));
+            title_area = border::beside_cross(area);
+        }
+        self.drawn.links.extend(border::draw_titles(buffer, title_area, titles));
         self.drawn.panes.push((id, inner));
         if let Some(note) = self.update_pane(id, |pane, cx| pane.draw(cx, buffer, inner, has_focus)) {
             border::draw_corner(&self.cx.theme, buffer, area, &note);

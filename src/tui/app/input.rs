@@ -1,15 +1,12 @@
 //! Keys, pasted text and the mouse, sent to whatever has the focus.
 
-use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
-use ratatui::layout::Position;
+use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 
 use super::App;
 use crate::tui::actions::{self, Action, Scope};
-use crate::tui::border::Link;
 use crate::tui::panes::PaneId;
 use crate::tui::{Exit, overlays};
 
-const WHEEL_ROWS: isize = 3;
 /// These actions still work over a page of text.
 const IN_VIEWER: [&str; 9] = ["up", "down", "page_up", "page_down", "top", "bottom", "back", "copy", "quit"];
 
@@ -44,7 +41,7 @@ impl App {
             return self.parts.type_ahead.keep(Event::Key(key));
         }
         let scope = match self.focused() {
-            _ if self.parts.grids.is_open() => Scope::Grid,
+            _ if self.parts.grids.has_focus() => Scope::Grid,
             PaneId::Places => Scope::Places,
             PaneId::Origin => Scope::Origin,
             _ => Scope::Anywhere,
@@ -66,9 +63,12 @@ impl App {
         if self.parts.approval.answer(&self.cx, key.code) {
             return;
         }
-        if let Some(action) = action {
-            self.run_action(action);
+        let Some(action) = action else { return };
+        let is_letter = matches!(key.code, KeyCode::Char(_)) && (key.modifiers - KeyModifiers::SHIFT).is_empty();
+        if scope == Scope::Grid && is_letter && action.moves_run() {
+            return actions::explain_letter_in_grid(self);
         }
+        self.run_action(action);
     }
 
     fn type_key(&mut self, key: KeyEvent) {
@@ -86,6 +86,10 @@ impl App {
         if self.cx.state.access.question().is_some() && !matches!(action.name, "quit" | "pause_ai") {
             return;
         }
+        // As in a pager, the key for quitting first closes what lies on top.
+        if action.name == "quit" && (self.parts.overlays.close() || actions::close_grid(self)) {
+            return;
+        }
         if !IN_VIEWER.contains(&action.name) {
             let has_closed_viewer = self.parts.overlays.close();
             // The keys that open a page of text close it too, and then do nothing more.
@@ -94,35 +98,5 @@ impl App {
             }
         }
         (action.run)(self, "");
-    }
-
-    fn point(&mut self, MouseEvent { kind, column, row, .. }: MouseEvent) {
-        let position = Position::new(column, row);
-        let is_covered = self.parts.overlays.is_open() || self.cx.state.access.question().is_some();
-        let rows = match kind {
-            MouseEventKind::ScrollDown => WHEEL_ROWS,
-            MouseEventKind::ScrollUp => -WHEEL_ROWS,
-            MouseEventKind::Down(MouseButton::Left) if !is_covered => return self.click(position),
-            _ => return,
-        };
-        match self.drawn.pane_at(position) {
-            Some((pane, _)) if !is_covered => actions::move_in(self, pane, rows),
-            _ => actions::move_by(self, rows),
-        }
-    }
-
-    fn click(&mut self, position: Position) {
-        if let Some(link) = self.drawn.link_at(position) {
-            match link {
-                Link::Pane(pane) => self.focus_on(pane),
-                Link::Include(uri) => self.parts.source.show(uri, None),
-            }
-        } else if let Some((id, inside)) = self.drawn.pane_at(position) {
-            let had_focus = self.focused() == id;
-            self.parts.focus.move_to(id);
-            self.update_pane(id, |pane, cx| pane.click(cx, inside, had_focus));
-        } else if let Some(grid) = self.parts.grids.shown_mut() {
-            grid.click(position);
-        }
     }
 }

@@ -67,7 +67,7 @@ impl Footer<'_> {
             return vec![("down", "scroll"), ("copy", "copy"), ("back", "close")];
         }
         if let Some(grid) = self.grid {
-            return grid_hints(grid);
+            return grid_hints(grid, cx.at().is_ok());
         }
         let mut hints = self.selection_hints();
         let is_select = self.line.split_whitespace().next().is_some_and(|word| word.eq_ignore_ascii_case("SELECT"));
@@ -132,7 +132,7 @@ impl Footer<'_> {
     }
 }
 
-fn grid_hints(grid: &Grid) -> Vec<Hint> {
+fn grid_hints(grid: &Grid, can_step: bool) -> Vec<Hint> {
     let back = if grid.is_busy() {
         "cancel"
     } else if grid.has_search() {
@@ -140,9 +140,15 @@ fn grid_hints(grid: &Grid) -> Vec<Hint> {
     } else {
         "back"
     };
-    let mut hints = vec![("back", back), ("filter", "filter"), ("find", "find"), ("sort", "sort"), ("enter", "open")];
+    let mut hints = vec![("back", back), ("filter", "filter"), ("find", "find"), ("sort", "sort")];
+    if can_step {
+        hints.push(("step_over", "step"));
+    }
+    hints.push(("enter", "open"));
     hints.push(if grid.is_query() { ("sql", "edit query") } else { ("pass", "stop at row") });
     hints.extend([
+        ("next_pane", "source"),
+        ("zoom", "zoom"),
         ("sum", "sum"),
         ("distinct", "distinct"),
         ("columns", "columns"),

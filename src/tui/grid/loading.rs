@@ -17,11 +17,30 @@ pub struct Grids {
     pub(super) stack: Vec<Grid>,
     /// With whether it has given rows.
     pub(super) last_query: Option<(Asked, bool)>,
+    /// The grid stays in view while the keys go to a pane above it.
+    is_left: bool,
 }
 
 impl Grids {
     pub fn is_open(&self) -> bool {
         !self.stack.is_empty()
+    }
+
+    pub fn has_focus(&self) -> bool {
+        self.is_open() && !self.is_left
+    }
+
+    pub fn set_focus(&mut self, has_focus: bool) {
+        self.is_left = !has_focus;
+    }
+
+    /// The grid, if the keys go to it.
+    pub fn focused(&self) -> Option<&Grid> {
+        self.shown().filter(|_| !self.is_left)
+    }
+
+    pub fn focused_mut(&mut self) -> Option<&mut Grid> {
+        self.stack.last_mut().filter(|_| !self.is_left)
     }
 
     pub fn shown(&self) -> Option<&Grid> {
@@ -37,16 +56,24 @@ impl Grids {
     }
 
     pub fn open(&mut self, name: String) {
-        self.stack.push(Grid { name, ..Grid::default() });
+        self.push(Grid { name, ..Grid::default() });
+    }
+
+    /// A grid that is opened from a pane takes the place of those that were left open.
+    pub(super) fn push(&mut self, grid: Grid) {
+        if std::mem::take(&mut self.is_left) {
+            self.stack.clear();
+        }
+        self.stack.push(grid);
     }
 
     pub fn close_all(&mut self) {
         self.stack.clear();
     }
 
-    /// Cancels the tasks, or else drops the search, or else closes the grid. Tells whether there was a grid.
+    /// Cancels the tasks, or else drops the search, or else closes the grid. Tells whether it had the focus.
     pub fn back(&mut self, cx: &Context) -> bool {
-        let Some(grid) = self.stack.last_mut() else { return false };
+        let Some(grid) = self.focused_mut() else { return false };
         match grid.tasks.pop() {
             Some(task) if task.work == Work::Querying => {
                 self.stack.pop();
@@ -102,6 +129,12 @@ impl Grids {
             }
             // The table is opened again at the stop that the run has moved to.
             Err(error) if error.kind == Kind::StaleStop => {}
+            // A step into a call hides the table only until the run is back.
+            Err(error) if self.stack[place].table.is_some() => {
+                let grid = &mut self.stack[place];
+                grid.rows.clear();
+                grid.absence = Some(error.message);
+            }
             Err(error) => {
                 self.stack.remove(place);
                 cx.fail(error);
@@ -119,6 +152,7 @@ impl Grid {
         let (search, sort) = (self.search.take(), self.sort.take());
         self.tasks.clear();
         self.table = Some(table.into());
+        self.absence = None;
         self.arrange();
         if let Some(row) = row {
             self.go_to(row);

@@ -32,6 +32,8 @@ pub struct Grid {
     query: Option<String>,
     /// This is `None` while the table is being opened.
     table: Option<Arc<Table>>,
+    /// Why the table cannot be read at this stop, though it could at an earlier one.
+    absence: Option<String>,
     /// The stop and the revision at which the table was last asked for.
     opened_at: Option<(At, u32)>,
     /// The generation tells answers for the present table and columns from earlier ones.
@@ -67,7 +69,11 @@ fn fresh_id() -> u64 {
 
 impl Grid {
     pub fn table(&self) -> Option<&Arc<Table>> {
-        self.table.as_ref()
+        self.table.as_ref().filter(|_| self.absence.is_none())
+    }
+
+    pub fn absence(&self) -> Option<&str> {
+        self.absence.as_deref()
     }
 
     /// Whether a job such as a scan or an export is running.

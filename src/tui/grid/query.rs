@@ -40,7 +40,7 @@ impl Grids {
             }
             Ok(())
         });
-        self.stack.push(grid);
+        self.push(grid);
     }
 
     fn take_rows(&mut self, cx: &Context, place: usize, table: Result<Table>) {

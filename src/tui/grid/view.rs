@@ -25,7 +25,14 @@ const QUERY_LINES: u16 = 2;
 impl Grid {
     pub fn draw(&mut self, Context { theme, .. }: &Context, buffer: &mut Buffer, area: Rect, has_focus: bool) {
         let mut inner = border::draw(theme, buffer, area, has_focus);
-        border::draw_titles(buffer, area, self.titles(theme));
+        border::draw_titles(buffer, border::beside_cross(area), self.titles(theme));
+        if let Some(absence) = &self.absence {
+            let note = format!("{absence} The rows come back at a stop where they can be read.");
+            for (row, line) in text::wrap(&note, usize::from(inner.width) - 2).into_iter().enumerate() {
+                text::draw(buffer, inner, row, span(format!(" {line}"), theme.quiet));
+            }
+            return;
+        }
         if self.is_query() {
             self.draw_query(theme, buffer, inner);
             inner = below(inner, QUERY_LINES);
@@ -87,7 +94,7 @@ impl Grid {
             let progress: Vec<_> = self.tasks.iter().map(Task::progress).collect();
             status.push(format!("{}, Esc cancels", progress.join(", ")));
         }
-        if let Some(table) = &self.table {
+        if let Some(table) = self.table() {
             let row_type = table.row_type.as_ref().filter(|_| status.is_empty());
             let row_type = row_type.map(|name| format!(" of {name}")).unwrap_or_default();
             titles.push(Title::styled(self.size(table) + &row_type, theme.quiet));

@@ -107,7 +107,7 @@ impl List for BreakpointsPane {
 }
 
 /// A breakpoint's condition, hit count and log message, each after a blank.
-pub(super) fn terms(breakpoint: &Breakpoint) -> String {
+pub fn terms(breakpoint: &Breakpoint) -> String {
     let condition = breakpoint.condition.as_ref().map(|condition| format!(" if {condition}"));
     let count = breakpoint.hit_count.map(|count| format!(" from hit {count}"));
     let log = breakpoint.log.as_ref().map(|log| format!(" log \"{log}\""));

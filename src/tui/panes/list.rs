@@ -22,11 +22,13 @@ pub enum Row<Item> {
 pub struct Viewport {
     pub cursor: Cursor,
     width: usize,
+    /// For each line of the last frame, the index of its row. A pinned line has none.
+    drawn: Vec<Option<usize>>,
 }
 
 impl Default for Viewport {
     fn default() -> Self {
-        Self { cursor: Cursor::default(), width: 78 }
+        Self { cursor: Cursor::default(), width: 78, drawn: Vec::new() }
     }
 }
 
@@ -64,6 +66,16 @@ pub trait List {
     fn line(&self, cx: &Context, item: &Self::Item, width: usize) -> Line<'static>;
     fn enter_item(&mut self, cx: &Context, item: Self::Item);
 
+    /// A line that stays above the rows while they scroll.
+    fn pinned_line(&self, _cx: &Context) -> Option<Line<'static>> {
+        None
+    }
+
+    /// What has no room in the item's line, and must not be cut off.
+    fn second_line(&self, _cx: &Context, _item: &Self::Item, _width: usize) -> Option<Line<'static>> {
+        None
+    }
+
     fn fold(&mut self, _cx: &Context, _open: bool) {}
 
     fn selection_of(&self, _item: Self::Item) -> Selection {
@@ -93,20 +105,36 @@ impl<L: List> Pane for L {
     fn draw(&mut self, cx: &Context, buffer: &mut Buffer, area: Rect, has_focus: bool) -> Option<String> {
         self.viewport_mut().width = area.width.into();
         let rows = self.rows(cx);
+        let mut drawn = Vec::new();
+        if let Some(line) = self.pinned_line(cx) {
+            text::draw(buffer, area, 0, line);
+            drawn.push(None);
+        }
+        let height = usize::from(area.height).saturating_sub(drawn.len());
         let cursor = &mut self.viewport_mut().cursor;
-        let view = cursor.view(rows.len(), area.height.into(), 1);
+        let view = cursor.view(rows.len(), height, 1);
         let selected = cursor.index(rows.len());
-        let scrolls = view.len() < rows.len();
-        for (place, index) in view.enumerate() {
-            let (line, shows_cursor) = match &rows[index] {
-                Row::Note(line) => (line.clone(), scrolls),
-                Row::Item(item) => (self.line(cx, item, area.width.into()), true),
-            };
-            let drawn = text::draw(buffer, area, place, line);
-            if index == selected && has_focus && shows_cursor {
-                buffer.set_style(drawn, cx.theme.selected);
+        let mut lines = Vec::new();
+        for index in view.clone() {
+            match &rows[index] {
+                Row::Note(line) => lines.push((index, line.clone())),
+                Row::Item(item) => {
+                    lines.push((index, self.line(cx, item, area.width.into())));
+                    lines.extend(self.second_line(cx, item, area.width.into()).map(|line| (index, line)));
+                }
             }
         }
+        let scrolls = view.len() < rows.len() || lines.len() > height;
+        // Second lines must not push the selected row out of view.
+        let selected_end = lines.partition_point(|(index, _)| *index <= selected);
+        for (index, line) in lines.into_iter().skip(selected_end.saturating_sub(height)).take(height) {
+            let place = text::draw(buffer, area, drawn.len(), line);
+            if index == selected && has_focus && (scrolls || matches!(rows[index], Row::Item(_))) {
+                buffer.set_style(place, cx.theme.selected);
+            }
+            drawn.push(Some(index));
+        }
+        self.viewport_mut().drawn = drawn;
         scrolls.then(|| format!("{}/{}", selected + 1, rows.len()))
     }
 
@@ -125,11 +153,8 @@ impl<L: List> Pane for L {
 
     fn click(&mut self, cx: &Context, position: Position, had_focus: bool) {
         let length = self.rows(cx).len();
-        let cursor = &mut self.viewport_mut().cursor;
-        let clicked = cursor.top() + usize::from(position.y);
-        if clicked >= length {
-            return;
-        }
+        let Viewport { cursor, drawn, .. } = self.viewport_mut();
+        let Some(&Some(clicked)) = drawn.get(usize::from(position.y)) else { return };
         let was_selected = had_focus && cursor.index(length) == clicked;
         cursor.go_to(clicked);
         if L::ENTERS_ON_CLICK || was_selected {

@@ -18,7 +18,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 
 pub use activity::ActivityPane;
-pub use breakpoints::BreakpointsPane;
+pub use breakpoints::{BreakpointsPane, terms as breakpoint_terms};
 pub use dumps::{DumpsPane, view_dump};
 pub use history::HistoryPane;
 pub use objects::{ObjectsPane, kind_name};

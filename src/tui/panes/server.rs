@@ -66,7 +66,7 @@ impl List for ServerPane {
             if meaning.starts_with("refused") {
                 meaning = meaning.replacen(": ", ":\n", 1);
             }
-            for line in text::wrap(&meaning, width.saturating_sub(5)).into_iter().take(MAX_MEANING_LINES) {
+            for line in text::wrap_within(&meaning, width.saturating_sub(5), MAX_MEANING_LINES) {
                 rows.push(Row::Item(Item { exchange: exchange.clone(), meaning_line: Some(line) }));
             }
         }
@@ -79,6 +79,7 @@ impl List for ServerPane {
             return span(format!("     {line}"), meaning_style(theme, exchange)).into();
         }
         let (status, time) = status_and_time(exchange);
+        let path = text::cut_start(&exchange.short_path(), path_width(width));
         let meaning = if exchange.elapsed.is_none() {
             "waiting for the answer".into()
         } else if needs_own_lines(exchange, width) {
@@ -91,7 +92,7 @@ impl List for ServerPane {
         Line::from(vec![
             span(format!(" {status}"), if exchange.failed { theme.bad.bold() } else { theme.good }),
             span(format!(" {time:>7}  {:<6} ", exchange.method), theme.quiet),
-            span(text::pad(&exchange.short_path(), path_width(exchange, width), false), theme.quiet),
+            span(text::pad(&path, path_width(width), false), theme.quiet),
             span(format!("  {meaning}"), meaning_style(theme, exchange)),
         ])
     }
@@ -110,15 +111,16 @@ impl List for ServerPane {
     }
 }
 
-fn path_width(exchange: &Exchange, width: usize) -> usize {
-    text::width(&exchange.short_path()).max(20).min(width * 2 / 5)
+/// It is the same for every row, so that the meanings line up.
+fn path_width(width: usize) -> usize {
+    (width / 4).clamp(20, 44).min(width * 2 / 5)
 }
 
 /// A breakpoint's URI and the reason for a failure are never cut off: they get lines of their own.
 fn needs_own_lines(exchange: &Exchange, width: usize) -> bool {
     let is_unanswered = exchange.status.is_none() && exchange.elapsed.is_some();
     let matters = exchange.failed || is_unanswered || exchange.meaning.contains("/sap/");
-    matters && LEADING_WIDTH + path_width(exchange, width) + 2 + text::width(&exchange.meaning) > width
+    matters && LEADING_WIDTH + path_width(width) + 2 + text::width(&exchange.meaning) > width
 }
 
 fn meaning_style(theme: &Theme, exchange: &Exchange) -> Style {

@@ -76,7 +76,7 @@ impl List for StackPane {
             Item::Folded(count) => {
                 Line::styled(format!("  … {}", text::counted(*count, "framework frame")), cx.theme.quiet)
             }
-            Item::Run(run) => run_line(cx, run),
+            Item::Run(run) => run_line(cx, run, width),
         }
     }
 
@@ -111,11 +111,21 @@ fn frame_line(cx: &Context, index: usize, width: usize) -> Line<'static> {
     let position = frame.position();
     let fits = text::width(&frame.procedure) + text::width(&position) + 3 <= width;
     let procedure = if fits { &frame.procedure } else { frame.procedure.rsplit('~').next().unwrap_or_default() };
+    // Of the two names the shorter stays whole, if it takes no more than half.
+    let room = width.saturating_sub(3);
+    let procedure = text::cut_middle(procedure, room.saturating_sub(text::width(&position)).max(room / 2));
+    let position = cut_position(&position, room - text::width(&procedure));
     let mark = span(if index == cx.frame { "▶ " } else { "  " }, cx.theme.warning);
     vec![mark, span(format!("{procedure} "), style), span(position, cx.theme.quiet)].into()
 }
 
-fn run_line(cx: &Context, run: &Run) -> Line<'static> {
+/// Cuts the object's name, and keeps the line number.
+fn cut_position(position: &str, columns: usize) -> String {
+    let (object, line) = position.split_at(position.rfind(':').unwrap_or(position.len()));
+    text::cut(object, columns.saturating_sub(line.len())) + line
+}
+
+fn run_line(cx: &Context, run: &Run, width: usize) -> Line<'static> {
     let state = if run.is_moving {
         "moving"
     } else if run.dump.is_some() {
@@ -123,8 +133,10 @@ fn run_line(cx: &Context, run: &Run) -> Line<'static> {
     } else {
         "waits"
     };
+    let start = format!("◆ run {} {state} ", run.id.0);
+    let position = cut_position(&run.stop.top().position(), width.saturating_sub(text::width(&start) + 1));
     Line::from(vec![
-        span(format!("◆ run {} {state} {}", run.id.0, run.stop.top().position()), cx.theme.warning),
+        span(start + &position, cx.theme.warning),
         span(format!(" {} {}", text::clock(run.since), run.user), cx.theme.quiet),
     ])
 }

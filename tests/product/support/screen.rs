@@ -99,6 +99,20 @@ impl Screen {
         self.press(&format!("\x1b[<0;{0};{1}M\x1b[<0;{0};{1}m", column + 1, row + 1))
     }
 
+    /// Presses the left button at one place, and lets go of it at another.
+    pub fn drag(&mut self, from: (usize, usize), to: (usize, usize)) -> &mut Self {
+        let [from, to] = [from, to].map(|(column, row)| format!("{};{}", column + 1, row + 1));
+        self.press(&format!("\x1b[<0;{from}M\x1b[<32;{to}M\x1b[<0;{to}m"))
+    }
+
+    /// Waits until `text` starts at a place that is as wanted.
+    #[track_caller]
+    pub fn see_at(&mut self, text: &str, is_wanted: impl Fn((usize, usize)) -> bool) -> &mut Self {
+        let is_there = || self.find(text).is_some_and(&is_wanted);
+        eventually(|| format!("`{text}` to move in\n{}", self.text()), || is_there().then_some(()));
+        self
+    }
+
     pub fn resize(&mut self, cols: u16, rows: u16) -> &mut Self {
         self.terminal.lock().screen_mut().set_size(rows.try_into().unwrap(), cols.try_into().unwrap());
         self.master.resize(PtySize { rows, cols, ..PtySize::default() }).unwrap();
@@ -115,12 +129,12 @@ impl Screen {
 
     /// Where `text` starts, in terminal cells.
     pub fn place_of(&self, text: &str) -> (usize, usize) {
-        let screen = self.text();
-        let found = screen
-            .lines()
-            .enumerate()
-            .find_map(|(row, line)| Some((unicode_width::UnicodeWidthStr::width(&line[..line.find(text)?]), row)));
-        found.unwrap_or_else(|| panic!("`{text}` is not in\n{screen}"))
+        self.find(text).unwrap_or_else(|| panic!("`{text}` is not in\n{}", self.text()))
+    }
+
+    fn find(&self, text: &str) -> Option<(usize, usize)> {
+        let column = |line: &str| Some(unicode_width::UnicodeWidthStr::width(&line[..line.find(text)?]));
+        self.text().lines().enumerate().find_map(|(row, line)| Some((column(line)?, row)))
     }
 
     /// Any run of blanks matches any other.

@@ -3,6 +3,7 @@
 mod loading;
 mod names;
 mod remarks;
+mod rows;
 mod search;
 mod trail;
 mod view;
@@ -26,6 +27,8 @@ pub struct SourcePane {
     cursor: Cursor,
     /// How many columns are scrolled out to the left.
     left: usize,
+    /// What each row of the last frame showed.
+    drawn: Vec<rows::Row>,
     placed: Option<names::Placed>,
     /// The next frame scrolls sideways, if the name under the cursor is out of view.
     must_reveal_name: bool,
@@ -79,6 +82,10 @@ impl SourcePane {
 
     pub fn line_text(&self) -> &str {
         self.source().map_or("", |source| source.line(self.line()))
+    }
+
+    pub fn gutter_width(&self) -> u16 {
+        view::gutter_width(self.source().map_or(1, |source| source.line_count()))
     }
 
     pub fn includes(&self) -> &[SourceUri] {
@@ -142,6 +149,7 @@ impl Pane for SourcePane {
 
     fn draw(&mut self, cx: &Context, buffer: &mut Buffer, area: Rect, _: bool) -> Option<String> {
         let Some(highlighted) = self.highlighted().cloned() else {
+            self.drawn.clear();
             self.draw_placeholder(cx, buffer, area);
             return None;
         };
@@ -158,16 +166,12 @@ impl Pane for SourcePane {
     }
 
     fn click(&mut self, cx: &Context, position: Position, _: bool) {
-        let Some(source) = self.source() else { return };
-        let index = self.cursor.top() + usize::from(position.y);
-        if index >= source.line_count() as usize {
-            return;
-        }
-        let cell = position.x.checked_sub(view::gutter_width(source));
-        self.cursor.go_to(index);
-        match cell {
-            Some(cell) => self.place_by_click(view::byte_at(self.line_text(), self.left + usize::from(cell))),
-            None => cx.request(Request::ToggleBreakpoint),
+        let Some(rows::Row::Code(piece)) = self.drawn.get(usize::from(position.y)).cloned() else { return };
+        self.cursor.go_to(piece.line as usize - 1);
+        match position.x.checked_sub(self.gutter_width()) {
+            Some(cell) => self.place_by_click(piece.byte_at(self.line_text(), cell.into())),
+            None if piece.is_first() => cx.request(Request::ToggleBreakpoint),
+            None => {}
         }
     }
 

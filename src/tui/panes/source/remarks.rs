@@ -1,19 +1,21 @@
 //! What stands beside a line of source: the trouble with its breakpoint, the values it uses, or the breakpoint's terms.
 
 use std::collections::HashMap;
+use std::ops::RangeInclusive;
 
 use indexmap::IndexSet;
 use ratatui::text::Span;
 
-use super::view::MAX_DRAWN_BYTES;
+use super::rows::MAX_DRAWN_BYTES;
 use crate::abap::usage;
-use crate::engine::{Arming, Breakpoint, Source, Values, Who};
+use crate::engine::{Arming, Breakpoint, SYSTEM_FIELDS, Source, Values, Who};
 use crate::tui::context::Context;
 use crate::tui::panes::breakpoints;
 use crate::tui::text::{self, span};
 
 const MIN_MESSAGE_WIDTH: usize = 14;
 const MAX_VALUE_WIDTH: usize = 28;
+const MAX_CURRENT_VALUE_WIDTH: usize = 60;
 
 /// It is made once for each frame that is drawn.
 pub(super) struct Remarks<'a> {
@@ -23,36 +25,95 @@ pub(super) struct Remarks<'a> {
     values: HashMap<String, String>,
     /// The line at which the shown frame stands, if that is in this source.
     frame_line: Option<u32>,
+    /// The lines of the statement that it stands at.
+    statement: Option<RangeInclusive<u32>>,
 }
 
 impl<'a> Remarks<'a> {
     pub fn new(cx: &'a Context, source: &'a Source) -> Self {
         let frame = cx.shown_frame().filter(|frame| frame.source.as_ref() == Some(&source.uri));
         let values = cx.values().map(|values| texts_by_name(values)).unwrap_or_default();
-        Self { cx, source, values, frame_line: frame.map(|frame| frame.line) }
+        let frame_line = frame.map(|frame| frame.line).filter(|line| (1..=source.line_count()).contains(line));
+        Self { cx, source, values, frame_line, statement: frame_line.map(|line| statement_lines(source, line)) }
+    }
+
+    pub fn statement(&self) -> Option<&RangeInclusive<u32>> {
+        self.statement.as_ref()
+    }
+
+    pub fn is_in_statement(&self, number: u32) -> bool {
+        self.statement().is_some_and(|statement| statement.contains(&number))
+    }
+
+    /// For a line of the current statement: the names whose values do not stand beside it. That is all, or none.
+    pub fn names_without_room(&self, number: u32, width: usize) -> IndexSet<String> {
+        let names = self.names_with_values(number);
+        let has_room = self.notice(number, width).is_none() && self.whole_values(&names, width).is_some();
+        if has_room { IndexSet::new() } else { names }
+    }
+
+    /// The values of these names, in as many rows as they take.
+    pub fn value_rows(&self, names: &[String], width: usize) -> Vec<String> {
+        let mut rows: Vec<String> = Vec::new();
+        for name in names.iter().collect::<IndexSet<_>>() {
+            let pair = self.pair(name, MAX_CURRENT_VALUE_WIDTH);
+            match rows.last_mut() {
+                Some(row) if text::width(row) + 2 + text::width(&pair) <= width => *row += &format!("  {pair}"),
+                Some(_) => rows.push(format!("      {pair}")),
+                None => rows.push(format!("    « {pair}")),
+            }
+        }
+        rows
+    }
+
+    fn pair(&self, name: &str, value_width: usize) -> String {
+        format!("{} = {}", name.to_lowercase(), text::cut(&self.values[name], value_width))
+    }
+
+    fn whole_values(&self, names: &IndexSet<String>, width: usize) -> Option<String> {
+        let pairs: Vec<_> = names.iter().map(|name| self.pair(name, MAX_CURRENT_VALUE_WIDTH)).collect();
+        Some(pairs.join("  ")).filter(|text| text::width(text) + 2 <= width)
     }
 
     pub fn beside(&self, number: u32, width: usize) -> Span<'static> {
+        if let Some(notice) = self.notice(number, width) {
+            return notice;
+        }
+        let names = self.names_with_values(number);
+        let remark = if names.is_empty() {
+            self.cx.state.breakpoints.at(&self.source.uri, number).map(terms)
+        } else if self.is_in_statement(number) {
+            self.whole_values(&names, width)
+        } else {
+            self.values_text(number, &names, width)
+        };
+        match remark {
+            Some(remark) if !remark.is_empty() => span(format!("« {remark}"), self.cx.theme.quiet.italic()),
+            _ => Span::default(),
+        }
+    }
+
+    /// What goes before any values: the trouble with the line's breakpoint, or the change that it has made.
+    fn notice(&self, number: u32, width: usize) -> Option<Span<'static>> {
         let theme = &self.cx.theme;
         let breakpoint = self.cx.state.breakpoints.at(&self.source.uri, number);
         if let Some(breakpoint) = breakpoint
             && breakpoint.arming() != Arming::Disabled
             && let Some(message) = breakpoint.message()
         {
-            return if width < MIN_MESSAGE_WIDTH { Span::default() } else { span(format!("← {message}"), theme.bad) };
+            return Some(if width < MIN_MESSAGE_WIDTH {
+                Span::default()
+            } else {
+                span(format!("← {message}"), theme.bad)
+            });
         }
         if let Some(stop) = self.cx.stop()
             && stop.changed_at == Some(number)
             && stop.top().source.as_ref() == Some(&self.source.uri)
         {
-            return span(format!("← changed {}", stop.reason.detail().unwrap_or_default()), theme.warning.bold());
+            return Some(span(format!("← changed {}", stop.reason.detail().unwrap_or_default()), theme.warning.bold()));
         }
-        let names = self.names_with_values(number);
-        let remark = if names.is_empty() { breakpoint.map(terms) } else { self.values_text(number, &names, width) };
-        match remark {
-            Some(remark) if !remark.is_empty() => span(format!("« {remark}"), theme.quiet.italic()),
-            _ => Span::default(),
-        }
+        None
     }
 
     /// Whether the line is in the shown frame's procedure, and the frame has reached it.
@@ -66,17 +127,20 @@ impl<'a> Remarks<'a> {
 
     fn names_with_values(&self, number: u32) -> IndexSet<String> {
         let line = self.source.line(number);
-        if !self.is_reached(number) || line.len() >= MAX_DRAWN_BYTES {
+        let is_current = self.is_in_statement(number);
+        if !(is_current || self.is_reached(number)) || line.len() >= MAX_DRAWN_BYTES {
             return IndexSet::new();
         }
-        usage::names(line).into_iter().filter(|name| self.values.contains_key(name)).collect()
+        // Beside an earlier line, a system field would be taken for what it was then.
+        let is_shown = |name: &String| self.values.contains_key(name) && (is_current || !name.starts_with("SY-"));
+        usage::names(line).into_iter().filter(is_shown).collect()
     }
 
     /// Gives as many whole values as fit, since a number that is cut off would be a wrong one.
     fn values_text(&self, number: u32, names: &IndexSet<String>, width: usize) -> Option<String> {
         let value = |name: &String| text::cut(&self.values[name], MAX_VALUE_WIDTH);
         let fits = |text: &String| text::width(text) + 2 <= width;
-        let named: Vec<_> = names.iter().map(|name| format!("{} = {}", name.to_lowercase(), value(name))).collect();
+        let named: Vec<_> = names.iter().map(|name| self.pair(name, MAX_VALUE_WIDTH)).collect();
         if let Some(text) = (1..=named.len()).rev().map(|count| named[..count].join("  ")).find(fits) {
             return Some(text);
         }
@@ -90,9 +154,17 @@ impl<'a> Remarks<'a> {
     }
 }
 
+/// The lines of the statement that `line` is in. A chain counts as one.
+fn statement_lines(source: &Source, line: u32) -> RangeInclusive<u32> {
+    let text = source.line(line);
+    let code_start = source.start_of(line) + text.len() - text.trim_start().len();
+    let bytes = source.unit().declarations.statement_at(code_start);
+    bytes.map_or(line..=line, |bytes| source.line_at(bytes.start)..=source.line_at(bytes.end - 1))
+}
+
 fn texts_by_name(values: &Values) -> HashMap<String, String> {
     let mut texts = HashMap::new();
-    for node in values.walk() {
+    for node in values.walk().into_iter().chain(SYSTEM_FIELDS.iter().filter_map(|name| values.find(name))) {
         let text = values.text(&node);
         if text == "{…}" {
             continue;

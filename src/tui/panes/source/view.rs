@@ -11,6 +11,7 @@ use ratatui::widgets::{Paragraph, Widget};
 use super::SourcePane;
 use super::loading::Highlighted;
 use super::remarks::Remarks;
+use super::rows::{MAX_DRAWN_BYTES, Piece, Row, drawn_text};
 use crate::engine::Source;
 use crate::tui::border::{Link, Title};
 use crate::tui::context::Context;
@@ -19,26 +20,13 @@ use crate::tui::text::{self, span};
 use crate::tui::theme::Theme;
 
 const MARKS_WIDTH: u16 = 2;
-pub(super) const MAX_DRAWN_BYTES: usize = 4_000;
 
-fn number_width(source: &Source) -> u16 {
-    (source.line_count().ilog10() as u16 + 1).max(3)
+fn number_width(line_count: u32) -> u16 {
+    (line_count.ilog10() as u16 + 1).max(3)
 }
 
-pub(super) fn gutter_width(source: &Source) -> u16 {
-    MARKS_WIDTH + number_width(source) + 1
-}
-
-/// The byte of a line that is drawn in this cell, counted from the line's start.
-pub(super) fn byte_at(line: &str, cell: usize) -> usize {
-    let mut used = 0;
-    for (byte, letter) in line.char_indices() {
-        used += text::width(letter.encode_utf8(&mut [0; 4]));
-        if used > cell {
-            return byte;
-        }
-    }
-    line.len()
+pub(super) fn gutter_width(line_count: u32) -> u16 {
+    MARKS_WIDTH + number_width(line_count) + 1
 }
 
 impl SourcePane {
@@ -77,12 +65,28 @@ impl SourcePane {
     pub(super) fn draw_source(&mut self, cx: &Context, buffer: &mut Buffer, area: Rect, shown: &Highlighted) -> String {
         let source = &shown.source;
         let remarks = Remarks::new(cx, source);
+        let indent = self.gutter_width().min(area.width);
+        let width = usize::from(area.width - indent).max(1);
         if std::mem::take(&mut self.must_reveal_name) {
-            self.reveal_name(area.width.saturating_sub(gutter_width(source) + 1).into());
+            // A wrapped line has all its names in view.
+            if remarks.is_in_statement(self.line()) {
+                self.left = 0;
+            } else {
+                self.reveal_name(width - 1);
+            }
         }
-        let view = self.cursor.view(source.line_count() as usize, area.height.into(), 3);
-        for (index, row) in view.zip(area.rows()) {
-            self.draw_line(cx, buffer, row, shown, index as u32 + 1, &remarks);
+        self.drawn = self.lay_out(source, &remarks, width, area.height.into());
+        for (row, place) in self.drawn.iter().zip(area.rows()) {
+            let code_area = Rect { x: place.x + indent, width: place.width - indent, ..place };
+            match row {
+                Row::Code(piece) => {
+                    if piece.is_first() {
+                        text::draw(buffer, place, 0, gutter(cx, source, piece.line, piece.line == self.line()));
+                    }
+                    self.draw_piece(cx, buffer, code_area, shown, piece, &remarks);
+                }
+                Row::Values(values) => _ = text::draw(buffer, code_area, 0, span(values, cx.theme.accent.italic())),
+            }
         }
         let line = self.line();
         let procedure = source.procedure_at(line).map(|procedure| format!("{}  ", procedure.name));
@@ -104,60 +108,59 @@ impl SourcePane {
     }
 
     /// A name that the person has chosen stands out more than one that is only the line's first.
-    fn mark_name(&self, theme: &Theme, buffer: &mut Buffer, code_area: Rect) {
-        let Some(cells) = self.cells_of_name() else { return };
-        let column = |cell: usize| cell.saturating_sub(self.left).min(code_area.width.into()) as u16;
-        let (start, end) = (column(cells.start), column(cells.end));
+    fn mark_name(&self, theme: &Theme, buffer: &mut Buffer, code_area: Rect, piece: &Piece) {
+        let Some(mention) = self.name_under_cursor() else { return };
+        let line_start = mention.source.start_of(piece.line);
+        let column =
+            |byte: usize| piece.column_of(self.line_text(), byte - line_start).min(code_area.width.into()) as u16;
+        let (start, end) = (column(mention.name.span.start), column(mention.name.span.end));
         let style = if self.placed_name().is_some() { theme.selected.underlined() } else { Style::new().underlined() };
         buffer.set_style(Rect { x: code_area.x + start, width: end - start, ..code_area }, style);
     }
 
-    fn draw_line(
+    fn draw_piece(
         &self,
         cx: &Context,
         buffer: &mut Buffer,
-        row: Rect,
+        area: Rect,
         shown: &Highlighted,
-        number: u32,
+        piece: &Piece,
         remarks: &Remarks,
     ) {
-        let source = &shown.source;
         let theme = &cx.theme;
-        let frame = cx.stop().and_then(|stop| stop.frames.iter().position(|frame| frame.is_at(&source.uri, number)));
-        let is_cursor = number == self.line();
-        text::draw(buffer, row, 0, gutter(cx, source, number, frame, is_cursor));
-
-        let indent = gutter_width(source).min(row.width);
-        let code_area = Rect { x: row.x + indent, width: row.width - indent, ..row };
-        let code = self.coloured_line(theme, shown, number);
-        let code_width = code.width().saturating_sub(self.left);
-        Paragraph::new(code).scroll((0, self.left.min(MAX_DRAWN_BYTES) as u16)).render(code_area, buffer);
-        if code_width > code_area.width.into() {
-            text::draw(buffer, Rect { x: row.right() - 1, width: 1, ..row }, 0, span("›", theme.quiet));
+        let code = self.coloured(theme, shown, piece);
+        let code_width = code.width().saturating_sub(piece.scroll);
+        Paragraph::new(code).scroll((0, piece.scroll.min(MAX_DRAWN_BYTES) as u16)).render(area, buffer);
+        if code_width > area.width.into() {
+            text::draw(buffer, Rect { x: area.right() - 1, width: 1, ..area }, 0, span("›", theme.quiet));
         }
 
-        let used = (code_width + 2).min(code_area.width.into()) as u16;
-        let remark_area = Rect { x: code_area.x + used, width: code_area.width - used, ..row };
-        if remark_area.width > 3 {
-            text::draw(buffer, remark_area, 0, remarks.beside(number, remark_area.width.into()));
+        let used = (code_width + 2).min(area.width.into()) as u16;
+        let remark_area = Rect { x: area.x + used, width: area.width - used, ..area };
+        if piece.is_last && remark_area.width > 3 {
+            text::draw(buffer, remark_area, 0, remarks.beside(piece.line, remark_area.width.into()));
         }
-        match frame {
-            Some(0) if cx.past.is_some() => buffer.set_style(code_area, theme.past),
-            Some(0) if cx.state.dump().is_some() => buffer.set_style(code_area, theme.alarm.not_bold()),
-            Some(0) if cx.state.stop().is_some() => buffer.set_style(code_area, theme.stop_line),
-            _ if is_cursor => buffer.set_style(code_area, theme.cursor_line),
-            _ => {}
+        let is_cursor = piece.line == self.line();
+        let is_current = cx.stop().is_some_and(|stop| stop.top().is_at(&shown.source.uri, piece.line))
+            || (cx.frame == 0 && remarks.is_in_statement(piece.line));
+        if is_current && cx.past.is_some() {
+            buffer.set_style(area, theme.past);
+        } else if is_current && cx.state.dump().is_some() {
+            buffer.set_style(area, theme.alarm.not_bold());
+        } else if is_current && cx.state.stop().is_some() {
+            buffer.set_style(area, theme.stop_line);
+        } else if is_cursor {
+            buffer.set_style(area, theme.cursor_line);
         }
         if is_cursor {
-            self.mark_name(theme, buffer, code_area);
+            self.mark_name(theme, buffer, area, piece);
         }
     }
 
-    fn coloured_line(&self, theme: &Theme, Highlighted { source, roles }: &Highlighted, number: u32) -> Line<'static> {
-        let line = source.line(number).trim_end();
-        let line = &line[..line.floor_char_boundary(MAX_DRAWN_BYTES)];
+    fn coloured(&self, theme: &Theme, Highlighted { source, roles }: &Highlighted, piece: &Piece) -> Line<'static> {
+        let line = drawn_text(source, piece.line);
         let mut styles = vec![Style::new(); line.len()];
-        if let Some(roles) = roles.get(number as usize - 1) {
+        if let Some(roles) = roles.get(piece.line as usize - 1) {
             for (range, role) in roles {
                 styles[range.start.min(line.len())..range.end.min(line.len())].fill(theme.of(*role));
             }
@@ -167,9 +170,9 @@ impl SourcePane {
                 styles[found].fill(theme.warning.reversed());
             }
         }
-        let mut coloured = Line::default();
-        let mut start = 0;
-        for run in styles.chunk_by(|a, b| a == b) {
+        let mut coloured = Line::from(" ".repeat(piece.indent));
+        let mut start = piece.bytes.start;
+        for run in styles[piece.bytes.clone()].chunk_by(|a, b| a == b) {
             coloured.push_span(span(text::clean(line.get(start..start + run.len()).unwrap_or_default()), run[0]));
             start += run.len();
         }
@@ -177,8 +180,8 @@ impl SourcePane {
     }
 }
 
-/// `frame` is the index of the innermost frame that stands at this line.
-fn gutter(cx: &Context, source: &Source, number: u32, frame: Option<usize>, is_cursor: bool) -> Vec<Span<'static>> {
+fn gutter(cx: &Context, source: &Source, number: u32, is_cursor: bool) -> Vec<Span<'static>> {
+    let frame = cx.stop().and_then(|stop| stop.frames.iter().position(|frame| frame.is_at(&source.uri, number)));
     let theme = &cx.theme;
     let breakpoint = cx.state.breakpoints.at(&source.uri, number);
     let arrow = match frame {
@@ -187,7 +190,7 @@ fn gutter(cx: &Context, source: &Source, number: u32, frame: Option<usize>, is_c
         Some(_) => "▷",
         None => " ",
     };
-    let width = usize::from(number_width(source));
+    let width = usize::from(number_width(source.line_count()));
     vec![
         breakpoint.map_or(" ".into(), |breakpoint| breakpoints::mark(theme, breakpoint)),
         span(arrow, theme.warning.bold()),

@@ -1,18 +1,18 @@
 //! The variable tree. It loads as it is opened, and what is open comes along with every step.
 
+mod lines;
 mod tree;
 
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use ratatui::style::Style;
-use ratatui::text::{Line, Span};
+use ratatui::text::Line;
 
 use super::Selection;
 use super::list::{List, Row, Viewport, row_to_fold};
-use crate::engine::{At, Node, Shape, Variable};
+use crate::engine::{At, Shape, Variable};
+use crate::tui::chrome;
 use crate::tui::context::{Context, Request};
-use crate::tui::text::{self, span};
 use tree::{Content, Item, Tree};
 
 const MAX_FOLLOWED: usize = 40;
@@ -83,54 +83,6 @@ impl VariablesPane {
             self.followed.shift_remove(&node.path);
         }
     }
-
-    /// A variable's value, what it was before the last step, and its type, in `room` columns.
-    fn value_spans(&self, cx: &Context, item: &Item, node: &Node, room: usize) -> Vec<Span<'static>> {
-        let theme = &cx.theme;
-        let is_elementary = node.variable.shape == Shape::Elementary;
-        let mut value = cx.values().map(|values| values.text(node)).unwrap_or_default();
-        if is_elementary && value.is_empty() {
-            value = "''".into();
-        } else if is_elementary && node.variable.is_cut {
-            value.push('…');
-        }
-        let mut style = if is_elementary { theme.accent } else { theme.quiet };
-        let mut tail = Vec::new();
-        if let Some(change) = change_mark(cx, item, node) {
-            style = theme.warning.bold();
-            tail.push(span(change, theme.quiet));
-        }
-        if self.shows_types {
-            tail.push(span(format!("  {}", node.variable.type_text()), theme.keyword));
-        }
-        let tail_width: usize = tail.iter().map(|span| text::width(&span.content)).sum();
-        let mut spans = vec![span(text::cut(&value, room - tail_width.min(room / 3)), style)];
-        spans.extend(tail);
-        spans
-    }
-}
-
-/// Marks a variable that the last step has changed, or a closed one that has a changed part.
-fn change_mark(cx: &Context, item: &Item, node: &Node) -> Option<String> {
-    // Changes are known for the innermost frame only.
-    if cx.frame > 0 {
-        return None;
-    }
-    let stop = cx.stop()?;
-    if let Some(change) = stop.change_of(&node.path) {
-        return Some(format!(" ← {}", change.old));
-    }
-    let hides_change =
-        item.branch.is_open == Some(false) && stop.changed.iter().any(|change| node.has_part(&change.name));
-    hides_change.then(|| " ←".into())
-}
-
-/// Turns SAP's `@LOCALS` into `Locals`.
-fn scope_label(name: &str) -> String {
-    match name.strip_prefix('@').and_then(|id| id.split_at_checked(1)) {
-        Some((first, rest)) => first.to_owned() + &rest.to_lowercase(),
-        None => name.into(),
-    }
 }
 
 impl List for VariablesPane {
@@ -161,31 +113,22 @@ impl List for VariablesPane {
             (_, None) => "The values of this frame were not read.",
             _ => "",
         };
-        self.items(cx).into_iter().map(Row::Item).chain(self.viewport.notes(cx, remark)).collect()
+        let mut items = self.items(cx);
+        lines::align(&mut items);
+        items.into_iter().map(Row::Item).chain(self.viewport.notes(cx, remark)).collect()
+    }
+
+    fn pinned_line(&self, cx: &Context) -> Option<Line<'static>> {
+        let fields = chrome::system_fields(cx);
+        (!fields.is_empty()).then(|| fields.into())
     }
 
     fn line(&self, cx: &Context, item: &Item, width: usize) -> Line<'static> {
-        let quiet = cx.theme.quiet;
-        let name_column = (width * 2 / 5).clamp(12, 24).saturating_sub(item.branch.depth);
-        let padded =
-            |name: &str| format!("{} ", text::pad(name, text::width(name).max(name_column).min(width * 3 / 5), false));
-        let mut line = Line::from(span(item.branch.mark(), quiet));
-        match &item.content {
-            Content::Scope(name) => line.push_span(span(scope_label(name), Style::new().bold())),
-            Content::UnreadParts => line.push_span(span(if cx.at().is_ok() { "…" } else { "(not read)" }, quiet)),
-            Content::NoValue(reason) => {
-                line.push_span(span(padded(item.watch.as_deref().unwrap_or_default()) + reason, quiet));
-            }
-            Content::MoreRows(node) => {
-                line.push_span(span(format!("… all {} rows in the grid", text::count(node.variable.rows)), quiet));
-            }
-            Content::Variable(node) => {
-                line.push_span(padded(if item.watch.is_some() { &node.path } else { node.label() }));
-                let room = width.saturating_sub(line.width());
-                line.spans.extend(self.value_spans(cx, item, node, room));
-            }
-        }
-        line
+        self.lines(cx, item, width).0
+    }
+
+    fn second_line(&self, cx: &Context, item: &Item, width: usize) -> Option<Line<'static>> {
+        self.lines(cx, item, width).1
     }
 
     fn enter_item(&mut self, cx: &Context, item: Item) {

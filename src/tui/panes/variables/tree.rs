@@ -1,6 +1,6 @@
 //! Which variables are open, and the rows that follow from that.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::engine::{GLOBALS, LOCALS, ME, NEARBY, NoValue, Node, PARAMETERS, SYSTEM_FIELDS, Shape, Values};
 use crate::tui::panes::list::Branch;
@@ -20,6 +20,10 @@ pub struct Item {
     pub branch: Branch,
     /// The expression, if this row is a watch.
     pub watch: Option<String>,
+    /// For a row of a table, the components in which the listed rows differ.
+    pub distinction: Option<String>,
+    /// The column at which the longest name of the tree ends.
+    pub names_end: usize,
 }
 
 pub enum Content {
@@ -35,7 +39,7 @@ pub enum Content {
 
 impl Item {
     fn new(content: Content, branch: Branch) -> Self {
-        Self { content, branch, watch: None }
+        Self { content, branch, watch: None, distinction: None, names_end: 0 }
     }
 
     pub fn node(&self) -> Option<&Node> {
@@ -124,9 +128,36 @@ impl Tree {
             return items.push(Item::new(Content::UnreadParts, Branch::leaf(depth)));
         };
         let has_more = node.variable.shape == Shape::Table && node.variable.rows > parts.len() as u64;
+        let distinctions = if node.variable.shape == Shape::Table { distinctions(values, &parts) } else { Vec::new() };
+        let first = items.len();
         self.add_nodes(values, parts, depth, items);
+        for (row, distinction) in items[first..].iter_mut().filter(|item| item.branch.depth == depth).zip(distinctions)
+        {
+            row.distinction = Some(distinction);
+        }
         if has_more {
             items.push(Item::new(Content::MoreRows(node), Branch::leaf(depth)));
         }
     }
+}
+
+/// Rows often start alike, with the client and a document's number. Gives each without what all have in common.
+fn distinctions(values: &Values, rows: &[Node]) -> Vec<String> {
+    let cells = |row: &Node| {
+        let parts = values.parts(row).filter(|_| row.variable.shape == Shape::Structure)?;
+        Some(parts.iter().map(|part| values.text(part)).collect())
+    };
+    let Some(rows) = rows.iter().map(cells).collect::<Option<Vec<Vec<String>>>>() else { return Vec::new() };
+    let Some(first) = rows.first() else { return Vec::new() };
+    let differs = |column: &usize| rows.iter().any(|row| row.get(*column) != first.get(*column));
+    let columns: Vec<_> = (0..first.len()).filter(differs).collect();
+    let starts: HashSet<_> = rows.iter().map(|row| row.first()).collect();
+    if columns.is_empty() || columns.len() == first.len() || starts.len() == rows.len() {
+        return Vec::new();
+    }
+    let distinction = |row: &Vec<String>| {
+        let cells: Vec<_> = columns.iter().filter_map(|column| row.get(*column)).map(String::as_str).collect();
+        format!("{{… {}}}", cells.join(", "))
+    };
+    rows.iter().map(distinction).collect()
 }
