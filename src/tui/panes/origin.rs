@@ -198,6 +198,11 @@ impl List for OriginPane {
                 line.push_span(span(if node.name.is_empty() { "" } else { " ← " }, theme.quiet));
                 // The places line up at the right edge, and a long statement gives way to them.
                 let place = format!(" {}:{number} ", source.title());
+                let excess = (line.width() + MIN_STATEMENT_WIDTH + text::width(&place)).saturating_sub(width);
+                // A long name gives way too, and keeps the value at its end.
+                let named = &mut line.spans[2];
+                let kept = named.width().saturating_sub(excess).max(MIN_STATEMENT_WIDTH);
+                named.content = text::cut_middle(&named.content, kept).into();
                 let room = width.min(MAX_LINE_WIDTH).saturating_sub(line.width() + text::width(&place));
                 line.push_span(text::pad(statement, room.max(MIN_STATEMENT_WIDTH), false));
                 line.push_span(span(place, theme.accent));
