@@ -60,6 +60,11 @@ fn demands_token(response: &Response) -> bool {
     response.status == 403 && response.header(TOKEN).eq_ignore_ascii_case("required")
 }
 
+/// For a failure on the way to a request, which itself has not left.
+fn before_sending(error: Error) -> Error {
+    if error.kind == ErrorKind::Interrupted { Error { kind: ErrorKind::Unreachable, ..error } } else { error }
+}
+
 impl Session {
     pub fn new(connection: &Arc<Connection>, lane: Lane) -> Self {
         Self {
@@ -76,11 +81,7 @@ impl Session {
     }
 
     pub async fn call<T, Effect>(&self, call: Call<T, Effect>) -> Result<T> {
-        self.open().await.map_err(|error| match error.kind {
-            // The request itself has not left.
-            ErrorKind::Interrupted => Error { kind: ErrorKind::Unreachable, ..error },
-            _ => error,
-        })?;
+        self.open().await.map_err(before_sending)?;
         let mut pauses = RETRY_PAUSES.iter();
         loop {
             let outcome = self.send(&call.request).await.and_then(|response| {
@@ -134,7 +135,10 @@ impl Session {
     /// Renews a stale token or session once. What may have run is sent again only if it is repeatable.
     async fn send_with_renewal(&self, request: &Request) -> Result<Response> {
         let mut logon = self.log_on(None).await?;
-        if logon.last_use.lock().elapsed().is_ok_and(|idle| idle > MAY_HAVE_EXPIRED) {
+        if request.takes_any_answer && request.method != reqwest::Method::GET {
+            // It is not sent again whatever the answer, so its token must be fresh.
+            logon = self.prove(&logon).await.map_err(before_sending)?;
+        } else if logon.last_use.lock().elapsed().is_ok_and(|idle| idle > MAY_HAVE_EXPIRED) {
             logon = self.prove(&logon).await?;
         }
         let response = self.exchange(request, &logon).await?;

@@ -30,6 +30,11 @@ impl Store {
         Ok(Self { folder: super::state_folder()?, key: key.into() })
     }
 
+    /// Another file of the same system, with a version and a lock of its own.
+    pub fn beside(&self, name: &str) -> Self {
+        Self { folder: self.folder.clone(), key: format!("{}+{name}", self.key) }
+    }
+
     pub fn path(&self, ending: &str) -> PathBuf {
         self.folder.join(format!("{}.{ending}", self.key))
     }

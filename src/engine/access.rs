@@ -251,7 +251,7 @@ impl Engine {
             return Err(not_allowed(message));
         };
         let person = Self { actor: Actor::Person, core: self.core.clone() };
-        person.did(format!("{} the AI's wish to {request}", if is_allowed { "allowed" } else { "denied" }));
+        person.did(format!("{} the AI's request to {request}", if is_allowed { "allowed" } else { "denied" }));
         if !is_allowed {
             return Err(not_allowed(format!("The person denied the request to {request}. Nothing was done.")));
         }

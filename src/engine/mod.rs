@@ -13,6 +13,7 @@ mod fallbacks;
 mod hints;
 mod history;
 mod listener;
+mod prompts;
 mod repository;
 mod retry;
 mod run;
@@ -39,8 +40,9 @@ pub use error::{Error, Kind, Result, typed};
 pub use hints::Finding;
 pub use history::{Concern, Loaded, LogLine, Origin, OutlineRow, Past, Recording, Start};
 pub use listener::{Handover, ListenerStatus, Predecessor};
+pub use prompts::EnteredLines;
 pub use repository::{Description, FieldInfo, Location, Locations, Mention, Progress, Source, SourceVersion, Subject};
-pub use run::{Ending, Frame, Launch, Reason, Run, RunId, Step, Stop, StopId, Trace, Traced, Until};
+pub use run::{Ending, Frame, HttpCall, Launch, Reason, Run, RunId, Step, Stop, StopId, Trace, Traced, Until};
 pub use saved::saved_identity;
 pub use snapshot::{Phase, Snapshot, System};
 pub use table::{Column, Filter, Row, Table, export, order, sql, summary};
@@ -90,6 +92,7 @@ struct Core {
     /// For the requests that need no context: search, source, dumps and checks.
     control: Session,
     idle: access::IdleClock,
+    prompts: prompts::PromptSaver,
     user_set: breakpoints::UserSet,
     polling: listener::Polling,
     presence: listener::Presence,
@@ -116,6 +119,7 @@ impl Engine {
             state: watch::Sender::new(snapshot),
             control: Session::new(connection, Lane::Stateless),
             idle: access::IdleClock::new(),
+            prompts: prompts::PromptSaver::default(),
             user_set: breakpoints::UserSet::new(connection),
             polling: listener::Polling::new(connection),
             presence: listener::Presence::default(),

@@ -22,6 +22,7 @@ use super::panes::{
     ActivityPane, BreakpointsPane, DumpsPane, HistoryPane, ObjectsPane, OriginPane, OutputPane, Pane, PaneId,
     PlacesPane, Selection, ServerPane, SourcePane, StackPane, VariablesPane,
 };
+use super::prompts::PromptHistory;
 use super::theme::Theme;
 use super::{Exit, Options};
 use crate::engine::{Engine, Past, Result};
@@ -79,6 +80,7 @@ parts! {
     inquiry: Inquiry,
     grids: Grids,
     overlays: Overlays,
+    prompt_history: PromptHistory,
     approval: Approval,
     type_ahead: TypeAhead,
     sharing: Sharing,
@@ -105,6 +107,7 @@ impl App {
             loan: None,
             exit: None,
         };
+        app.parts.prompt_history.load(&app.cx);
         app.parts.sharing.announce(&app.cx);
         app.parts.arrangement.load(&app.cx);
         if app.cx.state.system.is_replay {

@@ -69,5 +69,5 @@ fn a_pipe_is_not_taken_for_a_recording() {
     let user = User::new();
     assert!(std::process::Command::new("mkfifo").arg(user.home().join("pipe.abaprun")).status().unwrap().success());
     let mut screen = user.screen(&[]);
-    screen.stop_in("ycl_demo01", 29).press(":compare pipe.abaprun\r").see("is no file of at most");
+    screen.stop_in("ycl_demo01", 29).press(":compare pipe.abaprun\r").see("or is larger than the limit of");
 }

@@ -268,5 +268,5 @@ fn a_no_that_comes_too_late_is_no_step() {
     let write = client.begin("set_variable", json!({"name": "lv_total", "value": "1", "stop_id": client.stop_id}));
     screen.see("The AI wants");
     client.send(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": write}}));
-    screen.see_no("The AI wants").press("n").see("has lapsed").stands_at(29).press("n").stands_at(30);
+    screen.see_no("The AI wants").press("n").see("has expired").stands_at(29).press("n").stands_at(30);
 }

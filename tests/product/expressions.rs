@@ -78,7 +78,7 @@ fn what_cannot_be_computed_says_why() {
     for (expression, reason) in [
         ("1 / lv_sum", "divides by zero"),
         ("2147483647 + lv_at", "too large"),
-        ("lv_name + 1", "`Müller` is no number"),
+        ("lv_name + 1", "`Müller` is not a number"),
         ("lv_name+8(3)", "outside the value, whose length is 10"),
         ("lt_rows[ 1201 ]-id", "has 1200 rows, and so no row 1201"),
         ("lt_range[ low = 2 ]-high", "LT_RANGE has no row with this key"),
@@ -88,7 +88,7 @@ fn what_cannot_be_computed_says_why() {
         ("lv_due > 20260101", "Put the date in quotes"),
         ("lv_summ + 1", "SAP knows no variable LV_SUMM"),
         ("lv_sum*2", "put blanks around each operator"),
-        ("lv_sum +", "is no ABAP expression"),
+        ("lv_sum +", "is not an ABAP expression"),
     ] {
         let told = why(&mut client, json!({}), expression);
         assert!(told.contains(reason), "{expression}: {told}");

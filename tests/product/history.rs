@@ -104,7 +104,7 @@ fn two_runs_are_compared_up_to_where_they_part() {
     client.run("ycl_demo01");
     client.call("history", json!({"trace": {"steps": 2}}));
     let parting = client.call("history", json!({"compare": "good.abaprun"}));
-    assert_eq!(parting["difference"], "The paths part: this run is at YCL_DEMO01:30, the other at YCL_DEMO01:46.");
+    assert_eq!(parting["difference"], "The paths differ: this run is at YCL_DEMO01:30, the other at YCL_DEMO01:46.");
 }
 
 #[test]
@@ -358,7 +358,15 @@ fn a_held_run_keeps_its_source_and_an_earlier_run_shows_no_later_output() {
     let mut screen = user.screen(&[]);
     screen.stop_in("zcl_count", 12);
     folder.write("zcl_count.clas.abap", class("zcl_count", "out->write( 'anew' )."));
-    screen.press("\x12").see("keeps the source").press("i").press("lv_sum\r").see("03000000").press(ESC);
+    screen
+        .press("\x12")
+        .see("keeps the source")
+        .press("i")
+        .press("lv_sum\r")
+        .see("x hex")
+        .press("x")
+        .see("03000000")
+        .press(ESC);
     screen.see("▶ 12 out->write( lv_sum ).").press("c").see("FINISHED").see("out->write( 'anew' ).");
     screen.press("r").see("anew").see_no("RUNNING").press("<").see("PAST").see("This is an earlier run.");
 }

@@ -149,7 +149,7 @@ fn every_key_that_wants_a_variable_takes_the_path_under_the_cursor() {
     let mut screen = user.screen(&[]);
     screen.stop_in("zcl_orders", 52);
     screen.press("lw").see("<LS_LINE>-NET is now read with every step.");
-    screen.press("i").see("Hex").see("15.00").press(key::ESC).see_no("Hex");
+    screen.press("i").see("x hex").press("x").see("Hex").see("15.00").press(key::ESC).see_no("Hex");
     screen.press("=").see("<LS_LINE>-NET (now 15.00) =").press("16\r").see("<LS_LINE>-NET is now 16.00.");
     screen.press("hW").press(key::F8).see("RV_TOTAL: 0.00 → 16.00");
     screen.press(":52\rlhV").see("Changes of RV_TOTAL").press(key::ESC).see_no("Changes of");

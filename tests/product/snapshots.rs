@@ -220,6 +220,6 @@ fn origin() {
 #[test]
 fn help() {
     at_each_size("help", text, |screen| {
-        screen.press("?").see("Step over");
+        screen.press("?").see("Right now");
     });
 }

@@ -146,7 +146,7 @@ fn no_key_waits_for_a_query_and_a_failed_one_is_offered_again() {
     let mut screen = user.screen(&[]);
     proxy.next(PREVIEW, vec![Verdict::Hang]);
     screen.press(":sql t000\r").see("Waiting for the database, 1 s").press("?").see("Step into").press(ESC);
-    screen.see_no("Step into").press(ESC).see("no longer awaited").see_no("Waiting for the database");
+    screen.see_no("Step into").press(ESC).see("Stopped waiting").see_no("Waiting for the database");
     screen.press("Qzstock_move\r").see("Cannot find 'ZSTOCK_MOVE'").press("Q\ts\r").see("1,000 of 10,000 rows");
     screen.press(":distinct shkzg\r").see("only 1,000 of 10,000 rows were fetched").press(ESC).see_no("were fetched");
     screen.press("Q\t where mblnr = 'none'\r").see("No row matches").press(ESC).see_no("ZSTOCK_MOVES");

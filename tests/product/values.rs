@@ -94,6 +94,8 @@ fn references_field_symbols_long_strings_and_bytes_are_read() {
         .see("99,100,")
         .press(ESC)
         .press("ilv_number\r")
+        .see("x hex")
+        .press("x")
         .see("D6FFFFFF")
         .press(ESC)
         .press("I")

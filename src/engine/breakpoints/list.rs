@@ -117,7 +117,7 @@ impl Breakpoints {
             if let Some(old) = self.list.iter_mut().find(|known| known.target == spec.target) {
                 let is_same_row = old.condition == spec.condition && old.enabled && spec.enabled;
                 let answer = if is_same_row { old.answer.take() } else { None };
-                // The person's breakpoint stays theirs, or an AI could set it anew and then remove it unasked.
+                // The person's breakpoint stays theirs, or an AI could set it again and then remove it unasked.
                 let set_by = if old.set_by == Who::Person { Who::Person } else { set_by };
                 *old = Breakpoint { answer, anchor, ..Breakpoint::new(old.id, spec, set_by) };
                 ids.push(old.id);
@@ -247,7 +247,7 @@ impl Breakpoints {
         for breakpoint in &mut self.list {
             let Some((_, line)) = breakpoint.target.place().filter(|(uri, _)| **uri == source.uri) else { continue };
             let Some(found) = breakpoint.anchor.as_ref().map_or(Some(line), |anchor| anchor.find(source, line)) else {
-                let note = "its statement is no longer in the source; set it anew";
+                let note = "its statement is no longer in the source; set it again";
                 if !breakpoint.is_adrift {
                     news.push(format!("Breakpoint at {}: {note}.", breakpoint.target));
                 }

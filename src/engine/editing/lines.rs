@@ -125,7 +125,7 @@ pub fn replace(base: &str, old: &str, new: &str) -> Result<String> {
     if let Some(second) = second(first) {
         let (first, second) = (line_of(first), line_of(second));
         return Err(Error::invalid(format!(
-            "`old` stands more than once, at lines {first} and {second}. Give more of it."
+            "`old` occurs more than once, at lines {first} and {second}. Give more of it."
         )));
     }
     carry_over(base, &text.replacen(&old, &new, 1))

@@ -71,7 +71,7 @@ impl Engine {
         use ObjectKind::*;
         if !matches!(source.kind(), Class | Interface | Program | Include | Function | FunctionGroup) {
             let message = format!(
-                "{} is no class, interface, program, include or function module, so it cannot be changed here.",
+                "{} is not a class, interface, program, include or function module, so it cannot be changed here.",
                 source.name()
             );
             return Err(Error::invalid(message));

@@ -59,7 +59,7 @@ impl Recording {
             let place = same_places.entry((&here.source, here.line, there.line));
             if here.source != there.source || !*place.or_insert_with(|| self.is_same_statement(here, other, there)) {
                 let mut difference =
-                    format!("The paths part: this run is at {}, the other at {}.", here.position(), there.position());
+                    format!("The paths differ: this run is at {}, the other at {}.", here.position(), there.position());
                 let is_lacking = |uri| self.source(uri).and(other.source(uri)).is_none();
                 if here.source == there.source && here.source.as_ref().is_some_and(is_lacking) {
                     difference += " One of them lacks that source, so an edit may just have moved the line.";

@@ -70,7 +70,7 @@ impl Loaded {
         if !metadata.is_file() || metadata.len() > MAX_FILE_BYTES {
             let limit = MAX_FILE_BYTES >> 20;
             return Err(Error::invalid(format!(
-                "{shown} is no file of at most {limit} MiB, which is the limit for a recording."
+                "{shown} is not a file, or is larger than the limit of {limit} MiB for a recording."
             )));
         }
         let lines = BufReader::new(File::open(path).map_err(unreadable)?).lines();

@@ -18,7 +18,7 @@ use crate::engine::{Engine, Place, Settings};
 const KEEP_ALIVE: Duration = Duration::from_secs(120);
 /// These take less than the 30 s after which SAP lets a run go on that nobody has attached to.
 const QUICK_TRIES: usize = 6;
-const OLD_RELEASE: &str = "SAP took the attach, but has no run in the session. The likely cause is a release below 7.51, \
+const OLD_RELEASE: &str = "SAP accepted the attach, but has no run in the session. The likely cause is a release below 7.51, \
                            which ignores stateful HTTP sessions, or a proxy that drops the sap-contextid cookie.";
 
 impl Engine {

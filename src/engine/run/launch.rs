@@ -37,6 +37,7 @@ impl Launcher {
 impl Snapshot {
     /// Gives the launch's number, and the dumped runs that have to make way.
     fn begin_launch(&mut self, launch: &Launch, is_traced: bool) -> Result<(u64, Vec<RunId>)> {
+        launch.require_confirmation()?;
         if launch.client().is_some_and(|client| client != self.system.client) {
             return Err(Error::invalid("The path names another client than this session's. Leave sap-client out."));
         }

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use super::HttpCall;
 use super::results::Results;
 use crate::adt::Verbatim;
 use crate::adt::unit::Selection;
-use crate::engine::{Error, ObjectKind, Result, SourceUri, Test, typed};
+use crate::engine::{Error, ObjectKind, Result, SourceUri, Test};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Launch {
@@ -19,7 +20,7 @@ pub enum Launch {
         /// The run stops at the start of this test, with no breakpoint in the list.
         debugged: Option<Box<TestMethod>>,
     },
-    Http(String),
+    Http(HttpCall),
 }
 
 /// It is known by name, since its line moves when the source is edited.
@@ -51,29 +52,18 @@ impl Launch {
     }
 
     pub fn http(path: &str) -> Result<Self> {
-        let path = typed("path", path, 4_000)?;
-        if !path.starts_with('/') || path.starts_with("//") || path.contains('\\') {
-            return Err(Error::invalid(
-                "Give a path on this system, such as /sap/opu/odata/sap/ZSRV/Orders, and no host.",
-            ));
-        }
-        if ["sap-password", "sap-user", "sap-alias"].iter().any(|name| parameter(&path, name).is_some()) {
-            return Err(Error::invalid(
-                "Leave user and password out: the call is made with your logon, and its path is shown.",
-            ));
-        }
-        Ok(Self::Http(path))
+        HttpCall::get(path).map(Self::Http)
+    }
+
+    /// Fails for a POST that the person has not said yes to, such as one that has been sent before.
+    pub fn require_confirmation(&self) -> Result<()> {
+        if let Self::Http(call) = self { call.require_confirmation() } else { Ok(()) }
     }
 
     /// The client that the path of an HTTP call names.
     pub(super) fn client(&self) -> Option<String> {
-        if let Self::Http(path) = self { parameter(path, "sap-client") } else { None }
+        if let Self::Http(call) = self { call.parameter("sap-client") } else { None }
     }
-}
-
-fn parameter(path: &str, name: &str) -> Option<String> {
-    let mut pairs = form_urlencoded::parse(path.split_once('?')?.1.as_bytes());
-    pairs.find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, value)| value.into())
 }
 
 impl std::fmt::Display for Launch {
@@ -82,7 +72,7 @@ impl std::fmt::Display for Launch {
             Self::Object(source) => write!(out, "{}", source.name()),
             Self::Tests { object, only: None, .. } => write!(out, "the tests of {}", object.name()),
             Self::Tests { object, .. } => write!(out, "one test of {}", object.name()),
-            Self::Http(path) => write!(out, "GET {path}"),
+            Self::Http(call) => write!(out, "{call}"),
         }
     }
 }
@@ -162,7 +152,10 @@ impl Launches {
     }
 
     /// Gives its number.
-    pub(super) fn begin(&mut self, launch: Launch, epoch: u64, shown_dump: Option<String>) -> u64 {
+    pub(super) fn begin(&mut self, mut launch: Launch, epoch: u64, shown_dump: Option<String>) -> u64 {
+        if let Launch::Http(call) = &mut launch {
+            call.use_up_confirmation();
+        }
         let earlier_dump = shown_dump.or(self.earlier_dump.take());
         let (last, state, number) = (Some(launch), LaunchState::Awaited, self.number + 1);
         let before_fix = self.before_fix.take();
@@ -237,8 +230,8 @@ mod tests {
     #[test]
     fn results_belong_to_the_last_launch_and_to_no_other_run() {
         let mut launches = Launches::default();
-        let first = launches.begin(Launch::Http("/a".into()), 1, Some("dump".into()));
-        let second = launches.begin(Launch::Http("/b".into()), 2, None);
+        let first = launches.begin(Launch::http("/a").unwrap(), 1, Some("dump".into()));
+        let second = launches.begin(Launch::http("/b").unwrap(), 2, None);
         assert!(!launches.end(first, LaunchState::Output("late".into())));
         launches.make_way_for_foreign_run();
         assert!(launches.is_awaited() && launches.output().is_none());
@@ -247,6 +240,6 @@ mod tests {
         assert!(launches.has_failed() && !launches.is_awaited() && launches.earlier_dump() == Some("dump"));
         launches.make_way_for_foreign_run();
         assert!(!launches.has_failed() && launches.output().is_none());
-        assert_eq!(launches.last(), Some(&Launch::Http("/b".into())));
+        assert_eq!(launches.last(), Some(&Launch::http("/b").unwrap()));
     }
 }

@@ -7,6 +7,7 @@ mod expressions;
 mod frames;
 mod globals;
 mod hits;
+mod http;
 mod launch;
 mod launches;
 mod list;
@@ -23,6 +24,7 @@ mod trace;
 mod traced;
 mod trigger;
 
+pub use http::HttpCall;
 pub use launch::Launcher;
 pub use launches::{Launch, Launches};
 pub use list::{Ending, Run, RunId, Runs};

@@ -186,7 +186,7 @@ impl RunSession {
             Ok(answer) => Ok(Some(self.stop_from(answer, data).await)),
             // A request that is answered with a refusal may have run all the same.
             Err(error) if error.is_passing() || data.stack != self.stack => {
-                self.engine.warn(format!("The move was not sent again, and the position was read afresh. {error}"));
+                self.engine.warn(format!("The step was not sent again, and the position was read again. {error}"));
                 let (stop, _) = self.stop_from(StopAnswer::default(), data).await;
                 Ok(Some((Stop { reason: Reason::Recovered, ..stop }, HitOutcome::Stop)))
             }

@@ -51,7 +51,7 @@ fn as_expression(condition: &str) -> Result<Option<Expression>> {
     if let Some(expression) = &expression {
         expression.check()?;
     }
-    let no_condition = || Error::invalid(format!("`{condition}` is no condition. Write it like lv_total > 100."));
+    let no_condition = || Error::invalid(format!("`{condition}` is not a condition. Write it like lv_total > 100."));
     expression.filter(Expression::is_condition).ok_or_else(no_condition).map(Some)
 }
 

@@ -41,7 +41,7 @@ impl Engine {
         let call = match launch {
             Launch::Object(source) if source.kind() == ObjectKind::Class => runs::class(source.name()),
             Launch::Object(source) => runs::program(source.name()),
-            Launch::Http(path) => runs::http_get(&path),
+            Launch::Http(call) => call.request(),
             Launch::Tests { object, only, selection, .. } => {
                 let call = unit::run(only.as_deref().unwrap_or(object.object_uri()), selection);
                 let (tests, answer) = session.call(call.verbatim()).await?;

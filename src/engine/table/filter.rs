@@ -120,7 +120,7 @@ impl Filter {
         if let Self::Text(_) =
             Self::parse_for(condition, &names.iter().map(as_text).collect::<Vec<_>>(), "The condition")?
         {
-            return Err(Error::invalid(format!("`{condition}` is no condition. Write it like lv_total > 100.")));
+            return Err(Error::invalid(format!("`{condition}` is not a condition. Write it like lv_total > 100.")));
         }
         Ok(names)
     }
@@ -186,7 +186,7 @@ impl Comparison {
         let malformed = || {
             let what = match words {
                 [] => "AND and OR need a comparison on each side".into(),
-                _ => format!("`{}` is no comparison", words.join(" ")),
+                _ => format!("`{}` is not a comparison", words.join(" ")),
             };
             Error::invalid(format!(
                 "{what}. Write COLUMN = value (or <> < <= > >= CP CS), put a value with blanks in quotes, and join with AND or OR."
@@ -203,7 +203,7 @@ impl Comparison {
             (_, Some(passing), Some(number)) if compares_as_number(technical_type) => Test::Number(passing, number),
             (_, _, None) if is_numeric(technical_type) && columns[column].shape == Shape::Elementary => {
                 return Err(Error::invalid(format!(
-                    "{} holds numbers, and `{value}` is none. Write it like -12.50.",
+                    "{} holds numbers, and `{value}` is not one. Write it like -12.50.",
                     name.to_uppercase()
                 )));
             }

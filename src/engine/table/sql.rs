@@ -180,6 +180,6 @@ fn host_value(variable: &Variable) -> std::result::Result<HostValue, String> {
     match variable.shape {
         Shape::Elementary => Ok(HostValue { technical_type, text: value, is_cut }),
         Shape::Unknown => Err("is not assigned".into()),
-        _ => Err("is no single value".into()),
+        _ => Err("is not a single value".into()),
     }
 }

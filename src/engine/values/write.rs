@@ -54,11 +54,11 @@ fn obstacle(run: &Run, variable: &Variable) -> Option<&'static str> {
     if run.dump.is_some() {
         Some("the run has dumped")
     } else if !run.may_change {
-        Some("your user lacks the right to (S_DEVELOP, object type DEBUG, activity 02)")
+        Some("your user lacks the authorisation (S_DEVELOP, object type DEBUG, activity 02)")
     } else if variable.is_read_only {
         Some("it is read-only here")
     } else if variable.shape != Shape::Elementary {
-        Some("it is no single value. Name one of its fields")
+        Some("it is not a single value. Name one of its fields")
     } else {
         None
     }

@@ -40,14 +40,20 @@ impl Server {
     }
 
     /// Stands in for OData: the service `/sap/opu/odata/sap/NAME` runs the class of that name.
+    /// The answer to a POST also holds the body that has arrived.
     pub(super) async fn run_service(self: &Arc<Self>, request: &Request) -> Answer {
         let service = request.path.strip_prefix("/sap/opu/odata/sap/").and_then(|rest| rest.split('/').next());
         let name =
             service.map(|name| plain(name).to_uppercase()).filter(|name| self.repository().program(name).is_some());
         let name = name.ok_or_else(|| Response::page(404, "Service cannot be reached", "404 Not found"))?;
+        let received = (request.method == "POST").then(|| request.body.clone());
         self.launch(request, OnDump::Fail, move |machine| {
-            let body = serde_json::json!({"d": {"output": class_main(machine, &name)?}});
-            Ok(Response::new(200, "application/json", body.to_string()))
+            let mut body = serde_json::json!({"d": {"output": class_main(machine, &name)?}});
+            let status = if received.is_some() { 201 } else { 200 };
+            if let Some(received) = received {
+                body["d"]["received"] = received.into();
+            }
+            Ok(Response::new(status, "application/json", body.to_string()))
         })
         .await
     }

@@ -8,6 +8,7 @@ use crate::tui::grid::Grids;
 use crate::tui::layout::Focus;
 use crate::tui::overlays::{self, Choice, Form, Overlays, Picker};
 use crate::tui::panes::{PaneId, Selection, ServerPane, SourcePane, breakpoint_terms};
+use crate::tui::prompts::Input;
 use crate::tui::text;
 
 /// Sets a breakpoint, and brings the tab into view in which SAP's answer shows.
@@ -111,7 +112,7 @@ pub fn edit(app: &mut App) {
             set(app, edited.checked().map_err(|error| error.message)?);
             Ok(())
         });
-        overlays::ask(app, form);
+        overlays::ask(app, form.taking_each(&[Input::Expression, Input::Text, Input::LogMessage]));
     });
     expect_text(app);
 }
@@ -140,9 +141,12 @@ pub fn choose_kind(app: &mut App) {
 }
 
 /// Adds a breakpoint whose target is typed, and asks for the target if there is no text yet.
-pub fn add_typed(app: &mut App, prompt: &'static str, text: &str, parse: fn(&str) -> Result<Target>) {
+pub fn add_typed(app: &mut App, prompt: &'static str, input: Input, text: &str, parse: fn(&str) -> Result<Target>) {
     if text.is_empty() {
-        overlays::ask(app, Form::prompt(prompt, move |app, text| add_typed(app, prompt, text, parse)));
+        overlays::ask(
+            app,
+            Form::prompt(prompt, move |app, text| add_typed(app, prompt, input, text, parse)).taking(input),
+        );
     } else if let Some(target) = app.cx().check(parse(text)) {
         set(app, target.into());
     }
@@ -150,9 +154,11 @@ pub fn add_typed(app: &mut App, prompt: &'static str, text: &str, parse: fn(&str
 
 pub fn add_statement(app: &mut App, words: &str) {
     if !words.is_empty() {
-        return add_typed(app, "Statement", words, Target::statement);
+        return add_typed(app, "Statement", Input::Statement, words, Target::statement);
     }
-    let picker = Picker::new("Statement", Vec::new()).or_typed(|app, words, _| add_statement(app, words));
+    let picker = Picker::new("Statement", Vec::new())
+        .or_typed(|app, words, _| add_statement(app, words))
+        .taking(Input::Statement);
     let id = picker.id();
     overlays::pick(app, picker);
     app.try_spawn(
@@ -189,7 +195,7 @@ pub fn break_at_row(app: &mut App) {
     let cx = app.cx();
     let Some(grid) = app.get::<Grids>().shown() else { return };
     if grid.is_query() {
-        return cx.say("These rows are the database's, and no loop runs over them. Open an internal table.");
+        return cx.say("These are database rows, so no loop runs over them. Open an internal table.");
     }
     let (Some(row), Some(table)) = (grid.selected_row(), grid.table()) else { return };
     let (Some(source), Some(frame)) = (app.get::<SourcePane>().source(), cx.shown_frame()) else { return };

@@ -1,11 +1,8 @@
-//! The command line, and help.
+//! The command line.
 
 use super::{ACTIONS, Action, moving};
 use crate::tui::app::App;
 use crate::tui::overlays::{self, Form};
-
-const GUTTER_HELP: &str = "  ● armed   ◆ armed, with a condition or hit count   ○ pending
-  ✗ refused   ◌ disabled   ▶ the run stands here   ▷ a calling frame   ◀ it stood here";
 
 /// The actions whose name starts with what has been typed.
 pub fn suggestions(typed: &str) -> Vec<&'static Action> {
@@ -16,6 +13,11 @@ pub fn suggestions(typed: &str) -> Vec<&'static Action> {
         None if typed.is_empty() => ACTIONS.iter().filter(|action| action.keys.is_empty()).collect(),
         None => ACTIONS.iter().filter(|action| action.name.starts_with(&typed)).collect(),
     }
+}
+
+/// The actions that a name on the command line may stand for. It is run only if there is just one.
+pub fn commands_for(name: &str) -> Vec<&'static Action> {
+    Action::named(name).map_or_else(|| suggestions(name), |action| vec![action])
 }
 
 pub fn open_command_line(app: &mut App) {
@@ -31,7 +33,7 @@ fn run_command(app: &mut App, text: &str) {
     if name.is_empty() {
         return;
     }
-    let candidates = Action::named(name).map_or_else(|| suggestions(name), |action| vec![action]);
+    let candidates = commands_for(name);
     let cx = app.cx();
     match candidates[..] {
         [] => cx.complain(format!("There is no command `{name}`. Press {} for the list.", cx.keymap.label("help"))),
@@ -44,18 +46,4 @@ fn run_command(app: &mut App, text: &str) {
             cx.complain(format!("`{name}` could be {}. Type more of it.", names.join(" or ")));
         }
     }
-}
-
-pub fn show_help(app: &mut App) {
-    let mut sections = Vec::new();
-    for group in ACTIONS.chunk_by(|a, b| a.group == b.group) {
-        let mut rows = String::new();
-        for action in group {
-            let keys = app.cx().keymap.labels(action.name).join(" ");
-            rows += &format!("  {keys:<13} :{:<16}  {}\n", action.name, action.help);
-        }
-        sections.push((group[0].group, rows));
-    }
-    sections.push(("The gutter", GUTTER_HELP.into()));
-    overlays::view(app, "Help", sections);
 }

@@ -12,6 +12,7 @@ use crate::tui::app::App;
 use crate::tui::grid::{Grid, Grids};
 use crate::tui::overlays::{self, Form};
 use crate::tui::panes::OriginPane;
+use crate::tui::prompts::Input;
 use crate::tui::text;
 
 /// Calls `save`, after asking if a file would be overwritten.
@@ -44,11 +45,14 @@ fn file_stem(name: &str) -> String {
 pub fn export(app: &mut App, file: &str) {
     let Some(table) = require_table(app) else { return };
     if app.get::<Grids>().shown().is_some_and(Grid::is_busy) {
-        return app.cx().complain("Wait for the grid's work to end, or cancel it.");
+        return app.cx().complain("The grid is still busy. Wait, or cancel that first.");
     }
     if file.is_empty() {
         let offer = format!("{}.csv", file_stem(&table.name).trim_matches('_'));
-        return overlays::ask(app, Form::prompt("Export to (.csv, .json, .abap)", export).offering(Some(offer)));
+        return overlays::ask(
+            app,
+            Form::prompt("Export to (.csv, .json, .abap)", export).taking(Input::File).offering(Some(offer)),
+        );
     }
     let path = typed_path(file);
     let Some(format) = path.extension().and_then(|ending| Format::named(ending.to_str()?)) else {
@@ -65,7 +69,8 @@ pub fn save_run(app: &mut App, text: &str) {
     let (file, omits_values) = file_and_flag(text, "novalues");
     if file.is_empty() {
         let offer = format!("{}.abaprun {text}", file_stem(title.rsplit(' ').next().unwrap_or_default()));
-        let prompt = Form::prompt("Save to FILE [novalues]", save_run).offering(Some(offer.trim().into()));
+        let prompt =
+            Form::prompt("Save to FILE [novalues]", save_run).taking(Input::File).offering(Some(offer.trim().into()));
         return overlays::ask(app, prompt);
     }
     let mut path = typed_path(file);
@@ -123,7 +128,10 @@ pub fn save_traffic(app: &mut App, text: &str) {
     let (file, with_values) = file_and_flag(text, "values");
     if file.is_empty() {
         let offer = format!("abapdbg.har {text}").trim().into();
-        return overlays::ask(app, Form::prompt("Save the traffic to", save_traffic).offering(Some(offer)));
+        return overlays::ask(
+            app,
+            Form::prompt("Save the traffic to", save_traffic).taking(Input::File).offering(Some(offer)),
+        );
     }
     save_as(app, typed_path(file), move |app, path| write_traffic(app, path, with_values));
 }

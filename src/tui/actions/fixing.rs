@@ -165,7 +165,10 @@ fn propose(app: &mut App, review: Review, chosen: Option<String>, line: u32, not
         question += " The held run is released first, and goes on to its end with the old code.";
     }
     if let Some(launch) = state.launch.last() {
-        question += &format!(" Then {launch} will be run again.");
+        question += &match launch.require_confirmation() {
+            Ok(()) => format!(" Then {launch} will be run again."),
+            Err(_) => format!(" Then you are asked whether to send {launch} again."),
+        };
     }
     for warning in review.messages.iter().take(MAX_NAMED_WARNINGS) {
         let line = warning.place.as_ref().and_then(|place| place.line()).map(|line| format!(" in line {line}"));

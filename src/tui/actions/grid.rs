@@ -12,6 +12,7 @@ use crate::tui::grid::{Grid, Grids};
 use crate::tui::layout::Focus;
 use crate::tui::overlays::{self, Choice, Form, Overlays, Picker};
 use crate::tui::panes::{Selection, SourcePane};
+use crate::tui::prompts::Input;
 use crate::tui::text;
 
 const MAX_LISTED_VALUES: usize = 2_000;
@@ -22,7 +23,7 @@ pub fn require_table(app: &App) -> Option<Arc<Table>> {
     if let Some(absence) = app.get::<Grids>().shown().and_then(Grid::absence) {
         app.cx().say(absence);
     } else if table.is_none() && app.get::<Grids>().is_open() {
-        app.cx().say("The table is still on its way.");
+        app.cx().say("The table is still loading.");
     } else if table.is_none() {
         app.cx().say(format!("No table is open yet. Press Enter on one, or {}.", app.cx().keymap.label("table")));
     }
@@ -60,7 +61,7 @@ pub fn open(app: &mut App, name: &str) {
         app.get_mut::<Grids>().open(name);
     } else {
         let offer = nearest_table(app);
-        overlays::ask(app, Form::prompt("Table", open).offering(offer));
+        overlays::ask(app, Form::prompt("Table", open).taking(Input::Expression).offering(offer));
     }
 }
 
@@ -101,7 +102,7 @@ pub fn scan(app: &mut App, typed: &str, narrows: bool) {
                 scan(app, text, narrows);
             }
         });
-        return overlays::ask(app, prompt);
+        return overlays::ask(app, prompt.taking(Input::Filter));
     }
     with_any_grid(app, |grid, cx| grid.scan(cx, typed, narrows));
 }
@@ -165,7 +166,7 @@ pub fn choose_columns(app: &mut App, names: &str) {
     let Some(table) = require_table(app) else { return };
     let names: Vec<_> = names.split([' ', ',']).filter(|name| !name.is_empty()).collect();
     if names.is_empty() {
-        let prompt = Form::prompt("Columns, in order; * for all", choose_columns);
+        let prompt = Form::prompt("Columns, in order; * for all", choose_columns).taking(Input::Columns);
         return overlays::ask(app, prompt.offering(Some("*".into())));
     }
     let columns = if names == ["*"] { Ok(table.all_columns()) } else { table.columns_named(&names) };

@@ -9,6 +9,7 @@ use crate::tui::grid::Grids;
 use crate::tui::layout::Focus;
 use crate::tui::overlays::{self, Choice, Form, Picker};
 use crate::tui::panes::{HistoryPane, PaneId, SourcePane};
+use crate::tui::prompts::Input;
 use crate::tui::text;
 
 const USUAL_STEPS: u32 = 1_000;
@@ -119,7 +120,7 @@ fn change_choices(recording: &Recording, name: &str, within: Option<&Frame>, sho
 pub fn trace(app: &mut App, text: &str) {
     let Some(at) = app.cx().require_at() else { return };
     if text.is_empty() {
-        let prompt = Form::prompt("Trace [STEPS] [into] [until LINE or CONDITION]", trace);
+        let prompt = Form::prompt("Trace [STEPS] [into] [until LINE or CONDITION]", trace).taking(Input::Trace);
         return overlays::ask(app, prompt.offering(Some("100".into())));
     }
     let wanted = match parse_trace(text, app.get::<SourcePane>().uri()) {

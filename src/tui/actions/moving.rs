@@ -7,8 +7,9 @@ use crate::tui::arrangement::Arrangement;
 use crate::tui::context::Context;
 use crate::tui::grid::Grids;
 use crate::tui::layout::Focus;
-use crate::tui::overlays::{self, Form, Overlays};
+use crate::tui::overlays::{self, Form, Overlays, Viewer};
 use crate::tui::panes::{Pane, PaneId, SourcePane};
+use crate::tui::prompts::Input;
 
 /// Gives the item before or after `item`, and wraps around at either end.
 fn neighbour<T: PartialEq + Clone>(ring: &[T], item: &T, forward: bool) -> Option<T> {
@@ -108,6 +109,9 @@ pub fn enter(app: &mut App) {
 
 /// Undoes one thing, the most recent kind first.
 pub fn back(app: &mut App) {
+    if app.get_mut::<Overlays>().viewer().is_some_and(Viewer::end_search) {
+        return;
+    }
     if app.get_mut::<Overlays>().close() || app.update(Inquiry::cancel) {
         return;
     }
@@ -145,11 +149,13 @@ pub fn go_to_number(app: &mut App, number: u64) {
 }
 
 pub fn find(app: &mut App, text: &str) {
-    if app.get::<Grids>().has_focus() {
+    if let Some(viewer) = app.get_mut::<Overlays>().viewer() {
+        viewer.begin_search();
+    } else if app.get::<Grids>().has_focus() {
         grid::scan(app, text, false);
     } else if text.is_empty() {
         let submit = |app: &mut App, text: &str| if text.is_empty() { find_again(app, true) } else { find(app, text) };
-        overlays::ask(app, Form::prompt("Find", submit));
+        overlays::ask(app, Form::prompt("Find", submit).taking(Input::Search));
     } else {
         app.get_mut::<SourcePane>().search_for(text);
         find_in_source(app, true, true);
@@ -167,6 +173,9 @@ pub fn find_name(app: &mut App) {
 }
 
 pub fn find_again(app: &mut App, forward: bool) {
+    if let Some(viewer) = app.get_mut::<Overlays>().viewer() {
+        return viewer.go_to_match(forward);
+    }
     let Some(grid) = app.get_mut::<Grids>().focused_mut() else { return find_in_source(app, forward, false) };
     if !grid.go_to_match(forward) {
         app.cx().say(format!("There is no match. Search with {}.", app.cx().keymap.label("find")));

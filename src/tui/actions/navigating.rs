@@ -9,6 +9,7 @@ use crate::tui::grid::Grids;
 use crate::tui::layout::Focus;
 use crate::tui::overlays::{self, Choice, Form, Overlays, Picker, Section};
 use crate::tui::panes::{PaneId, PlacesPane, SourcePane};
+use crate::tui::prompts::Input;
 use crate::tui::text;
 
 /// Acts on the name under the cursor. A name that is typed is looked for in the cursor's line first.
@@ -68,7 +69,7 @@ pub fn usages(app: &mut App, name: &str) {
 pub fn grep(app: &mut App, argument: &str) {
     if argument.is_empty() {
         let offer = app.get::<SourcePane>().name_under_cursor().map(|name| name.word().to_lowercase());
-        overlays::ask(app, Form::prompt("Search for TEXT [in PACKAGE]", grep).offering(offer));
+        overlays::ask(app, Form::prompt("Search for TEXT [in PACKAGE]", grep).taking(Input::Grep).offering(offer));
         return expect_text(app);
     }
     let (sought, package) = split_package(argument);

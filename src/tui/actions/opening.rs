@@ -8,6 +8,7 @@ use crate::engine::{Engine, Kind, Locations, Object, Place, Result, SourceUri, S
 use crate::tui::app::App;
 use crate::tui::overlays::{self, Choice, Overlays, Picker, PickerId};
 use crate::tui::panes::{ObjectsPane, PaneId, SourcePane, kind_name};
+use crate::tui::prompts::Input;
 
 /// A search waits this long, so that a name typed at speed is searched for once.
 const TYPING_PAUSE: Duration = Duration::from_millis(80);
@@ -54,7 +55,10 @@ pub fn open(app: &mut App, name: &str) {
     if !name.is_empty() {
         return open_named(app, name, None);
     }
-    let picker = Picker::new("Open", object_choices(app)).with_search(search_for_picker).or_typed(open_named);
+    let picker = Picker::new("Open", object_choices(app))
+        .with_search(search_for_picker)
+        .or_typed(open_named)
+        .taking(Input::Object);
     overlays::pick(app, picker);
 }
 
@@ -190,7 +194,7 @@ pub fn list_methods(app: &mut App) {
             let go_there = move |app: &mut App| visit(app, uri.clone(), Some(line));
             choices.push(Choice::new(procedure.name.clone(), format!("{line}  {class}"), go_there));
         }
-        overlays::pick(app, Picker::new("Methods", choices));
+        overlays::pick(app, Picker::new("Methods", choices).taking(Input::Name));
     });
     expect_text(app);
 }

@@ -45,7 +45,7 @@ fn ask(app: &mut App, at: At, start: Start) {
 fn of_selected_node(app: &mut App) {
     match app.get::<OriginPane>().selected_node(app.cx()).map(|node| (node.read_at, node.name.clone())) {
         Some((Some(stop), name)) => ask(app, At { stop, frame: 0 }, Start::Value(name)),
-        _ => app.cx().say("No stop has this value by this name. Choose another one."),
+        _ => app.cx().say("This value was not read at any stop. Choose another row."),
     }
 }
 
@@ -78,7 +78,7 @@ fn show_traced(app: &mut App, root: Origin) {
 
 pub fn next_suspect(app: &mut App) {
     if !app.update(OriginPane::go_to_suspect) {
-        app.cx().say("No value in view is suspicious.");
+        app.cx().say("None of the listed values looks suspicious.");
     }
 }
 

@@ -3,7 +3,7 @@
 use super::values;
 use crate::engine::{At, Engine, Result, Shape, clean_expression};
 use crate::tui::app::App;
-use crate::tui::{overlays, text};
+use crate::tui::{indent, overlays, text};
 
 /// A longer answer would not fit the message line of a small terminal.
 const MAX_MESSAGE_WIDTH: usize = 76;
@@ -23,7 +23,7 @@ pub fn print(app: &mut App, typed: &str) {
             if text::width(&message) <= MAX_MESSAGE_WIDTH && !message.contains('\n') {
                 app.cx().say(message);
             } else {
-                overlays::view(app, expression, vec![("Value", value), ("Type", type_text)]);
+                overlays::view(app, expression, vec![("Value", indent::if_document(value)), ("Type", type_text)]);
             }
         },
     );

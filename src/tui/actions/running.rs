@@ -1,11 +1,16 @@
 //! The actions that start, move and end runs.
 
+use std::path::PathBuf;
+
 use super::history;
 use super::opening::with_object;
-use crate::engine::{Error, Kind, Launch, SourceUri, Step};
+use crate::config::typed_path;
+use crate::engine::{Error, HttpCall, Kind, Launch, SourceUri, Step};
 use crate::tui::app::App;
 use crate::tui::overlays::{self, Form};
 use crate::tui::panes::{DumpsPane, PaneId, SourcePane, StackPane};
+use crate::tui::prompts::Input;
+use crate::tui::text;
 
 fn start(app: &mut App, launch: Launch) {
     history::return_to_present(app);
@@ -34,16 +39,63 @@ pub fn run_tests(app: &mut App, name: &str) {
 
 pub fn run_http(app: &mut App, path: &str) {
     if path.is_empty() {
-        overlays::ask(app, Form::prompt("GET", run_http));
+        overlays::ask(app, Form::prompt("GET", run_http).taking(Input::Path));
     } else if let Some(launch) = app.cx().check(Launch::http(path)) {
         start(app, launch);
     }
 }
 
+/// Takes `PATH FILE`.
+pub fn post(app: &mut App, typed: &str) {
+    match split_path(typed) {
+        ("", _) => overlays::ask(app, Form::prompt("POST PATH FILE", post).taking(Input::Post)),
+        (_, "") => app.cx().complain("Name the file that holds the body too: :post PATH FILE. Nothing was sent."),
+        (path, file) => offer_post(app, path.into(), typed_path(file)),
+    }
+}
+
+/// Splits at the first blank outside quotes, since an OData key may hold one.
+pub fn split_path(typed: &str) -> (&str, &str) {
+    let mut is_quoted = false;
+    for (at, character) in typed.char_indices() {
+        match character {
+            '\'' => is_quoted = !is_quoted,
+            ' ' if !is_quoted => return (&typed[..at], typed[at..].trim_start()),
+            _ => {}
+        }
+    }
+    (typed, "")
+}
+
+/// Reads the file, and sends what has been read if the person says yes.
+fn offer_post(app: &mut App, path: String, file: PathBuf) {
+    app.jobs().spawn_local(
+        move || HttpCall::post(&path, &file),
+        |app, call| {
+            let Some(call) = app.cx().check(call) else { return };
+            let Some(body) = call.body() else { return };
+            let system = &app.cx().state.system;
+            let question = format!(
+                "Send this to {}{}, client {}? It may change data there.\n\n{call}\n{}\n{}, {}",
+                if system.is_production { "the production system " } else { "" },
+                system.name,
+                system.client,
+                body.file.display(),
+                text::counted(body.text.len() as u64, "byte"),
+                body.media_type,
+            );
+            overlays::confirm(app, "POST", question, |app| start(app, Launch::Http(call.confirmed())));
+        },
+    );
+}
+
 pub fn rerun(app: &mut App) {
     let cx = app.cx();
-    match cx.state.launch.last().cloned() {
-        Some(launch) => start(app, launch),
+    match cx.state.launch.last() {
+        Some(Launch::Http(call)) if let Some(body) = call.body() => {
+            offer_post(app, call.path().into(), body.file.clone());
+        }
+        Some(launch) => start(app, launch.clone()),
         None => cx.say(format!("Nothing has been run yet. Press {} to run this object.", cx.keymap.label("run"))),
     }
 }

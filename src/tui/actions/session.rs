@@ -13,6 +13,10 @@ impl Systems {
     pub fn new(names: Vec<String>) -> Self {
         Self(names)
     }
+
+    pub fn names(&self) -> &[String] {
+        &self.0
+    }
 }
 
 struct Setting {
@@ -110,7 +114,7 @@ pub fn quit(app: &mut App) {
 /// Closes the screen for another session, after asking if runs are held.
 pub fn leave(app: &mut App, exit: Exit) {
     if app.cx().state.system.is_replay {
-        app.cx().complain("This is a recording. Start abapdbg anew to work on a system.");
+        app.cx().complain("This is a recording. Restart abapdbg to work on a system.");
     } else if app.cx().state.run().is_none() {
         app.close(exit);
     } else {

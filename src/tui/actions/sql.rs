@@ -10,6 +10,7 @@ use crate::tui::context::Context;
 use crate::tui::grid::{Asked, Grid, Grids};
 use crate::tui::overlays::{self, Form, Overlays};
 use crate::tui::panes::SourcePane;
+use crate::tui::prompts::Input;
 
 pub fn open(app: &mut App, query: &str) {
     if !query.is_empty() {
@@ -37,7 +38,7 @@ fn prompt(app: &mut App, offer: Option<String>, at: Option<At>) -> Weak<Option<A
             send(app, text, *at);
         }
     });
-    overlays::ask(app, form.offering(offer));
+    overlays::ask(app, form.offering(offer).taking(Input::Sql));
     handle
 }
 

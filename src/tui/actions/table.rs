@@ -9,6 +9,7 @@ use crate::tui::Exit;
 use crate::tui::app::App;
 use crate::tui::layout::Focus;
 use crate::tui::panes::{PaneId, VariablesPane};
+use crate::tui::prompts::Input;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Scope {
@@ -16,6 +17,8 @@ pub enum Scope {
     Grid,
     Places,
     Origin,
+    /// Over a page of text.
+    Page,
 }
 
 pub struct Action {
@@ -76,6 +79,7 @@ pub static ACTIONS: &[Action] = &[
     action(RUNNING, "run", "f9 R", "[OBJECT]", "Run this class or program", running::run_object),
     action(RUNNING, "tests", "T", "[OBJECT]", "Run its unit tests", running::run_tests),
     action(RUNNING, "http", "", "PATH", "GET a path on this system, such as an OData call", running::run_http),
+    action(RUNNING, "post", "", "PATH FILE", "POST a file to a path on this system; it asks first", running::post),
     action(RUNNING, "rerun", "r", "", "Repeat the last run", |app, _| running::rerun(app)),
     action(RUNNING, "listen", "L", "", "Listen for runs started elsewhere, or stop listening", |app, _| running::toggle_listening(app)),
     action(RUNNING, "step_into", "f5 s", "", "Step into", |app, _| running::step(app, Step::Into)),
@@ -97,17 +101,18 @@ pub static ACTIONS: &[Action] = &[
     action(BREAKPOINTS, "edit_breakpoint", "B", "", "Edit its condition, hit count and log message", |app, _| breakpoints::edit(app)),
     action(BREAKPOINTS, "enable", "e", "", "Disable or enable it", |app, _| breakpoints::toggle_enabled(app)),
     action(BREAKPOINTS, "add_breakpoint", "a", "", "Add one of another kind", |app, _| breakpoints::choose_kind(app)),
-    action(BREAKPOINTS, "exception", "", "CLASS", "Stop when this exception is raised", |app, text| breakpoints::add_typed(app, "Exception class", text, Target::exception)),
+    action(BREAKPOINTS, "exception", "", "CLASS", "Stop when this exception is raised", |app, text| breakpoints::add_typed(app, "Exception class", Input::Class, text, Target::exception)),
     action(BREAKPOINTS, "statement", "", "WORDS", "Stop at this statement, such as CALL FUNCTION", breakpoints::add_statement),
-    action(BREAKPOINTS, "message", "", "E001(CLASS)", "Stop when this message is sent", |app, text| breakpoints::add_typed(app, "Message, such as E001(ZFI)", text, Target::message)),
+    action(BREAKPOINTS, "message", "", "E001(CLASS)", "Stop when this message is sent", |app, text| breakpoints::add_typed(app, "Message, such as E001(ZFI)", Input::Message, text, Target::message)),
     action(BREAKPOINTS, "watchpoint", "W", "[NAME [if CONDITION]]", "Stop when a variable changes", breakpoints::add_watchpoint),
     action(BREAKPOINTS, "remove", "x delete", "", "Remove the breakpoint or watch under the cursor", |app, _| breakpoints::remove_selected(app)),
     action(BREAKPOINTS, "clear", "", "", "Remove all breakpoints", |app, _| breakpoints::clear(app)),
 
-    action(VALUES, "watch", "w", "[EXPRESSION]", "Read a name or an expression with every step, or no longer", values::watch),
+    action(VALUES, "watch", "w", "[EXPRESSION]", "Watch a name or an expression, or stop watching it", values::watch),
     action(VALUES, "print", "p", "[EXPRESSION]", "Compute an expression, such as lines( itab ) - 1", print::print),
     action(VALUES, "set", "=", "[NAME = VALUE]", "Change a value", values::change),
-    action(VALUES, "inspect", "i", "[NAME]", "Show it in full, with type and hex", inspect::inspect),
+    action(VALUES, "inspect", "i", "[NAME]", "Show it in full, with its type; JSON and XML are indented", inspect::inspect),
+    Action { scope: Scope::Page, ..action(VALUES, "hex", "x", "[NAME]", "On that page: show the value as it is, with its bytes in hex", inspect::hex) },
     action(VALUES, "types", "I", "", "Show or hide types in the variable tree", |app, _| app.get_mut::<VariablesPane>().toggle_types()),
     action(VALUES, "table", "v", "[NAME]", "Open a table in the grid", grid::open),
     action(VALUES, "sql", "Q", "[QUERY or TABLE]", "Show database rows in the grid; on a SELECT, those of that statement", super::sql::open),
@@ -131,16 +136,16 @@ pub static ACTIONS: &[Action] = &[
     action(PAST, "history", "Y", "", "The History pane", |app, _| app.focus_on(PaneId::History)),
     action(PAST, "runs", "", "", "Choose an earlier run", |app, _| history::list_runs(app)),
     action(PAST, "save", "", "[FILE] [novalues]", "Save this run for abapdbg replay", files::save_run),
-    action(PAST, "compare", "", "[FILE]", "Go to where this run parts from the one before, or from a saved one", history::compare),
+    action(PAST, "compare", "", "[FILE]", "Go to where this run first differs from the one before, or from a saved one", history::compare),
 
     in_grid("pass", "b", "", "Stop when a loop over the table reaches this row", |app, _| breakpoints::break_at_row(app)),
     in_grid("filter", "F", "[FILTER]", "Show only matching rows: AMOUNT < 0, or a text", |app, text| grid::scan(app, text, true)),
     in_grid("columns", "C", "[NAMES]", "Choose columns", grid::choose_columns),
     in_grid("hide_column", "x", "", "Hide this column", |app, _| grid::hide_column(app)),
-    in_grid("sort", "^", "[COLUMN [DESC], …]", "Sort by this column: rising, falling, or as it was", grid::sort),
+    in_grid("sort", "^", "[COLUMN [DESC], …]", "Sort by this column: ascending, descending, or unsorted", grid::sort),
     in_grid("sum", "m", "[COLUMN]", "Add up this column", grid::sum),
     in_grid("distinct", "#", "[COLUMN]", "Count the distinct values of this column", grid::distinct),
-    in_grid("freeze", "z", "[COLUMN]", "Keep the columns up to this one in view, or no longer", grid::freeze),
+    in_grid("freeze", "z", "[COLUMN]", "Freeze or unfreeze the columns up to this one", grid::freeze),
     in_grid("export", "E", "[FILE]", "Save the rows as .csv, .json or .abap", files::export),
 
     action(NAMES, "definition", "f3", "[NAME]", "Go to where the name is defined; at a call, to the code", navigating::definition),
@@ -156,7 +161,7 @@ pub static ACTIONS: &[Action] = &[
 
     action(MOVING, "open", "o", "[OBJECT[:LINE]]", "Open an object, package, CLASS=>METHOD, transaction or OData path", opening::open),
     action(MOVING, "methods", "O", "", "List the methods of this source", |app, _| opening::list_methods(app)),
-    action(MOVING, "find", "/", "[TEXT]", "Find in the source or the grid", moving::find),
+    action(MOVING, "find", "/", "[TEXT]", "Find in the source, the grid or a page of text", moving::find),
     action(MOVING, "find_next", ".", "", "Next match", |app, _| moving::find_again(app, true)),
     action(MOVING, "find_previous", ",", "", "Previous match", |app, _| moving::find_again(app, false)),
     action(MOVING, "command", ":", "", "Command line; a number goes to that line or row", |app, _| commands::open_command_line(app)),
@@ -193,7 +198,7 @@ pub static ACTIONS: &[Action] = &[
     action(SESSION, "mcp", "", "[on|off]", "Start or stop the MCP bridge", |app, word| app.update(|sharing: &mut Sharing, cx| sharing.switch(cx, word))),
     action(SESSION, "pause_ai", "P", "", "Pause or resume the AI", |app, _| sharing::pause_ai(app)),
     action(SESSION, "allow", "", "look|drive|change|edit", "Set what the AI may do", sharing::allow),
-    action(SESSION, "help", "? f1", "", "Help", |app, _| commands::show_help(app)),
+    action(SESSION, "help", "? f1", "", "Help", |app, _| super::help::show(app)),
     action(SESSION, "quit", "q ctrl-c", "", "Close this page or grid, or else quit. With a run held it asks; Ctrl+C quits at once", |app, _| session::quit(app)),
 ];
 

@@ -11,6 +11,7 @@ use crate::tui::context::Context;
 use crate::tui::grid::{Grid, Grids};
 use crate::tui::overlays::{self, Form, Overlay, Overlays};
 use crate::tui::panes::{PaneId, Selection, SourcePane};
+use crate::tui::prompts::Input;
 
 /// Terminals drop longer texts without a word.
 const MAX_CLIPBOARD_BYTES: usize = 70_000;
@@ -40,8 +41,12 @@ pub fn typed_or_selected(app: &App, typed: &str) -> Option<String> {
 
 /// Asks for a name, and offers the one under the cursor.
 pub fn ask_name(app: &mut App, prompt: &'static str, then: fn(&mut App, &str)) {
+    ask_for(app, prompt, Input::Expression, then);
+}
+
+fn ask_for(app: &mut App, prompt: &'static str, input: Input, then: fn(&mut App, &str)) {
     let offer = selected_name(app).or_else(|| app.get::<SourcePane>().variable_on_line(app.cx()));
-    overlays::ask(app, Form::prompt(prompt, then).offering(offer));
+    overlays::ask(app, Form::prompt(prompt, then).taking(input).offering(offer));
 }
 
 pub fn watch(app: &mut App, name: &str) {
@@ -65,13 +70,13 @@ pub fn change(app: &mut App, text: &str) {
         return write(app, at, name, value);
     }
     let Some(name) = typed_or_selected(app, &text.to_uppercase()) else {
-        return ask_name(app, "Change NAME = VALUE", change);
+        return ask_for(app, "Change NAME = VALUE", Input::Assignment, change);
     };
     let label = match app.cx().values().and_then(|values| values.find(&name)) {
         Some(node) => format!("{name} (now {}) =", node.variable.text()),
         None => format!("{name} ="),
     };
-    overlays::ask(app, Form::prompt(label, move |app, value| write(app, at, &name, value)));
+    overlays::ask(app, Form::prompt(label, move |app, value| write(app, at, &name, value)).taking(Input::Value));
 }
 
 /// Splits at the first `=` that is not part of `=>`, or else at the blank after the name.

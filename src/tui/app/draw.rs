@@ -92,12 +92,8 @@ impl App {
         }
         let has_overlay = self.parts.overlays.is_open();
         let above_tabs = self.draw_body(buffer, body);
-        let selection = self.selection();
-        let focus = self.focused();
+        self.footer().draw(&self.cx, buffer, footer);
         let Self { cx, parts, .. } = self;
-        let line = parts.source.line_text();
-        Footer { overlay: parts.overlays.shown(), grid: parts.grids.focused(), focus, selection, line }
-            .draw(cx, buffer, footer);
         let caret = parts.overlays.draw(cx, buffer, body, footer);
         let progress = parts.inquiry.progress(cx);
         chrome::draw_toast(cx, buffer, if has_overlay { body } else { above_tabs }, progress);
@@ -136,6 +132,21 @@ impl App {
         self.drawn.links.extend(border::draw_titles(buffer, Rect { y: source.bottom() - 1, ..source }, ways_back));
         // Above a grid the source has no lines to spare.
         if places.grid.is_some() { body } else { Rect { height: source.bottom() - body.y, ..body } }
+    }
+
+    fn footer(&self) -> Footer<'_> {
+        Footer {
+            overlay: self.parts.overlays.shown(),
+            grid: self.parts.grids.focused(),
+            focus: self.focused(),
+            selection: self.selection(),
+            line: self.parts.source.line_text(),
+        }
+    }
+
+    /// The names of the actions that are most likely to be wanted next.
+    pub fn likely_actions(&self) -> Vec<&'static str> {
+        self.footer().actions(&self.cx)
     }
 
     fn draw_pane(&mut self, buffer: &mut Buffer, id: PaneId, area: Rect) {

@@ -8,7 +8,21 @@ use crate::tui::panes::PaneId;
 use crate::tui::{Exit, overlays};
 
 /// These actions still work over a page of text.
-const IN_VIEWER: [&str; 9] = ["up", "down", "page_up", "page_down", "top", "bottom", "back", "copy", "quit"];
+const IN_VIEWER: &[&str] = &[
+    "up",
+    "down",
+    "page_up",
+    "page_down",
+    "top",
+    "bottom",
+    "back",
+    "copy",
+    "quit",
+    "find",
+    "find_next",
+    "find_previous",
+    "hex",
+];
 
 impl App {
     pub fn handle(&mut self, event: Event) {
@@ -41,6 +55,7 @@ impl App {
             return self.parts.type_ahead.keep(Event::Key(key));
         }
         let scope = match self.focused() {
+            _ if self.is_page_key(key) => Scope::Page,
             _ if self.parts.grids.has_focus() => Scope::Grid,
             PaneId::Places => Scope::Places,
             PaneId::Origin => Scope::Origin,
@@ -69,6 +84,12 @@ impl App {
             return actions::explain_letter_in_grid(self);
         }
         self.run_action(action);
+    }
+
+    /// Any other key closes a page of text, and means what it means below it.
+    fn is_page_key(&self, key: KeyEvent) -> bool {
+        let action = self.cx.keymap.action(key, Scope::Page);
+        self.parts.overlays.is_open() && action.is_some_and(|action| IN_VIEWER.contains(&action.name))
     }
 
     fn type_key(&mut self, key: KeyEvent) {

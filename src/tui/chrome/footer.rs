@@ -51,11 +51,22 @@ impl Footer<'_> {
         text::draw(buffer, area, 0, spans);
     }
 
+    /// The names of the actions that it hints at, also those for which it has no room.
+    pub fn actions(&self, cx: &Context) -> Vec<&'static str> {
+        self.hints(cx).into_iter().map(|(action, _)| action).collect()
+    }
+
     /// The keys of a dialog are no actions, and the config cannot change them.
     fn dialog_keys(&self, cx: &Context) -> Option<&'static [(&'static str, &'static str)]> {
         match self.overlay {
             Some(Overlay::Picker(_)) => Some(&[("↑↓", "choose"), ("Enter", "select"), ("Esc", "cancel")]),
-            Some(Overlay::Form(_)) => Some(&[("Tab", "next field"), ("Enter", "save"), ("Esc", "cancel")]),
+            Some(Overlay::Form(_)) => Some(&[
+                ("Tab", "next field"),
+                ("Enter", "save"),
+                ("Esc", "cancel"),
+                ("Ctrl+Space", "complete"),
+                ("Ctrl+P", "history"),
+            ]),
             Some(Overlay::Confirm(_) | Overlay::Proposal(_)) => Some(&[("y", "yes"), ("n", "no")]),
             _ if cx.state.access.question().is_some() => Some(&[("y", "allow"), ("n", "deny")]),
             _ => None,
@@ -63,8 +74,8 @@ impl Footer<'_> {
     }
 
     fn hints(&self, cx: &Context) -> Vec<Hint> {
-        if self.overlay.is_some() {
-            return vec![("down", "scroll"), ("copy", "copy"), ("back", "close")];
+        if let Some(Overlay::Viewer(viewer)) = self.overlay {
+            return viewer.hints();
         }
         if let Some(grid) = self.grid {
             return grid_hints(grid, cx.at().is_ok());

@@ -77,7 +77,7 @@ impl Grids {
         match grid.tasks.pop() {
             Some(task) if task.work == Work::Querying => {
                 self.stack.pop();
-                cx.say("The query is no longer awaited. The database may still be working on it.");
+                cx.say("Stopped waiting for the query. The database may still be working on it.");
             }
             Some(task) => {
                 grid.tasks.clear();

@@ -95,7 +95,8 @@ impl Grid {
                     && let Some((column, value)) = cells.next()
                 {
                     let kind = format!("{} ({})", column.name, column.technical_type);
-                    let mut sections = vec![("Value", value.unwrap_or_default()), ("Column", kind)];
+                    let mut sections =
+                        vec![("Value", crate::tui::indent::if_document(value.unwrap_or_default())), ("Column", kind)];
                     sections.extend(label.map(|label| ("Label", label)));
                     return Ok(sections);
                 }

@@ -40,7 +40,7 @@ impl Approval {
         let gone = self.drawn.take();
         let is_late = gone.is_some() && gone != self.answered && matches!(key, KeyCode::Char('y' | 'Y' | 'n' | 'N'));
         if is_late {
-            cx.say("The AI's request has lapsed, so this key did nothing.");
+            cx.say("The AI's request has expired, so this key did nothing.");
         }
         is_late
     }

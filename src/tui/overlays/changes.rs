@@ -72,8 +72,7 @@ impl DiffView {
         for (row, line) in lines.iter().skip(self.top).take(self.height).enumerate() {
             text::draw(buffer, inner, row, line.clone());
         }
-        let answers =
-            if self.has_shown_end { answers } else { "↓ or Space for the rest, which comes before a yes   n no" };
+        let answers = if self.has_shown_end { answers } else { "↓ or Space for the rest; y works at the end   n no" };
         text::draw(buffer, inner, self.height + 1, span(answers, theme.accent.bold()));
         if lines.len() > self.height {
             let position = format!("{}/{}", self.top + self.height, lines.len());

@@ -17,6 +17,17 @@ pub fn draw(theme: &Theme, buffer: &mut Buffer, body: Rect, title: &str, size: S
     inner.inner(Margin::new(1, 0))
 }
 
+/// Draws an empty box at the bottom, for a list that goes with a prompt. Gives the area inside.
+pub fn draw_menu(theme: &Theme, buffer: &mut Buffer, body: Rect, title: &str, width: usize, rows: usize) -> Rect {
+    const MAX_ROWS: usize = 12;
+    let height = rows.min(MAX_ROWS).min(usize::from(body.height) / 2) as u16 + 2;
+    let area = Rect { y: body.bottom() - height, height, width: width.min(body.width.into()) as u16, ..body };
+    Clear.render(area, buffer);
+    let inner = border::draw(theme, buffer, area, false);
+    border::draw_titles(buffer, area, vec![Title::styled(title, theme.quiet)]);
+    inner
+}
+
 pub fn draw_question(theme: &Theme, buffer: &mut Buffer, body: Rect, title: &str, question: &str, answers: &str) {
     let width = body.width.min(72);
     let mut lines = text::wrap(question, usize::from(width) - 4);

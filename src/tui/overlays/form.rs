@@ -6,14 +6,12 @@ use ratatui::layout::{Position, Rect, Size};
 use ratatui::widgets::{Clear, Widget};
 
 use super::dialog;
-use super::field::Field;
+use super::field::{Field, Shortcut};
 use crate::tui::actions::suggestions;
 use crate::tui::app::App;
-use crate::tui::border::{self, Title};
+use crate::tui::prompts::{self, Input, PromptHistory};
 use crate::tui::text::{self, span};
 use crate::tui::theme::Theme;
-
-const MAX_SUGGESTIONS: usize = 12;
 
 /// Takes the text of each field. A failure keeps the form open, with what has been typed.
 type Submit = Box<dyn Fn(&mut App, &[&str]) -> Result<(), String> + Send>;
@@ -42,7 +40,7 @@ impl Form {
     }
 
     pub fn command_line(submit: fn(&mut App, &str)) -> Self {
-        Self::one_line(Kind::CommandLine, ":".into(), submit)
+        Self::one_line(Kind::CommandLine, ":".into(), submit).taking(Input::Command)
     }
 
     fn one_line(kind: Kind, label: String, submit: impl Fn(&mut App, &str) + Send + 'static) -> Self {
@@ -51,6 +49,22 @@ impl Form {
             Ok(())
         });
         Self { kind, fields: vec![Field::new(label, String::new(), "")], active: 0, submit }
+    }
+
+    /// Says what a prompt takes, which gives it completion and a history that may be saved.
+    pub fn taking(self, input: Input) -> Self {
+        self.taking_each(&[input])
+    }
+
+    pub fn taking_each(mut self, inputs: &[Input]) -> Self {
+        for (field, input) in self.fields.iter_mut().zip(inputs) {
+            field.set_input(*input);
+        }
+        self
+    }
+
+    pub(super) fn field(&mut self) -> &mut Field {
+        &mut self.fields[self.active]
     }
 
     /// Gives a prompt an answer that Enter accepts and Tab fills in.
@@ -82,27 +96,52 @@ impl Form {
     /// Opens the form again, unless the key has ended it.
     pub(super) fn press(mut self, app: &mut App, key: KeyEvent) {
         let count = self.fields.len();
+        let is_dialog = matches!(self.kind, Kind::Dialog { .. });
         let field = &mut self.fields[self.active];
         let is_empty = field.text().is_empty();
-        match (key.code, &self.kind) {
-            (KeyCode::Enter, _) => match (self.submit)(app, &self.answers()) {
+        let shortcut = match key.code {
+            KeyCode::Up if !is_dialog => Some(Shortcut::Earlier),
+            KeyCode::Down if !is_dialog => Some(Shortcut::Later),
+            KeyCode::Tab if !is_dialog => Some(Shortcut::Complete),
+            _ => Shortcut::of(key),
+        };
+        match (key.code, shortcut, &self.kind) {
+            (KeyCode::Enter, ..) => match self.submit(app) {
                 Ok(()) => return,
                 Err(problem) => app.cx().complain(problem),
             },
-            (KeyCode::Backspace, Kind::CommandLine) if is_empty => return,
-            (KeyCode::Tab, Kind::CommandLine) if !field.text().contains(' ') => {
-                if let Some(action) = suggestions(field.text()).first() {
-                    field.set_text(format!("{} ", action.name));
-                }
-            }
-            (KeyCode::Tab | KeyCode::Right, Kind::Prompt { offer: Some(offer) }) if is_empty => {
+            (KeyCode::Backspace, _, Kind::CommandLine) if is_empty => return,
+            (KeyCode::Tab | KeyCode::Right, _, Kind::Prompt { offer: Some(offer) }) if is_empty => {
                 field.set_text(offer.clone());
             }
-            (KeyCode::Tab | KeyCode::Down, _) => self.active = (self.active + 1) % count,
-            (KeyCode::BackTab | KeyCode::Up, _) => self.active = (self.active + count - 1) % count,
+            (KeyCode::Tab | KeyCode::Down, ..) | (_, Some(Shortcut::Complete), _) if field.has_candidates() => {
+                field.choose_candidate(true);
+            }
+            (KeyCode::BackTab | KeyCode::Up, ..) if field.has_candidates() => field.choose_candidate(false),
+            (_, Some(Shortcut::Earlier), _) => field.recall(app.get(), true),
+            (_, Some(Shortcut::Later), _) => field.recall(app.get(), false),
+            (_, Some(Shortcut::Complete), _) => {
+                super::ask(app, self);
+                return prompts::complete(app);
+            }
+            (KeyCode::Tab | KeyCode::Down, ..) => self.activate((self.active + 1) % count),
+            (KeyCode::BackTab | KeyCode::Up, ..) => self.activate((self.active + count - 1) % count),
             _ => field.press(key),
         }
         super::ask(app, self);
+    }
+
+    fn activate(&mut self, index: usize) {
+        self.field().end_assistance();
+        self.active = index;
+    }
+
+    /// An offer that is merely accepted was not typed, so it stays out of the history.
+    fn submit(&self, app: &mut App) -> Result<(), String> {
+        for field in &self.fields {
+            app.update(|history: &mut PromptHistory, cx| history.record(cx, field.input(), field.text()));
+        }
+        (self.submit)(app, &self.answers())
     }
 
     fn answers(&self) -> Vec<&str> {
@@ -112,18 +151,26 @@ impl Form {
         }
     }
 
+    /// Whether the commands are listed with their help, and not the field's candidates.
+    fn lists_commands(&self) -> bool {
+        matches!(self.kind, Kind::CommandLine) && !self.fields[0].has_candidates()
+    }
+
     /// Gives the place of the caret.
     pub(super) fn draw(&self, theme: &Theme, buffer: &mut Buffer, body: Rect, footer: Rect) -> Position {
         let area = match &self.kind {
             Kind::Dialog { title } => {
                 dialog::draw(theme, buffer, body, title, Size::new(body.width.min(76), self.fields.len() as u16))
             }
-            Kind::CommandLine => {
+            Kind::CommandLine if self.lists_commands() => {
                 draw_suggestions(theme, buffer, body, self.fields[0].text());
                 footer
             }
-            Kind::Prompt { .. } => footer,
+            Kind::CommandLine | Kind::Prompt { .. } => footer,
         };
+        if !self.lists_commands() {
+            self.fields[self.active].draw_candidates(theme, buffer, body);
+        }
         Clear.render(area, buffer);
         let mut caret = Position::default();
         for (index, (field, row)) in self.fields.iter().zip(area.rows()).enumerate() {
@@ -137,16 +184,11 @@ impl Form {
 }
 
 fn draw_suggestions(theme: &Theme, buffer: &mut Buffer, body: Rect, typed: &str) {
-    let mut actions = suggestions(typed);
-    actions.truncate(MAX_SUGGESTIONS.min(usize::from(body.height) / 2));
+    let actions = suggestions(typed);
     if actions.is_empty() {
         return;
     }
-    let height = actions.len() as u16 + 2;
-    let area = Rect { y: body.bottom() - height, height, width: body.width.min(100), ..body };
-    Clear.render(area, buffer);
-    let inner = border::draw(theme, buffer, area, false);
-    border::draw_titles(buffer, area, vec![Title::styled("Commands (Tab completes)", theme.quiet)]);
+    let inner = dialog::draw_menu(theme, buffer, body, "Commands (Tab completes, Up recalls)", 100, actions.len());
     for (row, action) in actions.into_iter().enumerate() {
         let usage = span(format!(" {:<24} ", action.usage()), theme.accent);
         text::draw(buffer, inner, row, vec![usage, action.help.into()]);

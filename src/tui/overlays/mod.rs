@@ -14,6 +14,7 @@ use ratatui::layout::{Position, Rect};
 
 pub use approval::Approval;
 pub use changes::{DiffView, Proposal};
+use field::Field;
 pub use form::Form;
 pub use picker::{Choice, Picker, PickerId};
 pub use viewer::{Section, Viewer};
@@ -21,6 +22,7 @@ pub use viewer::{Section, Viewer};
 use super::app::App;
 use super::context::Context;
 use super::jobs::Callback;
+use super::prompts::Completion;
 use super::text;
 
 /// More than this is refused whole. It is well above the longest value that the engine writes.
@@ -58,7 +60,10 @@ impl Overlays {
 
     /// Whether keys are text or answers now, and no actions.
     pub fn is_typing(&self) -> bool {
-        matches!(self.shown, Some(Overlay::Form(_) | Overlay::Picker(_) | Overlay::Confirm(_) | Overlay::Proposal(_)))
+        match &self.shown {
+            Some(Overlay::Viewer(viewer)) => viewer.is_typing(),
+            shown => shown.is_some(),
+        }
     }
 
     /// Tells whether an overlay was open.
@@ -77,6 +82,15 @@ impl Overlays {
     pub fn form(&mut self) -> Option<&mut Form> {
         match &mut self.shown {
             Some(Overlay::Form(form)) => Some(form),
+            _ => None,
+        }
+    }
+
+    /// The field of a form or a picker that is being typed in.
+    pub fn field(&mut self) -> Option<&mut Field> {
+        match &mut self.shown {
+            Some(Overlay::Form(form)) => Some(form.field()),
+            Some(Overlay::Picker(picker)) => Some(picker.field()),
             _ => None,
         }
     }
@@ -101,7 +115,7 @@ impl Overlays {
                 let answers = if edit_again.is_some() { "y yes   e edit again   n no" } else { "y yes   n no" };
                 view.draw(theme, buffer, body, [title, question, answers], diff);
             }
-            Overlay::Viewer(viewer) => viewer.draw(theme, buffer, body),
+            Overlay::Viewer(viewer) => return viewer.draw(theme, buffer, body, footer),
         }
         None
     }
@@ -149,6 +163,10 @@ pub fn press(app: &mut App, key: KeyEvent) {
             proposal.view.scroll(code);
             propose(app, proposal);
         }
+        (Overlay::Viewer(mut viewer), _) => {
+            viewer.press(key);
+            open(app, Overlay::Viewer(viewer));
+        }
         (_, KeyCode::Esc) | (Overlay::Confirm(_), KeyCode::Char('n' | 'N')) => {}
         (Overlay::Confirm(confirm), KeyCode::Char('y' | 'Y')) => (confirm.yes)(app),
         (Overlay::Form(form), _) => form.press(app, key),
@@ -157,9 +175,21 @@ pub fn press(app: &mut App, key: KeyEvent) {
     }
 }
 
+pub fn take_completion(app: &mut App, completion: Completion) {
+    match &mut app.get_mut::<Overlays>().shown {
+        Some(Overlay::Form(form)) => form.field().take_completion(completion),
+        Some(Overlay::Picker(picker)) => {
+            if let Some(search) = picker.take_completion(completion) {
+                search(app);
+            }
+        }
+        _ => {}
+    }
+}
+
 /// Puts all of the text into the prompt that is open, or none of it.
 pub fn paste(app: &mut App, pasted: &str) {
-    if !matches!(app.get::<Overlays>().shown, Some(Overlay::Form(_) | Overlay::Picker(_))) {
+    if !app.get::<Overlays>().is_typing() {
         return;
     }
     let pasted = pasted.trim();
@@ -170,6 +200,7 @@ pub fn paste(app: &mut App, pasted: &str) {
     app.cx().clear_toast();
     match &mut app.get_mut::<Overlays>().shown {
         Some(Overlay::Form(form)) => form.paste(pasted),
+        Some(Overlay::Viewer(viewer)) => viewer.paste(pasted),
         Some(Overlay::Picker(picker)) => {
             if let Some(search) = picker.paste(pasted) {
                 search(app);

@@ -12,10 +12,11 @@ use ratatui::layout::{Position, Rect, Size};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::dialog;
-use super::field::Field;
+use super::field::{Field, Shortcut};
 use crate::tui::app::App;
 use crate::tui::cursor::Cursor;
 use crate::tui::jobs::Callback;
+use crate::tui::prompts::{self, Completion, Input, PromptHistory};
 use crate::tui::text::{self, span};
 use crate::tui::theme::Theme;
 
@@ -85,6 +86,22 @@ impl Picker {
         Self { typed: Some(typed), ..self }
     }
 
+    /// Says what is chosen here, which gives it completion and a history that may be saved.
+    pub fn taking(mut self, input: Input) -> Self {
+        self.field.set_input(input);
+        self
+    }
+
+    pub(super) fn field(&mut self) -> &mut Field {
+        &mut self.field
+    }
+
+    /// Gives the search that is due for the new text.
+    pub(super) fn take_completion(&mut self, completion: Completion) -> Option<Callback> {
+        self.field.take_completion(completion);
+        self.follow_text()
+    }
+
     pub fn id(&self) -> PickerId {
         self.id
     }
@@ -119,6 +136,11 @@ impl Picker {
 
     fn has_moved(&self) -> bool {
         self.place() > 0
+    }
+
+    /// Whether Up leaves the list for the history. A text that has been typed is not given up for that.
+    fn is_above_list(&self) -> bool {
+        self.field.input() != Input::Text && !self.has_moved() && (self.text().is_empty() || self.field.is_recalled())
     }
 
     fn selected(&self) -> Option<&Choice> {
@@ -163,12 +185,26 @@ impl Picker {
     pub(super) fn press(mut self, app: &mut App, key: KeyEvent) {
         let before = self.field.text().to_owned();
         let length = self.matches.len();
-        match key.code {
-            KeyCode::Enter => return self.submit(app),
-            KeyCode::Down | KeyCode::Tab => self.cursor.move_by(1, length),
-            KeyCode::Up | KeyCode::BackTab => self.cursor.move_by(-1, length),
-            KeyCode::PageDown => self.cursor.move_by(HEIGHT as isize, length),
-            KeyCode::PageUp => self.cursor.move_by(-(HEIGHT as isize), length),
+        // Up and Tab move in the list. Where they cannot, they do what they do in any prompt.
+        let shortcut = match key.code {
+            KeyCode::Up if self.is_above_list() => Some(Shortcut::Earlier),
+            KeyCode::Tab if length == 0 || self.field.has_candidates() => Some(Shortcut::Complete),
+            _ => Shortcut::of(key),
+        };
+        match (key.code, shortcut) {
+            (KeyCode::Enter, _) => return self.submit(app),
+            (_, Some(Shortcut::Earlier)) => self.field.recall(app.get(), true),
+            (_, Some(Shortcut::Later)) => self.field.recall(app.get(), false),
+            (_, Some(Shortcut::Complete)) if self.field.has_candidates() => self.field.choose_candidate(true),
+            (_, Some(Shortcut::Complete)) => {
+                super::pick(app, self);
+                return prompts::complete(app);
+            }
+            (KeyCode::BackTab, _) if self.field.has_candidates() => self.field.choose_candidate(false),
+            (KeyCode::Down | KeyCode::Tab, _) => self.cursor.move_by(1, length),
+            (KeyCode::Up | KeyCode::BackTab, _) => self.cursor.move_by(-1, length),
+            (KeyCode::PageDown, _) => self.cursor.move_by(HEIGHT as isize, length),
+            (KeyCode::PageUp, _) => self.cursor.move_by(-(HEIGHT as isize), length),
             _ => self.field.press(key),
         }
         let search = if self.field.text() == before { None } else { self.follow_text() };
@@ -184,12 +220,19 @@ impl Picker {
         if let Some(choice) = self.selected()
             && (self.searching.is_none() || self.has_moved() || choice.label.eq_ignore_ascii_case(text))
         {
+            // A picker that only narrows a fixed list recalls what was typed, and not what that led to.
+            self.record(app, if self.typed.is_some() { &choice.label } else { text });
             return choice.select(app);
         }
+        self.record(app, text);
         match self.typed {
             Some(typed) if !text.is_empty() => typed(app, text, self.selected().cloned()),
             _ => app.cx().say("Nothing matches."),
         }
+    }
+
+    fn record(&self, app: &mut App, line: &str) {
+        app.update(|history: &mut PromptHistory, cx| history.record(cx, self.field.input(), line));
     }
 
     /// Gives the place of the caret.
@@ -208,9 +251,14 @@ impl Picker {
             }
         }
         if self.matches.is_empty() && !self.field.text().is_empty() {
-            let note = if self.searching.is_some() { "Searching…" } else { "Nothing matches." };
+            let note = match (&self.searching, self.typed) {
+                (Some(_), _) => "Searching…",
+                (None, Some(_)) => "Nothing matches. Enter tries what you typed.",
+                (None, None) => "Nothing matches.",
+            };
             text::draw(buffer, list, 0, span(note, theme.quiet));
         }
+        self.field.draw_candidates(theme, buffer, body);
         self.field.draw(theme, buffer, inner, true)
     }
 }

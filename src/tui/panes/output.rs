@@ -1,5 +1,6 @@
 //! What the last run has left behind: its dump, its log, and its output or test results.
 
+use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -12,12 +13,15 @@ use super::list::{List, Row, Viewport};
 use crate::adt::unit;
 use crate::engine::{Dump, LogLine, Place, Test, Verdict};
 use crate::tui::context::{Context, Request};
+use crate::tui::indent;
 use crate::tui::text::{self, span};
 use crate::tui::theme::Theme;
 
 #[derive(Default)]
 pub struct OutputPane {
     viewport: Viewport,
+    /// The output as it has come and as it is shown, so that it is indented once and not for each frame.
+    indented: RefCell<(Arc<str>, Arc<str>)>,
 }
 
 pub enum Item {
@@ -51,6 +55,15 @@ impl OutputPane {
             Row::Item(Item::Test(test)) => Some(*test),
             _ => None,
         }
+    }
+
+    fn shown_output(&self, cx: &Context) -> Arc<str> {
+        let Some(output) = cx.state.launch.output() else { return Arc::default() };
+        let mut indented = self.indented.borrow_mut();
+        if !Arc::ptr_eq(&indented.0, output) {
+            *indented = (output.clone(), indent::http_answer(output).map_or_else(|| output.clone(), Into::into));
+        }
+        indented.1.clone()
     }
 
     fn output_rows(&self, cx: &Context, output: &str) -> Vec<Row<Item>> {
@@ -121,8 +134,8 @@ impl List for OutputPane {
         rows.extend(cx.state.log.iter().map(|line| Row::Item(Item::Log(line.clone()))));
         if let Some(tests) = cx.state.launch.tests() {
             rows.extend(self.test_rows(cx, tests));
-        } else if let Some(output) = cx.state.launch.output() {
-            rows.extend(self.output_rows(cx, output));
+        } else if cx.state.launch.output().is_some() {
+            rows.extend(self.output_rows(cx, &self.shown_output(cx)));
         } else if let Some(cause) = cx.state.launch.lost_output() {
             rows.extend(self.viewport.notes(cx, cause));
         } else if rows.is_empty() {
@@ -135,7 +148,7 @@ impl List for OutputPane {
         match item {
             Item::Dump(dump) => dump_line(&cx.theme, dump),
             Item::Log(line) => vec![span(format!(" {}  ", line.at), cx.theme.quiet), line.text.clone().into()].into(),
-            Item::Output(range) => format!(" {}", output(cx).get(range.clone()).unwrap_or_default()).into(),
+            Item::Output(range) => format!(" {}", self.shown_output(cx).get(range.clone()).unwrap_or_default()).into(),
             Item::Test(test) => test_line(&cx.theme, test),
             Item::Failure(text, _) => format!("       {text}").into(),
         }
@@ -144,7 +157,7 @@ impl List for OutputPane {
     fn enter_item(&mut self, cx: &Context, item: Item) {
         match item {
             Item::Dump(dump) => enter_dump(cx, Arc::unwrap_or_clone(dump)),
-            Item::Output(_) => cx.request(Request::view(self.title(cx), output(cx))),
+            Item::Output(_) => cx.request(Request::view(self.title(cx), &*self.shown_output(cx))),
             Item::Test(test) => debug_test(cx, *test),
             Item::Failure(_, Some(place)) => cx.request(Request::VisitPlace(*place)),
             Item::Failure(_, None) | Item::Log(_) => cx.request(Request::view(self.title(cx), self.text_of(cx, &item))),

@@ -279,7 +279,7 @@ impl Builder<'_, '_> {
                 self.place_at(node, &site);
                 node.remark("The call does not pass it, so it has its default.", Concern::None);
             }
-            (None, Some(_)) => node.remark("It is a parameter whose declaration is not at hand.", Concern::None),
+            (None, Some(_)) => node.remark("It is a parameter whose declaration was not found.", Concern::None),
             (None, None) => node.remark("It is passed by a caller that the recording does not show.", Concern::None),
         }
         Some(Vec::new())

@@ -114,7 +114,7 @@ impl Recording {
             (Start::Value(name), _) => {
                 let name = clean_name(name)?;
                 let path = Path::parse(&name).ok_or_else(|| {
-                    Error::invalid(format!("{name} is no variable. Name one, or a part of one, such as ls_a-b."))
+                    Error::invalid(format!("{name} is not a variable. Name one, or a part of one, such as ls_a-b."))
                 })?;
                 let mut origin = builder.of_value(timeline.read(&path, &[], &Execution { stop: index, ..by }));
                 let in_frame = self.stops[index].values.get(&at.frame);
@@ -122,7 +122,7 @@ impl Recording {
                 if origin.value.is_none() && origin.statement.is_none() && !timeline.is_known(&path, &by) {
                     return Err(Error::new(
                         Kind::NotFound,
-                        format!("{name} is no variable at that stop. Check the name."),
+                        format!("{name} is not a variable at that stop. Check the name."),
                     ));
                 }
                 Ok(origin)

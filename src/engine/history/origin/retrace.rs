@@ -49,6 +49,8 @@ impl Engine {
                            Stop it earlier, and trace from there with steps into calls.";
             return Err(Error::new(Kind::Refused, message));
         };
+        // A held run must not be let go for a launch that is then refused.
+        launch.require_confirmation()?;
         let name = if let Start::Value(name) = &start { Some(clean_name(name)?) } else { None };
         let moment = Moment { stop: earlier.stop, name };
         let entries = self.entries_towards(&launch, &moment.stop).await?;

@@ -79,7 +79,9 @@ impl<'t, 'a> Builder<'t, 'a> {
         let mut unanswered = VecDeque::from([(0, 1, questions)]);
         while let Some((parent, depth, questions)) = unanswered.pop_front() {
             if !questions.is_empty() && (nodes.len() + questions.len() > MAX_NODES || depth > MAX_DEPTH) {
-                nodes[parent].0.remark("More lies behind it than one tree holds: ask for its origin.", Concern::None);
+                nodes[parent]
+                    .0
+                    .remark("The tree is cut off here. Ask for this value's origin to go on.", Concern::None);
                 continue;
             }
             for question in questions {
@@ -109,7 +111,7 @@ impl<'t, 'a> Builder<'t, 'a> {
         if !inputs.unrecorded.is_empty() {
             let names = inputs.unrecorded.join(" and ");
             if self.timeline.recording.stops.get(by.calls_from + 1).is_some_and(|next| next.is_step_into) {
-                node.remark(format!("The trace has not seen into {names}, so this is what went in."), Concern::None);
+                node.remark(format!("The trace did not step into {names}, so these are its inputs."), Concern::None);
             } else {
                 node.remark(format!("{names} was stepped over, so what it did is not recorded."), Concern::Gap);
             }

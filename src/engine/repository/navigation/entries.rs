@@ -82,7 +82,8 @@ impl Engine {
             Subject::Named(name, near) => (name, near),
         };
         let mention = self.mention_at(&self.locate_any(name, near.as_ref()).await?).await?;
-        mention.ok_or_else(|| Error::new(Kind::NotFound, format!("{subject} is no class, interface or member of one.")))
+        mention
+            .ok_or_else(|| Error::new(Kind::NotFound, format!("{subject} is not a class, interface or member of one.")))
     }
 
     /// `words` lead from the object inwards: a method, an attribute, a type, a form, or a local class and its member.

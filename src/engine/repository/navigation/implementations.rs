@@ -16,7 +16,7 @@ impl Engine {
         self.with_fresh_answers(|| async {
             let mention = self.as_mention(subject).await?;
             let Some(declaration) = self.declaration_of(&mention).await? else {
-                let message = format!("{subject} is no interface, class or method, so nothing implements it.");
+                let message = format!("{subject} is not an interface, class or method, so nothing implements it.");
                 return Err(Error::new(Kind::NotFound, message));
             };
             self.implementations_of(&declaration, Some(&mention), progress).await

@@ -163,7 +163,7 @@ impl<'a> Evaluator<'a> {
                 Err(NoValue::Invalid(format!("{name} is a table. Name a row, or count them with lines( ).")))
             }
             Shape::Reference => Err(NoValue::Invalid(format!("{name} is a reference. Its value is {name}->*."))),
-            _ => Err(NoValue::Invalid(format!("{name} is no single value. Name one of its parts."))),
+            _ => Err(NoValue::Invalid(format!("{name} is not a single value. Name one of its parts."))),
         }
     }
 
@@ -244,7 +244,7 @@ impl<'a> Evaluator<'a> {
             Expr::Compare(left, comparison, right) => self
                 .each([left, right], |own, side| own.value(side))
                 .and_then(|both| searches(&both[0], *comparison, &both[1])),
-            _ => Err(NoValue::Invalid("A value stands where a condition must.".into())),
+            _ => Err(NoValue::Invalid("A condition is needed here, not a value.".into())),
         };
         self.noting(truth)
     }

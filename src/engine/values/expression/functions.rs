@@ -144,7 +144,7 @@ impl Evaluator<'_> {
         let name = &*call.name;
         if !matches!(call.receiver, Receiver::Own) || !is_built_in(name) {
             return Err(NoValue::Invalid(format!(
-                "{name}( ) is no function that the debugger computes, and it never calls a method. Step into the call."
+                "{name}( ) is not a function that the debugger computes, and it never calls a method. Step into the call."
             )));
         }
         if INSPECTING.contains(&name) {

@@ -125,7 +125,7 @@ impl Expression {
             Some(tree) => Ok(tree),
             None if passes_for_name(&text) => return None,
             None => Err(NoValue::Invalid(format!(
-                "`{text}` is no ABAP expression. Put blanks around operators, and texts in single quotes: lines( lt_a ) > 1."
+                "`{text}` is not an ABAP expression. Put blanks around operators, and texts in single quotes: lines( lt_a ) > 1."
             ))),
         };
         Some(Self { text, tree })

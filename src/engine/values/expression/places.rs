@@ -142,7 +142,7 @@ impl Evaluator<'_> {
     /// Of a table with a header line, this is the body.
     pub(super) fn table(&mut self, path: &Expr) -> Outcome<Arc<Variable>> {
         let Found::Variable(variable) = self.find(path)? else {
-            return Err(NoValue::Invalid("A computed value stands where a table must.".into()));
+            return Err(NoValue::Invalid("A table is needed here, not a computed value.".into()));
         };
         if variable.shape == Shape::Unknown {
             return self.single(Found::Variable(variable.clone())).and(Ok(variable));

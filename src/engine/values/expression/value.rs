@@ -187,7 +187,7 @@ impl Value {
             Self::Text(TextType::Date, date) => calendar::day_number(date).unwrap_or(0).into(),
             Self::Text(TextType::Time, time) => calendar::seconds(time).into(),
             Self::Text(_, text) => arithmetic::parse(text, takes_exponent)
-                .ok_or_else(|| NoValue::Fault(format!("`{}` is no number.", text::slice(text, 0..40))))?,
+                .ok_or_else(|| NoValue::Fault(format!("`{}` is not a number.", text::slice(text, 0..40))))?,
             Self::Bytes { bytes, .. } => bytes.iter().fold(0_i32, |number, byte| number << 8 | i32::from(*byte)).into(),
             Self::Truth(_) | Self::Other { .. } => return Err(self.unfit("number")),
         })
