@@ -9,6 +9,7 @@ pub mod keywords;
 pub mod names;
 mod native;
 pub mod outline;
+pub mod predecessor;
 pub mod scope;
 pub mod select;
 pub mod statement;

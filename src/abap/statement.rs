@@ -62,15 +62,6 @@ pub fn loops_over(source: &str, table: &str) -> Vec<u32> {
     statements(source).windows(2).filter(|pair| is_over_it(&pair[0])).map(|pair| pair[1].first_line).collect()
 }
 
-/// The line of the statement that must have run just before the one on `line`. `None` where paths join.
-pub fn before(source: &str, line: u32) -> Option<u32> {
-    let previous = statements(source).into_iter().take_while(|statement| statement.last_line < line).last()?;
-    let keyword = previous.tokens[0].text.to_uppercase();
-    let joins =
-        keyword.starts_with("END") || ["METHOD", "FORM", "FUNCTION", "MODULE", "ELSE", "WHEN"].contains(&&*keyword);
-    (!joins).then_some(previous.first_line)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

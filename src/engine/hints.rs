@@ -125,6 +125,9 @@ fn about_breakpoints(state: &Snapshot) -> Vec<Hint> {
     let armed = state.breakpoints.iter().filter(|known| known.arming() == Arming::Armed).count();
     match armed {
         0 if state.breakpoints.is_empty() => hints.push(hint(Finding::Problem, "No breakpoint is set.")),
+        0 if state.breakpoints.is_muted() => {
+            hints.push(hint(Finding::Problem, "The breakpoints are muted, so none of them stops a run."));
+        }
         0 => hints.push(hint(Finding::Problem, "No breakpoint is armed.")),
         _ => hints
             .push(hint(Finding::Fine, format!("SAP has armed {armed} of {} breakpoints.", state.breakpoints.len()))),
@@ -138,7 +141,9 @@ fn about_one(state: &Snapshot, breakpoint: &Breakpoint) -> Option<Hint> {
     let finding =
         if matches!(arming, Arming::Disabled | Arming::Refused) { Finding::Problem } else { Finding::Possible };
     let is_statement = matches!(breakpoint.target, Target::Statement { .. });
-    let text = if arming == Arming::Disabled {
+    let text = if arming == Arming::Muted {
+        return None;
+    } else if arming == Arming::Disabled {
         "is disabled".into()
     } else if arming == Arming::Refused {
         format!("is refused: {}", breakpoint.message().unwrap_or_default())

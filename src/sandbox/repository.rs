@@ -17,6 +17,7 @@ static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/abap");
 pub const SYSTEM_PACKAGE: &str = "SANDBOX_SYSTEM";
 /// The one package whose changes go into transport requests.
 pub const RECORDED_PACKAGE: &str = "ZSTOCK";
+pub const ALL_PACKAGES: [&str; 4] = [super::PACKAGES[0], super::PACKAGES[1], RECORDED_PACKAGE, SYSTEM_PACKAGE];
 /// The type pool whose types and constants every program sees.
 pub const TYPE_POOL: &str = "ABAP";
 const MAX_FILE_BYTES: u64 = 16 << 20;

@@ -194,3 +194,34 @@ fn a_conflict_is_a_result_and_taking_over_needs_change() {
     client.call("debuggerDeleteListener", ids(json!({})));
     assert_eq!(first.run("ycl_demo01")["state"], "stopped");
 }
+
+#[test]
+fn a_client_that_makes_one_call_at_a_time_gets_the_stop_and_then_the_output() {
+    let user = User::new();
+    let mut client = user.client(&["--tools", "adt-api"]);
+    let uris = [format!("{CLASS}/source/main#start=52")];
+    client.call("debuggerSetBreakpoints", ids(json!({"clientId": "A", "breakpoints": uris})));
+    // The listener stays after a call that has found nothing, and cancelling that call saves 50 s.
+    let listen = client.begin("debuggerListen", ids(json!({})));
+    let identity = ids(json!({"ideId": "another"}));
+    eventually(|| "the listener".into(), || client.call("debuggerListeners", identity.clone()).get("result").cloned());
+    client.send(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": listen}}));
+
+    let runs = [
+        ("runClass", json!({"className": "zcl_orders"}), "output"),
+        ("unitTestRun", json!({"url": CLASS}), "testClasses"),
+    ];
+    for (tool, arguments, field) in runs {
+        let stopped = client.call(tool, arguments);
+        assert!(stopped["stopped"] == true && stopped["message"].as_str().unwrap().contains("ZCL_ORDERS:52"));
+        client.call("debuggerAttach", ids(json!({"debuggeeId": stopped["debuggee"]["DEBUGGEE_ID"]})));
+        let top = result(&mut client, "debuggerStackTrace", json!({}))["stack"][0].clone();
+        assert_eq!([&top["line"], &top["uri"]["range"]["start"]["line"]], [52, 52]);
+        let mut step = Value::Null;
+        while step["debuggeeEnded"] != true {
+            step = result(&mut client, "debuggerStep", json!({"steptype": "stepContinue"}));
+        }
+        let expected = if field == "output" { "otal" } else { "MIXED_ORDER" };
+        assert!(step[field].to_string().contains(expected), "{step}");
+    }
+}

@@ -179,6 +179,7 @@ fn a_watchpoint_tells_which_statement_changed_a_variable() {
         [&stop["reason"], &stop["detail"], &stop["changed_by_line"]],
         [&json!("watchpoint"), &json!("LV_TOTAL: 37.50 → 80.70"), &json!(32)]
     );
+    assert_eq!(stop["changed_by"], "lv_total += net( ls_item ).");
     client.call("release", json!({}));
     assert_eq!(client.call("status", json!({}))["breakpoints"].as_array().unwrap().len(), 1);
 
@@ -198,4 +199,23 @@ fn a_long_warning_can_be_read_on_a_small_screen() {
     let mut screen = Screen::open(&user, &[], (80, 24));
     screen.press(":exception cx_no_such_class\r").see("Breakpoints 1");
     screen.press("@]").see("┃ no global class has this name: unless it is a local one, it never stops");
+}
+
+#[test]
+fn a_watchpoint_finds_the_statement_also_where_ways_join() {
+    let body = "DATA: lv_a TYPE i, lv_b TYPE i.\nDO 2 TIMES.\nIF sy-index = 1.\nlv_a = 1 \" one\n+ 2.\nELSE.\nlv_b = 5.\nENDIF.\n\
+                ENDDO.\nIF lv_b = 5.\nlv_a = 7.\nELSE.\nlv_a = 8.\nENDIF.\nout->write( lv_a ).";
+    let (sandbox, _folder) = Sandbox::with_class("zcl_joins", body);
+    let user = User::of(&sandbox.url);
+    let mut client = user.client(&[]);
+    client.stop_in("zcl_joins", 8);
+    client.call("set_breakpoints", json!({"breakpoints": [{"watch": "lv_a"}, {"watch": "lv_b"}]}));
+    client.call("remove_breakpoints", json!({"ids": [1]}));
+    for (line, statement) in [(10, "lv_a = 1 + 2."), (13, "lv_b = 5.")] {
+        let stop = client.step("continue");
+        assert_eq!((&stop["changed_by_line"], &stop["changed_by"]), (&json!(line), &json!(statement)), "{stop}");
+    }
+    let stop = client.step("continue");
+    let candidates = json!([{"line": 17, "statement": "lv_a = 7."}, {"line": 19, "statement": "lv_a = 8."}]);
+    assert_eq!(stop["changed_by_one_of"], candidates, "{stop}");
 }

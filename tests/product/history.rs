@@ -370,3 +370,27 @@ fn a_held_run_keeps_its_source_and_an_earlier_run_shows_no_later_output() {
     screen.see("▶ 12 out->write( lv_sum ).").press("c").see("FINISHED").see("out->write( 'anew' ).");
     screen.press("r").see("anew").see_no("RUNNING").press("<").see("PAST").see("This is an earlier run.");
 }
+
+#[test]
+fn every_line_of_a_long_log_can_be_read() {
+    let (sandbox, _folder) = Sandbox::with_class("zcl_long", "DO 250 TIMES.\nDATA(lv_pass) = sy-index.\nENDDO.");
+    let user = User::of(&sandbox.url);
+    let mut client = user.client(&[]);
+    let padding = "-".repeat(200);
+    client.set(json!({"object": "zcl_long", "line": 8, "log": format!("{padding} pass {{sy-index}}")}));
+    let mut state = client.run("zcl_long");
+    while state["state"] == "running" {
+        state = client.call("wait", json!({}));
+    }
+    assert!(client.call("history", json!({}))["message"].as_str().unwrap().contains("log_from"));
+    let (mut lines, mut next, mut pages) = (Vec::new(), json!(0), 0);
+    while !next.is_null() {
+        let page = client.call("history", json!({"log_from": next}));
+        lines.extend(page["log"].as_array().unwrap().clone());
+        next = page["log_next"].clone();
+        pages += 1;
+    }
+    let expected: Vec<_> = (1..=250).map(|pass| json!(format!("ZCL_LONG:8 {padding} pass {pass}"))).collect();
+    assert_eq!((lines, pages), (expected, 3));
+    assert_eq!(client.call("history", json!({"log_from": 251}))["log"], json!([]));
+}

@@ -26,6 +26,8 @@ mod large_stops;
 mod levels;
 mod logon;
 mod main_job;
+mod methods;
+mod muting;
 mod navigation;
 mod nested_rows;
 mod odd_answers;

@@ -23,6 +23,17 @@ pub struct Breakpoints {
     armed_at: Option<jiff::Timestamp>,
     /// This is sent along for a caller that asks for it. SAP is not known to heed it.
     is_deactivated: bool,
+    muting: Muting,
+}
+
+/// Muted breakpoints keep all their settings, and none of them is sent to SAP.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Muting {
+    #[default]
+    Off,
+    On,
+    /// Until the launch that is awaited has ended.
+    ForLaunch,
 }
 
 /// Whose breakpoint SAP says that a run has reached.
@@ -62,6 +73,38 @@ impl Breakpoints {
         let numbered = Self::restore(std::mem::take(&mut self.list));
         self.list = numbered.list;
         self.last_id = self.last_id.max(numbered.last_id);
+        self.spread_muting();
+    }
+
+    pub fn muting(&self) -> Muting {
+        self.muting
+    }
+
+    pub fn is_muted(&self) -> bool {
+        self.muting != Muting::Off
+    }
+
+    pub(in crate::engine) fn set_muting(&mut self, muting: Muting) {
+        self.muting = muting;
+        self.spread_muting();
+    }
+
+    /// Starts or ends the muting for one launch. Tells whether that has changed anything.
+    pub(in crate::engine) fn mute_for_launch(&mut self, is_muted: bool) -> bool {
+        let muting = if is_muted { Muting::ForLaunch } else { Muting::Off };
+        let changes = ![Muting::On, muting].contains(&self.muting);
+        if changes {
+            self.set_muting(muting);
+        }
+        changes
+    }
+
+    fn spread_muting(&mut self) {
+        let is_muted = self.is_muted();
+        for breakpoint in self.list.iter_mut().filter(|breakpoint| breakpoint.is_muted != is_muted) {
+            breakpoint.is_muted = is_muted;
+            breakpoint.answer = None;
+        }
     }
 
     pub fn with_id(&self, id: BreakpointId) -> Option<&Breakpoint> {
@@ -127,6 +170,7 @@ impl Breakpoints {
                 ids.push(id);
             }
         }
+        self.spread_muting();
         Ok(ids)
     }
 
@@ -175,7 +219,7 @@ impl Breakpoints {
     /// The rows to send. What passes SAP's limit is refused here, with a reason that SAP would not give.
     pub(super) fn rows_to_arm(&mut self, scope: Scope) -> Vec<Row> {
         let mut rows = Vec::new();
-        for breakpoint in self.list.iter_mut().filter(|breakpoint| breakpoint.is_wanted()) {
+        for breakpoint in self.list.iter_mut().filter(|breakpoint| breakpoint.is_wanted() && !breakpoint.is_muted) {
             let Some(row) = breakpoint.row() else { continue };
             if scope == Scope::External && matches!(breakpoint.target, Target::Statement { .. }) {
                 breakpoint.answer.take_if(|answer| answer.refusal().is_none());
@@ -195,7 +239,7 @@ impl Breakpoints {
             self.armed_at = Some(jiff::Timestamp::now());
         }
         let mut news = Vec::new();
-        for breakpoint in self.list.iter_mut().filter(|breakpoint| breakpoint.enabled) {
+        for breakpoint in self.list.iter_mut().filter(|breakpoint| breakpoint.is_on()) {
             let row = breakpoint.row();
             let Some((_, answer)) = sent.iter().zip(answers).find(|(sent, _)| Some(*sent) == row.as_ref()) else {
                 continue;
@@ -278,7 +322,7 @@ impl Breakpoints {
         };
         let by_id = self.list.iter().position(|known| known.sap_id() == Some(&reached.id));
         let index = by_id.or_else(|| self.list.iter().position(is_on_line));
-        let Some(breakpoint) = index.map(|index| &mut self.list[index]).filter(|known| known.enabled) else {
+        let Some(breakpoint) = index.map(|index| &mut self.list[index]).filter(|known| known.is_on()) else {
             return if self.sap_ids.contains(&reached.id) { Hit::Withdrawn } else { Hit::Foreign };
         };
         breakpoint.hits += 1;
@@ -297,7 +341,7 @@ impl Breakpoints {
 
     /// With no refusal, SAP has taken it.
     pub(in crate::engine) fn confirm_watchpoint(&mut self, id: BreakpointId, refusal: Option<String>) {
-        if let Some(watchpoint) = self.with_id_mut(id) {
+        if let Some(watchpoint) = self.with_id_mut(id).filter(|watchpoint| !watchpoint.is_muted) {
             watchpoint.answer = Some(Row { error_message: refusal, ..Row::default() });
         }
     }

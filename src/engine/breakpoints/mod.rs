@@ -14,11 +14,12 @@ use indexmap::IndexSet;
 pub use anchor::Anchor;
 pub use armed_set::ArmedSet;
 pub use arming::UserSet;
-pub use list::{Breakpoints, Hit, MAX_ARMED};
+pub use list::{Breakpoints, Hit, MAX_ARMED, Muting};
 pub use model::{Arming, Breakpoint, BreakpointId, BreakpointSpec, Target};
 pub use saving::merge;
 
-use super::{At, Engine, Kind, Result, Source, SourceUri, clean_name};
+use super::{At, Engine, Error, Kind, Result, Source, SourceUri, clean_name};
+use crate::abap::outline::nearest_executable;
 use crate::adt::breakpoints::statements;
 use crate::config::Level;
 
@@ -40,6 +41,39 @@ impl Engine {
             Ok(engine.read(|state| ids.iter().filter_map(|id| state.breakpoints.with_id(*id).cloned()).collect()))
         })
         .await
+    }
+
+    /// Switches all breakpoints off, also those that are set meanwhile, or on again as they were.
+    pub async fn mute(&self, is_muted: bool) -> Result<()> {
+        self.require(Level::Drive, "mute breakpoints")?;
+        let muting = if is_muted { Muting::On } else { Muting::Off };
+        if self.read(|state| state.breakpoints.muting() != muting) {
+            self.change(|state| state.breakpoints.set_muting(muting));
+            self.did(if is_muted { "muted the breakpoints" } else { "unmuted the breakpoints" });
+        }
+        self.owned(|engine| async move { engine.sync_if_armed().await }).await
+    }
+
+    /// The first statement of a method or form. With no `include`, it is looked for in all of the object's.
+    pub async fn method_target(&self, object: &str, include: Option<&str>, method: &str) -> Result<Target> {
+        let found = self.find_method(object, include, method).await?;
+        let Some(line) = found.entry_line else {
+            let message = format!(
+                "{} only declares {}, so there is no code to stop in. Break in a class that implements it.",
+                found.source.uri.title(),
+                found.name
+            );
+            return Err(Error::invalid(message));
+        };
+        Ok(Target::Line { source: found.source.uri.clone(), line })
+    }
+
+    /// For a breakpoint that is refused on a line with no statement to stop at, the nearest line that has one.
+    pub async fn nearest_line(&self, breakpoint: &Breakpoint) -> Option<u32> {
+        let (uri, line) = breakpoint.target.place().filter(|_| breakpoint.arming() == Arming::Refused)?;
+        // Without the source there is only the refusal to give.
+        let source = self.source(uri).await.ok()?;
+        nearest_executable(&source.text, line).filter(|nearest| *nearest != line)
     }
 
     /// Changes the list, and tells neither SAP nor the store.

@@ -48,6 +48,7 @@ pub enum Arming {
     Armed,
     Refused,
     Disabled,
+    Muted,
 }
 
 /// A breakpoint that someone asks for.
@@ -89,6 +90,9 @@ pub struct Breakpoint {
     /// Its statement is gone from the source, so arming its line would stop somewhere else.
     #[serde(skip)]
     pub(super) is_adrift: bool,
+    /// The list sets this on all of its breakpoints at once.
+    #[serde(skip)]
+    pub(super) is_muted: bool,
     /// Chosen by a caller of the adt-api tools.
     #[serde(skip)]
     pub(super) client_id: Option<String>,
@@ -223,6 +227,7 @@ impl Breakpoint {
             answer: None,
             note: None,
             is_adrift: false,
+            is_muted: false,
             client_id: None,
         }
     }
@@ -236,6 +241,7 @@ impl Breakpoint {
         match &self.answer {
             _ if !self.enabled => Arming::Disabled,
             _ if self.is_adrift => Arming::Refused,
+            _ if self.is_muted => Arming::Muted,
             None => Arming::Pending,
             Some(row) if row.refusal().is_some() => Arming::Refused,
             Some(_) => Arming::Armed,
@@ -251,6 +257,11 @@ impl Breakpoint {
             return Some("armed once a run is caught: earlier it would stop the debugger's own requests");
         }
         self.note.as_deref()
+    }
+
+    /// Whether it is enabled, and not muted.
+    pub(in crate::engine) fn is_on(&self) -> bool {
+        self.enabled && !self.is_muted
     }
 
     pub(in crate::engine) fn is_wanted(&self) -> bool {

@@ -26,6 +26,8 @@ pub struct LogLine {
 pub struct Log {
     lines: VecDeque<Arc<LogLine>>,
     total: u64,
+    /// How many lines since the last launch are no longer kept.
+    forgotten: u64,
 }
 
 impl Deref for Log {
@@ -42,16 +44,23 @@ impl Log {
         self.total
     }
 
+    /// Each line with its number since the last launch, from 1. A line keeps its number when older ones go.
+    pub fn numbered(&self) -> impl Iterator<Item = (u64, &LogLine)> {
+        (self.forgotten + 1..).zip(self.lines.iter().map(|line| &**line))
+    }
+
     pub(super) fn add(&mut self, line: Arc<LogLine>) {
         self.lines.push_back(line);
         self.total += 1;
         if self.lines.len() > MAX_LINES {
             self.lines.pop_front();
+            self.forgotten += 1;
         }
     }
 
     pub(in crate::engine) fn clear(&mut self) {
         self.lines.clear();
+        self.forgotten = 0;
     }
 
     pub(super) fn hand_over(&mut self, from: RunId, to: RunId) {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::adt::Identity;
 use crate::config::Level;
+use crate::engine::breakpoints::Muting;
 use crate::engine::{Engine, Error, Kind, ListenerStatus, Result, Settings, Snapshot};
 
 /// The other process needs up to five seconds to shut down.
@@ -17,6 +18,8 @@ pub struct Handover {
     /// `None` if nothing was listening.
     listening: Option<(Identity, Settings)>,
     last_stop_id: u64,
+    #[serde(default)]
+    is_muted: bool,
 }
 
 impl Handover {
@@ -50,12 +53,13 @@ impl Engine {
             Handover {
                 listening: is_listening.then(|| (listener.identity.clone(), listener.settings)),
                 last_stop_id: state.runs.last_stop_id(),
+                is_muted: state.breakpoints.muting() == Muting::On,
             }
         })
     }
 
     /// Listens as the earlier engine did, as far as this handle's actor may, unless this one has begun by itself.
-    pub async fn inherit(&self, Handover { listening, last_stop_id }: Handover) {
+    pub async fn inherit(&self, Handover { listening, last_stop_id, is_muted }: Handover) {
         self.change(|state| state.runs.go_on_above(last_stop_id));
         let Some((identity, settings)) = listening else { return };
         let _one_at_a_time = self.core.polling.inheriting.lock().await;
@@ -66,6 +70,9 @@ impl Engine {
             self.require(Level::Drive, "listen for runs")?;
             self.adopt_inherited(identity).await?;
             self.change(|state| state.listener.set_settings(settings));
+            if is_muted {
+                self.change(|state| state.breakpoints.set_muting(Muting::On));
+            }
             self.owned(|engine| async move { engine.engage(false).await }).await
         };
         match listening.await {

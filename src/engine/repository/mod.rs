@@ -5,6 +5,7 @@ mod cache;
 mod dictionary;
 mod dumps;
 mod includes;
+mod methods;
 mod navigation;
 mod progress;
 mod search;

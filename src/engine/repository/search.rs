@@ -1,14 +1,9 @@
 //! Finding objects, and methods in them.
 
-use std::sync::Arc;
-
-use super::Source;
-use crate::abap::outline::Procedure;
 use crate::adt::repository::{self, Metadata, Method};
 use crate::engine::{Engine, Error, Kind, Object, ObjectKind, Result, SourceUri, typed};
 
 pub(super) const MAX_NAME_CHARACTERS: usize = 300;
-const MAX_LISTED_METHODS: usize = 100;
 /// A CDS view, its behaviour and its service often have one name. abapGit's endings tell them apart.
 const ENDINGS: [(&str, ObjectKind); 4] = [
     ("TABL", ObjectKind::Table),
@@ -110,7 +105,7 @@ impl Engine {
     }
 
     /// All objects of exactly this name, whatever their type.
-    pub(super) async fn objects_named(&self, name: &str) -> Result<Vec<Object>> {
+    pub(in crate::engine) async fn objects_named(&self, name: &str) -> Result<Vec<Object>> {
         let mut found = self.look_up(repository::search(name, None, 50)).await?;
         found.retain(|object| object.name.eq_ignore_ascii_case(name));
         Ok(found)
@@ -126,24 +121,5 @@ impl Engine {
 
     pub async fn methods(&self, class: &SourceUri) -> Result<Vec<Method>> {
         Ok(self.core.control.call(repository::methods(class)).await?)
-    }
-
-    /// The method or form of this name in the first of these sources that has one.
-    pub async fn find_method(&self, uris: &[SourceUri], name: &str) -> Result<(Arc<Source>, Procedure)> {
-        let MethodName { class, method } = MethodName::parse(name);
-        let mut known = Vec::new();
-        for uri in uris {
-            let source = self.source(uri).await?;
-            if let Some(found) = source.procedure(class.as_deref(), &method).cloned() {
-                return Ok((source, found));
-            }
-            known.extend(source.procedures.iter().map(|procedure| procedure.name.clone()));
-        }
-        let more = if known.len() > MAX_LISTED_METHODS { "…" } else { "." };
-        known.truncate(MAX_LISTED_METHODS);
-        Err(Error::new(
-            Kind::NotFound,
-            format!("There is no method {method} there. It has: {}{more}", known.join(", ")),
-        ))
     }
 }

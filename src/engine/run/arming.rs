@@ -66,7 +66,7 @@ impl RunSession {
 
     async fn arm_watchpoints(&mut self) {
         let is_own =
-            |known: &&Breakpoint| known.enabled && matches!(known.target, Target::Watch { run, .. } if run == self.run);
+            |known: &&Breakpoint| known.is_on() && matches!(known.target, Target::Watch { run, .. } if run == self.run);
         let wanted: Vec<Breakpoint> =
             self.engine.read(|state| state.breakpoints.iter().filter(is_own).cloned().collect());
         let (pending, answered): (Vec<_>, Vec<_>) =

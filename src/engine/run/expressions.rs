@@ -20,7 +20,7 @@ impl RunSession {
     /// The watches, and what enabled logpoints put between braces.
     fn followed_texts(&self) -> (Vec<String>, Vec<String>) {
         self.engine.read(|state| {
-            let logpoints = state.breakpoints.iter().filter(|known| known.enabled);
+            let logpoints = state.breakpoints.iter().filter(|known| known.is_on());
             (state.watches.to_vec(), logpoints.flat_map(|known| known.logged()).collect())
         })
     }

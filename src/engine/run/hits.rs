@@ -4,7 +4,7 @@ use futures_util::future::join_all;
 
 use super::reading::StopData;
 use super::{Reason, RunSession, Stop};
-use crate::abap::statement;
+use crate::abap::predecessor::writers;
 use crate::abap::value::readable;
 use crate::adt::debuggee::{Exception, Reached, StopAnswer};
 use crate::adt::watchpoints::{self, Watchpoint};
@@ -123,7 +123,7 @@ impl RunSession {
         let source = self.engine.cached_source(stop.top().source.as_ref()?)?;
         let line = format!("{} ", source.line(stop.top().line).trim().to_uppercase().replace(['.', ':'], " "));
         self.engine.read(|state| {
-            for breakpoint in state.breakpoints.iter().filter(|known| known.enabled && known.hit_count.is_none()) {
+            for breakpoint in state.breakpoints.iter().filter(|known| known.is_on() && known.hit_count.is_none()) {
                 if let Target::Statement { statement } = &breakpoint.target
                     && line.starts_with(&format!("{statement} "))
                 {
@@ -147,8 +147,9 @@ impl RunSession {
         let old = listed.iter().find(|known| known.id == hit.id).map_or("?", |known| &known.old_value);
         if let Some(uri) = &stop.top().source
             && let Ok(source) = self.engine.source(uri).await
+            && let [only] = &writers(&source.text, stop.top().line, &hit.variable)[..]
         {
-            stop.changed_at = statement::before(&source.text, stop.top().line);
+            stop.changed_at = Some(only.line);
         }
         let node = stop.values.get(&0).and_then(|values| values.find(&hit.variable));
         let technical_type = node.as_ref().map_or("", |node| &node.variable.technical_type);

@@ -13,10 +13,21 @@ use crate::adt::unit::Selection;
 use crate::adt::{self, Connection, Lane, Session};
 use crate::config::Level;
 use crate::engine::repository::MethodName;
-use crate::engine::{Engine, Error, Kind, ListenerStatus, ObjectKind, Result, Snapshot, SourceUri, Target, Test};
+use crate::engine::{
+    Engine, Error, Kind, ListenerStatus, Object, ObjectKind, Result, Snapshot, SourceUri, Target, Test,
+};
 
 const LISTENER_PATIENCE: Duration = Duration::from_secs(15);
 const MAX_ENTRY_LINES: usize = 10;
+
+/// Where a launch is to stop.
+pub(super) enum Stops {
+    AtBreakpoints,
+    /// The breakpoints are muted until it has ended.
+    Nowhere,
+    /// Also at these lines, to be traced from there.
+    TracedFrom(Vec<(SourceUri, u32)>),
+}
 
 pub struct Launcher {
     pub(super) session: Session,
@@ -36,7 +47,7 @@ impl Launcher {
 
 impl Snapshot {
     /// Gives the launch's number, and the dumped runs that have to make way.
-    fn begin_launch(&mut self, launch: &Launch, is_traced: bool) -> Result<(u64, Vec<RunId>)> {
+    fn begin_launch(&mut self, launch: &Launch, stops: &Stops) -> Result<(u64, Vec<RunId>)> {
         launch.require_confirmation()?;
         if launch.client().is_some_and(|client| client != self.system.client) {
             return Err(Error::invalid("The path names another client than this session's. Leave sap-client out."));
@@ -49,9 +60,10 @@ impl Snapshot {
         }
         let shown_dump = self.dump().map(|dump| dump.id.clone());
         let number = self.launch.begin(launch.clone(), self.sources.doubt(), shown_dump);
-        if is_traced {
+        if matches!(stops, Stops::TracedFrom(_)) {
             self.launch.mark_traced();
         }
+        self.breakpoints.mute_for_launch(matches!(stops, Stops::Nowhere));
         self.breakpoints.reset_hits();
         self.log.clear();
         self.runs.begin_launch();
@@ -80,38 +92,69 @@ impl Engine {
 
     /// Without `listen`, the run stops only if something is listening already.
     pub async fn launch_with(&self, launch: Launch, listen: bool) -> Result<()> {
-        self.begin_launch(launch, listen, None)?.await
+        self.begin_launch(launch, listen, Stops::AtBreakpoints)?.await
     }
 
-    /// Returns at once, with the wait for the run's end. The run stops at `traced_from`, if that is given.
+    /// Like `launch`, with the breakpoints muted until the run has ended. A dump is still caught.
+    pub async fn launch_without_stops(&self, launch: Launch) -> Result<()> {
+        self.begin_launch(launch, true, Stops::Nowhere)?.await
+    }
+
+    /// Returns at once, with the wait for the run's end.
     pub(super) fn begin_launch(
         &self,
         launch: Launch,
         listen: bool,
-        traced_from: Option<Vec<(SourceUri, u32)>>,
+        stops: Stops,
     ) -> Result<impl Future<Output = Result<()>> + use<>> {
         self.require(Level::Drive, "start runs")?;
-        let (number, dumped) = self.change(|state| state.begin_launch(&launch, traced_from.is_some()))?;
+        let (number, dumped) = self.change(|state| state.begin_launch(&launch, &stops))?;
         self.did(format!("ran {launch}"));
         let wait = CancellationToken::new();
         std::mem::replace(&mut *self.core.launcher.wait.lock(), wait.clone()).cancel();
         Ok(self.owned(move |engine| async move {
             let answered = async {
                 let mut dump_mark = engine.mark_dumps();
-                engine.prepare(&launch, dumped, listen, traced_from).await?;
+                engine.prepare(&launch, dumped, listen, stops).await?;
                 // A mark that comes after the start could be the run's own dump.
                 let trigger = engine.trigger(&launch, dump_mark.try_recv().ok());
                 wait.run_until_cancelled(trigger).await.transpose()
             };
             let answer = answered.await;
             let (outcome, ending) = answer.clone().ok().flatten().unzip();
-            let is_last = engine.change(|state| state.end_launch(number, outcome.unwrap_or_default(), ending));
-            if is_last && engine.core.user_set.set_entry_lines(Vec::new()).await {
-                // An entry line that stays armed is passed like any breakpoint that has been removed.
+            let (is_last, is_unmuted) = engine.change(|state| {
+                let is_last = state.end_launch(number, outcome.unwrap_or_default(), ending);
+                (is_last, is_last && state.breakpoints.mute_for_launch(false))
+            });
+            if is_last && (engine.core.user_set.set_entry_lines(Vec::new()).await || is_unmuted) {
+                // An entry line that stays armed is passed like any breakpoint that has been removed, and a breakpoint
+                // that is not armed again shows as pending.
                 drop(engine.sync_if_armed().await);
             }
             answer.map(drop)
         }))
+    }
+
+    /// The tests of an object, or else of the package of that name.
+    pub async fn tests_named(&self, name: &str) -> Result<Launch> {
+        let unknown = match self.resolve(name, None).await {
+            Err(error) if error.kind == Kind::NotFound => error,
+            resolved => return Ok(Launch::tests(&resolved?)),
+        };
+        let package = self.objects_named(name.trim()).await?.into_iter().find(Object::is_package).ok_or(unknown)?;
+        Ok(Launch::PackageTests { name: package.name, uri: package.uri })
+    }
+
+    /// Releases the run that is held, and waits for its end. Runs that wait beside it may be somebody else's.
+    pub async fn make_way_for_restart(&self) -> Result<()> {
+        match self.read(|state| state.runs.iter().filter(|run| run.dump.is_none()).count()) {
+            0 => Ok(()),
+            1 => self.finish_runs().await,
+            count => {
+                let message = format!("{count} runs are held, so nothing was done. Release the others first.");
+                Err(Error::new(Kind::Busy, message))
+            }
+        }
     }
 
     /// The run goes on, but its answer is no longer awaited.
@@ -121,7 +164,11 @@ impl Engine {
 
     /// Runs one test, and stops at its start. A repeat of this launch stops there too, and no other run does.
     pub async fn debug_test(&self, object: &SourceUri, class: Option<&str>, method: &str) -> Result<()> {
-        self.require(Level::Drive, "start runs")?;
+        self.launch(self.find_test(object, class, method).await?).await
+    }
+
+    /// The launch that `debug_test` starts.
+    pub async fn find_test(&self, object: &SourceUri, class: Option<&str>, method: &str) -> Result<Launch> {
         let typed = MethodName::parse(method);
         let (class, method) = (typed.class.as_deref().or(class), typed.method.as_str());
         let is_meant = |test: &&Test| {
@@ -141,7 +188,7 @@ impl Engine {
         let test =
             TestMethod { source: source.uri.clone(), class: procedure.class.clone(), name: procedure.name.clone() };
         let debugged = Some(test.into());
-        self.launch(Launch::Tests { object: object.clone(), only, selection: Selection::HARMLESS, debugged }).await
+        Ok(Launch::Tests { object: object.clone(), only, selection: Selection::HARMLESS, debugged })
     }
 
     /// Where the test that the launch debugs begins now. One that has been removed has no start.
@@ -151,26 +198,21 @@ impl Engine {
         Ok(source.procedure(test.class.as_deref(), &test.name).map(|test| (source.uri.clone(), test.entry_line)))
     }
 
-    async fn prepare(
-        &self,
-        launch: &Launch,
-        dumped: Vec<RunId>,
-        listen: bool,
-        traced_from: Option<Vec<(SourceUri, u32)>>,
-    ) -> Result<()> {
+    async fn prepare(&self, launch: &Launch, dumped: Vec<RunId>, listen: bool, stops: Stops) -> Result<()> {
         self.release_runs(dumped).await?;
         // The end of those runs is not this launch's.
         self.change(|state| state.runs.begin_launch());
         let has_statement_breakpoint = self.read(|state| {
-            state.breakpoints.iter().any(|known| known.enabled && matches!(known.target, Target::Statement { .. }))
+            state.breakpoints.iter().any(|known| known.is_on() && matches!(known.target, Target::Statement { .. }))
         });
-        let test_start = if traced_from.is_none() && listen { self.test_start(launch).await? } else { None };
+        let test_start =
+            if matches!(stops, Stops::AtBreakpoints) && listen { self.test_start(launch).await? } else { None };
         self.change(|state| state.launch.set_test_start(test_start.clone()));
-        let mut entries = match traced_from {
-            Some(entries) => entries,
+        let mut entries = match stops {
+            Stops::TracedFrom(entries) => entries,
             // Statement breakpoints are armed only in a run that has been caught.
-            None if has_statement_breakpoint => self.entry_lines(launch).await,
-            None => Vec::new(),
+            _ if has_statement_breakpoint => self.entry_lines(launch).await,
+            _ => Vec::new(),
         };
         entries.extend(test_start);
         self.core.user_set.set_entry_lines(entries).await;
@@ -199,7 +241,7 @@ impl Engine {
         let uri = match launch {
             Launch::Object(source) => source.with_include("main"),
             Launch::Tests { object, .. } => object.with_include("testclasses"),
-            Launch::Http(_) => None,
+            Launch::PackageTests { .. } | Launch::Http(_) => None,
         };
         let Some(uri) = uri else { return Vec::new() };
         let Ok(source) = self.source(&uri).await else { return Vec::new() };

@@ -20,6 +20,10 @@ pub enum Launch {
         /// The run stops at the start of this test, with no breakpoint in the list.
         debugged: Option<Box<TestMethod>>,
     },
+    PackageTests {
+        name: String,
+        uri: String,
+    },
     Http(HttpCall),
 }
 
@@ -71,6 +75,7 @@ impl std::fmt::Display for Launch {
         match self {
             Self::Object(source) => write!(out, "{}", source.name()),
             Self::Tests { object, only: None, .. } => write!(out, "the tests of {}", object.name()),
+            Self::PackageTests { name, .. } => write!(out, "the tests of package {name}"),
             Self::Tests { object, .. } => write!(out, "one test of {}", object.name()),
             Self::Http(call) => write!(out, "{call}"),
         }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::launch::Stops;
 use super::trace::{Goal, MAX_STEPS};
 use super::{Launch, Step, StopId, Trace, Until};
 use crate::config::Level;
@@ -24,7 +25,7 @@ impl Engine {
                 format!("It is not known where {launch} begins, so it cannot be traced."),
             ));
         };
-        let ended = self.begin_launch(launch.clone(), true, Some(entries.clone()))?;
+        let ended = self.begin_launch(launch.clone(), true, Stops::TracedFrom(entries.clone()))?;
         self.owned(move |engine| async move {
             let mut state = engine.subscribe();
             let is_caught = |state: &Snapshot| state.stop().is_some() && state.dump().is_none();

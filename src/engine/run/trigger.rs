@@ -5,13 +5,19 @@ use std::time::Duration;
 
 use super::launches::LaunchState;
 use super::{Ending, Launch};
-use crate::adt::{self, ErrorKind, checkup, runs, unit};
+use crate::adt::unit::Selection;
+use crate::adt::{self, ErrorKind, Session, checkup, runs, unit};
 use crate::engine::repository::DumpMark;
 use crate::engine::{Engine, Error, Kind, ObjectKind, Result, Snapshot};
 
 /// A post-mortem reaches the listener, and a dump the feed, a moment after the run's request has failed.
 pub const POST_MORTEM_PATIENCE: Duration = Duration::from_millis(1500);
 const MAX_OUTPUT_BYTES: usize = 1 << 20;
+
+async fn run_tests(session: &Session, uri: &str, selection: Selection) -> adt::Result<LaunchState> {
+    let (tests, answer) = session.call(unit::run(uri, selection).verbatim()).await?;
+    Ok(LaunchState::Tests(tests.into(), answer))
+}
 
 impl Engine {
     /// `dump_mark` is from before the start.
@@ -43,10 +49,9 @@ impl Engine {
             Launch::Object(source) => runs::program(source.name()),
             Launch::Http(call) => call.request(),
             Launch::Tests { object, only, selection, .. } => {
-                let call = unit::run(only.as_deref().unwrap_or(object.object_uri()), selection);
-                let (tests, answer) = session.call(call.verbatim()).await?;
-                return Ok(LaunchState::Tests(tests.into(), answer));
+                return run_tests(session, only.as_deref().unwrap_or(object.object_uri()), selection).await;
             }
+            Launch::PackageTests { uri, .. } => return run_tests(session, &uri, Selection::HARMLESS).await,
         };
         let mut output = session.call(call).await?;
         if output.len() > MAX_OUTPUT_BYTES {
@@ -61,7 +66,7 @@ impl Engine {
         let resource = match launch {
             Launch::Object(source) if source.kind() == ObjectKind::Class => checkup::CLASS_RUN,
             Launch::Object(_) => checkup::PROGRAM_RUN,
-            Launch::Tests { .. } => checkup::UNIT_TESTS,
+            Launch::Tests { .. } | Launch::PackageTests { .. } => checkup::UNIT_TESTS,
             Launch::Http(_) => return error,
         };
         self.name_missing(resource, error).await

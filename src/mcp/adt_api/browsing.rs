@@ -1,4 +1,4 @@
-//! The tools for sessions, objects and runs.
+//! The tools for sessions and objects.
 
 use std::sync::Arc;
 
@@ -8,8 +8,7 @@ use serde_json::{Value, json};
 
 use super::{no_result, shapes, success};
 use crate::adt::repository;
-use crate::adt::unit::Selection;
-use crate::engine::{Ending, Error, Kind, Launch, Result, Snapshot, SourceUri, typed};
+use crate::engine::{Error, Result, SourceUri, typed};
 use crate::mcp::Context;
 
 /// Clients of the original send what they like.
@@ -71,7 +70,7 @@ fn invalid_url(url: &str) -> Error {
     Error::invalid(format!("Invalid Object URL:{url}"))
 }
 
-fn source_uri(url: &str) -> Result<SourceUri> {
+pub(super) fn source_uri(url: &str) -> Result<SourceUri> {
     SourceUri::parse(url).ok_or_else(|| invalid_url(url))
 }
 
@@ -200,55 +199,4 @@ pub struct Components {
 pub async fn components(context: Arc<Context>, Components { url }: Components) -> Result<Value> {
     let (_, answer) = context.engine.browse(repository::methods(&source_uri(&url)?).verbatim()).await?;
     success(shapes::component(&answer.root()))
-}
-
-/// As in the original, a run stops only if something listens: an open screen, or `debuggerListen`.
-async fn run_to_end(context: &Context, launch: Launch) -> Result<Snapshot> {
-    let engine = &context.engine;
-    let outcome = tokio::time::timeout_at(context.last_moment(), engine.launch_with(launch, engine.has_screen())).await;
-    let state = engine.snapshot();
-    let whereabouts =
-        state.stop().map_or("is still running".into(), |stop| format!("is stopped at {}", stop.top().position()));
-    outcome.unwrap_or_else(|_| {
-        Err(Error::new(Kind::Busy, format!("After 50 s the run {whereabouts}. It goes on; do not start it again.")))
-    })?;
-    match (state.dump(), state.runs.ending()) {
-        (Some(dump), _) if state.launch.tests().is_none() => {
-            Err(Error::new(Kind::Refused, format!("The run dumped with {}.", dump.error)))
-        }
-        (_, Some(Ending::Terminated)) if state.launch.tests().is_none() => {
-            Err(Error::new(Kind::Refused, "The run was terminated."))
-        }
-        _ if let Some(cause) = state.launch.lost_output() => Err(Error::new(Kind::Unreachable, &**cause)),
-        _ => Ok(state),
-    }
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct RunClass {
-    class_name: String,
-}
-
-pub async fn run_class(context: Arc<Context>, RunClass { class_name }: RunClass) -> Result<Value> {
-    let launch = Launch::object(&context.engine.resolve(&class_name, None).await?)?;
-    success(run_to_end(&context, launch).await?.launch.output().map_or("", |output| output))
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub struct RunTests {
-    url: String,
-    /// Default: harmless and short
-    flags: Option<Selection>,
-}
-
-pub async fn run_tests(context: Arc<Context>, RunTests { url, flags }: RunTests) -> Result<Value> {
-    let selection = flags.unwrap_or(Selection { harmless: true, short: true, ..Selection::default() });
-    let launch = Launch::Tests {
-        object: source_uri(&url)?,
-        only: url.contains('#').then(|| url.trim().into()),
-        selection,
-        debugged: None,
-    };
-    success(shapes::test_classes(&run_to_end(&context, launch).await?.launch.tests_answer().root()))
 }

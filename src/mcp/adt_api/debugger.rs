@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tokio::time::timeout_at;
 
 use super::listening::yes;
-use super::{no_result, shapes, success};
+use super::{launching, no_result, shapes, success};
 use crate::adt::listener::Mode;
 use crate::adt::{debuggee, variables};
 use crate::engine::{At, Error, Kind, Place, Result, Settings, Step, typed};
@@ -100,9 +100,10 @@ pub async fn stack(context: Arc<Context>, StackTrace { semantic_uris }: StackTra
     let mut stack = shapes::stack(&answer.root());
     // In some frames SAP counts lines inside the method, which a caller would take for lines of the source.
     for (entry, frame) in entries.iter().zip(stack["stack"].as_array_mut().into_iter().flatten()) {
-        let Some(place) = entry.place().filter(|place| place.line().is_none() && !entry.is_system) else { continue };
-        if let Some(line) = engine.line_of(&place).await {
-            frame["line"] = line.into();
+        let Some(place) = entry.place().filter(|place| place.line().is_some() || !entry.is_system) else { continue };
+        let Some(line) = engine.line_of(&place).await else { continue };
+        frame["line"] = line.into();
+        if place.line().is_none() {
             frame["uri"] = shapes::uri(&place.source.at(line));
         }
     }
@@ -186,9 +187,11 @@ pub async fn step(context: Arc<Context>, Move { steptype, url }: Move) -> Result
     match (held, state.runs.ending()) {
         (Some(run), _) => success(shapes::arrival(&run.answers.last_move.root())),
         (None, Some(crate::engine::Ending::Lost(reason))) => Err(Error::new(Kind::Lost, reason)),
-        (None, _) => success(
-            json!({"debuggeeEnded": true, "isSteppingPossible": false, "isTerminationPossible": false, "actions": []}),
-        ),
+        (None, _) => {
+            let mut ended = json!({"debuggeeEnded": true, "isSteppingPossible": false, "isTerminationPossible": false, "actions": []});
+            launching::add_results(&context, &mut ended).await;
+            success(ended)
+        }
     }
 }
 

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use tokio::time::Instant;
 
+use super::position::Listening;
 use super::{no_result, shapes, success};
 use crate::adt::Identity;
 use crate::adt::breakpoints::{Options, Scope};
@@ -82,6 +83,7 @@ pub async fn listen(
     Listen { listeners: Listeners { ids, user, check_conflict }, .. }: Listen,
 ) -> Result<Value> {
     let engine = &context.engine;
+    let _under_way = Listening::begin(&context);
     engine.adopt(ids.with(&user)?).await?;
     let listening = match engine.listen(false).await {
         Err(error) if error.kind == Kind::Conflict && !check_conflict => engine.listen(true).await,
@@ -222,5 +224,3 @@ pub async fn delete_breakpoint(
         Options { scope: scope.unwrap_or_default(), identity: ids.with(&request_user)?, ..Options::default() };
     context.engine.delete_breakpoint(options, &breakpoint.id).await.and_then(|()| no_result())
 }
-
-// The engine has attached already, since SAP does not wait for a model.

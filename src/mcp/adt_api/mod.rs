@@ -2,6 +2,7 @@
 
 mod browsing;
 mod debugger;
+mod launching;
 mod listening;
 mod position;
 mod shapes;
@@ -71,10 +72,20 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
             .remark("Failed to get class includes"),
         Tool::new("classComponents", Browses, "The methods, attributes and types of a class.", b::components)
             .remark("Failed to get class components"),
-        Tool::new("runClass", Destroys, "Run a class, and wait up to 50 s for its output.", b::run_class)
-            .remark("Run class failed"),
-        Tool::new("unitTestRun", Destroys, "Run ABAP Unit tests, and wait up to 50 s for the result.", b::run_tests)
-            .remark("Failed to run unit test"),
+        Tool::new(
+            "runClass",
+            Destroys,
+            "Run a class, and wait up to 50 s for its output. If it stops, the last debuggerStep has the output.",
+            launching::run_class,
+        )
+        .remark("Run class failed"),
+        Tool::new(
+            "unitTestRun",
+            Destroys,
+            "Run ABAP Unit tests, and wait up to 50 s for the result.",
+            launching::run_tests,
+        )
+        .remark("Failed to run unit test"),
     ]
 });
 

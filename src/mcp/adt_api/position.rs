@@ -11,6 +11,24 @@ pub struct Position {
     pub(super) announced: Vec<RunId>,
     /// Where the client believes the run to be. These tools name no stop, and a person may have stepped.
     pub(super) seen: Option<StopId>,
+    /// How many of the client's calls of `debuggerListen` are under way.
+    pub(super) listens: usize,
+}
+
+/// Counts a call of `debuggerListen` for as long as it lives.
+pub(super) struct Listening<'a>(&'a Context);
+
+impl<'a> Listening<'a> {
+    pub(super) fn begin(context: &'a Context) -> Self {
+        context.memory.lock().adt_api.listens += 1;
+        Self(context)
+    }
+}
+
+impl Drop for Listening<'_> {
+    fn drop(&mut self) {
+        self.0.memory.lock().adt_api.listens -= 1;
+    }
 }
 
 impl Context {

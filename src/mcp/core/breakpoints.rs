@@ -60,7 +60,9 @@ fn list(breakpoints: &[Breakpoint], state: &Snapshot) -> Vec<Value> {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Set {
-    breakpoints: Vec<Item>,
+    breakpoints: Option<Vec<Item>>,
+    /// true: all off; false: on again
+    muted: Option<bool>,
     /// Also stop in SAP's system programs
     system_debugging: Option<bool>,
     /// Also debug update tasks
@@ -72,7 +74,7 @@ pub struct Set {
 struct Item {
     object: Option<String>,
     line: Option<u32>,
-    /// As in read_source
+    method: Option<String>,
     include: Option<String>,
     /// ABAP, such as lv_total > 100
     condition: Option<String>,
@@ -94,13 +96,34 @@ struct Item {
 
 impl Item {
     async fn spec(self, engine: &Engine) -> Result<BreakpointSpec> {
-        let Self { object, line, include, condition, hit_count, log, exception, statement, message, watch, id, .. } =
-            self;
+        let Self {
+            object,
+            line,
+            method,
+            include,
+            condition,
+            hit_count,
+            log,
+            exception,
+            statement,
+            message,
+            watch,
+            id,
+            ..
+        } = self;
         let target = match (object, exception, statement, message, watch, id) {
+            (object, ..) if method.is_some() && (object.is_none() || line.is_some()) => {
+                return Err(Error::invalid("`method` goes with `object`, in place of `line`."));
+            }
+            (Some(object), None, None, None, None, None) if let Some(method) = &method => {
+                engine.method_target(&object, include.as_deref(), method).await?
+            }
             (Some(object), None, None, None, None, None) => {
                 let line = line.or_else(|| crate::engine::Place::parse(&object)?.line());
                 let line = line.ok_or_else(|| {
-                    Error::invalid("A breakpoint in an object needs a `line`. Call read_source to find it.")
+                    Error::invalid(
+                        "A breakpoint in an object needs a `line` or a `method`. Call read_source to find it.",
+                    )
                 })?;
                 Target::Line { source: engine.resolve(&object, include.as_deref()).await?, line }
             }
@@ -123,7 +146,7 @@ impl Item {
             }
             _ => {
                 return Err(Error::invalid(
-                    "Each breakpoint needs exactly one of: object (with line), exception, statement, message, watch, id.",
+                    "Each breakpoint needs exactly one of: object (with line or method), exception, statement, message, watch, id.",
                 ));
             }
         };
@@ -131,7 +154,12 @@ impl Item {
     }
 }
 
-pub async fn set(context: Arc<Context>, Set { breakpoints, system_debugging, update_debugging }: Set) -> Result<Value> {
+pub async fn set(context: Arc<Context>, arguments: Set) -> Result<Value> {
+    let Set { breakpoints, muted, system_debugging, update_debugging } = arguments;
+    if breakpoints.is_none() && muted.or(system_debugging).or(update_debugging).is_none() {
+        return Err(Error::invalid("Give `breakpoints`, or `muted`."));
+    }
+    let breakpoints = breakpoints.unwrap_or_default();
     let engine = &context.engine;
     engine.require(Level::Drive, "set breakpoints")?;
     if breakpoints.len() > MAX_AT_ONCE {
@@ -139,7 +167,7 @@ pub async fn set(context: Arc<Context>, Set { breakpoints, system_debugging, upd
     }
     let mut specs = Vec::new();
     for item in breakpoints {
-        specs.push(item.spec(engine).await?);
+        specs.push(item.spec(engine).await?.checked()?);
     }
     let old = engine.read(|state| state.listener.settings());
     let system_debugging = system_debugging.unwrap_or(old.system_debugging);
@@ -148,12 +176,27 @@ pub async fn set(context: Arc<Context>, Set { breakpoints, system_debugging, upd
     if settings != old {
         engine.configure(settings).await?;
     }
+    if let Some(muted) = muted {
+        engine.mute(muted).await?;
+        if specs.is_empty() {
+            let result = json!({"muted": muted});
+            return Ok(merged(page(&engine.snapshot(), 0, &result), result));
+        }
+    }
     let breakpoints = engine.set_breakpoints(specs).await?;
     let state = engine.snapshot();
-    let own = &mut context.memory.lock().own_breakpoints;
-    own.retain(|id| state.breakpoints.with_id(*id).is_some() && breakpoints.iter().all(|new| new.id != *id));
-    own.extend(breakpoints.iter().map(|breakpoint| breakpoint.id));
-    Ok(json!({"breakpoints": list(&breakpoints, &state)}))
+    {
+        let own = &mut context.memory.lock().own_breakpoints;
+        own.retain(|id| state.breakpoints.with_id(*id).is_some() && breakpoints.iter().all(|new| new.id != *id));
+        own.extend(breakpoints.iter().map(|breakpoint| breakpoint.id));
+    }
+    let mut listed = list(&breakpoints, &state);
+    for (described, breakpoint) in listed.iter_mut().zip(&breakpoints) {
+        if let Some(line) = engine.nearest_line(breakpoint).await {
+            described["nearest_line"] = line.into();
+        }
+    }
+    Ok(present(json!({"breakpoints": listed, "muted": state.breakpoints.is_muted().then_some(true)})))
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::fit::{PAGE_BYTES, from_offset, page, shorten};
 use super::{merged, present};
-use crate::engine::{Engine, Error, Exchange, Kind, ObjectKind, Result, SourceUri};
+use crate::engine::{Error, Exchange, Kind, Result, SourceUri};
 use crate::mcp::Context;
 
 #[derive(Deserialize, JsonSchema)]
@@ -25,26 +25,23 @@ pub struct ReadSource {
     to: Option<u32>,
 }
 
-async fn includes(engine: &Engine, uri: &SourceUri) -> Vec<SourceUri> {
-    if uri.kind() == ObjectKind::Class { engine.metadata(uri).await.unwrap_or_default().includes } else { Vec::new() }
-}
-
 pub async fn read_source(
     context: Arc<Context>,
     ReadSource { object, include, method, from, to }: ReadSource,
 ) -> Result<Value> {
     let engine = &context.engine;
     let uri = engine.resolve(&object, include.as_deref()).await?;
-    let (source, includes) = tokio::join!(engine.current_source(&uri), includes(engine, &uri));
-    let (source, first, last) = match (source?, method) {
-        (_, Some(method)) => {
-            let others = includes.iter().filter(|other| include.is_none() && **other != uri).cloned();
-            let uris: Vec<_> = [uri.clone()].into_iter().chain(others).collect();
-            let (source, found) = engine.find_method(&uris, &method).await?;
-            (source, found.first_line, found.last_line)
+    let wanted = async {
+        match method {
+            Some(method) => {
+                let found = engine.find_method(&object, include.as_deref(), &method).await?;
+                Ok((found.source, *found.lines.start(), *found.lines.end()))
+            }
+            None => engine.current_source(&uri).await.map(|source| (source.clone(), 1, source.line_count())),
         }
-        (source, None) => (source.clone(), 1, source.line_count()),
     };
+    let (wanted, includes) = tokio::join!(wanted, engine.includes_of(&uri));
+    let (source, first, last) = wanted?;
     let first = from.unwrap_or(first).max(1);
     let last = to.unwrap_or(last).min(source.line_count());
     if first > last {

@@ -11,7 +11,7 @@ use super::fit::{page, page_beside, shorten};
 use super::{merged, present};
 
 use crate::engine::{
-    Error, Kind, OutlineRow, Recording, Result, RunId, Start, Step, StopId, Trace, Until, clean_expression,
+    Error, Kind, LogLine, OutlineRow, Recording, Result, RunId, Start, Step, StopId, Trace, Until, clean_expression,
 };
 use crate::mcp::Context;
 
@@ -35,6 +35,8 @@ pub struct History {
     stop_id: Option<u64>,
     /// List from this stop_id on
     from: Option<u64>,
+    /// List the log from this line, counted from 1
+    log_from: Option<u64>,
     trace: Option<Steps>,
     /// Save the run to this new .abaprun file
     save: Option<String>,
@@ -69,7 +71,7 @@ enum Action {
 
 pub async fn history(
     context: Arc<Context>,
-    History { origin, retrace, variable, stop_id, from, trace, save, values, compare, handover }: History,
+    History { origin, retrace, variable, stop_id, from, log_from, trace, save, values, compare, handover }: History,
 ) -> Result<Value> {
     let engine = &context.engine;
     let named = stop_id.map(|stop| engine.past(StopId(stop))).transpose()?;
@@ -82,6 +84,12 @@ pub async fn history(
         from = Some(start.0 + 1);
         let summary = json!({"traced": traced.steps, "ended_because": traced.ending});
         result = merged(summary, context.settled(context.shortly()).await?);
+    }
+    if let Some(first) = log_from {
+        if origin.is_some() || variable.is_some() || save.is_some() || compare.is_some() || handover {
+            return Err(only_one());
+        }
+        return Ok(merged(log_page(&context, run, first, &result), result));
     }
     if handover {
         if variable.is_some() || save.is_some() || compare.is_some() || retrace {
@@ -143,7 +151,7 @@ async fn ticket(context: &Context, stop_id: Option<u64>, origin: Option<String>)
 }
 
 fn only_one() -> Error {
-    Error::invalid("Give only one of origin, variable, save and compare.")
+    Error::invalid("Give only one of origin, variable, log_from, save and compare.")
 }
 
 async fn take_steps(
@@ -217,6 +225,20 @@ fn changes(recording: &Recording, name: &str, from: Option<u64>) -> Value {
     }))
 }
 
+/// As many whole log lines as fit beside `other`.
+fn log_page(context: &Context, run: Option<RunId>, first: u64, other: &Value) -> Value {
+    let state = context.engine.snapshot();
+    let oldest = state.log.numbered().next().map_or(1, |(number, _)| number);
+    let is_wanted = |(number, line): &(u64, &LogLine)| *number >= first && run.is_none_or(|run| line.run == run);
+    let lines: Vec<_> = state.log.numbered().filter(is_wanted).collect();
+    let log = page_beside(other, lines.iter().map(|(_, line)| format!("{} {}", line.at, line.text).into()));
+    present(json!({
+        "log_next": lines.get(log.len()).map(|(number, _)| number),
+        "log": log,
+        "message": (oldest > first.max(1)).then(|| format!("The lines before {oldest} are no longer kept.")),
+    }))
+}
+
 fn stops(context: &Context, run: Option<RunId>, from: Option<u64>) -> Result<Value> {
     let state = context.engine.snapshot();
     let lines: Vec<_> = state.log.iter().filter(|line| run.is_none_or(|run| line.run == run)).collect();
@@ -241,6 +263,7 @@ fn stops(context: &Context, run: Option<RunId>, from: Option<u64>) -> Result<Val
         "forgotten": Some(recording.forgotten).filter(|count| *count > 0),
         "cut": outline.get(listed.len()).map(|next| format!("Call history with from={} for the rest.", recording.stops[start(next)].id)),
         "stops": listed,
+        "message": (lines.len() > log.len()).then_some("These are the last log lines. Call history with log_from=1 for all."),
         "log": Some(log).filter(|log| !log.is_empty()),
     })))
 }

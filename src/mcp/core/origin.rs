@@ -45,8 +45,9 @@ fn failed_test(context: &Context, name: &str) -> Option<Test> {
     let name = name.trim().to_uppercase();
     let method = name.rsplit(['>', '.']).next()?;
     let is_meant = |test: &&Test| test.method == method && (name == method || name.starts_with(&test.class));
-    let test = context.engine.read(|state| state.launch.tests()?.iter().find(is_meant).cloned());
-    test.filter(|test| test.verdict() == Verdict::Failed)
+    // In a package, tests of several objects may have one name.
+    let has_failed = |test: &&Test| test.verdict() == Verdict::Failed;
+    context.engine.read(|state| state.launch.tests()?.iter().filter(has_failed).find(is_meant).cloned())
 }
 
 /// The ways to what is suspicious, and then the nearest of the others.

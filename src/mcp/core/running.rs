@@ -43,6 +43,16 @@ impl Context {
         })
     }
 
+    /// In a shared session, a client releases only the run that its last result was about.
+    fn require_seen_run(&self) -> Result<()> {
+        let shown = self.engine.read(|state| state.run().map(|run| run.id));
+        if self.is_shared && shown.is_some() && shown != self.memory.lock().core.run {
+            let message = "This is not the run of your last result, and may be someone else's, so nothing was done.";
+            return Err(Error::new(Kind::StaleStop, message));
+        }
+        Ok(())
+    }
+
     pub(super) async fn settled(&self, deadline: Instant) -> Result<Value> {
         self.engine.await_settled(deadline).await;
         Ok(self.state().await)
@@ -94,17 +104,24 @@ pub struct Run {
     /// A class that implements IF_OO_ADT_CLASSRUN
     class: Option<String>,
     program: Option<String>,
-    /// The object whose ABAP Unit tests to run
+    /// An object or a package
     tests: Option<String>,
-    /// With tests: run only this method, and set a breakpoint at its start
+    /// With tests: run only this method, and stop at its start
     test: Option<String>,
     /// A path to GET on the system, such as an OData call
     http: Option<String>,
+    /// Release the held run first
+    #[serde(default)]
+    restart: bool,
+    /// Mute the breakpoints for this run
+    #[serde(default)]
+    no_stops: bool,
     /// Default 20, at most 50
     wait_s: Option<f64>,
 }
 
-pub async fn run(context: Arc<Context>, Run { class, program, tests, test, http, wait_s }: Run) -> Result<Value> {
+pub async fn run(context: Arc<Context>, arguments: Run) -> Result<Value> {
+    let Run { class, program, tests, test, http, restart, no_stops, wait_s } = arguments;
     let engine = &context.engine;
     let deadline = context.deadline(wait_s);
     engine.require(Level::Drive, "start runs")?;
@@ -115,7 +132,7 @@ pub async fn run(context: Arc<Context>, Run { class, program, tests, test, http,
         (Some(name), None, None, None) | (None, Some(name), None, None) => {
             Launch::object(&context.in_time(deadline, engine.resolve(&name, None)).await?)?
         }
-        (None, None, Some(name), None) => Launch::tests(&context.in_time(deadline, engine.resolve(&name, None)).await?),
+        (None, None, Some(name), None) => context.in_time(deadline, engine.tests_named(&name)).await?,
         (None, None, None, Some(path)) => Launch::http(&path)?,
         (None, None, None, None) => {
             let last = engine.read(|state| state.launch.last().cloned());
@@ -123,12 +140,18 @@ pub async fn run(context: Arc<Context>, Run { class, program, tests, test, http,
         }
         _ => return Err(Error::invalid("Give only one of class, program, tests or http.")),
     };
-    let running = async {
-        match (&launch, test) {
-            (Launch::Tests { object, .. }, Some(test)) => engine.debug_test(object, None, &test).await,
-            _ => engine.launch(launch).await,
-        }
+    let launch = match (&launch, test) {
+        (Launch::Tests { object, .. }, Some(test)) => engine.find_test(object, None, &test).await?,
+        (_, Some(_)) => return Err(Error::invalid("With `test`, `tests` names the test's object, and no package.")),
+        (_, None) => launch,
     };
+    if restart {
+        launch.require_confirmation()?;
+        context.require_seen_run()?;
+        engine.make_way_for_restart().await?;
+    }
+    let running =
+        async { if no_stops { engine.launch_without_stops(launch).await } else { engine.launch(launch).await } };
     engine.await_launch(running, deadline).await?;
     context.settled(deadline).await
 }
@@ -266,10 +289,11 @@ pub async fn release(context: Arc<Context>, Release { terminate, others, stop_id
         if Some(state.run_at(StopId(stop))?.id) != shown {
             return stale("That stop is of one of other_runs, so nothing was done. Switch to it with wait.");
         }
-    } else if context.is_shared && shown.is_some() && shown != context.memory.lock().core.run {
-        return stale("This is not the run of your last result, and may be someone else's, so nothing was done.");
-    } else if terminate && held().is_ok_and(|run| !context.memory.lock().core.knows(run.stop.id)) {
-        return stale("The run has moved since your last result, so nothing was terminated.");
+    } else {
+        context.require_seen_run()?;
+        if terminate && held().is_ok_and(|run| !context.memory.lock().core.knows(run.stop.id)) {
+            return stale("The run has moved since your last result, so nothing was terminated.");
+        }
     }
     if terminate {
         engine.terminate(held()?.stop.id).await?;

@@ -7,9 +7,12 @@ use serde_json::{Value, json};
 use super::fit::{shorten, size, within};
 use super::values::variable;
 use super::{merged, present};
+use crate::abap::predecessor::{Writer, writers};
 use crate::abap::usage;
 use crate::adt::unit;
-use crate::engine::{At, Dump, Ending, Engine, Frame, Phase, Reason, RunId, Snapshot, Stop, StopId, Test, Tone, Who};
+use crate::engine::{
+    At, Dump, Ending, Engine, Frame, Launch, Phase, Reason, RunId, Snapshot, Stop, StopId, Test, Tone, Who,
+};
 use crate::mcp::Context;
 
 const STEP_BYTES: usize = 800;
@@ -20,6 +23,8 @@ const MIN_CHANGES: usize = 1;
 const MAX_USED: usize = 4;
 const VALUE_CHARACTERS: usize = 80;
 const LINE_CHARACTERS: usize = 80;
+const STATEMENT_CHARACTERS: usize = 200;
+const MAX_WRITERS: usize = 20;
 const MAX_REMEMBERED_STOPS: usize = 200;
 const MAX_LOG_LINES: usize = 50;
 const MAX_NEWS: usize = 5;
@@ -124,6 +129,7 @@ impl Context {
             "log": Some(log.collect::<Vec<_>>()).filter(|log| !log.is_empty()),
             "log_left_out": Some(new_lines.saturating_sub(MAX_LOG_LINES)).filter(|count| *count > 0),
             "other_runs": Some(waiting.collect::<Vec<_>>()).filter(|runs| !runs.is_empty()),
+            "muted": state.breakpoints.is_muted().then_some(true),
             "message": message,
         });
         merged(result, present(more))
@@ -155,6 +161,9 @@ impl Context {
             "location": location(top),
             "source": source.as_ref().map(|source| excerpt(source, top.line)),
         }));
+        if let Some(source) = &source {
+            result = merged(result, cause_of_change(stop, source));
+        }
         let is_known = {
             let told = &mut self.memory.lock().core.stops;
             let is_known = stop.compared_with.is_some_and(|earlier| told.contains(&earlier));
@@ -237,10 +246,13 @@ impl Context {
     async fn tests(&self, tests: &[Test]) -> Value {
         let mut tests: Vec<&Test> = tests.iter().collect();
         tests.sort_by_key(|test| test.verdict());
+        let is_of_package = self.engine.read(|state| matches!(state.launch.last(), Some(Launch::PackageTests { .. })));
         let mut results = Vec::new();
         for test in tests {
+            let start = test.start.as_ref().filter(|_| is_of_package);
             let message = test.alerts.iter().map(unit::Alert::text).collect::<Vec<_>>().join(" ");
             results.push(present(json!({
+                "object": start.map(|start| start.source.name()),
                 "class": test.class,
                 "method": test.method,
                 "state": test.verdict(),
@@ -281,6 +293,20 @@ fn exception(stop: &Stop) -> Value {
     let Some((source, line)) = &stop.raised_at else { return json!({"class": class}) };
     let include = Some(source.include()).filter(|include| *include != "main");
     present(json!({"class": class, "object": source.name(), "include": include, "line": line}))
+}
+
+/// At a watchpoint, the statement that has written, or those that can have.
+fn cause_of_change(stop: &Stop, source: &crate::engine::Source) -> Value {
+    let Reason::Watchpoint(change) = &stop.reason else { return Value::Null };
+    match &writers(&source.text, stop.top().line, &change.name)[..] {
+        [] => Value::Null,
+        [only] => json!({"changed_by": shorten(&only.text, STATEMENT_CHARACTERS)}),
+        several => {
+            let describe =
+                |writer: &Writer| json!({"line": writer.line, "statement": shorten(&writer.text, LINE_CHARACTERS)});
+            json!({"changed_by_one_of": several.iter().take(MAX_WRITERS).map(describe).collect::<Vec<_>>()})
+        }
+    }
 }
 
 /// The statement that is next, after the one before it.

@@ -7,9 +7,9 @@ use wildmatch::WildMatch;
 use super::http::{ADT, Answer, Request, Response, failure, not_found};
 use super::xml::{Element, element};
 use super::{Server, ddic};
-use crate::sandbox::repository::{RECORDED_PACKAGE, Repository, SYSTEM_PACKAGE, SourceFile, package_uri, uri_name};
+use crate::sandbox::repository::{ALL_PACKAGES, Repository, SourceFile, package_uri, uri_name};
 use crate::sandbox::syntax::Spot;
-use crate::sandbox::{CLIENT, PACKAGES, Release, dictionary};
+use crate::sandbox::{CLIENT, Release, dictionary};
 
 const EVERYWHERE: &str = "debugger debugger/breakpoints debugger/breakpoints/statements debugger/breakpoints/messagetypes \
     debugger/listeners debugger/variables debugger/watchpoints oo/classrun programs/programrun abapunit/testruns \
@@ -117,7 +117,7 @@ fn search(repository: &Repository, request: &Request, release: Release) -> Answe
     let kind = request.optional("objectType");
     // A bare `FUGR` finds groups only.
     let fits = |found: &str| found.starts_with(kind) && !(kind == "FUGR" && found == "FUGR/FF");
-    let packages = PACKAGES.into_iter().chain([RECORDED_PACKAGE, SYSTEM_PACKAGE]);
+    let packages = ALL_PACKAGES.into_iter();
     let packages =
         packages.map(|name| Listed { name, kind: "DEVC/K", uri: package_uri(name), package: name, description: "" });
     let found = Listed::all(repository, release)

@@ -7,7 +7,7 @@ use super::browse::identified;
 use super::http::{Answer, Request, Response, not_found};
 use super::runs::OnDump;
 use super::xml::{Element, core_uri, element, named};
-use crate::sandbox::repository::SourceFile;
+use crate::sandbox::repository::{ALL_PACKAGES, SourceFile, package_uri, plain};
 use crate::sandbox::runtime::{Abort, Env, Failure, Machine, Outcome};
 use crate::sandbox::syntax::{ClassDefinition, Name, Program, Signature, Spot};
 
@@ -16,24 +16,34 @@ impl Server {
         let document = request.document()?;
         let wanted = named(document.root(), "objectReference").find_map(core_uri).unwrap_or_default();
         let (uri, filter) = wanted.split_once('#').unwrap_or((wanted, ""));
-        let main = self.repository().object_at(uri).cloned().ok_or_else(|| not_found(uri))?;
+        let repository = self.repository();
+        let objects: Vec<_> = match ALL_PACKAGES.into_iter().find(|name| plain(&package_uri(name)) == plain(uri)) {
+            Some(package) => repository.objects().filter(|main| main.package == package).cloned().collect(),
+            None => vec![repository.object_at(uri).cloned().ok_or_else(|| not_found(uri))?],
+        };
         let filter = filter.to_owned();
         self.launch(request, OnDump::CarryOn, move |machine| {
-            let compiled = machine.repository.program(&main.object).unwrap_or_default();
-            let mut classes = element("testClasses");
-            for class in compiled.classes.values().filter(|class| !class.is_abstract) {
-                classes = classes.children(test_class(machine, &main, &compiled, class, &filter));
+            let mut result = element("aunit:runResult")
+                .children(objects.iter().filter_map(|main| test_program(machine, main, &filter)));
+            if result.is_empty() {
+                let alert = tolerable("noTestClasses", "The task definition does not refer to any test");
+                result = result.child(element("alerts").child(alert));
             }
-            let program = identified(element("program"), &main.home, &main).with("uriType", "semantic");
-            let result = if classes.is_empty() {
-                element("alerts").child(tolerable("noTestClasses", "The task definition does not refer to any test"))
-            } else {
-                program.child(classes)
-            };
-            Ok(Response::xml(element("aunit:runResult").child(result)))
+            Ok(Response::xml(result))
         })
         .await
     }
+}
+
+/// `None` if the object has no tests.
+fn test_program(machine: &Machine, main: &SourceFile, filter: &str) -> Option<Element> {
+    let compiled = machine.repository.program(&main.object).unwrap_or_default();
+    let mut classes = element("testClasses");
+    for class in compiled.classes.values().filter(|class| !class.is_abstract) {
+        classes = classes.children(test_class(machine, main, &compiled, class, filter));
+    }
+    let program = identified(element("program"), &main.home, main).with("uriType", "semantic");
+    (!classes.is_empty()).then(|| program.child(classes))
 }
 
 /// The test methods of a class, with those that it inherits from local classes.

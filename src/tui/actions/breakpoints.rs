@@ -43,14 +43,24 @@ fn with_target(app: &mut App, act: impl FnOnce(&mut App, Target, Option<Breakpoi
     });
 }
 
-/// Takes `[[OBJECT:]LINE]`.
+/// Takes `[[OBJECT:]LINE]` or `OBJECT=>METHOD`.
 pub fn toggle(app: &mut App, place: &str) {
     if let Ok(line) = place.parse() {
         when_open(app, move |app, source| toggle_line(app, source, line));
     } else if let (name, Some(line)) = opening::with_line(place) {
         opening::with_object(app, name, move |app, source| toggle_line(app, source, line));
+    } else if let Some((object, method)) = place.split_once("=>").or(place.split_once("->")) {
+        let (object, method) = (object.to_owned(), method.to_owned());
+        app.try_spawn(
+            |engine| async move { engine.method_target(&object, None, &method).await },
+            |app, target| {
+                if let Target::Line { source, line } = target {
+                    toggle_line(app, source, line);
+                }
+            },
+        );
     } else if !place.is_empty() {
-        app.cx().complain("Give a line, or OBJECT:LINE.");
+        app.cx().complain("Give a line, or OBJECT:LINE, or OBJECT=>METHOD.");
     } else if matches!(app.selection(), Some(Selection::Dump(_))) {
         moving::enter(app);
     } else {
@@ -86,6 +96,18 @@ pub fn toggle_enabled(app: &mut App) {
         Some(known) => set(app, BreakpointSpec { enabled: !known.enabled, ..known.spec() }),
         None => app.cx().say("There is no breakpoint on this line."),
     });
+}
+
+pub fn toggle_muted(app: &mut App) {
+    let cx = app.cx();
+    // The engine is asked, since the snapshot may lack what a key just before has done.
+    let is_muted = !cx.engine.read(|state| state.breakpoints.is_muted());
+    cx.say(if is_muted {
+        format!("The breakpoints are muted. {} switches them on again.", cx.keymap.label("mute"))
+    } else {
+        "The breakpoints are on again.".into()
+    });
+    cx.order(move |engine| async move { engine.mute(is_muted).await });
 }
 
 pub fn edit(app: &mut App) {

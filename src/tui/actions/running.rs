@@ -34,7 +34,11 @@ pub fn run_object(app: &mut App, name: &str) {
 }
 
 pub fn run_tests(app: &mut App, name: &str) {
-    with_object(app, name, |app, uri| start(app, Launch::tests(&uri)));
+    if name.is_empty() {
+        return with_object(app, name, |app, uri| start(app, Launch::tests(&uri)));
+    }
+    let name = name.to_owned();
+    app.try_spawn(|engine| async move { engine.tests_named(&name).await }, start);
 }
 
 pub fn run_http(app: &mut App, path: &str) {

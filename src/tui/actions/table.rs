@@ -77,7 +77,7 @@ const fn in_origin(name: &'static str, keys: &'static str, help: &'static str, r
 #[rustfmt::skip]
 pub static ACTIONS: &[Action] = &[
     action(RUNNING, "run", "f9 R", "[OBJECT]", "Run this class or program", running::run_object),
-    action(RUNNING, "tests", "T", "[OBJECT]", "Run its unit tests", running::run_tests),
+    action(RUNNING, "tests", "T", "[OBJECT or PACKAGE]", "Run its unit tests", running::run_tests),
     action(RUNNING, "http", "", "PATH", "GET a path on this system, such as an OData call", running::run_http),
     action(RUNNING, "post", "", "PATH FILE", "POST a file to a path on this system; it asks first", running::post),
     action(RUNNING, "rerun", "r", "", "Repeat the last run", |app, _| running::rerun(app)),
@@ -97,9 +97,10 @@ pub static ACTIONS: &[Action] = &[
     action(RUNNING, "only", "", "", "Keep this run, and release all others", |app, _| running::keep_only(app)),
     action(RUNNING, "dumps", "D", "", "List recent dumps", |app, _| running::list_dumps(app)),
 
-    action(BREAKPOINTS, "breakpoint", "b space", "[[OBJECT:]LINE]", "Set or remove a breakpoint", breakpoints::toggle),
+    action(BREAKPOINTS, "breakpoint", "b space", "[[OBJECT:]LINE or OBJECT=>METHOD]", "Set or remove a breakpoint", breakpoints::toggle),
     action(BREAKPOINTS, "edit_breakpoint", "B", "", "Edit its condition, hit count and log message", |app, _| breakpoints::edit(app)),
     action(BREAKPOINTS, "enable", "e", "", "Disable or enable it", |app, _| breakpoints::toggle_enabled(app)),
+    action(BREAKPOINTS, "mute", "M", "", "Switch all breakpoints off, or on again as they were", |app, _| breakpoints::toggle_muted(app)),
     action(BREAKPOINTS, "add_breakpoint", "a", "", "Add one of another kind", |app, _| breakpoints::choose_kind(app)),
     action(BREAKPOINTS, "exception", "", "CLASS", "Stop when this exception is raised", |app, text| breakpoints::add_typed(app, "Exception class", Input::Class, text, Target::exception)),
     action(BREAKPOINTS, "statement", "", "WORDS", "Stop at this statement, such as CALL FUNCTION", breakpoints::add_statement),

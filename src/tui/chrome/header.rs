@@ -103,6 +103,9 @@ fn badges(cx: &Context, has_bridge: bool) -> Vec<Span<'static>> {
         badges.push((format!("+{} waiting", state.runs.len() - 1), theme.warning.bold()));
     }
     badges.extend(listener_badge(cx));
+    if state.breakpoints.is_muted() {
+        badges.push(("breakpoints muted".into(), theme.warning.bold()));
+    }
     if state.listener.settings().system_debugging {
         badges.push(("system".into(), theme.warning));
     }

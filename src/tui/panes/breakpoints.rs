@@ -121,6 +121,6 @@ pub(super) fn mark(theme: &Theme, breakpoint: &Breakpoint) -> Span<'static> {
         Arming::Armed => span("◆", theme.bad),
         Arming::Pending => span("○", theme.warning),
         Arming::Refused => span("✗", theme.bad.bold()),
-        Arming::Disabled => span("◌", theme.quiet),
+        Arming::Disabled | Arming::Muted => span("◌", theme.quiet),
     }
 }

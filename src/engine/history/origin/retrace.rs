@@ -72,7 +72,8 @@ impl Engine {
     /// The lines at which the run that has led to this stop begins.
     async fn entries_towards(&self, launch: &Launch, stop: &Stop) -> Result<Vec<(SourceUri, u32)>> {
         let outermost = stop.frames.iter().rfind(|frame| !frame.is_system && frame.source.is_some());
-        let (Launch::Http(_) | Launch::Tests { .. }, Some(frame)) = (launch, outermost) else {
+        let (Launch::Http(_) | Launch::Tests { .. } | Launch::PackageTests { .. }, Some(frame)) = (launch, outermost)
+        else {
             return Ok(self.entry_lines(launch).await);
         };
         let Some(uri) = &frame.source else { return Ok(Vec::new()) };
