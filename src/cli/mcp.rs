@@ -31,7 +31,7 @@ pub async fn run(recording: Option<PathBuf>, shared: Shared) -> Result<()> {
 
 async fn for_recording(file: PathBuf) -> Result<Arc<Relay>> {
     let store = replay::store(&file)?;
-    let limits = Limits { alone: Level::Look, with_screen: Level::Look };
+    let limits = Limits { alone: Level::Look, with_screen: Level::Look, production: None };
     let start = move |_| Box::pin(std::future::ready(replay::engine(&file, false))) as _;
     let relay = Relay::new(store, Reach::Private, String::new(), limits, Box::new(start));
     relay.prepare().await?;

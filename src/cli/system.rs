@@ -41,11 +41,19 @@ impl Chosen {
             }
             Choice::System(profile) => (profile.key(), shared.allow.or(profile.allow).or(general)),
         };
+        let production = match &choice {
+            Choice::System(profile) if profile.is_production => Some(profile.allow.unwrap_or(Level::Look)),
+            _ => None,
+        };
         let idle_seconds = config.mcp.idle_release_s.unwrap_or(IDLE_RELEASE_SECONDS);
         Ok(Self {
             choice,
             store: Store::new(&key)?,
-            limits: Limits { alone: level.unwrap_or_default(), with_screen: level.unwrap_or(Limits::NONE.with_screen) },
+            limits: Limits {
+                alone: level.unwrap_or_default(),
+                with_screen: level.unwrap_or(Limits::NONE.with_screen),
+                production,
+            },
             idle_release: Duration::from_secs(idle_seconds),
             source: shared.source.clone(),
         })

@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use tokio::sync::mpsc;
 
-use super::{BreakpointId, DiffLine, Engine, Error, Kind, Result, RunId, Setup, Who};
+use super::asking::wording;
+use super::{Asker, BreakpointId, DiffLine, Engine, Error, Kind, Result, RunId, Setup, Who};
 use crate::config::Level;
 
 /// Under the 50 s that no tool call may pass.
@@ -20,6 +21,7 @@ pub enum Actor {
     Ai {
         ceiling: Level,
         reason: Option<Arc<str>>,
+        asker: Option<Asker>,
     },
 }
 
@@ -138,11 +140,11 @@ fn not_allowed(message: String) -> Error {
 
 impl Engine {
     /// The handle for one call of an AI.
-    pub fn as_ai(&self, ceiling: Option<Level>, reason: Option<&str>) -> Self {
+    pub fn as_ai(&self, ceiling: Option<Level>, reason: Option<&str>, asker: Option<Asker>) -> Self {
         self.note_ai_call();
         let reason = reason.map(|reason| reason.trim().chars().take(MAX_REASON_CHARACTERS).collect::<String>());
         let reason = reason.filter(|reason| !reason.is_empty()).map(Arc::from);
-        Self { core: self.core.clone(), actor: Actor::Ai { ceiling: ceiling.unwrap_or(Level::Edit), reason } }
+        Self { core: self.core.clone(), actor: Actor::Ai { ceiling: ceiling.unwrap_or(Level::Edit), reason, asker } }
     }
 
     pub fn note_ai_call(&self) {
@@ -200,9 +202,19 @@ impl Engine {
         Err(not_allowed(format!("At level {level} an AI cannot {what}. {advice}.")))
     }
 
+    fn asker(&self) -> Option<&Asker> {
+        if let Actor::Ai { asker, .. } = &self.actor { asker.as_ref() } else { None }
+    }
+
+    /// Whether there is a person whose yes can stand in for this level.
+    pub(super) fn can_ask_for(&self, needed: Level) -> bool {
+        let is_reachable = self.has_screen() || self.asker().is_some_and(|asker| asker.ceiling >= needed);
+        is_reachable && self.level() >= Level::Drive
+    }
+
     /// Fails unless the level allows changes or there is a person to ask.
     pub(super) fn require_change_possible(&self, what: &str) -> Result<()> {
-        let can_ask = self.has_screen() && self.level() == Level::Drive;
+        let can_ask = self.can_ask_for(Level::Change);
         self.require(if can_ask { Level::Drive } else { Level::Change }, what)
     }
 
@@ -223,7 +235,7 @@ impl Engine {
         if self.who() == Who::Person || self.read(|state| state.access.commits_agreed == Some(run)) {
             return Ok(());
         }
-        if !self.has_screen() {
+        if !self.can_ask_for(Level::Change) {
             return Err(not_allowed(
                 "This run is debugged non-exclusively, so every step commits the database, and only a person can agree to that. \
                  Release the run, or ask them to open abapdbg --mcp."
@@ -240,12 +252,21 @@ impl Engine {
     }
 
     async fn ask_person_about(&self, request: String, diff: Option<Arc<[DiffLine]>>) -> Result<()> {
-        let (answers, mut answer) = mpsc::channel(1);
-        self.change(|state| {
-            state.access.ask(Question { request: request.clone(), reason: self.reason(), diff, answers })
-        })?;
-        let _asking = Asking(self);
-        let Ok(Some(is_allowed)) = tokio::time::timeout(ANSWER_PATIENCE, answer.recv()).await else {
+        let answering = async {
+            if let Some(asker) = self.asker().filter(|_| !self.has_screen()) {
+                let diff = diff.unwrap_or_default();
+                let text = self.read(|state| wording(&state.system, &request, self.reason().as_deref(), &diff));
+                let answer = asker.ask(text).await;
+                // A screen that has opened meanwhile may have paused the AI.
+                return self.require_level(Level::Drive, &request).map(|()| answer);
+            }
+            let (answers, mut answer) = mpsc::channel(1);
+            let question = Question { request: request.clone(), reason: self.reason(), diff, answers };
+            self.change(|state| state.access.ask(question))?;
+            let _asking = Asking(self);
+            Ok(answer.recv().await)
+        };
+        let Some(is_allowed) = tokio::time::timeout(ANSWER_PATIENCE, answering).await.unwrap_or(Ok(None))? else {
             let message =
                 format!("The person did not answer the request to {request}. Nothing was done; ask them first.");
             return Err(not_allowed(message));

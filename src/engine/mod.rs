@@ -6,6 +6,7 @@
 mod access;
 mod activity;
 mod adt_api;
+mod asking;
 mod breakpoints;
 mod editing;
 mod error;
@@ -34,6 +35,7 @@ use tokio_util::task::TaskTracker;
 pub use access::{BridgeStatus, Question};
 pub use activity::{Activity, Tone, Who};
 pub use adt_api::Replacement;
+pub use asking::{Asker, Inquiry};
 pub use breakpoints::{Arming, Breakpoint, BreakpointId, BreakpointSpec, Target};
 pub use editing::{DiffLine, Fix, Message, Outcome, Review, Severity, Transports};
 pub use error::{Error, Kind, Result, typed};

@@ -14,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 use super::tool::Effect;
 use super::{Context, Invocation, adt_api, core, refusal};
 use crate::config::{Level, ToolSet};
-use crate::engine::{Arming, BreakpointId, BridgeStatus, Engine, Error, Handover, Kind, RunId, Snapshot};
+use crate::engine::{Arming, Asker, BreakpointId, BridgeStatus, Engine, Error, Handover, Kind, RunId, Snapshot};
 
 /// Beyond this many, the oldest client that has not joined is forgotten.
 const MAX_CLIENTS: usize = 64;
@@ -29,10 +29,13 @@ pub struct Limits {
     pub alone: Level,
     /// It is higher only for a client for which no level is set, which takes the one that the person chooses.
     pub with_screen: Level,
+    /// On a production system, the level above which no answer of the person's takes the client.
+    #[serde(default)]
+    pub production: Option<Level>,
 }
 
 impl Limits {
-    pub const NONE: Self = Self { alone: Level::Edit, with_screen: Level::Edit };
+    pub const NONE: Self = Self { alone: Level::Edit, with_screen: Level::Edit, production: None };
 }
 
 /// What a client takes along to the next owner.
@@ -62,6 +65,8 @@ pub enum Answer {
     NoBridge,
     /// The person has switched the bridge off.
     ShutOut,
+    /// The call waits for the person's answer to this text. Another `Answer` follows.
+    Asks(String),
 }
 
 #[derive(Default)]
@@ -161,8 +166,13 @@ impl Host {
         clients.iter().filter(|(name, _)| *name != client).map(|(_, memory)| read(&memory.lock())).collect()
     }
 
-    fn as_ai(&self, limits: Limits, reason: Option<&str>) -> Engine {
-        self.engine.as_ai(Some(if self.engine.has_screen() { limits.with_screen } else { limits.alone }), reason)
+    fn as_ai(&self, limits: Limits, reason: Option<&str>, asker: Option<Asker>) -> Engine {
+        let ceiling = if self.engine.has_screen() { limits.with_screen } else { limits.alone };
+        self.engine.as_ai(
+            Some(ceiling),
+            reason,
+            asker.map(|asker| asker.up_to(limits.production.unwrap_or(Level::Edit))),
+        )
     }
 
     fn turn_away(&self) -> Option<Answer> {
@@ -192,10 +202,10 @@ impl Host {
 
     pub async fn answer(&self, invocation: Invocation) -> CallToolResult {
         let effect = invocation.effect();
-        let Invocation { tools, limits, client, name, mut arguments, folder, waited } = invocation;
+        let Invocation { tools, limits, client, name, mut arguments, folder, waited, asker, .. } = invocation;
         let memory = self.memory(&client);
         let reason = arguments.shift_remove("reason");
-        let engine = self.as_ai(limits, reason.as_ref().and_then(|reason| reason.as_str()));
+        let engine = self.as_ai(limits, reason.as_ref().and_then(|reason| reason.as_str()), asker);
         let may_drive = engine.level() >= Level::Drive;
         let _driving = if may_drive { Some(self.shared.driving.read().await) } else { None };
         let of_others = self.of_others(&client, |other| other.own_breakpoints.clone());
@@ -284,7 +294,7 @@ impl Host {
         self.shared.calls.send_modify(|_| {});
         let may_arm = earlier.counts_on_breakpoints && self.turn_away().is_none();
         let handover = if may_arm { earlier.handover } else { earlier.handover.only_stop_ids() };
-        self.inherit(&self.as_ai(limits, None), &handover).await;
+        self.inherit(&self.as_ai(limits, None, None), &handover).await;
         true
     }
 

@@ -4,7 +4,9 @@ mod adt_api;
 mod blanks;
 mod bridge;
 mod core;
+mod elicitation;
 mod host;
+mod prompts;
 mod server;
 mod sharing;
 mod tool;
@@ -24,7 +26,7 @@ pub use server::serve_stdio;
 pub use sharing::{Purpose, Reach, Relay, ScreenOwnership};
 
 use crate::config::ToolSet;
-use crate::engine::{BreakpointId, Engine, Error};
+use crate::engine::{Asker, BreakpointId, Engine, Error};
 use host::Memory;
 use tool::{Effect, Tool};
 
@@ -46,6 +48,12 @@ struct Invocation {
     folder: String,
     /// How long the call has been on its way.
     waited: Duration,
+    /// Whether the client offers to ask its person.
+    #[serde(default)]
+    can_ask: bool,
+    /// An owner in another process makes its own, which asks over the line.
+    #[serde(skip)]
+    asker: Option<Asker>,
 }
 
 impl Invocation {

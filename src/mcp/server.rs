@@ -6,8 +6,9 @@ use std::time::Duration;
 use anyhow::Context as _;
 use axum::http::request::Parts;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, ErrorCode, Implementation, ListToolsResult, PaginatedRequestParams,
-    ProgressNotificationParam, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, ErrorCode, GetPromptRequestParams, GetPromptResponse, Implementation,
+    ListPromptsResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities,
+    ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -15,9 +16,9 @@ use tokio::io::AsyncReadExt;
 use tokio_util::sync::CancellationToken;
 
 use super::host::{Host, Limits};
-use super::{Invocation, MAX_CALL, Relay, adt_api, core, refusal, tools_of};
+use super::{Invocation, MAX_CALL, Relay, adt_api, core, elicitation, prompts, refusal, tools_of};
 use crate::config::ToolSet;
-use crate::engine::{Error, Kind};
+use crate::engine::{Asker, Error, Kind};
 
 pub const MAX_REQUEST_BYTES: usize = 1 << 20;
 const NO_ANSWER: &str = "The system has not answered within 50 s. What was sent may still take effect, so do not send \
@@ -38,7 +39,11 @@ pub(super) struct Server {
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        let capabilities = match self.tools {
+            ToolSet::Core => ServerCapabilities::builder().enable_tools().enable_prompts().build(),
+            ToolSet::AdtApi => ServerCapabilities::builder().enable_tools().build(),
+        };
+        ServerConfig::new(capabilities)
             .with_server_info(Implementation::new("abapdbg", env!("CARGO_PKG_VERSION")))
             .with_instructions(if self.tools == ToolSet::Core { core::INSTRUCTIONS } else { adt_api::INSTRUCTIONS })
     }
@@ -51,6 +56,26 @@ impl ServerHandler for Server {
         Ok(ListToolsResult::with_all_items(tools_of(self.tools).iter().map(|tool| tool.listing.clone()).collect()))
     }
 
+    /// The prompts name the `core` tools.
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        Ok(ListPromptsResult::with_all_items(if self.tools == ToolSet::Core { prompts::list() } else { Vec::new() }))
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        if self.tools != ToolSet::Core {
+            return Err(ErrorData::invalid_params("Only the core tools have prompts.", None));
+        }
+        Ok(prompts::get(&request.name, &request.arguments.unwrap_or_default())?.into())
+    }
+
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
@@ -58,6 +83,8 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let session =
             context.extensions.get::<Parts>().and_then(|http| http.headers.get("mcp-session-id")?.to_str().ok());
+        let (asker, inquiries) = Asker::new();
+        let can_ask = elicitation::is_offered(&context);
         let invocation = Invocation {
             tools: self.tools,
             limits: Limits::NONE,
@@ -67,6 +94,8 @@ impl ServerHandler for Server {
             // Without a working folder, relative paths start in the owner's.
             folder: std::env::current_dir().unwrap_or_default().to_string_lossy().into(),
             waited: Duration::ZERO,
+            can_ask,
+            asker: can_ask.then_some(asker),
         };
         if serde_json::to_vec(&invocation).is_ok_and(|bytes| bytes.len() > MAX_REQUEST_BYTES) {
             let message =
@@ -84,6 +113,7 @@ impl ServerHandler for Server {
             result = call => Ok(result.into()),
             () = tokio::time::sleep(MAX_CALL) => Ok(refusal(self.tools, &Error::new(Kind::Unreachable, NO_ANSWER)).into()),
             () = report_progress(&context) => unreachable!("progress is reported for ever"),
+            () = elicitation::serve(&context.peer, inquiries) => unreachable!("questions are served for ever"),
             () = context.ct.cancelled() => Err(ErrorData::new(ErrorCode(-32800), "The call was cancelled.", None)),
         }
     }

@@ -1,15 +1,14 @@
 // The official MCP client must be able to debug over both transports.
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFile } from "node:fs/promises";
 import { test } from "node:test";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
-import { PROGRAM, environment, eventually } from "./program.js";
+import { PROGRAM, environment, startBridge } from "./program.js";
 
 async function connected(transport: Transport): Promise<Client> {
   const client = new Client({ name: "outside-check", version: "1" });
@@ -43,6 +42,30 @@ test("on stdio", { timeout: 60_000 }, async (t) => {
   await debug(new StdioClientTransport({ command: PROGRAM, args: ["mcp"], env: environment(t) }));
 });
 
+test("with a question to the person, and results and failures that fit their schemas", { timeout: 60_000 }, async (t) => {
+  const client = new Client({ name: "outside-check", version: "1" }, { capabilities: { elicitation: {} } });
+  client.setRequestHandler(ElicitRequestSchema, async () => ({ action: "accept", content: { allow: true } }));
+  await client.connect(new StdioClientTransport({ command: PROGRAM, args: ["mcp"], env: environment(t) }));
+  const call = async (name: string, args: Record<string, unknown>): Promise<any> =>
+    (await client.callTool({ name, arguments: args })).structuredContent;
+  try {
+    // From this listing on, the client validates every result.
+    for (const { name } of (await client.listTools()).tools) {
+      assert.equal((await call(name, { no_such: 1 })).error, "invalid_arguments");
+    }
+    await call("set_breakpoints", { breakpoints: [{ object: "ycl_demo01", method: "run" }] });
+    const { stop_id } = await call("run", { class: "ycl_demo01" });
+    assert.equal((await call("set_variable", { name: "lv_count", value: "7", stop_id })).value, "7");
+    assert.equal((await call("set_variable", { name: "lv_count", value: "8", stop_id: stop_id + 1 })).error, "stale_stop");
+    for (const name of ["status", "stack", "variables", "history", "traffic", "dumps", "release"]) {
+      assert.equal((await call(name, {})).error, undefined);
+    }
+    assert.equal((await client.getPrompt({ name: "dump" })).messages.length, 1);
+  } finally {
+    await client.close();
+  }
+});
+
 test("the adt-api set on stdio", { timeout: 60_000 }, async (t) => {
   const args = ["mcp", "--tools", "adt-api"];
   const client = await connected(new StdioClientTransport({ command: PROGRAM, args, env: environment(t) }));
@@ -52,15 +75,9 @@ test("the adt-api set on stdio", { timeout: 60_000 }, async (t) => {
 });
 
 test("on the bridge of an open debugger", { timeout: 60_000 }, async (t) => {
-  const env = environment(t);
-  // `script` lends the debugger a terminal.
-  const command = `stty cols 100 rows 30; exec '${PROGRAM}' --mcp-listen 127.0.0.1:0`;
-  const screen = spawn("script", ["-qec", command, "/dev/null"], { env, stdio: ["pipe", "ignore", "inherit"] });
-  t.after(() => screen.kill());
-  const read = (file: string): Promise<string | undefined> => readFile(`${env.HOME}/abapdbg/${file}`, "utf8").catch(() => undefined);
-  const { address } = JSON.parse(await eventually(t, () => read("sandbox.bridge.json")));
-  const headers = { Authorization: `Bearer ${await read("mcp.token")}` };
+  const { screen, address, authorization } = await startBridge(t);
+  const headers = { Authorization: authorization };
   await debug(new StreamableHTTPClientTransport(new URL(`http://${address}/mcp`), { requestInit: { headers } }));
-  screen.stdin.write("q");
+  screen.stdin!.write("q");
   assert.deepEqual(await once(screen, "exit"), [0, null]);
 });

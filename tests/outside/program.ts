@@ -2,6 +2,7 @@
 import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
@@ -31,4 +32,16 @@ export async function eventually<T>(test: TestContext, ask: () => Promise<T | un
     if (answer !== undefined) return answer;
     await setTimeout(10, undefined, { signal: test.signal });
   }
+}
+
+/** Opens a debugger on its built-in sandbox, with its bridge on a free port of loopback. */
+export async function startBridge(test: TestContext): Promise<{ screen: ChildProcess; address: string; authorization: string }> {
+  const env = environment(test);
+  // `script` lends the debugger a terminal.
+  const command = `stty cols 100 rows 30; exec '${PROGRAM}' --mcp-listen 127.0.0.1:0`;
+  const screen = spawn("script", ["-qec", command, "/dev/null"], { env, stdio: ["pipe", "ignore", "inherit"] });
+  test.after(() => screen.kill());
+  const read = (file: string): Promise<string | undefined> => readFile(`${env.HOME}/abapdbg/${file}`, "utf8").catch(() => undefined);
+  const { address } = JSON.parse(await eventually(test, () => read("sandbox.bridge.json")));
+  return { screen, address, authorization: `Bearer ${await read("mcp.token")}` };
 }

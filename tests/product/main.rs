@@ -17,6 +17,7 @@ mod dictionary;
 mod differences;
 mod dumps;
 mod editing;
+mod elicitation;
 mod expressions;
 mod faults;
 mod fixing;

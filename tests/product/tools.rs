@@ -34,6 +34,16 @@ fn every_tool_is_complete_small_and_documented() {
             assert!(
                 tool["annotations"]["readOnlyHint"].is_boolean() && tool["annotations"]["destructiveHint"].is_boolean()
             );
+            if set == "core" {
+                assert!(
+                    tool["title"].as_str().unwrap().len() > 5 && tool["outputSchema"]["type"] == "object",
+                    "{name}"
+                );
+                let readers = "status search read_source navigate stack variables table sql traffic dumps";
+                let only_reads = readers.split(' ').any(|reader| reader == name);
+                let hints = &tool["annotations"];
+                assert_eq!([&hints["readOnlyHint"], &hints["destructiveHint"]], [only_reads, !only_reads], "{name}");
+            }
             let row = manual
                 .lines()
                 .find(|line| line.starts_with(&format!("| `{name}` ")))
@@ -155,4 +165,26 @@ fn waits_report_progress_can_be_cancelled_and_miss_no_stop() {
     client.end();
     assert!(call.join().unwrap().contains("60.70"), "the run was not released whole");
     sandbox.await_nothing_left();
+}
+
+#[test]
+fn the_prompts_lead_from_a_run_through_an_origin_to_a_fix() {
+    let user = User::new();
+    let mut client = user.client(&[]);
+    let prompts = client.request("prompts/list", json!({}))["prompts"].clone();
+    let names: Vec<_> = prompts.as_array().unwrap().iter().map(|prompt| prompt["name"].as_str().unwrap()).collect();
+    assert_eq!(names, ["failing_test", "dump", "wrong_value"]);
+    for name in names {
+        let prompt =
+            client.request("prompts/get", json!({"name": name, "arguments": {"object": "zcl_x", "dump": "zcl_x"}}));
+        let text = prompt["messages"][0]["content"]["text"].as_str().unwrap();
+        assert!(
+            ["zcl_x", "origin", "edit_source", "run again"].map(|word| text.find(word).unwrap()).is_sorted(),
+            "{text}"
+        );
+    }
+    for (name, reason) in [("failing_test", "needs `object`"), ("other", "wrong_value")] {
+        let id = client.begin_request("prompts/get", json!({"name": name}));
+        assert!(client.receive(|message| message["id"] == id)["error"]["message"].as_str().unwrap().contains(reason));
+    }
 }

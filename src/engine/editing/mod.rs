@@ -66,7 +66,7 @@ impl Engine {
                 "This is a production system, so its source is never changed from here.",
             ));
         }
-        let can_ask = self.has_screen() && self.level() >= Level::Drive;
+        let can_ask = self.can_ask_for(Level::Edit);
         self.require(if can_ask { Level::Drive } else { Level::Edit }, "change source")?;
         use ObjectKind::*;
         if !matches!(source.kind(), Class | Interface | Program | Include | Function | FunctionGroup) {

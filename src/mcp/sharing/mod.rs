@@ -34,7 +34,7 @@ pub enum Reach {
 enum Request {
     /// A client joins for as long as the line is open. The owner sends its `Standing` whenever that changes.
     Join { client: String, limits: Limits, earlier: Standing },
-    /// The owner sends one `Answer`.
+    /// The owner sends one `Answer`, and before it an `Asks` for each question, to which the client replies.
     Call(Invocation),
     /// A screen asks for the seat. It sends `Terms`, and the owner sends `Progress`.
     Succeed,

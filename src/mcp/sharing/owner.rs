@@ -12,8 +12,9 @@ use tokio_util::sync::CancellationToken;
 use super::line::Line;
 use super::seat::{Address, Seat};
 use super::{Progress, Request, Terms};
-use crate::engine::{Engine, Snapshot};
-use crate::mcp::host::{Host, Limits, Standing};
+use crate::engine::{Asker, Engine, Inquiry, Snapshot};
+use crate::mcp::Invocation;
+use crate::mcp::host::{Answer, Host, Limits, Standing};
 
 const PAUSE_AFTER_FAILED_ACCEPT: Duration = Duration::from_millis(200);
 
@@ -65,19 +66,37 @@ impl Owner {
     }
 
     async fn serve(self: Arc<Self>, stream: TcpStream, address: Address) -> io::Result<()> {
-        let (mut line, request) = Line::accept(stream, &address).await?;
+        let (line, request) = Line::accept(stream, &address).await?;
         match request {
             Request::Join { client, limits, earlier } => self.serve_member(line, &client, limits, earlier).await,
-            Request::Call(invocation) => {
-                self.make_way_if_rejected().await;
-                let answer = tokio::select! {
-                    answer = self.host.call(invocation) => answer,
-                    () = line.closed() => return Ok(()),
-                };
-                line.send(&answer).await
-            }
+            Request::Call(invocation) => self.serve_call(line, invocation).await,
             Request::Succeed if address.has_screen => Ok(()),
             Request::Succeed => self.serve_successor(line).await,
+        }
+    }
+
+    async fn serve_call(&self, mut line: Line, invocation: Invocation) -> io::Result<()> {
+        self.make_way_if_rejected().await;
+        let (asker, mut inquiries) = Asker::new();
+        let call = self.host.call(Invocation { asker: invocation.can_ask.then_some(asker), ..invocation });
+        tokio::pin!(call);
+        let mut unanswered = None;
+        loop {
+            tokio::select! {
+                answer = &mut call => return line.send(&answer).await,
+                Some(Inquiry { text, answer }) = inquiries.recv(), if unanswered.is_none() => {
+                    unanswered = Some(answer);
+                    line.send(&Answer::Asks(text)).await?;
+                }
+                // This fails when the client has gone, which ends the call.
+                reply = line.receive::<Option<bool>>() => {
+                    let reply = reply?;
+                    if let Some((answer, is_allowed)) = unanswered.take().zip(reply) {
+                        // The engine may have stopped waiting.
+                        _ = answer.send(is_allowed);
+                    }
+                }
+            }
         }
     }
 

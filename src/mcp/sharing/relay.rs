@@ -99,8 +99,19 @@ impl Link {
             Self::Own(owner) => return owner.host.call(invocation).await,
             Self::Joined { address, .. } => address,
         };
+        let asker = invocation.asker.clone();
         let Ok(mut line) = Line::open(address, &Request::Call(invocation)).await else { return Answer::NotBegun };
-        line.receive().await.unwrap_or(Answer::Interrupted)
+        loop {
+            let answer = line.receive().await.unwrap_or(Answer::Interrupted);
+            let (Answer::Asks(text), Some(asker)) = (&answer, &asker) else { return answer };
+            let reply = tokio::select! {
+                reply = asker.ask(text.clone()) => reply,
+                // The owner has stopped waiting for the person.
+                answer = line.receive() => return answer.unwrap_or(Answer::Interrupted),
+            };
+            // If the line has failed, the next look at it says so.
+            drop(line.send(&reply).await);
+        }
     }
 }
 
@@ -280,6 +291,7 @@ impl Relay {
                 }
                 Answer::NoBridge if effect == Effect::Browses => return self.browse(invocation).await,
                 Answer::NoBridge | Answer::ShutOut => return Err(Error::new(Kind::NotAllowed, SHUT_OUT)),
+                Answer::Asks(_) => break,
                 // A step or a write is never sent twice.
                 Answer::Interrupted if !effect.can_be_repeated() => break,
                 Answer::Interrupted | Answer::NotBegun => tokio::time::sleep(pause).await,

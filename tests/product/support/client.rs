@@ -1,9 +1,11 @@
 //! An MCP client on stdio.
 
+use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 
+use super::schema::mismatch;
 use super::{PATIENCE, Value, eventually, json};
 
 pub struct Client {
@@ -13,22 +15,40 @@ pub struct Client {
     /// Messages that came while another was awaited.
     pub others: Vec<Value>,
     last_id: u64,
+    /// As listed.
+    tools: Value,
+    /// The tool of each call that has been begun.
+    called: HashMap<u64, String>,
     pub greeting: Value,
     /// Of the last result that had one.
     pub stop_id: Value,
 }
 
 impl Client {
-    pub fn start(mut command: Command) -> Self {
+    pub fn start(command: Command) -> Self {
+        Self::offering(command, json!({}))
+    }
+
+    pub fn offering(mut command: Command, capabilities: Value) -> Self {
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (output, (sender, lines)) = (BufReader::new(process.stdout.take().unwrap()), channel());
         std::thread::spawn(move || output.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
         let input = process.stdin.take();
-        let mut client =
-            Self { process, input, lines, others: Vec::new(), last_id: 0, greeting: Value::Null, stop_id: Value::Null };
-        let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
+        let mut client = Self {
+            process,
+            input,
+            lines,
+            others: Vec::new(),
+            last_id: 0,
+            tools: Value::Null,
+            called: HashMap::new(),
+            greeting: Value::Null,
+            stop_id: Value::Null,
+        };
+        let hello = json!({"protocolVersion": "2025-06-18", "capabilities": capabilities, "clientInfo": {"name": "test", "version": "1"}});
         client.greeting = client.request("initialize", hello);
         client.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+        client.tools = client.request("tools/list", json!({}))["tools"].take();
         client
     }
 
@@ -61,18 +81,26 @@ impl Client {
     }
 
     pub fn begin(&mut self, tool: &str, arguments: Value) -> u64 {
-        self.begin_request("tools/call", json!({"name": tool, "arguments": arguments}))
+        let id = self.begin_request("tools/call", json!({"name": tool, "arguments": arguments}));
+        self.called.insert(id, tool.into());
+        id
     }
 
-    /// The result's JSON, as a failure if it is one.
+    /// The result's JSON, as a failure if it is one. A success must fit its tool's output schema.
     #[track_caller]
     pub fn finish(&mut self, id: u64) -> Result<Value, Value> {
-        let message = self.receive(|message| message["id"] == id);
+        let message = self.receive(|message| message["id"] == id && message["method"].is_null());
         let result = &message["result"];
         let text = result["content"][0]["text"].as_str().unwrap_or_else(|| panic!("{message}"));
         let value: Value = serde_json::from_str(text).unwrap();
         if let Some(structured) = result.get("structuredContent") {
             assert!(*structured == value && text.len() <= 24_000, "{} bytes", text.len());
+        }
+        if let Some(name) = self.called.remove(&id).filter(|_| result["isError"] != true)
+            && let Some(tool) = self.tools.as_array().unwrap().iter().find(|tool| tool["name"] == name)
+            && let Some(schema) = tool.get("outputSchema")
+        {
+            assert_eq!(mismatch(&value, schema, schema, &name), None);
         }
         self.stop_id = value.get("stop_id").unwrap_or(&self.stop_id).clone();
         if result["isError"] == true { Err(value) } else { Ok(value) }

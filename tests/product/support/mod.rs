@@ -1,6 +1,7 @@
 mod client;
 mod editor;
 mod proxy;
+mod schema;
 mod screen;
 mod tls;
 

@@ -1,0 +1,63 @@
+//! Putting the engine's questions to the person, through a client that offers to ask them.
+
+use rmcp::model::{
+    CancelledNotificationParam, ClientResult, ElicitRequest, ElicitationAction, RequestId, ServerRequest,
+};
+use rmcp::service::{PeerRequestOptions, RequestContext};
+use rmcp::{Peer, RoleServer};
+use serde_json::json;
+use tokio::sync::mpsc;
+
+use crate::engine::Inquiry;
+
+/// The protocol's versions without `initialize` let a server send no requests.
+pub fn is_offered(context: &RequestContext<RoleServer>) -> bool {
+    let offer = context.client_capabilities().and_then(|capabilities| capabilities.elicitation);
+    offer.is_some_and(|offer| offer.supports_form())
+        && context.protocol_version().is_some_and(|version| version.has_initialize())
+}
+
+/// Never returns.
+pub async fn serve(peer: &Peer<RoleServer>, mut inquiries: mpsc::Receiver<Inquiry>) {
+    while let Some(Inquiry { text, mut answer }) = inquiries.recv().await {
+        let reply = tokio::select! {
+            reply = ask(peer, text) => reply,
+            () = answer.closed() => None,
+        };
+        if let Some(is_allowed) = reply {
+            // The engine may have stopped waiting.
+            _ = answer.send(is_allowed);
+        }
+    }
+    std::future::pending().await
+}
+
+/// Takes a question off the client's screen when nobody waits for its answer any more.
+struct Open(Peer<RoleServer>, Option<RequestId>);
+
+impl Drop for Open {
+    fn drop(&mut self) {
+        let Some(id) = self.1.take() else { return };
+        let (peer, notice) =
+            (self.0.clone(), CancelledNotificationParam::new(Some(id), Some("It is too late.".into())));
+        // A client that has gone shows no question.
+        tokio::spawn(async move { drop(peer.notify_cancelled(notice).await) });
+    }
+}
+
+/// Only a form that comes back with `allow` set is a yes, since some clients accept an empty form by themselves.
+async fn ask(peer: &Peer<RoleServer>, text: String) -> Option<bool> {
+    let form = json!({
+        "type": "object",
+        "properties": {"allow": {"type": "boolean", "title": "Allow this once"}},
+        "required": ["allow"],
+    });
+    let params = serde_json::from_value(json!({"mode": "form", "message": text, "requestedSchema": form})).ok()?;
+    let request = ServerRequest::ElicitRequest(ElicitRequest::new(params));
+    let sent = peer.send_cancellable_request(request, PeerRequestOptions::no_options()).await.ok()?;
+    let mut open = Open(peer.clone(), Some(sent.id.clone()));
+    let response = sent.await_response().await;
+    open.1 = None;
+    let Ok(ClientResult::ElicitResult(result)) = response else { return None };
+    Some(result.action == ElicitationAction::Accept && result.content.is_some_and(|form| form["allow"] == true))
+}
