@@ -29,7 +29,7 @@ pub async fn serve(peer: &Peer<RoleServer>, mut inquiries: mpsc::Receiver<Inquir
             _ = answer.send(is_allowed);
         }
     }
-    std::future::pending().await
+    std::future::pending::<()>().await;
 }
 
 /// Takes a question off the client's screen when nobody waits for its answer any more.
