@@ -35,6 +35,7 @@ impl Found {
         client.call("release", json!({}));
         let result = client.call("history", json!({"origin": variable, "stop_id": stop, "retrace": true}));
         assert_eq!(result["origin"]["value"], untraced["origin"]["value"]);
+        assert!(nodes(&result["origin"]).iter().all(|node| node.get("gap").is_none()), "{result:#}");
         client.end();
         sandbox.await_nothing_left();
         Self { result, guilty_line: line_with("\" guilty") }

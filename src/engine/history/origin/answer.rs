@@ -218,6 +218,13 @@ impl Builder<'_, '_> {
                 timeline.calls[*call].is_whole.then_some(read.by.stop)
             }
             Holder::Object(object) => timeline.births.get(object).copied().filter(|birth| *birth >= start),
+            Holder::Program(program) if start == 0 && timeline.begins_report(program) => {
+                if timeline.code(0).has_early_events() {
+                    node.remark("It has not been written since START-OF-SELECTION.", Concern::None);
+                    return Vec::new();
+                }
+                Some(0)
+            }
             Holder::Unknown(since) if *since > start => {
                 node.remark("The recording does not show what this points at.", Concern::None);
                 return Vec::new();

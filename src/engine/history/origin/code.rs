@@ -128,6 +128,15 @@ impl<'a> Code<'a> {
         self.flows[statement].get_or_init(|| Flow::of(&self.statements[statement].tokens))
     }
 
+    /// Whether a report may run code before START-OF-SELECTION. An include could hold some.
+    pub fn has_early_events(&self) -> bool {
+        self.statements.iter().any(|statement| match &statement.tokens[..] {
+            [at, event, ..] if at.is("AT") => event.is("SELECTION-SCREEN"),
+            [first, ..] => ["INITIALIZATION", "LOAD-OF-PROGRAM", "INCLUDE"].iter().any(|word| first.is(word)),
+            [] => false,
+        })
+    }
+
     pub fn loop_around(&self, statement: usize) -> Option<usize> {
         self.loops[statement]
     }

@@ -102,6 +102,13 @@ impl<'a> Timeline<'a> {
         variable.value.trim().parse().ok()
     }
 
+    /// Whether the recording starts at the first statement of this report.
+    pub fn begins_report(&self, program: &str) -> bool {
+        let (Some(first), Some(Some(moment))) = (self.calls.first(), self.moments.first()) else { return false };
+        let is_event = first.code.source.procedure_at(first.code.line(moment.statement)).is_none();
+        first.is_whole && is_event && *first.program == *program && self.recording.forgotten == 0
+    }
+
     /// The first stop of the unbroken stretch that holds this one.
     pub fn stretch_start(&self, stop: usize) -> usize {
         self.gaps[self.gaps.partition_point(|gap| *gap <= stop) - 1]
