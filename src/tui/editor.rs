@@ -6,11 +6,10 @@ use std::process::Command;
 use crate::config::variable;
 
 /// These take `+LINE FILE`.
-const WITH_PLUS: [&str; 17] = [
+const WITH_PLUS: [&str; 16] = [
     "vi",
     "vim",
     "nvim",
-    "gvim",
     "view",
     "nano",
     "pico",
@@ -47,6 +46,7 @@ fn arguments(editor: &str, file: &str, line: u32) -> Vec<String> {
             vec!["--wait".into(), "--goto".into(), format!("{file}:{line}")]
         }
         "subl" | "zed" => vec!["--wait".into(), format!("{file}:{line}")],
+        "gvim" | "mvim" => vec!["-f".into(), format!("+{line}"), file.into()],
         "hx" | "helix" => vec![format!("{file}:{line}")],
         "notepad++" => vec!["-multiInst".into(), "-nosession".into(), format!("-n{line}"), file.into()],
         known if WITH_PLUS.contains(&known) => vec![format!("+{line}"), file.into()],

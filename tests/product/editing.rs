@@ -99,6 +99,42 @@ fn a_write_whose_answer_is_lost_is_checked_by_reading() {
 }
 
 #[test]
+fn a_lost_write_that_changes_only_blanks_is_not_taken_for_done() {
+    let (_sandbox, proxy, user) = behind_proxy(&[]);
+    let mut client = user.client(&EDIT);
+    for (old, new) in [("`Müller & Söhne`", "`Müller  & Söhne`"), ("  METHOD total.", "METHOD total.")] {
+        proxy.next("PUT ", vec![Verdict::DropRequest]);
+        client.fails("edit_source", json!({"object": "zcl_orders", "old": old, "new": new}), "unreachable");
+    }
+}
+
+#[test]
+fn an_undo_that_is_not_activated_can_be_made_again() {
+    let (sandbox, proxy, user) = behind_proxy(&[]);
+    let before = sandbox.source(LOCALS, "active");
+    let mut client = user.client(&EDIT);
+    client.call("edit_source", fix());
+    proxy.next("method=activate", vec![Verdict::Answer(Answer::exception(403, "", "Locked"))]);
+    assert_eq!(client.call("edit_source", undo())["activated"], false);
+    assert_eq!(client.call("edit_source", undo())["activated"], true);
+    assert_eq!(sandbox.source(LOCALS, "active"), before);
+}
+
+#[test]
+fn another_text_that_becomes_active_is_not_taken_for_the_fix() {
+    let (_sandbox, proxy, user) = behind_proxy(&[]);
+    let is_activated = Arc::new(std::sync::atomic::AtomicBool::new(false));
+    proxy.rule(move |request| {
+        let is_after = is_activated.fetch_or(request.has("method=activate"), Ordering::SeqCst);
+        if is_after { Verdict::replace("CLEAR cv_percent.", "cv_percent = 1.") } else { Verdict::Pass }
+    });
+    let mut client = user.client(&EDIT);
+    let result = client.call("edit_source", fix());
+    assert!(result["activated"] == false && result["note"].as_str().unwrap().contains("somebody else has saved"));
+    assert!(client.fails("edit_source", undo(), "refused").contains("has changed since the fix"));
+}
+
+#[test]
 fn somebody_s_inactive_version_of_any_include_stops_an_edit() {
     let (sandbox, proxy, colleague) = behind_proxy(&[]);
     proxy.on("method=activate", || Verdict::Answer(Answer::new(200, "application/xml", "")));

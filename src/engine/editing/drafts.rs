@@ -40,7 +40,7 @@ impl Engine {
             let kept = files.set_aside(&source)?;
             let (text, note) = match (resumes, base) {
                 (false, _) => (active.clone(), "Your earlier text is kept in"),
-                (true, None) => (files.read_draft(&source)?, "A copy of your earlier text is kept in"),
+                (true, None) => (files.read_draft(&source)?, "It is not known which source your text was made from, so check the diff for other people's changes. A copy is kept in"),
                 (true, Some(base)) => (
                     merge(&base, &files.read_draft(&source)?, &active),
                     "The source has changed since, so your changes were carried over to it. Your text as it was is kept in",
@@ -88,8 +88,7 @@ impl Engine {
         let last = last.await?.ok_or_else(|| Error::new(Kind::NotFound, "There is no fix to undo."))?;
         self.require_editable(&last.source)?;
         let before = self.untouched_source(&last.source).await?;
-        let is_as_left =
-            plain(&before) == plain(&last.after) || (!last.is_active && plain(&before) == plain(&last.before));
+        let is_as_left = plain(&before) == plain(&last.after) || last.has_sent(&before);
         if !is_as_left {
             let title = last.source.title();
             return Err(Error::new(

@@ -27,10 +27,18 @@ struct Base {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct LastFix {
     pub source: SourceUri,
+    /// The text that undoing puts back.
     pub before: String,
+    /// The active text since then. Until the fix is active, that is `before`.
     pub after: String,
-    /// If not, `after` may be the inactive version.
-    pub is_active: bool,
+    /// The texts that have been sent since, and may be the inactive version or have become the active one.
+    pub pending: Vec<String>,
+}
+
+impl LastFix {
+    pub fn has_sent(&self, text: &str) -> bool {
+        self.pending.iter().any(|sent| plain(sent) == plain(text))
+    }
 }
 
 #[derive(Serialize, Deserialize)]

@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::Fix;
 use super::files::LastFix;
 use super::lines::plain;
+use crate::abap::token::Tokens;
 use crate::adt::editing::{self, Lock};
 use crate::adt::{self, ErrorKind, Lane, Session};
 use crate::engine::retry::patiently;
@@ -14,12 +15,19 @@ use crate::engine::{Engine, Error, Kind, Result};
 /// When the program ends, a request under the lock gets this long. The rest of its time is for giving the lock back.
 const CLOSING_PATIENCE: Duration = Duration::from_millis(1500);
 const TRIES: usize = 6;
+const MAX_PENDING: usize = 4;
 const NO_STATEFUL_SESSIONS: &str =
     "Below release 7.51, and behind a proxy that drops cookies, SAP keeps no lock from one request to the next.";
 
+pub struct Written {
+    pub transport: Option<String>,
+    /// The text as SAP has stored it. It may lay out a class anew.
+    pub stored: String,
+}
+
 impl Engine {
-    /// Makes the fix the inactive version. Gives the transport request that it has gone into.
-    pub(super) async fn write_locked(&self, fix: &Fix, transport: Option<String>) -> Result<Option<String>> {
+    /// Makes the fix the inactive version.
+    pub(super) async fn write_locked(&self, fix: &Fix, transport: Option<String>) -> Result<Written> {
         let session = Session::new(&self.core.setup.connection, Lane::Stateful);
         let mut lock = None;
         let writing = async {
@@ -53,13 +61,7 @@ impl Engine {
         written
     }
 
-    async fn write_under(
-        &self,
-        session: &Session,
-        lock: &Lock,
-        fix: &Fix,
-        chosen: Option<String>,
-    ) -> Result<Option<String>> {
+    async fn write_under(&self, session: &Session, lock: &Lock, fix: &Fix, chosen: Option<String>) -> Result<Written> {
         self.require_unchanged(fix).await?;
         let transport = lock.transport.clone().or(chosen);
         if transport.is_none() && !lock.is_local {
@@ -71,35 +73,50 @@ impl Engine {
             return Err(Error::new(Kind::Refused, "The debugger is closing, so nothing was written."));
         }
         // The way back is saved first, since the write may arrive although its answer does not.
-        let earlier = self.remember(fix, &fix.after, false).await?;
-        let failure = match session.call(editing::write(&fix.source, &fix.after, lock, transport.as_deref())).await {
-            Ok(()) => return Ok(transport),
-            Err(failure) => failure,
-        };
+        let earlier = self.remember_sent(fix, &fix.after).await?;
+        let sent = session.call(editing::write(&fix.source, &fix.after, lock, transport.as_deref())).await;
         // SAP takes one request of a session at a time, so this read comes after a write that is still running.
-        let read = patiently(TRIES, || session.call(editing::exact_source(&fix.source, "inactive")));
-        match read.await {
-            Ok(text) if is_same_code(&text, &fix.after) && failure.answer.text().is_empty() => Ok(transport),
-            Err(error) if failure.answer.text().is_empty() => Err(Error::new(
-                Kind::Unreachable,
-                format!(
-                    "It is not known whether the text has become the inactive version, and it was not sent again. {error}"
-                ),
-            )),
-            _ => {
+        let read = patiently(TRIES, || session.call(editing::exact_source(&fix.source, "inactive"))).await;
+        let is_refused = sent.as_ref().is_err_and(|failure| !failure.answer.text().is_empty());
+        let is_ours = |text: &str| {
+            let is_new = plain(text) != plain(&fix.before) && !earlier.as_ref().is_some_and(|last| last.has_sent(text));
+            plain(text) == plain(&fix.after) || (is_new && is_same_code(text, &fix.after))
+        };
+        let stored = match (sent, read) {
+            (Ok(()), Ok(text)) if plain(&text) != plain(&fix.before) => text,
+            (Ok(()), _) => fix.after.clone(),
+            (Err(_), Ok(text)) if !is_refused && is_ours(&text) => text,
+            (Err(_), Err(error)) if !is_refused => {
+                let state = "It is not known whether the text has been written, and it was not sent again.";
+                return Err(Error::new(Kind::Unreachable, format!("{state} {error}")));
+            }
+            (Err(failure), _) => {
                 self.restore_memory(fix, earlier).await;
                 let advice = if failure.status == Some(423) { NO_STATEFUL_SESSIONS } else { "" };
                 let error = not_written(failure);
-                Err(Error { message: format!("{} {advice}", error.message).trim().into(), ..error })
+                return Err(Error { message: format!("{} {advice}", error.message).trim().into(), ..error });
             }
+        };
+        if plain(&stored) != plain(&fix.after) {
+            // Without this, SAP's layout would count as somebody else's work, which only stops a later fix.
+            drop(self.remember_sent(fix, &stored).await);
         }
+        Ok(Written { transport, stored })
     }
 
-    /// Saves what undoing needs, and gives what was saved before.
-    pub(super) async fn remember(&self, fix: &Fix, written: &str, is_active: bool) -> Result<Option<LastFix>> {
-        let last = LastFix { source: fix.source.clone(), before: fix.before.clone(), after: written.into(), is_active };
+    /// Notes a text that is sent, beside what undoing needs. Gives what was saved before.
+    async fn remember_sent(&self, fix: &Fix, text: &str) -> Result<Option<LastFix>> {
+        let (fix, text) = (fix.clone(), text.to_owned());
         self.with_files(move |files| {
-            let earlier = files.last_fix_of(&last.source)?;
+            let earlier = files.last_fix_of(&fix.source)?;
+            let mut pending = earlier.as_ref().map_or(Vec::new(), |last| last.pending.clone());
+            pending.insert(0, text);
+            pending.truncate(MAX_PENDING);
+            // An undo that fails must leave the way back as it is.
+            let last = match earlier.clone().filter(|_| fix.is_undo) {
+                Some(undone) => LastFix { pending, ..undone },
+                None => LastFix { source: fix.source, after: fix.before.clone(), before: fix.before, pending },
+            };
             files.save_last_fix(&last).map(|()| earlier)
         })
         .await
@@ -120,9 +137,9 @@ impl Engine {
     }
 }
 
-/// SAP may lay out a class anew when it saves it.
+/// Whether they differ only in their layout.
 pub(super) fn is_same_code(a: &str, b: &str) -> bool {
-    plain(a) == plain(b) || a.split_whitespace().eq(b.split_whitespace())
+    Tokens::new(a).map(|token| token.text.trim_end()).eq(Tokens::new(b).map(|token| token.text.trim_end()))
 }
 
 fn not_written(error: adt::Error) -> Error {

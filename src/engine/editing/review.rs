@@ -80,7 +80,7 @@ impl Engine {
         }
         let own = source.clone();
         let last = self.with_files(move |files| files.last_fix_of(&own)).await?;
-        let is_ours = last.is_some_and(|last| !last.is_active && plain(&last.after) == plain(&inactive));
+        let is_ours = last.is_some_and(|last| last.has_sent(&inactive));
         let title = source.title();
         if is_ours && may_be_ours {
             return Ok(active);

@@ -1,7 +1,8 @@
 //! Writing a fix that has been checked, activating it, and finding out what state the object is in.
 
+use super::files::LastFix;
 use super::lines::plain;
-use super::locked::is_same_code;
+use super::locked::{Written, is_same_code};
 use super::{Fix, Message, Review, Severity, Transports};
 use crate::adt;
 use crate::adt::editing::{self, Activation, Reference};
@@ -18,6 +19,14 @@ pub struct Outcome {
     pub transport: Option<String>,
     /// If it is not known to be active: what state the object is in, and where the text is.
     pub problem: Option<String>,
+}
+
+/// What has become of a text that has been written.
+enum State {
+    /// With the text as SAP gives it.
+    Active(String),
+    Inactive,
+    Replaced,
 }
 
 impl Review {
@@ -108,10 +117,10 @@ impl Engine {
             self.follow_source(&source);
         }
         let results = self.read(|state| state.launch.results());
-        let transport = self.write_locked(fix, transport).await?;
+        let Written { transport, stored } = self.write_locked(fix, transport).await?;
         self.note_unfinished(fix, "has been written, and may not have been activated");
         let activation = self.activate(fix).await;
-        let state = self.verify(fix, &activation).await;
+        let state = self.verify(fix, &stored, &activation).await;
         self.forget_sources();
         self.forget_answers();
         let title = fix.source.title();
@@ -122,7 +131,7 @@ impl Engine {
         let cause =
             activation.err().map(|error| format!(" {}.", error.message.trim_end_matches('.'))).unwrap_or_default();
         let problem = match state {
-            Ok((true, text)) => {
+            Ok(State::Active(text)) => {
                 self.finish(fix, &text).await;
                 self.change(|state| state.launch.compare_next_with(results));
                 self.did(format!(
@@ -131,15 +140,10 @@ impl Engine {
                 ));
                 return Ok(Outcome { messages, transport, problem: None });
             }
-            Ok((false, inactive)) => {
-                if is_same_code(&inactive, &fix.after) {
-                    // Without this record, SAP's own layout of the text would count as somebody else's work.
-                    drop(self.remember(fix, &inactive, false).await);
-                }
-                format!(
-                    "{title} was written, and not activated. The old text is active and runs; the new one is its inactive version.{cause}"
-                )
-            }
+            Ok(State::Inactive) => format!(
+                "{title} was written, and not activated. The old text is active and runs; the new one is its inactive version.{cause}"
+            ),
+            Ok(State::Replaced) => format!("{title} was written, but somebody else has saved another text since."),
             Err(error) => format!("{title} was written, and it is not known whether it is active.{cause} {error}"),
         };
         self.did(format!("wrote {title}, which was not activated"));
@@ -163,8 +167,8 @@ impl Engine {
         self.core.control.call(editing::activate(&parts, false)).await
     }
 
-    /// Whether the fix is active, and the newest text. SAP can say nothing of an activation that it has not made.
-    async fn verify(&self, fix: &Fix, activation: &adt::Result<Activation>) -> Result<(bool, String)> {
+    /// Reads the source, since SAP can say nothing of an activation that it has not made.
+    async fn verify(&self, fix: &Fix, stored: &str, activation: &adt::Result<Activation>) -> Result<State> {
         let is_answer_lost = activation.as_ref().is_err_and(adt::Error::is_passing);
         let has_errors =
             activation.as_ref().is_ok_and(|done| done.messages.iter().any(|said| said.severity == Severity::Error));
@@ -175,27 +179,29 @@ impl Engine {
             let (active, inactive) = versions?;
             // The texts tell by themselves, unless the old one has been put back.
             let is_listed = listed.is_ok_and(|listed| listed.iter().any(|object| object.is_part_of(&fix.source)));
-            let is_new = plain(&active) != plain(&fix.before);
-            let is_restored = is_same_code(&active, &fix.after) && !is_listed && !has_errors;
-            let is_active = plain(&active) == plain(&inactive) && (is_new || is_restored);
+            let is_active = if plain(stored) == plain(&fix.before) {
+                plain(&active) == plain(stored) && plain(&inactive) == plain(stored) && !is_listed && !has_errors
+            } else {
+                plain(&active) != plain(&fix.before) && is_same_code(&active, stored)
+            };
             match pauses.next() {
-                Some(pause) if !is_active && !self.core.closing.is_cancelled() => tokio::time::sleep(pause).await,
-                _ => return Ok((is_active, inactive)),
+                _ if is_active => return Ok(State::Active(active)),
+                _ if !is_same_code(&inactive, stored) => return Ok(State::Replaced),
+                Some(pause) if !self.core.closing.is_cancelled() => tokio::time::sleep(pause).await,
+                _ => return Ok(State::Inactive),
             }
         }
     }
 
     /// The fix is active: its file can go, and the breakpoints move with their statements.
     async fn finish(&self, fix: &Fix, active: &str) {
-        if !fix.is_undo
-            && let Err(error) = self.remember(fix, active, true).await
-        {
-            self.warn(format!("This fix may not be undone later. {error}"));
-        }
-        let done = fix.clone();
+        let (done, after) = (fix.clone(), active.to_owned());
         let tidy = self.with_files(move |files| {
             if done.is_undo {
                 files.forget_last_fix(&done.source);
+            } else {
+                let (source, before) = (done.source.clone(), done.before.clone());
+                files.save_last_fix(&LastFix { source, before, after, pending: Vec::new() })?;
             }
             // An editor that is still open may have saved more since.
             let is_written = |file: &&std::path::PathBuf| {
@@ -207,8 +213,9 @@ impl Engine {
             }
             Ok(())
         });
-        // It fails only while the program closes.
-        drop(tidy.await);
+        if let Err(error) = tidy.await {
+            self.warn(format!("This fix may not be undone later. {error}"));
+        }
         let moved = async {
             self.follow_source(&*self.source(&fix.source).await?);
             self.sync_if_armed().await
