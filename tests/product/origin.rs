@@ -145,6 +145,25 @@ fn an_ai_names_a_failed_test_and_gets_the_value_left_from_an_earlier_pass() {
 }
 
 #[test]
+fn the_true_writer_is_named_and_sound_code_is_not_suspected() {
+    let text = std::fs::read_to_string(format!("{BUGS}/zcl_writers.clas.testclasses.abap")).unwrap();
+    let sandbox = Sandbox::start(&["--source", BUGS]);
+    let user = User::of(&sandbox.url);
+    let mut client = user.client(&[]);
+    assert_eq!(client.call("run", json!({"tests": "zcl_writers", "wait_s": 50}))["summary"], "9 failed, 0 passed");
+    let mut test = "";
+    for (number, line) in (1..).zip(text.lines()) {
+        test = line.trim().strip_prefix("METHOD ").map_or(test, |name| name.trim_end_matches('.'));
+        if line.ends_with("\" writer") {
+            let result = client.call("history", json!({"origin": test}));
+            assert!(result["origin"]["line"] == number && result.get("suspects").is_none(), "{test}: {result:#}");
+            let is_untrue = |node: &&Value| node.get("gap").is_some() || note(node).contains("default");
+            assert_eq!(nodes(&result["origin"]).into_iter().find(is_untrue), None, "{test}");
+        }
+    }
+}
+
+#[test]
 fn what_was_stepped_over_or_changed_by_hand_is_said_and_not_guessed() {
     let sandbox = Sandbox::start(&[]);
     let user = User::of(&sandbox.url);

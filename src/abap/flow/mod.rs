@@ -157,6 +157,12 @@ impl Builder {
             ("LOOP", "AT") | ("READ", "TABLE") if rest.len() > 1 => self.read_row(tokens),
             ("APPEND" | "INSERT" | "COLLECT" | "MODIFY" | "DELETE" | "SORT", _) => self.change_rows(tokens),
             ("CALL", "METHOD" | "FUNCTION") | ("CREATE", "OBJECT") if rest.len() > 1 => self.long_call(tokens),
+            ("RAISE", "EXCEPTION") if rest.get(1).is_some_and(|next| next.is("TYPE")) => {
+                let sections = find(tokens, &["EXPORTING"]).unwrap_or(tokens.len());
+                let arguments = self.reader.arguments(&tokens[sections..]);
+                let result = self.reader.add_call("CONSTRUCTOR", Operand::default(), arguments);
+                self.flow.input.absorb(&result);
+            }
             ("PERFORM", _) => self.perform(rest),
             ("SELECT", _) => self.select(tokens),
             _ => self.other(tokens),

@@ -52,9 +52,9 @@ impl Builder {
         if taken.is_none() {
             if let Some((target, end)) = self.term_after(additions, &["INTO"]) {
                 taken = find(additions, &["INTO"]).map(|start| start..end);
-                self.write(&target, Action::Set, value);
+                self.transport(additions, &target, value);
             } else if find(additions, &["NO"]).is_none() {
-                self.write(&table, Action::Set, value);
+                self.transport(additions, &table, value);
             }
         }
         let taken = taken.unwrap_or(0..0);
@@ -97,10 +97,18 @@ impl Builder {
         };
         self.flow.input.absorb(&value);
         self.flow.can_fail = true;
-        let target = row(&table, which);
-        let Some(start) = find(tokens, &["TRANSPORTING"]) else { return self.write(&target, Action::Set, value) };
+        self.transport(tokens, &row(&table, which), value);
+    }
+
+    /// Copies a row, or with `TRANSPORTING` the components that are listed.
+    fn transport(&mut self, additions: &[Token], target: &Operand, value: Operand) {
+        let listed = find(additions, &["TRANSPORTING"]).map_or(&[][..], |start| &additions[start + 1..]);
+        if listed.first().is_none_or(|first| first.is("ALL")) {
+            return self.write(target, Action::Set, value);
+        }
         let (Some(target), Some(source)) = (target.path(), value.path()) else { return };
-        for name in tokens[start + 1..].iter().take_while(|token| !is_among(token, &["WHERE", "INDEX", "ASSIGNING"])) {
+        let ends = ["WHERE", "INDEX", "ASSIGNING", "REFERENCE", "WITH", "INTO", "FROM", "BINARY", "COMPARING"];
+        for name in listed.iter().take_while(|token| !is_among(token, &ends)) {
             let part = |whole: &Path| Operand::copy_of(whole.clone().then(Step::Component(name.text.to_uppercase())));
             self.write(&part(target), Action::Set, part(source));
         }

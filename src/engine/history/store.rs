@@ -237,7 +237,9 @@ impl Engine {
 
     /// Has a recording keep these sources too, once they are fetched.
     pub(super) fn want_sources(&self, run: RunId, uris: Vec<SourceUri>) {
-        if let Some(recording) = self.core.history.0.lock().iter_mut().rfind(|known| known.run == run) {
+        let epoch = Some(self.read(|state| state.sources.epoch()));
+        let mut recordings = self.core.history.0.lock();
+        if let Some(recording) = recordings.iter_mut().rfind(|known| known.run == run && known.source_epoch == epoch) {
             for uri in uris {
                 recording.sources.entry(uri).or_default();
             }

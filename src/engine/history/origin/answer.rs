@@ -7,12 +7,13 @@ use super::timeline::{Written, last_between};
 use super::tree::{Builder, Question, Role};
 use super::{Concern, Origin};
 use crate::abap::flow::{Action, Passing, Path, Step};
+use crate::engine::ME;
 
 impl Builder<'_, '_> {
     pub fn answer(&mut self, Question { read, known, role }: Question) -> (Origin, Vec<Question>) {
         let timeline = self.timeline;
         let name = read.name();
-        let seen = timeline.seen(read.by.call, read.by.stop, &name);
+        let seen = timeline.seen(read.by.call, read.by.stop, &name).filter(|_| !read.by.is_inside_line);
         let read_at = timeline.values(read.by.call, read.by.stop).map(|_| timeline.recording.stops[read.by.stop].id);
         let value = seen.or(known);
         let mut node = Origin { name, value: value.clone().map(|seen| seen.text), read_at, ..Origin::default() };
@@ -24,7 +25,12 @@ impl Builder<'_, '_> {
                 self.written_by(&mut node, &read, index, value)
             }
             _ if read.place.root.holder == Holder::System => self.system_field(&mut node, &read),
-            role => self.last_write(&mut node, &read, value, matches!(role, Role::Earlier)),
+            Role::Earlier => self.last_write(&mut node, &read, value, true),
+            Role::Operand => {
+                let mut questions = self.last_write(&mut node, &read, value, false);
+                questions.extend(self.written_meanwhile(&mut node, &read));
+                questions
+            }
         };
         (node, questions)
     }
@@ -34,7 +40,7 @@ impl Builder<'_, '_> {
         if let Some(questions) = self.failed_assignment(node, read) {
             return questions;
         }
-        let (first, writes) = timeline.writes_before(&read.place.root, read.by.stop);
+        let (first, writes) = timeline.writes_before(&read.place.root, &read.by);
         let Some(last) = writes.iter().rposition(|written| self.touches(written, read)) else {
             return self.unwritten(node, read, value, is_earlier);
         };
@@ -74,6 +80,17 @@ impl Builder<'_, '_> {
         questions
     }
 
+    /// A call in the reading statement may write the value before it is read, or after.
+    fn written_meanwhile(&self, node: &mut Origin, read: &Read) -> Option<Question> {
+        let root = &read.place.root;
+        let (first, before) = self.timeline.writes_before(root, &read.by);
+        let during = self.timeline.writes_between(root, read.by.stop, read.by.done);
+        let is_by_callee = |written: &Written| written.execution.call > read.by.call && self.touches(written, read);
+        let last = during.iter().rposition(is_by_callee).filter(|_| !read.by.is_inside_line)?;
+        node.remark("A call in the statement that reads it writes it too, as shown below.", Concern::None);
+        Some(self.contribution(read, first + before.len() + last, None))
+    }
+
     /// `MOVE-CORRESPONDING` leaves alone what its source does not have.
     pub fn touches(&self, written: &Written, read: &Read) -> bool {
         if written.overlap(&read.place).is_none() {
@@ -99,7 +116,8 @@ impl Builder<'_, '_> {
         node.value = value.clone().map(|seen| seen.text);
         let code = timeline.code(at.call);
         if code.shares_line_with_branch(at.statement) {
-            node.remark("It shares its line with a branch, and a stop does not tell whether it ran.", Concern::None);
+            node.statement = Some(code.source.line(code.line(at.statement)).trim().into());
+            node.remark("This line has a branch, and a stop does not tell which of its statements ran.", Concern::None);
         }
         if code.is(at.statement, &["SELECT"]) {
             node.remark("It comes from the database.", Concern::None);
@@ -134,9 +152,9 @@ impl Builder<'_, '_> {
     fn failed_assignment(&mut self, node: &mut Origin, read: &Read) -> Option<Vec<Question>> {
         let timeline = self.timeline;
         let symbol = Some(&read.path).filter(|path| path.is_field_symbol())?;
-        let (_, writes) = timeline.writes_before(&timeline.own_place(&symbol.root, &read.by).root, read.by.stop);
+        let (_, writes) = timeline.writes_before(&timeline.own_place(&symbol.root, &read.by).root, &read.by);
         let last = writes.last()?;
-        let (_, through) = timeline.writes_before(&read.place.root, read.by.stop);
+        let (_, through) = timeline.writes_before(&read.place.root, &read.by);
         let is_written_since = through.iter().rfind(|written| self.touches(written, read));
         if is_written_since.is_some_and(|written| written.execution.done > last.execution.done) {
             return None;
@@ -146,14 +164,20 @@ impl Builder<'_, '_> {
 
     fn note_earlier_pass(&self, node: &mut Origin, read: &Read, written: &Written) {
         let timeline = self.timeline;
-        if read.place.parts.iter().any(Part::is_row) {
+        // A value that is written after it is read is meant for the next pass.
+        let is_carried = written.execution.call == read.by.call && written.execution.statement > read.by.statement;
+        if is_carried || read.place.parts.iter().any(Part::is_row) {
             return;
         }
+        let later = timeline.writes_between(&read.place.root, read.by.stop, usize::MAX);
+        let next = later.iter().find(|next| self.touches(next, read)).and_then(|next| next.execution.pass);
         for now in timeline.passes_from(read.by.pass) {
             let mut earlier = timeline.passes_from(written.execution.pass);
             let same_loop =
                 earlier.find(|then| (then.head.stop, then.head.statement) == (now.head.stop, now.head.statement));
-            if let Some(then) = same_loop.filter(|then| then.number < now.number) {
+            if let Some(then) = same_loop.filter(|then| then.number < now.number)
+                && !timeline.passes_from(next).any(|pass| std::ptr::eq(pass, now))
+            {
                 let head = timeline.code(now.head.call).position(now.head.statement);
                 let (then, now) = (then.number, now.number);
                 let note = format!("Left over from pass {then} of the loop at {head}. Pass {now} did not write it.");
@@ -198,6 +222,7 @@ impl Builder<'_, '_> {
                 let call = &timeline.calls[*call];
                 Some(call.code.variable(&call.procedure, &root.name, None))
             }
+            _ if read.path.root != ME && read.path.steps.iter().any(|step| matches!(step, Step::Member(_))) => None,
             _ => Some(timeline.variable(root.name.trim_end_matches("[]"), &read.by)),
         };
         let keyword = declared.as_ref().map_or("", |declared| &declared.keyword);
@@ -235,6 +260,10 @@ impl Builder<'_, '_> {
             Some(_) if declared.is_some_and(|declared| declared.has_start_value) => {
                 node.remark("It has the value that it is declared with.", Concern::None);
             }
+            Some(_) if !value.as_ref().is_some_and(Seen::is_initial) => node.remark(
+                "No recorded statement writes it by name. A start value, an alias or a dynamic write would not show.",
+                Concern::None,
+            ),
             Some(_) if is_earlier => node.remark("It starts as initial.", Concern::None),
             Some(_) => node.remark("Never written.", Concern::Suspicious),
             None => node.remark(self.gap_before(read), Concern::Gap),
@@ -280,6 +309,15 @@ impl Builder<'_, '_> {
                 self.place_at(node, &site);
                 let mut inputs = Inputs::default();
                 timeline.add_inputs(&argument.value, &read.place.parts, &site, &mut inputs);
+                // What is passed by reference shows each later write to it.
+                for actual in inputs.reads.iter_mut().filter(|actual| actual.is_copied) {
+                    let since = timeline.writes_between(&actual.place.root, site.stop, read.by.stop);
+                    if parameter.is_some_and(|known| !known.is_by_value)
+                        && since.iter().any(|w| self.touches(w, actual))
+                    {
+                        actual.by.stop = read.by.stop;
+                    }
+                }
                 return Some(self.questions(node, inputs, &site, value));
             }
             (None, Some((site, _))) if parameter.is_some() => {

@@ -40,6 +40,7 @@ pub struct Parameter {
     pub section: &'static str,
     pub is_by_value: bool,
     pub is_optional: bool,
+    pub is_preferred: bool,
 }
 
 #[derive(Clone, PartialEq)]
@@ -94,7 +95,15 @@ impl<'a> Code<'a> {
     pub fn shares_line_with_branch(&self, statement: usize) -> bool {
         let first = self.statements.partition_point(|other| other.first_line < self.line(statement));
         let mut before = first..statement;
-        before.any(|other| self.is(other, &["IF", "ELSEIF", "ELSE", "WHEN", "CATCH", "LOOP", "DO", "WHILE"]))
+        before.any(|other| {
+            self.is(
+                other,
+                &[
+                    "IF", "ELSEIF", "ELSE", "WHEN", "CATCH", "LOOP", "DO", "WHILE", "CHECK", "RETURN", "EXIT",
+                    "CONTINUE",
+                ],
+            )
+        })
     }
 
     pub fn line(&self, statement: usize) -> u32 {
@@ -231,6 +240,7 @@ fn parameters(scope: &Scope, offset: usize) -> Option<Vec<Parameter>> {
     if Tokens::new(head).any(|token| token.is("REDEFINITION")) {
         return None;
     }
+    let preferred = Tokens::new(head).skip_while(|token| !token.is("PREFERRED")).nth(2);
     let mut found = Vec::new();
     for id in scope.members(holder) {
         let declaration = scope.get(id);
@@ -242,6 +252,7 @@ fn parameters(scope: &Scope, offset: usize) -> Option<Vec<Parameter>> {
             section,
             is_by_value: before[start..].eq_ignore_ascii_case("VALUE("),
             is_optional: is_followed_by(scope, id, &["OPTIONAL", "DEFAULT"]),
+            is_preferred: preferred.is_some_and(|name| name.is(&declaration.name)),
         });
     }
     Some(found)

@@ -22,7 +22,7 @@ impl Builder<'_, '_> {
     pub fn contributions(&mut self, node: &mut Origin, read: &Read, last: usize) -> Vec<Question> {
         let timeline = self.timeline;
         let writes = &timeline.writes[&read.place.root];
-        let (first, _) = timeline.writes_before(&read.place.root, read.by.stop);
+        let (first, _) = timeline.writes_before(&read.place.root, &read.by);
         // The newest is first.
         let mut earlier = Vec::new();
         let mut replaced = FxHashSet::default();
@@ -119,13 +119,14 @@ impl Builder<'_, '_> {
         questions
     }
 
-    fn contribution(&self, read: &Read, index: usize, remark: Option<(String, Concern)>) -> Question {
+    pub fn contribution(&self, read: &Read, index: usize, remark: Option<(String, Concern)>) -> Question {
         let written = &self.timeline.writes[&read.place.root][index];
         let at = written.execution;
         let parts = read.place.parts.get(written.place.parts.len()..).unwrap_or_default().to_vec();
         let path = self.timeline.with_row_numbers(&written.write.target, &at);
         let place = written.place.clone().with(&parts);
-        let read = Read { path, parts, place, by: Execution { stop: at.done, ..at }, is_copied: false };
+        let read =
+            Read { path, parts, place, by: Execution { stop: at.done, is_inside_line: false, ..at }, is_copied: false };
         Question { read, known: None, role: Role::Contribution { index, remark } }
     }
 
@@ -151,7 +152,7 @@ impl Builder<'_, '_> {
 
     /// The one write that can have put this value into a row, and the place as that write knew it.
     fn only_writer(&self, read: &Read, row: usize, value: Option<&Seen>) -> Option<(usize, Place)> {
-        let (first, writes) = self.timeline.writes_before(&read.place.root, read.by.stop);
+        let (first, writes) = self.timeline.writes_before(&read.place.root, &read.by);
         let mut any_row = read.place.clone();
         *any_row.parts.get_mut(row)? = Part::SomeRow(usize::MAX);
         let mut found = None;

@@ -4,7 +4,7 @@ use std::fmt::{Display, Formatter};
 use std::rc::Rc;
 
 use super::code::{Parameter, Storage, Variable};
-use super::timeline::{CallId, Execution, Timeline, Written};
+use super::timeline::{CallId, Execution, Timeline, Written, last_between};
 use crate::abap::flow::{Action, Argument, Form, Passing, Path, Row, Step};
 use crate::engine::{self, ME, Shape};
 
@@ -81,6 +81,8 @@ impl Part {
 
 impl Place {
     fn new(holder: Holder, name: &str) -> Self {
+        // Through a reference to its interface, an attribute is named without that.
+        let name = name.rsplit('~').next().unwrap_or(name);
         Self { root: Root { holder, name: name.into() }, parts: Vec::new() }
     }
 
@@ -146,6 +148,7 @@ impl<'a> Timeline<'a> {
             let Step::Row(row) = step else { continue };
             let number = match row {
                 Row::Number(number) => Some(*number),
+                Row::Variable(_) if at.is_inside_line => None,
                 Row::Variable(index) => self.number(at.call, at.stop, &index.to_string()),
                 Row::Current | Row::Last if sets_index => self.number(at.call, at.done, "SY-TABIX"),
                 Row::Current => at.pass.and_then(|pass| self.passes[pass].row),
@@ -182,13 +185,13 @@ impl<'a> Timeline<'a> {
                 Step::Row(Row::Number(number)) => place.parts.push(Part::Row(*number)),
                 Step::Row(_) => place.parts.push(Part::SomeRow(at.stop)),
                 Step::Body => {}
-                Step::Target => place = self.target(&place, at.stop, hops),
+                Step::Target => place = self.target(&place, at, hops),
                 Step::Member(name) => {
                     let reference = path.up_to(index).to_string();
                     let node = self.values(at.call, at.stop).and_then(|values| values.find(&reference));
                     place = match node.and_then(|node| object_number(&node.variable)) {
                         Some(object) => Place::new(Holder::Object(object), name),
-                        None => self.target(&place, at.stop, hops).with(&[Part::Component(name.as_str().into())]),
+                        None => self.target(&place, at, hops).with(&[Part::Component(name.as_str().into())]),
                     };
                 }
             }
@@ -207,9 +210,9 @@ impl<'a> Timeline<'a> {
     fn root_place(&self, path: &Path, at: &Execution, hops: usize) -> Place {
         let own = self.own_place(&path.root, at);
         if path.is_field_symbol() {
-            let (_, writes) = self.writes_before(&own.root, at.stop);
+            let (_, writes) = self.writes_before(&own.root, at);
             return match writes.iter().rfind(|assigned| assigned.failure.is_none()) {
-                Some(Written { points_at: Some(target), .. }) => target.clone(),
+                Some(Written { points_at: Some(target), execution, .. }) => self.as_of_now(target, execution, at),
                 last => Place::new(Holder::Unknown(last.map_or(0, |last| last.execution.done)), &path.root),
             };
         }
@@ -224,13 +227,27 @@ impl<'a> Timeline<'a> {
         own
     }
 
+    /// What points at a row stays with that row when its number changes.
+    fn as_of_now(&self, target: &Place, then: &Execution, now: &Execution) -> Place {
+        let mut target = target.clone();
+        let reorders = self.reorders.get(&target.root).map_or(&[][..], Vec::as_slice);
+        if last_between(reorders, then.done, now.stop).is_some() {
+            for part in target.parts.iter_mut().filter(|part| part.is_row()) {
+                *part = Part::SomeRow(then.stop);
+            }
+        }
+        target
+    }
+
     /// What the data reference in `place` points at.
-    fn target(&self, place: &Place, stop: usize, hops: usize) -> Place {
+    fn target(&self, place: &Place, by: &Execution, hops: usize) -> Place {
         let unknown = |since| Place::new(Holder::Unknown(since), &with_parts(&place.root.name, &place.parts));
-        let (_, writes) = self.writes_before(&place.root, stop);
+        let (_, writes) = self.writes_before(&place.root, by);
         let last = writes.iter().rfind(|written| written.failure.is_none() && written.overlap(place).is_some());
         let (value, at, known_parts) = match (last, &place.root.holder) {
-            (Some(Written { points_at: Some(target), .. }), _) => return target.clone(),
+            (Some(Written { points_at: Some(target), execution, .. }), _) => {
+                return self.as_of_now(target, execution, by);
+            }
             (Some(last), _) if last.overlap(place) == Some(Overlap::Whole) => {
                 (&last.write.value, last.execution, last.place.parts.len())
             }
@@ -244,11 +261,11 @@ impl<'a> Timeline<'a> {
         match &value.form {
             _ if hops == 0 => unknown(at.done),
             Form::ReferenceTo(path) => self.place_within(path, &at, hops - 1),
-            Form::Copy(path) => self.target(&self.place_within(path, &at, hops - 1).with(rest), at.stop, hops - 1),
+            Form::Copy(path) => self.target(&self.place_within(path, &at, hops - 1).with(rest), &at, hops - 1),
             Form::Result => match self.result(&at, value.calls[0]) {
                 Some((callee, name)) => {
                     let result = Place::new(Holder::Call(callee), &name).with(rest);
-                    self.target(&result, self.end_of(callee), hops - 1)
+                    self.target(&result, &Execution { stop: self.end_of(callee), ..at }, hops - 1)
                 }
                 None => unknown(at.done),
             },
@@ -286,7 +303,7 @@ impl<'a> Timeline<'a> {
         }
         let mut importing = parameters.iter().filter(|parameter| parameter.section == "IMPORTING");
         let only = importing.clone().next().filter(|_| importing.clone().count() == 1);
-        only.or_else(|| importing.find(|parameter| !parameter.is_optional))
+        only.or_else(|| importing.find(|parameter| !parameter.is_optional || parameter.is_preferred))
     }
 
     pub fn parameter_by_value(&self, call: CallId, position: usize) -> Option<Rc<str>> {

@@ -45,6 +45,13 @@ pub struct Seen {
     pub is_elementary: bool,
 }
 
+impl Seen {
+    pub fn is_initial(&self) -> bool {
+        let rest = self.text.replace("[0 rows]", "").replace("(initial)", "").replace("(not assigned)", "");
+        rest.replace("E+", "").chars().all(|letter| "0.,{} ".contains(letter))
+    }
+}
+
 impl Read {
     pub fn name(&self) -> String {
         with_parts(&self.path, &self.parts)
@@ -122,7 +129,15 @@ impl<'a> Timeline<'a> {
     fn read_at_end(&self, callee: CallId, name: &str, parts: &[Part]) -> Read {
         let stop = self.end_of(callee);
         let last = self.moments[self.calls[callee].last_stop].filter(|last| last.call == callee);
-        let by = Execution { call: callee, statement: 0, stop, calls_from: stop, done: stop, pass: None };
+        let by = Execution {
+            call: callee,
+            statement: 0,
+            stop,
+            calls_from: stop,
+            done: stop,
+            pass: None,
+            is_inside_line: false,
+        };
         let place = Place { root: Root { holder: Holder::Call(callee), name: name.into() }, parts: parts.to_vec() };
         let by = last.map_or(by, |last| Execution { stop, ..last });
         Read { path: Path::of(name), parts: parts.to_vec(), place, by, is_copied: true }
@@ -146,7 +161,7 @@ impl<'a> Timeline<'a> {
         let mut unread = self.inputs_of(written, place).reads;
         self.position(&written.execution).hash(&mut way);
         while let Some(read) = unread.pop().filter(|_| seen.len() < MAX_WRITES_OF_A_WAY) {
-            let (_, writes) = self.writes_before(&read.place.root, read.by.stop);
+            let (_, writes) = self.writes_before(&read.place.root, &read.by);
             let mut latest = writes.iter().rev().take(MAX_WRITES_SKIPPED);
             match (latest.find(|earlier| earlier.overlap(&read.place).is_some()), &read.place.root.holder) {
                 // Rows are written long before they are read, and so are found only in the last passes.

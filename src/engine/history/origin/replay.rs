@@ -52,6 +52,7 @@ impl<'a> Timeline<'a> {
             stepped_over: Vec::new(),
             edits: Vec::new(),
             births: Default::default(),
+            reorders: Default::default(),
         };
         let mut replay = Replay { timeline, codes, open: Vec::new(), now: 0 };
         for (index, stop) in recording.stops.iter().enumerate() {
@@ -178,9 +179,13 @@ impl<'a> Replay<'a> {
     fn leave(&mut self, kept: usize, stop: &Stop, is_caught: bool) -> bool {
         let Some(top) = self.open.last() else { return true };
         let (code, statement) = (self.timeline.code(top.running.call), top.running.statement);
-        let is_last = code.is(statement + 1, &ENDINGS) || code.source.procedure_at(code.line(statement)).is_none();
+        let last_in_line = std::iter::successors(Some(statement), |last| code.next_in_line(*last)).last();
+        let is_last = code.is(last_in_line.unwrap_or(statement) + 1, &ENDINGS)
+            || code.source.procedure_at(code.line(statement)).is_none();
         if is_last && !is_caught {
-            self.complete(top.running);
+            let running = top.running;
+            self.complete(running);
+            self.complete_line(running);
         } else if !(is_caught || stop.is_step_into || code.is(statement, &ENDINGS) || code.is(statement, &LEAVING)) {
             return false;
         }
@@ -205,7 +210,7 @@ impl<'a> Replay<'a> {
     }
 
     fn begin(&self, call: CallId, statement: usize, pass: Option<usize>) -> Execution {
-        Execution { call, statement, stop: self.now, calls_from: self.now, done: self.now, pass }
+        Execution { call, statement, stop: self.now, calls_from: self.now, done: self.now, pass, is_inside_line: false }
     }
 
     /// Which of a statement's calls has led to this frame. One in an iteration is made several times.
@@ -248,6 +253,9 @@ impl<'a> Replay<'a> {
         self.note_object();
         if !is_caught && !code.is_loop_head(before.statement) {
             self.complete(before);
+            if code.line(statement) != code.line(before.statement) {
+                self.complete_line(before);
+            }
         }
         let pass = self.pass_of(before, statement);
         let running = self.begin(before.call, statement, pass);
@@ -288,6 +296,14 @@ impl<'a> Replay<'a> {
         Some(pass)
     }
 
+    /// A step may run a whole line, such as all parts of `CLEAR: a, b.`
+    fn complete_line(&mut self, first: Execution) {
+        let code = self.timeline.code(first.call);
+        for statement in std::iter::successors(code.next_in_line(first.statement), |last| code.next_in_line(*last)) {
+            self.complete(Execution { statement, is_inside_line: true, ..first });
+        }
+    }
+
     /// Notes what a statement has written.
     fn complete(&mut self, execution: Execution) {
         let execution = Execution { done: self.now, ..execution };
@@ -312,12 +328,16 @@ impl<'a> Replay<'a> {
         if callee.is_none() && !was_entered_if_possible && !call.may_be_built_in() {
             self.timeline.stepped_over.push(self.now);
         }
+        // After a classic exception, nothing is handed back by value.
+        let has_exceptions = call.arguments.iter().any(|argument| argument.passing == Passing::Nothing);
+        let subrc = if has_exceptions { self.timeline.number(execution.call, self.now, "SY-SUBRC") } else { None };
+        let failure = subrc.filter(|subrc| *subrc > 0);
         for (position, argument) in call.arguments.iter().enumerate() {
             let Some(target) = argument.value.path().cloned() else { continue };
             let mut write = Write { target, action: Action::Set, value: Operand::result_of(index) };
             match (argument.passing, callee) {
                 (Passing::In | Passing::Nothing, _) => {}
-                (Passing::Result, _) => self.note_write(execution, Cow::Owned(write), None, None),
+                (Passing::Result, _) => self.note_write(execution, Cow::Owned(write), failure, None),
                 (passing, None) => {
                     write.value.form = Form::Computed;
                     write.action = if passing == Passing::InOut { Action::Update } else { Action::Set };
@@ -326,7 +346,7 @@ impl<'a> Replay<'a> {
                 (_, Some(callee)) => {
                     if let Some(name) = self.timeline.parameter_by_value(callee, position) {
                         write.value = Operand::default();
-                        self.note_write(execution, Cow::Owned(write), None, Some((callee, name)));
+                        self.note_write(execution, Cow::Owned(write), failure, Some((callee, name)));
                     }
                 }
             }
@@ -349,6 +369,11 @@ impl<'a> Replay<'a> {
             Form::ReferenceTo(path) if failure.is_none() => Some(timeline.place(path, &execution)),
             _ => None,
         };
+        if write.action == Action::Reorder
+            || timeline.code(execution.call).is(execution.statement, &["INSERT", "COLLECT"])
+        {
+            self.timeline.reorders.entry(place.root.clone()).or_default().push(self.now);
+        }
         let written = Written { execution, write, place, failure, handed_back, points_at };
         self.timeline.writes.entry(written.place.root.clone()).or_default().push(written);
     }

@@ -47,6 +47,13 @@ fn superclasses(source: &Source) -> Vec<String> {
 impl Engine {
     /// What cannot be fetched stays a gap, and the origin says so.
     pub(super) async fn complete_sources(&self, run: RunId) {
+        // A class's other includes declare its local classes. Those at hand cost nothing.
+        let own =
+            self.recording(Some(run), |kept| kept.sources.keys().cloned().collect::<Vec<_>>()).unwrap_or_default();
+        let includes =
+            own.iter().flat_map(|uri| SourceUri::INCLUDES.into_iter().filter_map(|name| uri.with_include(name)));
+        let epoch = self.read(|state| state.sources.epoch());
+        self.want_sources(run, includes.filter(|uri| self.source_of_epoch(uri, epoch).is_some()).collect());
         self.fetch_missing_sources(run).await;
         let mut tried = HashSet::new();
         for _ in 0..MAX_ROUNDS {

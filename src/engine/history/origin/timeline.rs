@@ -30,6 +30,8 @@ pub struct Timeline<'a> {
     pub stepped_over: Vec<usize>,
     /// The stops at which a value was changed in the debugger.
     pub edits: Vec<usize>,
+    /// For each variable, the stops after which rows in it may have other numbers.
+    pub reorders: FxHashMap<Root, Vec<usize>>,
     /// For each object, the stop at which it was new.
     pub births: FxHashMap<Rc<str>, usize>,
 }
@@ -59,6 +61,8 @@ pub struct Execution {
     pub done: usize,
     /// The innermost loop pass that it is in, also if that is a caller's.
     pub pass: Option<usize>,
+    /// Whether other statements of its line have run since `stop`, so that the values there are not its own.
+    pub is_inside_line: bool,
 }
 
 pub struct Pass {
@@ -114,12 +118,25 @@ impl<'a> Timeline<'a> {
         self.gaps[self.gaps.partition_point(|gap| *gap <= stop) - 1]
     }
 
-    /// The writes to a variable in the stretch before this stop, the oldest first, and the index of the first.
-    pub fn writes_before(&self, root: &Root, stop: usize) -> (usize, &[Written<'a>]) {
+    /// The writes to a variable in the stretch before this execution, the oldest first, and the index of the first.
+    pub fn writes_before(&self, root: &Root, by: &Execution) -> (usize, &[Written<'a>]) {
         let all = self.writes.get(root).map_or(&[][..], Vec::as_slice);
-        let start = self.stretch_start(stop);
+        let start = self.stretch_start(by.stop);
         let first = all.partition_point(|written| written.execution.done <= start);
-        (first, &all[first..all.partition_point(|written| written.execution.done <= stop).max(first)])
+        let end = all.partition_point(|written| written.execution.done <= by.stop).max(first);
+        // Several statements of one line may run between two stops.
+        let is_earlier_in_line = |written: &&Written| {
+            let at = &written.execution;
+            by.is_inside_line && (at.call, at.stop) == (by.call, by.stop) && at.statement < by.statement
+        };
+        (first, &all[first..end + all[end..].iter().take_while(is_earlier_in_line).count()])
+    }
+
+    /// The writes to a variable that took effect after one stop, up to and with another.
+    pub fn writes_between(&self, root: &Root, from: usize, to: usize) -> &[Written<'a>] {
+        let all = self.writes.get(root).map_or(&[][..], Vec::as_slice);
+        let first = all.partition_point(|written| written.execution.done <= from);
+        &all[first..all.partition_point(|written| written.execution.done <= to).max(first)]
     }
 
     /// The pass, and those around it.
