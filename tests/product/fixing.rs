@@ -155,7 +155,7 @@ fn an_ai_below_level_edit_needs_a_yes_on_the_whole_diff() {
     assert_eq!(client.finish(denied).unwrap_err()["error"], "not_allowed");
     assert_eq!(sandbox.status()["writes"], 0);
 
-    screen.see_no("Allow?");
+    screen.see_no("for the rest");
     let allowed = client.begin("edit_source", edit);
     screen.see("for the rest").press("G").see("+ CLEAR cv_percent.").see("y allow").press("y");
     assert_eq!(client.finish(allowed).unwrap()["activated"], true);

@@ -103,7 +103,9 @@ fn browsing(unread: &mut Unread) {
         ["FUGR/FF", "S_BUPA_GENERAL", "GP-Rollen mit Texten lesen"]
     );
     let tables = unread.read("search-wildcard-shifted-descriptions", repository::search("", None, 5));
-    assert!(tables.len() == 5 && tables[4].name == "T000" && tables.iter().all(|table| table.source().is_none()));
+    assert!(tables.len() == 5 && tables[4].name == "T000");
+    assert_eq!(tables[4].source().unwrap().to_string(), "/sap/bc/adt/ddic/tables/t000/source/main");
+    assert_eq!(tables[0].source(), None, "a data element has no source");
 
     assert_eq!(unread.read("nodestructure-empty-package", repository::members("", "")), []);
     let members = unread.read("nodestructure-subpackages", repository::members("", ""));
