@@ -10,7 +10,7 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 
 const VERSION: u32 = 1;
-const MAX_BYTES: u64 = 1 << 20;
+pub(super) const MAX_BYTES: u64 = 1 << 20;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -162,11 +162,7 @@ impl Config {
             return Ok(Self::empty(path));
         }
         let shown = path.display();
-        if path.metadata().is_ok_and(|file| file.len() > MAX_BYTES) {
-            bail!("{shown} is over 1 MiB, which is too large for a config");
-        }
-        let text = std::fs::read_to_string(&path)
-            .with_context(|| format!("cannot read the config {shown}, which must be a UTF-8 text file"))?;
+        let text = super::read_text(&path, MAX_BYTES).context("the config cannot be used")?;
         let config = Self::parse(&text).map_err(|problem| anyhow!("{shown}, {problem}"))?;
         if config.version.is_some_and(|version| version > VERSION) {
             bail!("{shown} was written for a newer abapdbg; this one reads version {VERSION}. Upgrade abapdbg");
@@ -182,6 +178,9 @@ impl Config {
             match error.message().trim() {
                 problem if problem.starts_with("unknown field `password`") => format!(
                     "line {line}: the key `password` is not read from the config. Remove it, and run `abapdbg login` or set password_command"
+                ),
+                problem if problem.contains("escape") || problem.contains("unicode") => format!(
+                    "line {line}: between double quotes, a backslash starts an escape. Put a Windows path in single quotes, as in 'C:\\Users\\me\\ca.pem'"
                 ),
                 problem => format!("line {line}: {}", problem.replace("unknown field", "unknown key")),
             }

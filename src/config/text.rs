@@ -1,18 +1,29 @@
-//! Reading a file that a user has supplied.
+//! Reading the files that users supply, however their programs have saved them.
 
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-/// Takes UTF-8, and UTF-16 with a byte order mark, as Windows programs write it.
+pub fn read_bytes(path: &Path, max_bytes: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(max_bytes + 1).read_to_end(&mut bytes));
+    read.with_context(|| format!("cannot read {}", path.display()))?;
+    ensure!(bytes.len() as u64 <= max_bytes, "{} is over {} MiB, which is the limit", path.display(), max_bytes >> 20);
+    Ok(bytes)
+}
+
+/// Takes UTF-8, and UTF-16 with a byte order mark. The flag tells whether some bytes were neither.
+pub fn decode(bytes: &[u8]) -> (Cow<'_, str>, bool) {
+    let (text, _, has_errors) = encoding_rs::UTF_8.decode(bytes);
+    (text, has_errors)
+}
+
 pub fn read_text(path: &Path, max_bytes: u64) -> Result<String> {
-    let shown = path.display();
-    // The check comes first, since opening a pipe waits for a writer.
-    let metadata = path.metadata().with_context(|| format!("cannot read {shown}"))?;
-    ensure!(metadata.is_file(), "{shown} is no file");
-    ensure!(metadata.len() <= max_bytes, "{shown} is larger than the limit of {} MiB", max_bytes >> 20);
-    let bytes = std::fs::read(path).with_context(|| format!("cannot read {shown}"))?;
-    let (text, _, has_errors) = encoding_rs::UTF_8.decode(&bytes);
-    ensure!(!has_errors, "{shown} is not UTF-8 text. Save it as UTF-8");
+    let bytes = read_bytes(path, max_bytes)?;
+    let (text, has_errors) = decode(&bytes);
+    ensure!(!has_errors, "{} is not a UTF-8 text file. Save it as UTF-8", path.display());
     Ok(text.into())
 }

@@ -3,12 +3,13 @@
 use anyhow::{Context, Result};
 use toml_edit::{DocumentMut, Item, Table, Value};
 
-use super::{Config, write_private};
+use super::file::MAX_BYTES;
+use super::{Config, read_text, write_private};
 
 /// Keys that are not in `entries` stay as they are.
 pub fn save_system(config: &Config, name: &str, entries: Vec<(&str, Value)>) -> Result<()> {
     let is_new = !config.path.exists();
-    let old = if is_new { "version = 1\n".into() } else { std::fs::read_to_string(&config.path)? };
+    let old = if is_new { "version = 1\n".into() } else { read_text(&config.path, MAX_BYTES)? };
     let mut document: DocumentMut = old.parse()?;
     // With a second system, the only one would stop being the default.
     if config.default.is_none() && config.systems.len() < 2 {

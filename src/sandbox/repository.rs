@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use include_dir::{Dir, include_dir};
 use percent_encoding::percent_decode_str;
 
 use super::syntax::{Procedure, Program, compile};
 use crate::abap::declarations::Declarations;
 use crate::abap::statement::statements;
+use crate::config::read_text;
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/abap");
 
@@ -158,16 +159,13 @@ impl Repository {
         let below = below.map(|(folder, package)| (BUILT_IN.get_dir(folder), package));
         for (directory, package) in [(Some(&BUILT_IN), "$DEMO")].into_iter().chain(below) {
             let files = directory.into_iter().flat_map(Dir::files);
-            named.extend(files.filter_map(|file| read(file.path(), file.contents(), package)));
+            named.extend(files.filter_map(|file| read(file.path(), file.contents_utf8()?.into(), package)));
         }
         for path in folder.map(abap_files).transpose()?.unwrap_or_default() {
-            ensure!(
-                path.metadata()?.len() <= MAX_FILE_BYTES,
-                "{} is over 16 MiB: move it out of the folder",
-                path.display()
-            );
-            let bytes = std::fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
-            named.extend(read(&path, &bytes, "$TMP"));
+            // A line may end in CR alone, as some converters leave it.
+            let text = read_text(&path, MAX_FILE_BYTES)?;
+            let text = if text.contains('\n') { text } else { text.replace('\r', "\n") };
+            named.extend(read(&path, text, "$TMP"));
         }
         Ok(Self::of(named.into_iter().map(Arc::new)))
     }
@@ -255,9 +253,8 @@ pub fn package_uri(name: &str) -> String {
     format!("/sap/bc/adt/packages/{}", uri_name(name))
 }
 
-fn read(path: &Path, bytes: &[u8], package: &'static str) -> Option<SourceFile> {
+fn read(path: &Path, text: String, package: &'static str) -> Option<SourceFile> {
     let file_name = path.file_name()?.to_string_lossy().to_lowercase().replace('#', "/");
-    let text = String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').to_owned();
     let is_main_program = || statements(&text).iter().any(|s| s.tokens[0].is("REPORT") || s.tokens[0].is("PROGRAM"));
     let (mut include, mut group) = ("main", None);
     let (name, kind, collection) = match file_name.split('.').collect::<Vec<_>>()[..] {

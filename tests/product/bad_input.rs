@@ -40,7 +40,7 @@ fn wrong_use_and_missing_pieces_have_their_own_exit_status() {
         (User::new(), &["zlogin"], 1, "needs a terminal"),
         (User::new(), &["--mcp-listen", "0.0.0.0:1"], 2, "not a loopback address"),
         (User::new(), &["mcp", "--allow", "all"], 2, "look, drive, change"),
-        (User::new(), &["--config", "absent.toml"], 1, "cannot read the config absent.toml"),
+        (User::new(), &["--config", "absent.toml"], 1, "the config cannot be used: cannot read absent.toml"),
         (User::new(), &[], 1, "needs a terminal"),
         (User::new(), &["sandbox", "--source", "absent"], 1, "absent"),
         (User::new().with("SAP_URL", "http://127.0.0.1:1"), &["mcp"], 1, "SAP_USER is not"),

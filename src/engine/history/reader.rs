@@ -1,14 +1,13 @@
 //! Opening a saved run, to replay it or to compare with it.
 
 use std::collections::{BTreeMap, HashMap};
-use std::fs::File;
-use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::sync::Arc;
 
 use super::file::{Entry, FORMAT, Header, SavedStop, VERSION};
 use super::queries::Divergence;
 use super::{LogLine, Recording};
+use crate::config::decode;
 use crate::engine::values::Layout;
 use crate::engine::{Ending, Engine, Error, Frame, Kind, Reason, Result, RunId, Source, Stop, Values, Variable};
 
@@ -73,10 +72,12 @@ impl Loaded {
                 "{shown} is not a file, or is larger than the limit of {limit} MiB for a recording."
             )));
         }
-        let lines = BufReader::new(File::open(path).map_err(unreadable)?).lines();
-        let mut lines = lines.map_while(std::io::Result::ok).filter(|line| !line.trim().is_empty());
-        let first_line = lines.next().unwrap_or_default();
-        let header: Header = serde_json::from_str(first_line.trim_start_matches('\u{feff}')).unwrap_or_default();
+        let bytes = std::fs::read(path).map_err(unreadable)?;
+        let (text, has_errors) = decode(&bytes);
+        // A file that is cut off may end inside a character. It is read up to the first that is broken.
+        let whole = if has_errors { text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default() } else { &text };
+        let mut lines = whole.lines().filter(|line| !line.trim().is_empty());
+        let header: Header = serde_json::from_str(lines.next().unwrap_or_default()).unwrap_or_default();
         if header.format != FORMAT {
             return Err(Error::invalid(format!(
                 "{shown} is not a recording. Name a file that abapdbg has saved a run to."
@@ -100,12 +101,12 @@ impl Loaded {
     }
 
     /// `None` at the first line that cannot be used.
-    fn take_in(&mut self, lines: impl Iterator<Item = String>) -> Option<()> {
+    fn take_in<'a>(&mut self, lines: impl Iterator<Item = &'a str>) -> Option<()> {
         let mut numbered = Numbered::default();
         for line in lines {
-            let entry = match serde_json::from_str(&line) {
+            let entry = match serde_json::from_str(line) {
                 Ok(entry) => entry,
-                Err(_) if self.header.version > VERSION && can_be_skipped(&line) => continue,
+                Err(_) if self.header.version > VERSION && can_be_skipped(line) => continue,
                 Err(_) => return None,
             };
             match entry {
