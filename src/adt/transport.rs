@@ -1,6 +1,5 @@
 //! How requests travel: TLS and proxies, and what to say when they do not arrive.
 
-use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Context;
@@ -35,7 +34,7 @@ const TLS_ADVICE: [(&str, &str); 14] = [
     ("xpired", "The certificate has expired. Have it renewed, or set insecure = true"),
     (
         "invalid peer certificate",
-        "Set ca_file to the PEM file of the CA that issued the certificate, or else insecure = true",
+        "Set ca_file to the file of the CA that issued the certificate, or else insecure = true",
     ),
     ("corrupt message", "This port does not speak TLS. Use http://, or the system's HTTPS port"),
     ("peer is incompatible", "The two sides have no TLS settings in common. On SAP, see ssl/ciphersuites"),
@@ -50,32 +49,20 @@ pub struct Transport {
 }
 
 impl Transport {
+    /// Both are PEM. `identity` is the client's certificate with its key.
     pub fn new(
-        ca_file: Option<&Path>,
-        client_cert: &[PathBuf],
+        authorities: Option<&str>,
+        identity: Option<&str>,
         is_insecure: bool,
         proxy: Option<Url>,
     ) -> anyhow::Result<Self> {
-        let read =
-            |key, path: &Path| std::fs::read(path).with_context(|| format!("cannot read the {key} {}", path.display()));
-        let authorities = ca_file.map(|path| {
-            let found = Certificate::from_pem_bundle(&read("ca_file", path)?).ok().filter(|found| !found.is_empty());
-            found.with_context(|| {
-                format!(
-                    "the ca_file {} holds no PEM certificate. Convert it with `openssl x509 -inform der`",
-                    path.display()
-                )
-            })
-        });
-        let identity = client_cert.first().map(|first| {
-            let files = client_cert.iter().map(|path| read("client_cert", path)).collect::<anyhow::Result<Vec<_>>>()?;
-            Identity::from_pem(&files.join(&b'\n')).ok().with_context(|| {
-                format!("the client_cert {} must be PEM, with an unencrypted key in it or in client_key. Convert it with `openssl pkcs12 -nodes`", first.display())
-            })
-        });
+        let authorities = Certificate::from_pem_bundle(authorities.unwrap_or_default().as_bytes());
+        let identity = identity.map(|pem| Identity::from_pem(pem.as_bytes()).ok());
+        let no_key =
+            "the client_cert needs a certificate and its key. If the key is in a file of its own, set client_key";
         Ok(Self {
-            authorities: authorities.transpose()?.unwrap_or_default(),
-            identity: identity.transpose()?,
+            authorities: authorities.context("the ca_file cannot be used")?,
+            identity: identity.map(|identity| identity.context(no_key)).transpose()?,
             is_insecure,
             proxy,
         })

@@ -58,8 +58,8 @@ impl Findings {
     /// Fails if the profile cannot be used.
     async fn gather(&mut self, chosen: &Chosen, shared: &Shared) -> Result<Option<Reached>> {
         let mut profile = chosen.profile()?;
-        let stranger = Connection::new(endpoint(&profile)?, Credentials::None);
-        let endpoint = endpoint(&profile)?;
+        let (endpoint, _) = endpoint(&profile, Asking::IfNeeded).await?;
+        let stranger = Connection::new(endpoint.clone(), Credentials::None);
         self.system = profile.name.clone();
         self.url = profile.url.as_str().trim_end_matches('/').into();
         self.checks = checkup::reach(&stranger).await;
@@ -77,7 +77,8 @@ impl Findings {
             return Ok(None);
         }
         let logged_on = async {
-            let connection = Connection::new(endpoint, chosen.credentials(&profile, Asking::IfNeeded).await?);
+            let connection =
+                Connection::new(endpoint.clone(), chosen.credentials(&profile, &endpoint, Asking::IfNeeded).await?);
             self.connections.push(connection.clone());
             if profile.user.is_empty() {
                 profile.user = logon::user_name(&connection).await?;

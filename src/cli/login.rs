@@ -19,6 +19,9 @@ pub struct Arguments {
     /// Such as https://sap.example.com:44300
     #[arg(long)]
     url: Option<String>,
+    /// Choose among the systems of SAP Logon, or of this SAPUILandscape.xml
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "", conflicts_with_all = ["url", "service_key"])]
+    from_sap_logon: Option<String>,
     /// Three digits
     #[arg(long)]
     client: Option<String>,
@@ -34,10 +37,10 @@ pub struct Arguments {
     /// A service key of SAP BTP
     #[arg(long, value_name = "FILE")]
     service_key: Option<String>,
-    /// A PEM file of the CA that issued the system's certificate
+    /// A PEM or DER file of the CA that issued the system's certificate
     #[arg(long, value_name = "FILE")]
     ca_file: Option<String>,
-    /// A PEM file with a client certificate and its key
+    /// A PEM or PKCS#12 file with a client certificate and its key
     #[arg(long, value_name = "FILE")]
     client_cert: Option<String>,
     /// Accept any certificate
@@ -52,7 +55,7 @@ fn read_line() -> Result<String> {
     Ok(stdin().lines().next().transpose()?.unwrap_or_default())
 }
 
-fn ask(question: &str, usual: Option<String>) -> Result<Option<String>> {
+pub(super) fn ask(question: &str, usual: Option<String>) -> Result<Option<String>> {
     let usual = usual.filter(|usual| !usual.is_empty());
     write!(stderr(), "{question}{}: ", usual.as_ref().map(|usual| format!(" [{usual}]")).unwrap_or_default())?;
     Ok(Some(read_line()?.trim().to_owned()).filter(|answer| !answer.is_empty()).or(usual))
@@ -65,7 +68,7 @@ fn absolute(path: Option<String>) -> Result<Option<String>> {
 
 impl Arguments {
     fn asks_all(&self) -> bool {
-        self.url.is_none() && self.service_key.is_none()
+        self.from_sap_logon.is_some() || (self.url.is_none() && self.service_key.is_none())
     }
 
     /// After a wrong answer a person is asked again, with what they typed on offer.
@@ -108,7 +111,7 @@ impl Arguments {
         }
         let auth = auth.or(old.auth).or(old.service_key.as_ref().map(|_| Auth::ServiceKey)).unwrap_or(Auth::Basic);
         if auth == Auth::Certificate && client_cert.is_none() && old.client_cert.is_none() {
-            client_cert = absolute(ask("PEM file with certificate and key", None)?)?;
+            client_cert = absolute(ask("PEM or PKCS#12 file with certificate and key", None)?)?;
         }
         let client = if auth == Auth::ServiceKey {
             self.client.or(old.client.clone())
@@ -147,14 +150,19 @@ fn password(profile: &Profile) -> Result<SecretString> {
     }
 }
 
-pub async fn run(arguments: Arguments, shared: Shared) -> Result<()> {
+pub async fn run(mut arguments: Arguments, shared: Shared) -> Result<()> {
     let config = match &shared.config {
         Some(path) if !path.exists() => Config::empty(path.clone()),
         named => Config::load(named.as_deref())?,
     };
-    let name = shared
-        .system
-        .map_or_else(|| ask("Name of the system", Some("dev".into())).map(Option::unwrap_or_default), Ok)?;
+    let mut usual_name = "dev".to_owned();
+    if let Some(file) = &arguments.from_sap_logon {
+        let (name, url) = super::sap_logon::choose(file)?;
+        usual_name = name;
+        arguments.url = Some(url);
+    }
+    let name =
+        shared.system.map_or_else(|| ask("Name of the system", Some(usual_name)).map(Option::unwrap_or_default), Ok)?;
     let known = config.systems.iter().find(|(known, _)| known.eq_ignore_ascii_case(name.trim()));
     let (name, old) =
         known.map_or((name.trim().to_owned(), System::default()), |(name, old)| (name.clone(), old.clone()));
@@ -202,10 +210,12 @@ pub async fn run(arguments: Arguments, shared: Shared) -> Result<()> {
 
 /// Logs on once. Gives what is worth keeping in the keyring, and the user's name.
 async fn prove(profile: &Profile) -> Result<(Option<SecretString>, String)> {
-    let endpoint = endpoint(profile)?;
+    // A passphrase in the keyring may be the wrong one that this is to replace.
+    let is_given = profile.password_command.is_some() || config::variable("SAP_PASSWORD").is_some();
+    let (endpoint, passphrase) = endpoint(profile, if is_given { Asking::IfNeeded } else { Asking::Always }).await?;
     let credentials = match profile.auth {
         Auth::Basic => Credentials::Basic { user: profile.user.clone(), password: password(profile)? },
-        _ => without_password(profile, Asking::Always).await?,
+        _ => without_password(profile, &endpoint, Asking::Always).await?,
     };
     let connection = Connection::new(endpoint, credentials);
     let session = Session::new(&connection, Lane::Stateless);
@@ -213,5 +223,5 @@ async fn prove(profile: &Profile) -> Result<(Option<SecretString>, String)> {
     let user = if profile.user.is_empty() { logon::user_name(&connection).await } else { Ok(profile.user.clone()) };
     // A session that cannot be logged off times out on the server.
     drop(session.close_last().await);
-    Ok((connection.lasting_secret().await, user?))
+    Ok((connection.lasting_secret().await.or(passphrase.filter(|_| profile.auth == Auth::Certificate)), user?))
 }

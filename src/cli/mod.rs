@@ -7,6 +7,7 @@ mod login;
 mod mcp;
 mod replay;
 mod sandbox;
+mod sap_logon;
 mod system;
 mod trial;
 
@@ -16,9 +17,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
-use crate::config::{Level, ToolSet, loopback_address};
+use crate::config::{Level, ToolSet, loopback_address, typed_path};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -65,10 +67,10 @@ struct Shared {
     #[arg(long, global = true)]
     sandbox: bool,
     /// Read this config, and not the usual one
-    #[arg(long, global = true, value_name = "FILE")]
+    #[arg(long, global = true, value_name = "FILE", value_parser = path())]
     config: Option<PathBuf>,
     /// Add a folder of abapGit-named files to the sandbox
-    #[arg(long, global = true, value_name = "DIR")]
+    #[arg(long, global = true, value_name = "DIR", value_parser = path())]
     source: Option<PathBuf>,
     /// The MCP tools to offer [default: core]
     #[arg(long, global = true, ignore_case = true, value_name = "SET")]
@@ -83,12 +85,13 @@ enum Command {
     /// Serve MCP on stdio: join an open debugger on the same system, or else run alone
     Mcp {
         /// Serve this recording, and no system
-        #[arg(long, value_name = "FILE")]
+        #[arg(long, value_name = "FILE", value_parser = path())]
         replay: Option<PathBuf>,
     },
     /// Open a recording, with no system
     Replay {
         /// A file that :save has made
+        #[arg(value_parser = path())]
         file: PathBuf,
     },
     /// Serve the sandbox alone, for other clients and tests
@@ -99,6 +102,11 @@ enum Command {
     Doctor(doctor::Arguments),
     /// Print the completion script for a shell
     Completions { shell: clap_complete::Shell },
+}
+
+/// An MCP client has no shell that would take off quotes or know `~`.
+fn path() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().map(|path| path.to_str().filter(|_| !path.exists()).map_or(path.clone(), typed_path))
 }
 
 /// A misspelt command would log on and look for an object of that name. Customer objects start with Y or Z.

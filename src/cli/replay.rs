@@ -6,9 +6,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::system::endpoint;
 use super::{Shared, lifetime};
-use crate::adt::Connection;
+use crate::adt::{Connection, Endpoint, Transport};
 use crate::config::{Config, Level, Profile, Store, System};
 use crate::engine::{Engine, Loaded, Setup};
 use crate::mcp::{Reach, ScreenOwnership};
@@ -27,7 +26,9 @@ pub fn engine(file: &Path, has_screen: bool) -> Result<Engine> {
     let header = &loaded.header;
     let profile = Profile::new(&format!("replay of {}", header.system), nowhere, Path::new(""))?;
     let profile = Profile { user: header.user.clone(), client: Some(header.client.clone()), ..profile };
-    let connection = Connection::offline(endpoint(&profile)?, "This is a recording: only what it holds can be shown.");
+    let (url, client) = (profile.url.clone(), profile.client.clone());
+    let endpoint = Endpoint { url, client, language: None, transport: Transport::default() };
+    let connection = Connection::offline(endpoint, "This is a recording: only what it holds can be shown.");
     let setup = Setup {
         profile,
         connection,

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
+use secrecy::{ExposeSecret, SecretString};
 
 use super::Shared;
 use crate::adt::logon::{self, Browser};
 use crate::adt::{Connection, Credentials, Endpoint, Transport};
-use crate::config::{self, Asking, Auth, Choice, Config, Keyring, Level, Profile, Store, System};
+use crate::config::{self, Asking, Auth, Choice, Config, Keyring, Level, Profile, Store, System, certificates};
 use crate::engine::{Engine, Setup};
 use crate::mcp::{Limits, Purpose, Reach};
 use crate::sandbox;
@@ -78,7 +79,7 @@ impl Chosen {
         Ok((**profile).clone())
     }
 
-    pub async fn credentials(&self, profile: &Profile, asking: Asking) -> Result<Credentials> {
+    pub async fn credentials(&self, profile: &Profile, endpoint: &Endpoint, asking: Asking) -> Result<Credentials> {
         match (&self.choice, profile.auth) {
             (Choice::Sandbox, _) => {
                 Ok(Credentials::Basic { user: profile.user.clone(), password: sandbox::PASSWORD.into() })
@@ -88,7 +89,7 @@ impl Chosen {
                 let password = tokio::task::spawn_blocking(move || config::password(&own, asking)).await??;
                 Ok(Credentials::Basic { user: profile.user.clone(), password })
             }
-            _ => without_password(profile, asking).await,
+            _ => without_password(profile, endpoint, asking).await,
         }
     }
 
@@ -116,7 +117,9 @@ impl Chosen {
 
     async fn log_on(&self, asking: Asking) -> Result<Setup> {
         let mut profile = self.profile()?;
-        let connection = Connection::new(endpoint(&profile)?, self.credentials(&profile, asking).await?);
+        let (endpoint, _) = endpoint(&profile, asking).await?;
+        let credentials = self.credentials(&profile, &endpoint, asking).await?;
+        let connection = Connection::new(endpoint, credentials);
         if profile.user.is_empty() {
             profile.user = logon::user_name(&connection).await?;
         }
@@ -139,26 +142,30 @@ impl Chosen {
     }
 }
 
-pub fn endpoint(profile: &Profile) -> Result<Endpoint> {
-    let transport =
-        Transport::new(profile.ca_file.as_deref(), &profile.client_cert, profile.is_insecure, profile.proxy.clone())?;
-    Ok(Endpoint {
-        url: profile.url.clone(),
-        client: profile.client.clone(),
-        language: profile.language.clone(),
-        transport,
+/// Also gives the passphrase of the client certificate, if it has needed one.
+pub async fn endpoint(profile: &Profile, asking: Asking) -> Result<(Endpoint, Option<SecretString>)> {
+    let profile = profile.clone();
+    // A passphrase may come from a command, the keyring or the person.
+    tokio::task::spawn_blocking(move || {
+        let authorities = profile.ca_file.as_deref().map(certificates::authorities).transpose()?;
+        let mut passphrase = None;
+        let ask = || Ok(passphrase.insert(config::passphrase(&profile, asking)?).clone());
+        let identity = certificates::identity(&profile.client_cert, ask)?;
+        let identity = Some(identity.expose_secret()).filter(|_| !profile.client_cert.is_empty());
+        let transport = Transport::new(authorities.as_deref(), identity, profile.is_insecure, profile.proxy)?;
+        Ok((Endpoint { url: profile.url, client: profile.client, language: profile.language, transport }, passphrase))
     })
+    .await?
 }
 
 /// For the methods that may send the person to the browser.
-pub async fn without_password(profile: &Profile, asking: Asking) -> Result<Credentials> {
-    let endpoint = endpoint(profile)?;
+pub async fn without_password(profile: &Profile, endpoint: &Endpoint, asking: Asking) -> Result<Credentials> {
     let keyring = Keyring::of(profile);
     // A tool call may not wait as long as a person at a terminal does.
     let browser =
         Browser { patience: Duration::from_secs(if asking == Asking::Never { 45 } else { 300 }), open: open_browser };
     Ok(match (profile.auth, &profile.service_key) {
-        (Auth::Browser, _) => logon::by_ticket(&endpoint, browser).await?,
+        (Auth::Browser, _) => logon::by_ticket(endpoint, browser).await?,
         (Auth::ServiceKey, Some(key)) => {
             let mut refresh_token = None;
             if asking != Asking::Always {

@@ -1,8 +1,10 @@
 //! What the user has set up, and what the program remembers between starts.
 
+pub mod certificates;
 mod file;
 mod paths;
 mod profile;
+pub mod sap_logon;
 mod secret;
 mod store;
 mod text;
@@ -16,9 +18,9 @@ use directories::ProjectDirs;
 pub use file::{Auth, Config, Level, System, Theme, ToolSet};
 pub use paths::{PrivateFile, typed_path, write_private};
 pub use profile::{Choice, Profile, loopback_address};
-pub use secret::{Asking, Keyring, ServiceKey, ask_password, password};
+pub use secret::{Asking, Keyring, ServiceKey, ask_password, passphrase, password};
 pub use store::Store;
-pub use text::read_text;
+pub use text::{decode, read_bytes, read_text};
 pub use writing::save_system;
 
 fn folders() -> Result<ProjectDirs> {

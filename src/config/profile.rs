@@ -108,7 +108,7 @@ impl Profile {
                 bail!("auth = \"service-key\" needs `service_key`, the path of the key's JSON file")
             }
             (Some(Auth::Certificate), _) if client_cert.is_empty() => {
-                bail!("auth = \"certificate\" needs `client_cert`, the path of a PEM file")
+                bail!("auth = \"certificate\" needs `client_cert`, the path of a PEM or PKCS#12 file")
             }
             (Some(auth), _) => auth,
             (None, Some(_)) => Auth::ServiceKey,

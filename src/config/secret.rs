@@ -8,7 +8,9 @@ use anyhow::{Context, Result, bail, ensure};
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 
-use super::Profile;
+use super::{Auth, Profile};
+
+const MAX_KEY_BYTES: u64 = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Asking {
@@ -23,23 +25,46 @@ pub enum Asking {
 
 /// This blocks while a command, the keyring or the person answers.
 pub fn password(profile: &Profile, asking: Asking) -> Result<SecretString> {
-    let Profile { user, name, password_command, .. } = profile;
-    let given = if asking == Asking::ForAnotherSystem { None } else { super::variable("SAP_PASSWORD") };
-    let stored = match (given, password_command) {
-        _ if asking == Asking::Always => None,
-        (Some(password), _) => Some(password.into()),
-        (None, Some(command)) => {
-            Some(from_command(command).with_context(|| format!("the password_command of {name} failed"))?)
-        }
-        (None, None) => Keyring::of(profile).get(),
-    };
-    match stored {
+    let Profile { user, name, .. } = profile;
+    match stored(profile, asking)? {
         Some(password) => Ok(password),
-        None if asking != Asking::Never && std::io::stdin().is_terminal() => ask_password(profile),
+        None if can_ask(asking) => ask_password(profile),
         None => bail!(
             "there is no password for {user} on {name}. Run `abapdbg login`, or set password_command or SAP_PASSWORD"
         ),
     }
+}
+
+/// That of the client certificate. Where a password is needed too, the sources of that are not taken for it.
+pub fn passphrase(profile: &Profile, asking: Asking) -> Result<SecretString> {
+    let stored = if profile.auth == Auth::Certificate { stored(profile, asking)? } else { None };
+    match stored {
+        Some(passphrase) => Ok(passphrase),
+        None if can_ask(asking) => {
+            let prompt = format!("Passphrase of the certificate for {}: ", profile.name);
+            Ok(rpassword::prompt_password(prompt).context("no passphrase was typed")?.into())
+        }
+        None if profile.auth == Auth::Certificate => {
+            bail!("there is no passphrase for it. Run `abapdbg login`, or set password_command or SAP_PASSWORD")
+        }
+        None => bail!("it needs a passphrase. Only with auth = \"certificate\" is that taken from where a password is"),
+    }
+}
+
+fn can_ask(asking: Asking) -> bool {
+    asking != Asking::Never && std::io::stdin().is_terminal()
+}
+
+fn stored(profile: &Profile, asking: Asking) -> Result<Option<SecretString>> {
+    let given = if asking == Asking::ForAnotherSystem { None } else { super::variable("SAP_PASSWORD") };
+    Ok(match (given, &profile.password_command) {
+        _ if asking == Asking::Always => None,
+        (Some(password), _) => Some(password.into()),
+        (None, Some(command)) => {
+            Some(from_command(command).with_context(|| format!("the password_command of {} failed", profile.name))?)
+        }
+        (None, None) => Keyring::of(profile).get(),
+    })
 }
 
 pub fn ask_password(Profile { user, name, .. }: &Profile) -> Result<SecretString> {
@@ -94,9 +119,10 @@ pub struct Uaa {
 
 impl ServiceKey {
     pub(super) fn read(path: &Path) -> Result<Self> {
-        let text =
-            std::fs::read_to_string(path).with_context(|| format!("cannot read the service key {}", path.display()))?;
-        let whole: serde_json::Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
+        let text = super::read_text(path, MAX_KEY_BYTES).context("the service key cannot be used")?;
+        // `cf service-key` prints a line of text above it.
+        let json = &text[text.find('{').unwrap_or(0)..];
+        let whole: serde_json::Value = serde_json::from_str(json).unwrap_or_default();
         // `cf service-key` wraps it. Serde's message is left out, because it can quote the secret.
         let key = Self::deserialize(whole.get("credentials").unwrap_or(&whole)).ok();
         key.with_context(|| {

@@ -53,3 +53,4 @@ mod tools;
 mod trial;
 mod types;
 mod values;
+mod windows_files;
