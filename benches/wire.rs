@@ -152,6 +152,19 @@ fn reading_rows() {
     }
 }
 
+/// How long the server takes to give the rows to a client that does nothing with them.
+fn bare_query(sandbox: &Sandbox) -> f64 {
+    let (bare, adt) = (http(), format!("{}/sap/bc/adt", sandbox.url));
+    let logon = bare.get(format!("{adt}/core/discovery")).basic_auth("developer", Some("sandbox"));
+    let token = logon.header("x-csrf-token", "fetch").send().unwrap().headers()["x-csrf-token"].clone();
+    let send = || {
+        let request = bare.post(format!("{adt}/datapreview/freestyle?rowNumber=10000")).header("x-csrf-token", &token);
+        let request = request.header("accept", "application/*").header("content-type", "text/plain").body(MOVES);
+        assert!(request.send().unwrap().bytes().unwrap().len() > 1 << 20);
+    };
+    median(5, || milliseconds(send))
+}
+
 fn querying() {
     let sandbox = Sandbox::start(&[]);
     let user = User::of(&sandbox.url);
@@ -166,9 +179,10 @@ fn querying() {
     });
     let memory = peak_memory(client.process.id());
     client.end();
+    let limit = bare_query(&sandbox);
     let (peer_time, peer_memory) = peer_figures(&["sql", &sandbox.url, MOVES, "10000"]);
     println!(
-        "| 10,000 SQL rows of 10 columns | {time:.0} ms, {memory} MiB | {peer_time:.0} ms, {peer_memory:.0} MiB |"
+        "| 10,000 SQL rows of 10 columns | {time:.0} ms, {memory} MiB; a bare request takes {limit:.0} ms | {peer_time:.0} ms, {peer_memory:.0} MiB |"
     );
 }
 
