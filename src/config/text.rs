@@ -11,7 +11,7 @@ pub fn read_bytes(path: &Path, max_bytes: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let read = File::open(path).and_then(|file| file.take(max_bytes + 1).read_to_end(&mut bytes));
     read.with_context(|| format!("cannot read {}", path.display()))?;
-    ensure!(bytes.len() as u64 <= max_bytes, "{} is over {} MiB, which is the limit", path.display(), max_bytes >> 20);
+    ensure!(bytes.len() as u64 <= max_bytes, "{} is over the limit of {} MiB", path.display(), max_bytes >> 20);
     Ok(bytes)
 }
 
