@@ -44,7 +44,8 @@ fn a_select_at_a_stop_gives_its_rows_through_mcp() {
     let query = "SELECT kunnr belnr blart shkzg dmbtr zfbdt zbd1t sgtxt\n FROM bsid\n INTO TABLE gt_items\n \
         WHERE bukrs = p_bukrs\n AND kunnr IN s_kunnr\n AND blart IN s_blart\n ORDER BY kunnr belnr.";
     let message = client.fails("sql", json!({"query": query}), "invalid_arguments");
-    assert!(message.contains("S_KUNNR has no value, since no run is stopped"), "{message}");
+    let reason = "S_KUNNR has no value, since no run is stopped where it is in view. The same goes for S_BLART.";
+    assert!(message.contains(reason), "{message}");
     client.set(json!({"object": "zdemo_open_items", "line": 43}));
     client.call("run", json!({"program": "zdemo_open_items"}));
     let result = client.call("sql", json!({"query": query}));

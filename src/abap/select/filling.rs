@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 
 use super::hosts::{ENTRIES, Host, Role};
 use super::lines::literal;
@@ -35,7 +35,7 @@ pub struct Known {
 }
 
 /// Both hold whole sentences.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Filled {
     /// What has not been filled in, and why.
     pub gaps: IndexSet<String>,
@@ -74,7 +74,8 @@ type Entry<'a> = (&'a str, &'a HostRow);
 
 impl Select {
     pub fn fill(&mut self, known: &Known) -> Filled {
-        let mut filling = Filling { select: self, known, entries: self.entries(), filled: Filled::default() };
+        let mut filling =
+            Filling { select: self, known, entries: self.entries(), gaps: IndexMap::new(), remarks: IndexSet::new() };
         let entries = filling.condition_for_all_entries();
         let mut clauses = Vec::new();
         for clause in &self.clauses {
@@ -93,7 +94,7 @@ impl Select {
             }
             clauses.push(Clause { keyword: clause.keyword, pieces });
         }
-        let filled = filling.filled;
+        let filled = filling.finish();
         self.clauses = clauses;
         filled
     }
@@ -103,12 +104,27 @@ struct Filling<'a> {
     select: &'a Select,
     known: &'a Known,
     entries: Option<String>,
-    filled: Filled,
+    /// The names that have not been filled in, by reason.
+    gaps: IndexMap<String, IndexSet<String>>,
+    remarks: IndexSet<String>,
 }
 
 impl<'a> Filling<'a> {
     fn note_gap(&mut self, name: &str, why: &str) {
-        self.filled.gaps.insert(format!("{name} {why}."));
+        self.gaps.entry(why.into()).or_default().insert(name.into());
+    }
+
+    fn finish(self) -> Filled {
+        let mut gaps = IndexSet::new();
+        for (why, names) in self.gaps {
+            let names = Vec::from_iter(names);
+            let mut sentences = format!("{} {why}.", names[0]);
+            if names.len() > 1 {
+                sentences += &format!(" The same goes for {}.", names[1..].join(", "));
+            }
+            gaps.insert(sentences);
+        }
+        Filled { gaps, remarks: self.remarks }
     }
 
     fn rows(&self, table: &str) -> Result<&'a [HostRow], String> {
@@ -126,14 +142,14 @@ impl<'a> Filling<'a> {
         };
         let rows = self.rows(&table).inspect_err(|why| self.note_gap(&table, why)).ok()?;
         if rows.is_empty() {
-            self.filled.remarks.insert(format!("{table} is empty, so FOR ALL ENTRIES ignores the whole WHERE."));
+            self.remarks.insert(format!("{table} is empty, so FOR ALL ENTRIES ignores the whole WHERE."));
             return Some(pieces::of(ALWAYS));
         }
         let mut alternatives = IndexSet::new();
         for row in rows {
             alternatives.insert(format!("( {} )", pieces::text(&self.clause(condition, Some((&table, row))))));
         }
-        if self.filled.gaps.is_empty() { Some(pieces::of(&Vec::from_iter(alternatives).join(" OR "))) } else { None }
+        if self.gaps.is_empty() { Some(pieces::of(&Vec::from_iter(alternatives).join(" OR "))) } else { None }
     }
 
     fn clause(&mut self, clause: &Clause, entry: Option<Entry>) -> Vec<Piece> {
@@ -155,7 +171,7 @@ impl<'a> Filling<'a> {
                     Ok(()) => continue,
                     // The program that SAP makes for a query has system fields too.
                     Err(_) if host.name.starts_with("SY-") && !is_known => {
-                        self.filled.remarks.insert(format!("{} has the value of the query's own session.", host.name));
+                        self.remarks.insert(format!("{} has the value of the query's own session.", host.name));
                     }
                     Err(why) => self.note_gap(&host.name, &why),
                 }
