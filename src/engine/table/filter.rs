@@ -222,11 +222,20 @@ impl Comparison {
             Test::Number(passing, value) => {
                 number_in(&self.technical_type, cell).is_some_and(|cell| passing.contains(&cell.cmp(value)))
             }
+            Test::Text(passing, value) if self.technical_type == "C" && is_padded(cell, value) => {
+                passing.contains(&Ordering::Equal)
+            }
             Test::Text(passing, value) => passing.contains(&cell.trim_end().to_lowercase().cmp(value)),
             Test::Pattern(pattern) => pattern.matches(cell),
             Test::Contains(part) => cell.to_lowercase().contains(part),
         }
     }
+}
+
+/// SAP stores a customer's or a document's number with zeros in front, and people type it without.
+fn is_padded(cell: &str, typed: &str) -> bool {
+    let is_number = !typed.is_empty() && !typed.starts_with('0') && typed.bytes().all(|byte| byte.is_ascii_digit());
+    is_number && cell.trim_end().trim_start_matches('0') == typed
 }
 
 #[cfg(test)]
