@@ -84,8 +84,8 @@ fn an_interface_method_offers_its_classes_with_the_live_one_first() {
     let (sandbox, proxy, user) = shop();
     let mut screen = user.screen(&["zcl_till:9"]);
     screen.see("9/16").press("b:run zcl_shop\r").stands_at(9);
-    screen.press("l").press(key::F3).see("ZCL_TAX_FULL").see("ZCL_TAX_REDUCED the live object");
-    screen.press("\r").see("rv_percent = 7.").press(key::ESC).stands_at(9).quit();
+    screen.press("/rate\r").press(key::F3).see("ZCL_TAX_FULL").see("ZCL_TAX_REDUCED the live object");
+    screen.press("\r").see("rv_percent = 7.").press(key::ESC).press("H").stands_at(9).quit();
     sandbox.await_nothing_left();
 
     let mut client = user.client(&[]);

@@ -27,10 +27,14 @@ impl SourcePane {
         Mention::at(self.source()?, self.source()?.start_of(placed.line) + placed.column)
     }
 
-    /// The name under the cursor. Left alone, that is the line's first.
+    /// The name under the cursor. Left alone, that is the one that a search has found, or else the line's first.
     pub fn name_under_cursor(&self) -> Option<Mention> {
         let first = || Some(Mention { source: self.source()?.clone(), name: self.names().into_iter().next()? });
-        self.placed_name().or_else(first)
+        let found = || {
+            let in_line = self.sought.as_ref()?.matches(self.line_text()).into_iter().next()?;
+            Mention::at(self.source()?, self.source()?.start_of(self.line()) + in_line.start)
+        };
+        self.placed_name().or_else(found).or_else(first)
     }
 
     /// The variable that the person has put the cursor on, as the engine names it.
