@@ -174,7 +174,9 @@ fn what_was_stepped_over_or_changed_by_hand_is_said_and_not_guessed() {
     let input = |name: &str| origin["from"].as_array().unwrap().iter().find(|node| node["name"] == name).unwrap();
     assert_eq!(origin["line"], 50);
     assert_eq!(note(input("LV_PERCENT")), "FIND was stepped over, so what it did is not recorded.");
-    assert!(note(input("<LS_LINE>-PRICE")).starts_with("No recorded statement wrote it, but a call before stop"));
+    assert!(
+        note(input("<LS_LINE>-PRICE")).starts_with("No recorded statement wrote it, but a call before ZCL_ORDERS:")
+    );
     assert!(traced["hint"].as_str().unwrap().contains("retrace=true"));
 
     client.step("over");
@@ -197,4 +199,28 @@ fn at_a_dump_one_key_shows_the_values_of_its_statement_and_another_closes_the_ga
     screen.press("S").see("LV_LEFT = 0 ← DATA(lv_left) = lv_items - 3.").see("LV_ITEMS = 3 ← DATA(lv_items) = 3.");
     screen.press("jj\r").see("◀ 7 DATA(lv_items) = 3.").quit();
     sandbox.await_nothing_left();
+}
+
+#[test]
+fn a_swallowed_exception_is_the_origin_of_a_dump_and_goes_into_its_handover() {
+    let user = User::new();
+    let mut screen = user.screen(&["zcl_dump"]);
+    screen.see("CLASS zcl_dump").press("R").see("DUMPED").see("X why?").press("X").see("S runs again").press("S");
+    screen.see("This statement ended in an exception that was caught").see("LV_INPUT = twelve");
+    screen.press(":handover ticket.md\r").see("Saved ticket.md").quit();
+    let text = std::fs::read_to_string(user.file("ticket.md").unwrap()).unwrap();
+    assert!(text.contains("COMPUTE_INT_ZERODIVIDE") && text.contains("twelve"), "{text}");
+}
+
+#[test]
+fn a_collected_total_comes_from_the_items_of_its_own_key() {
+    let user = User::new();
+    let mut client = user.client(&[]);
+    let stop = client.stop_in("zdemo_open_items", 70)["stop_id"].clone();
+    let own = client.call("table", json!({"name": "gt_items", "where": "KUNNR = 1002", "columns": ["dmbtr"]}));
+    client.call("release", json!({}));
+    let result = client.call("history", json!({"origin": "gt_totals[ 2 ]-overdue", "stop_id": stop, "retrace": true}));
+    let amounts = nodes(&result["origin"]).into_iter().filter(|node| node["name"] == "GT_ITEMS-DMBTR");
+    assert_eq!(amounts.map(|node| node["value"].clone()).collect::<Vec<_>>(), ["2380.00", "400.00"], "{result:#}");
+    assert_eq!(own["rows"].as_array().unwrap().len(), 2, "{own}");
 }

@@ -32,6 +32,8 @@ pub enum Row {
     Current,
     /// The table's last row after the statement.
     Last,
+    /// The row that a `COLLECT` has added to, or has made.
+    Collected,
     /// The statement finds it in a way that leaves no number.
     Unknown,
 }

@@ -137,8 +137,13 @@ impl Builder {
         if tokens[1].is("LINES") && tokens.get(2).is_some_and(|next| next.is("OF")) {
             return self.write(&body(&table), Action::Update, value);
         }
-        // An INSERT may move the rows behind it, and a COLLECT adds to a row that is there.
-        let target = row(&table, if is_append { Row::Last } else { Row::Unknown });
+        let which = match &*tokens[0].text.to_ascii_uppercase() {
+            "APPEND" => Row::Last,
+            "COLLECT" => Row::Collected,
+            // An INSERT may move the rows behind it.
+            _ => Row::Unknown,
+        };
+        let target = row(&table, which);
         self.write(&target, if tokens[0].is("COLLECT") { Action::Update } else { Action::Set }, value);
         self.point_at(&tokens[start + length..], &target);
     }

@@ -79,11 +79,13 @@ impl Engine {
         Ok(ticket.text)
     }
 
-    /// Only the latest run's is kept.
+    /// The dump that the stop's run has ended in. Only the latest run's is kept.
     fn dump_at(&self, stop: &Stop) -> Option<Arc<Dump>> {
         let held = self.read(|state| state.run_at(stop.id).ok().and_then(|run| run.dump.clone()));
+        let has_dumped =
+            |run| self.recording(Some(run), |kept| kept.stops.back().is_some_and(|last| last.reason == Reason::Dump));
         let is_latest =
-            stop.reason == Reason::Dump && self.past(stop.id).is_ok_and(|past| self.is_latest_run(past.run));
+            self.past(stop.id).is_ok_and(|past| self.is_latest_run(past.run) && has_dumped(past.run) == Ok(true));
         held.or_else(|| self.read(|state| state.dump().filter(|_| is_latest).cloned()))
     }
 

@@ -121,7 +121,7 @@ pub static ACTIONS: &[Action] = &[
 
     action(FIXING, "origin", "X", "[NAME]", "Show where a value came from; on a failed test, run it traced first", origin::origin),
     action(FIXING, "diff", "", "A [B]", "Compare two variables, or one with itself at the stop before", diff::diff),
-    action(FIXING, "handover", "", "[FILE]", "Place, source, stack, values and origin as Markdown for a ticket", files::handover),
+    action(FIXING, "handover", "", "[FILE]", "Copy place, source, stack, values and origin for a ticket, or save them to a file", files::handover),
     action(FIXING, "fix", "f4", "", "Edit this source in your editor, then check, activate and run again", |app, _| fixing::fix(app)),
     action(FIXING, "undo_fix", "", "", "Put back the source as it was before the last fix", |app, _| fixing::undo(app)),
 

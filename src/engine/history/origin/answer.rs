@@ -3,7 +3,7 @@
 use super::code::Storage;
 use super::places::{Holder, Overlap, Part, with_parts};
 use super::reads::{Inputs, Read, Seen};
-use super::timeline::{Written, last_between};
+use super::timeline::{Failure, Written, last_between};
 use super::tree::{Builder, Question, Role};
 use super::{Concern, Origin};
 use crate::abap::flow::{Action, Passing, Path, Step};
@@ -46,8 +46,8 @@ impl Builder<'_, '_> {
         };
         let written = &writes[last];
         let overlap = written.overlap(&read.place);
-        if let Some(subrc) = written.failure {
-            return self.failed(node, read, written, subrc);
+        if let Some(failure) = written.failure {
+            return self.failed(node, read, written, failure);
         }
         if overlap == Some(Overlap::Perhaps) {
             return self.some_row(node, read, value);
@@ -130,14 +130,23 @@ impl Builder<'_, '_> {
         self.questions(node, inputs, at, value.as_ref())
     }
 
-    fn failed(&mut self, node: &mut Origin, read: &Read, written: &Written, subrc: u64) -> Vec<Question> {
+    fn failed(&mut self, node: &mut Origin, read: &Read, written: &Written, failure: Failure) -> Vec<Question> {
         let at = &written.execution;
         self.place_at(node, at);
         let keyword =
             node.statement.as_deref().unwrap_or_default().split(' ').next().unwrap_or_default().to_uppercase();
-        node.remark(format!("This {keyword} failed (sy-subrc = {subrc}), and left it as it was."), Concern::Suspicious);
+        let mut input = self.timeline.flow(at).input.clone();
+        let what = match failure {
+            Failure::Code(subrc) => format!("This {keyword} failed (sy-subrc = {subrc})"),
+            Failure::Exception => {
+                // A call that has raised has no result.
+                input.calls.clear();
+                "This statement ended in an exception that was caught".into()
+            }
+        };
+        node.remark(format!("{what}, and left it as it was."), Concern::Suspicious);
         let mut inputs = Inputs::default();
-        self.timeline.add_inputs(&self.timeline.flow(at).input, &[], at, &mut inputs);
+        self.timeline.add_inputs(&input, &[], at, &mut inputs);
         let mut questions = self.questions(node, inputs, at, None);
         let earlier = if at.call == read.by.call {
             self.timeline.read(&read.path, &read.parts, at)
@@ -274,14 +283,14 @@ impl Builder<'_, '_> {
     fn gap_before(&self, read: &Read) -> String {
         let timeline = self.timeline;
         let start = timeline.stretch_start(read.by.stop);
-        let id = |stop: usize| timeline.recording.stops[stop].id;
         let is_shared = !matches!(read.place.root.holder, Holder::Call(_));
+        let position = |stop: usize| timeline.recording.stops[stop].top().position();
         match last_between(&timeline.stepped_over, start, read.by.stop).filter(|_| is_shared) {
             Some(after) => {
-                format!("No recorded statement wrote it, but a call before stop {} was stepped over.", id(after))
+                format!("No recorded statement wrote it, but a call before {} was stepped over.", position(after))
             }
             None if start > 0 => {
-                format!("No statement since stop {} wrote it, and the way there was not recorded.", id(start))
+                format!("The run came to {} with no trace, and nothing since wrote it.", position(start))
             }
             None if timeline.recording.forgotten > 0 => {
                 "It is older than the stops that the history still holds.".into()

@@ -144,19 +144,28 @@ impl<'a> Timeline<'a> {
     pub fn with_row_numbers(&self, path: &Path, at: &Execution) -> Path {
         let mut path = path.clone();
         let sets_index = self.code(at.call).is(at.statement, &["LOOP", "READ", "APPEND"]);
-        for step in &mut path.steps {
-            let Step::Row(row) = step else { continue };
+        for index in 0..path.steps.len() {
+            let table = || path.up_to(index).to_string();
+            let Step::Row(row) = &path.steps[index] else { continue };
             let number = match row {
                 Row::Number(number) => Some(*number),
                 Row::Variable(_) if at.is_inside_line => None,
                 Row::Variable(index) => self.number(at.call, at.stop, &index.to_string()),
                 Row::Current | Row::Last if sets_index => self.number(at.call, at.done, "SY-TABIX"),
+                Row::Collected => self.collected_row(&table(), at),
                 Row::Current => at.pass.and_then(|pass| self.passes[pass].row),
                 Row::Last | Row::Unknown => None,
             };
-            *row = number.filter(|number| *number > 0).map_or(Row::Unknown, Row::Number);
+            path.steps[index] = Step::Row(number.filter(|number| *number > 0).map_or(Row::Unknown, Row::Number));
         }
         path
+    }
+
+    /// `None` if a COLLECT may have put its row before others, which then have new numbers.
+    fn collected_row(&self, table: &str, at: &Execution) -> Option<u64> {
+        let rows = |stop| Some(self.values(at.call, stop)?.find_table(table)?.variable.rows);
+        let (before, after, row) = (rows(at.stop)?, rows(at.done)?, self.number(at.call, at.done, "SY-TABIX")?);
+        (before == after || row == after).then_some(row)
     }
 
     pub fn place(&self, path: &Path, at: &Execution) -> Place {

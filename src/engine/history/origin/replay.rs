@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::rc::Rc;
 
 use super::code::Code;
-use super::places::object_number;
-use super::timeline::{Call, CallId, Execution, Pass, Timeline, Written};
+use super::places::{Part, object_number};
+use super::timeline::{Call, CallId, Execution, Failure, Pass, Timeline, Written};
 use crate::abap::flow::{Action, Form, Operand, Passing, Write};
 use crate::abap::outline::program_entry;
 use crate::engine::{Frame, ME, Reason, Recording, Stop};
@@ -251,7 +251,12 @@ impl<'a> Replay<'a> {
         }
         self.note_moment();
         self.note_object();
-        if !is_caught && !code.is_loop_head(before.statement) {
+        if is_caught {
+            let aborted = Execution { done: self.now, ..before };
+            for write in &code.flow(before.statement).writes {
+                self.note_write(aborted, Cow::Borrowed(write), Some(Failure::Exception), None);
+            }
+        } else if !code.is_loop_head(before.statement) {
             self.complete(before);
             if code.line(statement) != code.line(before.statement) {
                 self.complete_line(before);
@@ -310,7 +315,8 @@ impl<'a> Replay<'a> {
         let flow = self.timeline.flow(&execution);
         let subrc = || self.timeline.number(execution.call, self.now, "SY-SUBRC");
         let is_loop = self.timeline.code(execution.call).is_loop_head(execution.statement);
-        let failure = if flow.can_fail && !is_loop { subrc().filter(|subrc| *subrc >= FIRST_FAILURE) } else { None };
+        let subrc = if flow.can_fail && !is_loop { subrc() } else { None };
+        let failure = subrc.filter(|subrc| *subrc >= FIRST_FAILURE).map(Failure::Code);
         for index in 0..flow.calls.len() {
             self.complete_call(execution, index);
         }
@@ -331,7 +337,7 @@ impl<'a> Replay<'a> {
         // After a classic exception, nothing is handed back by value.
         let has_exceptions = call.arguments.iter().any(|argument| argument.passing == Passing::Nothing);
         let subrc = if has_exceptions { self.timeline.number(execution.call, self.now, "SY-SUBRC") } else { None };
-        let failure = subrc.filter(|subrc| *subrc > 0);
+        let failure = subrc.filter(|subrc| *subrc > 0).map(Failure::Code);
         for (position, argument) in call.arguments.iter().enumerate() {
             let Some(target) = argument.value.path().cloned() else { continue };
             let mut write = Write { target, action: Action::Set, value: Operand::result_of(index) };
@@ -357,7 +363,7 @@ impl<'a> Replay<'a> {
         &mut self,
         execution: Execution,
         write: Cow<'a, Write>,
-        failure: Option<u64>,
+        failure: Option<Failure>,
         handed_back: Option<(CallId, Rc<str>)>,
     ) {
         let timeline = &self.timeline;
@@ -369,9 +375,8 @@ impl<'a> Replay<'a> {
             Form::ReferenceTo(path) if failure.is_none() => Some(timeline.place(path, &execution)),
             _ => None,
         };
-        if write.action == Action::Reorder
-            || timeline.code(execution.call).is(execution.statement, &["INSERT", "COLLECT"])
-        {
+        let may_insert = timeline.code(execution.call).is(execution.statement, &["INSERT", "COLLECT"]);
+        if write.action == Action::Reorder || (may_insert && !matches!(place.parts.last(), Some(Part::Row(_)))) {
             self.timeline.reorders.entry(place.root.clone()).or_default().push(self.now);
         }
         let written = Written { execution, write, place, failure, handed_back, points_at };

@@ -77,12 +77,19 @@ pub struct Written<'a> {
     pub execution: Execution,
     pub write: Cow<'a, Write>,
     pub place: Place,
-    /// `sy-subrc`, if the statement has failed and so has written nothing.
-    pub failure: Option<u64>,
+    /// Why the statement has written nothing, if that is so.
+    pub failure: Option<Failure>,
     /// The call and the parameter whose value was handed back.
     pub handed_back: Option<(CallId, Rc<str>)>,
     /// For a field symbol or a reference.
     pub points_at: Option<Place>,
+}
+
+#[derive(Clone, Copy, Hash)]
+pub enum Failure {
+    /// With `sy-subrc`.
+    Code(u64),
+    Exception,
 }
 
 impl<'a> Timeline<'a> {
