@@ -5,7 +5,7 @@ use crate::support::*;
 
 fn stopped_in_demo(user: &User, size: (u16, u16)) -> Screen {
     let mut screen = Screen::open(user, &["ycl_demo01:29"], size);
-    screen.press("bR").stands_at(29).see("LV_TOTAL 0.00");
+    screen.press("bR").stands_at(29).see("LV_TOTAL 0.00").see("F6 over");
     screen
 }
 
