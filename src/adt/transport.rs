@@ -87,6 +87,10 @@ impl Transport {
             );
             Error::new(ErrorKind::Tls, message)
         };
+        #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds minutes faster than aws-lc")]
+        let provider = rustls::crypto::ring::default_provider();
+        // Only the first client installs it.
+        drop(provider.install_default());
         let mut builder = Client::builder()
             .user_agent(concat!("abapdbg/", env!("CARGO_PKG_VERSION")))
             .redirect(reqwest::redirect::Policy::none())
@@ -99,7 +103,9 @@ impl Transport {
         } else {
             builder.tls_certs_only(self.authorities.clone())
         };
-        builder = self.identity.clone().into_iter().fold(builder, |builder, identity| builder.identity(identity));
+        if let Some(identity) = &self.identity {
+            builder = builder.identity(identity.clone());
+        }
         if let Some(proxy) = &self.proxy {
             builder = builder.proxy(Proxy::all(proxy.clone()).map_err(unusable)?.no_proxy(NoProxy::from_env()));
         } else if matches!(url.host_str(), Some("127.0.0.1" | "localhost" | "[::1]")) {

@@ -2,6 +2,7 @@
 
 pub mod certificates;
 mod file;
+mod keyring;
 mod paths;
 mod profile;
 pub mod sap_logon;
@@ -16,9 +17,10 @@ use anyhow::{Context, Result};
 use directories::ProjectDirs;
 
 pub use file::{Auth, Config, Level, System, Theme, ToolSet};
+pub use keyring::Keyring;
 pub use paths::{PrivateFile, typed_path, write_private};
 pub use profile::{Choice, Profile, loopback_address};
-pub use secret::{Asking, Keyring, ServiceKey, ask_password, passphrase, password};
+pub use secret::{Asking, ServiceKey, ask_password, passphrase, password};
 pub use store::Store;
 pub use text::{decode, read_bytes, read_text};
 pub use writing::save_system;

@@ -5,10 +5,10 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
-use secrecy::{ExposeSecret, SecretString};
+use secrecy::SecretString;
 use serde::Deserialize;
 
-use super::{Auth, Profile};
+use super::{Auth, Keyring, Profile};
 
 const MAX_KEY_BYTES: u64 = 1 << 20;
 
@@ -81,26 +81,6 @@ fn from_command(command: &str) -> Result<SecretString> {
     ensure!(output.status.success(), "it ended with {}. Try it in a shell", output.status);
     let text = String::from_utf8(output.stdout).ok().context("what it printed is not UTF-8")?;
     Ok(text.lines().next().filter(|line| !line.is_empty()).context("it printed nothing, so no logon was tried")?.into())
-}
-
-/// One system's entry in the OS keyring. Its calls block.
-#[derive(Clone)]
-pub struct Keyring(String);
-
-impl Keyring {
-    /// The entry is named by address and method, so that a secret cannot be sent to a system that it was not given for.
-    pub fn of(profile: &Profile) -> Self {
-        Self(format!("{} {:?} {}", profile.url.scheme(), profile.auth, profile.key()))
-    }
-
-    /// A keyring that cannot be read counts as empty, since many machines have none.
-    pub fn get(&self) -> Option<SecretString> {
-        keyring::Entry::new("abapdbg", &self.0).and_then(|entry| entry.get_password()).ok().map(Into::into)
-    }
-
-    pub fn set(&self, secret: &SecretString) -> Result<()> {
-        Ok(keyring::Entry::new("abapdbg", &self.0)?.set_password(secret.expose_secret())?)
-    }
 }
 
 /// What SAP BTP issues for an ABAP system.

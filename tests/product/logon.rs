@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use base64::prelude::*;
 use parking_lot::Mutex;
-use sha2::{Digest, Sha256};
+use ring::digest::{SHA256, digest};
 
 use crate::support::*;
 
@@ -267,7 +267,8 @@ fn a_service_key_logs_on_with_pkce_and_renews_its_token() {
         let is_proven = match form["grant_type"].as_str() {
             "authorization_code" => {
                 form["code"] == "C0DE"
-                    && BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(&form["code_verifier"])) == *challenge.lock()
+                    && BASE64_URL_SAFE_NO_PAD.encode(digest(&SHA256, form["code_verifier"].as_bytes()))
+                        == *challenge.lock()
             }
             _ => form["refresh_token"] == "R3FRESH" && token != "revoked",
         };

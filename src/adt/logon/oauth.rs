@@ -1,17 +1,15 @@
-//! SAP BTP: the authorisation code flow with PKCE, and renewing its tokens.
+//! SAP BTP: the authorisation code flow with PKCE (RFC 7636), and renewing its tokens.
 
 use std::time::{Duration, SystemTime};
 
-use futures_util::future::BoxFuture;
-use oauth2::basic::{BasicClient, BasicErrorResponse, BasicTokenResponse};
-use oauth2::{
-    AsyncHttpClient, AuthType, AuthUrl, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointNotSet,
-    EndpointSet, HttpRequest, HttpResponse, PkceCodeChallenge, RedirectUrl, RefreshToken, RequestTokenError,
-    TokenResponse, TokenUrl,
-};
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
+use reqwest::header::{ACCEPT, CONTENT_TYPE};
+use ring::digest::{SHA256, digest};
 use secrecy::{ExposeSecret, SecretString};
+use serde::Deserialize;
 use tokio::sync::Mutex;
 use url::Url;
+use uuid::Uuid;
 
 use super::callback::{Browser, Callback};
 use super::failed;
@@ -20,10 +18,13 @@ use crate::adt::{Error, ErrorKind, Result};
 use crate::config::ServiceKey;
 
 const DEADLINE: Duration = Duration::from_secs(30);
+const USUAL_LIFETIME_SECONDS: u64 = 600;
+const MAX_LIFETIME_SECONDS: u64 = 86_400;
 
 pub struct Tokens {
-    client: BasicClient<EndpointSet, EndpointNotSet, EndpointNotSet, EndpointNotSet, EndpointSet>,
-    http: Http,
+    key: ServiceKey,
+    transport: Transport,
+    http: reqwest::Client,
     /// Is given each new refresh token.
     keep: Box<dyn Fn(SecretString) + Send + Sync>,
     held: Mutex<Held>,
@@ -33,7 +34,21 @@ pub struct Tokens {
 struct Held {
     /// With the time to renew it at. By the wall clock, which goes on while a laptop sleeps.
     access: Option<(SecretString, SystemTime)>,
-    refresh: Option<RefreshToken>,
+    refresh: Option<SecretString>,
+}
+
+/// What the token endpoint answers.
+#[derive(Default, Deserialize)]
+struct Grant {
+    access_token: Option<SecretString>,
+    refresh_token: Option<SecretString>,
+    expires_in: Option<u64>,
+    error: Option<String>,
+}
+
+/// 244 bits from the operating system's generator.
+fn random_text() -> String {
+    format!("{}{}", Uuid::new_v4().simple(), Uuid::new_v4().simple())
 }
 
 impl Tokens {
@@ -45,24 +60,13 @@ impl Tokens {
         browser: Browser,
         keep: impl Fn(SecretString) + Send + Sync + 'static,
     ) -> Result<Self> {
-        let endpoint = |name: &str| {
-            let mut url = key.uaa.url.clone();
-            url.set_path(&format!("{}/oauth/{name}", key.uaa.url.path().trim_end_matches('/')));
-            url
-        };
-        // In a Basic header the `!` and `|` of a BTP client id would be URL-encoded, and UAA does not decode them.
-        let client = BasicClient::new(ClientId::new(key.uaa.clientid.clone()))
-            .set_auth_type(AuthType::RequestBody)
-            .set_client_secret(ClientSecret::new(key.uaa.clientsecret.expose_secret().into()))
-            .set_auth_uri(AuthUrl::from_url(endpoint("authorize")))
-            .set_token_uri(TokenUrl::from_url(endpoint("token")));
-        let held =
-            Held { access: None, refresh: refresh_token.map(|token| RefreshToken::new(token.expose_secret().into())) };
+        let transport = transport.anonymous();
         let tokens = Self {
-            client,
-            http: Http::new(transport.anonymous(), &key.uaa.url)?,
+            key: key.clone(),
+            http: transport.client(&key.uaa.url)?,
+            transport,
             keep: Box::new(keep),
-            held: held.into(),
+            held: Held { access: None, refresh: refresh_token }.into(),
         };
         match tokens.current().await {
             Err(error) if error.kind == ErrorKind::Logon => tokens.authorise(browser).await?,
@@ -71,24 +75,39 @@ impl Tokens {
         Ok(tokens)
     }
 
+    fn endpoint(&self, name: &str) -> Url {
+        let mut url = self.key.uaa.url.clone();
+        url.set_path(&format!("{}/oauth/{name}", self.key.uaa.url.path().trim_end_matches('/')));
+        url
+    }
+
     async fn authorise(&self, browser: Browser) -> Result<()> {
         let callback = Callback::listen("/callback").await?;
-        let client = self
-            .client
-            .clone()
-            .set_redirect_uri(RedirectUrl::new(callback.url.clone()).map_err(|error| failed(error.to_string()))?);
-        let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
-        let (page, state) = client.authorize_url(CsrfToken::new_random).set_pkce_challenge(challenge).url();
-        let mut answer = callback.visit(page, browser, move |query| query.get("state") == Some(state.secret())).await?;
-        let Some(code) = answer.remove("code") else {
+        let redirect = callback.url.clone();
+        let (verifier, state) = (random_text(), random_text());
+        let mut page = self.endpoint("authorize");
+        page.query_pairs_mut().extend_pairs([
+            ("response_type", "code"),
+            ("client_id", &self.key.uaa.clientid),
+            ("state", &state),
+            ("code_challenge", &BASE64_URL_SAFE_NO_PAD.encode(digest(&SHA256, verifier.as_bytes()))),
+            ("code_challenge_method", "S256"),
+            ("redirect_uri", &redirect),
+        ]);
+        let answer = callback.visit(page, browser, move |query| query.get("state") == Some(&state)).await?;
+        let Some(code) = answer.get("code") else {
             let reason = answer.get("error_description").or(answer.get("error")).cloned().unwrap_or_default();
             return Err(failed(format!(
                 "the logon in the browser was refused ({reason}). Check that the user belongs to this subaccount"
             )));
         };
-        let exchange = client.exchange_code(AuthorizationCode::new(code)).set_pkce_verifier(verifier);
-        let granted = exchange.request_async(&self.http).await;
-        self.take(granted, &mut *self.held.lock().await).map(drop)
+        let proof = [
+            ("grant_type", "authorization_code"),
+            ("code", code),
+            ("code_verifier", &verifier),
+            ("redirect_uri", &redirect),
+        ];
+        self.obtain_with(&proof, &mut *self.held.lock().await).await.map(drop)
     }
 
     /// Callers that meet the same old token share one renewal.
@@ -98,80 +117,55 @@ impl Tokens {
             return Ok(token.clone());
         }
         let refresh = held.refresh.clone().ok_or_else(|| failed("its token has run out"))?;
-        let granted = self.client.exchange_refresh_token(&refresh).request_async(&self.http).await;
-        self.take(granted, &mut held)
+        let proof = [("grant_type", "refresh_token"), ("refresh_token", refresh.expose_secret())];
+        self.obtain_with(&proof, &mut held).await
     }
 
     pub(in crate::adt) async fn refresh_token(&self) -> Option<SecretString> {
-        self.held.lock().await.refresh.as_ref().map(|token| token.secret().as_str().into())
+        self.held.lock().await.refresh.clone()
     }
 
     pub(in crate::adt) async fn expire(&self) {
         self.held.lock().await.access = None;
     }
 
-    fn take(
-        &self,
-        granted: std::result::Result<BasicTokenResponse, RequestTokenError<Error, BasicErrorResponse>>,
-        held: &mut Held,
-    ) -> Result<SecretString> {
-        let host = self.http.url.origin().ascii_serialization();
-        let granted = granted.map_err(|error| match error {
-            // The request to SAP that needed the token has not left.
-            RequestTokenError::Request(error) if error.is_passing() => Error { kind: ErrorKind::Unreachable, ..error },
-            RequestTokenError::Request(error) => error,
-            RequestTokenError::ServerResponse(refusal) => {
-                failed(format!("{host} gives no token ({}). Check that the service key is current", refusal.error()))
+    async fn obtain_with(&self, proof: &[(&str, &str)], held: &mut Held) -> Result<SecretString> {
+        let url = &self.key.uaa.url;
+        let grant = match self.ask(proof).await {
+            Ok(grant) => grant,
+            Err(error) => {
+                let error = self.transport.failure(url, &error).await;
+                // The request to SAP that needed the token has not left.
+                return Err(if error.is_passing() { Error { kind: ErrorKind::Unreachable, ..error } } else { error });
             }
-            _ => Error::new(
-                ErrorKind::Unreachable,
-                format!("{host} did not answer with a token. Check uaa.url in the service key."),
-            ),
-        })?;
-        if let Some(refresh) = granted.refresh_token() {
-            (self.keep)(refresh.secret().as_str().into());
-            held.refresh = Some(refresh.clone());
+        };
+        let host = url.origin().ascii_serialization();
+        if let Some(refusal) = grant.error {
+            return Err(failed(format!("{host} gives no token ({refusal}). Check that the service key is current")));
         }
-        let lifetime = granted.expires_in().unwrap_or(Duration::from_secs(600)).min(Duration::from_secs(86_400));
-        let token = SecretString::from(granted.access_token().secret().as_str());
-        held.access = Some((token.clone(), SystemTime::now() + lifetime.mul_f32(0.8)));
+        let Some(token) = grant.access_token else {
+            let message = format!("{host} did not answer with a token. Check uaa.url in the service key.");
+            return Err(Error::new(ErrorKind::Unreachable, message));
+        };
+        if let Some(refresh) = grant.refresh_token {
+            (self.keep)(refresh.clone());
+            held.refresh = Some(refresh);
+        }
+        let seconds = grant.expires_in.unwrap_or(USUAL_LIFETIME_SECONDS).min(MAX_LIFETIME_SECONDS);
+        held.access = Some((token.clone(), SystemTime::now() + Duration::from_secs(seconds).mul_f32(0.8)));
         Ok(token)
     }
-}
 
-struct Http {
-    client: reqwest::Client,
-    transport: Transport,
-    url: Url,
-}
-
-impl Http {
-    fn new(transport: Transport, url: &Url) -> Result<Self> {
-        Ok(Self { client: transport.client(url)?, transport, url: url.clone() })
-    }
-
-    async fn exchange(&self, request: HttpRequest) -> reqwest::Result<HttpResponse> {
-        let mut request = reqwest::Request::try_from(request)?;
-        *request.timeout_mut() = Some(DEADLINE);
-        let answer = self.client.execute(request).await?;
-        let mut response = HttpResponse::default();
-        *response.status_mut() = answer.status();
-        *response.headers_mut() = answer.headers().clone();
-        *response.body_mut() = answer.bytes().await?.into();
-        Ok(response)
-    }
-}
-
-impl<'a> AsyncHttpClient<'a> for Http {
-    type Error = Error;
-    type Future = BoxFuture<'a, Result<HttpResponse>>;
-
-    fn call(&'a self, request: HttpRequest) -> Self::Future {
-        Box::pin(async {
-            match self.exchange(request).await {
-                Ok(response) => Ok(response),
-                Err(error) => Err(self.transport.failure(&self.url, &error).await),
-            }
-        })
+    /// An answer that is no JSON gives an empty grant.
+    async fn ask(&self, proof: &[(&str, &str)]) -> reqwest::Result<Grant> {
+        // In a Basic header the `!` and `|` of a BTP client id would be URL-encoded, and UAA does not decode them.
+        let form = form_urlencoded::Serializer::new(String::new())
+            .extend_pairs(proof)
+            .append_pair("client_id", &self.key.uaa.clientid)
+            .append_pair("client_secret", self.key.uaa.clientsecret.expose_secret())
+            .finish();
+        let request = self.http.post(self.endpoint("token")).timeout(DEADLINE).header(ACCEPT, "application/json");
+        let answer = request.header(CONTENT_TYPE, "application/x-www-form-urlencoded").body(form).send().await?;
+        Ok(serde_json::from_slice(&answer.bytes().await?).unwrap_or_default())
     }
 }

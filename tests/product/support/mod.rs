@@ -40,6 +40,8 @@ pub fn send_signal(name: &str, process: u32) {
 }
 
 pub fn http() -> reqwest::blocking::Client {
+    // Only the first call installs it.
+    drop(tls::provider().install_default());
     reqwest::blocking::Client::builder()
         .no_proxy()
         .tls_certs_only([])

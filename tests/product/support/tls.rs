@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, IsCa, KeyPair};
 use tokio_rustls::TlsAcceptor;
-use tokio_rustls::rustls::crypto::{CryptoProvider, aws_lc_rs};
+use tokio_rustls::rustls::crypto::{CryptoProvider, ring};
 use tokio_rustls::rustls::server::WebPkiClientVerifier;
 use tokio_rustls::rustls::{RootCertStore, ServerConfig, SupportedCipherSuite};
 
@@ -19,7 +19,7 @@ pub struct Tls {
 impl Tls {
     /// The server's certificate is for `name`.
     pub fn before(upstream: &str, name: &str, wants_client_cert: bool) -> Self {
-        Self::offering(aws_lc_rs::ALL_CIPHER_SUITES, upstream, name, wants_client_cert)
+        Self::offering(ring::ALL_CIPHER_SUITES, upstream, name, wants_client_cert)
     }
 
     pub fn offering(suites: &[SupportedCipherSuite], upstream: &str, name: &str, wants_client_cert: bool) -> Self {
@@ -33,7 +33,7 @@ impl Tls {
         });
         let mut roots = RootCertStore::empty();
         roots.add(ca.der().clone()).unwrap();
-        let provider = Arc::new(CryptoProvider { cipher_suites: suites.into(), ..aws_lc_rs::default_provider() });
+        let provider = Arc::new(CryptoProvider { cipher_suites: suites.into(), ..provider() });
         let verifier = if wants_client_cert {
             WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone()).build().unwrap()
         } else {
@@ -71,4 +71,9 @@ impl Tls {
         });
         Self { url, ca: ca.pem(), client_cert: client.pem() + &client_key.serialize_pem(), _runtime: runtime }
     }
+}
+
+#[expect(deprecated, reason = "it is the product's provider")]
+pub fn provider() -> CryptoProvider {
+    ring::default_provider()
 }

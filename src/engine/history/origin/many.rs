@@ -9,6 +9,7 @@ use super::timeline::{Execution, Written};
 use super::tree::{Builder, Question, Role};
 use super::{Concern, Origin};
 use crate::abap::flow::{Action, Form, Operand, Path};
+use crate::abap::value::number;
 
 /// Up to so many earlier writes are all shown.
 const MAX_LISTED: usize = 4;
@@ -213,6 +214,5 @@ fn by_place(read: &Read, place: Place) -> Read {
 
 /// A number is written in the form of its target's type.
 fn is_same_value(a: &str, b: &str) -> bool {
-    let number = |text: &str| text.trim().parse::<rust_decimal::Decimal>().ok();
     a.trim_end() == b.trim_end() || number(a).is_some_and(|a| Some(a) == number(b))
 }
