@@ -79,7 +79,7 @@ impl Check {
 pub async fn reach(connection: &Connection) -> Vec<Check> {
     let endpoint = &connection.endpoint;
     let reached = Check::ok("connection", format!("{} answers", endpoint.url.origin().ascii_serialization()));
-    let answer = connection.exchange(&Request::get("/sap/public/ping").accept("*/*"), HeaderMap::new(), false).await;
+    let answer = connection.send(&Request::get("/sap/public/ping").accept("*/*"), HeaderMap::new()).await;
     let by_proxy = answer
         .as_ref()
         .ok()

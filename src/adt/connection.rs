@@ -10,7 +10,7 @@ use url::Url;
 
 use super::call::{Request, Response};
 use super::error::{Error, ErrorKind, Result};
-use super::logon::Tokens;
+use super::logon::{Kerberos, Tokens};
 use super::thinning::Thinning;
 use super::traffic::{Message, Traffic};
 use super::transport::Transport;
@@ -35,8 +35,18 @@ pub enum Credentials {
         password: SecretString,
     },
     Bearer(Box<Tokens>),
+    Kerberos(Kerberos),
     /// Those of one logon in the browser, which all sessions share.
     Cookies(Vec<HeaderValue>),
+}
+
+/// What a request is for, which decides whether it carries the credentials.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Logon,
+    Work,
+    /// With credentials, a request that closes a dead session would open a new one.
+    Closing,
 }
 
 pub struct Connection {
@@ -71,7 +81,7 @@ impl Connection {
         match &self.credentials {
             Credentials::Basic { password, .. } => Some(password.clone()),
             Credentials::Bearer(tokens) => tokens.refresh_token().await,
-            Credentials::None | Credentials::Cookies(_) => None,
+            Credentials::None | Credentials::Cookies(_) | Credentials::Kerberos(_) => None,
         }
     }
 
@@ -115,38 +125,54 @@ impl Connection {
                 "Check that the system trusts the certificate and maps it to a user (CERTRULE)",
             ),
             Credentials::Bearer(_) | Credentials::Cookies(_) => ("from the browser".into(), "It may have expired"),
+            Credentials::Kerberos(_) => ("by Kerberos".into(), "Check url and client too"),
         };
         let message = format!("The logon {who}{client} failed: {what_happened}. {advice}, then log on anew.");
         self.rejection.get_or_init(|| Error::new(ErrorKind::Logon, message)).clone()
     }
 
-    pub(super) async fn exchange(
-        &self,
-        request: &Request,
-        session_headers: HeaderMap,
-        authorised: bool,
-    ) -> Result<Response> {
-        if let Some(rejection) = self.rejection.get() {
-            return Err(rejection.clone());
-        }
-        let mut builder =
-            self.http()?.request(request.method.clone(), self.url(&request.target)).headers(session_headers);
-        builder = request.headers.iter().fold(builder, |builder, (name, value)| builder.header(*name, value));
-        builder = request.deadline.into_iter().fold(builder, RequestBuilder::timeout);
-        if request.method != reqwest::Method::GET {
-            builder = builder.header("Content-Length", request.body.len()).body(request.body.clone());
-        }
-        builder = match &self.credentials {
-            Credentials::Basic { user, password } if authorised => {
+    /// Sends the request with the credentials.
+    pub(super) async fn exchange(&self, request: &Request, headers: HeaderMap, purpose: Purpose) -> Result<Response> {
+        let builder = self.builder(request, headers.clone())?;
+        let builder = match &self.credentials {
+            Credentials::Kerberos(kerberos) => return kerberos.exchange(self, request, headers, purpose).await,
+            _ if purpose == Purpose::Closing => builder,
+            Credentials::Basic { user, password } => {
                 // A system with SAML would otherwise answer with its logon form.
                 builder.basic_auth(user, Some(password.expose_secret())).header("x-sap-saml2", "disabled")
             }
-            Credentials::Bearer(tokens) if authorised => match tokens.current().await {
+            Credentials::Bearer(tokens) => match tokens.current().await {
                 Err(error) if error.kind == ErrorKind::Logon => return Err(self.reject(&error.message)),
                 token => builder.bearer_auth(token?.expose_secret()),
             },
-            _ => builder,
+            Credentials::None | Credentials::Cookies(_) => builder,
         };
+        self.send_logged(request, builder).await
+    }
+
+    /// Sends the request with these headers alone.
+    pub(super) async fn send(&self, request: &Request, headers: HeaderMap) -> Result<Response> {
+        self.send_logged(request, self.builder(request, headers)?).await
+    }
+
+    fn builder(&self, request: &Request, headers: HeaderMap) -> Result<RequestBuilder> {
+        if let Some(rejection) = self.rejection.get() {
+            return Err(rejection.clone());
+        }
+        let mut builder = self.http()?.request(request.method.clone(), self.url(&request.target)).headers(headers);
+        for (name, value) in &request.headers {
+            builder = builder.header(*name, value);
+        }
+        if let Some(deadline) = request.deadline {
+            builder = builder.timeout(deadline);
+        }
+        if request.method != reqwest::Method::GET {
+            builder = builder.header("Content-Length", request.body.len()).body(request.body.clone());
+        }
+        Ok(builder)
+    }
+
+    async fn send_logged(&self, request: &Request, builder: RequestBuilder) -> Result<Response> {
         let built = self.explained(builder.build()).await?;
         let target = &built.url()[url::Position::BeforePath..];
         let exchange =

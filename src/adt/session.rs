@@ -7,7 +7,7 @@ use reqwest::header::{COOKIE, HeaderMap, HeaderValue, SET_COOKIE};
 use tokio_util::sync::CancellationToken;
 
 use super::call::{Call, ROOT, Request, Response};
-use super::connection::{Connection, Credentials};
+use super::connection::{Connection, Credentials, Purpose};
 use super::cookies::Cookies;
 use super::error::{Error, ErrorKind, Result, page_text};
 
@@ -323,8 +323,12 @@ impl Session {
         let mut headers: HeaderMap =
             own.filter_map(|(name, value)| Some((name.parse().ok()?, HeaderValue::from_str(value).ok()?))).collect();
         headers.extend(logon.jar.header(&url).map(|cookies| (COOKIE, cookies)));
-        // With credentials, a request that closes a dead session would open a new one.
-        let response = self.connection.exchange(request, headers, !is_closing).await?;
+        let purpose = match logon.token.as_str() {
+            _ if is_closing => Purpose::Closing,
+            "fetch" => Purpose::Logon,
+            _ => Purpose::Work,
+        };
+        let response = self.connection.exchange(request, headers, purpose).await?;
         *logon.last_use.lock() = SystemTime::now();
         logon.jar.keep(response.headers.get_all(SET_COOKIE), &url);
         Ok(response)

@@ -158,13 +158,14 @@ pub async fn endpoint(profile: &Profile, asking: Asking) -> Result<(Endpoint, Op
     .await?
 }
 
-/// For the methods that may send the person to the browser.
+/// For the methods that need no password. Some send the person to the browser.
 pub async fn without_password(profile: &Profile, endpoint: &Endpoint, asking: Asking) -> Result<Credentials> {
     let keyring = Keyring::of(profile);
     // A tool call may not wait as long as a person at a terminal does.
     let browser =
         Browser { patience: Duration::from_secs(if asking == Asking::Never { 45 } else { 300 }), open: open_browser };
     Ok(match (profile.auth, &profile.service_key) {
+        (Auth::Kerberos, _) => Credentials::Kerberos(logon::Kerberos::new()?),
         (Auth::Browser, _) => logon::by_ticket(endpoint, browser).await?,
         (Auth::ServiceKey, Some(key)) => {
             let mut refresh_token = None;

@@ -97,6 +97,8 @@ pub enum Auth {
     Basic,
     /// A client certificate
     Certificate,
+    /// Single sign-on by Kerberos, as the user who is logged on to the domain
+    Kerberos,
     /// Single sign-on in the browser, by reentrance ticket
     Browser,
     /// SAP BTP: a service key, and the browser

@@ -1,6 +1,7 @@
-//! The ways of logging on that go through the person's browser.
+//! The ways of logging on without a password.
 
 mod callback;
+mod kerberos;
 mod oauth;
 
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use serde_json::Value;
 use url::Url;
 
 pub use callback::Browser;
+pub use kerberos::Kerberos;
 pub use oauth::Tokens;
 
 use super::call::{ROOT, Request};
@@ -23,7 +25,7 @@ fn failed(message: impl Into<String>) -> Error {
 pub async fn by_ticket(endpoint: &Endpoint, browser: Browser) -> Result<Credentials> {
     let connection = Connection::new(endpoint.clone(), Credentials::None);
     let hosts = connection
-        .exchange(&Request::get("/sap/public/bc/icf/virtualhost").accept("application/json"), HeaderMap::new(), false)
+        .send(&Request::get("/sap/public/bc/icf/virtualhost").accept("application/json"), HeaderMap::new())
         .await?;
     let hosts: Value = serde_json::from_str(&hosts.body).unwrap_or_default();
     // In the cloud, browsers have a host of their own. The ticket is redeemed only at the configured one.
@@ -43,7 +45,7 @@ pub async fn by_ticket(endpoint: &Endpoint, browser: Browser) -> Result<Credenti
     let request =
         Request::get("/core/http/sessions").accept("*/*").header("MYSAPSSO2", &answer["reentrance-ticket"]).once();
     let request = request.header("x-sap-security-session", "create").header("sap-adt-purpose", "preflight_logon");
-    let response = connection.exchange(&request, HeaderMap::new(), false).await?;
+    let response = connection.send(&request, HeaderMap::new()).await?;
     let cookies =
         response.headers.get_all(SET_COOKIE).iter().filter(|cookie| !cookie.as_bytes().starts_with(b"sap-contextid="));
     let cookies: Vec<_> = cookies.cloned().collect();
