@@ -84,7 +84,7 @@ fn stepping() {
     let (sandbox, _folder) = working_on(COUNTING, &LATENCY);
     let (limit, user) = (bare_request(&sandbox), User::of(&sandbox.url));
     let mut client = user.client(&[]);
-    let first_stop = milliseconds(|| drop(client.stop_in("zcl_work", 8)));
+    client.stop_in("zcl_work", 8);
     client.call("variables", json!({"names": ["lv_sum", "sy-index"], "watch": true}));
     let step = median(41, || milliseconds(|| drop(client.step("over"))));
     let trace = milliseconds(|| assert_eq!(client.call("history", json!({"trace": {"steps": 1000}}))["traced"], 1000));
@@ -95,13 +95,38 @@ fn stepping() {
         "| A step, at 50 ms latency | {step:.1} ms, {:.2}× a bare request of {limit:.1} ms | {peer_step:.0} ms |",
         step / limit
     );
-    println!("| From nothing to a stop with its variables, at 50 ms | 2 tool calls, {first_stop:.0} ms | |");
     println!(
         "| Trace of 1,000 steps, at 50 ms | {:.0} steps/s, {:.0}× the peer | {:.1} steps/s |",
         1e6 / trace,
         peer_step * 1000.0 / trace,
         1000.0 / peer_step
     );
+}
+
+fn reaching_a_stop() {
+    let sandbox = Sandbox::start(&LATENCY);
+    let limit = bare_request(&sandbox);
+    let first = median(11, || {
+        let user = User::of(&sandbox.url);
+        let mut client = user.client(&[]);
+        let time = milliseconds(|| drop(client.stop_in("ycl_demo01", 29)));
+        client.end();
+        time
+    });
+    let user = User::of(&sandbox.url);
+    let mut client = user.client(&[]);
+    client.stop_in("ycl_demo01", 29);
+    let again = median(21, || {
+        client.call("release", json!({}));
+        sandbox.await_status(|status| status["runs"] == 0 && status["contexts"] == 1);
+        milliseconds(|| assert_eq!(client.call("run", json!({}))["location"]["line"], 29))
+    });
+    for (work, time) in [("From nothing", first), ("From \"run again\"", again)] {
+        println!(
+            "| {work} to a stop with its variables, at 50 ms | {time:.0} ms, {:.2}× a bare request | |",
+            time / limit
+        );
+    }
 }
 
 fn stepping_with_expressions() {
@@ -325,6 +350,7 @@ fn main() {
     println!("| Work | abapdbg | Peer |\n|---|---|---|");
     for measure in [
         stepping,
+        reaching_a_stop,
         stepping_among_globals,
         stepping_with_expressions,
         first_page,

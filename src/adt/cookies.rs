@@ -34,8 +34,17 @@ impl Cookies {
     }
 
     pub fn names(&self, url: &Url) -> Vec<String> {
+        self.pairs(url).into_iter().map(|(name, _)| name).collect()
+    }
+
+    pub fn value(&self, name: &str, url: &Url) -> Option<String> {
+        self.pairs(url).into_iter().find(|(known, _)| known == name).map(|(_, value)| value)
+    }
+
+    fn pairs(&self, url: &Url) -> Vec<(String, String)> {
         let Some(header) = self.header(url) else { return Vec::new() };
         let header = String::from_utf8_lossy(header.as_bytes());
-        header.split("; ").filter_map(|cookie| Some(cookie.split_once('=')?.0.into())).collect()
+        let pairs = header.split("; ").filter_map(|cookie| cookie.split_once('='));
+        pairs.map(|(name, value)| (name.into(), value.into())).collect()
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
+use percent_encoding::percent_decode_str;
 use reqwest::header::{COOKIE, HeaderMap, HeaderValue, SET_COOKIE};
 use tokio_util::sync::CancellationToken;
 
@@ -12,6 +13,7 @@ use super::cookies::Cookies;
 use super::error::{Error, ErrorKind, Result, page_text};
 
 const TOKEN: &str = "x-csrf-token";
+const CONTEXT: &str = "sap-contextid";
 const SESSION_TYPE: &str = "x-sap-adt-sessiontype";
 const LOGOFF: &str = "/sap/public/bc/icf/logoff";
 /// Parallel requests on an expired session would each try the password, which may have been changed since.
@@ -78,6 +80,20 @@ impl Session {
 
     pub fn connection(&self) -> &Connection {
         &self.connection
+    }
+
+    /// Whether this debug session is known to run on that application server. It is if it has asked for it, or if
+    /// its context says so: SAP's balancer routes by the server's name in that cookie.
+    pub fn is_on(&mut self, server: &str) -> bool {
+        let url = self.connection.url(&format!("{ROOT}/debugger"));
+        let context = self.logon.get_mut().as_ref().and_then(|logon| logon.jar.value(CONTEXT, &url));
+        let context = percent_decode_str(&context.unwrap_or_default()).decode_utf8_lossy().into_owned();
+        self.lane == Lane::Debug { instance: server.into() } || context.starts_with(&format!("SID:ANON:{server}:"))
+    }
+
+    /// For a debug session that `is_on` that server.
+    pub fn routed_to(self, server: &str) -> Self {
+        Self { lane: Lane::Debug { instance: server.into() }, ..self }
     }
 
     pub async fn call<T, Effect>(&self, call: Call<T, Effect>) -> Result<T> {

@@ -41,6 +41,7 @@ mod posting;
 mod prompts;
 mod readability;
 mod releasing;
+mod round_trips;
 mod runs;
 mod screen_limits;
 mod slips;

@@ -121,20 +121,43 @@ impl Engine {
         self.note_presence();
         let LockedUserSet { session, set, entry_lines, next_only_within } = &mut *user_set;
         let mut options = self.arming_options(Scope::External);
-        let mut rows = self.change(|state| state.breakpoints.rows_to_arm(Scope::External));
-        if let Some(object) = next_only_within.take() {
-            rows.retain(|row| {
-                row.uri.as_deref().and_then(SourceUri::parse).is_some_and(|uri| uri.object_uri() == object.object_uri())
-            });
-            options.only_within = Some(object.object_uri().into());
-        }
-        add_entry_lines(&mut rows, entry_lines);
-        self.add_test_start(&mut rows);
+        let only_within = next_only_within.take();
+        options.only_within = only_within.as_ref().map(|object| object.object_uri().into());
+        let rows = self.user_rows(entry_lines, only_within.as_ref());
         self.arm(session, set, options, &rows).await?;
         if away > 0 {
             self.warn("The breakpoints are armed for new runs. The run that is moving gets them at its next stop.");
         }
         Ok(())
+    }
+
+    /// Sends the user's set while the sources are still being checked. The `sync` that must follow takes in the answer,
+    /// and sends the set again only if a line has moved.
+    pub(in crate::engine) async fn send_set_ahead(&self) -> Result<()> {
+        let mut user_set = self.core.user_set.lock().await;
+        let LockedUserSet { session, set, entry_lines, next_only_within } = &mut *user_set;
+        let is_free = self.read(|state| *state.listener.status() == ListenerStatus::On && state.runs.attached() == 0);
+        if !is_free || next_only_within.is_some() || self.core.closing.is_cancelled() {
+            return Ok(());
+        }
+        let rows = self.user_rows(entry_lines, None);
+        if !rows.is_empty() {
+            self.note_presence();
+            set.send(session, self.arming_options(Scope::External), self.spelled_rows(&rows).await).await?;
+        }
+        Ok(())
+    }
+
+    fn user_rows(&self, entry_lines: &[(SourceUri, u32)], only_within: Option<&SourceUri>) -> Vec<Row> {
+        let mut rows = self.change(|state| state.breakpoints.rows_to_arm(Scope::External));
+        if let Some(object) = only_within {
+            rows.retain(|row| {
+                row.uri.as_deref().and_then(SourceUri::parse).is_some_and(|uri| uri.object_uri() == object.object_uri())
+            });
+        }
+        add_entry_lines(&mut rows, entry_lines);
+        self.add_test_start(&mut rows);
+        rows
     }
 
     /// Brings the set of the run that `session` is attached to up to date.

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use futures_util::FutureExt;
 use tokio::sync::Mutex;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -17,6 +18,8 @@ use crate::engine::{Engine, ListenerStatus, Result};
 const REGISTRATION_PATIENCE: Duration = Duration::from_millis(1500);
 /// A question that overtakes the poll finds no listener, and costs a round trip.
 const POLL_HEAD_START: Duration = Duration::from_millis(3);
+/// A check for conflicts that was made ahead counts for this long. The poll and its proof check again in any case.
+const CLEARANCE_HOLDS: Duration = Duration::from_secs(1);
 
 /// The polls, and what SAP has registered for them. Its lock is taken before that of the user's set.
 pub struct Polling {
@@ -33,6 +36,8 @@ struct Registration {
     identity: Option<Identity>,
     /// Whether SAP has been seen to have it.
     is_proven: bool,
+    /// For whom no other debugger was found to listen, and when, ahead of a start.
+    cleared: Option<(Identity, Instant)>,
     /// This file is locked by the one instance on this machine that uses the saved IDE id.
     claim: Option<File>,
 }
@@ -121,16 +126,11 @@ impl Engine {
         self.clear_leftovers(true).await;
         self.change(|state| state.listener.start());
         let identity = self.read(|state| state.listener.identity().clone());
-        // The first stop needs to know whether the system has batches.
-        let engine = self.clone();
-        tokio::spawn(async move { engine.has_resource("/debugger/batch").await });
-        // A logon that fails here fails again with the first poll or set, which reports it.
-        let (checked, (), _, _) = tokio::join!(
-            self.check_conflict(&identity, take_over),
-            self.relocate_breakpoints(),
-            polling.session.open(),
-            self.core.user_set.open()
-        );
+        let is_cleared = registration
+            .cleared
+            .take()
+            .is_some_and(|(cleared, checked)| cleared == identity && checked.elapsed() < CLEARANCE_HOLDS);
+        let checked = self.open_lanes(&identity, take_over || is_cleared).await;
         // Arming replaces the user's whole set. Two debuggers can pass the check at once, but SAP registers only one.
         let armed = async {
             checked?;
@@ -138,7 +138,8 @@ impl Engine {
             registration.identity = Some(identity.clone());
             let polls = self.clone().poll(polling.session.clone(), identity.clone(), take_over);
             registration.task = Some(AbortOnDropHandle::new(tokio::spawn(polls)));
-            self.prove_registration(&identity, take_over).await?;
+            let (proven, ()) = tokio::join!(self.prove_registration(&identity, take_over), self.relocate_breakpoints());
+            proven?;
             registration.is_proven = true;
             self.core.user_set.doubt().await;
             self.sync().await
@@ -157,6 +158,36 @@ impl Engine {
         outcome
     }
 
+    /// Gives the outcome of `looking_up`, after which the caller means to listen. While that waits for the system, the
+    /// lanes log on. Nothing is registered or armed.
+    pub async fn before_listening<T>(&self, looking_up: impl Future<Output = T>) -> T {
+        tokio::pin!(looking_up);
+        if let Some(outcome) = looking_up.as_mut().now_or_never() {
+            return outcome;
+        }
+        self.in_background(|engine| async move {
+            let mut registration = engine.core.polling.registration.lock().await;
+            let listener = engine.read(|state| state.listener.clone());
+            if listener.is_on() || listener.predecessor().is_some() || engine.core.closing.is_cancelled() {
+                return;
+            }
+            if engine.open_lanes(listener.identity(), false).await.is_ok() {
+                registration.cleared = Some((listener.identity().clone(), Instant::now()));
+            }
+        });
+        looking_up.await
+    }
+
+    /// Logs on for listening and arming. Fails as `Conflict` if another debugger listens, unless it `skips_check`.
+    async fn open_lanes(&self, identity: &Identity, skips_check: bool) -> adt::Result<()> {
+        // The first stop needs to know whether the system has batches.
+        let engine = self.clone();
+        tokio::spawn(async move { engine.has_resource("/debugger/batch").await });
+        // A logon that fails here fails again with the first poll or set, which reports it.
+        let (polling, user_set) = (&self.core.polling, &self.core.user_set);
+        tokio::join!(self.check_conflict(identity, skips_check), polling.session.open(), user_set.open()).0
+    }
+
     /// For a caller whose next step is to listen. Fails as `Conflict` sooner than replace another debugger's set.
     pub(in crate::engine) async fn arm_without_listening(&self) -> Result<()> {
         let _no_start_meanwhile = self.core.polling.registration.lock().await;
@@ -171,6 +202,9 @@ impl Engine {
     async fn prove_registration(&self, identity: &Identity, take_over: bool) -> Result<()> {
         let started = Instant::now();
         tokio::time::sleep(POLL_HEAD_START).await;
+        if self.is_registered_alone(identity).await {
+            return self.read(|state| state.listener.failure().cloned()).map_or(Ok(()), Err);
+        }
         for pause in back_off() {
             self.await_any_listener(identity).await;
             match self.check_conflict(identity, false).await {
@@ -183,6 +217,15 @@ impl Engine {
             }
         }
         self.read(|state| state.listener.failure().cloned()).map_or(Ok(()), Err)
+    }
+
+    /// Both questions in one round trip. The one for a conflict goes second, so it finds a listener that the first has.
+    async fn is_registered_alone(&self, identity: &Identity) -> bool {
+        let check = async {
+            tokio::time::sleep(POLL_HEAD_START).await;
+            self.check_conflict(identity, false).await
+        };
+        matches!(tokio::join!(self.core.control.call(listener::is_registered(identity)), check), (Ok(true), Ok(())))
     }
 
     async fn await_any_listener(&self, identity: &Identity) {
@@ -198,8 +241,8 @@ impl Engine {
         }
     }
 
-    async fn check_conflict(&self, identity: &Identity, take_over: bool) -> adt::Result<()> {
-        if take_over {
+    async fn check_conflict(&self, identity: &Identity, is_skipped: bool) -> adt::Result<()> {
+        if is_skipped {
             return Ok(());
         }
         self.core.control.call(listener::check_conflict(identity).if_not_found(())).await

@@ -31,13 +31,16 @@ impl Engine {
             }
             catch
         });
-        let lane = Lane::Debug { instance: hit.instance_name.clone() };
-        let http = Arc::new(Session::new(&self.core.setup.connection, lane));
         match catch {
             Catch::Known => {}
-            Catch::Attach(run) => self.in_background(|engine| engine.attach(run, http, identity.clone(), hit)),
+            Catch::Attach(run) => {
+                let http = Arc::new(self.debug_session(&hit.instance_name));
+                self.in_background(|engine| engine.attach(run, http, identity.clone(), hit));
+            }
             Catch::Dismiss(reason) => {
                 self.warn(format!("A run of {} was released: {reason}.", hit.debuggee_user));
+                let lane = Lane::Debug { instance: hit.instance_name.clone() };
+                let http = Session::new(&self.core.setup.connection, lane);
                 self.in_background(|_| async move {
                     // SAP lets the run go on by itself after 30 s, and ends the session when it is idle.
                     drop(patiently(QUICK_TRIES, || http.call(debuggee::dismiss(&hit.debuggee_id))).await);

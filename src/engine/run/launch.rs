@@ -7,18 +7,16 @@ use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use super::launches::{LaunchState, TestMethod};
+use super::spare::Spare;
 use super::{Ending, Launch, RunId};
-use crate::abap::outline::program_entry;
 use crate::adt::unit::Selection;
 use crate::adt::{self, Connection, Lane, Session};
 use crate::config::Level;
 use crate::engine::repository::MethodName;
-use crate::engine::{
-    Engine, Error, Kind, ListenerStatus, Object, ObjectKind, Result, Snapshot, SourceUri, Target, Test,
-};
+use crate::engine::{Engine, Error, Kind, Object, Result, Snapshot, SourceUri, Test};
 
-const LISTENER_PATIENCE: Duration = Duration::from_secs(15);
-const MAX_ENTRY_LINES: usize = 10;
+/// The mark for dumps is asked for together with the rest, and is worth this much longer.
+const MARK_PATIENCE: Duration = Duration::from_millis(10);
 
 /// Where a launch is to stop.
 pub(super) enum Stops {
@@ -31,13 +29,14 @@ pub(super) enum Stops {
 
 pub struct Launcher {
     pub(super) session: Session,
+    pub(super) spare: Spare,
     /// Cancelling it gives up the wait for the run that was started last.
     pub(super) wait: Mutex<CancellationToken>,
 }
 
 impl Launcher {
     pub fn new(connection: &Arc<Connection>) -> Self {
-        Self { session: Session::new(connection, Lane::Stateless), wait: Mutex::default() }
+        Self { session: Session::new(connection, Lane::Stateless), spare: Spare::default(), wait: Mutex::default() }
     }
 
     pub async fn close(&self) -> adt::Result<()> {
@@ -114,10 +113,14 @@ impl Engine {
         std::mem::replace(&mut *self.core.launcher.wait.lock(), wait.clone()).cancel();
         Ok(self.owned(move |engine| async move {
             let answered = async {
-                let mut dump_mark = engine.mark_dumps();
-                engine.prepare(&launch, dumped, listen, stops).await?;
+                let dump_mark = engine.mark_dumps();
+                engine.prepare(&launch, dumped, listen, &stops).await?;
                 // A mark that comes after the start could be the run's own dump.
-                let trigger = engine.trigger(&launch, dump_mark.try_recv().ok());
+                let dump_mark = tokio::time::timeout(MARK_PATIENCE, dump_mark).await.ok().and_then(|mark| mark.ok());
+                if engine.core.closing.is_cancelled() {
+                    return Err(Error::closing());
+                }
+                let trigger = engine.trigger(&launch, dump_mark);
                 wait.run_until_cancelled(trigger).await.transpose()
             };
             let answer = answered.await;
@@ -126,6 +129,9 @@ impl Engine {
                 let is_last = state.end_launch(number, outcome.unwrap_or_default(), ending);
                 (is_last, is_last && state.breakpoints.mute_for_launch(false))
             });
+            if is_last {
+                engine.close_spare();
+            }
             if is_last && (engine.core.user_set.set_entry_lines(Vec::new()).await || is_unmuted) {
                 // An entry line that stays armed is passed like any breakpoint that has been removed, and a breakpoint
                 // that is not armed again shows as pending.
@@ -189,69 +195,5 @@ impl Engine {
             TestMethod { source: source.uri.clone(), class: procedure.class.clone(), name: procedure.name.clone() };
         let debugged = Some(test.into());
         Ok(Launch::Tests { object: object.clone(), only, selection: Selection::HARMLESS, debugged })
-    }
-
-    /// Where the test that the launch debugs begins now. One that has been removed has no start.
-    async fn test_start(&self, launch: &Launch) -> Result<Option<(SourceUri, u32)>> {
-        let Launch::Tests { debugged: Some(test), .. } = launch else { return Ok(None) };
-        let source = self.source(&test.source).await?;
-        Ok(source.procedure(test.class.as_deref(), &test.name).map(|test| (source.uri.clone(), test.entry_line)))
-    }
-
-    async fn prepare(&self, launch: &Launch, dumped: Vec<RunId>, listen: bool, stops: Stops) -> Result<()> {
-        self.release_runs(dumped).await?;
-        // The end of those runs is not this launch's.
-        self.change(|state| state.runs.begin_launch());
-        let has_statement_breakpoint = self.read(|state| {
-            state.breakpoints.iter().any(|known| known.is_on() && matches!(known.target, Target::Statement { .. }))
-        });
-        let test_start =
-            if matches!(stops, Stops::AtBreakpoints) && listen { self.test_start(launch).await? } else { None };
-        self.change(|state| state.launch.set_test_start(test_start.clone()));
-        let mut entries = match stops {
-            Stops::TracedFrom(entries) => entries,
-            // Statement breakpoints are armed only in a run that has been caught.
-            _ if has_statement_breakpoint => self.entry_lines(launch).await,
-            _ => Vec::new(),
-        };
-        entries.extend(test_start);
-        self.core.user_set.set_entry_lines(entries).await;
-        self.core.user_set.doubt().await;
-        let (logon, listening) = tokio::join!(self.core.launcher.session.open(), self.await_listener(listen));
-        listening?;
-        logon?;
-        if self.core.closing.is_cancelled() { Err(Error::closing()) } else { Ok(()) }
-    }
-
-    async fn await_listener(&self, start_it: bool) -> Result<()> {
-        if start_it {
-            self.engage(false).await?;
-        }
-        let is_connected = |state: &Snapshot| !matches!(state.listener.status(), ListenerStatus::Retrying(_));
-        if !self.wait_until(LISTENER_PATIENCE, is_connected).await {
-            let message = "The listener is still reconnecting, so the run would not stop. Try again soon.";
-            return Err(Error::new(Kind::Unreachable, message));
-        }
-        self.await_registration().await;
-        Ok(())
-    }
-
-    /// Where the run begins, as far as that is known.
-    pub(in crate::engine) async fn entry_lines(&self, launch: &Launch) -> Vec<(SourceUri, u32)> {
-        let uri = match launch {
-            Launch::Object(source) => source.with_include("main"),
-            Launch::Tests { object, .. } => object.with_include("testclasses"),
-            Launch::PackageTests { .. } | Launch::Http(_) => None,
-        };
-        let Some(uri) = uri else { return Vec::new() };
-        let Ok(source) = self.source(&uri).await else { return Vec::new() };
-        let lines: Vec<u32> = match launch {
-            Launch::Tests { .. } => {
-                source.procedures.iter().take(MAX_ENTRY_LINES).map(|method| method.entry_line).collect()
-            }
-            _ if uri.kind() == ObjectKind::Program => Vec::from_iter(program_entry(&source.text)),
-            _ => Vec::from_iter(source.procedure(None, "IF_OO_ADT_CLASSRUN~MAIN").map(|main| main.entry_line)),
-        };
-        lines.into_iter().map(|line| (uri.clone(), line)).collect()
     }
 }

@@ -83,7 +83,11 @@ impl RunSession {
 
     async fn read_stop(&mut self) -> adt::Result<StopData> {
         let mut batch = Batch::default();
-        let query = StopQuery::add(&mut batch, self.usual(0));
+        let mut wanted = self.usual(0);
+        if self.earlier.is_empty() {
+            wanted.parents.extend(self.structures_at_hit());
+        }
+        let query = StopQuery::add(&mut batch, wanted);
         let mut answers = self.send_batch(batch).await;
         self.bytes_per_stop = answers.bytes();
         self.take_stop_data(query, &mut answers)

@@ -18,7 +18,11 @@ use crate::engine::retry::{PATIENT_TRIES, patiently};
 use crate::engine::{BreakpointId, Engine, Error, Kind, Result};
 
 #[derive(Default)]
-pub struct Sessions(parking_lot::Mutex<HashMap<RunId, Entry>>);
+pub struct Sessions {
+    entries: parking_lot::Mutex<HashMap<RunId, Entry>>,
+    /// Those at the first stop of the last run.
+    pub(super) first_structures: parking_lot::Mutex<KnownStructures>,
+}
 
 /// What of a run is at hand also while a move holds its lock.
 #[derive(Clone)]
@@ -58,11 +62,11 @@ pub struct RunSession {
 
 impl Sessions {
     pub(super) fn get(&self, run: RunId) -> Option<Entry> {
-        self.0.lock().get(&run).cloned()
+        self.entries.lock().get(&run).cloned()
     }
 
     pub(super) fn all(&self) -> Vec<(RunId, Entry)> {
-        self.0.lock().iter().map(|(run, entry)| (*run, entry.clone())).collect()
+        self.entries.lock().iter().map(|(run, entry)| (*run, entry.clone())).collect()
     }
 }
 
@@ -97,7 +101,7 @@ impl Engine {
             is_over: false,
         }));
         let session = locked.clone().lock_owned().await;
-        self.core.sessions.0.lock().insert(run, Entry { locked, http, is_wanted_back });
+        self.core.sessions.entries.lock().insert(run, Entry { locked, http, is_wanted_back });
         session
     }
 
@@ -167,7 +171,7 @@ impl RunSession {
             self.engine.warn(reason.clone());
         }
         let is_given_up = ending == Ending::GivenUp;
-        self.engine.core.sessions.0.lock().remove(&self.run);
+        self.engine.core.sessions.entries.lock().remove(&self.run);
         self.engine.change(|state| {
             state.breakpoints.remove_watchpoints_of(self.run);
             state.runs.end(self.run, ending);

@@ -8,7 +8,7 @@ use super::{RunSession, Step, Stop};
 use crate::abap::outline::Procedure;
 use crate::abap::usage;
 use crate::engine::values::Wanted;
-use crate::engine::{Shape, Source, SourceUri, Values};
+use crate::engine::{Place, Shape, Source, SourceUri, Values};
 
 // Beyond these, reading unasked would cost more than it saves.
 const MAX_STRUCTURES: usize = 8;
@@ -98,6 +98,14 @@ impl RunSession {
         guess
     }
 
+    /// A guess for a run's first stop: what the last run had there, and what the procedure names.
+    pub(super) fn structures_at_hit(&self) -> IndexSet<String> {
+        let mut guess: IndexSet<String> = self.engine.core.sessions.first_structures.lock().ids().collect();
+        let around = Place::parse(&self.hit.uri).and_then(|place| self.structures_around(&place.source, place.line()?));
+        guess.extend(around.unwrap_or_default());
+        guess
+    }
+
     /// A batch of steps into calls may end in any procedure, and most calls stay within one object.
     pub(super) fn structures_of_object(&self) -> IndexSet<String> {
         let mut guess = IndexSet::new();
@@ -125,10 +133,12 @@ impl RunSession {
         Some(structures_in(&source, called))
     }
 
-    /// For a run's first stop, where no earlier step has told which structures there are.
+    /// For a run's first stop: the structures that were not guessed.
     pub(super) async fn read_structures_at(&mut self, stop: &mut Stop) {
         let Some(values) = stop.values.get_mut(&0).map(Arc::make_mut) else { return };
         self.list_nearby_globals(&stop.frames[0], values);
+        *self.engine.core.sessions.first_structures.lock() =
+            KnownStructures(IndexSet::from_iter(small_structures(values)));
         // The stop counts without the previews.
         drop(self.fetch(0, unread_structures(values), values).await);
     }

@@ -165,10 +165,14 @@ pub async fn set(context: Arc<Context>, arguments: Set) -> Result<Value> {
     if breakpoints.len() > MAX_AT_ONCE {
         return Err(Error::invalid(format!("A call takes at most {MAX_AT_ONCE} breakpoints, and SAP arms 30.")));
     }
-    let mut specs = Vec::new();
-    for item in breakpoints {
-        specs.push(item.spec(engine).await?.checked()?);
-    }
+    let looking_up = async {
+        let mut specs = Vec::new();
+        for item in breakpoints {
+            specs.push(item.spec(engine).await?.checked()?);
+        }
+        Result::Ok(specs)
+    };
+    let specs = engine.before_listening(looking_up).await?;
     let old = engine.read(|state| state.listener.settings());
     let system_debugging = system_debugging.unwrap_or(old.system_debugging);
     let update_debugging = update_debugging.unwrap_or(old.update_debugging);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
+use super::SERVER_NAME;
 use super::Server;
 use super::debuggee::Commands;
 use super::editing::Lock;
@@ -100,7 +101,7 @@ impl Server {
                 .iter()
                 .fold(response, |response, _| response.with("set-cookie", format!("{CONTEXT_COOKIE}=0; path=/")));
         }
-        let id = known.map_or_else(fresh_id, str::to_owned);
+        let id = known.map_or_else(|| format!("SID%3aANON%3a{SERVER_NAME}%3a{}-NEW", fresh_id()), str::to_owned);
         if known.is_none() {
             self.shared().logons.contexts.insert(id.clone(), (session.id.clone(), Arc::default()));
         }
