@@ -49,6 +49,9 @@ async fn signal() -> Result<()> {
 #[cfg(windows)]
 async fn signal() -> Result<()> {
     use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close};
+    // Windows ends the process at once if nothing listens when the console closes, so one listener outlives this wait.
+    // The clean-up then has five seconds.
+    std::mem::forget(ctrl_close()?);
     let mut interrupt = ctrl_c()?;
     let mut terminate = ctrl_break()?;
     let mut hangup = ctrl_close()?;

@@ -39,8 +39,9 @@ impl PrivateFile {
     }
 
     pub fn commit(self) -> io::Result<()> {
-        self.draft.persist(self.target)?;
-        Ok(())
+        // On Windows only the standard library's rename replaces a file that another process is reading.
+        let (_, draft) = self.draft.keep()?;
+        std::fs::rename(&draft, self.target).inspect_err(|_| drop(std::fs::remove_file(&draft)))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::IsTerminal;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use anyhow::{Context, Result, bail, ensure};
 use secrecy::SecretString;
@@ -76,10 +76,10 @@ pub fn ask_password(Profile { user, name, .. }: &Profile) -> Result<SecretString
 
 /// The first line that it prints, as `pass` and its like expect.
 fn from_command(command: &str) -> Result<SecretString> {
-    let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
-    let output = Command::new(shell).args([flag, command]).stdin(Stdio::null()).stderr(Stdio::inherit()).output()?;
+    let output = super::shell(command).stdin(Stdio::null()).stderr(Stdio::inherit()).output()?;
     ensure!(output.status.success(), "it ended with {}. Try it in a shell", output.status);
-    let text = String::from_utf8(output.stdout).ok().context("what it printed is not UTF-8")?;
+    let (text, has_errors) = super::decode(&output.stdout);
+    ensure!(!has_errors, "what it printed is not UTF-8. On Windows, begin it with `chcp 65001 >nul &&`");
     Ok(text.lines().next().filter(|line| !line.is_empty()).context("it printed nothing, so no logon was tried")?.into())
 }
 

@@ -3,7 +3,9 @@
 use std::path::Path;
 use std::process::Command;
 
-use crate::config::variable;
+use crate::config::{shell, variable};
+
+const FILE_IN_SHELL: &str = if cfg!(windows) { "%ABAPDBG_FILE%" } else { "${ABAPDBG_FILE}" };
 
 /// These take `+LINE FILE`.
 const WITH_PLUS: [&str; 16] = [
@@ -57,26 +59,19 @@ fn arguments(editor: &str, file: &str, line: u32) -> Vec<String> {
 /// The shell reads the editor's command line, as it does for git. The file's name never passes through it as code.
 pub fn command(file: &Path, line: u32) -> Command {
     let editor = name();
-    let arguments = arguments(&editor, &file.to_string_lossy(), line);
+    let mut command;
     // A path with blanks in it is often set without quotes.
-    let mut command = if Path::new(&editor).is_file() { Command::new(&editor) } else { through_shell(&editor) };
-    command.args(arguments).env("ABAPDBG_LINE", line.to_string());
-    command
-}
-
-#[cfg(unix)]
-fn through_shell(editor: &str) -> Command {
-    let mut command = Command::new("sh");
-    command.args(["-c", &format!("{editor} \"$@\""), "sh"]);
-    command
-}
-
-/// Only cmd finds `code.cmd` by the name `code`. With `call` first, it leaves the quotes of the rest alone.
-#[cfg(windows)]
-fn through_shell(editor: &str) -> Command {
-    use std::os::windows::process::CommandExt;
-    let mut command = Command::new("cmd");
-    command.args(["/D", "/C", "call"]).raw_arg(editor);
+    if Path::new(&editor).is_file() {
+        command = Command::new(&editor);
+        command.args(arguments(&editor, &file.to_string_lossy(), line));
+    } else {
+        let mut words = vec![editor.clone()];
+        for argument in arguments(&editor, FILE_IN_SHELL, line) {
+            words.push(if argument.contains(FILE_IN_SHELL) { format!("\"{argument}\"") } else { argument });
+        }
+        command = shell(&words.join(" "));
+    }
+    command.env("ABAPDBG_FILE", file).env("ABAPDBG_LINE", line.to_string());
     command
 }
 

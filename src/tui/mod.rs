@@ -11,6 +11,7 @@ mod editor;
 mod grid;
 mod indent;
 mod jobs;
+mod keyboard;
 mod keymap;
 mod layout;
 mod overlays;

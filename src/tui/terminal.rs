@@ -10,13 +10,13 @@ use std::time::Duration;
 
 use crossterm::event::{
     DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture, Event, EventStream,
-    MouseEventKind,
 };
 use crossterm::execute;
-use futures_util::StreamExt;
 use ratatui::{DefaultTerminal, Frame};
-use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use tokio_util::sync::CancellationToken;
+
+use super::keyboard::forward_events;
 
 /// How often the terminal is asked whether it is still there, where the system does not report a hang-up.
 const CLOSE_CHECK: Duration = Duration::from_millis(500);
@@ -84,13 +84,17 @@ impl Terminal {
     pub fn enter() -> io::Result<Self> {
         let modes = Modes;
         let output = ManuallyDrop::new(ratatui::try_init()?);
-        execute!(stdout(), EnableMouseCapture, EnableBracketedPaste)?;
+        execute!(stdout(), EnableMouseCapture)?;
+        // On Windows crossterm cannot read the brackets, and an old console refuses them.
+        if !cfg!(windows) {
+            execute!(stdout(), EnableBracketedPaste)?;
+        }
         let (sender, events) = unbounded_channel();
         let runtime = tokio::runtime::Handle::current();
         // crossterm never returns from reading a closed terminal, so it must not run on a thread that the clean-up needs.
         let reader = std::thread::Builder::new()
             .name("terminal".into())
-            .spawn(move || runtime.block_on(forward_events(sender)))?;
+            .spawn(move || runtime.block_on(forward_events(EventStream::new(), sender, cfg!(windows))))?;
         Ok(Self { output, events, reader, modes })
     }
 
@@ -135,16 +139,5 @@ impl Terminal {
     /// Gives the next event if one is waiting.
     pub fn take_event(&mut self) -> Option<Event> {
         self.events.try_recv().ok()
-    }
-}
-
-/// Sends every event but a hovering mouse, until the screen or the terminal ends.
-async fn forward_events(sender: UnboundedSender<Event>) {
-    let mut events = EventStream::new();
-    while let Some(Ok(event)) = tokio::select! { event = events.next() => event, () = sender.closed() => None } {
-        let is_hover = matches!(event, Event::Mouse(mouse) if mouse.kind == MouseEventKind::Moved);
-        if !is_hover && sender.send(event).is_err() {
-            return;
-        }
     }
 }

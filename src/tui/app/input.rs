@@ -1,6 +1,6 @@
 //! Keys, pasted text and the mouse, sent to whatever has the focus.
 
-use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
+use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 
 use super::App;
 use crate::tui::actions::{self, Action, Scope};
@@ -27,7 +27,7 @@ const IN_VIEWER: &[&str] = &[
 impl App {
     pub fn handle(&mut self, event: Event) {
         match event {
-            Event::Key(key) if key.kind != KeyEventKind::Release => self.press(key),
+            Event::Key(key) => self.press(key),
             Event::Paste(text) => self.paste(text),
             Event::Mouse(mouse) => self.point(mouse),
             _ => {}

@@ -190,7 +190,7 @@ pub fn take_completion(app: &mut App, completion: Completion) {
 /// Puts all of the text into the prompt that is open, or none of it.
 pub fn paste(app: &mut App, pasted: &str) {
     if !app.get::<Overlays>().is_typing() {
-        return;
+        return app.cx().say("Pasted text is ignored here. Open a prompt first.");
     }
     let pasted = pasted.trim();
     if pasted.chars().nth(MAX_PASTED_CHARACTERS).is_some() {
