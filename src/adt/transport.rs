@@ -128,6 +128,12 @@ impl Transport {
             Error::new(ErrorKind::Tls, format!("TLS with {host} failed ({cause}). {advice}."))
         } else if cause.contains("proxy authorization required") || cause.contains("proxy authentication required") {
             Error::new(ErrorKind::Refused, PROXY_LOGON)
+        } else if cause.contains("tunnel error: unsuccessful") {
+            let message = format!(
+                "The proxy refuses a tunnel to {host}. Check the user and password in its URL, and that it allows this \
+                 host and port."
+            );
+            Error::new(ErrorKind::Unreachable, message)
         } else if error.is_connect() || error.is_builder() {
             let message = format!("Cannot reach {host}: {cause}. Check the url, the network, and any VPN or proxy.");
             Error::new(ErrorKind::Unreachable, message)

@@ -55,13 +55,15 @@ pub fn http() -> reqwest::blocking::Client {
 pub struct User {
     home: tempfile::TempDir,
     pub variables: Vec<(String, String)>,
+    /// The words that start abapdbg.
+    pub program: Vec<String>,
 }
 
 impl User {
     pub fn new() -> Self {
         let home = tempfile::tempdir().unwrap();
         let path = home.path().to_str().unwrap().to_owned();
-        Self { home, variables: Vec::new() }
+        Self { home, variables: Vec::new(), program: vec![PROGRAM.into()] }
             .with("HOME", &path)
             .with("TERM", "xterm-256color")
             .with("PATH", "/usr/bin:/bin")
@@ -103,8 +105,13 @@ impl User {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(PROGRAM);
-        command.args(arguments).env_clear().envs(self.variables.clone()).current_dir(self.home());
+        let mut command = Command::new(&self.program[0]);
+        command
+            .args(&self.program[1..])
+            .args(arguments)
+            .env_clear()
+            .envs(self.variables.clone())
+            .current_dir(self.home());
         command
     }
 

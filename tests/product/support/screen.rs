@@ -6,7 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 
-use super::{PROGRAM, User, eventually};
+use super::{User, eventually};
 
 pub mod key {
     pub const UP: &str = "\x1b[A";
@@ -35,7 +35,8 @@ pub struct Screen {
 
 impl User {
     pub fn terminal_command(&self, arguments: &[&str]) -> CommandBuilder {
-        let mut command = CommandBuilder::new(PROGRAM);
+        let mut command = CommandBuilder::new(&self.program[0]);
+        command.args(&self.program[1..]);
         command.args(arguments);
         command.cwd(self.home());
         command.env_clear();
