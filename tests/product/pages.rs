@@ -11,6 +11,7 @@ fn help_starts_with_what_applies_now_and_narrows_to_a_search() {
     screen.see("YCL_DEMO01").press("?").see("Right now").see("Running and stepping");
     assert!(first_row(&screen).contains(":breakpoint"));
     screen.press(ESC).press(":sql t000\r").see("MANDT").press("?").see("Right now").see(":filter");
+    screen.see("Running and stepping");
     assert!(screen.place_of(":filter").1 < screen.place_of("Running and stepping").1);
 
     // The letters of a search are text, also those that would quit or step.
