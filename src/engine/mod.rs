@@ -28,6 +28,7 @@ mod values;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -191,11 +192,12 @@ impl Engine {
         &self,
         job: Make,
     ) -> impl Future<Output = Result<T>> + use<T, Job, Make> {
-        let task = self.core.tasks.spawn(job(self.clone()));
+        let task = self.core.tasks.spawn(job(self.clone()).boxed());
         async { task.await.unwrap_or_else(|_| Err(Error::closing())) }
     }
 
+    /// Jobs are boxed, since tokio's task code is compiled again for each type of future.
     fn in_background<Job: Future<Output = ()> + Send + 'static>(&self, job: impl FnOnce(Self) -> Job) {
-        self.core.tasks.spawn(job(self.clone()));
+        self.core.tasks.spawn(job(self.clone()).boxed());
     }
 }

@@ -82,10 +82,12 @@ impl Jobs {
             return self.defer(|app| done(app, outcome));
         }
         let mailbox = self.mailbox();
-        tokio::spawn(async move {
+        let task = async move {
             let outcome = job.await;
             mailbox.call(|app| done(app, outcome));
-        });
+        };
+        // Jobs are boxed, since tokio's task code is compiled again for each type of future.
+        tokio::spawn(task.boxed());
     }
 
     /// Runs a local job: one that blocks on this machine's disk or processor, and never on the network.
@@ -98,13 +100,14 @@ impl Jobs {
         self.local.update(|count| count + 1);
         self.last_local_start.set(Instant::now());
         let mailbox = self.mailbox();
-        tokio::task::spawn_blocking(move || {
+        let task: Box<dyn FnOnce() + Send> = Box::new(move || {
             let outcome = work();
             mailbox.call(|app| {
                 app.jobs().local.update(|count| count - 1);
                 done(app, outcome);
             });
         });
+        tokio::task::spawn_blocking(task);
     }
 
     /// Gives a time if the next key should wait for a local job.
