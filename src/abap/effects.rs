@@ -98,9 +98,11 @@ pub(super) fn named_as_targets(tokens: &[Token]) -> Vec<usize> {
             continue;
         }
         let after = index + 1 + usize::from(token.is("DUPLICATES"));
-        starts.extend(
-            target_from(tokens, after).filter(|_| !token.is("DELETE") || !is_among(&tokens[after], &["ADJACENT"])),
-        );
+        if let Some(target) = target_from(tokens, after)
+            && !(token.is("DELETE") && is_among(&tokens[after], &["ADJACENT"]))
+        {
+            starts.push(target);
+        }
         // `SPLIT` has any number of targets, and `SELECT` may have a list in parentheses.
         let is_list = tokens[0].is("SELECT") && tokens.get(after).is_some_and(|next| next.text == "(");
         if is_list || tokens[0].is("SPLIT") {

@@ -106,7 +106,10 @@ fn names_at_depth(text: &str, is_declared: &dyn Fn(&str) -> bool, depth: usize) 
                 }
                 path = None;
             }
-            (_, "(" | "[") => open.push(path.take().filter(|_| touches)),
+            (_, "(" | "[") => {
+                let before = path.take();
+                open.push(if touches { before } else { None });
+            }
             (_, ")" | "]") => path = open.pop().flatten(),
             (_, "->*") if touches => {
                 if let Some(path) = path {

@@ -118,8 +118,11 @@ impl<'a> Scope<'a> {
     }
 
     fn resolve(&self, unit: usize, offset: usize, steps: usize) -> Meaning {
+        if steps == 0 {
+            return Meaning::Unknown;
+        }
         let source = &self.units[unit];
-        let Some(name) = source.name_at(offset).filter(|_| steps > 0) else { return Meaning::Unknown };
+        let Some(name) = source.name_at(offset) else { return Meaning::Unknown };
         let declared_here = source.declarations.all.iter().position(|known| known.offset == name.last().span.start);
         if let Some(index) = declared_here
             && !matches!(source.declarations.all[index].kind, Kind::MethodCode | Kind::ClassCode)
@@ -169,7 +172,10 @@ impl<'a> Scope<'a> {
 
     fn superclass(&self, class: Id, steps: usize) -> Option<Id> {
         let declaration = self.get(class);
-        let offset = declaration.typed_by.filter(|_| declaration.kind == Kind::Class && steps > 0)?;
+        if declaration.kind != Kind::Class || steps == 0 {
+            return None;
+        }
+        let offset = declaration.typed_by?;
         self.global(&self.units[class.unit].name_at(offset)?.last().word, &[Kind::Class])
     }
 
@@ -187,7 +193,10 @@ impl<'a> Scope<'a> {
             [me, interface, method] if me.word == "ME" => (interface, method),
             _ => return None,
         };
-        let class = self.class_at(unit, method.span.start).filter(|_| method.is_of_interface)?;
+        if !method.is_of_interface {
+            return None;
+        }
+        let class = self.class_at(unit, method.span.start)?;
         self.code_in(class, &format!("{}~{}", interface.word, method.word))
     }
 
@@ -297,7 +306,10 @@ fn role(tokens: &[Token], at: usize) -> Role {
     if is_among(&tokens[0], &OVER_TABLES) && is_among(before, &BEFORE_A_COLUMN) {
         let table =
             tokens[1..at].iter().find(|token| !is_among(token, &["AT", "TABLE", "ADJACENT", "DUPLICATES", "FROM"]));
-        return table.filter(|_| !tokens[0].is("SELECT")).map_or(Role::Unknown, |table| Role::PartOf(table.end() - 1));
+        return match table {
+            Some(table) if !tokens[0].is("SELECT") => Role::PartOf(table.end() - 1),
+            _ => Role::Unknown,
+        };
     }
     if !is_bound || is_among(before, &["FOR", "LET", "INIT", "NEXT"]) {
         return Role::Plain;
@@ -370,7 +382,8 @@ FORM ‹16›add USING ‹17›id p_b. «17»id = 1. PERFORM «16»add USING «1
         let (mut text, mut declared, mut used) = (String::new(), Vec::new(), Vec::new());
         for (index, piece) in MARKED.split_inclusive(['‹', '›', '«', '»']).enumerate() {
             let offset = text.len();
-            match piece.strip_suffix('›').or(piece.strip_suffix('»')).filter(|_| index % 2 == 1) {
+            let mark = if index % 2 == 1 { piece.strip_suffix(['›', '»']) } else { None };
+            match mark {
                 Some(mark) if piece.ends_with('›') => declared.push((mark, offset)),
                 Some(mark) => used.push((mark, offset)),
                 None => text += piece.trim_end_matches(['‹', '«']),

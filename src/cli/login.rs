@@ -223,5 +223,6 @@ async fn prove(profile: &Profile) -> Result<(Option<SecretString>, String)> {
     let user = if profile.user.is_empty() { logon::user_name(&connection).await } else { Ok(profile.user.clone()) };
     // A session that cannot be logged off times out on the server.
     drop(session.close_last().await);
-    Ok((connection.lasting_secret().await.or(passphrase.filter(|_| profile.auth == Auth::Certificate)), user?))
+    let secret = if profile.auth == Auth::Certificate { passphrase } else { None };
+    Ok((connection.lasting_secret().await.or(secret), user?))
 }

@@ -106,7 +106,10 @@ enum Command {
 
 /// An MCP client has no shell that would take off quotes or know `~`.
 fn path() -> impl TypedValueParser<Value = PathBuf> {
-    PathBufValueParser::new().map(|path| path.to_str().filter(|_| !path.exists()).map_or(path.clone(), typed_path))
+    PathBufValueParser::new().map(|path| match path.to_str() {
+        Some(typed) if !path.exists() => typed_path(typed),
+        _ => path,
+    })
 }
 
 /// A misspelt command would log on and look for an object of that name. Customer objects start with Y or Z.

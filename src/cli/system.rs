@@ -151,7 +151,7 @@ pub async fn endpoint(profile: &Profile, asking: Asking) -> Result<(Endpoint, Op
         let mut passphrase = None;
         let ask = || Ok(passphrase.insert(config::passphrase(&profile, asking)?).clone());
         let identity = certificates::identity(&profile.client_cert, ask)?;
-        let identity = Some(identity.expose_secret()).filter(|_| !profile.client_cert.is_empty());
+        let identity = if profile.client_cert.is_empty() { None } else { Some(identity.expose_secret()) };
         let transport = Transport::new(authorities.as_deref(), identity, profile.is_insecure, profile.proxy)?;
         Ok((Endpoint { url: profile.url, client: profile.client, language: profile.language, transport }, passphrase))
     })

@@ -72,10 +72,11 @@ pub fn read(path: &Path) -> Result<Landscape> {
             if file.as_ref().is_some_and(|file| files.iter().any(|(known, _)| known == file)) {
                 continue;
             }
-            match file
-                .filter(|_| files.len() < MAX_FILES)
-                .and_then(|file| Some((file.clone(), read_text(&file, MAX_BYTES).ok()?)))
-            {
+            let included = match file {
+                Some(file) if files.len() < MAX_FILES => read_text(&file, MAX_BYTES).ok().map(|text| (file, text)),
+                _ => None,
+            };
+            match included {
                 Some(included) => files.push(included),
                 // Its address may hold a password.
                 None => landscape.unread.push(

@@ -253,7 +253,9 @@ impl Engine {
 
     async fn ask_person_about(&self, request: String, diff: Option<Arc<[DiffLine]>>) -> Result<()> {
         let answering = async {
-            if let Some(asker) = self.asker().filter(|_| !self.has_screen()) {
+            if !self.has_screen()
+                && let Some(asker) = self.asker()
+            {
                 let diff = diff.unwrap_or_default();
                 let text = self.read(|state| wording(&state.system, &request, self.reason().as_deref(), &diff));
                 let answer = asker.ask(text).await;

@@ -102,7 +102,10 @@ fn broken_statement(statement: &Statement) -> Option<Fault> {
     let last = statement.tokens.last()?;
     let is_assignment = statement.tokens.get(1).is_some_and(|sign| sign.text.ends_with('='));
     let is_cut = is_assignment && ["=", "+", "-", "*", "/", "&&", "+=", "-="].contains(&last.text);
-    at(last, format!("An operand is expected after \"{}\".", last.text)).filter(|_| is_cut)
+    if !is_cut {
+        return None;
+    }
+    at(last, format!("An operand is expected after \"{}\".", last.text))
 }
 
 /// Finds a statement that does not compile, but does as two once a line of it ends in a period.
@@ -125,7 +128,7 @@ fn missing_period(repository: &Repository, file: &SourceFile, program: &Program,
         }
     }
     let last = tokenize(&file.text).into_iter().rfind(|token| token.kind != Kind::Comment)?;
-    at(&last, text).filter(|_| last.text != ".")
+    if last.text == "." { None } else { at(&last, text) }
 }
 
 fn unknown_statement(statement: &Statement) -> Option<Fault> {
@@ -135,7 +138,10 @@ fn unknown_statement(statement: &Statement) -> Option<Fault> {
     // A name with an underscore, and one of personnel management, may be a macro of a type pool or of the table TRMAC.
     let may_be_macro = word.contains('_') || word.starts_with("RP-");
     let is_known = is_keyword(&word) || RARE_STATEMENTS.split_whitespace().any(|known| known == word);
-    at(first, format!("The statement \"{word}\" is not defined.")).filter(|_| !(is_operand || may_be_macro || is_known))
+    if is_operand || may_be_macro || is_known {
+        return None;
+    }
+    at(first, format!("The statement \"{word}\" is not defined."))
 }
 
 fn open_block(all: &[Statement]) -> Option<Fault> {

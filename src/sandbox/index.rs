@@ -83,7 +83,7 @@ impl<'a> View<'a> {
                 Some(Target::Dictionary(dictionary::entry(word, "MSAG/N")?, None))
             }
             [word] => {
-                let element = dictionary::entry(word, "DTEL/DE").filter(|_| follows(&BEFORE_A_TYPE));
+                let element = if follows(&BEFORE_A_TYPE) { dictionary::entry(word, "DTEL/DE") } else { None };
                 Some(Target::Dictionary(holder(word).or(element)?, None))
             }
             [table, field] => field_of(holder(table)?, field),
@@ -95,7 +95,7 @@ impl<'a> View<'a> {
     pub fn original(&self, id: Id) -> Id {
         let scope = self.scope();
         let is_inherited = scope.get(id).kind == Kind::Method && !scope.get(id).name.ends_with("CONSTRUCTOR");
-        scope.signature(id).filter(|_| is_inherited).unwrap_or(id)
+        if is_inherited { scope.signature(id).unwrap_or(id) } else { id }
     }
 
     /// The name that SAP's cross reference has for it, such as `\TY:ZIF_A\ME:RUN`.
@@ -155,7 +155,7 @@ fn in_query(tokens: &[Token], name: &Name, is_table: bool) -> Option<Target> {
             columns.extend(field_of(dictionary::with_fields(&pair[1].text.to_uppercase())?, word));
         }
     }
-    columns.pop().filter(|_| columns.is_empty())
+    if columns.len() == 1 { columns.pop() } else { None }
 }
 
 /// Every place that uses what has this full name. Its own declaration is none.

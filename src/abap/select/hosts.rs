@@ -143,7 +143,8 @@ impl Host {
 
     /// The column that it names, if it is a component of this table.
     pub fn column_of(&self, table: &str) -> Option<&str> {
-        let rest = self.name.strip_prefix(table).filter(|_| matches!(self.role, Role::Value(_)))?;
+        let Role::Value(_) = self.role else { return None };
+        let rest = self.name.strip_prefix(table)?;
         if rest.is_empty() { Some("TABLE_LINE") } else { rest.strip_prefix('-') }
     }
 }

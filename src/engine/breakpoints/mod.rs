@@ -70,7 +70,10 @@ impl Engine {
 
     /// For a breakpoint that is refused on a line with no statement to stop at, the nearest line that has one.
     pub async fn nearest_line(&self, breakpoint: &Breakpoint) -> Option<u32> {
-        let (uri, line) = breakpoint.target.place().filter(|_| breakpoint.arming() == Arming::Refused)?;
+        if breakpoint.arming() != Arming::Refused {
+            return None;
+        }
+        let (uri, line) = breakpoint.target.place()?;
         // Without the source there is only the refusal to give.
         let source = self.source(uri).await.ok()?;
         nearest_executable(&source.text, line).filter(|nearest| *nearest != line)

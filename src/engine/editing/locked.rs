@@ -45,7 +45,9 @@ impl Engine {
             () = closing => Err(Error::new(Kind::Refused, "The debugger has closed before SAP answered, so an inactive version may have been written.")),
         };
         let mut is_unlocked = false;
-        if let Some(lock) = lock.filter(|_| !self.core.closing.is_cancelled()) {
+        if let Some(lock) = lock
+            && !self.core.closing.is_cancelled()
+        {
             let unlock = self.core.closing.run_until_cancelled(session.call(editing::unlock(&fix.source, &lock)));
             is_unlocked = matches!(unlock.await, Some(Ok(())));
         }
@@ -113,9 +115,9 @@ impl Engine {
             pending.insert(0, text);
             pending.truncate(MAX_PENDING);
             // An undo that fails must leave the way back as it is.
-            let last = match earlier.clone().filter(|_| fix.is_undo) {
-                Some(undone) => LastFix { pending, ..undone },
-                None => LastFix { source: fix.source, after: fix.before.clone(), before: fix.before, pending },
+            let last = match earlier.clone() {
+                Some(undone) if fix.is_undo => LastFix { pending, ..undone },
+                _ => LastFix { source: fix.source, after: fix.before.clone(), before: fix.before, pending },
             };
             files.save_last_fix(&last).map(|()| earlier)
         })

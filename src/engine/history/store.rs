@@ -169,8 +169,8 @@ impl Engine {
 
     /// What has been launched, or else the object that the run is in.
     pub(in crate::engine) fn title_of_run(&self, stop: &Stop) -> String {
-        let launch =
-            self.read(|state| state.launch.last().filter(|_| state.launch.is_awaited()).map(ToString::to_string));
+        let launch = self
+            .read(|state| if state.launch.is_awaited() { state.launch.last().map(ToString::to_string) } else { None });
         // The keys and the query of an OData call are values.
         launch.as_deref().and_then(|launch| launch.split(['?', '(']).next()).unwrap_or(stop.top().object()).into()
     }

@@ -64,7 +64,9 @@ impl Engine {
         facts.push(format!("Stopped  {} {}", stop.reason.name(), detail.unwrap_or_default()));
         facts.extend(self.dump_at(&stop).iter().flat_map(|dump| dump_facts(dump)));
         ticket.begin(&frame.position(), facts);
-        if let Some(uri) = frame.source.as_ref().filter(|_| frame.line > 0) {
+        if let Some(uri) = &frame.source
+            && frame.line > 0
+        {
             ticket.section("Source", self.source_lines(Some(at.stop), uri, frame.line).await);
         }
         ticket.section("Stack", stack_lines(&stop, at.frame));
@@ -86,7 +88,7 @@ impl Engine {
             |run| self.recording(Some(run), |kept| kept.stops.back().is_some_and(|last| last.reason == Reason::Dump));
         let is_latest =
             self.past(stop.id).is_ok_and(|past| self.is_latest_run(past.run) && has_dumped(past.run) == Ok(true));
-        held.or_else(|| self.read(|state| state.dump().filter(|_| is_latest).cloned()))
+        if held.is_none() && is_latest { self.read(|state| state.dump().cloned()) } else { held }
     }
 
     async fn source_lines(&self, stop: Option<StopId>, uri: &SourceUri, line: u32) -> Vec<String> {

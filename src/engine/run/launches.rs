@@ -190,7 +190,7 @@ impl Launches {
     }
 
     pub(in crate::engine) fn test_start(&self) -> Option<&(SourceUri, u32)> {
-        self.test_start.as_ref().filter(|_| self.is_awaited())
+        if self.is_awaited() { self.test_start.as_ref() } else { None }
     }
 
     pub(in crate::engine) fn results(&self) -> Results {
@@ -199,7 +199,10 @@ impl Launches {
 
     /// Shows earlier results again, if a traced launch has ended. Gives the tests of that one.
     pub(in crate::engine) fn return_to(&mut self, earlier: Results) -> Option<Arc<[Test]>> {
-        let tests = self.tests().filter(|_| self.is_traced)?.clone();
+        if !self.is_traced {
+            return None;
+        }
+        let tests = self.tests()?.clone();
         self.last = earlier.launch;
         self.state = earlier.state;
         Some(tests)

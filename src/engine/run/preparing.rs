@@ -87,7 +87,7 @@ impl Engine {
             _ => None,
         };
         let needs_start = has_statement_breakpoint && !matches!(stops, Stops::TracedFrom(_));
-        EntrySources { test, start: start_source(launch).filter(|_| needs_start) }
+        EntrySources { test, start: if needs_start { start_source(launch) } else { None } }
     }
 
     async fn read_entry_sources(&self, sources: &EntrySources) -> Result<()> {

@@ -33,7 +33,8 @@ impl Engine {
             // With these at hand, the steps bring the structures of each procedure along. Without them they go too.
             let sources = async { engine.whole_object(&engine.source(&first).await?).await };
             drop(tokio::join!(caught, sources));
-            let Some(run) = engine.read(|state| state.run().filter(|_| is_caught(state)).cloned()) else {
+            let run = engine.read(|state| if is_caught(state) { state.run().cloned() } else { None });
+            let Some(run) = run else {
                 ended.await?;
                 return Err(Error::new(
                     Kind::NotFound,

@@ -15,7 +15,7 @@ const MAX_SUSPECTS: usize = 5;
 /// `name` is a variable, `*` for every value in the stop's statement, or a test that has failed.
 pub async fn origin(context: &Context, name: &str, stop_id: Option<u64>, retrace: bool) -> Result<Value> {
     let engine = &context.engine;
-    let test = failed_test(context, name).filter(|_| stop_id.is_none());
+    let test = if stop_id.is_none() { failed_test(context, name) } else { None };
     let root = match &test {
         Some(test) => engine.origin_of_failure(test).await?,
         None => {
@@ -55,7 +55,9 @@ fn nodes_that_fit(root: &Origin) -> HashSet<*const Origin> {
     let mut kept = HashSet::new();
     for wanted in [Concern::Suspicious, Concern::None] {
         let mut unvisited = VecDeque::from([root]);
-        while let Some(node) = unvisited.pop_front().filter(|_| kept.len() < MAX_NODES) {
+        while kept.len() < MAX_NODES
+            && let Some(node) = unvisited.pop_front()
+        {
             kept.insert(std::ptr::from_ref(node));
             unvisited.extend(node.from.iter().filter(|child| child.worst_concern() >= wanted));
         }

@@ -125,7 +125,7 @@ impl Context {
             "output": if is_over { state.launch.output() } else { None },
             "tests": match tests { Some(tests) => self.tests(tests).await, None => Value::Null },
             "summary": tests.map(|tests| unit::summary(tests)),
-        "since_fix": state.launch.effect_of_fix().filter(|_| is_over),
+        "since_fix": if is_over { state.launch.effect_of_fix() } else { None },
             "log": Some(log.collect::<Vec<_>>()).filter(|log| !log.is_empty()),
             "log_left_out": Some(new_lines.saturating_sub(MAX_LOG_LINES)).filter(|count| *count > 0),
             "other_runs": Some(waiting.collect::<Vec<_>>()).filter(|runs| !runs.is_empty()),
@@ -249,7 +249,7 @@ impl Context {
         let is_of_package = self.engine.read(|state| matches!(state.launch.last(), Some(Launch::PackageTests { .. })));
         let mut results = Vec::new();
         for test in tests {
-            let start = test.start.as_ref().filter(|_| is_of_package);
+            let start = if is_of_package { test.start.as_ref() } else { None };
             let message = test.alerts.iter().map(unit::Alert::text).collect::<Vec<_>>().join(" ");
             results.push(present(json!({
                 "object": start.map(|start| start.source.name()),

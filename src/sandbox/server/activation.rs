@@ -76,8 +76,10 @@ impl Server {
             homes.insert(&object.home);
         }
         let changed = repository.with(files.clone());
-        let findings: Vec<_> =
-            homes.iter().filter(|_| !files.is_empty()).flat_map(|home| check(&changed, home)).collect();
+        let mut findings = Vec::new();
+        if !files.is_empty() {
+            findings.extend(homes.iter().flat_map(|home| check(&changed, home)));
+        }
         let is_done = findings.is_empty() && !files.is_empty();
         if is_done {
             self.make_active(files.clone());

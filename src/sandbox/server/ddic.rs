@@ -51,7 +51,10 @@ pub fn entry_at(home: &str, release: Release) -> Option<&'static Entry> {
 /// Where navigation to an object, or to a field of it, leads.
 pub fn place(entry: &Entry, field: Option<&str>, release: Release) -> String {
     let home = uri(entry, release);
-    let Some(text) = source(entry, release).filter(|_| !home.contains("/vit/")) else { return home };
+    if home.contains("/vit/") {
+        return home;
+    }
+    let Some(text) = source(entry, release) else { return home };
     let name = field.unwrap_or(entry.name).to_lowercase();
     let column = |line: &str| line.replace([',', ';'], " ").find(&format!(" {name} ")).map(|blank| blank + 1);
     let mut places = text.lines().zip(1..).filter(|(line, _)| !line.starts_with('@'));
@@ -68,7 +71,10 @@ pub fn package_reference(name: &str) -> Element {
 pub fn read(request: &Request, release: Release) -> Answer {
     let missing = || not_found(&request.path);
     let home = request.path.trim_end_matches("/source/main");
-    let entry = entry_at(home, release).filter(|_| !home.contains("/vit/")).ok_or_else(missing)?;
+    if home.contains("/vit/") {
+        return Err(missing());
+    }
+    let entry = entry_at(home, release).ok_or_else(missing)?;
     if home != request.path {
         return source(entry, release).map(Response::text).ok_or_else(missing);
     }
@@ -95,8 +101,11 @@ pub fn read(request: &Request, release: Release) -> Answer {
 }
 
 fn source(entry: &Entry, release: Release) -> Option<String> {
+    if entry.kind == "SRVB/SVB" {
+        return None;
+    }
     if !entry.kind.starts_with("TABL/") {
-        return entry.text.filter(|_| entry.kind != "SRVB/SVB").map(|text| text.replace('\n', "\r\n"));
+        return entry.text.map(|text| text.replace('\n', "\r\n"));
     }
     let word = match entry.kind {
         _ if release == Release::R750 => "type",

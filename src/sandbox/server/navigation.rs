@@ -150,7 +150,7 @@ fn declared(repository: &Repository, view: &View, id: Id) -> Element {
         _ => {}
     }
     // The line above a component of a structure or a parameter describes their whole.
-    let above = file.text[..declaration.offset].rsplit('\n').nth(1).filter(|_| kind.is_some());
+    let above = if kind.is_some() { file.text[..declaration.offset].rsplit('\n').nth(1) } else { None };
     let short_text = above.and_then(|line| line.trim().strip_prefix("\"!")).unwrap_or_default();
     info(&declaration.name, kind, &properties, short_text.trim()).children(parts)
 }

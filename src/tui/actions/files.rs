@@ -99,7 +99,10 @@ fn write_run(app: &mut App, run: RunId, path: PathBuf, with_values: bool) {
 pub fn handover(app: &mut App, file: &str) {
     let origin = app.get::<OriginPane>().root().cloned();
     let of_origin = origin.as_ref().and_then(|root| root.read_at.or(root.stop)).map(|stop| At { stop, frame: 0 });
-    let at = app.cx().shown_at().or(of_origin.filter(|_| app.cx().state.dump().is_none()));
+    let mut at = app.cx().shown_at();
+    if at.is_none() && app.cx().state.dump().is_none() {
+        at = of_origin;
+    }
     let path = (!file.is_empty()).then(|| typed_path(file));
     app.try_spawn(
         |engine| async move { engine.ticket(at, origin.as_ref()).await },

@@ -15,9 +15,9 @@ const MAX_NAMED_WARNINGS: usize = 3;
 /// Edits the statement that is selected in an origin, or else the cursor's line.
 pub fn fix(app: &mut App) {
     let in_origin = app.get::<OriginPane>().selected_node(app.cx()).and_then(|node| node.place.clone());
-    match in_origin.filter(|_| app.focused() == PaneId::Origin) {
-        Some((source, line)) => begin(app, source, line),
-        None => when_open(app, |app, source| begin(app, source, app.get::<SourcePane>().line())),
+    match in_origin {
+        Some((source, line)) if app.focused() == PaneId::Origin => begin(app, source, line),
+        _ => when_open(app, |app, source| begin(app, source, app.get::<SourcePane>().line())),
     }
 }
 

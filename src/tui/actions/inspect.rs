@@ -106,7 +106,7 @@ impl Page {
         };
         let branch = values.branches(vec![node], INSPECTED_DEPTH).remove(0);
         let is_xstring = branch.node.variable.technical_type == "XString";
-        let decoded = whole_value.as_deref().filter(|_| is_xstring).and_then(utf8_text);
+        let decoded = if is_xstring { whole_value.as_deref().and_then(utf8_text) } else { None };
         let document = decoded.as_deref().or(whole_value.as_deref()).and_then(indent::document);
         Ok(Self { name, values, branch, whole_value, document, decoded })
     }

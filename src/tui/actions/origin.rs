@@ -13,7 +13,9 @@ pub fn origin(app: &mut App, name: &str) {
     if name.is_empty() && app.focused() == PaneId::Origin {
         return of_selected_node(app);
     }
-    if let Some(test) = failed_test(app).filter(|_| name.is_empty()) {
+    if name.is_empty()
+        && let Some(test) = failed_test(app)
+    {
         return of_failed_test(app, test);
     }
     let Some(stop) = cx.stop() else {

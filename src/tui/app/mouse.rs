@@ -34,7 +34,9 @@ impl App {
             actions::move_by(self, rows);
         } else if let Some((pane, _)) = self.drawn.pane_at(position) {
             actions::move_in(self, pane, rows);
-        } else if let Some(grid) = self.parts.grids.shown_mut().filter(|_| self.drawn.has_grid_at(position)) {
+        } else if self.drawn.has_grid_at(position)
+            && let Some(grid) = self.parts.grids.shown_mut()
+        {
             grid.move_by(rows);
         } else {
             actions::move_by(self, rows);

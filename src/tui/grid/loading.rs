@@ -36,11 +36,11 @@ impl Grids {
 
     /// The grid, if the keys go to it.
     pub fn focused(&self) -> Option<&Grid> {
-        self.shown().filter(|_| !self.is_left)
+        if self.is_left { None } else { self.shown() }
     }
 
     pub fn focused_mut(&mut self) -> Option<&mut Grid> {
-        self.stack.last_mut().filter(|_| !self.is_left)
+        if self.is_left { None } else { self.stack.last_mut() }
     }
 
     pub fn shown(&self) -> Option<&Grid> {

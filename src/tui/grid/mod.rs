@@ -69,7 +69,7 @@ fn fresh_id() -> u64 {
 
 impl Grid {
     pub fn table(&self) -> Option<&Arc<Table>> {
-        self.table.as_ref().filter(|_| self.absence.is_none())
+        if self.absence.is_some() { None } else { self.table.as_ref() }
     }
 
     pub fn absence(&self) -> Option<&str> {

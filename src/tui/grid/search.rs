@@ -31,9 +31,11 @@ impl Wanted {
     fn filter(&self, table: &Table) -> Result<Filter> {
         let mut filter = self.typed.as_ref().map(|typed| Filter::parse(typed, table)).transpose()?;
         // A table with no rows has no columns either.
-        for (name, value) in self.chosen.iter().filter(|_| table.total() > 0) {
-            let (column, within) = (table.plain_column(name)?, filter.map(Box::new));
-            filter = Some(Filter::Exactly { column, value: value.clone(), within });
+        if table.total() > 0 {
+            for (name, value) in &self.chosen {
+                let (column, within) = (table.plain_column(name)?, filter.map(Box::new));
+                filter = Some(Filter::Exactly { column, value: value.clone(), within });
+            }
         }
         Ok(filter.unwrap_or(Filter::Text(String::new())))
     }

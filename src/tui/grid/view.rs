@@ -95,8 +95,10 @@ impl Grid {
             status.push(format!("{}, Esc cancels", progress.join(", ")));
         }
         if let Some(table) = self.table() {
-            let row_type = table.row_type.as_ref().filter(|_| status.is_empty());
-            let row_type = row_type.map(|name| format!(" of {name}")).unwrap_or_default();
+            let row_type = match &table.row_type {
+                Some(name) if status.is_empty() => format!(" of {name}"),
+                _ => String::new(),
+            };
             titles.push(Title::styled(self.size(table) + &row_type, theme.quiet));
         }
         if !status.is_empty() {

@@ -107,12 +107,17 @@ impl OriginPane {
         let depth = trail.len();
         let is_open = (!node.from.is_empty()).then(|| self.open.contains(trail));
         items.push(Item { trail: trail.clone(), branch: Branch { depth, is_open }, note: None });
-        if let Some(note) = node.note.as_ref().filter(|_| !self.fits_in_line(node, depth)) {
+        if let Some(note) = &node.note
+            && !self.fits_in_line(node, depth)
+        {
             for line in text::wrap(note, self.viewport.width().saturating_sub(depth + 6)) {
                 items.push(Item { trail: trail.clone(), branch: Branch::leaf(depth + 1), note: Some(line) });
             }
         }
-        for (index, child) in node.from.iter().enumerate().filter(|_| is_open == Some(true)) {
+        if is_open != Some(true) {
+            return;
+        }
+        for (index, child) in node.from.iter().enumerate() {
             trail.push(index);
             self.add_items(child, trail, items);
             trail.pop();
@@ -217,7 +222,8 @@ impl List for OriginPane {
 
     fn enter_item(&mut self, cx: &Context, item: Item) {
         let Some(node) = self.node(&item.trail) else { return };
-        if let Some(stop) = node.stop.or(node.read_at.filter(|_| node.place.is_none())) {
+        let stop = if node.place.is_some() { node.stop } else { node.stop.or(node.read_at) };
+        if let Some(stop) = stop {
             cx.request(Request::ShowStop(stop));
         } else if let Some((source, line)) = node.place.clone() {
             cx.request(Request::Visit(source, line));

@@ -43,9 +43,9 @@ pub fn complete(app: &mut App) {
                 // What is at hand is offered even if the system cannot be asked.
                 let failure = more.map(|names| known.extend(names)).err();
                 let candidates = matching(&word, known);
-                let failure = failure.filter(|_| candidates.is_empty());
+                let has_candidates = !candidates.is_empty();
                 deliver(app, candidates);
-                if let Some(failure) = failure {
+                if !has_candidates && let Some(failure) = failure {
                     app.cx().complain(failure.message);
                 }
             },

@@ -13,7 +13,7 @@ impl Builder<'_, '_> {
     pub fn answer(&mut self, Question { read, known, role }: Question) -> (Origin, Vec<Question>) {
         let timeline = self.timeline;
         let name = read.name();
-        let seen = timeline.seen(read.by.call, read.by.stop, &name).filter(|_| !read.by.is_inside_line);
+        let seen = if read.by.is_inside_line { None } else { timeline.seen(read.by.call, read.by.stop, &name) };
         let read_at = timeline.values(read.by.call, read.by.stop).map(|_| timeline.recording.stops[read.by.stop].id);
         let value = seen.or(known);
         let mut node = Origin { name, value: value.clone().map(|seen| seen.text), read_at, ..Origin::default() };
@@ -52,7 +52,7 @@ impl Builder<'_, '_> {
         if overlap == Some(Overlap::Perhaps) {
             return self.some_row(node, read, value);
         }
-        let after = timeline.seen_after(written, &read.place).filter(|_| overlap == Some(Overlap::Whole));
+        let after = if overlap == Some(Overlap::Whole) { timeline.seen_after(written, &read.place) } else { None };
         let comparable =
             after.as_ref().zip(value.as_ref()).filter(|(after, now)| after.is_elementary && now.is_elementary);
         if let Some((after, _)) = comparable.filter(|(after, now)| after != now) {
@@ -86,7 +86,10 @@ impl Builder<'_, '_> {
         let (first, before) = self.timeline.writes_before(root, &read.by);
         let during = self.timeline.writes_between(root, read.by.stop, read.by.done);
         let is_by_callee = |written: &Written| written.execution.call > read.by.call && self.touches(written, read);
-        let last = during.iter().rposition(is_by_callee).filter(|_| !read.by.is_inside_line)?;
+        if read.by.is_inside_line {
+            return None;
+        }
+        let last = during.iter().rposition(is_by_callee)?;
         node.remark("A call in the statement that reads it writes it too, as shown below.", Concern::None);
         Some(self.contribution(read, first + before.len() + last, None))
     }
@@ -208,12 +211,12 @@ impl Builder<'_, '_> {
         let start = timeline.stretch_start(read.by.stop);
         let changed = (start..read.by.stop).rev().find(|stop| value(*stop) != value(read.by.stop));
         let before = changed.filter(|stop| value(*stop).is_some()).and_then(|stop| timeline.moments[stop]);
-        match before.filter(|_| node.name == "SY-SUBRC") {
-            Some(before) => {
+        match before {
+            Some(before) if node.name == "SY-SUBRC" => {
                 self.place_at(node, &before);
                 node.remark("The system sets it, and it last changed here.", Concern::None);
             }
-            None => node.remark("The system sets it.", Concern::None),
+            _ => node.remark("The system sets it.", Concern::None),
         }
         Vec::new()
     }
@@ -285,7 +288,8 @@ impl Builder<'_, '_> {
         let start = timeline.stretch_start(read.by.stop);
         let is_shared = !matches!(read.place.root.holder, Holder::Call(_));
         let position = |stop: usize| timeline.recording.stops[stop].top().position();
-        match last_between(&timeline.stepped_over, start, read.by.stop).filter(|_| is_shared) {
+        let stepped_over = if is_shared { last_between(&timeline.stepped_over, start, read.by.stop) } else { None };
+        match stepped_over {
             Some(after) => {
                 format!("No recorded statement wrote it, but a call before {} was stepped over.", position(after))
             }

@@ -182,12 +182,15 @@ impl Builder<'_, '_> {
                 return None;
             }
         }
-        found.filter(|_| writes.len() <= MAX_COMPARED_ROWS)
+        if writes.len() > MAX_COMPARED_ROWS { None } else { found }
     }
 
     fn value_written(&self, written: &Written, place: &Place) -> Option<Seen> {
         let by_operand = || {
-            let parts = place.parts.get(written.place.parts.len()..).filter(|_| written.write.action == Action::Set)?;
+            if written.write.action != Action::Set {
+                return None;
+            }
+            let parts = place.parts.get(written.place.parts.len()..)?;
             self.value_of(&written.write.value, parts, written)
         };
         self.timeline.seen_after(written, place).or_else(by_operand)

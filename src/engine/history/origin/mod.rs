@@ -152,7 +152,7 @@ impl Timeline<'_> {
         for _ in frames.get(1..=frame).unwrap_or_default().iter().filter(|frame| !frame.is_system) {
             execution = self.calls[execution.call].site?.0;
         }
-        Some(execution).filter(|_| frames.get(frame).is_some_and(|frame| !frame.is_system))
+        if frames.get(frame)?.is_system { None } else { Some(execution) }
     }
 
     fn is_known(&self, path: &Path, by: &Execution) -> bool {

@@ -117,7 +117,10 @@ impl Written<'_> {
 
 /// The `{O:12` of `{O:12*\CLASS=ZCL_A}`. An initial reference has none.
 pub fn object_number(variable: &engine::Variable) -> Option<Rc<str>> {
-    let (number, _) = variable.value.split_once(['*', '!']).filter(|_| variable.shape == Shape::Object)?;
+    if variable.shape != Shape::Object {
+        return None;
+    }
+    let (number, _) = variable.value.split_once(['*', '!'])?;
     Some(number.into())
 }
 
@@ -311,8 +314,10 @@ impl<'a> Timeline<'a> {
             return parameters.get(position);
         }
         let mut importing = parameters.iter().filter(|parameter| parameter.section == "IMPORTING");
-        let only = importing.clone().next().filter(|_| importing.clone().count() == 1);
-        only.or_else(|| importing.find(|parameter| !parameter.is_optional || parameter.is_preferred))
+        if importing.clone().count() == 1 {
+            return importing.next();
+        }
+        importing.find(|parameter| !parameter.is_optional || parameter.is_preferred)
     }
 
     pub fn parameter_by_value(&self, call: CallId, position: usize) -> Option<Rc<str>> {

@@ -160,7 +160,9 @@ impl<'a> Timeline<'a> {
         let mut seen = FxHashSet::default();
         let mut unread = self.inputs_of(written, place).reads;
         self.position(&written.execution).hash(&mut way);
-        while let Some(read) = unread.pop().filter(|_| seen.len() < MAX_WRITES_OF_A_WAY) {
+        while let Some(read) = unread.pop()
+            && seen.len() < MAX_WRITES_OF_A_WAY
+        {
             let (_, writes) = self.writes_before(&read.place.root, &read.by);
             let mut latest = writes.iter().rev().take(MAX_WRITES_SKIPPED);
             match (latest.find(|earlier| earlier.overlap(&read.place).is_some()), &read.place.root.holder) {

@@ -228,7 +228,9 @@ impl<'a> Replay<'a> {
         let call = &mut self.timeline.calls[top.running.call];
         if call.object.is_none() {
             call.object = values.and_then(|values| object_number(values.answer_to(ME)?));
-            if let Some(object) = call.object.clone().filter(|_| call.is_whole && top.frame.procedure == "CONSTRUCTOR")
+            if call.is_whole
+                && top.frame.procedure == "CONSTRUCTOR"
+                && let Some(object) = call.object.clone()
             {
                 self.timeline.births.entry(object).or_insert(self.now);
             }

@@ -11,7 +11,8 @@ impl Engine {
     /// Runs a failed test alone and traced, and gives the origin of the value that its assertion has refused.
     pub async fn origin_of_failure(&self, test: &Test) -> Result<Origin> {
         let failure = test.alerts.iter().find(|alert| !alert.is_tolerable).and_then(|alert| alert.place.clone());
-        let (Some(start), Some(failure)) = (&test.start, failure.filter(|_| !test.method.is_empty())) else {
+        let failure = if test.method.is_empty() { None } else { failure };
+        let (Some(start), Some(failure)) = (&test.start, failure) else {
             let message = "SAP does not say where this test has failed. Set a breakpoint in it, and trace from there.";
             return Err(Error::new(Kind::NotFound, message));
         };
@@ -43,8 +44,9 @@ impl Engine {
     /// A run that is held goes on to its end first.
     pub async fn origin_anew(&self, at: At, start: Start) -> Result<Origin> {
         let earlier = self.past(at.stop)?;
-        let Some(launch) = self.read(|state| state.launch.last().cloned()).filter(|_| self.is_latest_run(earlier.run))
-        else {
+        let launch =
+            if self.is_latest_run(earlier.run) { self.read(|state| state.launch.last().cloned()) } else { None };
+        let Some(launch) = launch else {
             let message = "This run was not the last one started from here, so it cannot be repeated. \
                            Stop it earlier, and trace from there with steps into calls.";
             return Err(Error::new(Kind::Refused, message));

@@ -104,7 +104,10 @@ impl<'a> Timeline<'a> {
     /// The values of a call, if the stop is in it.
     pub fn values(&self, call: CallId, stop: usize) -> Option<&'a Values> {
         let is_in_call = self.moments.get(stop)?.is_some_and(|moment| moment.call == call);
-        self.recording.stops[stop].values.get(&0).map(|values| &**values).filter(|_| is_in_call)
+        if !is_in_call {
+            return None;
+        }
+        self.recording.stops[stop].values.get(&0).map(|values| &**values)
     }
 
     pub fn number(&self, call: CallId, stop: usize, name: &str) -> Option<u64> {

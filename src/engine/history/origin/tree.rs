@@ -68,7 +68,7 @@ impl<'t, 'a> Builder<'t, 'a> {
         let questions = self.questions(&mut root, inputs, by, None);
         let mut origin = self.grow(root, questions);
         if let ([only], true) = (&origin.from[..], operand.reads.is_empty() && operand.calls.len() == 1) {
-            origin.value = only.value.clone().filter(|_| origin.name.ends_with(')'));
+            origin.value = if origin.name.ends_with(')') { only.value.clone() } else { None };
         }
         origin
     }
@@ -121,7 +121,8 @@ impl<'t, 'a> Builder<'t, 'a> {
         }
         let question = |read: Read| {
             // A single value may be converted on its way, and a part of a copied structure is not.
-            let known = value.filter(|_| read.is_copied && !(read.parts.is_empty() && read.place.parts.is_empty()));
+            let is_single = read.parts.is_empty() && read.place.parts.is_empty();
+            let known = if read.is_copied && !is_single { value } else { None };
             Question { known: known.cloned(), read, role: Role::Operand }
         };
         inputs.reads.into_iter().map(question).collect()

@@ -86,7 +86,7 @@ impl Engine {
         }
         let Some(info) = info else { return Ok(None) };
         let typing = info.property("abapType").to_uppercase();
-        let type_name = typing.rsplit(' ').next().filter(|_| !typing.contains("REF TO")).unwrap_or_default();
+        let type_name = if typing.contains("REF TO") { "" } else { typing.rsplit(' ').next().unwrap_or_default() };
         self.with_dictionary(from_element_info(&info), type_name, progress).await
     }
 
@@ -129,7 +129,10 @@ fn message_at(mention: &Mention) -> Option<MessageName> {
         [] => return None,
     };
     let is_meant = number.is(mention.word()) || class.eq_ignore_ascii_case(mention.word());
-    Some(MessageName { class: class.to_uppercase(), number: MessageName::number(number.text).filter(|_| is_meant)? })
+    if !is_meant {
+        return None;
+    }
+    Some(MessageName { class: class.to_uppercase(), number: MessageName::number(number.text)? })
 }
 
 fn type_text(scope: &Scope, id: Id) -> String {

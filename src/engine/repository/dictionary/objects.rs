@@ -25,7 +25,10 @@ impl MessageName {
     /// The digits of `e001` or `1`.
     pub fn number(word: &str) -> Option<String> {
         let digits = word.strip_prefix(|letter: char| "AEISWX".contains(letter.to_ascii_uppercase())).unwrap_or(word);
-        let number = digits.parse::<u16>().ok().filter(|_| digits.len() <= 3)?;
+        if digits.len() > 3 {
+            return None;
+        }
+        let number = digits.parse::<u16>().ok()?;
         Some(format!("{number:03}"))
     }
 }

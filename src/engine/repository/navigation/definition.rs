@@ -30,7 +30,7 @@ pub(super) fn find_in(sources: &[Arc<Source>], mention: &Mention) -> Found {
         declarations.all[index].kind == Declared::MethodCode
             && declarations.all[index].offset == mention.name.span.start
     });
-    let own_code = scope.own_code(0, &mention.name).filter(|_| !heads_code);
+    let own_code = if heads_code { None } else { scope.own_code(0, &mention.name) };
     let id = match (own_code, scope.meaning(0, mention.offset())) {
         (Some(code), _) => code,
         (None, Meaning::Declared(id)) if scope.get(id).kind == Declared::Method && !heads_code => {

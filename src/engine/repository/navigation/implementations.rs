@@ -34,7 +34,7 @@ impl Engine {
             if let Meaning::Declared(id) = scope.meaning(0, mention.offset()) {
                 let can_have_code =
                     matches!(scope.get(id).kind, Declared::Method | Declared::Interface | Declared::Class);
-                return Ok(Mention::at(&sources[id.unit], scope.get(id).offset).filter(|_| can_have_code));
+                return Ok(if can_have_code { Mention::at(&sources[id.unit], scope.get(id).offset) } else { None });
             }
             let location = match self.ask_for_definition(&mention).await? {
                 Found::WithoutCode(declaration) => return Ok(Some(declaration)),
@@ -144,7 +144,10 @@ impl Engine {
         })?;
         // After another call, the object is a result that no variable holds.
         let is_chained = call.name.parts.iter().rev().skip(1).any(|part| part.is_call);
-        let receiver = call.name.variable().filter(|_| !is_chained && call.name.last().is_call)?;
+        if is_chained || !call.name.last().is_call {
+            return None;
+        }
+        let receiver = call.name.variable()?;
         let name = clean_name(&source.text[receiver.span]).ok()?;
         // The order is a courtesy, so a variable that cannot be read leaves it as it is.
         let values = self.evaluate(At { stop: stop.id, frame }, std::slice::from_ref(&name)).await.ok()?;

@@ -123,8 +123,11 @@ impl Location {
 }
 
 fn stop_line(source: &Source, offset: usize) -> Option<u32> {
+    if source.uri.kind().is_dictionary() {
+        return None;
+    }
     let declarations = source.unit().declarations;
-    let statement = declarations.statement_at(offset).filter(|_| !source.uri.kind().is_dictionary())?;
+    let statement = declarations.statement_at(offset)?;
     let line = source.line_at(statement.start);
     if let Some(procedure) = source.procedure_at(line).filter(|procedure| procedure.first_line == line) {
         return Some(procedure.entry_line);

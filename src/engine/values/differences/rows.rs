@@ -48,7 +48,8 @@ impl Pairing<'_> {
         if a.is_empty() || b.is_empty() {
             return;
         }
-        match self.key(&a, &b).filter(|_| depth < MAX_KEYS) {
+        let key = if depth < MAX_KEYS { self.key(&a, &b) } else { None };
+        match key {
             Some(column) => self.by(Some(column), a, b, depth + 1),
             None if a.len() == b.len() => self.pairs.extend(a.zip(b)),
             None => {}

@@ -129,8 +129,8 @@ impl Reader<'_> {
         let values = engine.compute(at, &names).await?;
         for (index, node) in level.iter_mut().filter(|(_, node)| node.is_none()) {
             let part = &mut self.side.parts[*index];
-            let body = || values.find_table(&part.path).filter(|_| part.shape == Shape::Table);
-            *node = body().or_else(|| values.value_of(&part.path).ok());
+            let body = if part.shape == Shape::Table { values.find_table(&part.path) } else { None };
+            *node = body.or_else(|| values.value_of(&part.path).ok());
             if let Some(node) = node {
                 *part = part_of(node, &values);
             }
@@ -216,7 +216,10 @@ impl Reader<'_> {
 const EMPTY_TABLE: &str = "[0 rows]";
 
 fn cell(path: String, column: &Column, text: Option<String>) -> Part {
-    let start = text.as_deref().and_then(|text| text.strip_suffix('…')).filter(|_| column.shape == Shape::Elementary);
+    let start = match &text {
+        Some(text) if column.shape == Shape::Elementary => text.strip_suffix('…'),
+        _ => None,
+    };
     let content = match (column.shape, text.as_deref()) {
         (Shape::Table, Some(EMPTY_TABLE)) => Content::Rows(Rows::default()),
         (Shape::Elementary | Shape::Unknown, Some(_)) | (_, Some("(initial)")) => Content::Value,

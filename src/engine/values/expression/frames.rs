@@ -114,7 +114,7 @@ impl Engine {
         let found = self.recording(Some(past.run), |recording| {
             let mut earlier = recording.stops.iter().take(past.index).rev();
             let same = earlier.find(|earlier| earlier.frames.len() + frame == stop.frames.len())?;
-            same.values.get(&0).filter(|_| same.is_still_open_in(stop)).cloned()
+            if same.is_still_open_in(stop) { same.values.get(&0).cloned() } else { None }
         });
         found.ok()?
     }

@@ -94,10 +94,14 @@ impl Value {
             "T" => Self::Text(TextType::Time, text),
             "X" | "XString" => Self::Bytes { bytes: text::unhex(&text), is_string: technical_type == "XString" },
             _ => {
-                let number = calculation_of(technical_type).filter(|_| !text.is_empty()).and_then(|calculation| {
-                    Some(Self::Number(calculation, Self::string(&text).as_number(calculation).ok()?))
-                });
-                number.unwrap_or(Self::Other { technical_type: technical_type.into(), text })
+                if !text.is_empty()
+                    && let Some(calculation) = calculation_of(technical_type)
+                    && let Ok(number) = Self::string(&text).as_number(calculation)
+                {
+                    Self::Number(calculation, number)
+                } else {
+                    Self::Other { technical_type: technical_type.into(), text }
+                }
             }
         }
     }

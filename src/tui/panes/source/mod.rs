@@ -177,9 +177,9 @@ impl Pane for SourcePane {
 
     /// While the cursor is on no name in particular, a line with a value in it shows that value.
     fn enter(&mut self, cx: &Context) {
-        match self.variable_on_line(cx).filter(|_| self.placed_name().is_none()) {
-            Some(name) => cx.request(Request::Inspect(name)),
-            None => cx.request(Request::Definition),
+        match self.variable_on_line(cx) {
+            Some(name) if self.placed_name().is_none() => cx.request(Request::Inspect(name)),
+            _ => cx.request(Request::Definition),
         }
     }
 

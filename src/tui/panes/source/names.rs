@@ -70,7 +70,8 @@ impl SourcePane {
         } else {
             names.iter().rfind(|name| name.last().span.start < here)
         };
-        match next.or(names.first().filter(|_| !is_placed)) {
+        let next = if is_placed { next } else { next.or(names.first()) };
+        match next {
             Some(name) => self.place_on(name),
             None if to_the_right => self.left = self.left.saturating_add(SIDEWAYS_STEP).min(self.line_text().len()),
             None => self.left = self.left.saturating_sub(SIDEWAYS_STEP),

@@ -60,7 +60,8 @@ impl SourcePane {
         let Some(index) = indexes.find(|index| sought.is_in(source.line(index + 1))) else {
             return cx.complain(format!("`{}` is not in this source.", sought.text));
         };
-        let name = sought.matches(source.line(index + 1)).into_iter().next().filter(|_| sought.is_name);
+        let found = sought.matches(source.line(index + 1)).into_iter().next();
+        let name = if sought.is_name { found } else { None };
         self.cursor.go_to(index as usize);
         if let Some(name) = name {
             self.place_at(name.start);

@@ -109,7 +109,10 @@ fn value_text(cx: &Context, item: &Item, node: &Node, room: usize) -> String {
 
 /// What the last step has changed it from. Changes are known for the innermost frame only.
 fn old_value<'a>(cx: &'a Context, node: &Node) -> Option<&'a str> {
-    let change = cx.stop().filter(|_| cx.frame == 0)?.change_of(&node.path)?;
+    if cx.frame != 0 {
+        return None;
+    }
+    let change = cx.stop()?.change_of(&node.path)?;
     Some(if change.old.is_empty() { "''" } else { &change.old })
 }
 

@@ -144,7 +144,10 @@ impl Tree {
 /// Rows often start alike, with the client and a document's number. Gives each without what all have in common.
 fn distinctions(values: &Values, rows: &[Node]) -> Vec<String> {
     let cells = |row: &Node| {
-        let parts = values.parts(row).filter(|_| row.variable.shape == Shape::Structure)?;
+        if row.variable.shape != Shape::Structure {
+            return None;
+        }
+        let parts = values.parts(row)?;
         Some(parts.iter().map(|part| values.text(part)).collect())
     };
     let Some(rows) = rows.iter().map(cells).collect::<Option<Vec<Vec<String>>>>() else { return Vec::new() };
