@@ -3,17 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use p12_keystore::error::Error as StoreError;
-use p12_keystore::{KeyStore, Pkcs12ImportPolicy};
 use pem::Pem;
-use pkcs8::EncryptedPrivateKeyInfoRef;
-use secrecy::{ExposeSecret, SecretString};
+use rustls::RootCertStore;
+use secrecy::SecretString;
 
+#[cfg(feature = "pkcs12")]
+use super::sealed_keys;
 use super::{decode, read_bytes};
 
 const MAX_BYTES: u64 = 16 << 20;
-const CERTIFICATE: &str = "CERTIFICATE";
-const KEY: &str = "PRIVATE KEY";
+pub(super) const CERTIFICATE: &str = "CERTIFICATE";
 
 /// Text around the blocks may be in any encoding.
 fn pem_blocks(bytes: &[u8]) -> Vec<Pem> {
@@ -25,7 +24,7 @@ pub fn authorities(path: &Path) -> Result<String> {
     let bytes = read_bytes(path, MAX_BYTES).context("the ca_file cannot be used")?;
     let mut blocks = pem_blocks(&bytes);
     blocks.retain(|block| block.tag() == CERTIFICATE);
-    if p12_keystore::Certificate::from_der(&bytes).is_ok() {
+    if RootCertStore::empty().add(bytes.as_slice().into()).is_ok() {
         blocks.push(Pem::new(CERTIFICATE, bytes));
     }
     ensure!(!blocks.is_empty(), "the ca_file {} holds no PEM certificate, and is no DER one (.cer)", path.display());
@@ -38,7 +37,7 @@ pub fn identity(paths: &[PathBuf], mut passphrase: impl FnMut() -> Result<Secret
     for path in paths {
         let bytes = read_bytes(path, MAX_BYTES).context("the client_cert cannot be used")?;
         let opened = match pem_blocks(&bytes) {
-            none if none.is_empty() => from_pkcs12(&bytes, &mut passphrase),
+            none if none.is_empty() => sealed_keys::from_pkcs12(&bytes, &mut passphrase),
             found => found.into_iter().map(|block| decrypted(block, &mut passphrase)).collect(),
         };
         blocks.extend(opened.with_context(|| format!("the client_cert {} cannot be used", path.display()))?);
@@ -53,27 +52,21 @@ fn decrypted(block: Pem, passphrase: &mut impl FnMut() -> Result<SecretString>) 
     if block.tag() != "ENCRYPTED PRIVATE KEY" {
         return Ok(block);
     }
-    let sealed = EncryptedPrivateKeyInfoRef::try_from(block.contents()).ok();
-    let sealed = sealed
-        .context("its key is encrypted in a way that is not known here. Convert it with `openssl pkcs8 -topk8`")?;
-    let key = sealed.decrypt(passphrase()?.expose_secret()).ok().context("the passphrase is wrong")?;
-    Ok(Pem::new(KEY, key.as_bytes()))
+    sealed_keys::from_pkcs8(&block, passphrase)
 }
 
-fn from_pkcs12(bytes: &[u8], passphrase: &mut impl FnMut() -> Result<SecretString>) -> Result<Vec<Pem>> {
-    let open = |passphrase: &str| KeyStore::from_pkcs12(bytes, passphrase, Pkcs12ImportPolicy::Relaxed);
-    let store = match open("") {
-        Err(StoreError::MacError(_)) => open(passphrase()?.expose_secret()),
-        opened => opened,
-    };
-    let store = match store {
-        Ok(store) => store,
-        Err(StoreError::MacError(_)) => bail!("the passphrase is wrong"),
-        Err(StoreError::DerError(_)) => bail!("it is neither PEM nor PKCS#12 (.pfx, .p12)"),
-        Err(error) => bail!("{error}. Export it again, with AES"),
-    };
-    let (_, chain) = store.private_key_chain().context("it holds no private key. Export it again, with its key")?;
-    let mut blocks: Vec<_> = chain.certs().iter().map(|known| Pem::new(CERTIFICATE, known.as_der())).collect();
-    blocks.push(Pem::new(KEY, chain.key().as_der()));
-    Ok(blocks)
+#[cfg(not(feature = "pkcs12"))]
+mod sealed_keys {
+    use super::{Pem, Result, SecretString, bail};
+
+    const LEFT_OUT: &str =
+        "this abapdbg was built without PKCS#12 and encrypted keys. Build it with its default features";
+
+    pub fn from_pkcs8(_: &Pem, _: &mut impl FnMut() -> Result<SecretString>) -> Result<Pem> {
+        bail!(LEFT_OUT)
+    }
+
+    pub fn from_pkcs12(_: &[u8], _: &mut impl FnMut() -> Result<SecretString>) -> Result<Vec<Pem>> {
+        bail!(LEFT_OUT)
+    }
 }

@@ -1,15 +1,8 @@
 //! The operating system's store for secrets.
 
 use anyhow::Result;
-#[cfg(target_os = "macos")]
-use apple_native_keyring_store::keychain::Store;
-#[cfg(all(unix, not(target_os = "macos")))]
-use dbus_secret_service_keyring_store::Store;
 use keyring_core::Entry;
-use keyring_core::api::CredentialStoreApi;
 use secrecy::{ExposeSecret, SecretString};
-#[cfg(windows)]
-use windows_native_keyring_store::Store;
 
 use super::Profile;
 
@@ -32,7 +25,22 @@ impl Keyring {
         Ok(self.entry()?.set_password(secret.expose_secret())?)
     }
 
+    #[cfg(feature = "keyring")]
     fn entry(&self) -> keyring_core::Result<Entry> {
+        #[cfg(target_os = "macos")]
+        use apple_native_keyring_store::keychain::Store;
+        #[cfg(all(unix, not(target_os = "macos")))]
+        use dbus_secret_service_keyring_store::Store;
+        use keyring_core::api::CredentialStoreApi;
+        #[cfg(windows)]
+        use windows_native_keyring_store::Store;
+
         Store::new()?.build("abapdbg", &self.0, None)
+    }
+
+    /// With no store built in, this fails as on a machine that has none.
+    #[cfg(not(feature = "keyring"))]
+    fn entry(&self) -> keyring_core::Result<Entry> {
+        Entry::new("abapdbg", &self.0)
     }
 }

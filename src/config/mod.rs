@@ -6,6 +6,8 @@ mod keyring;
 mod paths;
 mod profile;
 pub mod sap_logon;
+#[cfg(feature = "pkcs12")]
+mod sealed_keys;
 mod secret;
 mod shell;
 mod store;

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use pkcs8::der::{self, AnyRef, Encode, Tag};
+use der::{AnyRef, Encode, Tag};
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue, WWW_AUTHENTICATE};
 
 use crate::adt::call::{Request, Response};
