@@ -55,7 +55,7 @@ fn the_first_stop_needs_no_request_in_a_row_that_can_go_beside_another() {
     let stop = client.stop_in("zcl_work", 10);
     assert!(missing.lock().is_empty());
     assert_eq!(before_first_stop(&proxy), ATTACH_AND_READ);
-    assert!(stop["variables"].to_string().contains("A = 7"), "{stop}");
+    assert!(stop["variables"].to_string().contains("{7}"), "{stop}");
     client.end();
     sandbox.await_nothing_left();
 }
@@ -75,7 +75,7 @@ fn running_again_is_one_round_trip_of_checks_and_then_start_attach_and_read() {
     assert!(missing.lock().is_empty());
     assert_eq!(proxy.requests(SET).iter().filter(|request| request.has("scope=\"external\"")).count(), 1);
     assert_eq!(before_first_stop(&proxy), ATTACH_AND_READ);
-    assert!(stop["variables"].to_string().contains("A = 7"), "{stop}");
+    assert!(stop["variables"].to_string().contains("{7}"), "{stop}");
 }
 
 #[test]

@@ -24,10 +24,10 @@ pub struct Domain {
     folder: User,
 }
 
-fn krb5_conf(folder: &str, port: u16) -> String {
+fn krb5_conf(folder: &str, port: u16, clock_skew: u32) -> String {
     format!(
         "[libdefaults]\ndefault_realm = EXAMPLE.TEST\ndns_lookup_kdc = false\ndns_lookup_realm = false\nrdns = false\n\
-         dns_canonicalize_hostname = false\nqualify_shortname = \"\"\n\
+         clockskew = {clock_skew}\ndns_canonicalize_hostname = false\nqualify_shortname = \"\"\n\
          [realms]\nEXAMPLE.TEST = {{\nkdc = 127.0.0.1:{port}\nkdc_listen = 127.0.0.1:{port}\n\
          kdc_tcp_listen = 127.0.0.1:{port}\ndatabase_name = {folder}/principals\nkey_stash_file = {folder}/stash\n}}\n\
          [logging]\nkdc = FILE:{folder}/kdc.log\n"
@@ -56,11 +56,16 @@ fn httpd_conf(folder: &str, port: u16, upstream: &str, asks: Asks) -> String {
 
 impl Domain {
     pub fn before(upstream: &str, asks: Asks) -> Self {
+        Self::with_clock_skew(upstream, asks, 300)
+    }
+
+    /// A ticket counts for as many seconds past its end as clocks may differ.
+    pub fn with_clock_skew(upstream: &str, asks: Asks, clock_skew: u32) -> Self {
         let (kdc_port, http_port) = (free_port(), free_port());
         let mut domain =
             Self { url: format!("http://localhost:{http_port}"), _daemons: Vec::new(), folder: User::new() };
         let folder = domain.folder.home().to_str().unwrap().to_owned();
-        domain.folder.write("krb5.conf", krb5_conf(&folder, kdc_port));
+        domain.folder.write("krb5.conf", krb5_conf(&folder, kdc_port, clock_skew));
         domain.run("kdb5_util", &["create", "-s", "-P", "master"]);
         for (principal, keytab) in [("developer", "user.keytab"), ("HTTP/localhost", "http.keytab")] {
             domain.run("kadmin.local", &["addprinc", "-randkey", principal]);
@@ -97,14 +102,6 @@ impl Domain {
 
     pub fn get_ticket(&self, lifetime: &str) {
         self.run("kinit", &["-l", lifetime, "-k", "-t", "user.keytab", "developer"]);
-    }
-
-    pub fn await_expiry(&self) {
-        // A ticket counts for as long past its end as clocks may differ, which is five minutes by default.
-        let settings = fs::read_to_string(self.folder.home().join("krb5.conf")).unwrap();
-        self.folder.write("krb5.conf", settings.replace("[libdefaults]", "[libdefaults]\nclockskew = 0"));
-        let has_expired = || !self.command("klist", &["-s"]).status().unwrap().success();
-        eventually(|| "the ticket to expire".into(), || has_expired().then_some(()));
     }
 
     /// The user's programs then find this domain and its tickets.

@@ -39,15 +39,14 @@ fn the_main_job_works_with_a_ticket_and_no_ticket_is_shown() {
 #[test]
 fn a_missing_or_expired_ticket_is_named() {
     let sandbox = Sandbox::start(&[]);
-    let domain = Domain::before(&sandbox.url, Asks::AtLogon);
+    let domain = Domain::with_clock_skew(&sandbox.url, Asks::AtLogon, 1);
     let user = domain.admit(User::new());
     let text = refusal(&user, &domain.url);
     assert!(text.contains("You have no Kerberos ticket"), "{text}");
 
     domain.get_ticket("1s");
-    domain.await_expiry();
-    let text = refusal(&user, &domain.url);
-    assert!(text.contains("Your Kerberos ticket has expired"), "{text}");
+    let doctor = || user.run(&["doctor", "--config", "config.toml"]).1;
+    eventually(doctor, || doctor().contains("Your Kerberos ticket has expired").then_some(()));
 }
 
 #[test]
@@ -74,7 +73,7 @@ fn a_host_that_the_domain_does_not_know_and_an_outdated_keytab_are_named() {
     let text = refusal(&user, &domain.url.replace("localhost", "127.0.0.1"));
     assert!(text.contains("no ticket for HTTP/127.0.0.1 → The domain does not know this service"), "{text}");
     let text = refusal(&user, &domain.url);
-    assert!(text.contains("refused the ticket for HTTP/localhost. Have its keytab"), "{text}");
+    assert!(text.contains("refused the ticket for HTTP/localhost → Have its keytab"), "{text}");
 }
 
 #[test]

@@ -21,7 +21,7 @@ fn the_main_job_works_and_the_end_of_input_leaves_nothing() {
     let user = on_windows(User::of(&sandbox.url));
     let mut client = user.client(&[]);
     client.stop_in("ycl_demo01", 29);
-    assert_eq!(client.step("over")["location"]["line"], 30);
+    assert_eq!(client.step("into")["location"]["line"], 46);
     assert_eq!(client.value("sy-uname"), "DEVELOPER");
     assert_eq!(sandbox.status()["runs"], 1);
     client.end();
