@@ -248,7 +248,7 @@ fn starting() {
         })
     });
     println!(
-        "| Start to MCP `initialize` | {own:.1} ms | {peer:.0} ms |\n| Start to the first frame | {frame:.1} ms | |"
+        "| Start to the list of MCP tools | {own:.1} ms | {peer:.0} ms |\n| Start to the first frame | {frame:.1} ms | |"
     );
 }
 
