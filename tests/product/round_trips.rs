@@ -61,6 +61,16 @@ fn the_first_stop_needs_no_request_in_a_row_that_can_go_beside_another() {
 }
 
 #[test]
+fn a_work_area_comes_with_the_first_stop_though_no_component_is_named() {
+    let (_sandbox, proxy, user) = behind_proxy(&[]);
+    let stop = user.client(&[]).stop_in("ycl_demo01", 29);
+    assert_eq!(before_first_stop(&proxy), ATTACH_AND_READ);
+    let variables = stop["variables"].as_array().unwrap();
+    let item = variables.iter().find(|variable| variable["name"] == "LS_ITEM").unwrap();
+    assert!(item["value"].as_str().unwrap().starts_with('{'), "{item}");
+}
+
+#[test]
 fn running_again_is_one_round_trip_of_checks_and_then_start_attach_and_read() {
     // No statement names a component, so only the run before tells that this is a structure.
     let (sandbox, proxy, user) = system(&WORK.replace("ls_used-a = 7", "ls_used = VALUE #( a = 7 )"));

@@ -6,6 +6,7 @@ use indexmap::IndexSet;
 
 use super::{RunSession, Step, Stop};
 use crate::abap::outline::Procedure;
+use crate::abap::token::{Kind, Token, tokenize};
 use crate::abap::usage;
 use crate::engine::values::Wanted;
 use crate::engine::{Place, Shape, Source, SourceUri, Values};
@@ -59,10 +60,26 @@ pub fn unread_structures(values: &Values) -> Wanted {
     Wanted::parents(small_structures(values).into_iter().filter(|id| values.child_ids(id).is_none()))
 }
 
-/// The names in a procedure that are followed by a component.
+/// The work area of a `READ TABLE` or a `LOOP AT`. Most rows are structures.
+fn work_area(line: &str) -> Option<String> {
+    let tokens = tokenize(line);
+    let first = tokens.first()?;
+    if !first.is("READ") && !first.is("LOOP") {
+        return None;
+    }
+    let into = tokens.iter().position(|token| token.is("INTO"))?;
+    if tokens[into - 1].is("REFERENCE") {
+        return None;
+    }
+    let is_name = |token: &&Token| token.kind == Kind::Word && !token.is("DATA") && !token.is("FINAL");
+    Some(tokens[into + 1..].iter().find(is_name)?.text.to_uppercase())
+}
+
+/// The names in a procedure that are followed by a component, and its work areas.
 fn structures_in(source: &Source, procedure: &Procedure) -> IndexSet<String> {
     let mut structures = IndexSet::new();
     for line in (procedure.first_line..=procedure.last_line).take(MAX_GUESSED_LINES) {
+        structures.extend(work_area(source.line(line)));
         for path in usage::names(source.line(line)) {
             if let Some((name, component)) = path.split_once('-')
                 && !component.starts_with('>')
@@ -70,7 +87,7 @@ fn structures_in(source: &Source, procedure: &Procedure) -> IndexSet<String> {
             {
                 structures.insert(name.to_owned());
             }
-            if structures.len() == MAX_STRUCTURES {
+            if structures.len() >= MAX_STRUCTURES {
                 return structures;
             }
         }
