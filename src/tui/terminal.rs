@@ -6,12 +6,13 @@ use std::process::{Command, ExitStatus};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::JoinHandle;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crossterm::event::{
     DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture, Event, EventStream,
 };
 use crossterm::execute;
+use parking_lot::Mutex;
 use ratatui::{DefaultTerminal, Frame};
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use tokio_util::sync::CancellationToken;
@@ -29,11 +30,15 @@ pub struct Terminal {
     modes: Modes,
 }
 
-static IS_LENT: AtomicBool = AtomicBool::new(false);
+/// The program that Ctrl+C ends may be gone before the same signal is seen here.
+const SIGNAL_DELAY: Duration = Duration::from_secs(2);
 
-/// While another program has the terminal, Ctrl+C is meant for that one.
+static IS_LENT: AtomicBool = AtomicBool::new(false);
+static RETURNED_AT: Mutex<Option<Instant>> = Mutex::new(None);
+
+/// While another program has the terminal, and a moment after, an interrupt is meant for that one.
 pub fn is_terminal_lent() -> bool {
-    IS_LENT.load(Ordering::Relaxed)
+    IS_LENT.load(Ordering::Relaxed) || RETURNED_AT.lock().is_some_and(|time| time.elapsed() < SIGNAL_DELAY)
 }
 
 /// Gives the terminal back however the screen ends.
@@ -111,6 +116,7 @@ impl Terminal {
         });
         let ending = run.await?;
         let terminal = Self::enter();
+        *RETURNED_AT.lock() = Some(Instant::now());
         IS_LENT.store(false, Ordering::Relaxed);
         Ok((terminal?, ending))
     }
