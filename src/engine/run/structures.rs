@@ -6,7 +6,6 @@ use indexmap::IndexSet;
 
 use super::{RunSession, Step, Stop};
 use crate::abap::outline::Procedure;
-use crate::abap::token::{Kind, Token, tokenize};
 use crate::abap::usage;
 use crate::engine::values::Wanted;
 use crate::engine::{Place, Shape, Source, SourceUri, Values};
@@ -60,27 +59,25 @@ pub fn unread_structures(values: &Values) -> Wanted {
     Wanted::parents(small_structures(values).into_iter().filter(|id| values.child_ids(id).is_none()))
 }
 
-/// The work area of a `READ TABLE` or a `LOOP AT`. Most rows are structures.
-fn work_area(line: &str) -> Option<String> {
-    let tokens = tokenize(line);
-    let first = tokens.first()?;
-    if !first.is("READ") && !first.is("LOOP") {
+/// The work area of a `READ TABLE` or a `LOOP AT`, among the names of its line. Most rows are structures.
+fn work_area(names: &[String]) -> Option<&String> {
+    if !["READ", "LOOP"].contains(&names.first()?.as_str()) {
         return None;
     }
-    let into = tokens.iter().position(|token| token.is("INTO"))?;
-    if tokens[into - 1].is("REFERENCE") {
+    let into = names.iter().position(|name| name == "INTO")?;
+    if names[into - 1] == "REFERENCE" {
         return None;
     }
-    let is_name = |token: &&Token| token.kind == Kind::Word && !token.is("DATA") && !token.is("FINAL");
-    Some(tokens[into + 1..].iter().find(is_name)?.text.to_uppercase())
+    names[into + 1..].iter().find(|name| *name != "DATA" && *name != "FINAL")
 }
 
 /// The names in a procedure that are followed by a component, and its work areas.
 fn structures_in(source: &Source, procedure: &Procedure) -> IndexSet<String> {
     let mut structures = IndexSet::new();
     for line in (procedure.first_line..=procedure.last_line).take(MAX_GUESSED_LINES) {
-        structures.extend(work_area(source.line(line)));
-        for path in usage::names(source.line(line)) {
+        let names = usage::names(source.line(line));
+        structures.extend(work_area(&names).cloned());
+        for path in &names {
             if let Some((name, component)) = path.split_once('-')
                 && !component.starts_with('>')
                 && !["SY", "FIELD"].contains(&name)
