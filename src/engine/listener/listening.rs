@@ -130,7 +130,14 @@ impl Engine {
             .cleared
             .take()
             .is_some_and(|(cleared, checked)| cleared == identity && checked.elapsed() < CLEARANCE_HOLDS);
-        let checked = self.open_lanes(&identity, take_over || is_cleared).await;
+        let checked = if is_cleared {
+            Ok(())
+        } else if take_over {
+            self.open_lanes().await;
+            Ok(())
+        } else {
+            self.check_and_open_lanes(&identity).await
+        };
         // Arming replaces the user's whole set. Two debuggers can pass the check at once, but SAP registers only one.
         let armed = async {
             checked?;
@@ -171,28 +178,32 @@ impl Engine {
             if listener.is_on() || listener.predecessor().is_some() || engine.core.closing.is_cancelled() {
                 return;
             }
-            if engine.open_lanes(listener.identity(), false).await.is_ok() {
+            if engine.check_and_open_lanes(listener.identity()).await.is_ok() {
                 registration.cleared = Some((listener.identity().clone(), Instant::now()));
             }
         });
         looking_up.await
     }
 
-    /// Logs on for listening and arming. Fails as `Conflict` if another debugger listens, unless it `skips_check`.
-    async fn open_lanes(&self, identity: &Identity, skips_check: bool) -> adt::Result<()> {
+    /// Fails as `Conflict` if another debugger listens.
+    async fn check_and_open_lanes(&self, identity: &Identity) -> adt::Result<()> {
+        tokio::join!(self.check_conflict(identity), self.open_lanes()).0
+    }
+
+    /// Logs on for listening and arming.
+    async fn open_lanes(&self) {
         // The first stop needs to know whether the system has batches.
         let engine = self.clone();
         tokio::spawn(async move { engine.has_resource("/debugger/batch").await });
         // A logon that fails here fails again with the first poll or set, which reports it.
-        let (polling, user_set) = (&self.core.polling, &self.core.user_set);
-        tokio::join!(self.check_conflict(identity, skips_check), polling.session.open(), user_set.open()).0
+        _ = tokio::join!(self.core.polling.session.open(), self.core.user_set.open());
     }
 
     /// For a caller whose next step is to listen. Fails as `Conflict` sooner than replace another debugger's set.
     pub(in crate::engine) async fn arm_without_listening(&self) -> Result<()> {
         let _no_start_meanwhile = self.core.polling.registration.lock().await;
         if !self.read(|state| state.listener.is_on()) {
-            self.check_conflict(&self.read(|state| state.listener.identity().clone()), false).await?;
+            self.check_conflict(&self.read(|state| state.listener.identity().clone())).await?;
             self.change(|state| state.listener.forget_conflict());
         }
         self.sync().await
@@ -207,7 +218,7 @@ impl Engine {
         }
         for pause in back_off() {
             self.await_any_listener(identity).await;
-            match self.check_conflict(identity, false).await {
+            match self.check_conflict(identity).await {
                 Err(error) if error.kind == ErrorKind::Conflict && !take_over => return Err(error.into()),
                 // The listener that is being taken over is still there.
                 Err(error) if error.kind == ErrorKind::Conflict && started.elapsed() < REGISTRATION_PATIENCE => {
@@ -223,7 +234,7 @@ impl Engine {
     async fn is_registered_alone(&self, identity: &Identity) -> bool {
         let check = async {
             tokio::time::sleep(POLL_HEAD_START).await;
-            self.check_conflict(identity, false).await
+            self.check_conflict(identity).await
         };
         matches!(tokio::join!(self.core.control.call(listener::is_registered(identity)), check), (Ok(true), Ok(())))
     }
@@ -241,10 +252,7 @@ impl Engine {
         }
     }
 
-    async fn check_conflict(&self, identity: &Identity, is_skipped: bool) -> adt::Result<()> {
-        if is_skipped {
-            return Ok(());
-        }
+    async fn check_conflict(&self, identity: &Identity) -> adt::Result<()> {
         self.core.control.call(listener::check_conflict(identity).if_not_found(())).await
     }
 

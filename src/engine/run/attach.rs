@@ -9,7 +9,7 @@ use super::reading::StopData;
 use super::{Ending, Reason, Run, RunId, RunSession, Step, Stop};
 use crate::adt::debuggee::{self, StopAnswer};
 use crate::adt::listener::Hit;
-use crate::adt::{self, ErrorKind, Identity, Lane, Session};
+use crate::adt::{self, ErrorKind, Identity, Session};
 use crate::engine::fallbacks::Feature;
 use crate::engine::retry::{PATIENT_TRIES, patiently};
 use crate::engine::{Engine, Place, Settings};
@@ -39,8 +39,7 @@ impl Engine {
             }
             Catch::Dismiss(reason) => {
                 self.warn(format!("A run of {} was released: {reason}.", hit.debuggee_user));
-                let lane = Lane::Debug { instance: hit.instance_name.clone() };
-                let http = Session::new(&self.core.setup.connection, lane);
+                let http = self.new_debug_session(&hit.instance_name);
                 self.in_background(|_| async move {
                     // SAP lets the run go on by itself after 30 s, and ends the session when it is idle.
                     drop(patiently(QUICK_TRIES, || http.call(debuggee::dismiss(&hit.debuggee_id))).await);

@@ -23,7 +23,7 @@ impl Engine {
     pub(super) async fn open_spare(&self) {
         let spare = &self.core.launcher.spare;
         let instance = spare.last_instance.lock().clone();
-        let session = Session::new(&self.core.setup.connection, Lane::Debug { instance });
+        let session = self.new_debug_session(&instance);
         // If it fails, the attach logs on by itself.
         if session.open().await.is_ok() {
             self.close_spare();
@@ -39,8 +39,12 @@ impl Engine {
         let fitting = spare.session.lock().take_if(fits);
         match fitting {
             Some((session, _)) => session.routed_to(instance),
-            None => Session::new(&self.core.setup.connection, Lane::Debug { instance: instance.into() }),
+            None => self.new_debug_session(instance),
         }
+    }
+
+    pub(super) fn new_debug_session(&self, instance: &str) -> Session {
+        Session::new(&self.core.setup.connection, Lane::Debug { instance: instance.into() })
     }
 
     pub(super) fn close_spare(&self) {
