@@ -4,7 +4,6 @@ use std::io::{self, IsTerminal, stdin, stdout};
 use std::mem::ManuallyDrop;
 use std::process::{Command, ExitStatus};
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -33,12 +32,22 @@ pub struct Terminal {
 /// The program that Ctrl+C ends may be gone before the same signal is seen here.
 const SIGNAL_DELAY: Duration = Duration::from_secs(2);
 
-static IS_LENT: AtomicBool = AtomicBool::new(false);
-static RETURNED_AT: Mutex<Option<Instant>> = Mutex::new(None);
+/// Who has the terminal.
+enum Holder {
+    Screen,
+    OtherProgram,
+    ScreenAgainSince(Instant),
+}
+
+static HOLDER: Mutex<Holder> = Mutex::new(Holder::Screen);
 
 /// While another program has the terminal, and a moment after, an interrupt is meant for that one.
 pub fn is_terminal_lent() -> bool {
-    IS_LENT.load(Ordering::Relaxed) || RETURNED_AT.lock().is_some_and(|time| time.elapsed() < SIGNAL_DELAY)
+    match *HOLDER.lock() {
+        Holder::Screen => false,
+        Holder::OtherProgram => true,
+        Holder::ScreenAgainSince(time) => time.elapsed() < SIGNAL_DELAY,
+    }
 }
 
 /// Gives the terminal back however the screen ends.
@@ -110,14 +119,13 @@ impl Terminal {
         let run = tokio::task::spawn_blocking(move || {
             // The reader must not take the program's keys. It can fail only by a panic, which ends this program.
             drop(reader.join());
-            IS_LENT.store(true, Ordering::Relaxed);
+            *HOLDER.lock() = Holder::OtherProgram;
             drop(modes);
             program.status()
         });
         let ending = run.await?;
         let terminal = Self::enter();
-        *RETURNED_AT.lock() = Some(Instant::now());
-        IS_LENT.store(false, Ordering::Relaxed);
+        *HOLDER.lock() = Holder::ScreenAgainSince(Instant::now());
         Ok((terminal?, ending))
     }
 

@@ -28,6 +28,18 @@ fn the_tour_is_t_x_f4_and_green() {
 }
 
 #[test]
+fn an_interrupt_that_is_seen_after_the_editor_has_ended_does_not_quit() {
+    let late_interrupt =
+        r#"(while kill -0 $$; do sleep 0.01; done; kill -INT "$(cat "$HOME/pid")"; touch "$HOME/sent") 2>/dev/null &"#;
+    let user = User::new().editing_with(&[late_interrupt]);
+    let mut screen = Screen::open(&user, &["zcl_orders"], (100, 30));
+    user.write("pid", &screen.process.process_id().unwrap().to_string());
+    screen.see("Prices an order").press(F4).see("Nothing has changed.");
+    eventually(|| "the interrupt was not sent".into(), || user.file("sent"));
+    screen.press("R").see("Order total: 285.00").quit();
+}
+
+#[test]
 fn the_run_is_held_while_editing_and_breakpoints_follow_the_fix() {
     let (sandbox, proxy, user) = behind_proxy(&[]);
     // An editor that changes the end of every line, adds a byte order mark, and waits to be told to end.
