@@ -7,6 +7,7 @@ mod config;
 mod engine;
 mod mcp;
 mod sandbox;
+mod task;
 mod tui;
 
 fn main() -> std::process::ExitCode {

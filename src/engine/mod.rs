@@ -63,6 +63,7 @@ pub use crate::adt::variables::{Shape, Variable};
 use crate::adt::{Connection, Lane, Session, traffic::Traffic};
 pub use crate::adt::{ObjectKind, Place, SourceUri};
 use crate::config::{Level, Profile, Store};
+use crate::task;
 
 pub struct Setup {
     pub profile: Profile,
@@ -192,12 +193,21 @@ impl Engine {
         &self,
         job: Make,
     ) -> impl Future<Output = Result<T>> + use<T, Job, Make> {
-        let task = self.core.tasks.spawn(job(self.clone()).boxed());
-        async { task.await.unwrap_or_else(|_| Err(Error::closing())) }
+        let outcome = task::spawn_with_outcome(self.core.tasks.track_future(job(self.clone()).boxed()));
+        async { outcome.await.unwrap_or_else(|_| Err(Error::closing())) }
     }
 
-    /// Jobs are boxed, since tokio's task code is compiled again for each type of future.
+    /// The shutdown waits for the job.
     fn in_background<Job: Future<Output = ()> + Send + 'static>(&self, job: impl FnOnce(Self) -> Job) {
-        self.core.tasks.spawn(job(self.clone()).boxed());
+        task::spawn(self.core.tasks.track_future(job(self.clone()).boxed()));
+    }
+
+    /// Like `in_background`, for work that waits for the disk or for a file's lock.
+    fn on_another_thread(&self, work: impl FnOnce(Self) + Send + 'static) -> task::Outcome<()> {
+        let (engine, tracked) = (self.clone(), self.core.tasks.token());
+        task::spawn_blocking(move || {
+            work(engine);
+            drop(tracked);
+        })
     }
 }

@@ -67,8 +67,7 @@ impl Engine {
     pub fn save_prompt(&self, list: &str, line: String) {
         let Some(store) = self.prompt_store() else { return };
         self.core.prompts.unsaved.lock().push(list, line);
-        let engine = self.clone();
-        self.core.tasks.spawn_blocking(move || {
+        self.on_another_thread(move |engine| {
             let take_unsaved = || std::mem::take(&mut *engine.core.prompts.unsaved.lock());
             if let Err(error) = store.update(|saved: &mut EnteredLines| saved.append(take_unsaved())) {
                 engine.warn_of_prompts(&error);

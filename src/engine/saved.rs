@@ -2,7 +2,6 @@
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use tokio::task::JoinHandle;
 
 use super::access::Access;
 use super::breakpoints::{self, Breakpoints};
@@ -14,6 +13,7 @@ use super::{Breakpoint, Engine, Settings, Setup, Snapshot, SourceUri, System};
 use crate::adt::Identity;
 use crate::adt::listener::Mode;
 use crate::config::{Profile, Store};
+use crate::task;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -120,16 +120,14 @@ impl Saver {
 
 impl Engine {
     /// Saves on another thread, since the file's lock may have to be waited for. The caller need not wait.
-    pub(super) fn save(&self) -> JoinHandle<()> {
-        let engine = self.clone();
-        self.core.tasks.spawn_blocking(move || engine.write_state())
+    pub(super) fn save(&self) -> task::Outcome<()> {
+        self.on_another_thread(|engine| engine.write_state())
     }
 
     /// Takes in what another process has saved since this one has last loaded or saved.
     pub async fn reload_breakpoints(&self) {
-        let engine = self.clone();
         // The list stays as it is if the file cannot be read, and saving warns of that.
-        drop(self.core.tasks.spawn_blocking(move || engine.read_breakpoints()).await);
+        _ = self.on_another_thread(|engine| drop(engine.read_breakpoints())).await;
     }
 
     fn read_breakpoints(&self) -> anyhow::Result<()> {

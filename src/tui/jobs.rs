@@ -10,6 +10,7 @@ use tokio::time::Instant;
 
 use super::app::App;
 use super::context::Context;
+use crate::task;
 
 /// A key waits no longer than this for a local job, so that a stalled disk cannot hold up the keyboard.
 const LONGEST_KEY_WAIT: Duration = Duration::from_millis(500);
@@ -77,17 +78,15 @@ impl Jobs {
         job: impl Future<Output = T> + Send + 'static,
         done: impl FnOnce(&mut App, T) + Send + 'static,
     ) {
-        let mut job = Box::pin(job);
+        let mut job = job.boxed();
         if let Some(outcome) = job.as_mut().now_or_never() {
             return self.defer(|app| done(app, outcome));
         }
         let mailbox = self.mailbox();
-        let task = async move {
+        task::spawn(async move {
             let outcome = job.await;
             mailbox.call(|app| done(app, outcome));
-        };
-        // Jobs are boxed, since tokio's task code is compiled again for each type of future.
-        tokio::spawn(task.boxed());
+        });
     }
 
     /// Runs a local job: one that blocks on this machine's disk or processor, and never on the network.
@@ -100,14 +99,13 @@ impl Jobs {
         self.local.update(|count| count + 1);
         self.last_local_start.set(Instant::now());
         let mailbox = self.mailbox();
-        let task: Box<dyn FnOnce() + Send> = Box::new(move || {
+        task::spawn_blocking(move || {
             let outcome = work();
             mailbox.call(|app| {
                 app.jobs().local.update(|count| count - 1);
                 done(app, outcome);
             });
         });
-        tokio::task::spawn_blocking(task);
     }
 
     /// Gives a time if the next key should wait for a local job.

@@ -17,6 +17,7 @@ use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use tokio_util::sync::CancellationToken;
 
 use super::keyboard::forward_events;
+use crate::task;
 
 /// How often the terminal is asked whether it is still there, where the system does not report a hang-up.
 const CLOSE_CHECK: Duration = Duration::from_millis(500);
@@ -116,14 +117,14 @@ impl Terminal {
     pub async fn lend(self, mut program: Command) -> io::Result<(Self, io::Result<ExitStatus>)> {
         let Self { events, reader, modes, .. } = self;
         drop(events);
-        let run = tokio::task::spawn_blocking(move || {
+        let run = task::spawn_blocking(move || {
             // The reader must not take the program's keys. It can fail only by a panic, which ends this program.
             drop(reader.join());
             *HOLDER.lock() = Holder::OtherProgram;
             drop(modes);
             program.status()
         });
-        let ending = run.await?;
+        let ending = run.await.map_err(io::Error::other)?;
         let terminal = Self::enter();
         *HOLDER.lock() = Holder::ScreenAgainSince(Instant::now());
         Ok((terminal?, ending))

@@ -13,6 +13,7 @@ use crate::adt::{self, ErrorKind, Identity, Session};
 use crate::engine::fallbacks::Feature;
 use crate::engine::retry::{PATIENT_TRIES, patiently};
 use crate::engine::{Engine, Place, Settings};
+use crate::task;
 
 /// SAP drops a debugger that has been silent for 600 s.
 const KEEP_ALIVE: Duration = Duration::from_secs(120);
@@ -69,7 +70,7 @@ impl Engine {
         }
         session.reach_first_stop(attached).await;
         if !session.is_over() {
-            tokio::spawn(self.keep_alive(run));
+            task::spawn(self.keep_alive(run));
         }
     }
 

@@ -15,6 +15,7 @@ use super::{Progress, Request, Terms};
 use crate::engine::{Asker, Engine, Inquiry, Snapshot};
 use crate::mcp::Invocation;
 use crate::mcp::host::{Answer, Host, Limits, Standing};
+use crate::task;
 
 const PAUSE_AFTER_FAILED_ACCEPT: Duration = Duration::from_millis(200);
 
@@ -38,7 +39,8 @@ impl Owner {
         let listener = TcpListener::from_std(listener)?;
         let accepting = self.clone().accept(listener, seat.address.clone());
         *self.seat.lock() = Some(seat);
-        tokio::spawn(self.ended.clone().run_until_cancelled_owned(accepting));
+        let ended = self.ended.clone();
+        task::spawn(async move { _ = ended.run_until_cancelled(accepting).await });
         Ok(())
     }
 
@@ -61,7 +63,8 @@ impl Owner {
                 continue;
             };
             // A line that fails has lost its other end, which notices that by itself.
-            tokio::spawn(self.clone().serve(stream, address.clone()));
+            let serving = self.clone().serve(stream, address.clone());
+            task::spawn(async { drop(serving.await) });
         }
     }
 

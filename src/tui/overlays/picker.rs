@@ -13,6 +13,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::dialog;
 use super::field::{Field, Shortcut};
+use crate::task;
 use crate::tui::app::App;
 use crate::tui::cursor::Cursor;
 use crate::tui::jobs::Callback;
@@ -106,9 +107,9 @@ impl Picker {
         self.id
     }
 
-    /// The task ends when the text changes or the picker closes.
-    pub fn await_choices(&mut self, task: impl Future<Output = ()> + Send + 'static) {
-        self.searching = Some(AbortOnDropHandle::new(tokio::spawn(task)));
+    /// The search ends when the text changes or the picker closes.
+    pub fn await_choices(&mut self, search: impl Future<Output = ()> + Send + 'static) {
+        self.searching = Some(AbortOnDropHandle::new(task::spawn(search)));
     }
 
     /// Replaces the choices with those found for `text`, and keeps a choice that the cursor was moved to.

@@ -55,7 +55,7 @@ impl Tls {
         runtime.spawn(async move {
             while let Ok((stream, _)) = listener.accept().await {
                 let (acceptor, upstream) = (acceptor.clone(), upstream.clone());
-                tokio::spawn(async move {
+                tokio::runtime::Handle::current().spawn(async move {
                     let mut stream = match acceptor.accept(stream).into_fallible().await {
                         Ok(stream) => stream,
                         // Closing with input unread would reset the connection, and lose the alert.

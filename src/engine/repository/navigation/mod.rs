@@ -22,6 +22,7 @@ use super::Source;
 use crate::abap::scope::Scope;
 use crate::adt::repository;
 use crate::engine::{Engine, Error, ObjectKind, Result, SourceUri};
+use crate::task;
 
 /// What a look-up is about.
 #[derive(Clone)]
@@ -52,7 +53,7 @@ impl Engine {
         if source.is_read_through() {
             return Ok(source);
         }
-        let reading = tokio::task::spawn_blocking(move || {
+        let reading = task::spawn_blocking(move || {
             source.unit();
             source
         });
