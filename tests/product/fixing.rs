@@ -33,7 +33,7 @@ fn an_interrupt_that_is_seen_after_the_editor_has_ended_does_not_quit() {
         r#"(while kill -0 $$; do sleep 0.01; done; kill -INT "$(cat "$HOME/pid")"; touch "$HOME/sent") 2>/dev/null &"#;
     let user = User::new().editing_with(&[late_interrupt]);
     let mut screen = Screen::open(&user, &["zcl_orders"], (100, 30));
-    user.write("pid", &screen.process.process_id().unwrap().to_string());
+    user.write("pid", screen.process.process_id().unwrap().to_string());
     screen.see("Prices an order").press(F4).see("Nothing has changed.");
     eventually(|| "the interrupt was not sent".into(), || user.file("sent"));
     screen.press("R").see("Order total: 285.00").quit();
