@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 use rmcp::model::{JsonObject, ToolAnnotations};
-use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -34,7 +34,9 @@ impl Effect {
     }
 }
 
-type Function = Box<dyn Fn(Arc<Context>, Value) -> BoxFuture<'static, Result<Value>> + Send + Sync>;
+type WrongArguments = serde_path_to_error::Error<serde_json::Error>;
+type Call = BoxFuture<'static, Result<Value>>;
+type Function = Box<dyn Fn(Arc<Context>, Value) -> std::result::Result<Call, WrongArguments> + Send + Sync>;
 
 pub struct Tool {
     pub listing: rmcp::model::Tool,
@@ -55,11 +57,26 @@ impl Tool {
         A: DeserializeOwned + JsonSchema + 'static,
         F: Future<Output = Result<Value>> + Send + 'static,
     {
-        let generator = SchemaSettings::draft07().with(|settings| {
+        let function: Function = Box::new(move |context, arguments| {
+            let arguments = serde_path_to_error::deserialize(arguments)?;
+            Ok(Box::pin(function(context, arguments)))
+        });
+        Self::with_schema(name, effect, description, SchemaGenerator::into_root_schema_for::<A>, function)
+    }
+
+    /// This is apart from `new`, which is compiled again for each tool.
+    fn with_schema(
+        name: &'static str,
+        effect: Effect,
+        description: &'static str,
+        schema_of_arguments: fn(SchemaGenerator) -> Schema,
+        function: Function,
+    ) -> Self {
+        let settings = SchemaSettings::draft07().with(|settings| {
             settings.inline_subschemas = true;
             settings.meta_schema = None;
         });
-        let mut schema = generator.into_generator().into_root_schema_for::<A>().to_value();
+        let mut schema = schema_of_arguments(settings.into_generator()).to_value();
         simplify(&mut schema);
         schema["properties"] = schema.get("properties").cloned().unwrap_or(json!({}));
         if !effect.only_reads() {
@@ -68,13 +85,6 @@ impl Tool {
         let hints = ToolAnnotations::new().read_only(effect.only_reads()).destructive(effect == Effect::Destroys);
         let listing =
             rmcp::model::Tool::new(name, description, schema.as_object().cloned().unwrap_or_default()).annotate(hints);
-        let function: Function =
-            Box::new(move |context, arguments| match serde_path_to_error::deserialize(arguments) {
-                Ok(arguments) => Box::pin(function(context, arguments)),
-                Err(error) => {
-                    Box::pin(std::future::ready(Err(Error::invalid(format!("Wrong arguments for {name}: {error}.")))))
-                }
-            });
         Self { listing, effect, remark: "", function }
     }
 
@@ -87,7 +97,10 @@ impl Tool {
         let schema = Value::Object((*self.listing.input_schema).clone());
         coerce(&mut arguments, &schema);
         blanks::leave_out(&mut arguments, &schema);
-        (self.function)(context, arguments).await
+        match (self.function)(context, arguments) {
+            Ok(call) => call.await,
+            Err(error) => Err(Error::invalid(format!("Wrong arguments for {}: {error}.", self.listing.name))),
+        }
     }
 }
 
