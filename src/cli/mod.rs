@@ -19,6 +19,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, CommandFactory, Parser, Subcommand};
+use futures_util::future::LocalBoxFuture;
 
 use crate::config::{Level, ToolSet, loopback_address, typed_path};
 
@@ -127,7 +128,7 @@ fn object(text: &str) -> Result<String, String> {
 
 pub fn main() -> ExitCode {
     let arguments = Arguments::parse();
-    match lifetime::run(run(arguments)) {
+    match lifetime::run(command(arguments)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             lifetime::report(&format!("{error:#}"));
@@ -136,18 +137,19 @@ pub fn main() -> ExitCode {
     }
 }
 
-async fn run(mut arguments: Arguments) -> Result<()> {
+/// The commands are boxed, so that a start touches only the stack that its own command needs.
+fn command(mut arguments: Arguments) -> LocalBoxFuture<'static, Result<()>> {
     match arguments.command.take() {
-        None => debug::run(arguments).await,
-        Some(Command::Mcp { replay }) => mcp::run(replay, arguments.shared).await,
-        Some(Command::Replay { file }) => replay::run(&file, arguments.shared).await,
-        Some(Command::Sandbox(own)) => sandbox::run(own, arguments.shared).await,
-        Some(Command::Login(own)) => login::run(*own, arguments.shared).await,
-        Some(Command::Doctor(own)) => doctor::run(own, arguments.shared).await,
-        Some(Command::Completions { shell }) => {
+        None => Box::pin(debug::run(arguments)),
+        Some(Command::Mcp { replay }) => Box::pin(mcp::run(replay, arguments.shared)),
+        Some(Command::Replay { file }) => Box::pin(async move { replay::run(&file, arguments.shared).await }),
+        Some(Command::Sandbox(own)) => Box::pin(sandbox::run(own, arguments.shared)),
+        Some(Command::Login(own)) => Box::pin(login::run(*own, arguments.shared)),
+        Some(Command::Doctor(own)) => Box::pin(doctor::run(own, arguments.shared)),
+        Some(Command::Completions { shell }) => Box::pin(async move {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "abapdbg", &mut script);
             Ok(std::io::stdout().write_all(&script)?)
-        }
+        }),
     }
 }

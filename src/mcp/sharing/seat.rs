@@ -103,6 +103,8 @@ pub fn find(store: &Store, claim: Claim) -> Result<Found> {
         has_screen: claim == Claim::Screen,
         logon: if let Claim::Headless(logon) = claim { logon.into() } else { String::new() },
     };
+    // A killed owner leaves its file, and ext4 makes a rename onto a file wait for the disk.
+    drop(std::fs::remove_file(&path));
     write_private(&path, &serde_json::to_vec(&address)?)?;
     Ok(Found::Taken(Seat { address, path, _lock: lock }, listener))
 }
