@@ -233,23 +233,24 @@ fn starting() {
     // It takes connections, and never answers.
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let user = User::of(&format!("http://{}", silent.local_addr().unwrap()));
-    let until_initialised = |command: &dyn Fn() -> Command| {
-        median(11, || {
+    let until_started = |start: &dyn Fn() -> Client| {
+        median(51, || {
             let mut client = None;
-            milliseconds(|| client = Some(Client::start(command())))
+            milliseconds(|| client = Some(start()))
         })
     };
-    let (own, peer) = (until_initialised(&|| user.command(&["mcp"])), until_initialised(&|| peer_command(&["serve"])));
-    let frame = median(11, || {
+    let own = until_started(&|| Client::initialized(user.command(&["mcp"]), json!({})));
+    let listed = until_started(&|| Client::start(user.command(&["mcp"])));
+    let peer = until_started(&|| Client::initialized(peer_command(&["serve"]), json!({})));
+    let frame = median(51, || {
         let mut screen = None;
         milliseconds(|| {
             let screen = screen.insert(Screen::spawn(&user, &["zcl_any"], (160, 45)));
             spin_until(|| screen.has("? help"));
         })
     });
-    println!(
-        "| Start to the list of MCP tools | {own:.1} ms | {peer:.0} ms |\n| Start to the first frame | {frame:.1} ms | |"
-    );
+    println!("| Start to `initialize` | {own:.1} ms; {listed:.1} ms with the list of tools | {peer:.0} ms |");
+    println!("| Start to the first frame | {frame:.1} ms | |");
 }
 
 fn idling() {
@@ -348,21 +349,28 @@ fn main() {
         Command::new("sh").args(["-c", "npm ci --silent --ignore-scripts && npx tsc"]).current_dir(OUTSIDE).status();
     assert!(build.unwrap().success(), "the peer needs Node and npm");
     println!("| Work | abapdbg | Peer |\n|---|---|---|");
-    for measure in [
-        stepping,
-        reaching_a_stop,
-        stepping_among_globals,
-        stepping_with_expressions,
-        first_page,
-        reading_rows,
-        querying,
-        sorting,
-        starting,
-        idling,
-        typing,
-        finding_a_definition,
-        finding_an_origin,
-    ] {
-        measure();
+    let measures: [(&str, fn()); 13] = [
+        ("step", stepping),
+        ("stop", reaching_a_stop),
+        ("globals", stepping_among_globals),
+        ("watches", stepping_with_expressions),
+        ("page", first_page),
+        ("rows", reading_rows),
+        ("sql", querying),
+        ("sort", sorting),
+        ("start", starting),
+        ("idle", idling),
+        ("keys", typing),
+        ("definition", finding_a_definition),
+        ("origin", finding_an_origin),
+    ];
+    // Cargo adds `--bench` to the names that follow `cargo bench --`.
+    let wanted: Vec<_> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
+    let names = measures.map(|(name, _)| name);
+    assert!(wanted.iter().all(|name| names.contains(&name.as_str())), "choose from: {}", names.join(" "));
+    for (name, measure) in measures {
+        if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
+            measure();
+        }
     }
 }

@@ -29,7 +29,14 @@ impl Client {
         Self::offering(command, json!({}))
     }
 
-    pub fn offering(mut command: Command, capabilities: Value) -> Self {
+    pub fn offering(command: Command, capabilities: Value) -> Self {
+        let mut client = Self::initialized(command, capabilities);
+        client.tools = client.request("tools/list", json!({}))["tools"].take();
+        client
+    }
+
+    /// It has not asked for the list of tools.
+    pub fn initialized(mut command: Command, capabilities: Value) -> Self {
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (output, (sender, lines)) = (BufReader::new(process.stdout.take().unwrap()), channel());
         std::thread::spawn(move || output.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
@@ -48,7 +55,6 @@ impl Client {
         let hello = json!({"protocolVersion": "2025-06-18", "capabilities": capabilities, "clientInfo": {"name": "test", "version": "1"}});
         client.greeting = client.request("initialize", hello);
         client.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
-        client.tools = client.request("tools/list", json!({}))["tools"].take();
         client
     }
 
