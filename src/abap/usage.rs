@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use tiny_sort::stable::sort_by_key;
+
 use super::token::{Kind, length_to_closer, tokenize};
 
 /// Each name in upper case, with what `-` and `->` join to it, and its place in the line. Keywords are among them.
@@ -19,7 +21,7 @@ pub fn spans(line: &str) -> Vec<(Range<usize>, String)> {
                     let first = tokenize(inner).into_iter().find(|token| token.kind == Kind::Word);
                     found.extend(first.map(|name| start + name.offset..start + name.end()));
                 }
-                found.sort_by_key(|span| span.start);
+                sort_by_key(&mut found, |span| span.start);
                 found.retain(|span| span.end <= token.end());
             }
             _ => {}

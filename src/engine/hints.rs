@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use indexmap::IndexMap;
+use tiny_sort::stable::sort_by_key;
 use tokio::time::timeout;
 
 use super::{Arming, Breakpoint, Engine, ListenerStatus, Snapshot, SourceUri, Target};
@@ -53,7 +54,7 @@ impl Engine {
                 Mode::Terminal => "In terminal mode, only requests that carry this terminal id stop. User mode is the safer choice.",
             }));
         }
-        hints.sort_by_key(|hint| hint.finding);
+        sort_by_key(&mut hints, |hint| hint.finding);
         hints
     }
 

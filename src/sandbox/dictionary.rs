@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::LazyLock;
 
 use serde::Deserialize;
+use tiny_sort::stable::sort_by_key;
 
 use super::repository::{RECORDED_PACKAGE, SYSTEM_PACKAGE};
 
@@ -153,7 +154,7 @@ static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
     for service in &DICTIONARY.services {
         all.push(Entry { text: Some(&service.text), ..entry(&service.name, &service.kind, &service.label) });
     }
-    all.sort_by_key(|entry| (entry.name, entry.kind));
+    sort_by_key(&mut all, |entry| (entry.name, entry.kind));
     all
 });
 

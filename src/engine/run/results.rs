@@ -1,5 +1,7 @@
 //! How a launch has ended, and what differs from the time before.
 
+use tiny_sort::stable::sort;
+
 use super::Launch;
 use super::launches::LaunchState;
 use crate::adt::unit;
@@ -48,7 +50,7 @@ fn changed_tests(before: &[Test], now: &[Test]) -> String {
         let name = if test.method.is_empty() { &test.class } else { &test.method };
         changes.push((test.verdict(), format!("{name} {change}.")));
     }
-    changes.sort();
+    sort(&mut changes);
     let mut sentences: Vec<_> = changes.iter().take(MAX_NAMED_TESTS).map(|(_, text)| text.clone()).collect();
     if changes.is_empty() {
         sentences.push("No test has changed.".into());

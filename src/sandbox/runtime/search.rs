@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use tiny_sort::stable::sort_by;
+
 use super::data::{Key, KeyField, Place, Table, Type, Value, compare_alike, convert};
 use super::scope::Env;
 use super::{Machine, Outcome, unsupported};
@@ -21,7 +23,7 @@ pub fn order_by_key(table: &Table, key: &Key) -> Vec<usize> {
     let rows = table.rows();
     let mut order: Vec<usize> = (0..rows.len()).collect();
     if key.access == Access::Sorted {
-        order.sort_by(|left, right| key.order_of_rows(&rows[*left].value, &rows[*right].value));
+        sort_by(&mut order, |left, right| key.order_of_rows(&rows[*left].value, &rows[*right].value));
     }
     order
 }

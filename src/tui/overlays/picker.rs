@@ -9,6 +9,7 @@ use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Matcher, Utf32Str};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect, Size};
+use tiny_sort::stable::sort;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::dialog;
@@ -161,7 +162,7 @@ impl Picker {
                 ranked.push((Reverse(is_exact), Reverse(score), length, index));
             }
         }
-        ranked.sort();
+        sort(&mut ranked);
         self.matches = ranked.into_iter().map(|(.., index)| index).collect();
         self.cursor = Cursor::default();
     }

@@ -1,5 +1,7 @@
 //! Finding the word before the caret, and what it could become.
 
+use tiny_sort::stable::sort;
+
 use super::Input;
 use super::candidates::{self, Search};
 use crate::tui::actions::{Action, commands_for, split_path, suggestions};
@@ -62,7 +64,7 @@ fn matching(word: &str, names: Vec<String>) -> Vec<String> {
 }
 
 fn first_sorted(mut candidates: Vec<String>) -> Vec<String> {
-    candidates.sort();
+    sort(&mut candidates);
     candidates.dedup();
     candidates.truncate(MAX_CANDIDATES);
     candidates
