@@ -1,10 +1,9 @@
 //! Which key does what: the action table's keys, overridden by the config's.
 
-use std::collections::HashMap;
-
 use anyhow::{Context, Result, bail};
 use crokey::{KeyCombination, OneToThree};
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use rustc_hash::FxHashMap;
 
 use super::actions::{ACTIONS, Action, Scope};
 use crate::config::Config;
@@ -14,7 +13,7 @@ struct Key(KeyCode, KeyModifiers);
 
 #[derive(Clone)]
 pub struct Keymap {
-    keys: HashMap<&'static str, Vec<Key>>,
+    keys: FxHashMap<&'static str, Vec<Key>>,
 }
 
 impl From<KeyEvent> for Key {
@@ -109,6 +108,9 @@ impl Keymap {
 
     /// Names the action's first key, or else its command.
     pub(super) fn label(&self, action: &str) -> String {
-        self.labels(action).into_iter().next().unwrap_or_else(|| format!(":{action}"))
+        match self.keys.get(action).and_then(|keys| keys.first()) {
+            Some(key) => key.label(),
+            None => format!(":{action}"),
+        }
     }
 }

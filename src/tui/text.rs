@@ -6,13 +6,17 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
-use ratatui::widgets::Widget;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+/// Most text has only characters that are safe, and take one byte and one cell each.
+fn is_plain(text: &str) -> bool {
+    text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
+}
 
 /// Shows control characters as pictures, so that they are neither obeyed nor hidden.
 pub fn clean(text: &str) -> Cow<'_, str> {
     let is_unsafe = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    if !text.contains(is_unsafe) {
+    if is_plain(text) || !text.contains(is_unsafe) {
         return text.into();
     }
     let picture = |c: char| match c {
@@ -124,6 +128,10 @@ pub fn draw(buffer: &mut Buffer, area: Rect, row: usize, line: impl Into<Line<'s
     let mut left = usize::from(place.width);
     let last = line.spans.iter().rposition(|span| !span.content.is_empty()).unwrap_or(0);
     for (index, span) in line.spans.iter_mut().enumerate() {
+        if span.content.len() < left && is_plain(&span.content) {
+            left -= span.content.len();
+            continue;
+        }
         let mut fitted = cut(&span.content, left);
         // A span that ends right at the edge has to carry the mark for those after it.
         if index < last && fitted.width() == left {
@@ -133,8 +141,18 @@ pub fn draw(buffer: &mut Buffer, area: Rect, row: usize, line: impl Into<Line<'s
         left = if is_cut { 0 } else { left.saturating_sub(fitted.width()) };
         span.content = fitted.into();
     }
-    line.render(place, buffer);
+    if line.style != Style::new() {
+        buffer.set_style(place, line.style);
+    }
+    draw_clean(buffer, place, &line);
     place
+}
+
+/// For a line whose spans have been cleaned. It touches only the cells that the text takes, unlike ratatui's widgets.
+pub fn draw_clean(buffer: &mut Buffer, place: Rect, line: &Line) {
+    if !place.is_empty() {
+        buffer.set_line(place.x, place.y, line, place.width);
+    }
 }
 
 pub fn count(number: u64) -> String {

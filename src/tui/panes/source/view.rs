@@ -130,7 +130,11 @@ impl SourcePane {
         let theme = &cx.theme;
         let code = self.coloured(theme, shown, piece);
         let code_width = code.width().saturating_sub(piece.scroll);
-        Paragraph::new(code).scroll((0, piece.scroll.min(MAX_DRAWN_BYTES) as u16)).render(area, buffer);
+        if piece.scroll == 0 {
+            text::draw_clean(buffer, area, &code);
+        } else {
+            Paragraph::new(code).scroll((0, piece.scroll.min(MAX_DRAWN_BYTES) as u16)).render(area, buffer);
+        }
         if code_width > area.width.into() {
             text::draw(buffer, Rect { x: area.right() - 1, width: 1, ..area }, 0, span("›", theme.quiet));
         }
