@@ -1,11 +1,11 @@
 //! Putting the engine's questions to the person, through a client that offers to ask them.
 
 use rmcp::model::{
-    CancelledNotificationParam, ClientResult, ElicitRequest, ElicitationAction, RequestId, ServerRequest,
+    CancelledNotificationParam, ClientResult, ElicitRequest, ElicitRequestParams, ElicitationAction, ElicitationSchema,
+    RequestId, ServerRequest,
 };
 use rmcp::service::{PeerRequestOptions, RequestContext};
 use rmcp::{Peer, RoleServer};
-use serde_json::json;
 use tokio::sync::mpsc;
 
 use crate::engine::Inquiry;
@@ -48,12 +48,9 @@ impl Drop for Open {
 
 /// Only a form that comes back with `allow` set is a yes, since some clients accept an empty form by themselves.
 async fn ask(peer: &Peer<RoleServer>, text: String) -> Option<bool> {
-    let form = json!({
-        "type": "object",
-        "properties": {"allow": {"type": "boolean", "title": "Allow this once"}},
-        "required": ["allow"],
-    });
-    let params = serde_json::from_value(json!({"mode": "form", "message": text, "requestedSchema": form})).ok()?;
+    let form = ElicitationSchema::builder().required_bool_property("allow", |allow| allow.title("Allow this once"));
+    let params =
+        ElicitRequestParams::FormElicitationParams { meta: None, message: text, requested_schema: form.build().ok()? };
     let request = ServerRequest::ElicitRequest(ElicitRequest::new(params));
     let sent = peer.send_cancellable_request(request, PeerRequestOptions::no_options()).await.ok()?;
     let mut open = Open(peer.clone(), Some(sent.id.clone()));

@@ -136,8 +136,11 @@ impl Entry {
     }
 }
 
-static DICTIONARY: LazyLock<Dictionary> =
-    LazyLock::new(|| toml::from_str(include_str!("../../assets/dictionary.toml")).expect("a test reads this file"));
+static DICTIONARY: LazyLock<Dictionary> = LazyLock::new(|| {
+    // toml's reader is compiled again for each type, and to much more code than the one for a JSON value.
+    let value = toml::from_str(include_str!("../../assets/dictionary.toml")).expect("a test reads this file");
+    serde_json::from_value(value).expect("a test reads this file")
+});
 
 static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
     let entry =
