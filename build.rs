@@ -1,25 +1,36 @@
 use std::env::var;
-use std::process::Command;
+use std::io::Write;
+use std::process::{Command, Stdio};
 
-/// The first glibc that loads packed relocations.
-const PACKING_GLIBC: (u32, u32) = (2, 36);
+/// The first makes relocations a fiftieth of their size, so the program also starts sooner. It needs glibc 2.36 or musl.
+/// The second keeps one of each set of equal functions. It needs a linker other than GNU's own.
+const LINKER_FLAGS: [&str; 2] = ["-Wl,-z,pack-relative-relocs", "-Wl,--icf=all"];
 
 fn main() {
     // `include_dir!` cannot tell Cargo about files that are added or removed.
     println!("cargo::rerun-if-changed=assets/abap");
     println!("cargo::rerun-if-changed=assets/database");
 
-    // Packed relocations take a fiftieth of the room, and so the program starts sooner.
-    let is_for_this_machine = var("TARGET") == var("HOST");
-    if is_for_this_machine && glibc_version().is_some_and(|version| version >= PACKING_GLIBC) {
-        println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
+    let is = |name, value| var(name).is_ok_and(|actual| actual == value);
+    if is("CARGO_CFG_TARGET_OS", "linux") && is("PROFILE", "release") {
+        for flag in LINKER_FLAGS {
+            if links_and_runs(flag) == Some(true) {
+                println!("cargo::rustc-link-arg-bins={flag}");
+            }
+        }
     }
 }
 
-/// `None` on a machine without glibc.
-fn glibc_version() -> Option<(u32, u32)> {
-    let answer = Command::new("getconf").arg("GNU_LIBC_VERSION").output().ok()?;
-    let answer = String::from_utf8(answer.stdout).ok()?;
-    let mut numbers = answer.trim().strip_prefix("glibc ")?.split('.');
-    Some((numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?))
+/// Tries the flag on an empty program that is built as ours will be.
+fn links_and_runs(flag: &str) -> Option<bool> {
+    let program = format!("{}/empty", var("OUT_DIR").ok()?);
+    let mut rustc = Command::new(var("RUSTC").ok()?);
+    rustc.args(["-", "-o", &program, "--target", &var("TARGET").ok()?, &format!("-Clink-arg={flag}")]);
+    rustc.args(var("CARGO_ENCODED_RUSTFLAGS").ok()?.split_terminator('\x1f'));
+    if let Ok(linker) = var("RUSTC_LINKER") {
+        rustc.arg(format!("-Clinker={linker}"));
+    }
+    let mut building = rustc.stdin(Stdio::piped()).spawn().ok()?;
+    building.stdin.take()?.write_all(b"fn main() {}").ok()?;
+    Some(building.wait().ok()?.success() && Command::new(program).status().ok()?.success())
 }
