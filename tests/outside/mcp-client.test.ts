@@ -42,6 +42,20 @@ test("on stdio", { timeout: 60_000 }, async (t) => {
   await debug(new StdioClientTransport({ command: PROGRAM, args: ["mcp"], env: environment(t) }));
 });
 
+// The crates of `cargo test` switch on all of Unicode's tables, so only an installed binary shows that its own are enough.
+test("with the patterns of a binary that is built as users build it", { timeout: 60_000 }, async (t) => {
+  const args = ["mcp", "--sandbox", "--source", "../abap/language"];
+  const client = await connected(new StdioClientTransport({ command: PROGRAM, args, env: environment(t) }));
+  try {
+    for (const program of ["zstrings", "zspellings"]) {
+      const { tests }: any = (await client.callTool({ name: "run", arguments: { tests: program } })).structuredContent;
+      assert.deepEqual(new Set(tests.map((method: any) => method.message ?? method.state)), new Set(["passed"]));
+    }
+  } finally {
+    await client.close();
+  }
+});
+
 test("with a question to the person, and results and failures that fit their schemas", { timeout: 60_000 }, async (t) => {
   const client = new Client({ name: "outside-check", version: "1" }, { capabilities: { elicitation: {} } });
   client.setRequestHandler(ElicitRequestSchema, async () => ({ action: "accept", content: { allow: true } }));

@@ -44,6 +44,7 @@ fn an_addition_that_is_not_implemented_is_refused_and_not_ignored() {
         "SELECT COUNT(*) FROM kna1 WHERE (text).",
         "DELETE FROM kna1.",
         "text = replace( val = `a` pcre = `(?<x>a)` with = `${x}` ).",
+        r"text = replace( val = `a` pcre = `\p{Xan}` with = `` ).",
         "EXEC SQL. DELETE FROM kna1 ENDEXEC.",
         "MODIFY kna1 FROM text.",
         "LOOP AT numbers INTO DATA(number) WHERE (text). ENDLOOP.",

@@ -204,9 +204,14 @@ impl Machine {
         }
         // Of two alternatives that both match, POSIX takes the longer. Without alternatives, greed comes to the same.
         let takes_longest = kind == PatternKind::Posix && source.contains('|');
-        let regex = Rc::new(
-            RegexBuilder::new(&source).leftmost_longest(takes_longest).build().map_err(|_| fault::INVALID_REGEX)?,
-        );
+        let regex = match RegexBuilder::new(&source).leftmost_longest(takes_longest).build() {
+            Ok(regex) => Rc::new(regex),
+            // SAP may know a property that is not built in here.
+            Err(_) if source.to_lowercase().contains(r"\p{") => {
+                return unsupported("of Unicode's properties, its patterns have only categories and scripts");
+            }
+            Err(_) => return Err(fault::INVALID_REGEX),
+        };
         cache.insert(source, regex.clone());
         Ok(regex)
     }

@@ -56,6 +56,7 @@ CLASS ltcl_test IMPLEMENTATION.
     same( act = |{ xsdbool( `Hello` NA 'h' ) }{ sy-fdpos }| exp = `X5` ).
     same( act = |{ xsdbool( `Hello` CP '*L+o' ) }{ sy-fdpos }| exp = `X2` ).
     same( act = xsdbool( `a*` CP 'a#*' AND `ab` NP 'a#*' AND field CP '1*3' ) exp = abap_true ).
+    same( act = replace( val = `aΩÄ1` pcre = `\p{Greek}|(?i)ä|\p{Nd}` with = `-` occ = 0 ) exp = `a---` ).
     same( act = replace( val = `ab cD` pcre = `\b(\w)(\w)` with = `\u$1\L${2}X\EY` occ = 0 ) exp = `AbxY CdxY` ).
     same( act = |{ 2 ** 63 }| exp = `9.2233720368547758E+18` ).
     DATA(error) = NEW cx_parameter_invalid_range( parameter = `N` value = `-1` ).
