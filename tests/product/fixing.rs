@@ -86,6 +86,16 @@ fn a_syntax_error_leads_back_to_its_line_and_nothing_is_written() {
 }
 
 #[test]
+fn a_long_syntax_error_has_the_whole_width_of_its_list() {
+    let sandbox = Sandbox::start(&[]);
+    let user = User::of(&sandbox.url).editing_with(&["sed -i '50a rv_total = 1.' \"$file\""]);
+    user.screen(&["zcl_orders:3"])
+        .see("3/68")
+        .press(F4)
+        .see("Line 50: The statement is not concluded (period missing)");
+}
+
+#[test]
 fn what_somebody_else_has_activated_meanwhile_stays_and_the_text_is_carried_over() {
     let sandbox = Sandbox::start(&[]);
     let user = User::of(&sandbox.url).editing_with(&[BULK_DISCOUNT, "true"]);

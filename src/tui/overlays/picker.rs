@@ -246,7 +246,9 @@ impl Picker {
         let label_width = widths.max().unwrap_or(0).min(48) + 2;
         for (row, place) in self.cursor.view(self.matches.len(), list.height.into(), 1).enumerate() {
             let Choice { label, detail, .. } = &self.choices[self.matches[place]];
-            let line = vec![text::pad(label, label_width, false).into(), span(detail, theme.quiet)];
+            // A label is cut only to leave room for its detail.
+            let columns = if detail.is_empty() { list.width.into() } else { label_width };
+            let line = vec![text::pad(label, columns, false).into(), span(detail, theme.quiet)];
             let drawn = text::draw(buffer, list, row, line);
             if place == self.place() {
                 buffer.set_style(drawn, theme.selected);
