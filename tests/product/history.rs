@@ -160,6 +160,10 @@ fn a_trace_batches_its_steps_folds_loops_and_ends_at_a_condition() {
         [&json!("6"), &json!("SY-DATUM"), &json!(true)]
     );
     client.fails("history", json!({"save": "run.abaprun"}), "not_allowed");
+    let bare = |file| json!({"save": file, "values": false});
+    assert!(client.fails("history", bare("run"), "invalid_arguments").contains("does not end in .abaprun"));
+    client.call("history", bare("RUN.ABAPRUN"));
+    assert!(client.fails("history", bare("RUN.ABAPRUN"), "invalid_arguments").contains("exists"));
 
     proxy.next("method=stepOver", vec![Verdict::DropAnswer]);
     let traced = client.call("history", json!({"trace": {"steps": 50}}));

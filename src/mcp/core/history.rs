@@ -119,8 +119,11 @@ pub async fn history(
         }
         (None, Some(file), None, _) => {
             let path = context.path(&file);
-            if path.exists() || path.is_symlink() || path.extension().is_none_or(|ending| ending != "abaprun") {
-                return Err(Error::invalid("Name a file that does not exist yet, and that ends in .abaprun."));
+            if path.extension().is_none_or(|ending| !ending.eq_ignore_ascii_case("abaprun")) {
+                return Err(Error::invalid(format!("`{file}` does not end in .abaprun. Name a file that does.")));
+            }
+            if path.exists() || path.is_symlink() {
+                return Err(Error::invalid(format!("`{file}` exists, and is not overwritten. Name a new file.")));
             }
             let with_values = values != Some(false);
             let stops = engine.save_run(run, &path, with_values).await?;
