@@ -59,6 +59,8 @@ fn one_steps_past_the_bug_goes_back_and_replays_the_same_stops() {
     let mut replay = user.screen(&["replay", "bad.abaprun"]);
     replay
         .see("REPLAY: stop 1 of")
+        .see("◀ RECORDED")
+        .see_no("FINISHED")
         .see("◀ 47 LOOP AT mt_lines")
         .press("Vlv_percent\r\r")
         .see("◀ 50")

@@ -45,6 +45,8 @@ fn phase_word(Context { state, theme, .. }: &Context) -> (&'static str, Style) {
         Phase::Listening => ("◉ LISTENING", theme.good),
         Phase::Running => ("▶ RUNNING", theme.accent),
         Phase::Stopped => ("■ STOPPED", theme.warning),
+        // A recording does not say whether its run has ended, or how.
+        Phase::Finished if state.system.is_replay => ("◀ RECORDED", theme.quiet),
         Phase::Finished => match verdict(state) {
             Verdict::Failed => ("✗ FINISHED", theme.bad),
             Verdict::Skipped => ("! FINISHED", theme.warning),
