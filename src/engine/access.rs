@@ -187,7 +187,7 @@ impl Engine {
     pub(super) fn require_level(&self, needed: Level, what: &str) -> Result<()> {
         if self.who() == Who::Ai && self.read(|state| state.access.is_ai_paused) {
             return Err(not_allowed(format!(
-                "The person has paused the AI, so it cannot {what} now. Reading still works. Ask them to resume it."
+                "The person has paused the AI, so it cannot {what} now. It can still read source and values. Ask them to resume it."
             )));
         }
         if self.level() >= needed {

@@ -99,7 +99,8 @@ fn explained(error: Error, name: &str, variable: &Variable, value: &str) -> Erro
         return error;
     }
     let is_no_number = is_numeric(&variable.technical_type) && number_in(&variable.technical_type, value).is_none();
-    let reason = if is_no_number { "Give a number, such as -12.50." } else { &error.message };
+    let reason =
+        if is_no_number { "Give a number in digits, with no separator but a decimal point." } else { &error.message };
     Error::new(Kind::Refused, format!("{name} ({}) does not take `{value}`. {reason}", variable.type_text()))
 }
 

@@ -243,7 +243,7 @@ fn offer_row_breakpoint(app: &mut App, spec: BreakpointSpec, row: u64) {
         format!("The breakpoint at {} has the terms:{terms}\n\nReplace them, to stop at row {row}?", spec.target);
     let replace = move |app: &mut App| {
         super::close_grid(app);
-        app.cx().say(format!("The run stops at {} when the loop reaches row {row}.", spec.target));
+        app.cx().say(format!("A run stops at {} the next time that the loop reaches row {row}.", spec.target));
         set(app, spec);
     };
     if terms.is_empty() {

@@ -199,10 +199,10 @@ fn in_order(mut all: Vec<Location>) -> Vec<Location> {
 fn note(unread: usize, by_name: usize) -> Option<String> {
     let mut notes = Vec::new();
     if unread > 0 {
-        notes.push(format!("{unread} places are listed without their lines, since their source was not read."));
+        notes.push(format!("Places without their lines, since their source was not read: {unread}."));
     }
     if by_name > 0 {
-        notes.push(format!("SAP gave no lines for some places: {by_name} were found by the name alone."));
+        notes.push(format!("Places found by the name alone, since SAP gave no line: {by_name}."));
     }
     (!notes.is_empty()).then(|| notes.join(" "))
 }
