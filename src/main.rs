@@ -3,6 +3,7 @@
 mod abap;
 mod adt;
 mod cli;
+mod clock;
 mod config;
 mod engine;
 mod mcp;

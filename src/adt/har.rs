@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::call::ROOT;
 use super::traffic::{Exchange, Message};
+use crate::clock;
 
 const LEFT_OUT: &str = "[left out]";
 /// Only the XML of these resources is kept at all. Sources, outputs, test results and dumps are not among them.
@@ -60,7 +61,7 @@ fn entry(exchange: &Exchange, origin: &str, with_values: bool) -> Value {
     response["content"] = content(&exchange.response);
     let time = exchange.elapsed.map_or(0.0, |elapsed| elapsed.as_secs_f64() * 1000.0);
     json!({
-        "startedDateTime": exchange.started.to_string(),
+        "startedDateTime": clock::utc(exchange.started, clock::RFC_3339_MILLISECONDS),
         "time": time,
         "request": request,
         "response": response,

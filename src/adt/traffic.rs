@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use reqwest::header::HeaderMap;
+use time::UtcDateTime;
 use tokio::sync::watch;
 
 const MAX_EXCHANGES: usize = 1_000;
@@ -28,7 +29,7 @@ pub struct Message {
 #[derive(Clone)]
 pub struct Exchange {
     pub id: ExchangeId,
-    pub started: jiff::Timestamp,
+    pub started: UtcDateTime,
     pub method: String,
     pub target: String,
     pub request: Message,
@@ -120,7 +121,7 @@ impl Traffic {
             id = log.last_id;
             log.exchanges.push_back(Arc::new(Exchange {
                 id,
-                started: jiff::Timestamp::now(),
+                started: UtcDateTime::now(),
                 method: method.into(),
                 target: target.into(),
                 request,

@@ -71,7 +71,7 @@ impl Store {
         match serde_json::from_slice::<Versioned<T>>(&bytes) {
             Ok(file) => Ok((file.content, None)),
             Err(error) => {
-                let aside = self.path(&format!("damaged-{}.json", jiff::Timestamp::now().as_second()));
+                let aside = self.path(&format!("damaged-{}.json", time::UtcDateTime::now().unix_timestamp()));
                 fs::rename(&path, &aside).with_context(|| format!("cannot move the damaged {}", path.display()))?;
                 Ok((
                     T::default(),

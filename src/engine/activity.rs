@@ -5,6 +5,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use time::UtcDateTime;
 
 use super::Engine;
 
@@ -29,7 +30,7 @@ pub enum Tone {
 #[derive(Debug)]
 pub struct Activity {
     pub id: u64,
-    pub time: jiff::Timestamp,
+    pub time: UtcDateTime,
     pub who: Who,
     pub tone: Tone,
     pub text: String,
@@ -51,7 +52,7 @@ impl Deref for ActivityLog {
 impl ActivityLog {
     fn add(&mut self, who: Who, tone: Tone, text: String, reason: Option<Arc<str>>) {
         let id = self.0.back().map_or(1, |last| last.id + 1);
-        self.0.push_back(Activity { id, time: jiff::Timestamp::now(), who, tone, text, reason }.into());
+        self.0.push_back(Activity { id, time: UtcDateTime::now(), who, tone, text, reason }.into());
         if self.0.len() > MAX_ENTRIES {
             self.0.pop_front();
         }

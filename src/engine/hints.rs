@@ -10,6 +10,7 @@ use tokio::time::timeout;
 use super::{Arming, Breakpoint, Engine, ListenerStatus, Snapshot, SourceUri, Target};
 use crate::adt::ErrorKind;
 use crate::adt::listener::{self, Mode};
+use crate::clock;
 
 const PATIENCE: Duration = Duration::from_secs(5);
 
@@ -41,9 +42,10 @@ impl Engine {
         hints.extend(about_breakpoints(&state));
         if state.listener.is_on() {
             hints.extend(timeout(PATIENCE, self.about_drafts(&state)).await.unwrap_or_default());
-            let since = state.breakpoints.armed_at().map(|time| {
-                time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime(", last at %H:%M:%S").to_string()
-            });
+            let since = state
+                .breakpoints
+                .armed_at()
+                .map(|time| format!(", last at {}", clock::local(time, clock::TIME_OF_DAY)));
             let since = since.unwrap_or_default();
             hints.push(hint(
                 Finding::Possible,

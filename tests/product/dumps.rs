@@ -1,5 +1,8 @@
 //! Finding a run's dump on systems whose feed or post-mortem is not as the sandbox's.
 
+use time::UtcDateTime;
+use time::format_description::well_known::Rfc3339;
+
 use crate::support::*;
 
 /// Moves the times in these elements of the feed.
@@ -8,8 +11,8 @@ fn shifted(elements: &'static [&str], hours: i64) -> Verdict {
         for element in elements {
             let mut pieces: Vec<String> = answer.body.split(element).map(String::from).collect();
             for piece in &mut pieces[1..] {
-                let time: jiff::Timestamp = piece[..20].parse().unwrap();
-                piece.replace_range(..20, &(time + jiff::SignedDuration::from_hours(hours)).to_string());
+                let time = UtcDateTime::parse(&piece[..20], &Rfc3339).unwrap() + time::Duration::hours(hours);
+                piece.replace_range(..20, &time.format(&Rfc3339).unwrap());
             }
             answer.body = pieces.join(element);
         }
@@ -23,6 +26,22 @@ const ALL_TIMES: &[&str] = &["<atom:published>", "<atom:updated>"];
 fn failure_of(class: &str, user: &User) -> String {
     let outcome = user.client(&["--tools", "adt-api"]).attempt("runClass", json!({"className": class}));
     outcome.unwrap_or_else(|failure| failure).to_string()
+}
+
+#[test]
+fn a_dump_is_listed_in_the_local_time_zone_with_the_daylight_saving_of_its_day() {
+    let (_sandbox, proxy, user) = behind_proxy(&[]);
+    failure_of("zcl_dump", &user);
+    let user = user.with("TZ", "CET-1CEST,M3.5.0,M10.5.0/3");
+    for (sent, shown) in [("2025-01-31T23:30:00Z", "02-01 00:30"), ("2025-07-01T12:00:00.5+05:00", "07-01 09:00")] {
+        proxy.on("/runtime/dump/", move || {
+            Verdict::Rewrite(Box::new(move |answer| {
+                let start = answer.body.find("datetime=").unwrap() + "datetime=\"".len();
+                answer.body.replace_range(start..start + 20, sent);
+            }))
+        });
+        user.screen(&[]).see("IDLE").press("D").see(shown).quit();
+    }
 }
 
 #[test]

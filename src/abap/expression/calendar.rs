@@ -1,9 +1,12 @@
 //! Dates as day numbers. SAP counts from 01.01.0001, in the Julian calendar up to 04.10.1582.
 
-use jiff::civil::{Date, date};
+use time::macros::date;
+use time::{Date, Duration, Month};
 
-const FIRST_GREGORIAN: Date = date(1582, 10, 15);
+const FIRST_GREGORIAN: Date = date!(1582 - 10 - 15);
 const FIRST_GREGORIAN_DAY: i64 = 577_737;
+const LAST_DAY: i64 =
+    FIRST_GREGORIAN_DAY + (date!(9999 - 12 - 31).to_julian_day() - FIRST_GREGORIAN.to_julian_day()) as i64;
 const DAYS_BEFORE_MONTH: [i64; 13] = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365];
 pub const SECONDS_A_DAY: i64 = 86_400;
 
@@ -28,8 +31,8 @@ fn numbers<const N: usize>(text: &str, widths: [usize; N]) -> Option<[i64; N]> {
 pub fn day_number(text: &str) -> Option<i64> {
     let [year, month, day] = numbers(text, [4, 2, 2])?;
     if text >= "15821015" {
-        let days = (Date::new(year as i16, month as i8, day as i8).ok()? - FIRST_GREGORIAN).get_days();
-        return Some(FIRST_GREGORIAN_DAY + i64::from(days));
+        let date = Date::from_calendar_date(year as i32, Month::try_from(month as u8).ok()?, day as u8).ok()?;
+        return Some(FIRST_GREGORIAN_DAY + (date - FIRST_GREGORIAN).whole_days());
     }
     let month = month as usize;
     if year == 0 || day == 0 || !(1..=12).contains(&month) {
@@ -46,12 +49,11 @@ pub fn date_of(number: i64) -> String {
         let month = (1..=12).rfind(|month| julian_day(year, *month) <= number).unwrap_or(1);
         return format!("{year:04}{month:02}{:02}", number - julian_day(year, month) + 1);
     }
-    if number <= 0 {
+    if !(FIRST_GREGORIAN_DAY..=LAST_DAY).contains(&number) {
         return "00000000".into();
     }
-    let days = jiff::Span::new().try_days(number.saturating_sub(FIRST_GREGORIAN_DAY)).ok();
-    let found = days.and_then(|days| FIRST_GREGORIAN.checked_add(days).ok());
-    found.map_or("00000000".into(), |found| found.strftime("%Y%m%d").to_string())
+    let date = FIRST_GREGORIAN + Duration::days(number - FIRST_GREGORIAN_DAY);
+    format!("{:04}{:02}{:02}", date.year(), u8::from(date.month()), date.day())
 }
 
 pub fn seconds(time: &str) -> i64 {

@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::ops::Deref;
 
+use time::UtcDateTime;
+
 use super::anchor::Anchor;
 use super::{Breakpoint, BreakpointId, BreakpointSpec, Target};
 use crate::adt::breakpoints::{Row, Scope};
@@ -20,7 +22,7 @@ pub struct Breakpoints {
     /// Every id that SAP has given one of them, so that a hit of a removed one is recognised.
     sap_ids: HashSet<String>,
     /// When the user's set was last changed on the system.
-    armed_at: Option<jiff::Timestamp>,
+    armed_at: Option<UtcDateTime>,
     /// This is sent along for a caller that asks for it. SAP is not known to heed it.
     is_deactivated: bool,
     muting: Muting,
@@ -125,7 +127,7 @@ impl Breakpoints {
         on_line.min_by_key(|breakpoint| breakpoint.is_adrift)
     }
 
-    pub(in crate::engine) fn armed_at(&self) -> Option<jiff::Timestamp> {
+    pub(in crate::engine) fn armed_at(&self) -> Option<UtcDateTime> {
         self.armed_at
     }
 
@@ -236,7 +238,7 @@ impl Breakpoints {
     /// Gives the refusals that are news. A breakpoint that has been changed meanwhile waits for the next answer.
     pub(super) fn confirm(&mut self, scope: Scope, sent: &[Row], answers: &[Row]) -> Vec<String> {
         if scope == Scope::External {
-            self.armed_at = Some(jiff::Timestamp::now());
+            self.armed_at = Some(UtcDateTime::now());
         }
         let mut news = Vec::new();
         for breakpoint in self.list.iter_mut().filter(|breakpoint| breakpoint.is_on()) {

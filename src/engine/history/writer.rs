@@ -5,9 +5,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde::Serialize;
+use time::UtcDateTime;
 
 use super::Recording;
 use super::file::{Entry, FORMAT, Header, NOT_SAVED, SavedStop, VERSION};
+use crate::clock;
 use crate::config::{Level, write_private};
 use crate::engine::table::SeenTable;
 use crate::engine::{Change, Engine, Error, Kind, Reason, Result, RunId, Shape, Stop, Variable};
@@ -150,7 +152,7 @@ impl Engine {
             client: state.system.client,
             user: state.system.user,
             title: recording.title.clone(),
-            saved: jiff::Timestamp::now().to_string(),
+            saved: clock::utc(UtcDateTime::now(), clock::RFC_3339_MILLISECONDS),
             has_values: with_values,
             forgotten: recording.forgotten,
         };

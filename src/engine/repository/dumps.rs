@@ -1,17 +1,18 @@
 //! The runtime errors of the user who is being debugged.
 
 use futures_util::StreamExt;
-use jiff::{SignedDuration, Timestamp};
+use time::{Duration, UtcDateTime};
 use tokio::sync::oneshot;
 
 use crate::adt::dumps::{self, Feed};
 use crate::adt::listener::Hit;
+use crate::clock;
 use crate::engine::fallbacks::Feature;
 use crate::engine::typed;
 use crate::engine::{Dump, Engine, Error, Kind, Place, Result};
 
 /// A dump that is older when the feed is read has not ended the run that has just failed.
-const MAX_AGE: SignedDuration = SignedDuration::from_secs(30);
+const MAX_AGE: Duration = Duration::seconds(30);
 const PARALLEL_REQUESTS: usize = 4;
 /// This many more dumps are asked for than are wanted, since some may be of other clients.
 const SPARE_DUMPS: usize = 10;
@@ -101,7 +102,7 @@ impl Engine {
         let newest = dumps.into_iter().next()?;
         let is_recent = match mark {
             Some(DumpMark(earlier)) => earlier.as_ref() != Some(&newest.id),
-            None => time.parse().unwrap_or(Timestamp::now()).duration_since(newest.time.parse().ok()?) < MAX_AGE,
+            None => clock::parse(&time).unwrap_or(UtcDateTime::now()) - clock::parse(&newest.time)? < MAX_AGE,
         };
         let is_new = is_recent && self.read(|state| state.launch.earlier_dump() != Some(&newest.id));
         if is_new { Some(self.detailed(newest).await) } else { None }

@@ -5,9 +5,11 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use time::UtcDateTime;
 
 use super::{no_result, shapes, success};
 use crate::adt::repository;
+use crate::clock;
 use crate::engine::{Error, Result, SourceUri, typed};
 use crate::mcp::Context;
 
@@ -42,7 +44,7 @@ pub async fn drop_session(context: Arc<Context>, _: Anything) -> Result<Value> {
 }
 
 pub async fn healthcheck(_: Arc<Context>, _: Anything) -> Result<Value> {
-    Ok(json!({"status": "healthy", "timestamp": format!("{:.3}", jiff::Timestamp::now())}))
+    Ok(json!({"status": "healthy", "timestamp": clock::utc(UtcDateTime::now(), clock::RFC_3339_MILLISECONDS)}))
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -4,6 +4,7 @@ use serde_json::{Map, Value, json};
 
 use crate::adt::Element;
 use crate::adt::breakpoints::Row;
+use crate::clock;
 
 /// `true` and `12` lose their quotes, unless digits would be lost.
 fn coerced(text: &str) -> Value {
@@ -140,9 +141,9 @@ fn with_links(element: &Element) -> Value {
     let mut shape = prefixed(element);
     for (name, value) in shape.as_object_mut().into_iter().flatten() {
         if name.ends_with("edAt")
-            && let Some(Ok(time)) = value.as_str().map(str::parse::<jiff::Timestamp>)
+            && let Some(time) = value.as_str().and_then(clock::parse)
         {
-            *value = time.as_millisecond().into();
+            *value = (time.unix_timestamp() * 1000 + i64::from(time.millisecond())).into();
         }
     }
     shape["links"] = each(element, "link", prefixed);

@@ -1,9 +1,12 @@
 //! Runs the instructions of a frame, and the statements on single variables.
 
+use time::UtcDateTime;
+
 use super::construct::cast;
 use super::data::{Kind, Place, Type, Typed, Value, calendar, convert};
 use super::scope::Env;
 use super::{Abort, Event, Frame, Machine, OUTSIDE_SUBSET, Outcome, fault, runtime_error, unsupported};
+use crate::clock;
 use crate::sandbox::syntax::*;
 
 /// Stands in for SAP's time limit, and ends an endless loop.
@@ -173,8 +176,8 @@ impl Machine {
             DataOp::TimeStamp(target) => {
                 let target = self.place(env, target)?;
                 let is_long = matches!(target.ty.kind, Kind::Packed { decimals: 7, .. });
-                let format = if is_long { "%Y%m%d%H%M%S.%7f" } else { "%Y%m%d%H%M%S" };
-                target.assign(Typed::string(&jiff::Timestamp::now().strftime(format).to_string()))
+                let format = if is_long { clock::ABAP_LONG_STAMP } else { clock::ABAP_STAMP };
+                target.assign(Typed::string(&clock::utc(UtcDateTime::now(), format)))
             }
             DataOp::RunTime(target) => {
                 self.store(env, target, Typed::integer(self.started.elapsed().as_micros() as i64 % (1 << 31)))

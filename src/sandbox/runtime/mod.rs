@@ -29,12 +29,15 @@ use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
+use time::UtcDateTime;
+
 pub use data::{KeyField, Kind, Place, Type, Typed, Value, text};
 pub use scope::{Env, Object, Scope, Variable};
 pub use sql::preview;
 
 use super::repository::Repository;
 use super::syntax::{Instruction, Name, NameMap, Procedure, Spot};
+use crate::clock;
 
 /// The interpreter recurses, for calls and for expressions. A run's thread needs a stack of this size.
 pub const STACK_BYTES: usize = 512 << 20;
@@ -158,13 +161,14 @@ impl Machine {
             started: std::time::Instant::now(),
             stack_start: stack_position(),
         };
-        let now = jiff::Timestamp::now();
-        let (date, time) = (now.strftime("%Y%m%d").to_string(), now.strftime("%H%M%S").to_string());
+        let now = clock::utc(UtcDateTime::now(), clock::ABAP_STAMP);
+        let (date, time) = now.split_at("YYYYMMDD".len());
         let alphabet: String = ('A'..='Z').collect();
         let fields = [("MANDT", super::CLIENT), ("UNAME", user), ("SYSID", "SBX"), ("LANGU", "E"), ("ZONLO", "UTC")];
-        let clock = [("DATUM", &*date), ("DATLO", &date), ("UZEIT", &time), ("TIMLO", &time), ("ABCDE", &alphabet)];
+        let today = [("DATUM", date), ("DATLO", date), ("UZEIT", time), ("TIMLO", time)];
         let rule = "-".repeat(255);
-        for (name, value) in fields.into_iter().chain(clock).chain([("VLINE", "|"), ("ULINE", &rule)]) {
+        let signs = [("ABCDE", &*alphabet), ("VLINE", "|"), ("ULINE", &rule)];
+        for (name, value) in fields.into_iter().chain(today).chain(signs) {
             machine.system_field(name)?.assign(Typed::string(value))?;
         }
         Ok(machine)

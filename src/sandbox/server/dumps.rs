@@ -1,10 +1,12 @@
 //! The runtime errors so far.
 
 use quick_xml::escape::partial_escape;
+use time::UtcDateTime;
 
 use super::http::{ADT, Answer, Request, Response, not_found};
 use super::xml::{Element, element};
 use super::{SERVER_NAME, Server};
+use crate::clock;
 use crate::sandbox::runtime::Dump;
 
 pub struct Entry {
@@ -42,10 +44,15 @@ impl Entry {
 
 impl Server {
     pub(super) fn record_dump(&self, dump: &Dump, user: &str) -> String {
-        let (dumps, now) = (&mut self.shared().dumps, jiff::Timestamp::now());
-        let key = format!("{}{SERVER_NAME:32}{user:12}001{:9}", now.strftime("%Y%m%d%H%M%S"), dumps.len() + 1)
+        let (dumps, now) = (&mut self.shared().dumps, UtcDateTime::now());
+        let key = format!("{}{SERVER_NAME:32}{user:12}001{:9}", clock::utc(now, clock::ABAP_STAMP), dumps.len() + 1)
             .replace(' ', "%20");
-        dumps.push(Entry { key: key.clone(), user: user.into(), time: format!("{now:.0}"), dump: dump.clone() });
+        dumps.push(Entry {
+            key: key.clone(),
+            user: user.into(),
+            time: clock::utc(now, clock::RFC_3339),
+            dump: dump.clone(),
+        });
         key
     }
 
@@ -58,7 +65,7 @@ impl Server {
                 let wanted = dumps.iter().rev().filter(|entry| query.is_empty() || query.contains(&entry.user));
                 let top = request.optional("$top").parse().unwrap_or(50);
                 let entries = wanted.take(top).map(|entry| entry.in_feed(self.is_old()));
-                let feed = element("atom:feed").field("atom:updated", format!("{:.0}", jiff::Timestamp::now()));
+                let feed = element("atom:feed").field("atom:updated", clock::utc(UtcDateTime::now(), clock::RFC_3339));
                 Ok(Response::typed("application/atom+xml;type=feed", feed.children(entries)))
             }
             ["dump", ..] if self.is_old() => Err(not_found(&request.path)),

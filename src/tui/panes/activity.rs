@@ -6,6 +6,7 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::list::{List, Row, Viewport};
+use crate::clock;
 use crate::engine::{Activity, Tone, Who};
 use crate::tui::context::{Context, Request};
 use crate::tui::text::span;
@@ -44,7 +45,7 @@ impl List for ActivityPane {
     }
 
     fn line(&self, Context { theme, .. }: &Context, entry: &Self::Item, _: usize) -> Line<'static> {
-        let time = entry.time.to_zoned_datetime(jiff::tz::TimeZone::system());
+        let time = clock::local(entry.time, clock::TIME_OF_DAY);
         let (who, style) = match (entry.who, entry.tone) {
             (_, Tone::Warning) => ("!", theme.bad),
             (Who::Person, _) => ("you", Style::new()),
@@ -53,7 +54,7 @@ impl List for ActivityPane {
         };
         let reason = entry.reason.as_ref().map(|reason| format!("  “{reason}”")).unwrap_or_default();
         Line::from(vec![
-            span(time.strftime(" %H:%M:%S ").to_string(), theme.quiet),
+            span(format!(" {time} "), theme.quiet),
             span(format!("{who:<4}"), style.bold()),
             span(&entry.text, style),
             span(reason, theme.quiet.italic()),

@@ -4,6 +4,7 @@ use ratatui::text::Line;
 
 use super::Selection;
 use super::list::{List, Row, Viewport};
+use crate::clock;
 use crate::engine::{Dump, Place};
 use crate::tui::context::{Context, Request};
 use crate::tui::text::span;
@@ -92,11 +93,9 @@ pub(super) fn enter_dump(cx: &Context, dump: Dump) {
 }
 
 pub(super) fn dump_line(theme: &Theme, dump: &Dump) -> Line<'static> {
-    let time = match dump.time.parse::<jiff::Timestamp>() {
-        Ok(time) => time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime(" %m-%d %H:%M").to_string(),
-        // A dump whose time cannot be read is still worth listing.
-        Err(_) => String::new(),
-    };
+    // A dump whose time cannot be read is still worth listing.
+    let time = clock::parse(&dump.time).map(|time| format!(" {}", clock::local(time, clock::DAY_AND_MINUTE)));
+    let time = time.unwrap_or_default();
     let line = dump.place.as_ref().and_then(Place::line).map(|line| format!(":{line}")).unwrap_or_default();
     let place = dump.place.as_ref().map_or(dump.program.clone(), |place| place.source.title() + &line);
     Line::from(vec![

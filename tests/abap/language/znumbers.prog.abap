@@ -126,6 +126,8 @@ CLASS ltcl_test IMPLEMENTATION.
     same( act = day - CONV d( '20240101' ) exp = 60 ).
     same( act = CONV i( CONV d( '19000101' ) ) exp = 693597 ).
     same( act = CONV d( CONV d( '15821004' ) + 1 ) exp = '15821015' ).
+    same( act = CONV d( CONV d( '99991230' ) + 1 ) exp = '99991231' ).
+    same( act = CONV d( CONV d( '99991231' ) + 1 ) exp = '00000000' ).
     same( act = CONV i( CONV d( '20230229' ) ) exp = 0 ).
     day+6(2) = '31'.
     same( act = |{ day DATE = ISO }| exp = `2024-03-31` ).
