@@ -205,7 +205,7 @@ impl Connection {
                 ));
             }
         }
-        let body = String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned();
+        let body = encoding_rs::UTF_8.decode_with_bom_removal(&bytes).0.into_owned();
         Ok(Response { status: answer.status().as_u16(), headers: answer.headers().clone(), body, exchange: 0 })
     }
 
