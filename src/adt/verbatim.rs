@@ -31,10 +31,10 @@ impl Verbatim {
     /// An empty element if the answer is no XML.
     pub fn root(&self) -> Element {
         let options = roxmltree::ParsingOptions { nodes_limit: MAX_NODES, ..Default::default() };
-        if super::xml::read::<serde::de::IgnoredAny>(&self.0, "").is_err() {
+        let text = super::xml::mend_references(&self.0);
+        if !super::xml::is_shallow(&text) {
             return Element::default();
         }
-        let text = super::xml::mend_references(&self.0);
         match roxmltree::Document::parse_with_options(&text, options) {
             Ok(document) => Element::of(document.root_element()),
             Err(_) => Element::default(),

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use quick_xml::de::Deserializer;
 use quick_xml::events::Event;
 use quick_xml::{Reader, Writer};
 use serde::de::DeserializeOwned;
@@ -37,29 +38,41 @@ pub fn mend_references(text: &str) -> Cow<'_, str> {
     mended.into()
 }
 
-/// Checks the root's name first, unless `root` is empty: serde would take any document for an empty one of ours.
 pub fn read<T: DeserializeOwned>(text: &str, root: &str) -> Result<T> {
     let text = &*mend_references(text);
+    check_root(text, root)?;
+    let mut deserializer = Deserializer::from_str(text);
+    deserializer.recursion_limit(MAX_DEPTH);
+    T::deserialize(&mut deserializer).map_err(Error::unreadable)
+}
+
+/// serde would take any document for an empty one of ours. An empty `root` allows any name.
+fn check_root(text: &str, root: &str) -> Result<()> {
     let mut reader = Reader::from_str(text);
-    let (mut depth, mut has_root) = (0, false);
     loop {
-        let event = reader.read_event().map_err(Error::unreadable)?;
-        if let Event::Start(tag) | Event::Empty(tag) = &event
-            && !std::mem::replace(&mut has_root, true)
-            && !root.is_empty()
-            && tag.local_name().as_ref() != root
-        {
-            return Err(Error::unreadable(format!("it is no <{root}>")));
-        }
-        match event {
-            Event::Start(_) if depth == MAX_DEPTH => {
-                return Err(Error::unreadable(format!("it nests over {MAX_DEPTH} deep")));
+        match reader.read_event().map_err(Error::unreadable)? {
+            Event::Start(tag) | Event::Empty(tag) if root.is_empty() || tag.local_name().as_ref() == root => {
+                return Ok(());
             }
-            Event::Start(_) => depth += 1,
-            Event::End(_) => depth -= 1,
-            Event::Eof if depth > 0 || !has_root => return Err(Error::unreadable(format!("it is no whole <{root}>"))),
-            Event::Eof => return quick_xml::de::from_str(text).map_err(Error::unreadable),
+            Event::Start(_) | Event::Empty(_) | Event::Eof => {
+                return Err(Error::unreadable(format!("it is no <{root}>")));
+            }
             _ => {}
+        }
+    }
+}
+
+/// For a reader that recurses, and has no limit of its own.
+pub fn is_shallow(text: &str) -> bool {
+    let (mut reader, mut depth) = (Reader::from_str(text), 0);
+    loop {
+        match reader.read_event() {
+            Ok(Event::Start(_)) if depth == MAX_DEPTH => return false,
+            Ok(Event::Start(_)) => depth += 1,
+            Ok(Event::End(_)) => depth -= 1,
+            Ok(Event::Eof) => return true,
+            Ok(_) => {}
+            Err(_) => return false,
         }
     }
 }
@@ -148,4 +161,33 @@ pub fn indent(text: &str) -> String {
         .lines()
         .map(|line| Some(line).filter(|line| line.starts_with('<')).and_then(document).unwrap_or_else(|| line.into()));
     lines.collect::<Vec<_>>().join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Debug, Deserialize)]
+    struct Tree {
+        #[serde(default)]
+        a: Vec<Tree>,
+    }
+
+    #[test]
+    fn a_document_that_is_cut_off_anywhere_is_refused() {
+        let whole = r#"<?xml version="1.0"?><a x="1"><a/><skipped><b>text</b></skipped><a><!-- c --></a><last/></a>"#;
+        assert_eq!(read::<Tree>(whole, "a").unwrap().a.len(), 2);
+        assert!(read::<Tree>(whole, "b").is_err());
+        for end in 0..whole.len() {
+            assert!(read::<Tree>(&whole[..end], "").is_err(), "{}", &whole[..end]);
+        }
+    }
+
+    #[test]
+    fn nesting_is_read_up_to_its_limit() {
+        for (depth, is_read) in [(MAX_DEPTH, true), (MAX_DEPTH + 1, false), (100_000, false)] {
+            let text = "<a>".repeat(depth) + &"</a>".repeat(depth);
+            assert_eq!((read::<Tree>(&text, "a").is_ok(), is_shallow(&text)), (is_read, is_read), "{depth}");
+        }
+    }
 }

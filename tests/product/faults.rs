@@ -236,16 +236,21 @@ fn answers_past_the_limits_are_refused() {
                 "application/xml",
                 &format!("<objectReferences>{}", "<a>".repeat(100_000)),
             )),
-            "nests over 64 deep",
+            "cannot be read (ill-formed XML)",
         ),
     ];
     let mut client = user.client(&[]);
     for (answer, expected) in cases {
         proxy.next("quickSearch", vec![answer]);
-        assert!(client.fails("search", json!({"query": "Z"}), "refused").contains(expected), "{expected}");
+        let message = client.fails("search", json!({"query": "Z"}), "refused");
+        assert!(message.contains(expected), "{message}");
     }
     proxy.next("source/main", vec![Verdict::Answer(Answer::new(200, "text/plain", &"x".repeat((16 << 20) + 1)))]);
     assert!(client.fails("read_source", json!({"object": DEMO}), "refused").contains("limit of 16 MiB"));
+    let deep = format!("<service>{}", "<workspace>".repeat(100_000));
+    proxy.on("/adt/discovery", move || Verdict::Answer(Answer::new(200, "application/xml", &deep)));
+    let (_, report) = user.run(&["doctor"]);
+    assert!(report.contains("recursion limit of 64"), "{report}");
 }
 
 #[test]
