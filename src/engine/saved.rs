@@ -84,7 +84,7 @@ pub fn restore(setup: &Setup) -> anyhow::Result<(Snapshot, Option<String>)> {
         access: Access::new(setup),
         listener,
         breakpoints: Breakpoints::restore(saved.breakpoints),
-        watches: Watches::restore(saved.watches),
+        watches: Watches::new(saved.watches),
         runs: Runs::after(setup.last_stop_id),
         sources: Sources::new(cursor),
         ..Snapshot::default()

@@ -39,7 +39,7 @@ pub enum Phase {
     Lost,
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Clone, Default)]
 pub struct Snapshot {
     pub system: System,
     pub access: Access,

@@ -1,6 +1,7 @@
 //! The names and expressions that are read with every step.
 
 use std::ops::Deref;
+use std::sync::Arc;
 
 use super::{Expression, clean_expression};
 use crate::config::Level;
@@ -8,35 +9,47 @@ use crate::engine::{Engine, Error, Result};
 
 const MAX_WATCHES: usize = 50;
 
-#[derive(Debug, Clone, Default)]
-pub struct Watches(Vec<String>);
+#[derive(Clone, Default)]
+pub struct Watches {
+    texts: Vec<String>,
+    /// Those that are more than a name, parsed once and not at each step.
+    expressions: Arc<[Expression]>,
+}
 
 impl Deref for Watches {
     type Target = [String];
 
     fn deref(&self) -> &[String] {
-        &self.0
+        &self.texts
     }
 }
 
 impl Watches {
-    pub(in crate::engine) fn restore(saved: Vec<String>) -> Self {
-        Self(saved)
+    pub(in crate::engine) fn new(texts: Vec<String>) -> Self {
+        let expressions = texts.iter().filter_map(|text| Expression::parse(text)).collect();
+        Self { texts, expressions }
+    }
+
+    pub(in crate::engine) fn expressions(&self) -> Vec<Expression> {
+        self.expressions.to_vec()
     }
 
     /// Tells whether it is now watched.
     fn toggle(&mut self, expression: String) -> Result<bool> {
-        if self.0.contains(&expression) {
-            self.0.retain(|known| *known != expression);
+        let mut texts = self.texts.clone();
+        if texts.contains(&expression) {
+            texts.retain(|known| *known != expression);
+            *self = Self::new(texts);
             return Ok(false);
         }
-        if self.0.len() >= MAX_WATCHES {
+        if texts.len() >= MAX_WATCHES {
             return Err(Error::invalid(format!("There are {MAX_WATCHES} watches already. Remove one.")));
         }
         if let Some(parsed) = Expression::parse(&expression) {
             parsed.check()?;
         }
-        self.0.push(expression);
+        texts.push(expression);
+        *self = Self::new(texts);
         Ok(true)
     }
 }

@@ -9,8 +9,8 @@ use crate::abap::value::readable;
 use crate::adt::variables;
 use crate::engine::fallbacks::Feature;
 use crate::engine::run::RunSession;
+use crate::engine::values::Wanted;
 use crate::engine::values::inspect::completes;
-use crate::engine::values::{Wanted, Watches};
 use crate::engine::{At, Engine, Error, Result, Values, clean_expression, clean_name};
 
 /// Each row that depends on another value takes a round, and a search one for each stretch of rows.
@@ -58,12 +58,6 @@ impl RunSession {
             }
         }
         Ok(())
-    }
-}
-
-impl Watches {
-    pub(in crate::engine) fn expressions(&self) -> Vec<Expression> {
-        self.iter().filter_map(|text| Expression::parse(text)).collect()
     }
 }
 
