@@ -131,9 +131,10 @@ impl Response {
 
     /// A whole HTML document, as opposed to text that mentions a tag.
     pub fn is_page(&self) -> bool {
-        let start: String = self.body.trim_start().chars().take(300).collect::<String>().to_lowercase();
+        let body = self.body.trim_start();
+        let starts_with = |tag: &str| body.get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag));
         let is_labelled = self.header("content-type").starts_with("text/html");
-        (start.starts_with("<!doctype html") || start.starts_with("<html") || is_labelled && start.starts_with('<'))
+        (starts_with("<!doctype html") || starts_with("<html") || is_labelled && starts_with("<"))
             && !self.header("content-type").starts_with("text/plain")
     }
 }

@@ -87,7 +87,12 @@ pub fn name_in(uri: &str) -> String {
 }
 
 fn joined(segments: &[&str]) -> String {
-    segments.iter().map(|segment| format!("/{}", encode(segment).to_lowercase())).collect()
+    let mut path = String::new();
+    for segment in segments {
+        path.push('/');
+        path += &encode(segment);
+    }
+    path.to_ascii_lowercase()
 }
 
 impl SourceUri {
