@@ -102,7 +102,8 @@ impl Client {
         if let Some(structured) = result.get("structuredContent") {
             assert!(*structured == value && text.len() <= 24_000, "{} bytes", text.len());
         }
-        if let Some(name) = self.called.remove(&id).filter(|_| result["isError"] != true)
+        if let Some(name) = self.called.remove(&id)
+            && result["isError"] != true
             && let Some(tool) = self.tools.as_array().unwrap().iter().find(|tool| tool["name"] == name)
             && let Some(schema) = tool.get("outputSchema")
         {
