@@ -135,11 +135,33 @@ impl Machine {
         if let [Item::Whole(value)] = &contents.items[..] {
             return self.evaluate_as(env, value, ty);
         }
-        let result =
-            Place::new(contents.base.as_ref().map_or(Ok(ty.initial()), |base| self.evaluate_as(env, base, ty))?);
-        if ty.is_table() {
-            self.iterate(env, &contents.loops, &mut |env| self.add_rows(env, &result, &contents.items))?;
-            return result.get();
+        let result = Place::new(ty.initial());
+        self.build(env, &result, contents, shared)?;
+        result.get()
+    }
+
+    /// SAP builds `VALUE` in the target of the assignment, so an operand that names the target finds it cleared,
+    /// or filled so far. Tells whether `value` was such an expression.
+    pub(super) fn build_in_target(&self, env: &Env, target: &Place, value: &Expr) -> Outcome<bool> {
+        let Expr::Constructor(constructor) = value else { return Ok(false) };
+        let Form::Value(contents) = &constructor.form else { return Ok(false) };
+        if matches!(contents.items[..], [] | [Item::Whole(_)])
+            || constructor.spec.is_some() && self.constructed_type(env, constructor)? != target.ty
+        {
+            return Ok(false);
+        }
+        self.build(&self.with_helpers(env, &constructor.lets)?, target, contents, &[])?;
+        Ok(true)
+    }
+
+    fn build(&self, env: &Env, result: &Place, contents: &Contents, shared: &[(&Name, &Expr)]) -> Outcome<()> {
+        let start = match &contents.base {
+            Some(base) => self.evaluate_as(env, base, &result.ty)?,
+            None => result.ty.initial(),
+        };
+        result.set(start.value)?;
+        if result.ty.is_table() {
+            return self.iterate(env, &contents.loops, &mut |env| self.add_rows(env, result, &contents.items));
         }
         let mut components = shared.to_vec();
         for item in &contents.items {
@@ -152,7 +174,7 @@ impl Machine {
             let field = result.components(name)?;
             field.set(self.evaluate_as(env, value, &field.ty)?.value)?;
         }
-        result.get()
+        Ok(())
     }
 
     fn add_rows(&self, env: &Env, table: &Place, items: &[Item]) -> Outcome<()> {

@@ -200,6 +200,7 @@ impl Machine {
 
     pub(super) fn assign(&self, env: &Env, target: &Expr, value: &Expr) -> Outcome<()> {
         match self.typed_destination(env, target)? {
+            Some(place) if self.build_in_target(env, &place, value)? => Ok(()),
             Some(place) => place.set(self.evaluate_as(env, value, &place.ty)?.value),
             None => {
                 let value = self.evaluate(env, value, None)?;

@@ -40,6 +40,7 @@ CLASS ltcl_test DEFINITION FINAL FOR TESTING INHERITING FROM zcl_probe
     METHODS control_levels FOR TESTING RAISING cx_static_check.
     METHODS collect FOR TESTING RAISING cx_static_check.
     METHODS iterations FOR TESTING RAISING cx_static_check.
+    METHODS value_builds_in_its_target FOR TESTING RAISING cx_static_check.
     METHODS choices FOR TESTING RAISING cx_static_check.
     METHODS corresponding FOR TESTING RAISING cx_static_check.
     METHODS ranges FOR TESTING RAISING cx_static_check.
@@ -160,6 +161,21 @@ CLASS ltcl_test IMPLEMENTATION.
     same( act = REDUCE i( INIT sum = 0 FOR n = 9 THEN n - 3 WHILE n > 0 FOR m = 1 WHILE m < 3 NEXT sum = sum + n ) exp = 36 ).
     APPEND LINES OF squares TO 2 TO squares.
     same( act = lines( squares ) exp = 8 ).
+  ENDMETHOD.
+
+  METHOD value_builds_in_its_target.
+    DATA(item) = VALUE item( name = `a` number = 5 ).
+    item = VALUE #( LET old = item IN name = old-name && item-name number = item-number + 1 ).
+    same( act = item exp = VALUE item( name = `a` number = 1 ) ).
+    item = VALUE item( BASE item number = 7 name = |{ item-number }| ).
+    same( act = item-name exp = `7` ).
+    DATA(numbers) = VALUE integertab( ( 1 ) ( 1 ) ).
+    numbers = VALUE #( BASE numbers FOR at = 3 UNTIL at > 6 ( numbers[ at - 1 ] + numbers[ at - 2 ] ) ).
+    same( act = numbers[ 6 ] exp = 8 ).
+    numbers = VALUE #( ( lines( numbers ) ) ( lines( numbers ) ) ).
+    same( act = numbers exp = VALUE integertab( ( 0 ) ( 1 ) ) ).
+    numbers = VALUE #( FOR number IN numbers ( number * 2 ) ).
+    same( act = lines( numbers ) exp = 0 ).
   ENDMETHOD.
 
   METHOD choices.
