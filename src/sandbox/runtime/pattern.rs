@@ -23,6 +23,9 @@ const CLASSES: [(&str, &str); 6] = [
     ("[:unicode:]", r"\x{100}-\x{10FFFF}"),
 ];
 
+/// Lazy repetitions and looking behind, which SAP's POSIX patterns refuse.
+const PCRE_ONLY: [&str; 4] = ["*?", "+?", "??", "(?<"];
+
 pub type Cache = RefCell<FxHashMap<String, Rc<Regex>>>;
 
 pub struct Pattern {
@@ -77,14 +80,14 @@ impl Pattern {
     }
 
     /// In the crate's syntax.
-    fn translated(&self) -> String {
+    fn translated(&self) -> Outcome<String> {
         let case = if self.ignores_case { "(?i)" } else { "" };
-        match self.kind {
+        Ok(match self.kind {
             PatternKind::Substring => format!("{case}{}", fancy_regex::escape(&self.source)),
             // ABAP compiles PCRE in extended mode, in which blanks do not count.
-            PatternKind::Pcre => format!("{case}(?x:{}\n)", translate(&self.source, false)),
-            PatternKind::Posix => format!("{case}(?ms:{})", translate(&self.source, true)),
-        }
+            PatternKind::Pcre => format!("{case}(?x:{}\n)", translate(&self.source, false)?),
+            PatternKind::Posix => format!("{case}(?ms:{})", translate(&self.source, true)?),
+        })
     }
 
     /// The text that takes the place of a match.
@@ -149,7 +152,7 @@ impl Pattern {
     }
 }
 
-fn translate(source: &str, is_posix: bool) -> String {
+fn translate(source: &str, is_posix: bool) -> Outcome<String> {
     let (mut result, mut rest, mut is_in_set) = (String::new(), source, false);
     while let Some(symbol) = rest.chars().next() {
         let mut taken = symbol.len_utf8();
@@ -175,13 +178,15 @@ fn translate(source: &str, is_posix: bool) -> String {
         {
             // The crate gives these a meaning inside a set, and ABAP does not.
             result += &format!(r"\x{:02X}", symbol as u32);
+        } else if is_posix && !is_in_set && PCRE_ONLY.iter().any(|syntax| rest.starts_with(syntax)) {
+            return Err(fault::INVALID_REGEX);
         } else {
             is_in_set = symbol == '[' || is_in_set && symbol != ']';
             result.push(symbol);
         }
         rest = &rest[taken..];
     }
-    result
+    Ok(result)
 }
 
 fn is_at_start_of_set(translated: &str) -> bool {
@@ -223,7 +228,7 @@ impl Machine {
             return Ok(found.map(|(at, found)| Match { range: at..at + found.len(), groups: Vec::new() }).collect());
         }
         let mut matches = Vec::new();
-        for captures in self.compiled(pattern.translated(), pattern.kind)?.captures_iter(text).take(limit) {
+        for captures in self.compiled(pattern.translated()?, pattern.kind)?.captures_iter(text).take(limit) {
             let captures = captures.map_err(|_| fault::REGEX_TOO_COMPLEX)?;
             let mut groups = captures.iter().map(|group| group.map(|group| group.range()));
             matches.extend(groups.next().flatten().map(|range| Match { range, groups: groups.collect() }));
@@ -232,7 +237,7 @@ impl Machine {
     }
 
     pub(super) fn matches_whole(&self, pattern: &Pattern, text: &str) -> Outcome<bool> {
-        self.compiled(format!(r"\A(?:{})\z", pattern.translated()), PatternKind::Pcre)?
+        self.compiled(format!(r"\A(?:{})\z", pattern.translated()?), PatternKind::Pcre)?
             .is_match(text)
             .map_err(|_| fault::REGEX_TOO_COMPLEX)
     }

@@ -125,6 +125,11 @@ CLASS ltcl_test IMPLEMENTATION.
     same( act = replace( val = `a b-c` regex = `[^a-z]` with = `` occ = 0 ) exp = `abc` ).
     same( act = segment( val = text index = -1 sep = ` ` ) exp = `hat` ).
     same( act = match( val = text regex = `\w+,` ) exp = `cat,` ).
+    same( act = match( val = `aa+` pcre = `a+?` ) && match( val = `aa+` regex = `[+?a]\+?` ) exp = `aa` ).
+    TRY.
+        same( act = match( val = `aa` regex = `a+?` ) exp = `cx_sy_invalid_regex` ).
+      CATCH cx_sy_invalid_regex ##NO_HANDLER.
+    ENDTRY.
     same( act = translate( val = text from = `ta, ` to = `TA` ) exp = `ThecATThehAT` ).
     same( act = condense( val = `--a--b--` del = `-` from = `-` to = `+` ) exp = `a+b` ).
     same( act = condense( val = ` a b ` to = `` ) exp = `ab` ).
