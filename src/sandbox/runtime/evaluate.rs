@@ -49,11 +49,10 @@ impl Machine {
         } else {
             self.evaluate(env, expr, Some(ty))?
         };
+        // A packed result that does not fit its target is an overflow of the calculation.
+        let is_packed_result = matches!((expr, &value.ty.kind), (Expr::Arithmetic(..), Kind::Packed { .. }));
         convert(value, ty).map_err(|abort| match abort {
-            // A result that does not fit its target is an overflow of the calculation.
-            Abort::System("CX_SY_CONVERSION_OVERFLOW", _) if matches!(expr, Expr::Arithmetic(..)) => {
-                fault::DECIMAL_OVERFLOW
-            }
+            Abort::System("CX_SY_CONVERSION_OVERFLOW", _) if is_packed_result => fault::DECIMAL_OVERFLOW,
             other => other,
         })
     }

@@ -43,6 +43,11 @@ CLASS ltcl_test IMPLEMENTATION.
         cl_abap_unit_assert=>fail( `cx_sy_arithmetic_overflow is missing` ).
       CATCH cx_sy_arithmetic_overflow ##NO_HANDLER.
     ENDTRY.
+    TRY.
+        largest = 2 ** 40.
+        cl_abap_unit_assert=>fail( `cx_sy_conversion_overflow is missing` ).
+      CATCH cx_sy_conversion_overflow ##NO_HANDLER.
+    ENDTRY.
   ENDMETHOD.
 
   METHOD the_target_counts.
