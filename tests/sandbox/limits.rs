@@ -65,6 +65,21 @@ fn endless_recursion_and_growth_end_in_a_runtime_error() {
 }
 
 #[test]
+fn a_duplicate_primary_key_cannot_be_caught() {
+    for statement in [
+        "unique = VALUE integertab( ( 2 ) ( 2 ) ).",
+        "INSERT LINES OF VALUE integertab( ( 1 ) ) INTO TABLE unique.",
+        "APPEND 1 TO unique.",
+    ] {
+        let page = run(&format!(
+            "DATA unique TYPE SORTED TABLE OF i WITH UNIQUE KEY table_line. INSERT 1 INTO TABLE unique.
+            TRY. {statement} CATCH cx_root. ENDTRY."
+        ));
+        assert!(page.contains("A row with the same key exists already"), "{statement} gives {page}");
+    }
+}
+
+#[test]
 fn a_long_line_runs_and_a_deep_one_is_refused() {
     assert_eq!(run(&format!("DATA sum TYPE i. {} WRITE sum.", "sum += 1. ".repeat(30_000))), "30,000");
     assert_eq!(run(&format!("DATA(text) = `a`{}. WRITE strlen( text ).", " && `a`".repeat(29_999))), "30,000");

@@ -186,7 +186,10 @@ impl Machine {
                     shared.retain(|(earlier, _)| *earlier != name);
                     shared.push((name, value));
                 }
-                Item::Row(contents) => self.insert_all(table, vec![self.fill(env, &row_type, contents, &shared)?])?,
+                Item::Row(contents) => {
+                    let row = self.fill(env, &row_type, contents, &shared)?;
+                    self.insert_by_key(table, row.value)?.ok_or(fault::DUPLICATE_KEY)?;
+                }
                 Item::Lines(rows) => self.insert_all(table, self.selected_values(env, rows)?)?,
                 Item::Whole(_) => return unsupported("a row needs parentheses"),
             }
@@ -304,7 +307,7 @@ impl Machine {
                     self.move_corresponding(&row, &moved, mapping, false)?;
                 }
                 if self.insert_by_key(target, moved.value()?)?.is_none() && !mapping.discards_duplicates {
-                    return Err(fault::DUPLICATE_KEY);
+                    return Err(fault::duplicate_among_rows());
                 }
             }
             return Ok(());

@@ -124,7 +124,7 @@ impl Machine {
                     );
                 }
                 if key.is_unique && [before, after].contains(&Some(Ordering::Equal)) {
-                    return Err(fault::DUPLICATE_KEY);
+                    return runtime_error("ITAB_DUPLICATE_KEY_IDX_OP", "A row with the same key exists already.");
                 }
             }
         }
@@ -166,7 +166,7 @@ impl Machine {
             rows.reverse();
         }
         for row in rows {
-            self.insert_by_key(table, convert(row, &ty.row)?.value)?.ok_or(fault::DUPLICATE_KEY)?;
+            self.insert_by_key(table, convert(row, &ty.row)?.value)?.ok_or_else(fault::duplicate_among_rows)?;
         }
         Ok(())
     }

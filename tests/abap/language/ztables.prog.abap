@@ -89,8 +89,10 @@ CLASS ltcl_test IMPLEMENTATION.
     DELETE TABLE hashed WITH TABLE KEY name = `d`.
     MODIFY TABLE hashed FROM VALUE #( name = `c` number = 9 ) TRANSPORTING number.
     same( act = hashed[ name = `c` ] exp = VALUE item( group = 'A' name = `c` number = 9 ) ).
+    DATA numbered TYPE STANDARD TABLE OF item WITH EMPTY KEY WITH UNIQUE HASHED KEY by_number COMPONENTS number.
+    numbered = hashed.
     TRY.
-        INSERT LINES OF hashed INTO TABLE sorted.
+        APPEND VALUE #( number = 9 ) TO numbered.
         cl_abap_unit_assert=>fail( `cx_sy_itab_duplicate_key is missing` ).
       CATCH cx_sy_itab_duplicate_key ##NO_HANDLER.
     ENDTRY.

@@ -158,7 +158,7 @@ impl Table {
         for key in ty.keys.iter().filter(|key| key.is_unique) {
             let mut seen = rustc_hash::FxHashSet::default();
             if !values.iter().all(|row| seen.insert(Value::fingerprint(&key.values(row)))) {
-                return Err(fault::DUPLICATE_KEY);
+                return Err(fault::duplicate_among_rows());
             }
         }
         Self::check_size(values.len())?;
