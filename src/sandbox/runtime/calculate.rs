@@ -26,7 +26,7 @@ pub fn type_of_sole_operand(expr: &Expr, operands: &[Rc<Type>]) -> Option<Rc<Typ
 }
 
 impl Machine {
-    fn numeric_function(&self, env: &Env, call: &Call) -> Option<Numeric> {
+    pub(super) fn numeric_function(&self, env: &Env, call: &Call) -> Option<Numeric> {
         let function = number::numeric_function(&call.name)?;
         (matches!(call.receiver, Receiver::Own) && !self.has_own_method(env, &call.name)).then_some(function)
     }

@@ -219,7 +219,7 @@ impl Machine {
             }
             Iteration::Rows { rows, index } => {
                 let walk = self.walk(env, rows)?;
-                while let Some((tabix, row)) = self.advance(env, &walk, rows.filter.as_ref())? {
+                while let Some((tabix, row)) = self.advance(&walk)? {
                     let env = env.with_helper(variable, helper(variable, row)?);
                     visit(
                         &index.iter().fold(env, |env, index| env.with_helper(index, Place::new(Typed::count(tabix)))),
@@ -228,7 +228,7 @@ impl Machine {
             }
             Iteration::Members(rows) => {
                 let walk = self.walk_members(env, rows)?;
-                while let Some((_, row)) = self.advance(env, &walk, rows.filter.as_ref())? {
+                while let Some((_, row)) = self.advance(&walk)? {
                     visit(&env.with_helper(variable, helper(variable, row)?))?;
                 }
             }
@@ -274,8 +274,8 @@ impl Machine {
             }
             None => candidates.push(env.clone()),
         }
-        let (walk, mut kept) = (self.walk(env, rows)?, Vec::new());
-        while let Some((_, row)) = self.advance(env, &walk, None)? {
+        let (walk, mut kept) = (self.walk(env, &Rows { filter: None, ..rows.clone() })?, Vec::new());
+        while let Some((_, row)) = self.advance(&walk)? {
             let mut is_met = false;
             for candidate in &candidates {
                 is_met = is_met || self.holds(&candidate.with_row(row.clone()), condition)?;

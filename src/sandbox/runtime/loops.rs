@@ -6,6 +6,7 @@ use std::rc::Rc;
 use tiny_sort::stable::sort_by;
 
 use super::data::{Kind, Place, Type, Typed, Value, compare_alike, convert};
+use super::row_filter::RowFilter;
 use super::scope::Env;
 use super::{Frame, Machine, Outcome, unsupported};
 use crate::sandbox::syntax::*;
@@ -22,6 +23,7 @@ pub struct Walk {
     at: Cell<i64>,
     step: i64,
     end: Option<i64>,
+    filter: Option<RowFilter>,
     current: RefCell<Option<Place>>,
 }
 
@@ -114,7 +116,11 @@ impl Machine {
             _ => number(&rows.from)?.unwrap_or(count).min(count),
         };
         let (at, end) = (Cell::new(first - 1 - step), number(&rows.to)?.map(|last| last - 1));
-        let walk = Rc::new(Walk { table, fixed, at, step, end, current: RefCell::default() });
+        let filter = match &rows.filter {
+            Some(condition) if count > 0 => Some(self.row_filter(env, condition)?),
+            _ => None,
+        };
+        let walk = Rc::new(Walk { table, fixed, at, step, end, filter, current: RefCell::default() });
         let mut walks = self.walks.borrow_mut();
         while walks.pop_if(|earlier| earlier.strong_count() == 0).is_some() {}
         walks.push(Rc::downgrade(&walk));
@@ -122,7 +128,7 @@ impl Machine {
     }
 
     /// The next row that meets the condition, and its number.
-    pub(super) fn advance(&self, env: &Env, walk: &Walk, filter: Option<&Expr>) -> Outcome<Option<(usize, Place)>> {
+    pub(super) fn advance(&self, walk: &Walk) -> Outcome<Option<(usize, Place)>> {
         let is_hashed = walk.table.ty.table()?.primary().access == Access::Hashed;
         loop {
             let next = walk.at.get() + walk.step;
@@ -135,7 +141,7 @@ impl Machine {
             let Some((number, row)) = found else { return Ok(None) };
             walk.at.set(next);
             let is_deleted = walk.fixed.is_some() && row.value().is_err();
-            if !is_deleted && filter.map_or(Ok(true), |filter| self.holds(&env.with_row(row.clone()), filter))? {
+            if !is_deleted && walk.filter.as_ref().map_or(Ok(true), |filter| self.passes(filter, &row))? {
                 walk.current.replace(Some(row.clone()));
                 return Ok(Some((number, row)));
             }
@@ -144,7 +150,7 @@ impl Machine {
 
     pub(super) fn selected_rows(&self, env: &Env, rows: &Rows) -> Outcome<(Place, Numbered)> {
         let (walk, mut selected) = (self.walk(env, rows)?, Vec::new());
-        while let Some(row) = self.advance(env, &walk, rows.filter.as_ref())? {
+        while let Some(row) = self.advance(&walk)? {
             selected.push(row);
         }
         Ok((walk.table.clone(), selected))
@@ -274,7 +280,7 @@ impl Machine {
                 }
             }
             (State::Rows(walk), Repeat::Rows(rows, target) | Repeat::Members(rows, target)) => {
-                let Some((number, row)) = self.advance(env, walk, rows.filter.as_ref())? else { return Ok(false) };
+                let Some((number, row)) = self.advance(walk)? else { return Ok(false) };
                 self.deliver(env, &rows.table, row, target)?;
                 count(number)?;
             }

@@ -16,6 +16,7 @@ mod list;
 mod loops;
 mod pattern;
 mod refusal;
+mod row_filter;
 mod scope;
 mod search;
 mod select;

@@ -34,6 +34,7 @@ CLASS ltcl_test DEFINITION FINAL FOR TESTING INHERITING FROM zcl_probe
   PRIVATE SECTION.
     METHODS sort_and_delete FOR TESTING RAISING cx_static_check.
     METHODS loops_follow_changes FOR TESTING RAISING cx_static_check.
+    METHODS where_is_evaluated_once FOR TESTING RAISING cx_static_check.
     METHODS keys FOR TESTING RAISING cx_static_check.
     METHODS lookups FOR TESTING RAISING cx_static_check.
     METHODS groups FOR TESTING RAISING cx_static_check.
@@ -75,6 +76,21 @@ CLASS ltcl_test IMPLEMENTATION.
     SORT items BY name.
     <last>-name = `B`.
     same( act = sample=>names( items ) exp = `aBcx` ).
+  ENDMETHOD.
+
+  METHOD where_is_evaluated_once.
+    DATA(items) = sample=>items( ).
+    DATA(item) = VALUE item( group = 'B' ).
+    DATA(seen) = ``.
+    LOOP AT items INTO item WHERE group = item-group AND number > strlen( seen ) * 9.
+      seen &&= item-name.
+      CLEAR item.
+    ENDLOOP.
+    same( act = seen exp = `da` ).
+    same( act = REDUCE i( INIT sum = 0 FOR row IN items WHERE ( number > sum ) NEXT sum += row-number ) exp = 10 ).
+    DATA(quarters) = VALUE string_table( ( `0.25` ) ( `0.75` ) ).
+    DELETE quarters WHERE table_line > abs( 1 / 2 ).
+    same( act = quarters exp = VALUE string_table( ( `0.25` ) ) ).
   ENDMETHOD.
 
   METHOD keys.
