@@ -80,6 +80,28 @@ fn a_duplicate_primary_key_cannot_be_caught() {
 }
 
 #[test]
+fn a_constant_and_an_input_are_protected_behind_a_field_symbol_or_a_reference() {
+    let run_method = |statement: &str| {
+        run(&format!(
+            "CLASS lcl DEFINITION. PUBLIC SECTION.
+            CLASS-METHODS change IMPORTING shared TYPE integertab VALUE(own) TYPE integertab. ENDCLASS.
+            CLASS lcl IMPLEMENTATION. METHOD change. CONSTANTS one TYPE i VALUE 1. {statement} ENDMETHOD. ENDCLASS.
+            START-OF-SELECTION. DATA(rows) = VALUE integertab( ( 1 ) ). lcl=>change( shared = rows own = rows ).
+            WRITE rows[ 1 ]."
+        ))
+    };
+    assert_eq!(run_method("LOOP AT own ASSIGNING FIELD-SYMBOL(<row>). <row> = 2. ENDLOOP."), "1");
+    for statement in [
+        "LOOP AT shared ASSIGNING FIELD-SYMBOL(<row>). <row> = 2. ENDLOOP.",
+        "DATA(table) = REF #( shared ). APPEND 2 TO table->*.",
+        "ASSIGN one TO FIELD-SYMBOL(<one>). <one> = 2.",
+    ] {
+        let page = run_method(statement);
+        assert!(page.contains("A constant or an input parameter is protected"), "{statement} gives {page}");
+    }
+}
+
+#[test]
 fn a_long_line_runs_and_a_deep_one_is_refused() {
     assert_eq!(run(&format!("DATA sum TYPE i. {} WRITE sum.", "sum += 1. ".repeat(30_000))), "30,000");
     assert_eq!(run(&format!("DATA(text) = `a`{}. WRITE strlen( text ).", " && `a`".repeat(29_999))), "30,000");

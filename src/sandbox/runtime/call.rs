@@ -212,6 +212,7 @@ impl Machine {
                 }
                 None => return unsupported(format!("{} needs a value for {}", callee.procedure.name, formal.name)),
             };
+            let place = if formal.role == Role::Importing && !formal.by_value { place.read_only() } else { place };
             let mut name = formal.name.clone();
             if formal.role == Role::Tables {
                 callee

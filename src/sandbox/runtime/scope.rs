@@ -242,7 +242,7 @@ impl Env {
     pub fn bind(&self, name: &str, place: Option<Place>) -> Outcome<()> {
         for scope in [&self.locals, &self.pool.globals] {
             if let Some(variable) = scope.variables.borrow_mut().get_mut(name) {
-                variable.place = place;
+                variable.place = place.map(Place::pointed_at);
                 return Ok(());
             }
         }

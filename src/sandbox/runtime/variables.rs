@@ -57,6 +57,10 @@ impl Machine {
                 }
                 scope.insert(name.clone(), env.pool.statics.variable(&key).ok_or_else(|| unknown(name))?);
             }
+            Role::Constant => {
+                let value = self.start_value(env, declaration)?;
+                add(name.clone(), value.ty.clone(), Some(Place::new(value).read_only()));
+            }
             _ => {
                 let start = self.start_value(env, declaration)?;
                 let mut name = name.clone();
@@ -212,7 +216,7 @@ impl Machine {
 
 pub fn dereference(reference: &Typed) -> Outcome<Place> {
     match &reference.value {
-        Value::Reference(target) => Ok(Place::clone(target)),
+        Value::Reference(target) => Ok(Place::clone(target).pointed_at()),
         Value::Null => runtime_error("DATREF_NOT_ASSIGNED", "The data reference is initial."),
         _ => unsupported("it needs a data reference"),
     }

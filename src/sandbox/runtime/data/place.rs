@@ -15,6 +15,16 @@ pub struct Place {
     window: Option<Rc<Window>>,
     /// Inside a row of a sorted or hashed table: the table's type, and the length of the path to the row.
     keyed_row: Option<(Rc<Type>, usize)>,
+    protection: Protection,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Protection {
+    None,
+    /// A constant or an input parameter. To write to it by its name is a matter for SAP's syntax check.
+    Declared,
+    /// The same behind a field symbol or a reference, where only the run can tell.
+    Enforced,
 }
 
 struct Slot(RefCell<Value>);
@@ -51,7 +61,27 @@ impl PartialEq for Place {
 
 impl Place {
     pub fn new(Typed { ty, value }: Typed) -> Self {
-        Self { ty, root: Rc::new(Slot(value.into())), path: Vec::new(), window: None, keyed_row: None }
+        let root = Rc::new(Slot(value.into()));
+        Self { ty, root, path: Vec::new(), window: None, keyed_row: None, protection: Protection::None }
+    }
+
+    pub fn read_only(self) -> Self {
+        Self { protection: Protection::Declared, ..self }
+    }
+
+    /// The place as a field symbol or a reference gives it.
+    pub fn pointed_at(mut self) -> Self {
+        if self.protection == Protection::Declared {
+            self.protection = Protection::Enforced;
+        }
+        self
+    }
+
+    fn check_protection(&self) -> Outcome<()> {
+        if self.protection == Protection::Enforced {
+            return runtime_error("MOVE_TO_LIT_NOTALLOWED_NODATA", "A constant or an input parameter is protected.");
+        }
+        Ok(())
     }
 
     /// A text that only equal places have.
@@ -157,8 +187,15 @@ impl Place {
     }
 
     fn through(self, offset: usize, length: usize, ty: Rc<Type>) -> Self {
-        let (root, path) = (self.root.clone(), self.path.clone());
-        Self { ty, root, path, window: Some(Window { whole: self, offset, length }.into()), keyed_row: None }
+        let (root, path, protection) = (self.root.clone(), self.path.clone(), self.protection);
+        Self {
+            ty,
+            root,
+            path,
+            window: Some(Window { whole: self, offset, length }.into()),
+            keyed_row: None,
+            protection,
+        }
     }
 
     pub fn value(&self) -> Outcome<Value> {
@@ -191,6 +228,7 @@ impl Place {
 
     /// `value` has to be of this place's type.
     pub fn set(&self, value: Value) -> Outcome<()> {
+        self.check_protection()?;
         if let Some(window) = &self.window {
             return window.write(Typed { ty: self.ty.clone(), value });
         }
@@ -220,6 +258,7 @@ impl Place {
     }
 
     pub fn change_table<T>(&self, change: impl FnOnce(&mut Table) -> Outcome<T>) -> Outcome<T> {
+        self.check_protection()?;
         self.change(|value| match value {
             Value::Table(table) => change(Rc::make_mut(table)),
             _ => unsupported("it needs an internal table"),
