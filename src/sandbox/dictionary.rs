@@ -81,6 +81,7 @@ pub struct Table {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Dictionary {
+    alpha: Vec<String>,
     elements: HashMap<String, Element>,
     /// The fixed values of the domain that has a data element's name, with their labels.
     domains: BTreeMap<String, Vec<(String, String)>>,
@@ -198,6 +199,11 @@ pub fn definition(name: &str) -> Option<Definition> {
     }
     let fields = DICTIONARY.structures.get(name).or(table(name).map(|table| &table.fields));
     fields.map(|fields| Definition::Structure(fields))
+}
+
+/// Whether the data element is shown without its leading zeros.
+pub fn has_alpha_exit(element: &str) -> bool {
+    DICTIONARY.alpha.iter().any(|name| name == element)
 }
 
 pub fn table(name: &str) -> Option<&'static Table> {

@@ -32,7 +32,7 @@ impl Machine {
         attribute("IF_T100_DYN_MSG~MSGTY")?.assign(self.evaluate(env, &source.kind, None)?)?;
         for (index, value) in source.values.iter().enumerate() {
             let name = format!("IF_T100_DYN_MSG~{}", MESSAGE_VALUES[index]);
-            attribute(&name)?.assign(Typed::string(&self.text(env, value)?))?;
+            attribute(&name)?.assign(Typed::string(&self.written(env, value)?))?;
             key.clone().field(&format!("ATTR{}", index + 1))?.assign(Typed::string(&name))?;
         }
         Ok(())
@@ -114,7 +114,7 @@ impl Machine {
             field.assign(self.evaluate(env, value, None)?)?;
             Ok::<_, Abort>(field.get()?.text().to_uppercase())
         };
-        let mut values = source.values.iter().map(|value| self.text(env, value)).collect::<Outcome<Vec<_>>>()?;
+        let mut values = source.values.iter().map(|value| self.written(env, value)).collect::<Outcome<Vec<_>>>()?;
         let free_text = source.text.as_ref().map(|text| self.text_or_exception(env, text)).transpose()?;
         let key = MessageKey {
             id: set("MSGID", &source.id)?,

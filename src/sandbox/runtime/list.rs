@@ -84,6 +84,11 @@ impl Machine {
         list.add(&(gap + &field))
     }
 
+    /// A value as a plain `WRITE` shows it, which is how it goes into a message.
+    pub(super) fn written(&self, env: &Env, value: &Expr) -> Outcome<String> {
+        self.field(env, &Write::of(value.clone()), None)
+    }
+
     fn field(&self, env: &Env, write: &Write, width: Option<usize>) -> Outcome<String> {
         let value = self.evaluate(env, &write.value, None)?;
         let has = |flag| write.flags.contains(&flag);
@@ -100,6 +105,7 @@ impl Machine {
                 format.set("SIGN", &Typed::string("RIGHTSPACE"))?;
                 format.set("NUMBER", &Typed::string(if has("NO-GROUPING") { "RAW" } else { "USER" }))?;
             }
+            _ if value.ty.has_alpha_exit && !has("USING NO EDIT MASK") => format.set("ALPHA", &Typed::string("OUT"))?,
             _ => {}
         }
         let mut shown = if value.ty.kind == Kind::Float && write.decimals.is_none() {

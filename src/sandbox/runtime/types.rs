@@ -48,7 +48,8 @@ pub fn of_dictionary(name: &str) -> Option<Rc<Type>> {
         }
         Definition::TableType(row) => Type::table_of(built_in(row).or_else(|| of_dictionary(row))?).kind.clone(),
     };
-    Some(Type::named(name, kind))
+    let has_alpha_exit = dictionary::has_alpha_exit(name);
+    Some(Rc::new(Type { name: name.into(), kind, includes: Vec::new(), has_alpha_exit }))
 }
 
 fn of_elementary(Elementary { data_type, length, decimals }: Elementary) -> Kind {
@@ -139,7 +140,7 @@ impl Machine {
                 _ => fields.push((component.name.clone(), ty)),
             }
         }
-        let ty = Rc::new(Type { name: String::new(), kind: Kind::Structure(fields), includes });
+        let ty = Rc::new(Type { name: String::new(), kind: Kind::Structure(fields), includes, has_alpha_exit: false });
         if ty.layout().0 > MAX_STRUCTURE_BYTES {
             return unsupported("the structure is larger than 16 MiB");
         }

@@ -11,8 +11,16 @@ const OLD_ARITHMETIC: [(&str, &str, Operator, bool); 4] = [
     ("MULTIPLY", "BY", Operator::Multiply, true),
     ("DIVIDE", "BY", Operator::Divide, true),
 ];
-const WRITE_FLAGS: [&str; 7] =
-    ["NO-GAP", "NO-ZERO", "NO-SIGN", "NO-GROUPING", "LEFT-JUSTIFIED", "RIGHT-JUSTIFIED", "CENTERED"];
+const WRITE_FLAGS: [&str; 8] = [
+    "USING NO EDIT MASK",
+    "NO-GAP",
+    "NO-ZERO",
+    "NO-SIGN",
+    "NO-GROUPING",
+    "LEFT-JUSTIFIED",
+    "RIGHT-JUSTIFIED",
+    "CENTERED",
+];
 const RULE: &str = "--------------------------------------------------------------------------------\n";
 
 fn data(op: DataOp) -> Op {
@@ -306,8 +314,7 @@ impl Cursor<'_> {
         let width = if self.at("(") && self.is_attached(1) { Some(self.dynamic_name()?) } else { None };
         let value = if self.at_end() { text("") } else { self.expression()? };
         let target = self.after("TO", Self::operand)?;
-        let mut write =
-            Write { value, target, new_line, column, width, flags: Vec::new(), decimals: None, currency: None };
+        let mut write = Write { target, new_line, column, width, ..Write::of(value) };
         while !self.at_end() {
             match self.eat_any(&["DECIMALS", "CURRENCY", "COLOR", "INTENSIFIED"]) {
                 Some("DECIMALS") => write.decimals = Some(self.operand()?),

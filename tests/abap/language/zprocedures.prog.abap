@@ -147,6 +147,14 @@ CLASS ltcl_test IMPLEMENTATION.
       CATCH failure INTO DATA(failure).
     ENDTRY.
     same( act = failure->get_text( ) exp = `No stock` ).
+    TYPES customer TYPE kna1-kunnr.
+    DATA(customer) = CONV customer( '0000000012' ).
+    DATA(day) = CONV d( '20240102' ).
+    MESSAGE s398(00) WITH customer day 1234 INTO DATA(text).
+    same( act = text exp = `12 02.01.2024 1,234` ).
+    DATA field TYPE c LENGTH 10.
+    WRITE customer TO field USING NO EDIT MASK.
+    same( act = field exp = '0000000012' ).
   ENDMETHOD.
 
   METHOD classic_exceptions.

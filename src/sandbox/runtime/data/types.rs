@@ -78,6 +78,7 @@ pub struct Type {
     pub name: String,
     pub kind: Kind,
     pub includes: Vec<Include>,
+    pub has_alpha_exit: bool,
 }
 
 /// Types are compatible whatever they are called.
@@ -95,15 +96,20 @@ thread_local! {
 
 impl Type {
     pub fn named(name: &str, kind: Kind) -> Rc<Self> {
-        Rc::new(Self { name: name.into(), kind, includes: Vec::new() })
+        Rc::new(Self { name: name.into(), kind, includes: Vec::new(), has_alpha_exit: false })
     }
 
     pub fn anonymous(kind: Kind) -> Rc<Self> {
-        Rc::new(Self { name: String::new(), kind, includes: Vec::new() })
+        Rc::new(Self { name: String::new(), kind, includes: Vec::new(), has_alpha_exit: false })
     }
 
     pub fn renamed(&self, name: String) -> Rc<Self> {
-        Rc::new(Self { name, kind: self.kind.clone(), includes: self.includes.clone() })
+        Rc::new(Self {
+            name,
+            kind: self.kind.clone(),
+            includes: self.includes.clone(),
+            has_alpha_exit: self.has_alpha_exit,
+        })
     }
 
     pub fn include(&self, name: &str) -> Option<&Include> {

@@ -300,3 +300,19 @@ pub struct Write {
     pub decimals: Option<Expr>,
     pub currency: Option<Expr>,
 }
+
+impl Write {
+    /// With no addition.
+    pub fn of(value: Expr) -> Self {
+        Self {
+            value,
+            target: None,
+            new_line: false,
+            column: None,
+            width: None,
+            flags: Vec::new(),
+            decimals: None,
+            currency: None,
+        }
+    }
+}
