@@ -102,6 +102,17 @@ fn a_constant_and_an_input_are_protected_behind_a_field_symbol_or_a_reference() 
 }
 
 #[test]
+fn an_attribute_needs_an_object_and_starts_only_the_class_that_has_it() {
+    let classes = "CLASS parent DEFINITION. PUBLIC SECTION. CLASS-DATA count TYPE i. DATA own TYPE i. ENDCLASS.
+        CLASS child DEFINITION INHERITING FROM parent. PUBLIC SECTION. CLASS-METHODS class_constructor. ENDCLASS.
+        CLASS child IMPLEMENTATION. METHOD class_constructor. count = 7. ENDMETHOD. ENDCLASS.
+        START-OF-SELECTION.";
+    assert_eq!(run(&format!("{classes} WRITE child=>count. NEW child( ). WRITE child=>count.")), "0 7");
+    let page = run(&format!("{classes} DATA none TYPE REF TO parent. TRY. WRITE none->own. CATCH cx_root. ENDTRY."));
+    assert!(page.contains("The reference is initial"), "{page}");
+}
+
+#[test]
 fn a_long_line_runs_and_a_deep_one_is_refused() {
     assert_eq!(run(&format!("DATA sum TYPE i. {} WRITE sum.", "sum += 1. ".repeat(30_000))), "30,000");
     assert_eq!(run(&format!("DATA(text) = `a`{}. WRITE strlen( text ).", " && `a`".repeat(29_999))), "30,000");

@@ -163,15 +163,22 @@ impl Machine {
                 Value::Reference(target) => target.value().is_ok(),
                 other => other != Value::Null,
             },
-            (Predicate::InstanceOf(class), _) => {
-                matches!(value()?.value, Value::Object(object) if object.class.is_a(class))
-            }
+            (Predicate::InstanceOf(class), _) => self.is_instance(&value()?, class),
             (Predicate::Assigned, Expr::Name(name)) => {
                 self.variable(env, name)?.place.is_some_and(|place| place.value().is_ok())
             }
             (Predicate::Supplied, Expr::Name(name)) => self.variable(env, name)?.is_supplied,
             _ => return unsupported("it needs a name"),
         })
+    }
+
+    /// For an initial reference, its static type counts.
+    pub(super) fn is_instance(&self, reference: &Typed, class: &str) -> bool {
+        match &reference.value {
+            Value::Object(object) => object.class.is_a(class),
+            // `REF TO object` has no class.
+            _ => self.static_class(&reference.ty).is_ok_and(|declared| declared.is_a(class)),
+        }
     }
 
     /// `CO`, `CA`, `CS` and `CP`, which leave a position in `sy-fdpos`.

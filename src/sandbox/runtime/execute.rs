@@ -113,9 +113,9 @@ impl Machine {
 
     fn is_case(&self, frame: &Frame, branch: &Op) -> Outcome<bool> {
         let Some(operand) = frame.case_operand.borrow().clone() else { return Ok(false) };
-        match (branch, &operand.value) {
-            (Op::When(values, _), _) => self.is_one_of(&frame.env, &operand, values),
-            (Op::WhenType(class, into, _), Value::Object(object)) if object.class.is_a(class) => {
+        match branch {
+            Op::When(values, _) => self.is_one_of(&frame.env, &operand, values),
+            Op::WhenType(class, into, _) if self.is_instance(&operand, class) => {
                 if let Some(into) = into {
                     self.store(&frame.env, into, operand.clone())?;
                 }

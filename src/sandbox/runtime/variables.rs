@@ -120,7 +120,9 @@ impl Machine {
                 let class = self.class(&env.pool, class)?;
                 let member = class.member(name, None).ok_or_else(|| unknown(name))?;
                 if member.role != Role::Constant {
-                    self.start_class(&class)?;
+                    // Only the class that declares the attribute is started, whichever subclass names it.
+                    let owner = class.lineage().find(|class| class.members.variable(name).is_some());
+                    self.start_class(owner.unwrap_or(&class))?;
                 }
                 member.assigned()
             }
@@ -162,7 +164,8 @@ impl Machine {
         let object = match (&reference.value, &reference.ty.kind) {
             (_, Kind::DataRef(_)) => return dereference(reference)?.field(name),
             (Value::Object(object), _) => object,
-            (Value::Null, _) => return Err(fault::INITIAL_REFERENCE),
+            // Only the call of a method raises an exception that can be caught.
+            (Value::Null, _) => return runtime_error("OBJECTS_OBJREF_NOT_ASSIGNED", "The reference is initial."),
             _ => return unsupported("it needs a reference"),
         };
         // The debugger, and `REF TO object`, also see what the declared class does not have.

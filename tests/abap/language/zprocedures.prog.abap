@@ -120,6 +120,8 @@ CLASS ltcl_test IMPLEMENTATION.
       WHEN TYPE square INTO DATA(square).
     ENDCASE.
     same( act = xsdbool( square IS BOUND AND shape IS INSTANCE OF base ) exp = abap_true ).
+    DATA nothing TYPE REF TO base.
+    same( act = xsdbool( nothing IS INSTANCE OF shape AND nothing IS NOT INSTANCE OF square ) exp = abap_true ).
     DATA(anything) = CAST object( shape ).
     TRY.
         CAST cx_root( anything )->get_text( ).
