@@ -2,12 +2,16 @@
 
 use std::rc::Rc;
 
-use super::data::{Typed, Value};
-use super::scope::{Env, Object};
+use super::call::signature;
+use super::data::{Place, Typed, Value};
+use super::scope::{Class, Env, Object};
 use super::{Abort, Dump, Event, Frame, Machine, MessageKey, Outcome, fault, runtime_error, unsupported};
 use crate::sandbox::dictionary;
-use crate::sandbox::syntax::{Expr, Handler, MessageSource, Name, Raise};
+use crate::sandbox::repository::SYSTEM_PACKAGE;
+use crate::sandbox::syntax::{Argument, Expr, Handler, MessageSource, Name, Raise};
 
+/// An exception that leaves a procedure whose `RAISING` does not name it turns into this one.
+const NO_HANDLER: &str = "CX_SY_NO_HANDLER";
 const MESSAGE_VALUES: [&str; 4] = ["MSGV1", "MSGV2", "MSGV3", "MSGV4"];
 
 impl Machine {
@@ -40,14 +44,35 @@ impl Machine {
 
     /// Decides here, while the stack is whole, since a post-mortem has to show it.
     fn throw(&self, exception: Rc<Object>, error: &str) -> Outcome<Abort> {
-        let is_caught =
-            self.frames.borrow().iter().rev().any(|frame| guards_of(frame).any(|handler| catches(handler, &exception)));
-        if is_caught {
+        if self.is_caught(&exception.class)? {
             self.notify(Event::Raised(&exception))?;
             return Ok(Abort::Raised(exception));
         }
         let class = &exception.class.name;
         self.dump(error, Some(class.to_string()), format!("The exception {class} was raised and not caught."))
+    }
+
+    fn is_caught(&self, class: &Rc<Class>) -> Outcome<bool> {
+        let (frames, mut class) = (self.frames.borrow().clone(), class.clone());
+        for frame in frames.iter().rev() {
+            if guards_of(frame).any(|handler| catches(handler, &class)) {
+                return Ok(true);
+            }
+            if !may_leave(frame, &class) {
+                class = self.class(&frame.env.pool, NO_HANDLER)?;
+            }
+        }
+        Ok(false)
+    }
+
+    /// What the caller gets of an exception that the frame does not handle.
+    fn pass_on(&self, frame: &Frame, exception: &Rc<Object>) -> Outcome<Abort> {
+        if may_leave(frame, &exception.class) {
+            return Ok(Abort::Raised(exception.clone()));
+        }
+        let env = frame.env.with_helper(&"PREVIOUS".into(), Place::new(exception.reference()));
+        let previous = Argument { name: Some("PREVIOUS".into()), value: Expr::Name("PREVIOUS".into()) };
+        Ok(Abort::Raised(self.instantiate(&env, &self.class(&env.pool, NO_HANDLER)?, &[previous])?))
     }
 
     fn dump(&self, error: &str, exception: Option<String>, text: String) -> Outcome<Abort> {
@@ -69,8 +94,8 @@ impl Machine {
             other => other,
         };
         let Abort::Raised(exception) = &abort else { return Err(abort) };
-        let found = guards_of(frame).find(|handler| handler.classes.is_empty() || catches(handler, exception));
-        let Some(handler) = found else { return Err(abort) };
+        let found = guards_of(frame).find(|handler| handler.classes.is_empty() || catches(handler, &exception.class));
+        let Some(handler) = found else { return Err(self.pass_on(frame, exception)?) };
         self.leave_loops(frame, handler.guards.start)?;
         if handler.classes.is_empty() {
             frame.unwinding.borrow_mut().push(exception.clone());
@@ -165,6 +190,16 @@ fn guards_of(frame: &Frame) -> impl Iterator<Item = &Handler> {
     frame.procedure.handlers.iter().filter(|handler| handler.guards.contains(&frame.position.get()))
 }
 
-fn catches(handler: &Handler, exception: &Object) -> bool {
-    handler.classes.iter().any(|class| exception.class.is_a(class))
+fn catches(handler: &Handler, exception: &Rc<Class>) -> bool {
+    handler.classes.iter().any(|class| exception.is_a(class))
+}
+
+/// The sandbox's stand-ins for SAP's classes let everything out, since they declare less than SAP's do.
+fn may_leave(frame: &Frame, exception: &Rc<Class>) -> bool {
+    let procedure = &frame.procedure;
+    let method = frame.env.class.as_ref().and_then(|class| signature(class, class.unaliased(&procedure.name)));
+    let declared = method.map_or(&procedure.raising, |(_, signature)| &signature.raising);
+    exception.is_a("CX_NO_CHECK")
+        || procedure.spot.file.package == SYSTEM_PACKAGE
+        || declared.iter().any(|class| exception.is_a(class))
 }

@@ -1,6 +1,7 @@
 //! Compiles the statements of one procedure to a flat list, so that a debugger can stop and jump anywhere.
 
 use super::cursor::Cursor;
+use super::declaration::Parameters;
 use super::tree::*;
 
 const PATCHED_LATER: usize = usize::MAX;
@@ -37,9 +38,11 @@ pub struct Body {
 }
 
 impl Body {
-    pub fn new(name: Name, event: &'static str, spot: &Spot, kernel: bool, parameters: Vec<Declaration>) -> Self {
+    pub fn new(name: Name, event: &'static str, spot: &Spot, kernel: bool, parameters: Parameters) -> Self {
+        let Parameters { formals: parameters, raising, .. } = parameters;
         let (locals, code, handlers) = (Vec::new(), Vec::new(), Vec::new());
-        let procedure = Procedure { name, event, spot: spot.clone(), kernel, parameters, locals, code, handlers };
+        let procedure =
+            Procedure { name, event, spot: spot.clone(), kernel, parameters, raising, locals, code, handlers };
         Self { procedure, blocks: Vec::new(), returns: Vec::new(), last_stop: None }
     }
 

@@ -3,6 +3,14 @@
 use super::cursor::Cursor;
 use super::tree::*;
 
+/// What the head of a method, a function module or a form declares.
+#[derive(Default)]
+pub struct Parameters {
+    pub formals: Vec<Declaration>,
+    pub preferred: Option<Name>,
+    pub raising: Vec<Name>,
+}
+
 const KEYWORDS: [(&str, Role); 6] = [
     ("DATA", Role::Data),
     ("TYPES", Role::Type),
@@ -206,23 +214,24 @@ impl Cursor<'_> {
         Some(spec)
     }
 
-    /// The parameters of a method, a function module or a form, and the preferred one.
-    pub(super) fn parameters(&mut self, spot: &Spot) -> Option<(Vec<Declaration>, Option<Name>)> {
-        let (mut parameters, mut preferred, mut role) = (Vec::new(), None, None);
+    pub(super) fn parameters(&mut self, spot: &Spot) -> Option<Parameters> {
+        let (mut parameters, mut role) = (Parameters::default(), None);
         while !self.at_end() {
             if !self.is_ahead(1, "TYPE")
                 && let Some((_, next)) = PARAMETER_SECTIONS.iter().find(|(keyword, _)| self.eat(keyword))
             {
                 role = Some(*next);
             } else if self.eat("PREFERRED PARAMETER") {
-                preferred = Some(self.name()?);
-            } else if !self.is_ahead(1, "TYPE") && self.eat_any(&["RAISING", "EXCEPTIONS"]).is_some() {
+                parameters.preferred = Some(self.name()?);
+            } else if !self.is_ahead(1, "TYPE") && self.eat("RAISING") {
+                parameters.raising = self.list(&[], Self::name)?;
+            } else if !self.is_ahead(1, "TYPE") && self.eat("EXCEPTIONS") {
                 self.list(&[], Self::name)?;
             } else {
-                parameters.push(self.parameter(role?, spot)?);
+                parameters.formals.push(self.parameter(role?, spot)?);
             }
         }
-        Some((parameters, preferred))
+        Some(parameters)
     }
 
     fn parameter(&mut self, role: Role, spot: &Spot) -> Option<Declaration> {

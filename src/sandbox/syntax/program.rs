@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::body::Body;
 use super::cursor::Cursor;
-use super::declaration::{Declarations, is_declaration};
+use super::declaration::{Declarations, Parameters, is_declaration};
 use super::tree::*;
 use crate::abap::statement::statements;
 use crate::abap::token::Token;
@@ -187,13 +187,13 @@ impl Compiler {
             self.end_event();
             let is_dialog = DIALOG_EVENTS.iter().any(|word| cursor.contains(word));
             let name = if is_dialog { spot.text.to_uppercase().into() } else { event.into() };
-            self.event = Some(Body::new(name, "EVENT", spot, false, Vec::new()));
+            self.event = Some(Body::new(name, "EVENT", spot, false, Parameters::default()));
             return Some(());
         }
         let keyword = if cursor.at_assignment() { None } else { cursor.eat_any(&KEYWORDS) };
         match keyword {
             None => {
-                let new_event = || Body::new(START_OF_SELECTION.into(), "EVENT", spot, false, Vec::new());
+                let new_event = || Body::new(START_OF_SELECTION.into(), "EVENT", spot, false, Parameters::default());
                 self.event.get_or_insert_with(new_event).add(cursor, spot);
             }
             Some("CLASS") if cursor.contains("IMPLEMENTATION") => self.implementing = cursor.name(),
@@ -210,7 +210,7 @@ impl Compiler {
                     locals.done.push(Declaration::unsupported(spot));
                 }
                 self.procedure =
-                    Some((Body::new(name, event, spot, is_kernel, parameters.unwrap_or_default().0), locals));
+                    Some((Body::new(name, event, spot, is_kernel, parameters.unwrap_or_default()), locals));
                 return is_readable.then_some(());
             }
             Some(_) => {
@@ -268,7 +268,7 @@ impl Definition {
         } else if cursor.eat("ALIASES") {
             self.class.aliases.insert(cursor.name()?, cursor.after("FOR", Cursor::name)??);
         } else if cursor.eat_any(&["EVENTS", "CLASS-EVENTS"]).is_some() {
-            self.class.events.insert(cursor.name()?, cursor.parameters(spot)?.0);
+            self.class.events.insert(cursor.name()?, cursor.parameters(spot)?.formals);
         } else {
             let is_static = cursor.eat_any(&["METHODS", "CLASS-METHODS"])? == "CLASS-METHODS";
             let name = cursor.name()?;
@@ -278,7 +278,7 @@ impl Definition {
             let handles =
                 cursor.after("FOR EVENT", |cursor| Some((cursor.name()?, cursor.after("OF", Cursor::type_name)??)))?;
             if !cursor.eat("REDEFINITION") {
-                let (parameters, preferred) = cursor.parameters(spot)?;
+                let Parameters { formals: parameters, preferred, raising } = cursor.parameters(spot)?;
                 let (visibility, spot) = (self.visibility, spot.clone());
                 let signature = Signature {
                     is_static,
@@ -287,6 +287,7 @@ impl Definition {
                     visibility,
                     parameters,
                     preferred,
+                    raising,
                     handles,
                     spot,
                 };

@@ -48,7 +48,7 @@ ENDCLASS.
 
 CLASS square DEFINITION INHERITING FROM base FINAL.
   PUBLIC SECTION.
-    METHODS constructor IMPORTING side TYPE i.
+    METHODS constructor IMPORTING side TYPE i RAISING cx_parameter_invalid.
     METHODS shape~area REDEFINITION.
     METHODS halve EXPORTING half TYPE i EXCEPTIONS odd.
   PRIVATE SECTION.
@@ -89,6 +89,10 @@ FORM count_up USING VALUE(step) TYPE i CHANGING total TYPE i.
   total += step.
 ENDFORM.
 
+FORM divide USING divisor TYPE i RAISING cx_sy_arithmetic_error.
+  divisor = 1 / divisor.
+ENDFORM.
+
 FORM descend USING depth TYPE i CHANGING reached TYPE i.
   reached += 1.
   CHECK reached < depth.
@@ -100,6 +104,8 @@ CLASS ltcl_test DEFINITION FINAL FOR TESTING INHERITING FROM zcl_probe
   PRIVATE SECTION.
     METHODS inheritance FOR TESTING RAISING cx_static_check.
     METHODS exceptions FOR TESTING RAISING cx_static_check.
+    METHODS declared_exceptions FOR TESTING RAISING cx_static_check.
+    METHODS divide_undeclared.
     METHODS classic_exceptions FOR TESTING RAISING cx_static_check.
     METHODS loop_counters FOR TESTING RAISING cx_static_check.
     METHODS forms FOR TESTING RAISING cx_static_check.
@@ -157,6 +163,26 @@ CLASS ltcl_test IMPLEMENTATION.
     DATA field TYPE c LENGTH 10.
     WRITE customer TO field USING NO EDIT MASK.
     same( act = field exp = '0000000012' ).
+  ENDMETHOD.
+
+  METHOD declared_exceptions.
+    DATA(zero) = 0.
+    TRY.
+        PERFORM divide USING zero.
+      CATCH cx_sy_zerodivide INTO DATA(declared).
+    ENDTRY.
+    TRY.
+        divide_undeclared( ).
+      CATCH cx_sy_zerodivide.
+        cl_abap_unit_assert=>fail( `It is not declared` ).
+      CATCH cx_sy_no_handler INTO DATA(undeclared).
+    ENDTRY.
+    same( act = xsdbool( declared IS BOUND AND undeclared->previous IS INSTANCE OF cx_sy_zerodivide ) exp = abap_true ).
+  ENDMETHOD.
+
+  METHOD divide_undeclared.
+    DATA(zero) = 0.
+    PERFORM divide USING zero.
   ENDMETHOD.
 
   METHOD classic_exceptions.

@@ -143,8 +143,9 @@ pub struct Procedure {
     pub spot: Spot,
     /// Implemented by the runtime: `METHOD write BY KERNEL MODULE …`.
     pub kernel: bool,
-    /// Those of a function module or a form; a method's are in its `Signature`.
+    /// These two are those of a function module or a form. A method's are in its `Signature`.
     pub parameters: Vec<Declaration>,
+    pub raising: Vec<Name>,
     pub locals: Vec<Declaration>,
     pub code: Vec<Instruction>,
     /// Innermost first.
@@ -159,6 +160,7 @@ pub struct Signature {
     pub visibility: &'static str,
     pub parameters: Vec<Declaration>,
     pub preferred: Option<Name>,
+    pub raising: Vec<Name>,
     /// For an event handler, the event and the class or interface that has it.
     pub handles: Option<(Name, Name)>,
     pub spot: Spot,
