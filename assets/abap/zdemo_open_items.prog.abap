@@ -70,6 +70,6 @@ FORM print_list.
   WRITE: / 'Overdue on', p_keydt.
   LOOP AT gt_totals INTO ls_total.
     SELECT SINGLE name1 FROM kna1 INTO lv_name WHERE kunnr = ls_total-kunnr.
-    WRITE: / ls_total-kunnr, (20) lv_name, (12) ls_total-overdue.
+    WRITE: / ls_total-kunnr, 12(20) lv_name, (12) ls_total-overdue.
   ENDLOOP.
 ENDFORM.

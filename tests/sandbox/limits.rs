@@ -133,7 +133,7 @@ fn a_long_line_runs_and_a_deep_one_is_refused() {
 #[test]
 fn the_classic_report_adds_a_credit_memo_that_it_should_subtract() {
     let list = Adt::of(&Sandbox::start(&[])).post("/programs/programrun/zdemo_open_items", String::new());
-    assert_eq!(list.lines().nth(2), Some("1002 Becker & Partner        2,780.00"), "{list}");
+    assert_eq!(list.lines().nth(2), Some("1002       Becker & Partner        2,780.00"), "{list}");
 }
 
 #[test]
