@@ -9,13 +9,18 @@ pub struct RowFilter {
     /// Its right sides name helpers of `env`, which hold their values.
     condition: Expr,
     env: Env,
-    helpers: usize,
 }
 
-impl RowFilter {
+/// The values of the right sides so far, as helpers.
+struct Operands {
+    env: Env,
+    count: usize,
+}
+
+impl Operands {
     fn keep(&mut self, value: Typed) -> Expr {
-        self.helpers += 1;
-        let name: Name = format!("%{}", self.helpers).into();
+        self.count += 1;
+        let name: Name = format!("%{}", self.count).into();
         self.env = self.env.with_helper(&name, Place::new(value));
         Expr::Name(name)
     }
@@ -23,35 +28,35 @@ impl RowFilter {
 
 impl Machine {
     pub(super) fn row_filter(&self, env: &Env, condition: &Expr) -> Outcome<RowFilter> {
-        let mut filter = RowFilter { condition: Expr::CurrentRow, env: env.clone(), helpers: 0 };
+        let mut operands = Operands { env: env.clone(), count: 0 };
         let mut condition = condition.clone();
-        self.fix_operands(&mut filter, &mut condition)?;
-        Ok(RowFilter { condition, ..filter })
+        self.keep_operands(&mut operands, &mut condition)?;
+        Ok(RowFilter { condition, env: operands.env })
     }
 
-    fn fix_operands(&self, filter: &mut RowFilter, expr: &mut Expr) -> Outcome<()> {
+    fn keep_operands(&self, operands: &mut Operands, expr: &mut Expr) -> Outcome<()> {
         match expr {
             Expr::Compare(_, Comparison::In, range) => {
-                **range = filter.keep(self.table_place(&filter.env, range)?.get()?)
+                **range = operands.keep(self.table_place(&operands.env, range)?.get()?);
             }
-            Expr::Compare(_, _, inner) | Expr::Not(inner) => self.fix_operands(filter, inner)?,
+            Expr::Compare(_, _, inner) | Expr::Not(inner) => self.keep_operands(operands, inner)?,
             Expr::And(parts) | Expr::Or(parts) => {
                 for part in parts {
-                    self.fix_operands(filter, part)?;
+                    self.keep_operands(operands, part)?;
                 }
             }
             // A calculation stays one, since the left side counts in its calculation type.
             Expr::Equiv(left, right) | Expr::Arithmetic(left, _, right) => {
-                self.fix_operands(filter, left)?;
-                self.fix_operands(filter, right)?;
+                self.keep_operands(operands, left)?;
+                self.keep_operands(operands, right)?;
             }
-            Expr::Call(call) if self.numeric_function(&filter.env, call).is_some() => {
+            Expr::Call(call) if self.numeric_function(&operands.env, call).is_some() => {
                 for argument in &mut call.arguments {
-                    self.fix_operands(filter, &mut argument.value)?;
+                    self.keep_operands(operands, &mut argument.value)?;
                 }
             }
             Expr::Is(..) => {}
-            operand => *operand = filter.keep(self.evaluate(&filter.env, operand, None)?),
+            operand => *operand = operands.keep(self.evaluate(&operands.env, operand, None)?),
         }
         Ok(())
     }
