@@ -116,6 +116,7 @@ impl Machine {
             _ => number(&rows.from)?.unwrap_or(count).min(count),
         };
         let (at, end) = (Cell::new(first - 1 - step), number(&rows.to)?.map(|last| last - 1));
+        // With no row to test, an operand that would fail is not evaluated.
         let filter = match &rows.filter {
             Some(condition) if count > 0 => Some(self.row_filter(env, condition)?),
             _ => None,

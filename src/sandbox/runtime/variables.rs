@@ -206,14 +206,14 @@ impl Machine {
     }
 
     pub(super) fn assign(&self, env: &Env, target: &Expr, value: &Expr) -> Outcome<()> {
-        match self.typed_destination(env, target)? {
-            Some(place) if self.build_in_target(env, &place, value)? => Ok(()),
-            Some(place) => place.set(self.evaluate_as(env, value, &place.ty)?.value),
-            None => {
-                let value = self.evaluate(env, value, None)?;
-                self.store(env, target, convert(value.clone(), &value.ty)?)
-            }
+        let Some(place) = self.typed_destination(env, target)? else {
+            let value = self.evaluate(env, value, None)?;
+            return self.store(env, target, convert(value.clone(), &value.ty)?);
+        };
+        if self.build_in_target(env, &place, value)? {
+            return Ok(());
         }
+        place.set(self.evaluate_as(env, value, &place.ty)?.value)
     }
 }
 

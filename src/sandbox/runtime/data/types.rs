@@ -73,6 +73,7 @@ pub struct Include {
     pub ty: Rc<Type>,
 }
 
+#[derive(Clone)]
 pub struct Type {
     /// Empty for an anonymous type.
     pub name: String,
@@ -100,16 +101,11 @@ impl Type {
     }
 
     pub fn anonymous(kind: Kind) -> Rc<Self> {
-        Rc::new(Self { name: String::new(), kind, includes: Vec::new(), has_alpha_exit: false })
+        Self::named("", kind)
     }
 
     pub fn renamed(&self, name: String) -> Rc<Self> {
-        Rc::new(Self {
-            name,
-            kind: self.kind.clone(),
-            includes: self.includes.clone(),
-            has_alpha_exit: self.has_alpha_exit,
-        })
+        Rc::new(Self { name, ..self.clone() })
     }
 
     pub fn include(&self, name: &str) -> Option<&Include> {
