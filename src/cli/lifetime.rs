@@ -3,10 +3,15 @@
 use std::io::Write;
 use std::panic::AssertUnwindSafe;
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use futures_util::FutureExt;
 use tokio_util::sync::CancellationToken;
+
+/// An exit that kills a worker while it closes its sockets can hang under Wine, so the workers get time to end.
+/// The wait has a limit, since a read of standard input lasts for as long as that is open.
+const WORKERS_GRACE: Duration = Duration::from_millis(100);
 
 static PANICKED: LazyLock<CancellationToken> = LazyLock::new(CancellationToken::new);
 
@@ -19,8 +24,7 @@ pub fn run(program: impl Future<Output = Result<()>>) -> Result<()> {
     }));
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
     let outcome = runtime.block_on(program);
-    // Waiting would hang for as long as standard input is open.
-    runtime.shutdown_background();
+    runtime.shutdown_timeout(WORKERS_GRACE);
     outcome
 }
 
