@@ -80,6 +80,29 @@ fn a_duplicate_primary_key_cannot_be_caught() {
 }
 
 #[test]
+fn a_duplicate_secondary_key_among_rows_cannot_be_caught() {
+    let run_on_table = |statement: &str| {
+        run(&format!(
+            "TYPES: BEGIN OF item, number TYPE i, END OF item. TYPES items TYPE STANDARD TABLE OF item WITH EMPTY KEY.
+            DATA unique TYPE STANDARD TABLE OF item WITH EMPTY KEY WITH UNIQUE HASHED KEY by_number COMPONENTS number.
+            DATA(twins) = VALUE items( ( number = 1 ) ( number = 1 ) ).
+            TRY. {statement} CATCH cx_root. ENDTRY. WRITE lines( unique )."
+        ))
+    };
+    assert_eq!(run_on_table("unique = CORRESPONDING #( twins DISCARDING DUPLICATES )."), "1");
+    for statement in [
+        "INSERT LINES OF twins INTO TABLE unique.",
+        "INSERT LINES OF twins INTO unique INDEX 1.",
+        "APPEND LINES OF twins TO unique.",
+        "unique = CORRESPONDING #( twins ).",
+        "unique = twins.",
+    ] {
+        let page = run_on_table(statement);
+        assert!(page.contains("A row with the same key exists already"), "{statement} gives {page}");
+    }
+}
+
+#[test]
 fn a_constant_and_an_input_are_protected_behind_a_field_symbol_or_a_reference() {
     let run_method = |statement: &str| {
         run(&format!(

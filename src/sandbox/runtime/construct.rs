@@ -306,7 +306,7 @@ impl Machine {
                 } else {
                     self.move_corresponding(&row, &moved, mapping, false)?;
                 }
-                if self.insert_by_key(target, moved.value()?)?.is_none() && !mapping.discards_duplicates {
+                if !self.insert_unless_duplicate(target, moved.value()?)? && !mapping.discards_duplicates {
                     return Err(fault::duplicate_among_rows());
                 }
             }

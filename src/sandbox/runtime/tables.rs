@@ -87,7 +87,11 @@ impl Machine {
         if let Some(first) = first {
             if !matches!(position, Position::ByKey) {
                 for (offset, value) in values.into_iter().enumerate() {
-                    self.insert_at(&place, first + offset, convert(value, &place.ty.row()?)?.value)?;
+                    let value = convert(value, &place.ty.row()?)?.value;
+                    if matches!(rows, NewRows::Lines(_)) && repeats_secondary_key(&place, &value)? {
+                        return Err(fault::duplicate_among_rows());
+                    }
+                    self.insert_at(&place, first + offset, value)?;
                 }
             }
             if !matches!(target, Target::Nothing)
@@ -132,10 +136,8 @@ impl Machine {
     }
 
     fn put(&self, table: &Place, index: usize, value: Value) -> Outcome<()> {
-        for key in table.ty.table()?.keys.iter().skip(1).filter(|key| key.is_unique) {
-            if table.value()?.rows().iter().any(|row| key.order_of_rows(&row.value, &value).is_eq()) {
-                return Err(fault::DUPLICATE_KEY);
-            }
+        if repeats_secondary_key(table, &value)? {
+            return Err(fault::DUPLICATE_KEY);
         }
         let is_last = table.change_table(|rows| rows.insert(index, value).map(|()| index + 1 == rows.rows().len()))?;
         if !is_last {
@@ -159,6 +161,11 @@ impl Machine {
         self.put(table, index, value).map(|()| Some(index))
     }
 
+    /// Inserts one of several rows that are moved at once. Gives `false` if any unique key has such a row already.
+    pub(super) fn insert_unless_duplicate(&self, table: &Place, value: Value) -> Outcome<bool> {
+        Ok(!repeats_secondary_key(table, &value)? && self.insert_by_key(table, value)?.is_some())
+    }
+
     /// Rows with equal keys keep their order.
     pub(super) fn insert_all(&self, table: &Place, mut rows: Vec<Typed>) -> Outcome<()> {
         let ty = table.ty.table()?;
@@ -166,7 +173,9 @@ impl Machine {
             rows.reverse();
         }
         for row in rows {
-            self.insert_by_key(table, convert(row, &ty.row)?.value)?.ok_or_else(fault::duplicate_among_rows)?;
+            if !self.insert_unless_duplicate(table, convert(row, &ty.row)?.value)? {
+                return Err(fault::duplicate_among_rows());
+            }
         }
         Ok(())
     }
@@ -315,4 +324,13 @@ impl Machine {
             Ok(())
         })
     }
+}
+
+fn repeats_secondary_key(table: &Place, value: &Value) -> Outcome<bool> {
+    for key in table.ty.table()?.keys.iter().skip(1).filter(|key| key.is_unique) {
+        if table.table()?.rows().iter().any(|row| key.order_of_rows(&row.value, value).is_eq()) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
