@@ -125,6 +125,17 @@ fn a_constant_and_an_input_are_protected_behind_a_field_symbol_or_a_reference() 
 }
 
 #[test]
+fn a_named_include_of_an_input_is_protected_behind_a_field_symbol() {
+    let page = run("TYPES: BEGIN OF inner, number TYPE i, END OF inner.
+        TYPES BEGIN OF outer. INCLUDE TYPE inner AS part. TYPES END OF outer.
+        CLASS lcl DEFINITION. PUBLIC SECTION. CLASS-METHODS change IMPORTING shared TYPE outer. ENDCLASS.
+        CLASS lcl IMPLEMENTATION. METHOD change.
+        ASSIGN shared-part TO FIELD-SYMBOL(<part>). <part>-number = 2. ENDMETHOD. ENDCLASS.
+        START-OF-SELECTION. DATA whole TYPE outer. lcl=>change( whole ). WRITE whole-number.");
+    assert!(page.contains("A constant or an input parameter is protected"), "{page}");
+}
+
+#[test]
 fn an_attribute_needs_an_object_and_starts_only_the_class_that_has_it() {
     let classes = "CLASS parent DEFINITION. PUBLIC SECTION. CLASS-DATA count TYPE i. DATA own TYPE i. ENDCLASS.
         CLASS child DEFINITION INHERITING FROM parent. PUBLIC SECTION. CLASS-METHODS class_constructor. ENDCLASS.

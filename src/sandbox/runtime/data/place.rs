@@ -96,9 +96,14 @@ impl Place {
         self
     }
 
+    /// The place that `window` shows a part of, as protected as this one.
+    fn around(&self, window: &Window) -> Self {
+        Self { protection: self.protection, ..window.whole.clone() }
+    }
+
     pub fn field(self, name: &str) -> Outcome<Self> {
         if let Some(window) = &self.window {
-            return window.whole.clone().field(name);
+            return self.around(window).field(name);
         }
         if let Some(include) = self.ty.include(name).cloned() {
             return Ok(self.through(include.first, include.ty.fields().len(), include.ty));
@@ -116,7 +121,7 @@ impl Place {
         // The components of a named include are those of the structure around it.
         if let (Some(window), [first, rest @ ..]) = (&self.window, &field.path[..]) {
             let path = [&[window.offset + first], rest].concat();
-            return window.whole.clone().key_field(&KeyField { path, ty: field.ty.clone() });
+            return self.around(window).key_field(&KeyField { path, ty: field.ty.clone() });
         }
         self.path.extend(field.path.iter().map(|index| Step::Field(*index)));
         self.ty = field.ty.clone();
