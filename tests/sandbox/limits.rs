@@ -136,6 +136,16 @@ fn a_named_include_of_an_input_is_protected_behind_a_field_symbol() {
 }
 
 #[test]
+fn an_inherited_static_attribute_starts_only_its_class_under_an_alias_too() {
+    let page = run("INTERFACE counting. CLASS-DATA count TYPE i. ENDINTERFACE.
+        CLASS parent DEFINITION. PUBLIC SECTION. INTERFACES counting. ALIASES count FOR counting~count. ENDCLASS.
+        CLASS child DEFINITION INHERITING FROM parent. PUBLIC SECTION. CLASS-METHODS class_constructor. ENDCLASS.
+        CLASS child IMPLEMENTATION. METHOD class_constructor. count = 7. ENDMETHOD. ENDCLASS.
+        START-OF-SELECTION. WRITE child=>count. NEW child( ). WRITE child=>count.");
+    assert_eq!(page, "0 7");
+}
+
+#[test]
 fn an_attribute_needs_an_object_and_starts_only_the_class_that_has_it() {
     let classes = "CLASS parent DEFINITION. PUBLIC SECTION. CLASS-DATA count TYPE i. DATA own TYPE i. ENDCLASS.
         CLASS child DEFINITION INHERITING FROM parent. PUBLIC SECTION. CLASS-METHODS class_constructor. ENDCLASS.

@@ -118,13 +118,18 @@ impl Class {
 
     /// With an object, an instance attribute is that object's.
     pub fn member(self: &Rc<Self>, name: &str, object: Option<&Object>) -> Option<Variable> {
+        self.member_with_owner(name, object).map(|(_, member)| member)
+    }
+
+    /// The owner is the class that declares the member.
+    pub fn member_with_owner(self: &Rc<Self>, name: &str, object: Option<&Object>) -> Option<(&Rc<Self>, Variable)> {
         let find = |name| {
             let (owner, member) = self.lineage().find_map(|class| Some((class, class.members.variable(name)?)))?;
             match object {
                 Some(object) if member.role == Role::Data => {
-                    object.attributes.get(owner.lineage().count() - 1)?.variable(name)
+                    Some((owner, object.attributes.get(owner.lineage().count() - 1)?.variable(name)?))
                 }
-                _ => Some(member),
+                _ => Some((owner, member)),
             }
         };
         find(name).or_else(|| find(self.unaliased(name)))

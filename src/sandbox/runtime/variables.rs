@@ -118,11 +118,10 @@ impl Machine {
             Expr::CurrentRow => env.row.clone().ok_or_else(|| unknown("TABLE_LINE")),
             Expr::Static(class, name) => {
                 let class = self.class(&env.pool, class)?;
-                let member = class.member(name, None).ok_or_else(|| unknown(name))?;
+                let (owner, member) = class.member_with_owner(name, None).ok_or_else(|| unknown(name))?;
                 if member.role != Role::Constant {
                     // Only the class that declares the attribute is started, whichever subclass names it.
-                    let owner = class.lineage().find(|class| class.members.variable(name).is_some());
-                    self.start_class(owner.unwrap_or(&class))?;
+                    self.start_class(owner)?;
                 }
                 member.assigned()
             }
