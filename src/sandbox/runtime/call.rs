@@ -18,8 +18,7 @@ const STACK_RESERVE: usize = 64 << 20;
 struct Callee<'a> {
     /// Where the types and defaults of the parameters have their meaning.
     home: Env,
-    formals: &'a [Declaration],
-    preferred: Option<&'a Name>,
+    parameters: &'a Parameters,
     env: Env,
     procedure: Arc<Procedure>,
 }
@@ -47,14 +46,8 @@ impl Machine {
         let (class, me) = match &call.receiver {
             Receiver::Function | Receiver::Form => {
                 let (home, procedure) = self.subroutine(env, call)?;
-                let formals = &procedure.parameters;
-                let callee = Callee {
-                    env: Env::of_pool(&home.pool),
-                    home,
-                    formals,
-                    preferred: None,
-                    procedure: procedure.clone(),
-                };
+                let parameters = &procedure.parameters;
+                let callee = Callee { env: Env::of_pool(&home.pool), home, parameters, procedure: procedure.clone() };
                 return self.invoke(env, callee, &call.arguments, &call.exceptions);
             }
             Receiver::Object(reference) => {
@@ -102,8 +95,7 @@ impl Machine {
         };
         let callee = Callee {
             home: Env::of_class(declaring, None),
-            formals: &signature.parameters,
-            preferred: signature.preferred.as_ref(),
+            parameters: &signature.parameters,
             env: Env::of_class(owner, if signature.is_static { None } else { me }),
             procedure: procedure.clone(),
         };
@@ -142,13 +134,13 @@ impl Machine {
         };
         if matches!(call.receiver, Receiver::Function | Receiver::Form) {
             let (home, procedure) = self.subroutine(env, call)?;
-            return resolve(&home, &procedure.parameters);
+            return resolve(&home, &procedure.parameters.formals);
         }
         let class = self.receiving_class(env, call)?;
         let Some((declaring, signature)) = signature(&class, &class.qualified(&call.name)) else {
             return unknown_method(&call.name);
         };
-        resolve(&Env::of_class(declaring, None), &signature.parameters)
+        resolve(&Env::of_class(declaring, None), &signature.parameters.formals)
     }
 
     fn invoke(
@@ -159,7 +151,7 @@ impl Machine {
         exceptions: &[(Name, Expr)],
     ) -> Outcome<Option<Typed>> {
         let copied_back = self.pass_arguments(caller, &callee, arguments)?;
-        let Callee { env, procedure, formals, .. } = callee;
+        let Callee { env, procedure, parameters, .. } = callee;
         let sets_subrc = procedure.event != "FORM";
         let handled = exceptions.iter().map(|(name, _)| name.clone()).collect();
         match self.run(env.clone(), procedure, handled) {
@@ -176,7 +168,7 @@ impl Machine {
         for (inner, outer) in copied_back {
             self.store(caller, outer, inner.get()?)?;
         }
-        let result = formals.iter().find(|formal| formal.role == Role::Returning);
+        let result = parameters.formals.iter().find(|formal| formal.role == Role::Returning);
         result.map(|formal| self.variable(&env, &formal.name)?.assigned()?.get()).transpose()
     }
 
@@ -187,11 +179,12 @@ impl Machine {
         callee: &Callee,
         arguments: &'a [Argument],
     ) -> Outcome<Vec<(Place, &'a Expr)>> {
-        let importing = || callee.formals.iter().filter(|formal| formal.role == Role::Importing);
+        let importing = || callee.parameters.formals.iter().filter(|formal| formal.role == Role::Importing);
         let mandatory = importing().find(|formal| !formal.optional).map(|formal| &formal.name);
-        let unnamed = mandatory.or(callee.preferred).or(importing().next().map(|formal| &formal.name));
+        let unnamed =
+            mandatory.or(callee.parameters.preferred.as_ref()).or(importing().next().map(|formal| &formal.name));
         let (mut unused, mut copied_back) = (arguments.len(), Vec::new());
-        for (index, formal) in callee.formals.iter().enumerate() {
+        for (index, formal) in callee.parameters.formals.iter().enumerate() {
             let declared =
                 self.resolve(&callee.home, &formal.spec, formal.role).map_err(|abort| abort.at(&formal.spot))?;
             let actual = match callee.procedure.event {

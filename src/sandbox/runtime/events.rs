@@ -95,7 +95,8 @@ impl Machine {
                 |(handled, of): &(Name, Name)| handled.rsplit('~').next() == Some(name) && sender_class.is_a(of);
             if handler.handles.as_ref().is_some_and(handles_it) && (sender.is_none() || sender == env.me) {
                 let argument = |name: &Name| Argument { name: Some(name.clone()), value: Expr::Name(name.clone()) };
-                let arguments: Vec<_> = handler.parameters.iter().map(|formal| argument(&formal.name)).collect();
+                let arguments: Vec<_> =
+                    handler.parameters.formals.iter().map(|formal| argument(&formal.name)).collect();
                 self.call_method(&values, &class, listener, &method, (&arguments, &[]))?;
             }
         }

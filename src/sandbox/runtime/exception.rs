@@ -198,8 +198,8 @@ fn catches(handler: &Handler, exception: &Rc<Class>) -> bool {
 fn may_leave(frame: &Frame, exception: &Rc<Class>) -> bool {
     let procedure = &frame.procedure;
     let method = frame.env.class.as_ref().and_then(|class| signature(class, class.unaliased(&procedure.name)));
-    let declared = method.map_or(&procedure.raising, |(_, signature)| &signature.raising);
+    let declared = method.map_or(&procedure.parameters, |(_, signature)| &signature.parameters);
     exception.is_a("CX_NO_CHECK")
         || procedure.spot.file.package == SYSTEM_PACKAGE
-        || declared.iter().any(|class| exception.is_a(class))
+        || declared.raising.iter().any(|class| exception.is_a(class))
 }

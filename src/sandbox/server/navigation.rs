@@ -127,14 +127,14 @@ fn declared(repository: &Repository, view: &View, id: Id) -> Element {
         (Kind::Method, Some(signature)) => {
             properties.push(("level", if signature.is_static { "static" } else { "instance" }.into()));
             properties.push(("visibility", signature.visibility.into()));
-            for (member, parameter) in scope.members(id).zip(&signature.parameters) {
+            for (member, parameter) in scope.members(id).zip(&signature.parameters.formals) {
                 let Kind::Parameter(section) = scope.get(member).kind else { continue };
                 let is_optional = parameter.optional || matches!(section, "EXPORTING" | "RETURNING");
                 let properties = [
                     ("paramType", section.to_lowercase()),
                     ("optional", is_optional.to_string()),
                     ("byValue", parameter.by_value.to_string()),
-                    ("preferred", (signature.preferred.as_ref() == Some(&parameter.name)).to_string()),
+                    ("preferred", (signature.parameters.preferred.as_ref() == Some(&parameter.name)).to_string()),
                     ("abapType", typing(view, member)),
                 ];
                 parts.push(info(&parameter.name, (kind == Some("INTF/IO")).then_some("INTF/IOP"), &properties, ""));

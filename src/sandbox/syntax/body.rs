@@ -1,7 +1,6 @@
 //! Compiles the statements of one procedure to a flat list, so that a debugger can stop and jump anywhere.
 
 use super::cursor::Cursor;
-use super::declaration::Parameters;
 use super::tree::*;
 
 const PATCHED_LATER: usize = usize::MAX;
@@ -39,10 +38,8 @@ pub struct Body {
 
 impl Body {
     pub fn new(name: Name, event: &'static str, spot: &Spot, kernel: bool, parameters: Parameters) -> Self {
-        let Parameters { formals: parameters, raising, .. } = parameters;
         let (locals, code, handlers) = (Vec::new(), Vec::new(), Vec::new());
-        let procedure =
-            Procedure { name, event, spot: spot.clone(), kernel, parameters, raising, locals, code, handlers };
+        let procedure = Procedure { name, event, spot: spot.clone(), kernel, parameters, locals, code, handlers };
         Self { procedure, blocks: Vec::new(), returns: Vec::new(), last_stop: None }
     }
 

@@ -3,14 +3,6 @@
 use super::cursor::Cursor;
 use super::tree::*;
 
-/// What the head of a method, a function module or a form declares.
-#[derive(Default)]
-pub struct Parameters {
-    pub formals: Vec<Declaration>,
-    pub preferred: Option<Name>,
-    pub raising: Vec<Name>,
-}
-
 const KEYWORDS: [(&str, Role); 6] = [
     ("DATA", Role::Data),
     ("TYPES", Role::Type),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::body::Body;
 use super::cursor::Cursor;
-use super::declaration::{Declarations, Parameters, is_declaration};
+use super::declaration::{Declarations, is_declaration};
 use super::tree::*;
 use crate::abap::statement::statements;
 use crate::abap::token::Token;
@@ -278,19 +278,10 @@ impl Definition {
             let handles =
                 cursor.after("FOR EVENT", |cursor| Some((cursor.name()?, cursor.after("OF", Cursor::type_name)??)))?;
             if !cursor.eat("REDEFINITION") {
-                let Parameters { formals: parameters, preferred, raising } = cursor.parameters(spot)?;
+                let parameters = cursor.parameters(spot)?;
                 let (visibility, spot) = (self.visibility, spot.clone());
-                let signature = Signature {
-                    is_static,
-                    for_testing,
-                    may_be_missing,
-                    visibility,
-                    parameters,
-                    preferred,
-                    raising,
-                    handles,
-                    spot,
-                };
+                let signature =
+                    Signature { is_static, for_testing, may_be_missing, visibility, parameters, handles, spot };
                 self.class.signatures.insert(name, signature);
             }
         }

@@ -143,13 +143,20 @@ pub struct Procedure {
     pub spot: Spot,
     /// Implemented by the runtime: `METHOD write BY KERNEL MODULE …`.
     pub kernel: bool,
-    /// These two are those of a function module or a form. A method's are in its `Signature`.
-    pub parameters: Vec<Declaration>,
-    pub raising: Vec<Name>,
+    /// Those of a function module or a form. A method's are in its `Signature`.
+    pub parameters: Parameters,
     pub locals: Vec<Declaration>,
     pub code: Vec<Instruction>,
     /// Innermost first.
     pub handlers: Vec<Handler>,
+}
+
+/// What the head of a method, a function module or a form declares.
+#[derive(Default)]
+pub struct Parameters {
+    pub formals: Vec<Declaration>,
+    pub preferred: Option<Name>,
+    pub raising: Vec<Name>,
 }
 
 pub struct Signature {
@@ -158,9 +165,7 @@ pub struct Signature {
     /// `DEFAULT IGNORE`: a class need not implement it.
     pub may_be_missing: bool,
     pub visibility: &'static str,
-    pub parameters: Vec<Declaration>,
-    pub preferred: Option<Name>,
-    pub raising: Vec<Name>,
+    pub parameters: Parameters,
     /// For an event handler, the event and the class or interface that has it.
     pub handles: Option<(Name, Name)>,
     pub spot: Spot,
