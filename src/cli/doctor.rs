@@ -13,7 +13,7 @@ use crate::adt::checkup::{self, Check, STEPS, Status};
 use crate::adt::{Connection, Credentials, Lane, Session, har, logon};
 use crate::config::{Asking, Choice, Config, Profile, write_private};
 use crate::engine::{self, trial::Tried};
-use crate::tui::clean;
+use crate::tui::{Keymap, clean};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -113,7 +113,9 @@ impl Findings {
 
 pub async fn run(Arguments { json, har, with_values, place, yes }: Arguments, shared: Shared) -> Result<()> {
     let mut findings = Findings::default();
-    let chosen = Config::load(shared.config.as_deref()).and_then(|config| Chosen::new(&shared, &config));
+    let config = Config::load(shared.config.as_deref());
+    let fault_in_keys = config.as_ref().ok().and_then(|config| Keymap::new(config).err());
+    let chosen = config.and_then(|config| Chosen::new(&shared, &config));
     if let (Ok(chosen), Some(_)) = (&chosen, &place) {
         trial::refuse_production(chosen)?;
     }
@@ -125,6 +127,11 @@ pub async fn run(Arguments { json, har, with_values, place, yes }: Arguments, sh
         findings.checks.insert(0, Check::failed("config", format!("{error:#}")));
         None
     });
+    // Wrong keys are only a warning, since `abapdbg mcp` works without them.
+    if let Some(fault) = fault_in_keys {
+        let fix = "Mend this, or the screen will not open.";
+        findings.checks.insert(0, Check::new("config", Status::Warning, format!("{fault:#}"), fix));
+    }
     let skipped: Vec<_> =
         STEPS.into_iter().filter(|step| findings.checks.iter().all(|check| check.name != *step)).collect();
     findings.checks.extend(skipped.into_iter().map(|step| Check::new(step, Status::Skipped, "not checked", "")));

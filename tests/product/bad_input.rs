@@ -33,6 +33,14 @@ fn a_broken_config_is_an_error_and_never_the_sandbox() {
 }
 
 #[test]
+fn the_doctor_warns_of_keys_that_would_keep_the_screen_closed() {
+    let user = User::new();
+    let config = user.write("my.toml", "[keys]\nstep_ovr = \"x\"");
+    let (status, report) = user.run(&["doctor", "--config", &config]);
+    assert!(status == 0 && report.contains("no action `step_ovr`") && report.contains("will not open"), "{report}");
+}
+
+#[test]
 fn wrong_use_and_missing_pieces_have_their_own_exit_status() {
     let cases: [(User, &[&str], i32, &str); 10] = [
         (User::new(), &["docter"], 2, "did you mean `abapdbg doctor`?"),
