@@ -20,7 +20,7 @@ const CONTROL_PICTURES: u32 = 0x2400;
 /// ABAP's fields can hold any character, and SAP writes even those that XML forbids, such as `&#0;`. One of them must not
 /// make a whole answer unreadable, so each becomes the sign that stands for it.
 pub fn mend_references(text: &str) -> Cow<'_, str> {
-    if !text.contains("&#") {
+    if memchr::memmem::find(text.as_bytes(), b"&#").is_none() {
         return text.into();
     }
     let mut pieces = text.split("&#");

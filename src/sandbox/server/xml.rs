@@ -125,7 +125,9 @@ impl Element {
     pub fn document(mut self) -> String {
         for (prefix, uri) in NAMESPACES {
             let used = format!("{prefix}:");
-            if [self.name, &self.attributes, &self.content].iter().any(|part| part.contains(&used)) {
+            // `str::contains` is slow in a build for size, and a page of rows is searched once for each prefix.
+            let has_prefix = |part: &str| memchr::memmem::find(part.as_bytes(), used.as_bytes()).is_some();
+            if has_prefix(self.name) || has_prefix(&self.attributes) || has_prefix(&self.content) {
                 self = self.with(&format!("xmlns:{prefix}"), uri);
             }
         }
