@@ -35,6 +35,10 @@ pub const UNKNOWN_TYPE: Abort = System("CX_SY_CREATE_DATA_ERROR", "CREATE_DATA_U
 pub const NOT_IMPLEMENTED: Abort = System("CX_SY_DYN_CALL_ILLEGAL_METHOD", "CALL_METHOD_NOT_IMPLEMENTED");
 pub const SQL_OVERFLOW: Abort = System("CX_SY_OPEN_SQL_DB", "SAPSQL_DATA_LOSS");
 
+pub fn is_duplicate_key<T>(outcome: &Result<T, Abort>) -> bool {
+    matches!(outcome, Err(System("CX_SY_ITAB_DUPLICATE_KEY", _)))
+}
+
 /// Nothing catches a duplicate key among rows that are moved all at once.
 pub fn duplicate_among_rows() -> Abort {
     Abort::Error("ITAB_DUPLICATE_KEY".into(), "A row with the same key exists already.".into())

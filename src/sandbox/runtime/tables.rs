@@ -87,11 +87,11 @@ impl Machine {
         if let Some(first) = first {
             if !matches!(position, Position::ByKey) {
                 for (offset, value) in values.into_iter().enumerate() {
-                    let value = convert(value, &place.ty.row()?)?.value;
-                    if matches!(rows, NewRows::Lines(_)) && repeats_secondary_key(&place, &value)? {
+                    let inserted = self.insert_at(&place, first + offset, convert(value, &place.ty.row()?)?.value);
+                    if matches!(rows, NewRows::Lines(_)) && fault::is_duplicate_key(&inserted) {
                         return Err(fault::duplicate_among_rows());
                     }
-                    self.insert_at(&place, first + offset, value)?;
+                    inserted?;
                 }
             }
             if !matches!(target, Target::Nothing)
@@ -136,8 +136,10 @@ impl Machine {
     }
 
     fn put(&self, table: &Place, index: usize, value: Value) -> Outcome<()> {
-        if repeats_secondary_key(table, &value)? {
-            return Err(fault::DUPLICATE_KEY);
+        for key in table.ty.table()?.keys.iter().skip(1).filter(|key| key.is_unique) {
+            if table.value()?.rows().iter().any(|row| key.order_of_rows(&row.value, &value).is_eq()) {
+                return Err(fault::DUPLICATE_KEY);
+            }
         }
         let is_last = table.change_table(|rows| rows.insert(index, value).map(|()| index + 1 == rows.rows().len()))?;
         if !is_last {
@@ -163,7 +165,8 @@ impl Machine {
 
     /// Inserts one of several rows that are moved at once. Gives `false` if any unique key has such a row already.
     pub(super) fn insert_unless_duplicate(&self, table: &Place, value: Value) -> Outcome<bool> {
-        Ok(!repeats_secondary_key(table, &value)? && self.insert_by_key(table, value)?.is_some())
+        let inserted = self.insert_by_key(table, value);
+        Ok(!fault::is_duplicate_key(&inserted) && inserted?.is_some())
     }
 
     /// Rows with equal keys keep their order.
@@ -324,13 +327,4 @@ impl Machine {
             Ok(())
         })
     }
-}
-
-fn repeats_secondary_key(table: &Place, value: &Value) -> Outcome<bool> {
-    for key in table.ty.table()?.keys.iter().skip(1).filter(|key| key.is_unique) {
-        if table.table()?.rows().iter().any(|row| key.order_of_rows(&row.value, value).is_eq()) {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }
