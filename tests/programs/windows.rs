@@ -15,6 +15,13 @@ fn windows_path(user: &User, name: &str) -> String {
     format!("Z:{}", user.home().join(name).to_str().unwrap().replace('/', "\\"))
 }
 
+/// Wine's console takes escape sequences for text, and so breaks its lines anywhere, also inside a word.
+#[track_caller]
+fn await_word(screen: &Screen, word: &str) {
+    let unbroken = || screen.written().replace(['\r', '\n'], "");
+    eventually(|| format!("`{word}` in {:?}", unbroken()), || unbroken().contains(word).then_some(()));
+}
+
 #[test]
 fn the_main_job_works_and_the_end_of_input_leaves_nothing() {
     let sandbox = Sandbox::start(&[]);
@@ -139,10 +146,10 @@ fn a_key_acts_once_and_pasted_keys_move_nothing() {
     screen.press("b");
     sandbox.await_status(|status| status["breakpoints"] != json!([]));
     screen.press(key::F9);
-    eventually(|| "the stop".into(), || screen.written().contains("STOPPED").then_some(()));
+    await_word(&screen, "STOPPED");
 
     screen.press("ccRq");
-    eventually(|| "the refusal".into(), || screen.written().contains("Pasted").then_some(()));
+    await_word(&screen, "Pasted");
     screen.press(key::F6);
     eventually(|| "the step".into(), || (proxy.count("stepOver") == 1).then_some(()));
     assert_eq!((proxy.count("stepContinue"), proxy.count("/classrun/")), (0, 1));
