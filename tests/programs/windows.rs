@@ -3,11 +3,18 @@
 use crate::domain::{Asks, Domain, by_kerberos};
 use crate::support::*;
 
-/// All tests share one Windows user. Their saved state stays apart, since each sandbox has a port of its own.
+/// Each test has a Windows profile of its own, or a port that is used again would bring another test's saved state.
 fn on_windows(mut user: User) -> User {
     let given = |name| std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set. .ci/run shows how"));
     user.program = vec!["wine".into(), given("ABAPDBG_EXE")];
-    user.with("WINEPREFIX", &given("WINEPREFIX")).with("WINEDEBUG", "-all").with("LANG", "C.UTF-8")
+    let prefix = given("WINEPREFIX");
+    // Wine names the profile's folder after `USER`.
+    let name = user.home().file_name().unwrap().to_str().unwrap().to_owned();
+    for folder in ["AppData/Local", "AppData/Roaming"] {
+        std::fs::create_dir_all(user.home().join(folder)).unwrap();
+    }
+    std::os::unix::fs::symlink(user.home(), format!("{prefix}/drive_c/users/{name}")).unwrap();
+    user.with("WINEPREFIX", &prefix).with("USER", &name).with("WINEDEBUG", "-all").with("LANG", "C.UTF-8")
 }
 
 /// Wine has the whole machine as drive Z.
@@ -72,6 +79,7 @@ fn saved_breakpoints_are_there_at_the_next_start() {
         client.set(json!({"object": "ycl_demo01", "line": line}));
         client.end();
     }
+    assert!(user.file("_developer.json").unwrap().starts_with(user.home().join("AppData/Local/abapdbg/data")));
     let mut client = user.client(&[]);
     assert_eq!(client.run("ycl_demo01")["location"]["line"], 29);
     assert_eq!(client.step("continue")["location"]["line"], 30);
