@@ -146,6 +146,19 @@ fn an_inherited_static_attribute_starts_only_its_class_under_an_alias_too() {
 }
 
 #[test]
+fn an_inherited_static_method_starts_only_its_class() {
+    let page = run("CLASS parent DEFINITION. PUBLIC SECTION. CLASS-DATA count TYPE i.
+        CLASS-METHODS: class_constructor, show. ENDCLASS.
+        CLASS parent IMPLEMENTATION. METHOD class_constructor. count = 1. ENDMETHOD.
+        METHOD show. WRITE count. ENDMETHOD. ENDCLASS.
+        CLASS child DEFINITION INHERITING FROM parent. PUBLIC SECTION. CLASS-METHODS: class_constructor, own. ENDCLASS.
+        CLASS child IMPLEMENTATION. METHOD class_constructor. count = 7. ENDMETHOD.
+        METHOD own. show( ). ENDMETHOD. ENDCLASS.
+        START-OF-SELECTION. child=>show( ). child=>own( ).");
+    assert_eq!(page, "1 7");
+}
+
+#[test]
 fn an_attribute_needs_an_object_and_starts_only_the_class_that_has_it() {
     let classes = "CLASS parent DEFINITION. PUBLIC SECTION. CLASS-DATA count TYPE i. DATA own TYPE i. ENDCLASS.
         CLASS child DEFINITION INHERITING FROM parent. PUBLIC SECTION. CLASS-METHODS class_constructor. ENDCLASS.

@@ -79,7 +79,6 @@ impl Machine {
         name: &str,
         (arguments, exceptions): (&[Argument], &[(Name, Expr)]),
     ) -> Outcome<Option<Typed>> {
-        self.start_class(class)?;
         let Some((declaring, signature)) = signature(class, name) else {
             // A constructor that nobody declares does nothing.
             return if name == "CONSTRUCTOR" && arguments.is_empty() { Ok(None) } else { unknown_method(name) };
@@ -93,6 +92,8 @@ impl Machine {
         let Some((owner, procedure)) = implemented else {
             return if signature.may_be_missing { Ok(None) } else { Err(fault::NOT_IMPLEMENTED) };
         };
+        // Only the class that has a static method is started, whichever subclass names it.
+        self.start_class(owner)?;
         let callee = Callee {
             home: Env::of_class(declaring, None),
             parameters: &signature.parameters,
@@ -295,6 +296,7 @@ impl Machine {
     }
 
     pub fn instantiate(&self, env: &Env, class: &Rc<Class>, arguments: &[Argument]) -> Outcome<Rc<Object>> {
+        self.start_class(class)?;
         let mut attributes = Vec::new();
         for owner in class.lineage() {
             let own = Scope::default();
