@@ -106,7 +106,7 @@ impl Terminal {
         }
         let (sender, events) = unbounded_channel();
         let runtime = tokio::runtime::Handle::current();
-        // crossterm never returns from reading a closed terminal, so it must not run on a thread that the clean-up needs.
+        // crossterm can block on the terminal, so it must not run on a thread that the clean-up needs.
         let reader = std::thread::Builder::new()
             .name("terminal".into())
             .spawn(move || runtime.block_on(forward_events(EventStream::new(), sender, cfg!(windows))))?;

@@ -1,4 +1,4 @@
-//! The screen at its limits: a terminal that vanishes, a long paste, a huge table, and odd file names.
+//! The screen at its limits: a terminal that vanishes, a flood of input, a huge table, and odd file names.
 
 use crate::support::key::*;
 use crate::support::*;
@@ -138,4 +138,24 @@ fn a_file_is_written_through_a_link() {
     for name in ["rows.csv", "run.abaprun", "loop.csv", "folder.csv"] {
         assert!(user.home().join(name).is_symlink(), "{name}");
     }
+}
+
+#[test]
+fn a_burst_of_keys_is_read_to_its_end() {
+    let user = User::new();
+    let mut screen = user.screen(&["ycl_demo01:29"]);
+    screen.see("29/56").press(&format!("{}:40\r", "jk".repeat(1_500))).see("40/56").quit();
+}
+
+#[test]
+fn a_key_and_a_resize_that_come_together_both_count() {
+    let user = User::new();
+    let mut screen = user.screen(&["ycl_demo01:1"]);
+    screen.see(" 1/56");
+    for line in 2..=56 {
+        let width = 100 + line;
+        screen.resize(width, 30).press("j").see(&format!(" {line}/56"));
+        screen.see_at("┛", |(column, _)| column + 1 == usize::from(width));
+    }
+    screen.quit();
 }
