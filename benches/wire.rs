@@ -294,7 +294,7 @@ fn typing() {
                 let drawn = screen.written.lock().len();
                 let time = milliseconds(|| {
                     screen.press("j");
-                    spin_until(|| screen.written.lock()[drawn..].ends_with(b"\x1b[?25l"));
+                    spin_until(|| screen.written.lock()[drawn..].ends_with(FRAME_END));
                 });
                 screen.see(&format!("{line}/{lines}"));
                 time

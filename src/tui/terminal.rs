@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use crossterm::event::{
     DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture, Event, EventStream,
 };
-use crossterm::execute;
+use crossterm::{SynchronizedUpdate, execute};
 use parking_lot::Mutex;
 use ratatui::{DefaultTerminal, Frame};
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
@@ -131,7 +131,10 @@ impl Terminal {
     }
 
     pub fn draw(&mut self, draw: impl FnOnce(&mut Frame)) -> io::Result<()> {
-        match self.output.draw(draw) {
+        let write_frame = || self.output.draw(draw).map(drop);
+        // A synchronized update keeps half a frame out of sight. An old Windows console would print its marks.
+        let drawn = if cfg!(windows) { write_frame() } else { stdout().sync_update(|_| write_frame()).flatten() };
+        match drawn {
             Err(error) if !has_closed() => Err(error),
             // A closed terminal is no fault of the program's, and `next_event` reports it.
             _ => Ok(()),

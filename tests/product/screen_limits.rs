@@ -140,6 +140,20 @@ fn a_file_is_written_through_a_link() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn a_frame_is_one_synchronized_update() {
+    let user = User::new();
+    let mut screen = user.screen(&["ycl_demo01:29"]);
+    screen.see("29/56").quit();
+    let written = screen.written();
+    let frames: Vec<_> = written.split("\x1b[?2026h").skip(1).collect();
+    assert!(frames[0].contains("abapdbg"), "{written:?}");
+    for frame in &frames[..frames.len() - 1] {
+        assert!(frame.as_bytes().ends_with(FRAME_END), "{frame:?}");
+    }
+}
+
 #[test]
 fn a_burst_of_keys_is_read_to_its_end() {
     let user = User::new();

@@ -3,6 +3,7 @@
 use std::io::{Read, Write};
 use std::sync::Arc;
 
+use memchr::memmem;
 use parking_lot::Mutex;
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 
@@ -21,6 +22,17 @@ pub mod key {
     pub const SHIFT_F8: &str = "\x1b[19;2~";
     /// In the form that cannot be taken for the start of another key.
     pub const ESC: &str = "\x1b[27u";
+}
+
+const FRAME_START: &[u8] = b"\x1b[?2026h";
+pub const FRAME_END: &[u8] = b"\x1b[?2026l";
+
+/// How many bytes a terminal would show. In half a frame, a test could take an old row for one of a new pane.
+fn before_open_frame(bytes: &[u8]) -> usize {
+    match memmem::rfind(bytes, FRAME_START) {
+        Some(start) if memmem::find(&bytes[start..], FRAME_END).is_none() => start,
+        _ => bytes.len(),
+    }
 }
 
 pub struct Screen {
@@ -64,10 +76,14 @@ impl Screen {
         let (mut output, shared) = (pair.master.try_clone_reader().unwrap(), (terminal.clone(), written.clone()));
         let reader = std::thread::spawn(move || {
             let mut bytes = vec![0; 1 << 16];
+            let mut unshown = Vec::new();
             while let Ok(count @ 1..) = output.read(&mut bytes) {
-                shared.0.lock().process(&bytes[..count]);
+                unshown.extend(&bytes[..count]);
+                let ready = before_open_frame(&unshown);
+                shared.0.lock().process(unshown.drain(..ready).as_slice());
                 shared.1.lock().extend(&bytes[..count]);
             }
+            shared.0.lock().process(&unshown);
         });
         Self {
             terminal,
