@@ -294,7 +294,7 @@ fn typing() {
                 let drawn = screen.written.lock().len();
                 let time = milliseconds(|| {
                     screen.press("j");
-                    spin_until(|| screen.written.lock()[drawn..].ends_with(FRAME_END));
+                    spin_until(|| screen.written.lock()[drawn..].ends_with(FRAME_END.as_bytes()));
                 });
                 screen.see(&format!("{line}/{lines}"));
                 time

@@ -147,10 +147,10 @@ fn a_frame_is_one_synchronized_update() {
     let mut screen = user.screen(&["ycl_demo01:29"]);
     screen.see("29/56").quit();
     let written = screen.written();
-    let frames: Vec<_> = written.split("\x1b[?2026h").skip(1).collect();
+    let frames: Vec<_> = written.split(FRAME_START).skip(1).collect();
     assert!(frames[0].contains("abapdbg"), "{written:?}");
     for frame in &frames[..frames.len() - 1] {
-        assert!(frame.as_bytes().ends_with(FRAME_END), "{frame:?}");
+        assert!(frame.ends_with(FRAME_END), "{frame:?}");
     }
 }
 

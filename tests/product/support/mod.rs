@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 pub use client::{Client, names_and_values};
 pub use proxy::{Answer, Proxy, Request, Verdict};
-pub use screen::{FRAME_END, Screen, key};
+pub use screen::{FRAME_END, FRAME_START, Screen, key};
 pub use serde_json::{Value, json};
 pub use tls::Tls;
 

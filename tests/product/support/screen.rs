@@ -24,13 +24,13 @@ pub mod key {
     pub const ESC: &str = "\x1b[27u";
 }
 
-const FRAME_START: &[u8] = b"\x1b[?2026h";
-pub const FRAME_END: &[u8] = b"\x1b[?2026l";
+pub const FRAME_START: &str = "\x1b[?2026h";
+pub const FRAME_END: &str = "\x1b[?2026l";
 
 /// How many bytes a terminal would show. In half a frame, a test could take an old row for one of a new pane.
 fn before_open_frame(bytes: &[u8]) -> usize {
-    match memmem::rfind(bytes, FRAME_START) {
-        Some(start) if memmem::find(&bytes[start..], FRAME_END).is_none() => start,
+    match memmem::rfind(bytes, FRAME_START.as_bytes()) {
+        Some(start) if memmem::find(&bytes[start..], FRAME_END.as_bytes()).is_none() => start,
         _ => bytes.len(),
     }
 }
