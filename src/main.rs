@@ -8,7 +8,6 @@ mod config;
 mod engine;
 mod mcp;
 mod sandbox;
-mod task;
 mod tui;
 
 fn main() -> std::process::ExitCode {

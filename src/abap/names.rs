@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use tiny_sort::stable::sort_by_key;
-
 use super::keywords::is_keyword;
 use super::token::{Kind, Token, length_to_closer, tokenize};
 
@@ -63,7 +61,7 @@ impl Name {
 /// All names, in the order of their last parts. `is_declared` says which keywords are names here.
 pub fn names(text: &str, is_declared: &dyn Fn(&str) -> bool) -> Vec<Name> {
     let mut found = names_at_depth(text, is_declared, 0);
-    sort_by_key(&mut found, |name| name.last().span.start);
+    found.sort_by_key(|name| name.last().span.start);
     found
 }
 

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use tiny_sort::stable::sort_by_key;
-
 use super::token::{Kind, length_to_closer, tokenize};
 
 /// Each name in upper case, with what `-` and `->` join to it, and its place in the line. Keywords are among them.
@@ -21,7 +19,7 @@ pub fn spans(line: &str) -> Vec<(Range<usize>, String)> {
                     let first = tokenize(inner).into_iter().find(|token| token.kind == Kind::Word);
                     found.extend(first.map(|name| start + name.offset..start + name.end()));
                 }
-                sort_by_key(&mut found, |span| span.start);
+                found.sort_by_key(|span| span.start);
                 found.retain(|span| span.end <= token.end());
             }
             _ => {}

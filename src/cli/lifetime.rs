@@ -79,7 +79,7 @@ mod tests {
     fn a_panic_in_any_task_leads_to_the_clean_up() {
         let mut is_cleaned_up = false;
         let outcome = run(async {
-            crate::task::spawn(async { panic!("on purpose") });
+            tokio::spawn(async { panic!("on purpose") });
             let outcome = until_the_end(std::future::pending::<Result<()>>()).await;
             is_cleaned_up = true;
             outcome.map(drop)

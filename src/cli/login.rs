@@ -10,7 +10,6 @@ use super::Shared;
 use super::system::{endpoint, without_password};
 use crate::adt::{Connection, Credentials, Lane, Session, logon};
 use crate::config::{self, Asking, Auth, Config, Keyring, Profile, System, typed_path};
-use crate::task;
 
 const MAX_ROUNDS_OF_QUESTIONS: usize = 3;
 
@@ -198,7 +197,7 @@ pub async fn run(mut arguments: Arguments, shared: Shared) -> Result<()> {
     if let Some(secret) = secret
         && profile.password_command.is_none()
     {
-        match task::spawn_blocking(move || Keyring::of(&profile).set(&secret)).await? {
+        match tokio::task::spawn_blocking(move || Keyring::of(&profile).set(&secret)).await? {
             Ok(()) => writeln!(out, "The secret is in the OS keyring.")?,
             Err(_) => writeln!(
                 out,

@@ -14,7 +14,6 @@ use crate::config::{self, Asking, Auth, Choice, Config, Keyring, Level, Profile,
 use crate::engine::{Engine, Setup};
 use crate::mcp::{Limits, Purpose, Reach};
 use crate::sandbox;
-use crate::task;
 
 const IDLE_RELEASE_SECONDS: u64 = 300;
 
@@ -87,7 +86,7 @@ impl Chosen {
             }
             (_, Auth::Basic) => {
                 let own = profile.clone();
-                let password = task::spawn_blocking(move || config::password(&own, asking)).await??;
+                let password = tokio::task::spawn_blocking(move || config::password(&own, asking)).await??;
                 Ok(Credentials::Basic { user: profile.user.clone(), password })
             }
             _ => without_password(profile, endpoint, asking).await,
@@ -147,7 +146,7 @@ impl Chosen {
 pub async fn endpoint(profile: &Profile, asking: Asking) -> Result<(Endpoint, Option<SecretString>)> {
     let profile = profile.clone();
     // A passphrase may come from a command, the keyring or the person.
-    task::spawn_blocking(move || {
+    tokio::task::spawn_blocking(move || {
         let authorities = profile.ca_file.as_deref().map(certificates::authorities).transpose()?;
         let mut passphrase = None;
         let ask = || Ok(passphrase.insert(config::passphrase(&profile, asking)?).clone());
@@ -172,12 +171,12 @@ pub async fn without_password(profile: &Profile, endpoint: &Endpoint, asking: As
             let mut refresh_token = None;
             if asking != Asking::Always {
                 let stored = keyring.clone();
-                refresh_token = task::spawn_blocking(move || stored.get()).await?;
+                refresh_token = tokio::task::spawn_blocking(move || stored.get()).await?;
             }
             // A token that cannot be kept costs another logon in the browser at the next start.
             let keep = move |token| {
                 let keyring = keyring.clone();
-                task::spawn_blocking(move || keyring.set(&token));
+                tokio::task::spawn_blocking(move || keyring.set(&token));
             };
             Credentials::Bearer(
                 logon::Tokens::obtain(key, &endpoint.transport, refresh_token, browser, keep).await?.into(),

@@ -11,7 +11,6 @@ use crate::adt::Connection;
 use crate::config::{Choice, Profile};
 use crate::engine::trial::{Status, Trial, Tried};
 use crate::engine::{Engine, Setup};
-use crate::task;
 use crate::tui::{clean, with_line};
 
 pub fn place(text: &str) -> Result<(String, u32), &'static str> {
@@ -81,7 +80,7 @@ async fn ask(engine: &Engine, trial: &Trial) -> Result<bool> {
         "\n{}\nBreakpoints that another debugger has set for this user are replaced. Go on? [y/N] ",
         clean(&question)
     )?;
-    let answer = task::spawn_blocking(|| std::io::stdin().lines().next().transpose()).await??;
+    let answer = tokio::task::spawn_blocking(|| std::io::stdin().lines().next().transpose()).await??;
     Ok(answer.is_some_and(|answer| ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())))
 }
 

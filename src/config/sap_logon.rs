@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use roxmltree::{Document, Node};
-use tiny_sort::stable::sort_by_key;
 use url::Url;
 
 use super::{read_text, variable};
@@ -92,7 +91,7 @@ pub fn read(path: &Path) -> Result<Landscape> {
     for service in documents.iter().flat_map(|document| named(document, "Service")) {
         landscape.entries.extend(entry(service, &servers).filter(|entry| !entry.urls().is_empty()));
     }
-    sort_by_key(&mut landscape.entries, |entry| entry.name.to_lowercase());
+    landscape.entries.sort_by_key(|entry| entry.name.to_lowercase());
     landscape.entries.dedup();
     Ok(landscape)
 }

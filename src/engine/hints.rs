@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use indexmap::IndexMap;
-use tiny_sort::stable::sort_by_key;
 use tokio::time::timeout;
 
 use super::{Arming, Breakpoint, Engine, ListenerStatus, Snapshot, SourceUri, Target};
@@ -56,7 +55,7 @@ impl Engine {
                 Mode::Terminal => "In terminal mode, only requests that carry this terminal id stop. User mode is the safer choice.",
             }));
         }
-        sort_by_key(&mut hints, |hint| hint.finding);
+        hints.sort_by_key(|hint| hint.finding);
         hints
     }
 

@@ -28,8 +28,8 @@ mod values;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::FutureExt;
 use tokio::sync::watch;
+use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
@@ -63,7 +63,6 @@ pub use crate::adt::variables::{Shape, Variable};
 use crate::adt::{Connection, Lane, Session, traffic::Traffic};
 pub use crate::adt::{ObjectKind, Place, SourceUri};
 use crate::config::{Level, Profile, Store};
-use crate::task;
 
 pub struct Setup {
     pub profile: Profile,
@@ -193,21 +192,18 @@ impl Engine {
         &self,
         job: Make,
     ) -> impl Future<Output = Result<T>> + use<T, Job, Make> {
-        let outcome = task::spawn_with_outcome(self.core.tasks.track_future(job(self.clone()).boxed()));
+        let outcome = self.core.tasks.spawn(job(self.clone()));
         async { outcome.await.unwrap_or_else(|_| Err(Error::closing())) }
     }
 
     /// The shutdown waits for the job.
     fn in_background<Job: Future<Output = ()> + Send + 'static>(&self, job: impl FnOnce(Self) -> Job) {
-        task::spawn(self.core.tasks.track_future(job(self.clone()).boxed()));
+        self.core.tasks.spawn(job(self.clone()));
     }
 
     /// Like `in_background`, for work that waits for the disk or for a file's lock.
-    fn on_another_thread(&self, work: impl FnOnce(Self) + Send + 'static) -> task::Outcome<()> {
-        let (engine, tracked) = (self.clone(), self.core.tasks.token());
-        task::spawn_blocking(move || {
-            work(engine);
-            drop(tracked);
-        })
+    fn on_another_thread(&self, work: impl FnOnce(Self) + Send + 'static) -> JoinHandle<()> {
+        let engine = self.clone();
+        self.core.tasks.spawn_blocking(move || work(engine))
     }
 }

@@ -2,6 +2,7 @@
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use tokio::task::JoinHandle;
 
 use super::access::Access;
 use super::breakpoints::{self, Breakpoints};
@@ -13,7 +14,6 @@ use super::{Breakpoint, Engine, Settings, Setup, Snapshot, SourceUri, System};
 use crate::adt::Identity;
 use crate::adt::listener::Mode;
 use crate::config::{Profile, Store};
-use crate::task;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -120,7 +120,7 @@ impl Saver {
 
 impl Engine {
     /// Saves on another thread, since the file's lock may have to be waited for. The caller need not wait.
-    pub(super) fn save(&self) -> task::Outcome<()> {
+    pub(super) fn save(&self) -> JoinHandle<()> {
         self.on_another_thread(|engine| engine.write_state())
     }
 

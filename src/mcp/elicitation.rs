@@ -9,7 +9,6 @@ use rmcp::{Peer, RoleServer};
 use tokio::sync::mpsc;
 
 use crate::engine::Inquiry;
-use crate::task;
 
 /// The protocol's versions without `initialize` let a server send no requests.
 pub fn is_offered(context: &RequestContext<RoleServer>) -> bool {
@@ -42,7 +41,7 @@ impl Drop for Open {
         let (peer, notice) =
             (self.0.clone(), CancelledNotificationParam::new(Some(id), Some("It is too late.".into())));
         // A client that has gone shows no question.
-        task::spawn(async move { drop(peer.notify_cancelled(notice).await) });
+        tokio::spawn(async move { drop(peer.notify_cancelled(notice).await) });
     }
 }
 

@@ -15,7 +15,6 @@ use super::tool::Effect;
 use super::{Context, Invocation, adt_api, core, refusal};
 use crate::config::{Level, ToolSet};
 use crate::engine::{Arming, Asker, BreakpointId, BridgeStatus, Engine, Error, Handover, Kind, RunId, Snapshot};
-use crate::task;
 
 /// Beyond this many, the oldest client that has not joined is forgotten.
 const MAX_CLIENTS: usize = 64;
@@ -302,7 +301,7 @@ impl Host {
     pub async fn inherit(&self, actor: &Engine, handover: &Handover) {
         let (actor, handover) = (actor.clone(), handover.clone());
         // The task goes on if the system is slow, and warns if it fails.
-        drop(timeout(INHERIT_PATIENCE, task::spawn(async move { actor.inherit(handover).await })).await);
+        drop(timeout(INHERIT_PATIENCE, tokio::spawn(async move { actor.inherit(handover).await })).await);
     }
 
     /// With no person to look after them, a client's run and listener end with it unless another client needs them.

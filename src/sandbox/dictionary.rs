@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::LazyLock;
 
 use serde::Deserialize;
-use tiny_sort::stable::sort_by_key;
 
 use super::repository::{RECORDED_PACKAGE, SYSTEM_PACKAGE};
 
@@ -137,11 +136,8 @@ impl Entry {
     }
 }
 
-static DICTIONARY: LazyLock<Dictionary> = LazyLock::new(|| {
-    // toml's reader is compiled again for each type, and to much more code than the one for a JSON value.
-    let value = toml::from_str(include_str!("../../assets/dictionary.toml")).expect("a test reads this file");
-    serde_json::from_value(value).expect("a test reads this file")
-});
+static DICTIONARY: LazyLock<Dictionary> =
+    LazyLock::new(|| toml::from_str(include_str!("../../assets/dictionary.toml")).expect("a test reads this file"));
 
 static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
     let entry =
@@ -158,7 +154,7 @@ static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
     for service in &DICTIONARY.services {
         all.push(Entry { text: Some(&service.text), ..entry(&service.name, &service.kind, &service.label) });
     }
-    sort_by_key(&mut all, |entry| (entry.name, entry.kind));
+    all.sort_by_key(|entry| (entry.name, entry.kind));
     all
 });
 

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use tiny_sort::stable::sort_by_key;
-
 use super::dictionary::{self, Entry};
 use super::repository::{Repository, SourceFile};
 use crate::abap::declarations::Kind;
@@ -168,7 +166,7 @@ pub fn usages(repository: &Repository, full_name: &str) -> Vec<Usage> {
         let view = View::of(repository, file);
         let parts = names(&file.text, &|keyword| keyword == word).into_iter().flat_map(|name| name.parts);
         let mut spans: Vec<_> = parts.filter(|part| part.word == word).map(|part| part.span).collect();
-        sort_by_key(&mut spans, |span| span.start);
+        spans.sort_by_key(|span| span.start);
         spans.dedup();
         for span in spans {
             let declared = file.declarations().all.iter().position(|declaration| declaration.offset == span.start);

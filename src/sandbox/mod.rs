@@ -17,8 +17,6 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use axum::serve::ListenerExt;
 
-use crate::task;
-
 pub const CLIENT: &str = "001";
 pub const USER: &str = "DEVELOPER";
 pub const PASSWORD: &str = "sandbox";
@@ -52,6 +50,6 @@ pub fn start(options: Options) -> Result<String> {
     listener.set_nonblocking(true)?;
     let url = format!("http://{}", listener.local_addr()?);
     let listener = tokio::net::TcpListener::from_std(listener)?.tap_io(|stream| drop(stream.set_nodelay(true)));
-    task::spawn(async { drop(axum::serve(listener, router).await) });
+    tokio::spawn(async { drop(axum::serve(listener, router).await) });
     Ok(url)
 }

@@ -7,7 +7,6 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Context, Result};
 use include_dir::{Dir, include_dir};
 use percent_encoding::percent_decode_str;
-use tiny_sort::stable::sort_by_key;
 
 use super::syntax::{Procedure, Program, compile};
 use crate::abap::declarations::Declarations;
@@ -183,7 +182,7 @@ impl Repository {
         for file in files.values().filter(|file| file.kind != "PROG/I") {
             let members = &mut programs.entry(file.program_name().into()).or_default().files;
             members.push(file.clone());
-            sort_by_key(members, |file| CLASS_INCLUDES.iter().position(|(_, include, _)| *include == file.include));
+            members.sort_by_key(|file| CLASS_INCLUDES.iter().position(|(_, include, _)| *include == file.include));
         }
         Self { files, programs }
     }

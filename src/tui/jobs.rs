@@ -10,7 +10,6 @@ use tokio::time::Instant;
 
 use super::app::App;
 use super::context::Context;
-use crate::task;
 
 /// A key waits no longer than this for a local job, so that a stalled disk cannot hold up the keyboard.
 const LONGEST_KEY_WAIT: Duration = Duration::from_millis(500);
@@ -83,7 +82,7 @@ impl Jobs {
             return self.defer(|app| done(app, outcome));
         }
         let mailbox = self.mailbox();
-        task::spawn(async move {
+        tokio::spawn(async move {
             let outcome = job.await;
             mailbox.call(|app| done(app, outcome));
         });
@@ -99,7 +98,7 @@ impl Jobs {
         self.local.update(|count| count + 1);
         self.last_local_start.set(Instant::now());
         let mailbox = self.mailbox();
-        task::spawn_blocking(move || {
+        tokio::task::spawn_blocking(move || {
             let outcome = work();
             mailbox.call(|app| {
                 app.jobs().local.update(|count| count - 1);

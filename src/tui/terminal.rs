@@ -17,7 +17,6 @@ use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use tokio_util::sync::CancellationToken;
 
 use super::keyboard::forward_events;
-use crate::task;
 
 /// How often the terminal is asked whether it is still there, where the system does not report a hang-up.
 const CLOSE_CHECK: Duration = Duration::from_millis(500);
@@ -117,7 +116,7 @@ impl Terminal {
     pub async fn lend(self, mut program: Command) -> io::Result<(Self, io::Result<ExitStatus>)> {
         let Self { events, reader, modes, .. } = self;
         drop(events);
-        let run = task::spawn_blocking(move || {
+        let run = tokio::task::spawn_blocking(move || {
             // The reader must not take the program's keys. It can fail only by a panic, which ends this program.
             drop(reader.join());
             *HOLDER.lock() = Holder::OtherProgram;

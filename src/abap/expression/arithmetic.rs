@@ -6,7 +6,6 @@ use std::rc::Rc;
 
 use bigdecimal::num_bigint::BigInt;
 use bigdecimal::{BigDecimal, RoundingMode, Signed, ToPrimitive, Zero};
-use tiny_sort::stable::sort_by_key;
 
 use super::{Call, Expr, Operator};
 
@@ -299,7 +298,7 @@ pub fn numeric_function(name: &str) -> Option<Numeric> {
 /// The arguments of a numeric function, with `base` before `exp`. `None` if it has other parameters.
 pub fn numeric_arguments(call: &Call) -> Option<Vec<&Expr>> {
     let mut arguments: Vec<_> = call.arguments.iter().collect();
-    sort_by_key(&mut arguments, |argument| &argument.name);
+    arguments.sort_by_key(|argument| &argument.name);
     let names: Vec<&str> = arguments.iter().map(|argument| argument.name.as_deref().unwrap_or_default()).collect();
     let is_valid = match &*call.name {
         "IPOW" => names == ["BASE", "EXP"],

@@ -10,7 +10,6 @@ use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use super::{Result, failed};
-use crate::task;
 
 type Query = HashMap<String, String>;
 
@@ -55,7 +54,7 @@ impl Callback {
         let stop = CancellationToken::new();
         let _stop_at_the_end = stop.clone().drop_guard();
         let server = axum::serve(self.listener, axum::Router::new().fallback(receive));
-        task::spawn(async { drop(server.with_graceful_shutdown(stop.cancelled_owned()).await) });
+        tokio::spawn(async { drop(server.with_graceful_shutdown(stop.cancelled_owned()).await) });
         (browser.open)(page.into());
         let query = tokio::time::timeout(browser.patience, queries.recv()).await.ok().flatten();
         query.ok_or_else(|| {

@@ -9,7 +9,6 @@ use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue, WWW_AUTHENTICATE};
 use crate::adt::call::{Request, Response};
 use crate::adt::connection::{Connection, Purpose};
 use crate::adt::{Error, ErrorKind, Result};
-use crate::task;
 
 const NO_TICKET: &str = "You have no Kerberos ticket. Get one with `kinit`, or log on to the domain";
 const EXPIRED: &str = "Your Kerberos ticket has expired. Get a new one with `kinit`, or lock and unlock Windows";
@@ -123,7 +122,7 @@ fn without_ticket(service: &str, cause: &anyhow::Error) -> String {
 
 /// A server takes each token only once, so each request gets a new one. The first may wait for the KDC.
 async fn authorization(service: String) -> anyhow::Result<HeaderValue> {
-    let token = task::spawn_blocking(move || token(&service)).await??;
+    let token = tokio::task::spawn_blocking(move || token(&service)).await??;
     let mut value = HeaderValue::try_from(format!("Negotiate {}", BASE64_STANDARD.encode(spnego(&token)?)))?;
     value.set_sensitive(true);
     Ok(value)

@@ -21,7 +21,6 @@ pub use writing::Outcome;
 use super::{Engine, Error, Kind, ObjectKind, Result, SourceUri};
 pub use crate::adt::editing::{Message, Recording as Transports, Severity};
 use crate::config::Level;
-use crate::task;
 
 #[derive(Default)]
 pub struct Editing {
@@ -83,7 +82,7 @@ impl Engine {
     /// Works on the files of fixes, off the threads that wait for the network.
     async fn with_files<T: Send + 'static>(&self, work: impl FnOnce(Files) -> Result<T> + Send + 'static) -> Result<T> {
         let files = Files::new(self.store());
-        task::spawn_blocking(|| work(files)).await.map_err(|_| Error::closing())?
+        tokio::task::spawn_blocking(|| work(files)).await.map_err(|_| Error::closing())?
     }
 
     /// Removes the drafts that nobody has changed. Gives what the user should know of the others, and of unfinished fixes.

@@ -1,7 +1,6 @@
 //! What is known of a fix before anything is written: whose work it would touch, its errors, and its transport.
 
 use futures_util::future::try_join_all;
-use tiny_sort::stable::sort_by_key;
 
 use super::lines::{diff, plain};
 use super::{DiffLine, Fix, Message, Severity, Transports};
@@ -39,7 +38,7 @@ impl Engine {
             Ok((messages, transports, self.with_files(move |_| Ok(diff(&before, &after))).await?))
         };
         let (mut messages, transports, diff) = checking.await.map_err(|error| fix.keeping_text(error))?;
-        sort_by_key(&mut messages, |message| message.severity);
+        messages.sort_by_key(|message| message.severity);
         for message in &mut messages {
             fix.number_line(message);
         }

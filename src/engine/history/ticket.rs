@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use tiny_sort::stable::sort_by_key;
-
 use super::{Concern, Origin};
 use crate::engine::export::NOT_READ;
 use crate::engine::{
@@ -165,7 +163,7 @@ impl Ticket {
         self.secrets.extend(nodes.filter_map(|node| node.value.clone()));
         self.secrets.retain(|secret| secret.chars().count() >= MIN_SECRET_CHARACTERS && secret != super::NOT_SAVED);
         // One may hold another.
-        sort_by_key(&mut self.secrets, |secret| std::cmp::Reverse(secret.len()));
+        self.secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
     }
 
     /// One line with no secret and no control character.

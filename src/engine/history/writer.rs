@@ -13,7 +13,6 @@ use crate::clock;
 use crate::config::{Level, write_private};
 use crate::engine::table::SeenTable;
 use crate::engine::{Change, Engine, Error, Kind, Reason, Result, RunId, Shape, Stop, Variable};
-use crate::task;
 
 /// The numbers given so far to the entries of one kind, by their addresses: what stops share in memory they share in the file.
 #[derive(Default)]
@@ -135,7 +134,8 @@ impl Engine {
         }
         let count = recording.stops.len();
         let (engine, file) = (self.clone(), path.to_owned());
-        let written = task::spawn_blocking(move || write_private(&file, &engine.file_of(&recording, with_values)));
+        let written =
+            tokio::task::spawn_blocking(move || write_private(&file, &engine.file_of(&recording, with_values)));
         let written = written.await.map_err(|_| Error::closing())?;
         written.map_err(|error| Error::new(Kind::Refused, format!("{error:#}. Choose another file.")))?;
         self.did(format!("saved {count} stops to {}", path.display()));

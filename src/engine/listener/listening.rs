@@ -13,7 +13,6 @@ use crate::config::Level;
 use crate::engine::retry::back_off;
 use crate::engine::saved::fresh_id;
 use crate::engine::{Engine, ListenerStatus, Result};
-use crate::task;
 
 /// A poll does not say when it is registered. Other clients wait this long; we ask, for at most as long.
 const REGISTRATION_PATIENCE: Duration = Duration::from_millis(1500);
@@ -145,7 +144,7 @@ impl Engine {
             self.note_presence();
             registration.identity = Some(identity.clone());
             let polls = self.clone().poll(polling.session.clone(), identity.clone(), take_over);
-            registration.task = Some(AbortOnDropHandle::new(task::spawn(polls)));
+            registration.task = Some(AbortOnDropHandle::new(tokio::spawn(polls)));
             let (proven, ()) = tokio::join!(self.prove_registration(&identity, take_over), self.relocate_breakpoints());
             proven?;
             registration.is_proven = true;
@@ -195,7 +194,7 @@ impl Engine {
     async fn open_lanes(&self) {
         // The first stop needs to know whether the system has batches.
         let engine = self.clone();
-        task::spawn(async move { _ = engine.has_resource("/debugger/batch").await });
+        tokio::spawn(async move { _ = engine.has_resource("/debugger/batch").await });
         // A logon that fails here fails again with the first poll or set, which reports it.
         _ = tokio::join!(self.core.polling.session.open(), self.core.user_set.open());
     }

@@ -9,7 +9,6 @@ use tokio::sync::OnceCell;
 use super::Source;
 use crate::adt::Position;
 use crate::engine::{Engine, Error, Frame, Kind, Place, Result, RunId, Snapshot, SourceUri, StopId};
-use crate::task;
 
 /// A search through a package must find its sources here again.
 const MAX_CACHED_SOURCES: usize = 3_000;
@@ -108,7 +107,7 @@ impl Engine {
             other => other,
         })?;
         self.core.repository.answers.note_source(&uri, &text);
-        task::spawn_blocking(|| Source::new(uri, text).into()).await.map_err(|_| Error::closing())
+        tokio::task::spawn_blocking(|| Source::new(uri, text).into()).await.map_err(|_| Error::closing())
     }
 
     /// As it is on the system now, unless a run is held, which goes on in the source that it started with.

@@ -13,7 +13,6 @@ use crate::adt::{self, ErrorKind, Identity, Session};
 use crate::engine::fallbacks::Feature;
 use crate::engine::retry::{PATIENT_TRIES, patiently};
 use crate::engine::{Engine, Place, Settings};
-use crate::task;
 
 /// SAP drops a debugger that has been silent for 600 s.
 const KEEP_ALIVE: Duration = Duration::from_secs(120);
@@ -70,7 +69,7 @@ impl Engine {
         }
         session.reach_first_stop(attached).await;
         if !session.is_over() {
-            task::spawn(self.keep_alive(run));
+            tokio::spawn(self.keep_alive(run));
         }
     }
 

@@ -1,7 +1,5 @@
 //! How a launch has ended, and what differs from the time before.
 
-use tiny_sort::stable::sort;
-
 use super::Launch;
 use super::launches::LaunchState;
 use crate::adt::unit;
@@ -50,7 +48,7 @@ fn changed_tests(before: &[Test], now: &[Test]) -> String {
         let name = if test.method.is_empty() { &test.class } else { &test.method };
         changes.push((test.verdict(), format!("{name} {change}.")));
     }
-    sort(&mut changes);
+    changes.sort();
     let mut sentences: Vec<_> = changes.iter().take(MAX_NAMED_TESTS).map(|(_, text)| text.clone()).collect();
     if changes.is_empty() {
         sentences.push("No test has changed.".into());

@@ -9,7 +9,6 @@ use crate::adt::unit::Selection;
 use crate::adt::{self, ErrorKind, Session, checkup, runs, unit};
 use crate::engine::repository::DumpMark;
 use crate::engine::{Engine, Error, Kind, ObjectKind, Result, Snapshot};
-use crate::task;
 
 /// A post-mortem reaches the listener, and a dump the feed, a moment after the run's request has failed.
 pub const POST_MORTEM_PATIENCE: Duration = Duration::from_millis(1500);
@@ -24,7 +23,7 @@ impl Engine {
     /// `dump_mark` is from before the start.
     pub(super) async fn trigger(&self, launch: &Launch, dump_mark: Option<DumpMark>) -> Result<(LaunchState, Ending)> {
         // The request stays open when the wait for it is given up, since SAP may end a run whose caller hangs up.
-        let request = task::spawn_with_outcome(self.clone().send_trigger(launch.clone()));
+        let request = tokio::spawn(self.clone().send_trigger(launch.clone()));
         let error = match request.await.map_err(|_| Error::closing())? {
             Ok(outcome) => {
                 match &outcome {

@@ -22,7 +22,6 @@ use cells::Cell;
 pub use filter::Filter;
 pub use kept::Tables;
 pub use seen::SeenTable;
-use tiny_sort::stable::sort_by_key;
 
 use super::{Error, Result, Shape};
 
@@ -202,7 +201,7 @@ impl Table {
         let (source, columns) = (&self.source, self.chosen(columns));
         let reading = if is_shown { source.rows_to_show(&indexes, &columns) } else { source.rows(&indexes, &columns) };
         let mut rows = reading.await?;
-        sort_by_key(&mut rows, |row| places.get(&row.index));
+        rows.sort_by_key(|row| places.get(&row.index));
         Ok(rows)
     }
 

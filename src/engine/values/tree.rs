@@ -4,7 +4,6 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use indexmap::IndexSet;
-use tiny_sort::stable::{sort, sort_by_key};
 
 use super::NoValue;
 use super::expression::{COMPUTED, OPERAND};
@@ -80,7 +79,7 @@ impl Values {
         let mut scopes = self.children.get(ROOT).map(|ids| ids.to_vec()).unwrap_or_default();
         scopes.extend(self.children.get_key_value(NEARBY).map(|(id, _)| id.clone()));
         let order = [PARAMETERS, LOCALS, ME, NEARBY, GLOBALS];
-        sort_by_key(&mut scopes, |id| order.iter().position(|known| *known == &**id).unwrap_or(order.len()));
+        scopes.sort_by_key(|id| order.iter().position(|known| *known == &**id).unwrap_or(order.len()));
         scopes
     }
 
@@ -100,7 +99,7 @@ impl Values {
     pub fn in_view(&self, watches: &[String]) -> Vec<Node> {
         let mut nodes: Vec<Node> = watches.iter().filter_map(|name| self.value_of(name).ok()).collect();
         let mut scopes = self.scopes();
-        sort_by_key(&mut scopes, |scope| &**scope == GLOBALS);
+        scopes.sort_by_key(|scope| &**scope == GLOBALS);
         for node in scopes.iter().filter_map(|scope| self.members(scope)).flatten() {
             let attributes = if node.path == ME { self.parts(&node) } else { None };
             nodes.extend(attributes.unwrap_or(vec![node]).into_iter().filter(|node| !watches.contains(&node.path)));
@@ -245,7 +244,7 @@ impl Values {
         };
         ids.retain(|id| globals.contains(id) && !is_hidden(id));
         // In the order of the alphabet they keep their places from step to step.
-        sort(&mut ids);
+        ids.sort();
         ids.dedup();
         Arc::make_mut(&mut self.children).insert(NEARBY.into(), ids.into());
     }

@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 
 use serde_json::{Value, json};
-use tiny_sort::stable::sort_by_key;
 
 use super::fit::{shorten, size, within};
 use super::values::variable;
@@ -246,7 +245,7 @@ impl Context {
     /// Failures first, since a cut takes from the end.
     async fn tests(&self, tests: &[Test]) -> Value {
         let mut tests: Vec<&Test> = tests.iter().collect();
-        sort_by_key(&mut tests, |test| test.verdict());
+        tests.sort_by_key(|test| test.verdict());
         let is_of_package = self.engine.read(|state| matches!(state.launch.last(), Some(Launch::PackageTests { .. })));
         let mut results = Vec::new();
         for test in tests {

@@ -15,7 +15,6 @@ use super::{Progress, Request, Terms};
 use crate::engine::{Asker, Engine, Inquiry, Snapshot};
 use crate::mcp::Invocation;
 use crate::mcp::host::{Answer, Host, Limits, Standing};
-use crate::task;
 
 const PAUSE_AFTER_FAILED_ACCEPT: Duration = Duration::from_millis(200);
 
@@ -40,7 +39,7 @@ impl Owner {
         let accepting = self.clone().accept(listener, seat.address.clone());
         *self.seat.lock() = Some(seat);
         let ended = self.ended.clone();
-        task::spawn(async move { _ = ended.run_until_cancelled(accepting).await });
+        tokio::spawn(async move { _ = ended.run_until_cancelled(accepting).await });
         Ok(())
     }
 
@@ -64,7 +63,7 @@ impl Owner {
             };
             // A line that fails has lost its other end, which notices that by itself.
             let serving = self.clone().serve(stream, address.clone());
-            task::spawn(async { drop(serving.await) });
+            tokio::spawn(async { drop(serving.await) });
         }
     }
 

@@ -18,7 +18,6 @@ use crate::engine::{Engine, Error, Kind, Result, Snapshot};
 use crate::mcp::host::{Answer, Host, Limits, Standing};
 use crate::mcp::tool::Effect;
 use crate::mcp::{Invocation, refusal, with_notice};
-use crate::task;
 
 const JOINED: &str =
     "A debugger has opened on this system, and you now share its session with the person. Earlier stop ids are void.";
@@ -168,7 +167,7 @@ impl Relay {
         let standing = Box::new(Mutex::new(line.receive().await?));
         let link = Arc::new(Link::Joined { address, standing, ended: CancellationToken::new() });
         let reported = link.clone();
-        task::spawn(async move {
+        tokio::spawn(async move {
             while let Ok(standing) = line.receive().await {
                 reported.note(standing);
             }
@@ -181,7 +180,7 @@ impl Relay {
     fn keep(self: &Arc<Self>, route: &mut Route, link: Arc<Link>) {
         route.link = Some(link.clone());
         let relay = self.clone();
-        task::spawn(async move {
+        tokio::spawn(async move {
             link.ended().cancelled().await;
             if relay.reach == Reach::Shared && link.standing(&relay.client).counts_on_breakpoints {
                 // The client's next call meets the same failure, and reports it.
@@ -193,7 +192,7 @@ impl Relay {
     /// The work has a task of its own, so that a call that is cancelled leaves no engine half started.
     async fn link(self: &Arc<Self>) -> Result<Arc<Link>> {
         let relay = self.clone();
-        let linking = task::spawn_with_outcome(async move {
+        let linking = tokio::spawn(async move {
             let mut route = relay.route.lock().await;
             relay.establish(&mut route).await
         });

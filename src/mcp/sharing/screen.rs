@@ -29,7 +29,6 @@ impl ScreenOwnership {
         let first_try = is_wanted.then(|| try_at_once(&owner));
         let claiming = claim(owner.clone(), first_try);
         let engine = engine.clone();
-        #[expect(clippy::disallowed_methods, reason = "this task is aborted, and its outcome is waited for")]
         let task = tokio::spawn(async move {
             let outcome = claiming.await;
             if let Err(error) = &outcome {

@@ -3,8 +3,6 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use tiny_sort::stable::sort_by;
-
 use super::data::{Kind, Place, Type, Typed, Value, compare_alike, convert};
 use super::row_filter::RowFilter;
 use super::scope::Env;
@@ -221,7 +219,7 @@ impl Machine {
                     .map(|(a, b)| compare_alike(a, b))
                     .fold(std::cmp::Ordering::Equal, std::cmp::Ordering::then)
             };
-            sort_by(&mut found, |(a, _), (b, _)| if is_descending { ascending(b, a) } else { ascending(a, b) });
+            found.sort_by(|(a, _), (b, _)| if is_descending { ascending(b, a) } else { ascending(a, b) });
         }
         let fields: Vec<_> =
             grouping.key.iter().zip(&types).filter_map(|((name, _), ty)| Some((name.clone()?, ty.clone()))).collect();

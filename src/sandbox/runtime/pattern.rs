@@ -213,7 +213,7 @@ impl Machine {
             Ok(regex) => Rc::new(regex),
             // SAP may know a property that is not built in here.
             Err(_) if source.to_lowercase().contains(r"\p{") => {
-                return unsupported("of Unicode's properties, its patterns have only categories and scripts");
+                return unsupported("its patterns know Unicode's own properties, and not those that PCRE adds");
             }
             Err(_) => return Err(fault::INVALID_REGEX),
         };

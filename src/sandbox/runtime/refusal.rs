@@ -2,8 +2,6 @@
 
 use std::collections::HashSet;
 
-use tiny_sort::stable::sort_by_key;
-
 use super::{Abort, Machine, OUTSIDE_SUBSET, functions, types};
 use crate::sandbox::dictionary;
 use crate::sandbox::repository::Repository;
@@ -40,7 +38,7 @@ fn explain(repository: &Repository, met: &Spot, reason: &str) -> String {
     for program in repository.programs_with(&met.file) {
         others.extend(gaps(repository, &program));
     }
-    sort_by_key(&mut others, |(spot, _)| (spot.file.uri(), spot.line));
+    others.sort_by_key(|(spot, _)| (spot.file.uri(), spot.line));
     others.dedup_by_key(|(spot, _)| (spot.uri(), spot.text.clone()));
     others.retain(|(spot, _)| spot.uri() != met.uri() || spot.text != met.text);
     if !others.is_empty() {

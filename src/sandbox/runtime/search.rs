@@ -2,8 +2,6 @@
 
 use std::rc::Rc;
 
-use tiny_sort::stable::sort_by;
-
 use super::data::{Key, KeyField, Place, Table, Type, Value, compare_alike, convert};
 use super::scope::Env;
 use super::{Machine, Outcome, unsupported};
@@ -23,7 +21,7 @@ pub fn order_by_key(table: &Table, key: &Key) -> Vec<usize> {
     let rows = table.rows();
     let mut order: Vec<usize> = (0..rows.len()).collect();
     if key.access == Access::Sorted {
-        sort_by(&mut order, |left, right| key.order_of_rows(&rows[*left].value, &rows[*right].value));
+        order.sort_by(|left, right| key.order_of_rows(&rows[*left].value, &rows[*right].value));
     }
     order
 }

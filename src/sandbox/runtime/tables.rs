@@ -2,8 +2,6 @@
 
 use std::cmp::Ordering;
 
-use tiny_sort::stable::sort_by;
-
 use super::data::{Place, Typed, Value, compare_alike, convert, text};
 use super::scope::Env;
 use super::search::{Found, plain_field};
@@ -322,7 +320,7 @@ impl Machine {
         };
         table.change_table(|table| {
             let mut keyed: Vec<_> = keys.iter().zip(table.rearrange().drain(..)).collect();
-            sort_by(&mut keyed, |(left, _), (right, _)| compare(left, right));
+            keyed.sort_by(|(left, _), (right, _)| compare(left, right));
             table.rearrange().extend(keyed.into_iter().map(|(_, row)| row));
             Ok(())
         })

@@ -37,7 +37,6 @@ use self::logon::Context;
 use super::repository::Repository;
 use super::runtime::STACK_BYTES;
 use super::{Options, Release};
-use crate::task;
 
 const SERVER_NAME: &str = "sandbox_SBX_00";
 /// A look-up and a syntax check send a whole source.
@@ -72,7 +71,7 @@ async fn serve(State(server): State<Arc<Server>>, head: Parts, body: Bytes) -> a
     let headers = head.headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes()));
     let request = Request::new(head.method.as_str(), &head.uri.to_string(), headers, &body);
     // In a task of its own: SAP finishes a request even when the client has gone.
-    let answer = task::spawn_with_outcome(async move {
+    let answer = tokio::spawn(async move {
         if !server.options.latency.is_zero() {
             tokio::time::sleep(server.options.latency).await;
         }

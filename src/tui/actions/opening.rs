@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use tiny_sort::stable::sort_by_key;
-
 use super::type_ahead::{expect_text, when_open};
 use super::{TypeAhead, navigating};
 use crate::engine::{Engine, Kind, Locations, Object, Place, Result, SourceUri, Subject};
@@ -175,7 +173,7 @@ async fn find(engine: Engine, name: String, near: Option<SourceUri>) -> Result<F
     let has_name = |object: &Object| object.name.eq_ignore_ascii_case(&name);
     let exact = found.iter().find(|object| has_name(object) && !can_be_opened(object)).cloned();
     found.retain(can_be_opened);
-    sort_by_key(&mut found, |object| (!has_name(object), object.uri.clone()));
+    found.sort_by_key(|object| (!has_name(object), object.uri.clone()));
     found.dedup();
     match (found.first(), exact) {
         (Some(first), _) if has_name(first) => Ok(Found::Object(first.clone())),

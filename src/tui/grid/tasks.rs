@@ -9,7 +9,6 @@ use super::{Grid, Grids, fresh_id};
 use crate::config::PrivateFile;
 use crate::engine::export::{Exporter, Format, unwritable};
 use crate::engine::{Kind, Result};
-use crate::task;
 use crate::tui::context::{Context, Request};
 use crate::tui::jobs::Mailbox;
 use crate::tui::text;
@@ -110,7 +109,7 @@ impl Grid {
         let id = fresh_id();
         let reporter = Reporter { task: id, mailbox: cx.mailbox() };
         let job = job(reporter.clone());
-        let handle = task::spawn(async move {
+        let handle = tokio::spawn(async move {
             let outcome = job.await;
             reporter.report(total, move |grid, cx| {
                 grid.tasks.retain(|task| task.id != id);

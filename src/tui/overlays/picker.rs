@@ -9,12 +9,10 @@ use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Matcher, Utf32Str};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect, Size};
-use tiny_sort::stable::sort;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::dialog;
 use super::field::{Field, Shortcut};
-use crate::task;
 use crate::tui::app::App;
 use crate::tui::cursor::Cursor;
 use crate::tui::jobs::Callback;
@@ -110,7 +108,7 @@ impl Picker {
 
     /// The search ends when the text changes or the picker closes.
     pub fn await_choices(&mut self, search: impl Future<Output = ()> + Send + 'static) {
-        self.searching = Some(AbortOnDropHandle::new(task::spawn(search)));
+        self.searching = Some(AbortOnDropHandle::new(tokio::spawn(search)));
     }
 
     /// Replaces the choices with those found for `text`, and keeps a choice that the cursor was moved to.
@@ -162,7 +160,7 @@ impl Picker {
                 ranked.push((Reverse(is_exact), Reverse(score), length, index));
             }
         }
-        sort(&mut ranked);
+        ranked.sort();
         self.matches = ranked.into_iter().map(|(.., index)| index).collect();
         self.cursor = Cursor::default();
     }

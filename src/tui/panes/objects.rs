@@ -5,7 +5,6 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 use ratatui::style::Style;
 use ratatui::text::Line;
-use tiny_sort::stable::sort_by_key;
 
 use super::list::{Branch, List, Row, Viewport, row_to_fold};
 use crate::engine::{Engine, Object, ObjectKind, Place, Result, SourceUri};
@@ -152,7 +151,7 @@ async fn members(engine: Engine, parent: Object) -> Result<Vec<Object>> {
     let Some(class) = parent.source().filter(|source| source.kind() == ObjectKind::Class) else {
         let mut members = engine.members(&parent.kind, &parent.name).await?;
         members.retain(|member| (member.is_package() || member.source().is_some()) && key(member) != key(&parent));
-        sort_by_key(&mut members, |member| !member.is_package());
+        members.sort_by_key(|member| !member.is_package());
         return Ok(members);
     };
     let methods = engine.methods(&class).await?.into_iter().map(|method| {

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use ratatui::style::Style;
 use ratatui::text::Line;
-use tiny_sort::stable::sort_by_key;
 
 use super::Selection;
 use super::dumps::{dump_line, enter_dump};
@@ -89,7 +88,7 @@ impl OutputPane {
         for class in tests.chunk_by(|a, b| a.class == b.class) {
             rows.push(Row::Note(Line::styled(format!(" {}", class[0].class), Style::new().bold())));
             let mut tests: Vec<&Test> = class.iter().collect();
-            sort_by_key(&mut tests, |test| test.verdict());
+            tests.sort_by_key(|test| test.verdict());
             for test in tests {
                 rows.push(Row::Item(Item::Test(test.clone().into())));
                 for alert in &test.alerts {

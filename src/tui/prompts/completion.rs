@@ -1,7 +1,5 @@
 //! Finding the word before the caret, and what it could become.
 
-use tiny_sort::stable::sort;
-
 use super::Input;
 use super::candidates::{self, Search};
 use crate::tui::actions::{Action, commands_for, split_path, suggestions};
@@ -64,7 +62,7 @@ fn matching(word: &str, names: Vec<String>) -> Vec<String> {
 }
 
 fn first_sorted(mut candidates: Vec<String>) -> Vec<String> {
-    sort(&mut candidates);
+    candidates.sort();
     candidates.dedup();
     candidates.truncate(MAX_CANDIDATES);
     candidates

@@ -4,7 +4,6 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use tiny_sort::stable::sort_by_key;
 
 use crate::abap::declarations::Kind as Declared;
 use crate::abap::flow::Flow;
@@ -222,7 +221,7 @@ fn scope_of<'a>(source: &'a Source, all: &[&'a Source]) -> Scope<'a> {
         let is_global = is_class(other) && other.uri.include() == "main";
         other.uri != source.uri && (is_own(other) || is_global || !(is_class(source) || is_class(other)))
     });
-    sort_by_key(&mut visible, |other| (!is_own(other), other.uri.to_string()));
+    visible.sort_by_key(|other| (!is_own(other), other.uri.to_string()));
     visible.insert(0, source);
     Scope { units: visible.iter().map(|source| source.unit()).collect() }
 }

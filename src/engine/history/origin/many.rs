@@ -2,7 +2,6 @@
 
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
-use tiny_sort::stable::{sort_by, sort_by_key};
 
 use super::places::{Overlap, Part, Place};
 use super::reads::{Read, Seen};
@@ -94,9 +93,9 @@ impl Builder<'_, '_> {
         let has_usual_way = ways.values().any(|alike| alike.len() >= USUAL);
         let mut groups: Vec<Vec<usize>> = ways.into_values().collect();
         if groups.len() > MAX_WAYS {
-            sort_by_key(&mut groups, Vec::len);
+            groups.sort_by_key(Vec::len);
             let left_out: usize = groups.split_off(MAX_WAYS).iter().map(Vec::len).sum();
-            sort_by(&mut groups, |a, b| b.cmp(a));
+            groups.sort_by(|a, b| b.cmp(a));
             node.remark(format!("{left_out} more writes to it are left out."), Concern::None);
         }
         let mut questions = Vec::new();

@@ -22,7 +22,6 @@ use tree::Builder;
 use super::Recording;
 use crate::abap::flow::{Operand, Path};
 use crate::engine::{At, Engine, Error, Kind, Result, Source, SourceUri, StopId, clean_name};
-use crate::task;
 
 /// A value, the statement that last wrote it, and the values which that read.
 #[derive(Debug, Clone, Default)]
@@ -86,7 +85,7 @@ impl Engine {
         let run = self.past(at.stop)?.run;
         self.complete_sources(run).await;
         let recording = self.recording(Some(run), Recording::clone)?;
-        let search = task::spawn_blocking(move || recording.origin(at, &start));
+        let search = tokio::task::spawn_blocking(move || recording.origin(at, &start));
         search.await.map_err(|_| Error::closing())?
     }
 }

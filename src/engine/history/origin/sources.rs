@@ -5,7 +5,6 @@ use std::collections::HashSet;
 use super::code::has_signature;
 use crate::abap::declarations::Kind as Declared;
 use crate::engine::{Engine, ObjectKind, Progress, Recording, RunId, Source, SourceUri};
-use crate::task;
 
 /// Each round may reveal one more superclass.
 const MAX_ROUNDS: usize = 4;
@@ -64,7 +63,7 @@ impl Engine {
             if recording.source_epoch != epoch {
                 return;
             }
-            let Ok(undeclared) = task::spawn_blocking(move || recording.undeclared()).await else { return };
+            let Ok(undeclared) = tokio::task::spawn_blocking(move || recording.undeclared()).await else { return };
             let mut wanted = Vec::new();
             for Undeclared { source, holders } in undeclared {
                 if source.kind() == ObjectKind::Class {

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use tiny_sort::stable::sort_by_key;
-
 use super::definition::Found;
 use super::{Location, Locations, Mention, Subject, scope};
 use crate::abap::declarations::Kind as Declared;
@@ -82,7 +80,7 @@ impl Engine {
             for location in &mut found.all {
                 location.is_live = self.class_at(location) == class;
             }
-            sort_by_key(&mut found.all, |location| !location.is_live);
+            found.all.sort_by_key(|location| !location.is_live);
         }
         Ok(found)
     }

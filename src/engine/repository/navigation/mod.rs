@@ -22,7 +22,6 @@ use super::Source;
 use crate::abap::scope::Scope;
 use crate::adt::repository;
 use crate::engine::{Engine, Error, ObjectKind, Result, SourceUri};
-use crate::task;
 
 /// What a look-up is about.
 #[derive(Clone)]
@@ -53,7 +52,7 @@ impl Engine {
         if source.is_read_through() {
             return Ok(source);
         }
-        let reading = task::spawn_blocking(move || {
+        let reading = tokio::task::spawn_blocking(move || {
             source.unit();
             source
         });

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
-use tiny_sort::stable::sort_by_key;
 
 use super::{Location, Locations, Mention, Subject, scope};
 use crate::abap::declarations::Kind as Declared;
@@ -191,7 +190,7 @@ fn usages_by_name(source: &Source, place: &Place, word: &str) -> Vec<Location> {
 /// Keeps the order of the sources, sorts the lines of each, and lists a line once.
 fn in_order(mut all: Vec<Location>) -> Vec<Location> {
     let uris: IndexSet<String> = all.iter().map(|location| location.uri.clone()).collect();
-    sort_by_key(&mut all, |location| (uris.get_index_of(&location.uri), location.line()));
+    all.sort_by_key(|location| (uris.get_index_of(&location.uri), location.line()));
     all.dedup_by(|a, b| a.uri == b.uri && a.line() == b.line() && a.procedure == b.procedure);
     all
 }

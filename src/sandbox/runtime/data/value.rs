@@ -6,7 +6,6 @@ use std::rc::Rc;
 
 use bigdecimal::{BigDecimal, Zero};
 use rustc_hash::FxHashMap;
-use tiny_sort::stable::sort_by;
 
 use super::{Key, Kind, Place, TableType, Type, compare_alike};
 use crate::sandbox::runtime::{Object, Outcome, fault, runtime_error};
@@ -153,7 +152,7 @@ impl Table {
     pub fn new(ty: &TableType, mut values: Vec<Value>) -> Outcome<Self> {
         let primary = ty.primary();
         if primary.access == Access::Sorted {
-            sort_by(&mut values, |left, right| primary.order_of_rows(left, right));
+            values.sort_by(|left, right| primary.order_of_rows(left, right));
         }
         for key in ty.keys.iter().filter(|key| key.is_unique) {
             let mut seen = rustc_hash::FxHashSet::default();

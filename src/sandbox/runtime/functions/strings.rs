@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use tiny_sort::stable::sort;
-
 use super::{Arguments, Function, Gives};
 use crate::sandbox::runtime::data::{Typed, Value, text};
 use crate::sandbox::runtime::pattern::{Match, Pattern, measure};
@@ -335,6 +333,6 @@ fn escape(a: &Arguments) -> Outcome<Typed> {
 fn sorted(a: &Arguments) -> Outcome<Vec<String>> {
     let texts = a.call.arguments.iter().map(|argument| a.machine.text(a.env, &argument.value));
     let mut texts = texts.collect::<Outcome<Vec<_>>>()?;
-    sort(&mut texts);
+    texts.sort();
     Ok(texts)
 }

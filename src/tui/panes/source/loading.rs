@@ -5,7 +5,6 @@ use std::sync::Arc;
 use super::SourcePane;
 use crate::abap::highlight::{LineRoles, highlight};
 use crate::engine::{Engine, Result, Source, SourceUri, StopId};
-use crate::task;
 use crate::tui::context::{Context, Request};
 
 const MAX_RECENT: usize = 8;
@@ -69,7 +68,7 @@ async fn fetch_and_highlight(
     }
     let shared = source.clone();
     // The task fails only by a panic, which ends the program.
-    let roles = task::spawn_blocking(move || {
+    let roles = tokio::task::spawn_blocking(move || {
         // The cursor on names needs the declarations, which must not be read on the screen's thread.
         shared.unit();
         highlight(&shared.text)
