@@ -14,5 +14,6 @@ pub mod scope;
 pub mod select;
 pub mod statement;
 pub mod token;
+pub mod types;
 pub mod usage;
 pub mod value;

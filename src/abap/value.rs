@@ -2,29 +2,23 @@
 
 use bigdecimal::BigDecimal;
 
-/// SAP's technical types whose values are text, however much they look like numbers.
-const TEXT_TYPES: [&str; 8] = ["C", "N", "D", "T", "X", "CString", "XString", "UTCLONG"];
+use super::types::Type;
 
-/// `technical_type` is the debugger's: `I`, `P`, `CString`, `REF TO \TYPE=I` and so on.
-pub fn readable(technical_type: &str, raw: &str) -> String {
-    let technical_type = technical_type.rsplit("\\TYPE=").next().unwrap_or_default();
-    match (technical_type, raw.trim()) {
-        ("CString", _) => raw.into(),
-        (_, trimmed) if is_numeric(technical_type) && is_unsigned(trimmed.trim_end_matches('-')) => {
-            trimmed.strip_suffix('-').map_or(trimmed.into(), |unsigned| format!("-{unsigned}"))
-        }
-        _ => raw.trim_end_matches(' ').into(),
+/// `raw` is a value as SAP writes it.
+pub fn readable(technical_type: &Type, raw: &str) -> String {
+    let technical_type = technical_type.of_shown_value();
+    if *technical_type == Type::String {
+        return raw.into();
     }
-}
 
-/// The names of the numeric types vary, so an elementary type is numeric unless it is known to be text.
-pub fn is_numeric(technical_type: &str) -> bool {
-    !TEXT_TYPES.contains(&technical_type)
-}
-
-/// NUMC is text, but `7` and `0007` are the same value in it.
-pub fn compares_as_number(technical_type: &str) -> bool {
-    is_numeric(technical_type) || technical_type == "N"
+    let trimmed = raw.trim();
+    if technical_type.is_text() || !is_unsigned(trimmed.trim_end_matches('-')) {
+        return raw.trim_end_matches(' ').into();
+    }
+    match trimmed.strip_suffix('-') {
+        Some(unsigned) => format!("-{unsigned}"),
+        None => trimmed.into(),
+    }
 }
 
 fn is_unsigned(text: &str) -> bool {
@@ -57,29 +51,29 @@ pub fn literal(text: &str) -> String {
 
 /// Takes SAP's form of a number, and a person's.
 pub fn number(text: &str) -> Option<BigDecimal> {
-    let text = readable("P", text);
+    let text = readable(&Type::Packed, text);
     // No ABAP type has a longer exponent, and comparing with one would take long.
     let exponent = text.split_once(['e', 'E']).map_or("", |(_, exponent)| exponent);
     if exponent.len() > "+6144".len() { None } else { text.trim().parse().ok() }
 }
 
 /// The number as a variable of this type would hold it: in type `f`, 0.1 and 1.0000000000000001E-01 are the same.
-pub fn number_in(technical_type: &str, text: &str) -> Option<BigDecimal> {
-    if technical_type != "F" {
+pub fn number_in(technical_type: &Type, text: &str) -> Option<BigDecimal> {
+    if *technical_type != Type::Float {
         return number(text);
     }
-    let float: f64 = readable("P", text).trim().parse().ok()?;
+    let float: f64 = readable(&Type::Packed, text).trim().parse().ok()?;
     format!("{float:e}").parse().ok()
 }
 
 /// A date, a time or bytes as people type them, in the form that ABAP stores. The error says how to write one.
-pub fn stored_form(technical_type: &str, text: &str) -> Result<String, &'static str> {
+pub fn stored_form(technical_type: &Type, text: &str) -> Result<String, &'static str> {
     let trimmed = text.trim();
     let has_separator = trimmed.contains(['-', '.', '/', ':']);
     match technical_type {
-        "D" if has_separator => date(trimmed).ok_or("Write a date as 20261231, 2026-12-31 or 31.12.2026."),
-        "T" if has_separator => time(trimmed).ok_or("Write a time as 130500, 13:05:00 or 13:05."),
-        "X" | "XString" => bytes(trimmed).ok_or("Write bytes in hex, such as 0AFF."),
+        Type::Date if has_separator => date(trimmed).ok_or("Write a date as 20261231, 2026-12-31 or 31.12.2026."),
+        Type::Time if has_separator => time(trimmed).ok_or("Write a time as 130500, 13:05:00 or 13:05."),
+        Type::Bytes | Type::ByteString => bytes(trimmed).ok_or("Write bytes in hex, such as 0AFF."),
         _ => Ok(text.into()),
     }
 }
@@ -133,7 +127,7 @@ mod tests {
             ("F", "-1.5000000000000000E-01", "-1.5000000000000000E-01"),
         ];
         for (technical_type, raw, expected) in cases {
-            assert_eq!(readable(technical_type, raw), expected, "{technical_type} {raw:?}");
+            assert_eq!(readable(&Type::named(technical_type), raw), expected, "{technical_type} {raw:?}");
         }
     }
 
@@ -153,7 +147,11 @@ mod tests {
             ("C", " 2024-02-29", Some(" 2024-02-29")),
         ];
         for (technical_type, typed, expected) in cases {
-            assert_eq!(stored_form(technical_type, typed).ok().as_deref(), expected, "{technical_type} {typed}");
+            assert_eq!(
+                stored_form(&Type::named(technical_type), typed).ok().as_deref(),
+                expected,
+                "{technical_type} {typed}"
+            );
         }
     }
 
@@ -163,8 +161,8 @@ mod tests {
         #[test]
         fn a_number_keeps_its_value_and_a_text_its_characters(cents: i64, text in "\\PC{0,12}") {
             let number = BigDecimal::new(cents.into(), 2);
-            assert_eq!(readable("P", &format!("  {}{}", number.abs().to_plain_string(), if cents < 0 { '-' } else { ' ' })), number.to_plain_string());
-            assert_eq!(readable("CString", &text), text);
+            assert_eq!(readable(&Type::Packed, &format!("  {}{}", number.abs().to_plain_string(), if cents < 0 { '-' } else { ' ' })), number.to_plain_string());
+            assert_eq!(readable(&Type::String, &text), text);
             assert_eq!(unquoted(&format!("'{}'", text.replace('\'', "''"))), text);
         }
     }

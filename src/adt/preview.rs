@@ -8,6 +8,7 @@ use super::call::{Query, Request};
 use super::error::{Error, ErrorKind, Result};
 use super::xml::mend_references;
 use crate::abap::select;
+use crate::abap::types::Type;
 
 pub(super) const RESOURCE: &str = "/datapreview/freestyle";
 const TABLE: &str = "application/vnd.sap.adt.datapreview.table.v1+xml";
@@ -23,8 +24,7 @@ pub struct Rows {
 #[derive(Debug, Default)]
 pub struct Column {
     pub name: String,
-    /// In the debugger's words: `C`, `P`, `CString` and so on.
-    pub technical_type: &'static str,
+    pub technical_type: Type,
     /// All values in one piece, since a `String` for each would take several times their size.
     text: String,
     ends: Vec<u32>,
@@ -141,22 +141,22 @@ fn attribute(tag: &BytesStart, name: &str) -> String {
 }
 
 /// The preview names a type by its letter in ABAP's type descriptions. What is not known is taken for text.
-fn technical_type(letter: &str) -> &'static str {
+fn technical_type(letter: &str) -> Type {
     match letter {
-        "N" => "N",
-        "D" => "D",
-        "T" => "T",
-        "X" => "X",
-        "P" => "P",
-        "F" => "F",
-        "I" | "b" | "s" => "I",
-        "8" => "INT8",
-        "a" => "DECFLOAT16",
-        "e" => "DECFLOAT34",
-        "g" => "CString",
-        "y" => "XString",
-        "p" => "UTCLONG",
-        _ => "C",
+        "N" => Type::Digits,
+        "D" => Type::Date,
+        "T" => Type::Time,
+        "X" => Type::Bytes,
+        "P" => Type::Packed,
+        "F" => Type::Float,
+        "I" | "b" | "s" => Type::Integer,
+        "8" => Type::Integer8,
+        "a" => Type::Decfloat16,
+        "e" => Type::Decfloat34,
+        "g" => Type::String,
+        "y" => Type::ByteString,
+        "p" => Type::Timestamp,
+        _ => Type::Characters,
     }
 }
 

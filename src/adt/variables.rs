@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::call::{ASX, Call, Query, Request, XML};
 use super::xml::{self, DEBUGGER_NAMESPACE, List};
+use crate::abap::types::Type;
 use crate::abap::value;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,7 +27,7 @@ pub struct Variable {
     pub name: String,
     /// Empty for an anonymous type.
     pub type_name: String,
-    pub technical_type: String,
+    pub technical_type: Type,
     pub length: u64,
     pub shape: Shape,
     /// With the sign in front and no padding.
@@ -73,16 +74,17 @@ impl From<Row> for Variable {
             _ if type_name.contains("%_T") => "",
             _ => type_name,
         };
+        let technical_type = Type::named(&row.technical_type);
         Self {
             type_name: type_name.into(),
-            value: value::readable(&row.technical_type, &row.value),
+            value: value::readable(&technical_type, &row.value),
             length: row.length.trim().parse().unwrap_or_default(),
             rows: row.table_lines.trim().parse().unwrap_or_default(),
             is_read_only: row.read_only == "X",
             is_cut: row.is_value_incomplete == "X",
             id: row.id,
             name: row.name,
-            technical_type: row.technical_type,
+            technical_type,
             hex: row.hex_value,
             shape,
         }

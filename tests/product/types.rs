@@ -76,6 +76,16 @@ fn each_type_is_filtered_by_its_value_in_each_kind_of_table() {
 }
 
 #[test]
+fn a_row_of_a_hashed_table_has_no_index() {
+    let indexes = ["lt_sorted[ id = 2 ]", "lt_hashed[ id = 2 ]", "lt_hashed[ id = 3 ]"];
+    let (sandbox, _folder) = sandbox_ending_with("out->write( 1 ).");
+    let user = User::of(&sandbox.url);
+    let mut client = user.client(&[]);
+    client.stop_in("zcl_types", LAST_LINE);
+    assert_eq!(indexes.map(|row| client.value(&format!("line_index( {row} )"))), ["2", "-1", "0"]);
+}
+
+#[test]
 fn a_table_exported_as_abap_equals_the_table_when_it_is_run() {
     let (sandbox, _folder) = sandbox_ending_with("out->write( 1 ).");
     let user = User::of(&sandbox.url);

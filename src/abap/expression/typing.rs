@@ -37,7 +37,7 @@ pub struct KeySpec {
     pub fields: Option<Vec<Name>>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Access {
     Standard,
     Sorted,

@@ -10,14 +10,15 @@ use super::lines::literal;
 use super::pieces::{self, Piece};
 use super::{Clause, Select, ranges};
 use crate::abap::token::Kind;
-use crate::abap::value::{constant, is_numeric};
+use crate::abap::types::Type;
+use crate::abap::value::constant;
 
 /// What stands for a ranges table with no rows, which lets every value pass.
 const ALWAYS: &str = "1 = 1";
 
 #[derive(Debug, Clone)]
 pub struct HostValue {
-    pub technical_type: String,
+    pub technical_type: Type,
     pub text: String,
     pub is_cut: bool,
 }
@@ -53,7 +54,7 @@ impl HostValue {
         if self.text.contains(|character| matches!(character, '\u{2400}'..='\u{241f}' | '\u{fffd}')) {
             return Err("holds a character that cannot be written");
         }
-        if is_numeric(&self.technical_type) && self.text.parse::<i32>().is_ok() {
+        if self.technical_type.may_be_numeric() && self.text.parse::<i32>().is_ok() {
             return Ok(self.text.clone());
         }
         let quoted = literal(&self.text)?;
@@ -62,7 +63,7 @@ impl HostValue {
     }
 
     fn part(&self, part: &Range<usize>) -> Result<Self, &'static str> {
-        if !matches!(self.technical_type.as_str(), "C" | "N" | "D" | "T" | "CString") {
+        if !self.technical_type.is_characters() {
             return Err("has an offset, and is no text");
         }
         Ok(Self { text: self.text.chars().skip(part.start).take(part.len()).collect(), ..self.clone() })
@@ -193,7 +194,7 @@ impl<'a> Filling<'a> {
         let in_entry = entry.and_then(|(table, row)| row.get(host.column_of(table)?));
         let mut value = match (in_entry, constant(&host.name)) {
             (Some(value), _) => value.clone(),
-            (None, Some(text)) => HostValue { technical_type: "C".into(), text: text.into(), is_cut: false },
+            (None, Some(text)) => HostValue { technical_type: Type::Characters, text: text.into(), is_cut: false },
             (None, None) => self.known.values.get(&host.name).ok_or(&self.known.absence)?.clone()?,
         };
         if let Some(part) = part {

@@ -1,12 +1,13 @@
 use super::*;
 use crate::abap::token::tokenize;
+use crate::abap::types::Type;
 
 fn prepared(text: &str) -> Result<Prepared, String> {
     Select::typed(text)?.prepare()
 }
 
 fn value(technical_type: &str, text: &str) -> HostValue {
-    HostValue { technical_type: technical_type.into(), text: text.into(), is_cut: false }
+    HostValue { technical_type: Type::named(technical_type), text: text.into(), is_cut: false }
 }
 
 fn table(columns: &str, rows: &[&str]) -> Result<Vec<HostRow>, String> {

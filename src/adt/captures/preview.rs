@@ -1,6 +1,7 @@
 //! The recordings of SAP's data preview.
 
 use super::{capture, recorded};
+use crate::abap::types::Type;
 use crate::adt::preview::{self, Rows};
 use crate::adt::{ErrorKind, Result};
 
@@ -26,8 +27,11 @@ fn a_query_is_sent_as_it_was_recorded() {
 #[ignore = "needs the recordings"]
 fn rows_are_read_to_the_right_values() {
     let clients = read("sql-select").unwrap();
-    let columns: Vec<_> = clients.columns.iter().map(|column| (column.name.as_str(), column.technical_type)).collect();
-    assert_eq!(columns, [("MANDT", "C"), ("CCCATEGORY", "C"), ("CCCORACTIV", "C")]);
+    let columns: Vec<_> = clients.columns.iter().map(|column| (column.name.as_str(), &column.technical_type)).collect();
+    assert_eq!(
+        columns,
+        [("MANDT", &Type::Characters), ("CCCATEGORY", &Type::Characters), ("CCCORACTIV", &Type::Characters)]
+    );
     let row = |row| ["mandt", "cccategory", "cccoractiv"].map(|name| clients.cell(row, name));
     assert_eq!((clients.total, clients.count(), row(0), row(1)), (Some(2), 2, ["000", "S", "2"], ["001", "C", "1"]));
 

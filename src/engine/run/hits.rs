@@ -5,6 +5,7 @@ use futures_util::future::join_all;
 use super::reading::StopData;
 use super::{Reason, RunSession, Stop};
 use crate::abap::predecessor::writers;
+use crate::abap::types::Type;
 use crate::abap::value::readable;
 use crate::adt::debuggee::{Exception, Reached, StopAnswer};
 use crate::adt::watchpoints::{self, Watchpoint};
@@ -152,7 +153,7 @@ impl RunSession {
             stop.changed_at = Some(only.line);
         }
         let node = stop.values.get(&0).and_then(|values| values.find(&hit.variable));
-        let technical_type = node.as_ref().map_or("", |node| &node.variable.technical_type);
+        let technical_type = node.as_ref().map_or(&Type::Unnamed, |node| &node.variable.technical_type);
         Some(Reason::Watchpoint(Change {
             name: hit.variable.clone(),
             old: readable(technical_type, old),

@@ -2,12 +2,13 @@
 
 use super::export::Format;
 use super::{Row, Table};
+use crate::abap::types::Type;
 use crate::engine::{Result, Shape};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Cell {
     Value {
-        technical_type: String,
+        technical_type: Type,
         text: String,
     },
     /// What has no value to export, such as a reference, as it is shown.

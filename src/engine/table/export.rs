@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::Table;
 use super::cells::Cell;
-use crate::abap::value::is_numeric;
+use crate::abap::types::Type;
 use crate::engine::{Error, Kind, Result, Shape};
 
 /// ABAP takes no longer literal.
@@ -122,8 +122,8 @@ fn fields(row: &Cell) -> &[(String, Cell)] {
     if let Cell::Structure(fields) = row { fields } else { &[] }
 }
 
-fn is_number(technical_type: &str, value: &str) -> bool {
-    is_numeric(technical_type) && value.parse::<f64>().is_ok()
+fn is_number(technical_type: &Type, value: &str) -> bool {
+    technical_type.may_be_numeric() && value.parse::<f64>().is_ok()
 }
 
 fn csv_text(cell: &Cell) -> String {
@@ -182,14 +182,14 @@ fn abap_list(opening: &str, items: Vec<String>) -> String {
     format!("{opening}{first_break}{} )", items.join("\n    "))
 }
 
-fn literal(technical_type: &str, value: &str) -> String {
+fn literal(technical_type: &Type, value: &str) -> String {
     if is_number(technical_type, value) && value.parse::<i32>().is_ok() {
         return value.into();
     }
     let characters: Vec<char> = value.chars().collect();
     let is_plain = characters.len() <= MAX_LITERAL_CHARACTERS && !value.contains(['\n', '\r', '\t']);
     if is_plain {
-        let quote = if technical_type == "CString" { "`" } else { "'" };
+        let quote = if *technical_type == Type::String { "`" } else { "'" };
         return format!("{quote}{}{quote}", value.replace(quote, &quote.repeat(2)));
     }
     let escape = |character: &char| match character {

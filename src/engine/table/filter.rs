@@ -7,7 +7,8 @@ use logos::Logos;
 use wildmatch::WildMatchPattern;
 
 use super::{Column, Table, column_named};
-use crate::abap::value::{compares_as_number, constant, is_numeric, literal, number, number_in, stored_form, unquoted};
+use crate::abap::types::Type;
+use crate::abap::value::{constant, literal, number, number_in, stored_form, unquoted};
 use crate::engine::{Error, Result, Shape, Values, typed};
 
 #[derive(Debug, Clone)]
@@ -23,7 +24,7 @@ pub enum Filter {
 #[derive(Debug, Clone)]
 pub struct Comparison {
     column: usize,
-    technical_type: String,
+    technical_type: Type,
     test: Test,
 }
 
@@ -137,7 +138,7 @@ impl Filter {
                 if word.is_left {
                     columns.push(Column {
                         shape: variable.shape,
-                        ..Column::of_type(&node.path, &variable.technical_type)
+                        ..Column::of_type(&node.path, &variable.technical_type.to_string())
                     });
                     row.push(Some(variable.value.clone()));
                 } else {
@@ -195,13 +196,13 @@ impl Comparison {
         let [name, operator, value] = words else { return Err(malformed()) };
         let value = literal(value);
         let (column, operator) = (column_named(columns, name, owner)?, operator.to_uppercase());
-        let technical_type = columns[column].technical_type.as_str();
+        let technical_type = &columns[column].technical_type;
         let test = match (operator.as_str(), orderings(&operator), number_in(technical_type, &value)) {
             ("CP", ..) => Test::Pattern(WildMatchPattern::new_case_insensitive(&value)),
             ("CS", ..) => Test::Contains(value.to_lowercase()),
             (_, None, _) => return Err(malformed()),
-            (_, Some(passing), Some(number)) if compares_as_number(technical_type) => Test::Number(passing, number),
-            (_, _, None) if is_numeric(technical_type) && columns[column].shape == Shape::Elementary => {
+            (_, Some(passing), Some(number)) if technical_type.compares_as_number() => Test::Number(passing, number),
+            (_, _, None) if technical_type.may_be_numeric() && columns[column].shape == Shape::Elementary => {
                 return Err(Error::invalid(format!(
                     "{} holds numbers, and `{value}` is not one. Write it like -12.50.",
                     name.to_uppercase()
@@ -214,7 +215,7 @@ impl Comparison {
                 Test::Text(passing, stored.trim_end().to_lowercase())
             }
         };
-        Ok(Self { column, technical_type: technical_type.into(), test })
+        Ok(Self { column, technical_type: technical_type.clone(), test })
     }
 
     fn holds(&self, cell: &str) -> bool {
@@ -222,7 +223,7 @@ impl Comparison {
             Test::Number(passing, value) => {
                 number_in(&self.technical_type, cell).is_some_and(|cell| passing.contains(&cell.cmp(value)))
             }
-            Test::Text(passing, value) if self.technical_type == "C" && is_padded(cell, value) => {
+            Test::Text(passing, value) if self.technical_type == Type::Characters && is_padded(cell, value) => {
                 passing.contains(&Ordering::Equal)
             }
             Test::Text(passing, value) => passing.contains(&cell.trim_end().to_lowercase().cmp(value)),

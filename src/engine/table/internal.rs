@@ -48,7 +48,7 @@ impl RowSource for InternalTable {
     }
 
     fn is_hashed(&self) -> bool {
-        self.variable.value.contains("Hashed")
+        self.variable.is_hashed_table()
     }
 
     fn keep(&self, table: &Table, rows: &[Row], columns: &[usize]) {

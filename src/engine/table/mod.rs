@@ -12,6 +12,7 @@ mod seen;
 pub mod sql;
 pub mod summary;
 
+use crate::abap::types::Type;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -31,7 +32,7 @@ const CELLS_PER_PAGE: u64 = 20_000;
 pub struct Column {
     /// A component of a structure in the row is a column of its own, such as `PLACE-CITY`.
     pub name: String,
-    pub technical_type: String,
+    pub technical_type: Type,
     /// As SAP reports it for a cell, such as a data element. Empty for an anonymous type, and in the rows of a query.
     pub type_name: String,
     pub shape: Shape,
@@ -39,7 +40,7 @@ pub struct Column {
 
 impl Column {
     fn of_type(name: &str, technical_type: &str) -> Self {
-        let technical_type = technical_type.into();
+        let technical_type = Type::named(technical_type);
         Self { name: name.into(), technical_type, type_name: String::new(), shape: Shape::Elementary }
     }
 }

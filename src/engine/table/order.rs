@@ -6,7 +6,8 @@ use bigdecimal::BigDecimal;
 use bigdecimal::num_bigint::Sign;
 
 use super::{Column, Table};
-use crate::abap::value::{compares_as_number, number};
+use crate::abap::types::Type;
+use crate::abap::value::number;
 use crate::engine::{Error, Result, typed};
 
 /// The first byte of a value's key.
@@ -113,8 +114,8 @@ impl Keys {
 
 /// No key is the start of another, so keys can be joined, and inverting their bytes reverses their order.
 /// Dates and times sort as the texts that they are.
-pub(super) fn key_of(technical_type: &str, value: &str) -> Vec<u8> {
-    if compares_as_number(technical_type)
+pub(super) fn key_of(technical_type: &Type, value: &str) -> Vec<u8> {
+    if technical_type.compares_as_number()
         && let Some(number) = number(value)
     {
         return key_of_number(&number);

@@ -62,7 +62,7 @@ impl RowSource for preview::Rows {
         let own = |wanted: &&Column| self.columns.iter().find(|column| column.name == wanted.name);
         let columns: Vec<_> = columns.iter().map(own).collect();
         let cell = |column: &preview::Column, index: u64| {
-            Some(readable(column.technical_type, column.value(index as usize - 1)?))
+            Some(readable(&column.technical_type, column.value(index as usize - 1)?))
         };
         let row = |&index: &u64| Row { index, values: columns.iter().map(|column| cell((*column)?, index)).collect() };
         Box::pin(std::future::ready(Ok(indexes.iter().map(row).collect())))
@@ -101,7 +101,11 @@ impl Engine {
         let rows = self.fetch_rows(&statement, max_rows).await?;
         Ok(Table {
             name: table.unwrap_or("SQL".into()),
-            columns: rows.columns.iter().map(|column| Column::of_type(&column.name, column.technical_type)).collect(),
+            columns: rows
+                .columns
+                .iter()
+                .map(|column| Column::of_type(&column.name, &column.technical_type.to_string()))
+                .collect(),
             is_structured: true,
             row_type: None,
             query: Some(Query { statement, matching: rows.total, remarks: Vec::from_iter(remarks), origins }),

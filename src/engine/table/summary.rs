@@ -7,7 +7,7 @@ use bigdecimal::BigDecimal;
 
 use super::order::{Keys, Order, key_of};
 use super::{Column, Filter, Row, Table};
-use crate::abap::value::{compares_as_number, number_in};
+use crate::abap::value::number_in;
 use crate::engine::{Error, Kind, Result};
 
 /// For the keys of a sort and the distinct values together.
@@ -73,7 +73,7 @@ impl Survey {
         if let Some(name) = &questions.sum {
             let index = table.plain_column(name)?;
             let Column { name, technical_type, .. } = &table.columns[index];
-            if !compares_as_number(technical_type) {
+            if !technical_type.compares_as_number() {
                 return Err(Error::invalid(format!("{name} holds no numbers, so it has no sum.")));
             }
             survey.sum = Some((index, BigDecimal::default()));

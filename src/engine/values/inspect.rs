@@ -6,6 +6,7 @@ use parking_lot::Mutex;
 
 use super::branches::at_level;
 use super::{Node, Values, Wanted};
+use crate::abap::types::Type;
 use crate::abap::value::readable;
 use crate::adt::{Query, variables};
 use crate::engine::fallbacks::Feature;
@@ -166,6 +167,6 @@ impl Engine {
 pub(super) fn completes(variable: &Variable, whole: &str) -> bool {
     // XML changes line ends and control characters, which plain text does not.
     let start = |text: &str| text.chars().filter(char::is_ascii_graphic).take(16).collect::<String>();
-    let is_short = variable.technical_type == "CString" && (whole.encode_utf16().count() as u64) < variable.length;
+    let is_short = variable.technical_type == Type::String && (whole.encode_utf16().count() as u64) < variable.length;
     start(whole).starts_with(&start(&variable.value)) && !is_short
 }

@@ -1,5 +1,7 @@
 //! One variable, as it is named and shown.
 
+use crate::abap::expression::Access;
+use crate::abap::types::Type;
 use crate::engine::{Shape, Variable};
 
 impl Variable {
@@ -18,19 +20,27 @@ impl Variable {
     }
 
     pub fn type_text(&self) -> String {
-        match self.shape {
-            _ if !self.type_name.is_empty() && self.type_name != self.technical_type => self.type_name.clone(),
-            Shape::Elementary if matches!(&*self.technical_type, "C" | "N" | "X" | "P") => {
-                format!("{}({})", self.technical_type, self.length)
-            }
-            Shape::Structure => "structure".into(),
-            Shape::Table if self.technical_type.starts_with("Sorted") => "sorted table".into(),
-            Shape::Table if self.technical_type.starts_with("Hashed") => "hashed table".into(),
-            Shape::Table => "table".into(),
-            // This is SAP's word for a data reference that points at nothing.
-            Shape::Reference if self.technical_type == "Fref" => "data reference".into(),
-            _ => self.technical_type.replace("\\TYPE=", ""),
+        let technical = self.technical_type.to_string();
+        if !self.type_name.is_empty() && self.type_name != technical {
+            return self.type_name.clone();
         }
+        match (self.shape, &self.technical_type) {
+            (Shape::Elementary, Type::Characters | Type::Digits | Type::Bytes | Type::Packed) => {
+                format!("{technical}({})", self.length)
+            }
+            (Shape::Structure, _) => "structure".into(),
+            (Shape::Table, Type::Table(Access::Sorted)) => "sorted table".into(),
+            (Shape::Table, _) if self.is_hashed_table() => "hashed table".into(),
+            (Shape::Table, _) => "table".into(),
+            (Shape::Reference, Type::InitialReference) => "data reference".into(),
+            _ => technical.replace("\\TYPE=", ""),
+        }
+    }
+
+    /// SAP names the kind of a table in its type and in its value. No recording shows a hashed one, so either counts.
+    pub fn is_hashed_table(&self) -> bool {
+        self.shape == Shape::Table
+            && (self.technical_type == Type::Table(Access::Hashed) || self.value.contains("Hashed"))
     }
 
     /// The value as far as SAP has listed it.

@@ -1,7 +1,7 @@
 //! Changing a variable, and reading back what SAP has made of the value.
 
 use super::{At, Change, Values};
-use crate::abap::value::{compares_as_number, is_numeric, literal, number_in, stored_form};
+use crate::abap::value::{literal, number_in, stored_form};
 use crate::adt::variables;
 use crate::engine::run::RunSession;
 use crate::engine::{Engine, Error, Kind, Result, Run, Shape, Stop, Variable};
@@ -98,7 +98,7 @@ fn explained(error: Error, name: &str, variable: &Variable, value: &str) -> Erro
     if error.kind != Kind::Refused {
         return error;
     }
-    let is_no_number = is_numeric(&variable.technical_type) && number_in(&variable.technical_type, value).is_none();
+    let is_no_number = variable.technical_type.may_be_numeric() && number_in(&variable.technical_type, value).is_none();
     let reason =
         if is_no_number { "Give a number in digits, with no separator but a decimal point." } else { &error.message };
     Error::new(Kind::Refused, format!("{name} ({}) does not take `{value}`. {reason}", variable.type_text()))
@@ -106,7 +106,7 @@ fn explained(error: Error, name: &str, variable: &Variable, value: &str) -> Erro
 
 fn holds(variable: &Variable, asked: &str) -> bool {
     let number = |text| number_in(&variable.technical_type, text);
-    if compares_as_number(&variable.technical_type) && number(asked).is_some() {
+    if variable.technical_type.compares_as_number() && number(asked).is_some() {
         number(asked) == number(&variable.value)
     } else {
         variable.is_cut || variable.value.trim_end() == asked.trim_end()

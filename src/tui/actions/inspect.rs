@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::moving;
 use super::values::{ask_name, typed_or_selected};
+use crate::abap::types::Type;
 use crate::engine::{At, Branch, Engine, FieldInfo, Result, Shape, Values, Variable, clean_expression};
 use crate::tui::app::App;
 use crate::tui::grid::{Grid, Grids};
@@ -105,7 +106,7 @@ impl Page {
             _ => None,
         };
         let branch = values.branches(vec![node], INSPECTED_DEPTH).remove(0);
-        let is_xstring = branch.node.variable.technical_type == "XString";
+        let is_xstring = branch.node.variable.technical_type == Type::ByteString;
         let decoded = if is_xstring { whole_value.as_deref().and_then(utf8_text) } else { None };
         let document = decoded.as_deref().or(whole_value.as_deref()).and_then(indent::document);
         Ok(Self { name, values, branch, whole_value, document, decoded })

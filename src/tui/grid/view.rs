@@ -9,7 +9,6 @@ use ratatui::text::{Line, Span};
 
 use super::Grid;
 use super::tasks::Task;
-use crate::abap::value::is_numeric;
 use crate::engine::{Shape, Table};
 use crate::tui::border::{self, Title};
 use crate::tui::context::Context;
@@ -189,7 +188,7 @@ impl Lines<'_> {
         let mut line = Line::from(span(format!("{:>1$}", number.content, number_width(table)), number.style));
         for place in (0..self.frozen).chain(grid.first_column..grid.columns.len()).take(grid.area.width.into()) {
             let column = &table.columns[grid.columns[place]];
-            let is_number = column.shape == Shape::Elementary && is_numeric(&column.technical_type);
+            let is_number = column.shape == Shape::Elementary && column.technical_type.may_be_numeric();
             let (text, style) = cell(place);
             line.push_span(" ".repeat(GAP));
             line.push_span(span(text::pad(text, grid.widths[place], is_number), style));

@@ -5,7 +5,8 @@ use std::collections::{HashMap, HashSet};
 use super::rows::{Cells, pair};
 use super::side::{Content, Part, Rows, Side};
 use super::{Diff, Difference};
-use crate::abap::value::{is_numeric, number_in};
+use crate::abap::types::Type;
+use crate::abap::value::number_in;
 use crate::engine::Shape;
 use crate::engine::export::NOT_READ;
 
@@ -220,7 +221,7 @@ fn has_gap(rows: &Rows, start: usize, end: usize) -> bool {
 /// The same for equal values, such as 1.5 and 1.50.
 fn plain(part: &Part) -> Option<String> {
     let text = part.text.as_ref()?;
-    let number = if is_numeric(&part.technical_type) { number_in(&part.technical_type, text) } else { None };
+    let number = if part.technical_type.may_be_numeric() { number_in(&part.technical_type, text) } else { None };
     Some(number.map_or(text.clone(), |number| number.normalized().to_plain_string()))
 }
 
@@ -232,7 +233,7 @@ fn are_equal(a: &Part, b: &Part) -> Option<bool> {
     let may_start = |cut: &Part, other: &Part| {
         cut.cut_from.is_some() && other.text.iter().zip(&cut.text).all(|(text, start)| text.starts_with(start))
     };
-    let lengths = [a, b].map(|part| part.cut_from.filter(|length| *length > 0 && part.technical_type == "CString"));
+    let lengths = [a, b].map(|part| part.cut_from.filter(|length| *length > 0 && part.technical_type == Type::String));
     let lengths_differ = matches!(lengths, [Some(a), Some(b)] if a != b);
     (lengths_differ || !(may_start(a, b) || may_start(b, a))).then_some(false)
 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
+use crate::abap::types::Type;
 use crate::engine::history::NOT_SAVED;
 use crate::engine::{At, Column, Engine, Kind, Node, Result, Shape, Values, Variable};
 
@@ -27,7 +28,7 @@ pub struct Part {
     /// `None` if not even that was read.
     pub text: Option<String>,
     pub shape: Shape,
-    pub technical_type: String,
+    pub technical_type: Type,
     /// For a value of which `text` is only the start: its whole length, or 0 if that is not known.
     pub cut_from: Option<u64>,
     pub content: Content,

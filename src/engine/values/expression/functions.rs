@@ -7,6 +7,7 @@ use super::value::{TextType, Value, length};
 use super::{NoValue, Outcome};
 use crate::abap::expression::arithmetic::{self, Calculation, Number};
 use crate::abap::expression::{Argument, Call, Expr, Receiver, calendar, text};
+use crate::abap::types::Type;
 use crate::engine::Shape;
 
 /// These take one argument, and look at more than its value.
@@ -167,7 +168,15 @@ impl Evaluator<'_> {
         match (function, argument) {
             ("LINES", _) => Ok(Value::integer(self.table(argument)?.rows as usize)),
             ("LINE_EXISTS", Expr::Row(table, row)) => Ok(Value::Truth(self.row(table, row)?.1.is_ok())),
-            ("LINE_INDEX", Expr::Row(table, row)) => Ok(Value::integer(self.row(table, row)?.1.unwrap_or(0) as usize)),
+            ("LINE_INDEX", Expr::Row(table, row)) => {
+                let index = match self.row(table, row)? {
+                    // The rows of a hashed table have no numbers.
+                    (table, Ok(_)) if table.is_hashed_table() => -1,
+                    (_, Ok(index)) => index as i64,
+                    (_, Err(_)) => 0,
+                };
+                Ok(Value::Number(Calculation::Integer, Number::Integer(index)))
+            }
             ("LINE_EXISTS" | "LINE_INDEX", _) => {
                 Err(NoValue::Invalid(format!("{function}( ) takes a row, such as itab[ id = 7 ].")))
             }
@@ -185,7 +194,7 @@ impl Evaluator<'_> {
         if let Found::Variable(variable) = &found
             && variable.is_cut
             && variable.shape == Shape::Elementary
-            && variable.technical_type == "CString"
+            && variable.technical_type == Type::String
             && variable.length as usize > length(&variable.value)
             && !of_bytes
         {

@@ -1,13 +1,14 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::abap::types::Type;
 
 /// Each is a name, a technical type and a value.
 fn values(variables: &[(&str, &str, String)]) -> Values {
     let variable = |(name, technical_type, value): &(&str, &str, String)| Variable {
         id: (*name).into(),
         name: (*name).into(),
-        technical_type: (*technical_type).into(),
+        technical_type: Type::named(technical_type),
         length: 8,
         value: value.clone(),
         ..Variable::default()

@@ -7,6 +7,7 @@ use bigdecimal::{BigDecimal, ToPrimitive, Zero};
 use super::{NoValue, Outcome};
 use crate::abap::expression::arithmetic::{self, Calculation, Fault, Number};
 use crate::abap::expression::{calendar, text};
+use crate::abap::types::Type;
 use crate::abap::value::stored_form;
 use crate::engine::Variable;
 
@@ -85,7 +86,7 @@ impl Value {
     /// The value of an elementary variable.
     pub fn of(variable: &Variable) -> Self {
         let text = variable.value.clone();
-        let technical_type = variable.technical_type.rsplit("\\TYPE=").next().unwrap_or_default();
+        let technical_type = &*variable.technical_type.of_shown_value().to_string();
         match technical_type {
             "C" => Self::Text(TextType::Field(variable.length as usize), text),
             "CString" => Self::Text(TextType::String, text),
@@ -126,7 +127,7 @@ impl Value {
             Self::Number(_, Number::Float(number)) => arithmetic::scientific(*number, 16),
             _ => self.text(),
         };
-        let technical_type = technical_type.into();
+        let technical_type = Type::named(technical_type);
         Variable { technical_type, length: length as u64, value, is_read_only: true, ..Variable::default() }
     }
 
@@ -262,7 +263,7 @@ impl Value {
             (Self::Text(own @ (Date | Time), left), Self::Text(_, right))
                 if !matches!(other, Self::Text(Date, _)) || *own == Date =>
             {
-                let stored = stored_form(if *own == Date { "D" } else { "T" }, right);
+                let stored = stored_form(if *own == Date { &Type::Date } else { &Type::Time }, right);
                 in_order(left, stored.map_err(|advice| NoValue::Fault(advice.into()))?.trim_end())
             }
             // ABAP would compare the day number, which nobody means who writes 20261231.
