@@ -6,8 +6,10 @@ mod cli;
 mod clock;
 mod config;
 mod engine;
+mod log;
 mod mcp;
 mod sandbox;
+mod secrets;
 mod tui;
 
 fn main() -> std::process::ExitCode {

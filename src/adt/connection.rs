@@ -180,6 +180,7 @@ impl Connection {
         let mut row =
             Row { traffic: &self.traffic, exchange, started: Instant::now(), meaning: "no longer awaited".into() };
         let response = self.receive(built).await.inspect_err(|error| row.meaning = error.message.clone())?;
+        super::secrets::note(&self.traffic.secrets, &request.target, &request.body, &response.body);
         self.traffic.update(exchange, |logged| {
             logged.status = Some(response.status);
             logged.response = Message::new(&response.headers, &response.body);
@@ -232,6 +233,8 @@ impl Drop for Row<'_> {
             if logged.status.is_none() {
                 logged.meaning = std::mem::take(&mut self.meaning);
             }
+            let ms = self.started.elapsed().as_millis();
+            tracing::info!(id = logged.id, status = logged.status, ms, "{} {}", logged.method, logged.resource());
         });
     }
 }

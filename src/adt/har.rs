@@ -1,13 +1,11 @@
 //! The traffic log as an HTTP Archive for a bug report. Secrets are masked already; here business data is taken out.
 
-use std::sync::Arc;
-
 use quick_xml::events::{BytesStart, BytesText, Event};
 use quick_xml::{Reader, Writer};
 use serde_json::{Value, json};
 
 use super::call::ROOT;
-use super::traffic::{Exchange, Message};
+use super::traffic::{Exchange, Message, Shown};
 use crate::clock;
 
 const LEFT_OUT: &str = "[left out]";
@@ -16,9 +14,9 @@ const KEPT: [&str; 4] = ["/debugger", "/discovery", "/core/discovery", "/reposit
 const VALUE_ELEMENTS: [&str; 6] = ["VALUE", "HEX_VALUE", "value", "oldValue", "currentValue", "condition"];
 const VALUE_ATTRIBUTES: [&str; 4] = ["condition", "unresolvableCondition", "text", "href"];
 
-pub fn archive(exchanges: &[Arc<Exchange>], system_url: &str, with_values: bool) -> Vec<u8> {
+pub fn archive(exchanges: &[Shown], system_url: &str, with_values: bool) -> Vec<u8> {
     let origin = url::Url::parse(system_url).map(|url| url.origin().ascii_serialization()).unwrap_or_default();
-    let entries: Vec<_> = exchanges.iter().map(|exchange| entry(exchange, &origin, with_values)).collect();
+    let entries: Vec<_> = exchanges.iter().map(|exchange| entry(&exchange.0, &origin, with_values)).collect();
     let log = json!({"version": "1.2", "creator": {"name": "abapdbg", "version": env!("CARGO_PKG_VERSION")}, "entries": entries});
     format!("{:#}\n", json!({"log": log})).into()
 }
@@ -28,12 +26,7 @@ fn entry(exchange: &Exchange, origin: &str, with_values: bool) -> Value {
     let is_kept = resource.is_some_and(|resource| {
         KEPT.iter().any(|start| resource.starts_with(start)) && !resource.contains("VariableValue")
     });
-    let target = match exchange.target.split_once(if resource.is_some() { "&condition=" } else { "?" }) {
-        // An OData path holds keys.
-        _ if with_values => exchange.target.clone(),
-        _ if resource.is_none() => exchange.target.split(['?', '(']).next().unwrap_or_default().into(),
-        cut => cut.map_or(exchange.target.clone(), |(start, _)| start.into()),
-    };
+    let target = if with_values { &exchange.target } else { target_without_values(&exchange.target) };
     let content = |message: &Message| {
         let text = if with_values || message.body.is_empty() {
             message.body.to_string()
@@ -70,6 +63,12 @@ fn entry(exchange: &Exchange, origin: &str, with_values: bool) -> Value {
         // The message of a run that failed can quote a value.
         "comment": if with_values || !exchange.failed || exchange.status.is_none() { &exchange.meaning } else { "" },
     })
+}
+
+/// A watchpoint's query holds its condition, and an OData call has keys in its path and filters in its query.
+fn target_without_values(target: &str) -> &str {
+    let end = if target.contains(ROOT) { target.find("&condition=") } else { target.find(['?', '(', '%']) };
+    &target[..end.unwrap_or(target.len())]
 }
 
 /// For one XML document, or a batch of them. What cannot be read as either is left out whole.

@@ -110,14 +110,12 @@ fn hits(response: &Response) -> Result<Vec<Hit>> {
     Ok(hits.map(|hit| Hit { answer: response.body.as_str().into(), ..hit }).collect())
 }
 
-/// Some releases find a listener by its ids, and some by its user alone.
-pub fn delete(identity: &Identity) -> Vec<Call<()>> {
-    let by_user = Request::new(Method::DELETE, "/debugger/listeners")
-        .query("debuggingMode", "user")
-        .query("requestUser", &identity.user);
-    let mut requests = vec![request(Method::DELETE, identity)];
-    if identity.mode == Mode::User {
-        requests.push(by_user);
-    }
-    requests.into_iter().map(|request| request.meaning("listener deleted").if_not_found(())).collect()
+pub fn delete(identity: &Identity) -> Call<()> {
+    request(Method::DELETE, identity).meaning("listener deleted").if_not_found(())
+}
+
+/// Some releases find a listener only by its user.
+pub fn delete_by_user(identity: &Identity) -> Call<()> {
+    let request = Request::new(Method::DELETE, "/debugger/listeners").query("debuggingMode", "user");
+    request.query("requestUser", &identity.user).meaning("listener deleted").if_not_found(())
 }

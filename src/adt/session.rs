@@ -104,6 +104,9 @@ impl Session {
                 let outcome = call.read(&response);
                 let failed = outcome.as_ref().is_err_and(|error| error.kind != ErrorKind::Ended);
                 self.connection.traffic.explain(response.exchange, call.explain(&outcome), failed);
+                if let Err(error) = &outcome {
+                    tracing::info!(id = response.exchange, kind = ?error.kind, "the answer is a failure");
+                }
                 outcome
             });
             match (&outcome, pauses.next()) {

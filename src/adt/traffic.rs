@@ -1,4 +1,4 @@
-//! A bounded log of every exchange. Secrets are masked on the way in.
+//! A bounded log of every exchange. The logon's secrets are masked on the way in, and a program's on the way out.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -7,6 +7,9 @@ use std::time::Duration;
 use reqwest::header::HeaderMap;
 use time::UtcDateTime;
 use tokio::sync::watch;
+
+use super::secrets::{hide_in_body, hide_in_target};
+use crate::secrets::{Secrets, SeenSecrets};
 
 const MAX_EXCHANGES: usize = 1_000;
 const MAX_TOTAL_BYTES: usize = 8 << 20;
@@ -24,6 +27,7 @@ pub struct Message {
     pub body: Arc<str>,
     /// Of the whole body, which may have been cut here.
     pub size: usize,
+    is_cut: bool,
 }
 
 #[derive(Clone)]
@@ -31,18 +35,21 @@ pub struct Exchange {
     pub id: ExchangeId,
     pub started: UtcDateTime,
     pub method: String,
-    pub target: String,
-    pub request: Message,
+    pub(super) target: String,
+    pub(super) request: Message,
     /// `None` while the answer is awaited.
     pub elapsed: Option<Duration>,
     /// `None` if no answer came.
     pub status: Option<u16>,
-    pub response: Message,
+    pub(super) response: Message,
     pub meaning: String,
     pub failed: bool,
     /// How many exchanges this row stands for.
     pub count: u32,
 }
+
+/// An exchange without secrets. Only in this form can its bodies be read.
+pub struct Shown(pub(super) Exchange);
 
 #[derive(Default)]
 pub struct Log {
@@ -51,7 +58,11 @@ pub struct Log {
 }
 
 #[derive(Clone, Default)]
-pub struct Traffic(watch::Sender<Log>);
+pub struct Traffic {
+    log: watch::Sender<Log>,
+    /// The values that have passed under a secret's name.
+    pub secrets: SeenSecrets,
+}
 
 impl Message {
     pub fn new(headers: &HeaderMap, body: &str) -> Self {
@@ -69,16 +80,17 @@ impl Message {
             headers: masked.collect(),
             body: body[..body.floor_char_boundary(MAX_BODY_BYTES)].into(),
             size: body.len(),
+            is_cut: body.len() > MAX_BODY_BYTES,
         }
+    }
+
+    fn without_secrets(&self, secrets: &Secrets, target: &str) -> Self {
+        Self { body: hide_in_body(secrets, target, &self.body).into(), ..self.clone() }
     }
 
     fn in_full(&self) -> String {
         let headers: String = self.headers.iter().map(|(name, value)| format!("{name}: {value}\n")).collect();
-        let cut = if self.size > self.body.len() {
-            format!("\n[cut here; the body has {} bytes]", self.size)
-        } else {
-            String::new()
-        };
+        let cut = if self.is_cut { format!("\n[cut here; the body has {} bytes]", self.size) } else { String::new() };
         format!("{headers}\n{}{cut}", super::indent(&self.body))
     }
 }
@@ -92,14 +104,43 @@ impl Exchange {
         method.map_or_else(|| path.split("/KIND").next().unwrap_or(path).into(), |method| format!("{path} {method}"))
     }
 
+    /// The path, with no query and no key of an OData call. It holds no value.
+    pub fn resource(&self) -> String {
+        self.short_path().split(['(', '%', ';']).next().unwrap_or_default().into()
+    }
+
+    pub fn is_query(&self) -> bool {
+        self.target.contains(super::preview::RESOURCE)
+    }
+
+    pub fn shown(&self, secrets: &Secrets) -> Shown {
+        Shown(Self {
+            target: hide_in_target(secrets, &self.target),
+            request: self.request.without_secrets(secrets, &self.target),
+            response: self.response.without_secrets(secrets, &self.target),
+            meaning: secrets.hide_in_text(&self.meaning),
+            ..self.clone()
+        })
+    }
+}
+
+impl Shown {
+    /// With the reason in place of all that the exchange says.
+    pub fn withheld(self, reason: &str) -> Self {
+        let note = Message { body: format!("[left out: {reason}]").into(), ..Message::default() };
+        Self(Exchange { request: note.clone(), response: note, meaning: reason.into(), ..self.0 })
+    }
+
     pub fn request_text(&self) -> String {
-        format!("{} {}\n{}", self.method, self.target, self.request.in_full()).trim_end().into()
+        let Exchange { method, target, request, .. } = &self.0;
+        format!("{method} {target}\n{}", request.in_full()).trim_end().into()
     }
 
     pub fn response_text(&self) -> String {
-        match (self.status, self.elapsed) {
-            (Some(status), _) => format!("HTTP {status}\n{}", self.response.in_full()).trim_end().into(),
-            (None, Some(_)) => format!("No answer: {}", self.meaning),
+        let Exchange { status, elapsed, response, meaning, .. } = &self.0;
+        match (status, elapsed) {
+            (Some(status), _) => format!("HTTP {status}\n{}", response.in_full()).trim_end().into(),
+            (None, Some(_)) => format!("No answer: {meaning}"),
             (None, None) => "No answer yet.".into(),
         }
     }
@@ -107,16 +148,16 @@ impl Exchange {
 
 impl Traffic {
     pub fn subscribe(&self) -> watch::Receiver<Log> {
-        self.0.subscribe()
+        self.log.subscribe()
     }
 
     pub fn exchanges(&self) -> Vec<Arc<Exchange>> {
-        self.0.borrow().exchanges.iter().cloned().collect()
+        self.log.borrow().exchanges.iter().cloned().collect()
     }
 
     pub(super) fn begin(&self, method: &str, target: &str, request: Message) -> ExchangeId {
         let mut id = 0;
-        self.0.send_modify(|log| {
+        self.log.send_modify(|log| {
             log.last_id += 1;
             id = log.last_id;
             log.exchanges.push_back(Arc::new(Exchange {
@@ -142,7 +183,7 @@ impl Traffic {
     }
 
     pub(super) fn update(&self, id: ExchangeId, change: impl FnOnce(&mut Exchange)) {
-        self.0.send_modify(|log| {
+        self.log.send_modify(|log| {
             let Some(index) = log.exchanges.iter().rposition(|exchange| exchange.id == id) else { return };
             change(Arc::make_mut(&mut log.exchanges[index]));
             let is_empty_poll = |exchange: &Arc<Exchange>| exchange.meaning == EMPTY_POLL;

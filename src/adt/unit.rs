@@ -15,6 +15,8 @@ pub struct Test {
     /// Runs this test alone.
     pub uri: String,
     pub start: Option<Place>,
+    /// That of its class, as far as it is known.
+    pub risk: Risk,
     pub alerts: Vec<Alert>,
 }
 
@@ -28,6 +30,16 @@ pub enum Verdict {
 }
 
 impl Test {
+    /// Its method, or its class if it stands for the class as a whole.
+    pub fn name(&self) -> &str {
+        if self.method.is_empty() { &self.class } else { &self.method }
+    }
+
+    /// Why it was skipped, if it was. Many tests often have one cause.
+    pub fn cause_of_skip(&self) -> Option<&str> {
+        if self.verdict() == Verdict::Skipped { Some(&self.alerts.first()?.title) } else { None }
+    }
+
     pub fn verdict(&self) -> Verdict {
         if self.alerts.is_empty() {
             Verdict::Passed
@@ -44,6 +56,8 @@ impl Test {
 pub struct Alert {
     pub title: String,
     pub details: Vec<String>,
+    /// The part that says most in few words, such as the expected and the actual value.
+    pub gist: String,
     pub place: Option<Place>,
     /// SAP reports a test that it has not run, or not to its end, with this severity.
     pub is_tolerable: bool,
@@ -65,6 +79,8 @@ struct Node {
     uri: String,
     #[serde(rename = "@navigationUri")]
     navigation_uri: String,
+    #[serde(rename = "@riskLevel")]
+    risk_level: String,
     program: Vec<Node>,
     test_classes: List<Node>,
     test_methods: List<Node>,
@@ -86,29 +102,45 @@ struct AlertNode {
 }
 
 impl AlertNode {
+    /// An assertion has its values below its first detail.
+    fn gist(&self) -> String {
+        match self.details.items.first().and_then(|first| first.details.items.first()) {
+            Some(values) if self.kind == "failedAssertion" => values.text.clone(),
+            _ => self.title.clone(),
+        }
+    }
+
     fn texts(&self) -> Vec<String> {
         self.details.items.iter().flat_map(|detail| [vec![detail.text.clone()], detail.texts()].concat()).collect()
     }
 }
 
 impl Node {
-    fn as_test(&self, class: &str, method: &str) -> Test {
+    /// `class` is this node, or the one that it is a method of.
+    fn as_test(&self, class: &Node, method: &str) -> Test {
         // That there are no tests is said by the list being empty.
         let alerts = self.alerts.items.iter().filter(|alert| alert.kind != "noTestClasses").map(|alert| Alert {
             is_tolerable: matches!(alert.severity.as_str(), "tolerable" | "tolerant"),
             title: alert.title.clone(),
             details: alert.texts(),
+            gist: alert.gist(),
             place: alert.stack.items.iter().find_map(|entry| Place::parse(&entry.uri)),
         });
-        let start = Place::parse(&self.navigation_uri).or_else(|| Place::parse(&self.uri));
-        Test { class: class.into(), method: method.into(), uri: self.uri.clone(), start, alerts: alerts.collect() }
+        Test {
+            class: class.name.clone(),
+            method: method.into(),
+            uri: self.uri.clone(),
+            start: Place::parse(&self.navigation_uri).or_else(|| Place::parse(&self.uri)),
+            risk: Risk::ALL.into_iter().find(|risk| risk.name() == class.risk_level).unwrap_or_default(),
+            alerts: alerts.collect(),
+        }
     }
 
     /// An alert outside any method, such as a risk level that the system forbids, counts as one test.
-    fn tests(&self, class: &str) -> Vec<Test> {
-        let own = Some(self.as_test(class, "")).filter(|own| !own.alerts.is_empty());
-        let methods = self.test_methods.items.iter().map(|method| method.as_test(class, &method.name));
-        let nested = self.program.iter().chain(&self.test_classes.items).flat_map(|node| node.tests(&node.name));
+    fn tests(&self) -> Vec<Test> {
+        let own = Some(self.as_test(self, "")).filter(|own| !own.alerts.is_empty());
+        let methods = self.test_methods.items.iter().map(|method| method.as_test(self, &method.name));
+        let nested = self.program.iter().chain(&self.test_classes.items).flat_map(Node::tests);
         own.into_iter().chain(methods).chain(nested).collect()
     }
 }
@@ -125,10 +157,46 @@ pub struct Selection {
     pub long: bool,
 }
 
+/// What a test class says that its tests may do.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Risk {
+    #[default]
+    Harmless,
+    Dangerous,
+    Critical,
+}
+
+impl Risk {
+    pub const ALL: [Self; 3] = [Self::Harmless, Self::Dangerous, Self::Critical];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Harmless => "harmless",
+            Self::Dangerous => "dangerous",
+            Self::Critical => "critical",
+        }
+    }
+}
+
 impl Selection {
-    /// Tests of a higher risk level change data or settings.
-    pub const HARMLESS: Self =
-        Self { harmless: true, dangerous: false, critical: false, short: true, medium: true, long: true };
+    /// The tests of every duration, up to this risk level.
+    pub fn up_to(risk: Risk) -> Self {
+        let (dangerous, critical) = (risk >= Risk::Dangerous, risk >= Risk::Critical);
+        Self { harmless: true, dangerous, critical, short: true, medium: true, long: true }
+    }
+
+    pub fn highest_risk(self) -> Risk {
+        Risk::ALL.into_iter().rfind(|risk| self.takes(*risk)).unwrap_or_default()
+    }
+
+    pub fn takes(self, risk: Risk) -> bool {
+        match risk {
+            Risk::Harmless => self.harmless,
+            Risk::Dangerous => self.dangerous,
+            Risk::Critical => self.critical,
+        }
+    }
 }
 
 /// `uri` is an object's, or a test's.
@@ -154,7 +222,7 @@ pub fn run(uri: &str, selection: Selection) -> Call<Vec<Test>> {
     );
     let request =
         Request::post("/abapunit/testruns").accept("application/*").body("application/*", body).once().deadline(None);
-    request.reading(|response| Ok(response.xml::<Node>("runResult")?.tests(""))).explained(|tests| summary(tests))
+    request.reading(|response| Ok(response.xml::<Node>("runResult")?.tests())).explained(|tests| summary(tests))
 }
 
 /// The worst of all. Where no test has run, nothing has passed.

@@ -162,7 +162,11 @@ pub async fn run(Arguments { json, har, with_values, place, yes }: Arguments, sh
         write!(std::io::stdout(), "{}", trial::text(tried))?;
     }
     if let Some(path) = har {
-        let exchanges: Vec<_> = connections.iter().flat_map(|connection| connection.traffic.exchanges()).collect();
+        let mut exchanges = Vec::new();
+        for connection in connections {
+            let secrets = connection.traffic.secrets.so_far();
+            exchanges.extend(connection.traffic.exchanges().iter().map(|exchange| exchange.shown(&secrets)));
+        }
         write_private(&path, &har::archive(&exchanges, url, with_values))?;
     }
     ensure!(findings.is_sound(), "debugging cannot work until the failed step is mended");

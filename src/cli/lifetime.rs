@@ -19,6 +19,8 @@ pub fn run(program: impl Future<Output = Result<()>>) -> Result<()> {
     let usual = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         crate::tui::restore_terminal();
+        // A panic's message may quote a value.
+        tracing::error!(at = panic.location().map(ToString::to_string), "panic");
         usual(panic);
         PANICKED.cancel();
     }));

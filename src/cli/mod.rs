@@ -79,6 +79,9 @@ struct Shared {
     /// What an AI may do [default: drive; look on a production system]
     #[arg(long, global = true, ignore_case = true, value_name = "LEVEL")]
     allow: Option<Level>,
+    /// Add a log to this file, for a bug report; it holds no secret and no value
+    #[arg(long, global = true, value_name = "FILE", value_parser = path())]
+    log: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -128,9 +131,11 @@ fn object(text: &str) -> Result<String, String> {
 
 pub fn main() -> ExitCode {
     let arguments = Arguments::parse();
-    match lifetime::run(command(arguments)) {
+    let logging = arguments.shared.log.as_deref().map_or(Ok(()), crate::log::start);
+    match logging.and_then(|()| lifetime::run(command(arguments))) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
+            tracing::error!("abapdbg ends with a failure, which standard error names");
             lifetime::report(&format!("{error:#}"));
             ExitCode::FAILURE
         }

@@ -34,6 +34,7 @@ pub fn engine(file: &Path, has_screen: bool) -> Result<Engine> {
         connection,
         store: store(file)?,
         is_sandbox: false,
+        source_folder: None,
         is_replay: true,
         last_stop_id: 0,
         has_screen,

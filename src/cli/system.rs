@@ -5,7 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
+use parking_lot::Mutex;
 use secrecy::{ExposeSecret, SecretString};
+use tokio::task::JoinHandle;
 
 use super::Shared;
 use crate::adt::logon::{self, Browser};
@@ -16,6 +18,8 @@ use crate::mcp::{Limits, Purpose, Reach};
 use crate::sandbox;
 
 const IDLE_RELEASE_SECONDS: u64 = 300;
+/// With nobody at a terminal, a call says after this long that the password is what it waits for.
+const PASSWORD_PATIENCE: Duration = Duration::from_secs(10);
 
 /// A system that has been chosen, and not yet contacted.
 pub struct Chosen {
@@ -24,6 +28,8 @@ pub struct Chosen {
     pub limits: Limits,
     idle_release: Duration,
     source: Option<PathBuf>,
+    /// A look-up of the password that has not answered in time. It is waited for again, and not started twice.
+    password: Mutex<Option<JoinHandle<Result<SecretString>>>>,
 }
 
 impl Chosen {
@@ -36,16 +42,12 @@ impl Chosen {
                 bail!("--source is for the sandbox, but a system is configured. Add --sandbox")
             }
             // A flag in a client's set-up is the same for every system, so it cannot open up production.
-            Choice::System(profile) if profile.is_production => {
-                let ceiling = profile.allow.unwrap_or(Level::Look);
+            Choice::System(profile) if let Some(ceiling) = profile.production_ceiling() => {
                 (profile.key(), Some(ceiling.min(shared.allow.unwrap_or(ceiling))))
             }
             Choice::System(profile) => (profile.key(), shared.allow.or(profile.allow).or(general)),
         };
-        let production = match &choice {
-            Choice::System(profile) if profile.is_production => Some(profile.allow.unwrap_or(Level::Look)),
-            _ => None,
-        };
+        let production = if let Choice::System(profile) = &choice { profile.production_ceiling() } else { None };
         let idle_seconds = config.mcp.idle_release_s.unwrap_or(IDLE_RELEASE_SECONDS);
         Ok(Self {
             choice,
@@ -56,8 +58,15 @@ impl Chosen {
                 production,
             },
             idle_release: Duration::from_secs(idle_seconds),
-            source: shared.source.clone(),
+            // A folder that is not there is reported when the sandbox starts.
+            source: shared.source.as_ref().map(|folder| folder.canonicalize().unwrap_or(folder.clone())),
+            password: Mutex::default(),
         })
+    }
+
+    /// Where the owner of this system's session is found.
+    pub fn seat_store(&self) -> Store {
+        self.store.of_folder(self.source.as_deref())
     }
 
     pub fn reach(&self) -> Reach {
@@ -85,12 +94,30 @@ impl Chosen {
                 Ok(Credentials::Basic { user: profile.user.clone(), password: sandbox::PASSWORD.into() })
             }
             (_, Auth::Basic) => {
-                let own = profile.clone();
-                let password = tokio::task::spawn_blocking(move || config::password(&own, asking)).await??;
-                Ok(Credentials::Basic { user: profile.user.clone(), password })
+                Ok(Credentials::Basic { user: profile.user.clone(), password: self.password(profile, asking).await? })
             }
             _ => without_password(profile, endpoint, asking).await,
         }
+    }
+
+    async fn password(&self, profile: &Profile, asking: Asking) -> Result<SecretString> {
+        let own = profile.clone();
+        let unanswered = self.password.lock().take();
+        let mut looking_up =
+            unanswered.unwrap_or_else(|| tokio::task::spawn_blocking(move || config::password(&own, asking)));
+        if asking != Asking::Never {
+            return looking_up.await?;
+        }
+
+        if let Ok(outcome) = tokio::time::timeout(PASSWORD_PATIENCE, &mut looking_up).await {
+            return outcome?;
+        }
+        *self.password.lock() = Some(looking_up);
+        let source = if profile.password_command.is_some() { "password_command" } else { "keyring" };
+        bail!(
+            "the {source} of {} has not given the password yet. It may wait for the person: ask them, and call again",
+            profile.name
+        )
     }
 
     /// Stop ids go on above those of the `earlier` engine of this screen.
@@ -102,11 +129,8 @@ impl Chosen {
     pub async fn start_headless(&self, purpose: Purpose) -> Result<Engine> {
         let mut setup = self.log_on(Asking::Never).await?;
         match purpose {
-            // The engine serves clients of every level. Each call brings its client's own, production ceiling included.
-            Purpose::Owning => {
-                setup.level = Limits::NONE.alone;
-                setup.profile.allow = Some(setup.level);
-            }
+            // The engine serves clients of every level. Each call brings its client's own.
+            Purpose::Owning => setup.level = Limits::NONE.alone,
             Purpose::Browsing => {
                 setup.level = Level::Look;
                 setup.keeps_state = false;
@@ -132,6 +156,7 @@ impl Chosen {
             profile,
             store: self.store.clone(),
             is_sandbox: matches!(self.choice, Choice::Sandbox),
+            source_folder: self.source.clone(),
             has_screen: false,
             is_replay: false,
             keeps_state: true,

@@ -77,22 +77,33 @@ impl Config {
             let known = if self.systems.is_empty() { "none".into() } else { self.names() };
             bail!("{path} has no system `{name}` (it has: {known}). Add [systems.{name}], or choose another");
         };
-        Profile::new(name, system.clone(), self.folder()).with_context(|| format!("{path}, [systems.{name}]"))
+        let profile = Profile::new(name, system.clone(), self.folder());
+        Ok(self.with_production_mark(profile.with_context(|| format!("{path}, [systems.{name}]"))?))
     }
 
-    /// Naming a production system by variables does not make it less of one.
     fn profile_from_environment(&self, url: String) -> Result<Profile> {
         let user = Some(variable("SAP_USER").context("SAP_URL is set, but SAP_USER is not")?);
         let client = variable("SAP_CLIENT");
         let language = variable("SAP_LANGUAGE");
         // Users of mcp-abap-abap-adt-api have this variable set.
         let insecure = variable("NODE_TLS_REJECT_UNAUTHORIZED").is_some_and(|value| value.trim() == "0");
-        let mut profile =
-            Profile::new("", System { url, user, client, language, insecure, ..System::default() }, Path::new(""))?;
+
+        let system = System { url, user, client, language, insecure, ..System::default() };
+        let mut profile = Profile::new("", system, Path::new(""))?;
         profile.name = profile.url.host_str().unwrap_or_default().into();
-        profile.is_production =
-            self.systems.values().any(|system| system.production && may_be(system, &profile, self.folder()));
-        Ok(profile)
+        Ok(self.with_production_mark(profile))
+    }
+
+    /// Reaching a production system by another profile, or by variables, does not make it less of one.
+    fn with_production_mark(&self, profile: Profile) -> Profile {
+        if profile.is_production {
+            return profile;
+        }
+
+        let marking =
+            self.systems.values().filter(|system| system.production && may_be(system, &profile, self.folder()));
+        let Some(ceiling) = marking.map(|system| system.allow.unwrap_or(Level::Look)).min() else { return profile };
+        Profile { is_production: true, allow: Some(ceiling.min(profile.allow.unwrap_or(Level::Look))), ..profile }
     }
 }
 
@@ -152,6 +163,11 @@ impl Profile {
             is_production: system.production,
             allow: system.allow,
         })
+    }
+
+    /// On a production system, the highest level that an AI may have.
+    pub fn production_ceiling(&self) -> Option<Level> {
+        self.is_production.then(|| self.allow.unwrap_or(Level::Look))
     }
 
     /// Tells apart profiles that have the same `key`, but log on as another user or debug another one. It holds no secret.

@@ -30,7 +30,8 @@ pub fn password(profile: &Profile, asking: Asking) -> Result<SecretString> {
         Some(password) => Ok(password),
         None if can_ask(asking) => ask_password(profile),
         None => bail!(
-            "there is no password for {user} on {name}. Run `abapdbg login`, or set password_command or SAP_PASSWORD"
+            "there is no password for {user} on {name}. Run `abapdbg login`, or set password_command or SAP_PASSWORD. \
+             An MCP client may have to be told to pass on that variable, or on Linux DBUS_SESSION_BUS_ADDRESS for the keyring"
         ),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use serde::de::DeserializeOwned;
@@ -33,6 +33,26 @@ impl Store {
     /// Another file of the same system, with a version and a lock of its own.
     pub fn beside(&self, name: &str) -> Self {
         Self { folder: self.folder.clone(), key: format!("{}+{name}", self.key) }
+    }
+
+    /// The stores `beside` this one that have a file with this ending.
+    pub fn all_beside(&self, ending: &str) -> Vec<Self> {
+        let (prefix, suffix) = (format!("{}+", self.key), format!(".{ending}"));
+        let mut stores = Vec::new();
+        for file in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
+            let name = file.file_name().to_string_lossy().into_owned();
+            stores.extend(
+                name.strip_prefix(&prefix).and_then(|rest| rest.strip_suffix(&suffix)).map(|own| self.beside(own)),
+            );
+        }
+        stores
+    }
+
+    /// For the sandbox with a folder of sources, which shares no session with one that has another folder.
+    pub fn of_folder(&self, folder: Option<&Path>) -> Self {
+        let Some(folder) = folder else { return self.clone() };
+        let digest = ring::digest::digest(&ring::digest::SHA256, folder.as_os_str().as_encoded_bytes());
+        self.beside(&digest.as_ref()[..8].iter().map(|byte| format!("{byte:02x}")).collect::<String>())
     }
 
     pub fn path(&self, ending: &str) -> PathBuf {

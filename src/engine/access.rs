@@ -17,9 +17,11 @@ const MAX_REASON_CHARACTERS: usize = 200;
 #[derive(Clone)]
 pub enum Actor {
     Person,
-    /// `ceiling` is a client's own limit, which can only lower the debugger's.
     Ai {
+        /// The client's own limit, which can only lower the debugger's.
         ceiling: Level,
+        /// The highest level that the client's own profile permits, if that marks the system as production.
+        production_ceiling: Option<Level>,
         reason: Option<Arc<str>>,
         asker: Option<Asker>,
     },
@@ -61,8 +63,10 @@ pub enum BridgeStatus {
 #[derive(Debug, Clone, Default)]
 pub struct Access {
     bridge: BridgeStatus,
+    /// As it was chosen, before the ceiling.
     level: Level,
-    /// On a production system, the highest level that its profile permits.
+    /// On a production system, the highest level that its profile permits. If ours does not mark the system, it is
+    /// the lowest of those that do.
     production_ceiling: Option<Level>,
     is_ai_paused: bool,
     question: Option<Question>,
@@ -72,15 +76,20 @@ pub struct Access {
 
 impl Access {
     pub(super) fn new(setup: &Setup) -> Self {
-        let production_ceiling = setup.profile.is_production.then(|| setup.profile.allow.unwrap_or(Level::Look));
-        let mut access = Self { production_ceiling, ..Self::default() };
-        access.set_level(setup.level);
-        access
+        Self { level: setup.level, production_ceiling: setup.profile.production_ceiling(), ..Self::default() }
     }
 
-    /// What an AI may do, unless its client has a lower limit.
+    /// What an AI may do, unless its client has a limit of its own.
     pub fn level(&self) -> Level {
+        self.level.min(self.production_ceiling.unwrap_or(Level::Edit))
+    }
+
+    pub fn chosen_level(&self) -> Level {
         self.level
+    }
+
+    pub(super) fn production_ceiling(&self) -> Option<Level> {
+        self.production_ceiling
     }
 
     pub fn bridge(&self) -> BridgeStatus {
@@ -93,10 +102,6 @@ impl Access {
 
     pub fn question(&self) -> Option<&Question> {
         self.question.as_ref()
-    }
-
-    fn set_level(&mut self, level: Level) {
-        self.level = level.min(self.production_ceiling.unwrap_or(level));
     }
 
     fn ask(&mut self, question: Question) -> Result<()> {
@@ -140,11 +145,32 @@ fn not_allowed(message: String) -> Error {
 
 impl Engine {
     /// The handle for one call of an AI.
-    pub fn as_ai(&self, ceiling: Option<Level>, reason: Option<&str>, asker: Option<Asker>) -> Self {
+    pub fn as_ai(
+        &self,
+        ceiling: Level,
+        production_ceiling: Option<Level>,
+        reason: Option<&str>,
+        asker: Option<Asker>,
+    ) -> Self {
         self.note_ai_call();
         let reason = reason.map(|reason| reason.trim().chars().take(MAX_REASON_CHARACTERS).collect::<String>());
         let reason = reason.filter(|reason| !reason.is_empty()).map(Arc::from);
-        Self { core: self.core.clone(), actor: Actor::Ai { ceiling: ceiling.unwrap_or(Level::Edit), reason, asker } }
+        let actor = Actor::Ai { ceiling, production_ceiling, reason, asker };
+        Self { core: self.core.clone(), actor, may_launch: false }
+    }
+
+    /// Another process's profile marks this system as production. That holds for everyone here, until the engine ends.
+    pub fn mark_as_production(&self, ceiling: Level) {
+        let is_known = self.read(|state| state.access.production_ceiling.is_some_and(|known| known <= ceiling));
+        if is_known || self.core.setup.profile.is_production {
+            return;
+        }
+
+        self.change(|state| {
+            state.system.is_production = true;
+            state.access.production_ceiling = Some(ceiling);
+        });
+        self.warn("Another profile that is in use marks this system as production, so its guard holds here too.");
     }
 
     pub fn note_ai_call(&self) {
@@ -172,7 +198,17 @@ impl Engine {
     pub fn level(&self) -> Level {
         match self.actor {
             Actor::Person => Level::Edit,
-            Actor::Ai { ceiling, .. } => ceiling.min(self.read(|state| state.access.level)),
+            Actor::Ai { ceiling, .. } => ceiling.min(self.read(|state| state.access.level)).min(self.highest_level()),
+        }
+    }
+
+    /// The highest level that production permits this AI. A screen's ceiling holds for every client that joins it.
+    fn highest_level(&self) -> Level {
+        let of_system = self.read(|state| state.access.production_ceiling).unwrap_or(Level::Edit);
+        match self.actor {
+            Actor::Ai { production_ceiling: Some(own), .. } if self.has_screen() => own.min(of_system),
+            Actor::Ai { production_ceiling: Some(own), .. } => own,
+            _ => of_system,
         }
     }
 
@@ -208,7 +244,7 @@ impl Engine {
 
     /// Whether there is a person whose yes can stand in for this level.
     pub(super) fn can_ask_for(&self, needed: Level) -> bool {
-        let is_reachable = self.has_screen() || self.asker().is_some_and(|asker| asker.ceiling >= needed);
+        let is_reachable = self.has_screen() || (self.asker().is_some() && self.highest_level() >= needed);
         is_reachable && self.level() >= Level::Drive
     }
 
@@ -273,7 +309,7 @@ impl Engine {
                 format!("The person did not answer the request to {request}. Nothing was done; ask them first.");
             return Err(not_allowed(message));
         };
-        let person = Self { actor: Actor::Person, core: self.core.clone() };
+        let person = Self { actor: Actor::Person, ..self.clone() };
         person.did(format!("{} the AI's request to {request}", if is_allowed { "allowed" } else { "denied" }));
         if !is_allowed {
             return Err(not_allowed(format!("The person denied the request to {request}. Nothing was done.")));
@@ -310,8 +346,8 @@ impl Engine {
 
     pub fn set_level(&self, level: Level) {
         let in_force = self.change(|state| {
-            state.access.set_level(level);
-            state.access.level
+            state.access.level = level;
+            state.access.level()
         });
         self.did(format!("set the AI's level to {}", in_force.name()));
         if in_force < level {

@@ -69,7 +69,10 @@ impl Engine {
         self.log(Who::Debugger, Tone::Plain, text.into());
     }
 
+    /// The text may quote a value, so the log only says where in the code it comes from.
+    #[track_caller]
     pub fn warn(&self, text: impl Into<String>) {
+        tracing::warn!(at = %std::panic::Location::caller(), "a warning was shown");
         self.log(Who::Debugger, Tone::Warning, text.into());
     }
 

@@ -3,7 +3,6 @@
 use tokio::sync::{mpsc, oneshot};
 
 use super::{DiffLine, System};
-use crate::config::Level;
 
 /// A question in words. Dropping `answer` means that none has come.
 pub struct Inquiry {
@@ -15,18 +14,12 @@ pub struct Inquiry {
 #[derive(Clone)]
 pub struct Asker {
     inquiries: mpsc::Sender<Inquiry>,
-    /// The highest level for which they may be asked. A production profile lowers it.
-    pub(super) ceiling: Level,
 }
 
 impl Asker {
     pub fn new() -> (Self, mpsc::Receiver<Inquiry>) {
         let (inquiries, receiver) = mpsc::channel(1);
-        (Self { inquiries, ceiling: Level::Edit }, receiver)
-    }
-
-    pub fn up_to(self, ceiling: Level) -> Self {
-        Self { ceiling: ceiling.min(self.ceiling), ..self }
+        (Self { inquiries }, receiver)
     }
 
     /// `None` if the call has ended, or the client has failed to ask.

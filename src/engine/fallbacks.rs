@@ -62,6 +62,7 @@ impl Engine {
         }
         lacks.insert(feature, Lack { cause: cause.to_string(), is_avoided: false });
         drop(lacks);
+        tracing::warn!("{}", feature.fallback());
         self.warn(format!("{}. {cause}", feature.fallback()));
     }
 
@@ -73,6 +74,7 @@ impl Engine {
 
     /// For a feature that the user has not asked for.
     pub(super) fn avoid_quietly(&self, feature: Feature, cause: impl Display) {
+        tracing::info!(?feature, "not tried again");
         self.core.lacks.0.lock().insert(feature, Lack { cause: cause.to_string(), is_avoided: true });
     }
 

@@ -11,6 +11,7 @@ mod breakpoints;
 mod editing;
 mod error;
 mod fallbacks;
+mod gate;
 mod hints;
 mod history;
 mod listener;
@@ -25,6 +26,7 @@ mod table;
 pub mod trial;
 mod values;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -40,12 +42,15 @@ pub use asking::{Asker, Inquiry};
 pub use breakpoints::{Arming, Breakpoint, BreakpointId, BreakpointSpec, Target};
 pub use editing::{DiffLine, Fix, Message, Outcome, Review, Severity, Transports};
 pub use error::{Error, Kind, Result, typed};
+pub use gate::{Asked, Gate};
 pub use hints::Finding;
 pub use history::{Concern, Loaded, LogLine, Origin, OutlineRow, Past, Recording, Start};
 pub use listener::{Handover, ListenerStatus, Predecessor};
 pub use prompts::EnteredLines;
 pub use repository::{Description, FieldInfo, Location, Locations, Mention, Progress, Source, SourceVersion, Subject};
-pub use run::{Ending, Frame, HttpCall, Launch, Reason, Run, RunId, Step, Stop, StopId, Trace, Traced, Until};
+pub use run::{
+    Ending, Frame, HttpCall, Launch, Occasion, Reason, Run, RunId, Step, Stop, StopId, Trace, Traced, Until,
+};
 pub use saved::saved_identity;
 pub use snapshot::{Phase, Snapshot, System};
 pub use table::{Column, Filter, Row, Table, export, order, sql, summary};
@@ -58,7 +63,7 @@ pub use crate::adt::debuggee::Settings;
 pub use crate::adt::dumps::Dump;
 pub use crate::adt::repository::Object;
 pub use crate::adt::traffic::Exchange;
-pub use crate::adt::unit::{Test, Verdict};
+pub use crate::adt::unit::{Risk, Test, Verdict};
 pub use crate::adt::variables::{Shape, Variable};
 use crate::adt::{Connection, Lane, Session, traffic::Traffic};
 pub use crate::adt::{ObjectKind, Place, SourceUri};
@@ -69,6 +74,8 @@ pub struct Setup {
     pub connection: Arc<Connection>,
     pub store: Store,
     pub is_sandbox: bool,
+    /// The folder whose files the sandbox serves beside its own.
+    pub source_folder: Option<PathBuf>,
     /// Whether there is no system, but only a recording.
     pub is_replay: bool,
     pub has_screen: bool,
@@ -86,6 +93,8 @@ pub struct Setup {
 pub struct Engine {
     core: Arc<Core>,
     actor: access::Actor,
+    /// Whether the person has agreed to the one launch that this handle was made for.
+    may_launch: bool,
 }
 
 /// What front ends see is in `state`. Beside it, each part has what they do not: sessions, caches and locks.
@@ -138,7 +147,7 @@ impl Engine {
             closing: CancellationToken::new(),
             setup,
         };
-        let engine = Self { core: core.into(), actor: access::Actor::Person };
+        let engine = Self { core: core.into(), actor: access::Actor::Person, may_launch: false };
         if let Some(warning) = warning {
             engine.warn(warning);
         }
@@ -165,6 +174,11 @@ impl Engine {
         &self.core.setup.store
     }
 
+    /// Where other processes find this engine's session.
+    pub fn seat_store(&self) -> Store {
+        self.store().of_folder(self.core.setup.source_folder.as_deref())
+    }
+
     /// Why nothing more is sent to the system, if that is so.
     pub fn rejection(&self) -> Option<Error> {
         self.core.setup.connection.rejection().cloned().map(Into::into)
@@ -183,7 +197,14 @@ impl Engine {
     /// Makes a transition, and wakes everyone who watches the state.
     fn change<T>(&self, transition: impl FnOnce(&mut Snapshot) -> T) -> T {
         let mut outcome = None;
-        self.core.state.send_modify(|state| outcome = Some(transition(state)));
+        self.core.state.send_modify(|state| {
+            let before = state.outline();
+            outcome = Some(transition(state));
+            let after = state.outline();
+            if after != before {
+                tracing::info!("{after:?}");
+            }
+        });
         outcome.expect("send_modify calls its closure")
     }
 

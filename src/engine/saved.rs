@@ -1,5 +1,7 @@
 //! What is kept for a system between starts. No variable value is.
 
+use std::collections::BTreeMap;
+
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio::task::JoinHandle;
@@ -14,6 +16,7 @@ use super::{Breakpoint, Engine, Settings, Setup, Snapshot, SourceUri, System};
 use crate::adt::Identity;
 use crate::adt::listener::Mode;
 use crate::config::{Profile, Store};
+use crate::secrets::spells_a_secret;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -21,9 +24,20 @@ struct Saved {
     terminal_id: String,
     ide_id: String,
     breakpoints: Vec<Breakpoint>,
+    /// Only the sandbox has these.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    folders: Option<Folders>,
     watches: Vec<String>,
     last_source: Option<SourceUri>,
     last_line: u32,
+}
+
+/// The breakpoints that belong to each folder of sources.
+#[derive(Serialize, Deserialize)]
+struct Folders {
+    by_path: BTreeMap<String, Vec<Breakpoint>>,
+    /// What a folder starts with: the breakpoints of a file from before they were kept apart, which may be of any.
+    unsorted: Vec<Breakpoint>,
 }
 
 pub fn fresh_id() -> String {
@@ -31,6 +45,20 @@ pub fn fresh_id() -> String {
 }
 
 impl Saved {
+    fn breakpoints_for(&mut self, setup: &Setup) -> &mut Vec<Breakpoint> {
+        if !setup.is_sandbox {
+            return &mut self.breakpoints;
+        }
+
+        let folders = self
+            .folders
+            .get_or_insert_with(|| Folders { by_path: BTreeMap::new(), unsorted: self.breakpoints.clone() });
+        match &setup.source_folder {
+            Some(folder) => folders.by_path.entry(folder.to_string_lossy().into()).or_insert(folders.unsorted.clone()),
+            None => &mut self.breakpoints,
+        }
+    }
+
     fn identity(&self, profile: &Profile) -> Identity {
         let id = |configured: &Option<String>, saved: &str| {
             configured.clone().unwrap_or_else(|| if saved.is_empty() { fresh_id() } else { saved.into() })
@@ -44,8 +72,8 @@ impl Saved {
     }
 
     /// Takes in what has changed from `before` to `now`. Whatever else another instance has saved meanwhile stays.
-    fn merge(&mut self, before: &Lists, now: &Lists) {
-        breakpoints::merge(&mut self.breakpoints, &before.breakpoints, &now.breakpoints);
+    fn merge(&mut self, setup: &Setup, before: &Lists, now: &Lists) {
+        breakpoints::merge(self.breakpoints_for(setup), &before.breakpoints, &now.breakpoints);
         self.watches.retain(|watch| now.watches.contains(watch) || !before.watches.contains(watch));
         for watch in &now.watches {
             if !before.watches.contains(watch) && !self.watches.contains(watch) {
@@ -69,6 +97,7 @@ pub fn restore(setup: &Setup) -> anyhow::Result<(Snapshot, Option<String>)> {
     if !setup.keeps_state {
         saved = Saved::default();
     }
+    let breakpoints = std::mem::take(saved.breakpoints_for(setup));
     let cursor = if setup.has_screen { saved.last_source.map(|source| (source, saved.last_line)) } else { None };
     let snapshot = Snapshot {
         system: System {
@@ -83,7 +112,7 @@ pub fn restore(setup: &Setup) -> anyhow::Result<(Snapshot, Option<String>)> {
         },
         access: Access::new(setup),
         listener,
-        breakpoints: Breakpoints::restore(saved.breakpoints),
+        breakpoints: Breakpoints::restore(breakpoints),
         watches: Watches::new(saved.watches),
         runs: Runs::after(setup.last_stop_id),
         sources: Sources::new(cursor),
@@ -98,9 +127,14 @@ struct Lists {
 }
 
 impl Lists {
+    /// A watchpoint ends with its run, and what spells a secret out is not stored.
     fn of(state: &Snapshot) -> Self {
-        let breakpoints = state.breakpoints.iter().filter(|breakpoint| !breakpoint.target.is_watch());
-        Self { breakpoints: breakpoints.cloned().collect(), watches: state.watches.to_vec() }
+        let mut breakpoints = state.breakpoints.to_vec();
+        breakpoints
+            .retain(|known| !known.target.is_watch() && !known.condition.as_deref().is_some_and(spells_a_secret));
+        let mut watches = state.watches.to_vec();
+        watches.retain(|watch| !spells_a_secret(watch));
+        Self { breakpoints, watches }
     }
 }
 
@@ -133,9 +167,10 @@ impl Engine {
     fn read_breakpoints(&self) -> anyhow::Result<()> {
         if self.core.setup.keeps_state {
             let mut progress = self.core.saver.0.lock();
-            let (saved, _) = self.store().load::<Saved>()?;
-            self.change(|state| state.breakpoints.take_in(&progress.saved.breakpoints, &saved.breakpoints));
-            progress.saved.breakpoints = saved.breakpoints;
+            let (mut saved, _) = self.store().load::<Saved>()?;
+            let breakpoints = std::mem::take(saved.breakpoints_for(&self.core.setup));
+            self.change(|state| state.breakpoints.take_in(&progress.saved.breakpoints, &breakpoints));
+            progress.saved.breakpoints = breakpoints;
         }
         Ok(())
     }
@@ -152,7 +187,7 @@ impl Engine {
                 saved.terminal_id = state.listener.identity().terminal_id.clone();
                 saved.ide_id = state.listener.identity().ide_id.clone();
             }
-            saved.merge(&progress.saved, &now);
+            saved.merge(&self.core.setup, &progress.saved, &now);
             if let Some((source, line)) = state.sources.cursor() {
                 saved.last_source = Some(source.clone());
                 saved.last_line = *line;

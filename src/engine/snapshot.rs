@@ -53,7 +53,29 @@ pub struct Snapshot {
     pub activity: ActivityLog,
 }
 
+/// What the log tells of the state. It holds no value.
+#[derive(Debug, PartialEq)]
+pub(super) struct Outline {
+    phase: Phase,
+    listener: &'static str,
+    breakpoints: usize,
+    runs: usize,
+    stop: Option<StopId>,
+    is_launch_awaited: bool,
+}
+
 impl Snapshot {
+    pub(super) fn outline(&self) -> Outline {
+        Outline {
+            phase: self.phase(),
+            listener: self.listener.status().name(),
+            breakpoints: self.breakpoints.len(),
+            runs: self.runs.len(),
+            stop: self.stop().map(|stop| stop.id),
+            is_launch_awaited: self.launch.is_awaited(),
+        }
+    }
+
     pub fn phase(&self) -> Phase {
         match (self.run(), self.runs.ending()) {
             (Some(run), _) if run.is_moving => Phase::Running,

@@ -6,8 +6,19 @@
 use serde_json::{Map, Value};
 
 /// Beside `false`, these arguments have a blank that someone may mean.
-const MAY_BE_MEANT: [&str; 10] =
-    ["depth", "frame", "from", "log_from", "offset", "condition", "hit_count", "log", "ids", "terminal_id"];
+const MAY_BE_MEANT: [&str; 11] = [
+    "depth",
+    "frame",
+    "from",
+    "tests_from",
+    "log_from",
+    "offset",
+    "condition",
+    "hit_count",
+    "log",
+    "ids",
+    "terminal_id",
+];
 
 pub fn leave_out(arguments: &mut Value, schema: &Value) {
     if is_padded(arguments, schema) {

@@ -6,17 +6,19 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use axum::Router;
+use axum::extract::connect_info::Connected;
 use axum::extract::{Request, State};
 use axum::http::{HeaderMap, HeaderName, StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
-use axum::serve::ListenerExt;
+use axum::serve::IncomingStream;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::json;
 use subtle::ConstantTimeEq;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
+use super::callers::Connection;
 use super::host::Host;
 use super::server::{Backend, MAX_REQUEST_BYTES, Server};
 use crate::config::{self, ToolSet, write_private};
@@ -55,13 +57,13 @@ impl Bridge {
         let (token, token_file) = token()?;
         let stop = CancellationToken::new();
         let router = router(Host::new(engine.clone()), tools, &token, &stop);
-        // A connection without the option is only slower.
-        let listener = tokio::net::TcpListener::from_std(listener)?.tap_io(|stream| drop(stream.set_nodelay(true)));
-        let serving = axum::serve(listener, router).with_graceful_shutdown(stop.clone().cancelled_owned());
+        let listener = tokio::net::TcpListener::from_std(listener)?;
+        let service = router.into_make_service_with_connect_info::<Connection>();
+        let serving = axum::serve(listener, service).with_graceful_shutdown(stop.clone().cancelled_owned());
         let runtime = tokio::runtime::Handle::current();
         std::thread::Builder::new().name("mcp-bridge".into()).spawn(move || runtime.block_on(serving.into_future()))?;
 
-        let announcement = engine.store().path("bridge.json");
+        let announcement = engine.seat_store().path("bridge.json");
         let content = json!({"version": ANNOUNCEMENT_VERSION, "address": address, "token": token});
         write_private(&announcement, content.to_string().as_bytes())?;
         engine.set_bridge(BridgeStatus::On);
@@ -72,6 +74,14 @@ impl Bridge {
     /// Stops serving. Clients on stdio are refused from now on, and do not carry on by themselves.
     pub fn switch_off(self) {
         self.engine.set_bridge(BridgeStatus::SwitchedOff);
+    }
+}
+
+impl Connected<IncomingStream<'_, tokio::net::TcpListener>> for Connection {
+    fn connect_info(stream: IncomingStream<'_, tokio::net::TcpListener>) -> Self {
+        // A connection without the option is only slower.
+        drop(stream.io().set_nodelay(true));
+        Self::default()
     }
 }
 
@@ -89,7 +99,7 @@ fn token() -> Result<(String, PathBuf)> {
 }
 
 fn router(host: Host, tools: ToolSet, token: &str, stop: &CancellationToken) -> Router {
-    let server = Server { backend: Backend::Own(host), tools };
+    let server = Server::new(Backend::Own(host), tools);
     let mut sessions = LocalSessionManager::default();
     // A person may think for a long time between two questions to the AI.
     sessions.session_config.keep_alive = Some(std::time::Duration::from_secs(24 * 3600));

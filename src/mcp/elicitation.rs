@@ -1,8 +1,8 @@
 //! Putting the engine's questions to the person, through a client that offers to ask them.
 
 use rmcp::model::{
-    CancelledNotificationParam, ClientResult, ElicitRequest, ElicitRequestParams, ElicitationAction, ElicitationSchema,
-    RequestId, ServerRequest,
+    CancelledNotificationParam, ClientResult, ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction,
+    ElicitationSchema, RequestId, ServerRequest,
 };
 use rmcp::service::{PeerRequestOptions, RequestContext};
 use rmcp::{Peer, RoleServer};
@@ -10,14 +10,23 @@ use tokio::sync::mpsc;
 
 use crate::engine::Inquiry;
 
-/// The protocol's versions without `initialize` let a server send no requests.
 pub fn is_offered(context: &RequestContext<RoleServer>) -> bool {
     let offer = context.client_capabilities().and_then(|capabilities| capabilities.elicitation);
     offer.is_some_and(|offer| offer.supports_form())
-        && context.protocol_version().is_some_and(|version| version.has_initialize())
 }
 
-/// Never returns.
+pub fn form(text: String) -> ElicitRequest {
+    let fields = ElicitationSchema::builder().required_bool_property("allow", |allow| allow.title("Allow this once"));
+    let requested_schema = fields.build().expect("its one required field is defined");
+    ElicitRequest::new(ElicitRequestParams::FormElicitationParams { meta: None, message: text, requested_schema })
+}
+
+/// Only a form that comes back with `allow` set is a yes, since some clients accept an empty form by themselves.
+pub fn is_yes(result: ElicitResult) -> bool {
+    result.action == ElicitationAction::Accept && result.content.is_some_and(|form| form["allow"] == true)
+}
+
+/// Sends each question to the client as a request. Never returns.
 pub async fn serve(peer: &Peer<RoleServer>, mut inquiries: mpsc::Receiver<Inquiry>) {
     while let Some(Inquiry { text, mut answer }) = inquiries.recv().await {
         let reply = tokio::select! {
@@ -45,16 +54,12 @@ impl Drop for Open {
     }
 }
 
-/// Only a form that comes back with `allow` set is a yes, since some clients accept an empty form by themselves.
 async fn ask(peer: &Peer<RoleServer>, text: String) -> Option<bool> {
-    let form = ElicitationSchema::builder().required_bool_property("allow", |allow| allow.title("Allow this once"));
-    let params =
-        ElicitRequestParams::FormElicitationParams { meta: None, message: text, requested_schema: form.build().ok()? };
-    let request = ServerRequest::ElicitRequest(ElicitRequest::new(params));
+    let request = ServerRequest::ElicitRequest(form(text));
     let sent = peer.send_cancellable_request(request, PeerRequestOptions::no_options()).await.ok()?;
     let mut open = Open(peer.clone(), Some(sent.id.clone()));
     let response = sent.await_response().await;
     open.1 = None;
     let Ok(ClientResult::ElicitResult(result)) = response else { return None };
-    Some(result.action == ElicitationAction::Accept && result.content.is_some_and(|form| form["allow"] == true))
+    Some(is_yes(result))
 }

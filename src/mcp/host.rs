@@ -29,7 +29,7 @@ pub struct Limits {
     pub alone: Level,
     /// It is higher only for a client for which no level is set, which takes the one that the person chooses.
     pub with_screen: Level,
-    /// On a production system, the level above which no answer of the person's takes the client.
+    /// If the client's profile marks the system as production, the highest level that it permits.
     #[serde(default)]
     pub production: Option<Level>,
 }
@@ -167,12 +167,11 @@ impl Host {
     }
 
     fn as_ai(&self, limits: Limits, reason: Option<&str>, asker: Option<Asker>) -> Engine {
+        if let Some(ceiling) = limits.production {
+            self.engine.mark_as_production(ceiling);
+        }
         let ceiling = if self.engine.has_screen() { limits.with_screen } else { limits.alone };
-        self.engine.as_ai(
-            Some(ceiling),
-            reason,
-            asker.map(|asker| asker.up_to(limits.production.unwrap_or(Level::Edit))),
-        )
+        self.engine.as_ai(ceiling, limits.production, reason, asker)
     }
 
     fn turn_away(&self) -> Option<Answer> {

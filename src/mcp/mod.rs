@@ -1,8 +1,10 @@
 //! The debugger as MCP tools: on stdio, and on the bridge of an open debugger.
 
 mod adt_api;
+mod approvals;
 mod blanks;
 mod bridge;
+mod callers;
 mod core;
 mod elicitation;
 mod host;

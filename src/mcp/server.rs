@@ -4,17 +4,21 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context as _;
+use axum::extract::ConnectInfo;
 use axum::http::request::Parts;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, ErrorCode, GetPromptRequestParams, GetPromptResponse, Implementation,
-    ListPromptsResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities,
-    ServerConfig,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ErrorCode, GetPromptRequestParams, GetPromptResponse,
+    Implementation, ListPromptsResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam,
+    ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use tokio::io::AsyncReadExt;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 
+use super::approvals::{Approvals, Running};
+use super::callers::{Callers, Connection};
 use super::host::{Host, Limits};
 use super::{Invocation, MAX_CALL, Relay, adt_api, core, elicitation, prompts, refusal, tools_of};
 use crate::config::ToolSet;
@@ -29,12 +33,93 @@ const PROGRESS_EVERY: Duration = Duration::from_secs(1);
 pub(super) enum Backend {
     Own(Host),
     Relay(Arc<Relay>),
+    /// No system could be chosen. Each call says why, since a client seldom shows standard error.
+    Failed(Error),
 }
 
 #[derive(Clone)]
 pub(super) struct Server {
-    pub backend: Backend,
-    pub tools: ToolSet,
+    backend: Backend,
+    tools: ToolSet,
+    approvals: Arc<Approvals>,
+    callers: Arc<Callers>,
+}
+
+impl Server {
+    pub fn new(backend: Backend, tools: ToolSet) -> Self {
+        Self { backend, tools, approvals: Arc::default(), callers: Arc::default() }
+    }
+
+    /// Who is calling over HTTP. On stdio there is one client, which the relay names.
+    fn client(&self, context: &RequestContext<RoleServer>) -> String {
+        let Some(http) = context.extensions.get::<Parts>() else { return String::new() };
+        if let Some(session) = http.headers.get("mcp-session-id").and_then(|id| id.to_str().ok())
+            && has_sessions(context)
+        {
+            return session.into();
+        }
+
+        let info = context.meta.client_info().map(|info| (info.name, info.version));
+        let connection = http.extensions.get::<ConnectInfo<Connection>>().map(|info| info.0.clone());
+        self.callers.id_of(&format!("{info:?} {}", http.uri), &connection.unwrap_or_default())
+    }
+
+    /// Giving up the wait is safe: what the engine has begun, it finishes.
+    async fn invoke(self, invocation: Invocation) -> CallToolResult {
+        if serde_json::to_vec(&invocation).is_ok_and(|bytes| bytes.len() > MAX_REQUEST_BYTES) {
+            let message =
+                format!("The request passes the limit of {} MiB. Send less at once.", MAX_REQUEST_BYTES >> 20);
+            return refusal(self.tools, &Error::invalid(message));
+        }
+
+        let call = async {
+            match &self.backend {
+                Backend::Own(host) => host.call_directly(invocation).await,
+                Backend::Relay(relay) => relay.call(invocation).await,
+                Backend::Failed(error) => refusal(self.tools, error),
+            }
+        };
+        let outcome = tokio::time::timeout(MAX_CALL, call).await;
+        outcome.unwrap_or_else(|_| refusal(self.tools, &Error::new(Kind::Unreachable, NO_ANSWER)))
+    }
+
+    /// Makes the call, and puts its questions to the person in the way that the client's protocol version has for that.
+    async fn answer(&self, request: CallToolRequestParams, context: &RequestContext<RoleServer>) -> CallToolResponse {
+        let tools = self.tools;
+        let (name, arguments) = (request.name.into_owned(), request.arguments.unwrap_or_default());
+        if let Some(state) = request.request_state {
+            return self.approvals.resume(tools, (name, arguments), &state, request.input_responses).await;
+        }
+
+        let (asker, inquiries) = Asker::new();
+        let can_ask = elicitation::is_offered(context);
+        let call = self.clone().invoke(Invocation {
+            tools,
+            limits: Limits::NONE,
+            client: self.client(context),
+            name: name.clone(),
+            arguments: arguments.clone(),
+            // Without a working folder, relative paths start in the owner's.
+            folder: std::env::current_dir().unwrap_or_default().to_string_lossy().into(),
+            waited: Duration::ZERO,
+            can_ask,
+            asker: can_ask.then_some(asker),
+        });
+
+        if has_sessions(context) {
+            return tokio::select! {
+                result = call => result.into(),
+                () = elicitation::serve(&context.peer, inquiries) => unreachable!("questions are served for ever"),
+            };
+        }
+        let outcome = AbortOnDropHandle::new(tokio::spawn(call));
+        self.approvals.follow(Running { tools, request: (name, arguments), outcome, inquiries }).await
+    }
+}
+
+/// From version 2026-07-28 on, the protocol has no `initialize`, no sessions, and no requests from the server.
+fn has_sessions(context: &RequestContext<RoleServer>) -> bool {
+    context.protocol_version().is_none_or(|version| version.has_initialize())
 }
 
 impl ServerHandler for Server {
@@ -81,39 +166,9 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let session =
-            context.extensions.get::<Parts>().and_then(|http| http.headers.get("mcp-session-id")?.to_str().ok());
-        let (asker, inquiries) = Asker::new();
-        let can_ask = elicitation::is_offered(&context);
-        let invocation = Invocation {
-            tools: self.tools,
-            limits: Limits::NONE,
-            client: session.unwrap_or_default().into(),
-            name: request.name.into(),
-            arguments: request.arguments.unwrap_or_default(),
-            // Without a working folder, relative paths start in the owner's.
-            folder: std::env::current_dir().unwrap_or_default().to_string_lossy().into(),
-            waited: Duration::ZERO,
-            can_ask,
-            asker: can_ask.then_some(asker),
-        };
-        if serde_json::to_vec(&invocation).is_ok_and(|bytes| bytes.len() > MAX_REQUEST_BYTES) {
-            let message =
-                format!("The request passes the limit of {} MiB. Send less at once.", MAX_REQUEST_BYTES >> 20);
-            return Ok(refusal(self.tools, &Error::invalid(message)).into());
-        }
-        let call = async {
-            match &self.backend {
-                Backend::Own(host) => host.call_directly(invocation).await,
-                Backend::Relay(relay) => relay.call(invocation).await,
-            }
-        };
-        // Giving up the wait is safe: what the engine has begun, it finishes.
         tokio::select! {
-            result = call => Ok(result.into()),
-            () = tokio::time::sleep(MAX_CALL) => Ok(refusal(self.tools, &Error::new(Kind::Unreachable, NO_ANSWER)).into()),
+            response = self.answer(request, &context) => Ok(response),
             () = report_progress(&context) => unreachable!("progress is reported for ever"),
-            () = elicitation::serve(&context.peer, inquiries) => unreachable!("questions are served for ever"),
             () = context.ct.cancelled() => Err(ErrorData::new(ErrorCode(-32800), "The call was cancelled.", None)),
         }
     }
@@ -130,13 +185,13 @@ async fn report_progress(context: &RequestContext<RoleServer>) {
     }
 }
 
-/// Returns at the end of standard input.
-pub async fn serve_stdio(relay: Arc<Relay>, tools: ToolSet) -> anyhow::Result<()> {
-    let server = Server { backend: Backend::Relay(relay), tools };
+/// Returns at the end of standard input, and tells whether a client was there. In place of a relay it takes the reason why there is none.
+pub async fn serve_stdio(relay: Result<Arc<Relay>, Error>, tools: ToolSet) -> anyhow::Result<bool> {
+    let server = Server::new(relay.map_or_else(Backend::Failed, Backend::Relay), tools);
     let closed = CancellationToken::new();
     let input = tokio::io::stdin().chain(EndSignal(closed.clone()));
     let service = match server.serve((input, tokio::io::stdout())).await {
-        Err(_) if closed.is_cancelled() => return Ok(()),
+        Err(_) if closed.is_cancelled() => return Ok(false),
         started => started.context("the MCP client did not begin with `initialize`")?,
     };
     // Calls that are quick may still answer; a long wait must not keep a run held for a client that has gone.
@@ -145,8 +200,8 @@ pub async fn serve_stdio(relay: Arc<Relay>, tools: ToolSet) -> anyhow::Result<()
         tokio::time::sleep(Duration::from_secs(1)).await;
     };
     tokio::select! {
-        outcome = service.waiting() => Ok(outcome.map(drop)?),
-        () = grace => Ok(()),
+        outcome = service.waiting() => Ok(outcome.map(|_| true)?),
+        () = grace => Ok(true),
     }
 }
 

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::{Context, blanks};
-use crate::engine::{Error, Result};
+use crate::engine::{Asked, Error, Result};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Effect {
@@ -43,6 +43,8 @@ pub struct Tool {
     pub effect: Effect,
     /// How to get what a result that is too long leaves out, or how a failure's message starts.
     pub remark: &'static str,
+    /// Its result is source that was asked for by name, which must stay exact so that it can be edited.
+    gives_source: bool,
     function: Function,
 }
 
@@ -85,23 +87,54 @@ impl Tool {
         let hints = ToolAnnotations::new().read_only(effect.only_reads()).destructive(effect == Effect::Destroys);
         let listing =
             rmcp::model::Tool::new(name, description, schema.as_object().cloned().unwrap_or_default()).annotate(hints);
-        Self { listing, effect, remark: "", function }
+        Self { listing, effect, remark: "", gives_source: false, function }
     }
 
     pub fn remark(self, remark: &'static str) -> Self {
         Self { remark, ..self }
     }
 
+    pub fn giving_source(self) -> Self {
+        Self { gives_source: true, ..self }
+    }
+
+    /// Every result of either tool set passes the gate here.
     pub async fn call(&self, context: Arc<Context>, arguments: JsonObject) -> Result<Value> {
         let mut arguments = Value::Object(arguments);
         let schema = Value::Object((*self.listing.input_schema).clone());
         coerce(&mut arguments, &schema);
         blanks::leave_out(&mut arguments, &schema);
-        match (self.function)(context, arguments) {
-            Ok(call) => call.await,
-            Err(error) => Err(Error::invalid(format!("Wrong arguments for {}: {error}.", self.listing.name))),
+        let asked = asked_by_name(&arguments);
+
+        let name = &self.listing.name;
+        let call = (self.function)(context.clone(), arguments);
+        let outcome = call.map_err(|error| Error::invalid(format!("Wrong arguments for {name}: {error}.")))?.await;
+        let (ms, failure) = (context.started.elapsed().as_millis(), outcome.as_ref().err().map(|error| error.kind));
+        tracing::info!(ms, ?failure, "tool {name}");
+
+        let gate = context.engine.gate();
+        let mut result = outcome.map_err(|error| Error { message: gate.text(&error.message), ..error })?;
+        if !self.gives_source {
+            gate.result(&mut result, &asked);
+        }
+        Ok(result)
+    }
+}
+
+/// The variables and columns whose values a call asks for.
+fn asked_by_name(arguments: &Value) -> Asked {
+    let mut asked = Asked::default();
+    for key in ["names", "parents", "columns"] {
+        for name in arguments[key].as_array().into_iter().flatten() {
+            asked.add(name.as_str().unwrap_or_default());
         }
     }
+
+    let query = arguments["query"].as_str().unwrap_or_default();
+    for word in query.split(|sign: char| !sign.is_alphanumeric() && sign != '_' && sign != '/') {
+        asked.add(word);
+    }
+    asked
 }
 
 /// Leaves the plain subset of JSON Schema that every model's API takes. A missing argument needs no `null`.

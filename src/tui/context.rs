@@ -38,6 +38,8 @@ pub struct Toast {
 pub enum Request {
     Visit(SourceUri, u32),
     VisitPlace(Place),
+    /// Runs this test alone, and stops at its start.
+    DebugTest(Box<crate::engine::Test>),
     /// Shows what a look-up has found, and keeps the way back.
     JumpTo(Box<Location>),
     /// Goes to the definition of the name under the cursor.

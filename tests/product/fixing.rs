@@ -55,7 +55,14 @@ fn the_run_is_held_while_editing_and_breakpoints_follow_the_fix() {
 
     screen.press(F4).see("Go on with my text").press("\r").see("The held run is released first");
     assert_eq!((sandbox.status()["runs"].clone(), proxy.count("_action=LOCK")), (json!(1), 0));
-    screen.press("y").stands_at(53).see("●▶ 53 rv_total +=").press("b").press(F8);
+    screen
+        .press("y")
+        .see("Run ZCL_ORDERS again on")
+        .press("y")
+        .stands_at(53)
+        .see("●▶ 53 rv_total +=")
+        .press("b")
+        .press(F8);
     screen.see("Since the fix: Line 1 of the output was `Order total: 285.00`, and is now `Order total: 253.50`.");
     let line = "    DATA lv_percent TYPE i.";
     let end = if before.contains('\r') { "\r\n" } else { "\n" };

@@ -196,7 +196,12 @@ fn at_a_dump_one_key_shows_the_values_of_its_statement_and_another_closes_the_ga
     let mut screen = user.screen(&["zcl_share"]);
     screen.see("1/11").press("R").see("DUMPED").see("X why?");
     screen.press("X").see("LV_LEFT = 0 It is older than the recording.").see("S runs again with a trace.");
-    screen.press("S").see("LV_LEFT = 0 ← DATA(lv_left) = lv_items - 3.").see("LV_ITEMS = 3 ← DATA(lv_items) = 3.");
+    screen
+        .press("S")
+        .see("Run ZCL_SHARE again on")
+        .press("y")
+        .see("LV_LEFT = 0 ← DATA(lv_left) = lv_items - 3.")
+        .see("LV_ITEMS = 3 ← DATA(lv_items) = 3.");
     screen.press("jj\r").see("◀ 7 DATA(lv_items) = 3.").quit();
     sandbox.await_nothing_left();
 }
@@ -206,6 +211,7 @@ fn a_swallowed_exception_is_the_origin_of_a_dump_and_goes_into_its_handover() {
     let user = User::new();
     let mut screen = user.screen(&["zcl_dump"]);
     screen.see("CLASS zcl_dump").press("R").see("DUMPED").see("X why?").press("X").see("S runs again").press("S");
+    screen.see("Run ZCL_DUMP again on").press("y");
     screen.see("This statement ended in an exception that was caught").see("LV_INPUT = twelve");
     screen.press(":handover ticket.md\r").see("Saved ticket.md").quit();
     let text = std::fs::read_to_string(user.file("ticket.md").unwrap()).unwrap();

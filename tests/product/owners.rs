@@ -43,10 +43,13 @@ fn a_second_client_joins_the_first_at_its_own_level() {
     assert_eq!(second.run("ycl_demo01")["location"]["line"], 29);
     let write = json!({"name": "lv_total", "value": "1", "stop_id": second.stop_id});
     second.fails("set_variable", write.clone(), "not_allowed");
+    assert_eq!(first.call("set_variable", write.clone())["value"], "1.00");
+
+    // A production mark in any profile holds for all.
     let config = format!("[systems.prd]\nurl = \"{}\"\nuser = \"developer\"\nproduction = true\n", sandbox.url);
     let mut guarded = user.client(&["--config", &user.write("prd.toml", config), "--allow", "change"]);
     guarded.fails("step", json!({"action": "over", "stop_id": second.stop_id}), "not_allowed");
-    assert_eq!(first.call("set_variable", write)["value"], "1.00");
+    assert!(first.fails("set_variable", write, "not_allowed").contains("production"));
 }
 
 #[test]

@@ -42,7 +42,7 @@ fn neither_a_trace_nor_an_ai_repeats_it() {
         .press(&format!("b:post {SERVICE} ~/order.json\r"))
         .see("It may change data")
         .press("y");
-    screen.stands_at(9).press(":origin lv_id\r").see("Origin").press("S").see("Run again").press("y");
+    screen.stands_at(9).press(":origin lv_id\r").see("Origin").press("S");
     screen.see("The last run was a POST").stands_at(9).press(":allow change\r");
     let mut client = user.client(&["--allow", "change"]);
     screen.press("c").see("FINISHED");

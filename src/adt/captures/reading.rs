@@ -157,7 +157,7 @@ fn arming(unread: &mut Unread) {
     let identity = Identity::default();
     assert!(!unread.read("202-listener-probe-existing", listener::is_registered(&identity)));
     unread.read("203-listener-probe-conflict", listener::check_conflict(&identity));
-    unread.read("043-listener-stop", listener::delete(&identity).remove(0));
+    unread.read("043-listener-stop", listener::delete(&identity));
     assert!(unread.read("052-listener-timeout-empty", listener::poll(&identity, false)).is_empty());
     let hit = unread.read("015-listener-hit", listener::poll(&identity, false)).remove(0);
     assert!(hit.can_attach() && !hit.is_post_mortem() && hit.uri.ends_with("zmcp_dbg_demo/source/main#start=84"));
@@ -279,7 +279,7 @@ fn watching(unread: &mut Unread) {
 }
 
 fn tests_and_dumps(unread: &mut Unread) {
-    let tests = unread.read("aunit-one-pass-one-failure", unit::run("", unit::Selection::HARMLESS));
+    let tests = unread.read("aunit-one-pass-one-failure", unit::run("", unit::Selection::up_to(Default::default())));
     assert_eq!(unit::summary(&tests), "1 failed, 1 passed");
     let (start, failure) = (tests[0].start.clone().unwrap(), &tests[0].alerts[0]);
     assert_eq!(

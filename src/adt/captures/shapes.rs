@@ -98,7 +98,7 @@ async fn the_sandbox_answers_in_the_shape_of_the_recordings() {
     all.ask(
         "aunit-one-pass-one-failure",
         &control,
-        unit::run("/sap/bc/adt/oo/classes/zcl_orders", unit::Selection::HARMLESS),
+        unit::run("/sap/bc/adt/oo/classes/zcl_orders", unit::Selection::up_to(Default::default())),
     )
     .await;
     all.ask("016-trigger-classrun", &control, runs::class("ZCL_DUMP")).await;
@@ -181,7 +181,7 @@ async fn the_sandbox_answers_in_the_shape_of_the_recordings() {
         all.ask("error-debuggee-ended-500", &debug, debuggee::step(&Move::Continue)).await;
         all.ask("error-variables-after-end-500", &debug, variables::by_id(&strings(&["LV_TOTAL"]))).await;
         all.ask("044-bp-clear-all", &control, breakpoints::set(&options, Vec::new(), |_| true)).await;
-        all.ask("043-listener-stop", &control, listener::delete(&identity).remove(0)).await;
+        all.ask("043-listener-stop", &control, listener::delete(&identity)).await;
     };
     tokio::join!(trigger.call(runs::class(demo.name())), debugging).0.unwrap();
     assert!(all.differences.is_empty(), "{:#?}", all.differences);

@@ -11,6 +11,8 @@ pub struct ArmedSet {
     confirmed: Option<Confirmed>,
     /// SAP's ids of the rows that it may hold.
     ids: Vec<String>,
+    /// Rows have been sent, and no empty set has been confirmed since.
+    has_sent_rows: bool,
 }
 
 #[derive(Default)]
@@ -29,6 +31,10 @@ impl ArmedSet {
         self.confirmed.as_ref().is_some_and(|confirmed| confirmed.sent.is_empty())
     }
 
+    pub fn may_hold_rows(&self) -> bool {
+        self.has_sent_rows || !self.ids.is_empty()
+    }
+
     /// Has the next set sent even if it is the same.
     pub(super) fn doubt(&mut self) {
         self.confirmed = None;
@@ -40,10 +46,12 @@ impl ArmedSet {
         let mut answers = known.answers;
         if known.sent != rows || rows.is_empty() || self.options.as_ref() != Some(&options) {
             self.options = Some(options.clone());
+            self.has_sent_rows |= !rows.is_empty();
             answers = session.call(breakpoints::set(&options, rows.clone(), |row| !known.sent.contains(row))).await?;
             let kept: Vec<String> = answers.iter().filter_map(|row| row.id.clone()).collect();
             self.ids.retain(|id| !kept.contains(id));
             if options.only_within.is_none() {
+                self.has_sent_rows = !rows.is_empty();
                 // Some releases only add, whatever the sync mode says. An id that stays is deleted with the next set.
                 drop(self.delete_each(session, &options).await);
             }

@@ -20,13 +20,22 @@ pub struct LockedUserSet {
     entry_lines: Vec<(SourceUri, u32)>,
     /// The next request is to replace only the breakpoints of this object.
     next_only_within: Option<SourceUri>,
+    /// A caller has asked for the set to be replaced, so it is sent even if it is empty.
+    is_replacement_due: bool,
 }
 
 impl UserSet {
     pub fn new(connection: &Arc<Connection>) -> Self {
         let session = Session::new(connection, Lane::Stateful);
         Self(
-            LockedUserSet { session, set: ArmedSet::default(), entry_lines: Vec::new(), next_only_within: None }.into(),
+            LockedUserSet {
+                session,
+                set: ArmedSet::default(),
+                entry_lines: Vec::new(),
+                next_only_within: None,
+                is_replacement_due: false,
+            }
+            .into(),
         )
     }
 
@@ -45,6 +54,7 @@ impl UserSet {
         let mut locked = self.lock().await;
         locked.set.doubt();
         locked.next_only_within = only_within;
+        locked.is_replacement_due = true;
     }
 
     /// Tells whether there were any before.
@@ -67,11 +77,11 @@ impl LockedUserSet {
         self.set.options().map(|options| options.identity.clone())
     }
 
-    /// Empties the user's whole set, whoever has armed it.
+    /// Empties the user's whole set, unless nothing of ours can be in it.
     pub async fn clear(&mut self) -> adt::Result<()> {
         match self.set.options().cloned() {
-            Some(options) => self.set.clear(&self.session, options).await,
-            None => Ok(()),
+            Some(options) if self.set.may_hold_rows() => self.set.clear(&self.session, options).await,
+            _ => Ok(()),
         }
     }
 
@@ -99,7 +109,11 @@ impl Engine {
 
     pub(in crate::engine) async fn sync_if_armed(&self) -> Result<()> {
         let is_armed = self.core.user_set.lock().await.identity().is_some();
-        if is_armed || self.read(|state| !state.runs.is_empty()) { self.sync().await } else { Ok(()) }
+        if is_armed || self.read(|state| state.listener.is_on() || !state.runs.is_empty()) {
+            self.sync().await
+        } else {
+            Ok(())
+        }
     }
 
     /// While a run is held the user's set waits, because changing it can detach the run. It does not wait for a run that
@@ -118,12 +132,17 @@ impl Engine {
         if self.core.closing.is_cancelled() {
             return Err(Error::closing());
         }
-        self.note_presence();
-        let LockedUserSet { session, set, entry_lines, next_only_within } = &mut *user_set;
+        let LockedUserSet { session, set, entry_lines, next_only_within, is_replacement_due } = &mut *user_set;
         let mut options = self.arming_options(Scope::External);
         let only_within = next_only_within.take();
         options.only_within = only_within.as_ref().map(|object| object.object_uri().into());
         let rows = self.user_rows(entry_lines, only_within.as_ref());
+        // Even an empty set replaces the breakpoints of another IDE, so it is sent only to take ours back.
+        if rows.is_empty() && !set.may_hold_rows() && !*is_replacement_due {
+            return Ok(());
+        }
+        *is_replacement_due = false;
+        self.note_presence(true);
         self.arm(session, set, options, &rows).await?;
         if away > 0 {
             self.warn("The breakpoints are armed for new runs. The run that is moving gets them at its next stop.");
@@ -135,14 +154,14 @@ impl Engine {
     /// and sends the set again only if a line has moved.
     pub(in crate::engine) async fn send_set_ahead(&self) -> Result<()> {
         let mut user_set = self.core.user_set.lock().await;
-        let LockedUserSet { session, set, entry_lines, next_only_within } = &mut *user_set;
+        let LockedUserSet { session, set, entry_lines, next_only_within, .. } = &mut *user_set;
         let is_free = self.read(|state| *state.listener.status() == ListenerStatus::On && state.runs.attached() == 0);
         if !is_free || next_only_within.is_some() || self.core.closing.is_cancelled() {
             return Ok(());
         }
         let rows = self.user_rows(entry_lines, None);
         if !rows.is_empty() {
-            self.note_presence();
+            self.note_presence(true);
             set.send(session, self.arming_options(Scope::External), self.spelled_rows(&rows).await).await?;
         }
         Ok(())

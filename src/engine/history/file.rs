@@ -36,7 +36,7 @@ pub enum Entry {
     Frame(Arc<Frame>),
     Variable(Arc<Variable>),
     Layout { children: Arc<Children>, named: Arc<Named> },
-    Stop(SavedStop),
+    Stop(Box<SavedStop>),
     Log(Arc<LogLine>),
     End { output: Option<Arc<str>> },
 }
@@ -57,6 +57,8 @@ pub struct SavedStop {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub raised_at: Option<(SourceUri, u32)>,
     pub revision: u32,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub written: Vec<Change>,
     /// A reader that does not know these passes over them, so they need no new version.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tables: Vec<Arc<SeenTable>>,

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
+use super::comparing::Comparison;
 use super::file::{Entry, FORMAT, Header, SavedStop, VERSION};
-use super::queries::Divergence;
 use super::{LogLine, Recording};
 use crate::config::decode;
 use crate::engine::values::Layout;
@@ -56,6 +56,7 @@ impl Numbered {
             changed_at: saved.changed_at,
             raised_at: saved.raised_at,
             revision: saved.revision,
+            written: saved.written,
         })
     }
 }
@@ -129,7 +130,7 @@ impl Loaded {
                     if !saved.tables.is_empty() {
                         self.recording.tables.insert(saved.id, std::mem::take(&mut saved.tables));
                     }
-                    self.recording.stops.push_back(numbered.stop(saved)?.into());
+                    self.recording.stops.push_back(numbered.stop(*saved)?.into());
                 }
             }
         }
@@ -155,6 +156,9 @@ impl Engine {
                 state.log.add(line);
             }
         });
+        for values in recording.stops.iter().flat_map(|stop| stop.values.values()) {
+            self.note_secrets_in(values.variables());
+        }
         self.core.history.add_recording(recording);
         if !header.has_values {
             self.tell("the recording was saved without values");
@@ -165,7 +169,7 @@ impl Engine {
     }
 
     /// Compares a run with a file, or with the run before it. It reads the file, so it blocks.
-    pub fn compare(&self, run: Option<RunId>, file: Option<&Path>) -> Result<Option<Divergence>> {
+    pub fn compare(&self, run: Option<RunId>, file: Option<&Path>) -> Result<Comparison> {
         let own = self.recording(run, Recording::clone)?;
         if run.is_none() && self.last_run_has_no_stop() {
             let message = "The last run did not stop, so it has nothing to compare. Choose a stop of an earlier run.";
@@ -174,12 +178,12 @@ impl Engine {
         let Some(file) = file else {
             let earlier = self.recordings(|all| all.iter().rfind(|other| other.run.0 < own.run.0).cloned());
             let none = || Error::new(Kind::NotFound, "No earlier run has been kept. Run again, or name a saved run.");
-            return Ok(own.divergence_from(&earlier.ok_or_else(none)?));
+            return Ok(own.compare_with(&earlier.ok_or_else(none)?));
         };
         let loaded = Loaded::read(file)?;
         if let Some(warning) = loaded.warning {
             self.warn(warning);
         }
-        Ok(own.divergence_from(&loaded.recording))
+        Ok(own.compare_with(&loaded.recording))
     }
 }

@@ -169,10 +169,9 @@ impl Engine {
 
     /// What has been launched, or else the object that the run is in.
     pub(in crate::engine) fn title_of_run(&self, stop: &Stop) -> String {
-        let launch = self
-            .read(|state| if state.launch.is_awaited() { state.launch.last().map(ToString::to_string) } else { None });
+        let launch = self.read(|state| state.launch.awaited().map(ToString::to_string));
         // The keys and the query of an OData call are values.
-        launch.as_deref().and_then(|launch| launch.split(['?', '(']).next()).unwrap_or(stop.top().object()).into()
+        launch.as_deref().and_then(|launch| launch.split(['?', '(', '%']).next()).unwrap_or(stop.top().object()).into()
     }
 
     /// Adds rows to what has been seen of a table at a stop. `table` has none itself.

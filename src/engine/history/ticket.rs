@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::{Concern, Origin};
 use crate::engine::export::NOT_READ;
 use crate::engine::{
-    At, Branch, Dump, Engine, Error, Kind, Node, Reason, Result, Shape, SourceUri, Stop, StopId, Values,
+    At, Branch, Change, Dump, Engine, Error, Frame, Gate, Kind, Node, Reason, Result, Shape, SourceUri, Stop, StopId,
+    Values,
 };
 
 const LINES_AROUND: u32 = 8;
@@ -14,98 +15,140 @@ const MAX_VALUES: usize = 100;
 const MAX_ORIGIN_LINES: usize = 120;
 const MAX_LINE_CHARACTERS: usize = 260;
 const MAX_VALUE_CHARACTERS: usize = 120;
-/// A variable with one of these in its name is taken to hold a secret.
-const SECRET_NAMES: [&str; 9] =
-    ["PASSW", "PWD", "SECRET", "TOKEN", "APIKEY", "API_KEY", "AUTHORIZATION", "COOKIE", "CREDENTIAL"];
-/// A shorter value would be found all over the text.
-const MIN_SECRET_CHARACTERS: usize = 4;
-const HIDDEN: &str = "(hidden)";
 
-#[derive(Default)]
 struct Ticket {
     text: String,
-    /// These are hidden wherever they stand, such as in a literal or in a copy.
-    secrets: Vec<String>,
+    gate: Gate,
 }
 
 impl Engine {
-    /// With no stop, it is about a dump that could not be attached to.
+    /// With no stop, it is about a dump that could not be attached to. An origin is left out unless it is about this stop.
     pub async fn ticket(&self, at: Option<At>, origin: Option<&Origin>) -> Result<String> {
-        let state = self.snapshot();
-        let mut ticket = Ticket::default();
-        let mut facts = vec![format!("System   {} {}", state.system.name, state.system.client)];
-        let Some(at) = at else {
-            let none =
-                || Error::new(Kind::NotStopped, "A handover is about a stop or a dump. Stop a run, or go back to one.");
-            let dump = state.dump().ok_or_else(none)?;
-            ticket.begin(&dump.error, facts.into_iter().chain(dump_facts(dump)));
-            if let Some(place) = &dump.place
-                && let Some(line) = self.line_of(place).await
-            {
-                ticket.section("Source", self.source_lines(None, &place.source, line).await);
-            }
-            return Ok(ticket.text);
-        };
-        let nodes = self.compute(at, &state.watches).await?.in_view(&state.watches);
+        let Some(at) = at else { return self.ticket_of_dump().await };
+
+        // The values are read first, since that is how their secrets become known.
+        let watches = self.read(|state| state.watches.to_vec());
+        let nodes = self.compute(at, &watches).await?.in_view(&watches);
         let values = self.open_deeply(at, nodes.iter().take(MAX_VALUES).cloned().collect(), 0).await?;
         let stop = self.stop(at.stop)?;
-        ticket.note_secrets(&stop, origin);
-
         let frame = self.located(&stop.frames[at.frame]).await;
-        let run = self.past(at.stop).ok().map(|past| past.run);
-        if let Some(run) = run {
-            facts.push(format!("Run      {}", self.recording(Some(run), |recording| recording.title.clone())?));
-        }
-        facts.push(format!("Place    {} in {}", frame.position(), frame.procedure));
-        let detail = match &stop.reason {
-            Reason::Watchpoint(change) if is_secret(&change.name) => Some(change.name.clone()),
-            reason => reason.detail(),
-        };
-        facts.push(format!("Stopped  {} {}", stop.reason.name(), detail.unwrap_or_default()));
-        facts.extend(self.dump_at(&stop).iter().flat_map(|dump| dump_facts(dump)));
-        ticket.begin(&frame.position(), facts);
+        let mut ticket = Ticket { text: String::new(), gate: self.gate() };
+
+        ticket.begin(&frame.position(), self.facts_of(&stop, &frame, &ticket.gate)?);
         if let Some(uri) = &frame.source
             && frame.line > 0
         {
-            ticket.section("Source", self.source_lines(Some(at.stop), uri, frame.line).await);
+            ticket.section("Source", self.source_lines(&ticket.gate, Some(at.stop), uri, frame.line).await);
         }
         ticket.section("Stack", stack_lines(&stop, at.frame));
-        ticket.section("Values", value_lines(&values, nodes));
-        if let Some(origin) = origin {
-            let its_run = origin.stop.or(origin.read_at).and_then(|stop| self.past(stop).ok()).map(|past| past.run);
+        ticket.section("Values", value_lines(&ticket.gate, &values, nodes));
+
+        let written = self.lines_of_writes(&stop, &ticket.gate);
+        if !written.is_empty() {
+            ticket.section("Changed by hand in this run", at_most(MAX_VALUES, written));
+        }
+
+        if let Some(origin) = origin.filter(|origin| belongs_to(origin, &stop)) {
             let mut lines = Vec::new();
             ticket.add_origin(origin, 0, &mut lines);
-            let heading = if its_run == run { "Origin" } else { "Origin, from another run" };
-            ticket.section(heading, at_most(MAX_ORIGIN_LINES, lines));
+            ticket.section(&self.heading_of(origin, &stop), at_most(MAX_ORIGIN_LINES, lines));
         }
         Ok(ticket.text)
     }
 
-    /// The dump that the stop's run has ended in. Only the latest run's is kept.
-    fn dump_at(&self, stop: &Stop) -> Option<Arc<Dump>> {
-        let held = self.read(|state| state.run_at(stop.id).ok().and_then(|run| run.dump.clone()));
-        let has_dumped =
-            |run| self.recording(Some(run), |kept| kept.stops.back().is_some_and(|last| last.reason == Reason::Dump));
-        let is_latest =
-            self.past(stop.id).is_ok_and(|past| self.is_latest_run(past.run) && has_dumped(past.run) == Ok(true));
-        if held.is_none() && is_latest { self.read(|state| state.dump().cloned()) } else { held }
+    async fn ticket_of_dump(&self) -> Result<String> {
+        let Some(dump) = self.read(|state| state.dump().cloned()) else {
+            let message = "A handover is about a stop or a dump. Stop a run, or go back to one.";
+            return Err(Error::new(Kind::NotStopped, message));
+        };
+
+        let mut ticket = Ticket { text: String::new(), gate: self.gate() };
+        ticket.begin(&dump.error, [vec![self.system_fact()], dump_facts(&dump)].concat());
+        if let Some(place) = &dump.place
+            && let Some(line) = self.line_of(place).await
+        {
+            ticket.section("Source", self.source_lines(&ticket.gate, None, &place.source, line).await);
+        }
+        Ok(ticket.text)
     }
 
-    async fn source_lines(&self, stop: Option<StopId>, uri: &SourceUri, line: u32) -> Vec<String> {
-        let Ok(source) = self.source_at(stop, uri).await else { return vec!["(The source could not be read.)".into()] };
-        let numbers =
-            line.saturating_sub(LINES_AROUND).max(1)..=line.saturating_add(LINES_AROUND).min(source.line_count());
-        numbers.map(|number| format!("{} {number:>4}  {}", mark(number == line), source.line(number))).collect()
+    fn system_fact(&self) -> String {
+        self.read(|state| format!("System   {} {}", state.system.name, state.system.client))
     }
+
+    fn facts_of(&self, stop: &Stop, frame: &Frame, gate: &Gate) -> Result<Vec<String>> {
+        let mut facts = vec![self.system_fact()];
+        if let Ok(past) = self.past(stop.id) {
+            facts.push(format!("Run      {}", self.recording(Some(past.run), |recording| recording.title.clone())?));
+        }
+        facts.push(format!("Place    {} in {}", frame.position(), frame.procedure));
+
+        let reason = match &stop.reason {
+            Reason::Watchpoint(change) => Reason::Watchpoint(gate.change(change)),
+            Reason::BrokenCondition(condition) => Reason::BrokenCondition(gate.code(condition)),
+            other => other.clone(),
+        };
+        facts.push(format!("Stopped  {} {}", reason.name(), reason.detail().unwrap_or_default()));
+        facts.extend(self.dump_at(stop).iter().flat_map(|dump| dump_facts(dump)));
+        Ok(facts)
+    }
+
+    /// The dump that the stop's run has ended in. Only the latest run's is kept.
+    fn dump_at(&self, stop: &Stop) -> Option<Arc<Dump>> {
+        if let Some(held) = self.read(|state| state.run_at(stop.id).ok()?.dump.clone()) {
+            return Some(held);
+        }
+
+        let run = self.past(stop.id).ok()?.run;
+        let last_reason = self.recording(Some(run), |kept| Some(kept.stops.back()?.reason.clone())).ok()?;
+        if last_reason != Some(Reason::Dump) || !self.is_latest_run(run) {
+            return None;
+        }
+        self.read(|state| state.dump().cloned())
+    }
+
+    /// What was changed by hand up to this stop, since the program would not have come here by itself.
+    fn lines_of_writes(&self, stop: &Stop, gate: &Gate) -> Vec<String> {
+        let Ok(past) = self.past(stop.id) else { return Vec::new() };
+        let stops = self.recording(Some(past.run), |kept| kept.stops.clone()).unwrap_or_default();
+
+        let mut lines = Vec::new();
+        for earlier in stops.iter().take_while(|earlier| earlier.id <= stop.id) {
+            for change in &earlier.written {
+                let Change { name, old, value } = gate.change(change);
+                lines.push(format!("{name}: {old} → {value}  at {}", earlier.top().position()));
+            }
+        }
+        lines
+    }
+
+    /// The stop may be one on the way to the value that the origin explains.
+    fn heading_of(&self, origin: &Origin, stop: &Stop) -> String {
+        let asked_at = origin.read_at.or(origin.stop).filter(|asked_at| *asked_at != stop.id);
+        match asked_at.and_then(|asked_at| self.stop(asked_at).ok()) {
+            Some(other) => format!("Origin of a value at `{}`, to which this stop has led", other.top().position()),
+            None => "Origin".into(),
+        }
+    }
+
+    async fn source_lines(&self, gate: &Gate, stop: Option<StopId>, uri: &SourceUri, line: u32) -> Vec<String> {
+        let Ok(source) = self.source_at(stop, uri).await else { return vec!["(The source could not be read.)".into()] };
+        let first = line.saturating_sub(LINES_AROUND).max(1);
+        let last = line.saturating_add(LINES_AROUND).min(source.line_count());
+        let lines = gate.lines(&source, first, last).into_iter();
+        lines.map(|(number, text)| format!("{} {number:>4}  {text}", mark(number == line))).collect()
+    }
+}
+
+/// Whether the stop is in the tree, and its root has not been changed by hand since it was made.
+fn belongs_to(origin: &Origin, stop: &Stop) -> bool {
+    let is_in_tree = origin.walk().iter().any(|node| node.read_at == Some(stop.id) || node.stop == Some(stop.id));
+    let last_write = stop.written.iter().rfind(|change| change.name == origin.name);
+    is_in_tree && last_write.is_none_or(|change| origin.value.as_ref() == Some(&change.value))
 }
 
 fn mark(is_meant: bool) -> char {
     if is_meant { '>' } else { ' ' }
-}
-
-fn is_secret(name: &str) -> bool {
-    let name = name.to_uppercase();
-    SECRET_NAMES.iter().any(|word| name.contains(word))
 }
 
 fn dump_facts(dump: &Dump) -> Vec<String> {
@@ -128,50 +171,36 @@ fn stack_lines(stop: &Stop, shown: usize) -> Vec<String> {
     at_most(MAX_FRAMES, lines.collect())
 }
 
-/// A structure is listed by its components, since its preview is cut.
-fn value_lines(values: &Values, nodes: Vec<Node>) -> Vec<String> {
-    fn add(branch: &Branch, lines: &mut Vec<String>) {
-        let Node { path, variable } = &branch.node;
-        if variable.shape == Shape::Structure && !branch.parts.is_empty() {
-            for part in &branch.parts {
-                add(part, lines);
-            }
-        } else if is_secret(path) && !variable.value.is_empty() {
-            lines.push(format!("{path} = {HIDDEN}"));
-        } else {
-            lines.push(format!("{path} = {}{}", variable.text(), if variable.is_cut { "…" } else { "" }));
-        }
-    }
+fn value_lines(gate: &Gate, values: &Values, nodes: Vec<Node>) -> Vec<String> {
     if !values.is_read() {
         return vec!["(The values of this frame were not read at this stop.)".into()];
     }
+
     let mut lines = Vec::new();
     for branch in values.branches(nodes, 3) {
-        add(&branch, &mut lines);
+        add_value(gate, &branch, &mut lines);
     }
     at_most(MAX_VALUES, lines)
 }
 
-impl Ticket {
-    fn note_secrets(&mut self, stop: &Stop, origin: Option<&Origin>) {
-        for node in stop.values.values().flat_map(|values| values.walk()) {
-            if is_secret(&node.path) && node.variable.shape == Shape::Elementary {
-                self.secrets.push(node.variable.value.clone());
-            }
+/// A structure is listed by its components, since its preview is cut.
+fn add_value(gate: &Gate, branch: &Branch, lines: &mut Vec<String>) {
+    let Node { path, variable } = &branch.node;
+    if variable.shape == Shape::Structure && !branch.parts.is_empty() {
+        for part in &branch.parts {
+            add_value(gate, part, lines);
         }
-        let nodes = origin.into_iter().flat_map(Origin::walk).filter(|node| is_secret(&node.name));
-        self.secrets.extend(nodes.filter_map(|node| node.value.clone()));
-        self.secrets.retain(|secret| secret.chars().count() >= MIN_SECRET_CHARACTERS && secret != super::NOT_SAVED);
-        // One may hold another.
-        self.secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        return;
     }
 
+    let text = format!("{}{}", variable.text(), if variable.is_cut { "…" } else { "" });
+    lines.push(format!("{} = {}", gate.code(path), gate.value(path, &text)));
+}
+
+impl Ticket {
     /// One line with no secret and no control character.
     fn clean(&self, text: &str, max_characters: usize) -> String {
-        let mut text = text.to_owned();
-        for secret in &self.secrets {
-            text = text.replace(secret, HIDDEN);
-        }
+        let text = self.gate.text(text);
         let plain = |character: char| match character {
             '\t' | '\n' | '\r' => ' ',
             _ if character.is_control() => char::REPLACEMENT_CHARACTER,
@@ -182,11 +211,11 @@ impl Ticket {
         if characters.next().is_some() { shown + "…" } else { shown }
     }
 
-    fn begin(&mut self, title: &str, facts: impl IntoIterator<Item = String>) {
+    fn begin(&mut self, title: &str, facts: Vec<String>) {
         let title = self.clean(title, MAX_VALUE_CHARACTERS).replace('`', "'");
         self.text =
             format!("# Handover: `{title}`\n\nThis holds business data and source. Check it before you share it.\n");
-        self.block(facts.into_iter().collect());
+        self.block(facts);
     }
 
     fn section(&mut self, heading: &str, lines: Vec<String>) {
@@ -204,18 +233,14 @@ impl Ticket {
 
     fn add_origin(&self, node: &Origin, depth: usize, lines: &mut Vec<String>) {
         let indent = "  ".repeat(depth);
-        let value = match node.value.as_deref() {
-            _ if is_secret(&node.name) => HIDDEN,
-            // A preview may end in the middle of a secret.
-            Some(preview) if preview.starts_with(['{', '→']) && !self.secrets.is_empty() => "{…}",
-            value => value.unwrap_or(NOT_READ),
-        };
+        let value = node.value.as_ref().map_or(NOT_READ.into(), |value| self.gate.value(&node.name, value));
         let mut line = indent.clone();
         if !node.name.is_empty() {
-            line += &format!("{} = {}  ", node.name, self.clean(value, MAX_VALUE_CHARACTERS));
+            line += &format!("{} = {}  ", self.gate.code(&node.name), self.clean(&value, MAX_VALUE_CHARACTERS));
         }
         if let Some((source, number)) = &node.place {
-            line += &format!("← {}:{number}  {}", source.title(), node.statement.as_deref().unwrap_or_default());
+            let statement = self.gate.shortened_code(node.statement.as_deref().unwrap_or_default());
+            line += &format!("← {}:{number}  {statement}", source.title());
         }
         lines.push(line);
         if let Some(note) = &node.note {

@@ -7,20 +7,22 @@ use std::sync::Arc;
 use serde::Serialize;
 use time::UtcDateTime;
 
-use super::Recording;
 use super::file::{Entry, FORMAT, Header, NOT_SAVED, SavedStop, VERSION};
+use super::{LogLine, Recording};
 use crate::clock;
 use crate::config::{Level, write_private};
 use crate::engine::table::SeenTable;
-use crate::engine::{Change, Engine, Error, Kind, Reason, Result, RunId, Shape, Stop, Variable};
+use crate::engine::values::{Expression, Layout, Named};
+use crate::engine::{Change, Engine, Error, Gate, Kind, Reason, Result, RunId, Shape, Stop, Values, Variable};
+use crate::secrets::spells_a_secret;
 
 /// The numbers given so far to the entries of one kind, by their addresses: what stops share in memory they share in the file.
 #[derive(Default)]
 struct Numbers(HashMap<(usize, usize), usize>);
 
-#[derive(Default)]
 struct Writer {
     bytes: Vec<u8>,
+    gate: Gate,
     with_values: bool,
     frames: Numbers,
     layouts: Numbers,
@@ -49,57 +51,97 @@ impl Numbers {
 }
 
 impl Writer {
-    fn stop(&mut self, stop: &Stop, tables: Vec<Arc<SeenTable>>) {
-        let bytes = &mut self.bytes;
+    fn stop(&mut self, stop: &Stop, tables: &[Arc<SeenTable>]) {
         let mut frames = Vec::new();
         for frame in &stop.frames {
-            frames.push(self.frames.of((address(frame), 0), bytes, || Entry::Frame(frame.clone())));
+            frames.push(self.frames.of((address(frame), 0), &mut self.bytes, || Entry::Frame(frame.clone())));
         }
+
         let mut values = BTreeMap::new();
         for (frame, own) in &stop.values {
-            let layout = own.layout();
-            let key = (address(&layout.children), address(&layout.named));
-            let layout =
-                self.layouts.of(key, bytes, || Entry::Layout { children: layout.children, named: layout.named });
-            let mut variables = Vec::new();
-            for variable in own.variables() {
-                let entry = || {
-                    Entry::Variable(if self.with_values { variable.clone() } else { without_value(variable).into() })
-                };
-                variables.push(self.variables.of((address(variable), 0), bytes, entry));
-            }
-            values.insert(*frame, (layout, variables));
+            values.insert(*frame, (self.layout(own), self.variables(own)));
         }
+
         let mut saved = SavedStop {
             id: stop.id,
-            reason: stop.reason.clone(),
+            reason: self.reason(&stop.reason),
             is_single_step: stop.is_single_step,
             is_step_into: stop.is_step_into,
             frames,
             values,
             compared_with: stop.compared_with,
-            changed: stop.changed.clone(),
+            changed: self.changes(&stop.changed),
             changed_at: stop.changed_at,
             raised_at: stop.raised_at.clone(),
             revision: stop.revision,
-            tables,
+            written: self.changes(&stop.written),
+            tables: Vec::new(),
         };
-        if !self.with_values {
-            blank(&mut saved);
+        if self.with_values {
+            saved.tables = tables.iter().map(|table| table.without_secrets(&self.gate).into()).collect();
         }
-        write_line(bytes, &Entry::Stop(saved));
+        write_line(&mut self.bytes, &Entry::Stop(saved.into()));
+    }
+
+    /// Gives the layout's number.
+    fn layout(&mut self, values: &Values) -> usize {
+        let Layout { children, named } = values.layout();
+        let with_values = self.with_values;
+        self.layouts.of((address(&children), address(&named)), &mut self.bytes, || {
+            let mut named = Named::clone(&named);
+            named.retain(|name, _| may_be_named(name, with_values));
+            Entry::Layout { children, named: named.into() }
+        })
+    }
+
+    /// Gives the variables' numbers.
+    fn variables(&mut self, values: &Values) -> Vec<usize> {
+        let mut numbers = Vec::new();
+        for variable in values.variables() {
+            if variable.is_computed() && !may_be_named(&variable.name, self.with_values) {
+                continue;
+            }
+            numbers.push(self.variables.of((address(variable), 0), &mut self.bytes, || {
+                Entry::Variable(if self.with_values {
+                    self.gate.variable(variable)
+                } else {
+                    without_value(variable).into()
+                })
+            }));
+        }
+        numbers
+    }
+
+    fn reason(&self, reason: &Reason) -> Reason {
+        match reason {
+            Reason::Watchpoint(change) => Reason::Watchpoint(self.change(change)),
+            Reason::BrokenCondition(condition) if self.with_values => {
+                Reason::BrokenCondition(self.gate.code(condition))
+            }
+            Reason::BrokenCondition(_) => Reason::BrokenCondition(NOT_SAVED.into()),
+            other => other.clone(),
+        }
+    }
+
+    fn changes(&self, changes: &[Change]) -> Vec<Change> {
+        let saved = changes.iter().filter(|change| may_be_named(&change.name, self.with_values));
+        saved.map(|change| self.change(change)).collect()
+    }
+
+    fn change(&self, change: &Change) -> Change {
+        if self.with_values {
+            return self.gate.change(change);
+        }
+        Change { name: change.name.clone(), old: NOT_SAVED.into(), value: NOT_SAVED.into() }
     }
 }
 
-fn blank(stop: &mut SavedStop) {
-    let without_values =
-        |change: &Change| Change { name: change.name.clone(), old: NOT_SAVED.into(), value: NOT_SAVED.into() };
-    stop.changed = stop.changed.iter().map(without_values).collect();
-    stop.tables.clear();
-    match &mut stop.reason {
-        Reason::Watchpoint(change) => *change = without_values(change),
-        Reason::BrokenCondition(condition) => *condition = NOT_SAVED.into(),
-        _ => {}
+/// The text of an expression can hold a value, as in `lt[ name = 'Becker' ]-city`.
+fn may_be_named(name: &str, with_values: bool) -> bool {
+    if with_values {
+        !spells_a_secret(name)
+    } else {
+        !name.contains([' ', '\'', '`', '|']) && Expression::parse(name).is_none()
     }
 }
 
@@ -144,7 +186,15 @@ impl Engine {
 
     fn file_of(&self, recording: &Recording, with_values: bool) -> Vec<u8> {
         let state = self.snapshot();
-        let mut writer = Writer { with_values, ..Writer::default() };
+        let mut writer = Writer {
+            bytes: Vec::new(),
+            gate: self.gate(),
+            with_values,
+            frames: Numbers::default(),
+            layouts: Numbers::default(),
+            variables: Numbers::default(),
+        };
+
         let header = Header {
             format: FORMAT.into(),
             version: VERSION,
@@ -157,20 +207,26 @@ impl Engine {
             forgotten: recording.forgotten,
         };
         write_line(&mut writer.bytes, &header);
+
         for source in recording.sources.values().flatten() {
-            write_line(&mut writer.bytes, &Entry::Source { uri: source.uri.clone(), text: source.text.clone() });
+            let text = writer.gate.code(&source.text);
+            write_line(&mut writer.bytes, &Entry::Source { uri: source.uri.clone(), text });
         }
         for stop in &recording.stops {
-            writer.stop(stop, recording.tables_at(stop));
+            writer.stop(stop, &recording.tables_at(stop));
         }
-        for line in state.log.iter().filter(|line| with_values && line.run == recording.run) {
-            write_line(&mut writer.bytes, &Entry::Log(line.clone()));
+
+        let mut output = None;
+        if with_values {
+            for line in state.log.iter().filter(|line| line.run == recording.run) {
+                let line = LogLine { text: writer.gate.text(&line.text), ..LogLine::clone(line) };
+                write_line(&mut writer.bytes, &Entry::Log(line.into()));
+            }
+            if self.is_latest_run(recording.run) {
+                output = state.launch.output().map(|output| writer.gate.text(output).into());
+            }
         }
-        let has_output = with_values && self.is_latest_run(recording.run);
-        write_line(
-            &mut writer.bytes,
-            &Entry::End { output: if has_output { state.launch.output().cloned() } else { None } },
-        );
+        write_line(&mut writer.bytes, &Entry::End { output });
         writer.bytes
     }
 }

@@ -25,7 +25,7 @@ const VERSION: u32 = 1;
 pub struct Presence(Mutex<Option<LockedNote>>);
 
 struct LockedNote {
-    identity: Identity,
+    note: Note,
     path: PathBuf,
     _lock: File,
 }
@@ -34,6 +34,9 @@ struct LockedNote {
 struct Note {
     version: u32,
     identity: Identity,
+    /// No breakpoint was armed, so those on the system are another IDE's.
+    #[serde(default)]
+    only_listens: bool,
 }
 
 impl Presence {
@@ -46,30 +49,33 @@ impl Presence {
 }
 
 impl LockedNote {
-    fn write(path: PathBuf, identity: Identity) -> std::io::Result<Self> {
+    fn write(path: PathBuf, note: Note) -> std::io::Result<Self> {
         if let Some(folder) = path.parent() {
             fs::create_dir_all(folder)?;
         }
         let mut file = File::create_new(&path)?;
         file.lock()?;
-        file.write_all(&serde_json::to_vec(&Note { version: VERSION, identity: identity.clone() })?)?;
-        Ok(Self { identity, path, _lock: file })
+        file.write_all(&serde_json::to_vec(&note)?)?;
+        Ok(Self { note, path, _lock: file })
     }
 }
 
 impl Engine {
-    /// Call it before anything is armed.
-    pub(in crate::engine) fn note_presence(&self) {
+    /// Call it before listening, and with `arms` before a set of breakpoints is sent.
+    pub(in crate::engine) fn note_presence(&self, arms: bool) {
         let identity = self.read(|state| state.listener.identity().clone());
         let presence = &self.core.presence;
-        let is_noted = presence.0.lock().as_ref().is_some_and(|note| note.identity == identity);
+        let covers = |own: &LockedNote| own.note.identity == identity && !(arms && own.note.only_listens);
         // An embedded sandbox dies with its debugger.
-        if is_noted || self.core.setup.is_sandbox {
+        if presence.0.lock().as_ref().is_some_and(covers) || self.core.setup.is_sandbox {
             return;
         }
-        presence.remove();
+
         // Debugging works without a state folder, and saving warns that there is none.
-        *presence.0.lock() = LockedNote::write(self.store().path(&format!("{}.{ENDING}", fresh_id())), identity).ok();
+        let path = self.store().path(&format!("{}.{ENDING}", fresh_id()));
+        let written = LockedNote::write(path, Note { version: VERSION, identity, only_listens: !arms }).ok();
+        presence.remove();
+        *presence.0.lock() = written;
     }
 
     /// A note stays until the system has been reached, and one that cannot be renamed or removed is tried again.
@@ -84,7 +90,7 @@ impl Engine {
             let mut bytes = Vec::new();
             let note = file.read_to_end(&mut bytes).ok().and_then(|_| serde_json::from_slice::<Note>(&bytes).ok());
             let Some(note) = note.filter(|note| note.version == VERSION) else { continue };
-            match self.clear_under(note.identity).await {
+            match self.clear_after(note).await {
                 Ok(()) => self.tell("cleared the breakpoints and the listener that an earlier abapdbg had left"),
                 // Another debugger has taken over since, and what is there now is that one's.
                 Err(error) if error.kind == ErrorKind::Conflict => {}
@@ -100,17 +106,13 @@ impl Engine {
         }
     }
 
-    async fn clear_under(&self, identity: Identity) -> adt::Result<()> {
+    async fn clear_after(&self, Note { identity, only_listens, .. }: Note) -> adt::Result<()> {
         let session = &self.core.control;
         session.call(listener::check_conflict(&identity).if_not_found(())).await?;
-        session
-            .call(breakpoints::set(&Options { identity: identity.clone(), ..Options::default() }, Vec::new(), |_| {
-                false
-            }))
-            .await?;
-        for call in listener::delete(&identity) {
-            session.call(call).await?;
+        if !only_listens {
+            let options = Options { identity: identity.clone(), ..Options::default() };
+            session.call(breakpoints::set(&options, Vec::new(), |_| false)).await?;
         }
-        Ok(())
+        self.delete_listener_of(&identity).await
     }
 }

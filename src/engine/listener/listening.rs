@@ -8,6 +8,7 @@ use futures_util::FutureExt;
 use tokio::sync::Mutex;
 use tokio_util::task::AbortOnDropHandle;
 
+use crate::adt::listener::Mode;
 use crate::adt::{self, Connection, ErrorKind, Identity, Lane, Session, listener};
 use crate::config::Level;
 use crate::engine::retry::back_off;
@@ -141,7 +142,7 @@ impl Engine {
         // Arming replaces the user's whole set. Two debuggers can pass the check at once, but SAP registers only one.
         let armed = async {
             checked?;
-            self.note_presence();
+            self.note_presence(false);
             registration.identity = Some(identity.clone());
             let polls = self.clone().poll(polling.session.clone(), identity.clone(), take_over);
             registration.task = Some(AbortOnDropHandle::new(tokio::spawn(polls)));
@@ -301,10 +302,7 @@ impl Engine {
         if !is_displaced {
             user_set.clear().await?;
             if registration.identity.is_some() {
-                // Deleting the listener drops the rows too.
-                for call in listener::delete(&identity) {
-                    self.core.control.call(call).await?;
-                }
+                self.delete_listener_of(&identity).await?;
             } else {
                 // A release that only adds still has the rows.
                 user_set.withdraw().await?;
@@ -314,6 +312,17 @@ impl Engine {
         registration.identity = None;
         registration.claim = None;
         self.core.presence.remove();
+        Ok(())
+    }
+
+    /// SAP drops breakpoints together with a listener. A request that names only the user could take another IDE's
+    /// along, so it goes only to a release that has not found our listener by its ids.
+    pub(super) async fn delete_listener_of(&self, identity: &Identity) -> adt::Result<()> {
+        let control = &self.core.control;
+        control.call(listener::delete(identity)).await?;
+        if identity.mode == Mode::User && control.call(listener::is_registered(identity)).await.unwrap_or(true) {
+            control.call(listener::delete_by_user(identity)).await?;
+        }
         Ok(())
     }
 

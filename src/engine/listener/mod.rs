@@ -24,6 +24,19 @@ pub enum ListenerStatus {
     Failed(Error),
 }
 
+impl ListenerStatus {
+    pub(super) fn name(&self) -> &'static str {
+        match self {
+            Self::Off => "off",
+            Self::Starting => "starting",
+            Self::On => "on",
+            Self::Retrying(_) => "reconnecting",
+            Self::Conflict(_) => "displaced",
+            Self::Failed(_) => "failed",
+        }
+    }
+}
+
 /// Whose runs are caught, with which settings, and whether they are now.
 #[derive(Debug, Clone, Default)]
 pub struct Listener {

@@ -20,6 +20,8 @@ pub struct Handover {
     last_stop_id: u64,
     #[serde(default)]
     is_muted: bool,
+    #[serde(default)]
+    production_ceiling: Option<Level>,
 }
 
 impl Handover {
@@ -54,12 +56,16 @@ impl Engine {
                 listening: is_listening.then(|| (listener.identity.clone(), listener.settings)),
                 last_stop_id: state.runs.last_stop_id(),
                 is_muted: state.breakpoints.muting() == Muting::On,
+                production_ceiling: state.access.production_ceiling(),
             }
         })
     }
 
     /// Listens as the earlier engine did, as far as this handle's actor may, unless this one has begun by itself.
-    pub async fn inherit(&self, Handover { listening, last_stop_id, is_muted }: Handover) {
+    pub async fn inherit(&self, Handover { listening, last_stop_id, is_muted, production_ceiling }: Handover) {
+        if let Some(ceiling) = production_ceiling {
+            self.mark_as_production(ceiling);
+        }
         self.change(|state| state.runs.go_on_above(last_stop_id));
         let Some((identity, settings)) = listening else { return };
         let _one_at_a_time = self.core.polling.inheriting.lock().await;

@@ -25,6 +25,11 @@ impl Engine {
     /// Attaches at once, or lets the run go on if it cannot be held.
     pub(in crate::engine) fn catch(&self, identity: &Identity, hit: Hit) {
         let catch = self.change(|state| {
+            let is_ours = hit.debuggee_user == state.system.user;
+            if is_ours && state.launch.lets_pass(hit.is_post_mortem()) {
+                return Catch::Pass;
+            }
+
             let catch = state.runs.catch(&hit.debuggee_id, hit.can_attach());
             if matches!(catch, Catch::Attach(_)) && !state.launch.is_awaited() && state.runs.is_empty() {
                 state.sources.doubt();
@@ -39,14 +44,19 @@ impl Engine {
             }
             Catch::Dismiss(reason) => {
                 self.warn(format!("A run of {} was released: {reason}.", hit.debuggee_user));
-                let http = self.new_debug_session(&hit.instance_name);
-                self.in_background(|_| async move {
-                    // SAP lets the run go on by itself after 30 s, and ends the session when it is idle.
-                    drop(patiently(QUICK_TRIES, || http.call(debuggee::dismiss(&hit.debuggee_id))).await);
-                    drop(patiently(PATIENT_TRIES, || http.close()).await);
-                });
+                self.dismiss(hit);
             }
+            Catch::Pass => self.dismiss(hit),
         }
+    }
+
+    fn dismiss(&self, hit: Hit) {
+        let http = self.new_debug_session(&hit.instance_name);
+        self.in_background(|_| async move {
+            // SAP lets the run go on by itself after 30 s, and ends the session when it is idle.
+            drop(patiently(QUICK_TRIES, || http.call(debuggee::dismiss(&hit.debuggee_id))).await);
+            drop(patiently(PATIENT_TRIES, || http.close()).await);
+        });
     }
 
     async fn attach(self, run: RunId, http: Arc<Session>, identity: Identity, hit: Hit) {
@@ -144,6 +154,7 @@ impl RunSession {
             if state.runs.is_empty() {
                 state.launch.make_way_for_foreign_run();
             }
+            state.launch.note_stop();
             state.runs.add(run, &away);
         });
         // The engine may have begun to close meanwhile, without seeing this run in its list.

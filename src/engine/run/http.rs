@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::adt::{Call, runs};
 use crate::config::read_text;
-use crate::engine::{Error, Kind, Result, typed};
+use crate::engine::{Error, Result, typed};
 
 const MAX_BODY_BYTES: u64 = 4 << 20;
 
@@ -21,8 +21,6 @@ pub struct Body {
     pub file: PathBuf,
     pub media_type: String,
     pub text: Arc<str>,
-    /// A yes holds for one sending. The copy that is kept as the last launch has none.
-    is_confirmed: bool,
 }
 
 impl HttpCall {
@@ -42,7 +40,7 @@ impl HttpCall {
         Ok(call)
     }
 
-    /// Reads the file, so it blocks. The call cannot be launched until it is `confirmed`.
+    /// Reads the file, so it blocks.
     pub fn post(path: &str, file: &Path) -> Result<Self> {
         let call = Self::get(path)?;
         let text = read_text(file, MAX_BODY_BYTES).map_err(|error| Error::invalid(format!("{error:#}")))?;
@@ -50,7 +48,7 @@ impl HttpCall {
         // A multipart body is only valid with CR LF, which few editors write.
         let needs_line_ends = media_type.starts_with("multipart/") && !text.contains("\r\n");
         let text = if needs_line_ends { text.replace('\n', "\r\n") } else { text };
-        Ok(Self { body: Some(Body { file: file.into(), media_type, text: text.into(), is_confirmed: false }), ..call })
+        Ok(Self { body: Some(Body { file: file.into(), media_type, text: text.into() }), ..call })
     }
 
     pub fn path(&self) -> &str {
@@ -59,29 +57,6 @@ impl HttpCall {
 
     pub fn body(&self) -> Option<&Body> {
         self.body.as_ref()
-    }
-
-    /// Records that the person has said yes to sending it once.
-    pub fn confirmed(mut self) -> Self {
-        if let Some(body) = &mut self.body {
-            body.is_confirmed = true;
-        }
-        self
-    }
-
-    pub(super) fn use_up_confirmation(&mut self) {
-        if let Some(body) = &mut self.body {
-            body.is_confirmed = false;
-        }
-    }
-
-    pub(super) fn require_confirmation(&self) -> Result<()> {
-        if self.body.as_ref().is_some_and(|body| !body.is_confirmed) {
-            let message = "The last run was a POST, which may change data, so it is not repeated. \
-                           It can only be sent again from the screen, which asks first.";
-            return Err(Error::new(Kind::Refused, message));
-        }
-        Ok(())
     }
 
     pub(super) fn parameter(&self, name: &str) -> Option<String> {

@@ -8,8 +8,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::launches::{LaunchState, TestMethod};
 use super::spare::Spare;
-use super::{Ending, Launch, RunId};
-use crate::adt::unit::Selection;
+use super::{Ending, Launch, Occasion, RunId};
+use crate::adt::unit::{Risk, Selection};
 use crate::adt::{self, Connection, Lane, Session};
 use crate::config::Level;
 use crate::engine::repository::MethodName;
@@ -47,7 +47,6 @@ impl Launcher {
 impl Snapshot {
     /// Gives the launch's number, and the dumped runs that have to make way.
     fn begin_launch(&mut self, launch: &Launch, stops: &Stops) -> Result<(u64, Vec<RunId>)> {
-        launch.require_confirmation()?;
         if launch.client().is_some_and(|client| client != self.system.client) {
             return Err(Error::invalid("The path names another client than this session's. Leave sap-client out."));
         }
@@ -58,9 +57,11 @@ impl Snapshot {
             return Err(Error::new(Kind::Busy, "The last run has not ended yet. Wait for it, or release it."));
         }
         let shown_dump = self.dump().map(|dump| dump.id.clone());
+        let earlier = self.launch.results();
         let number = self.launch.begin(launch.clone(), self.sources.doubt(), shown_dump);
         if matches!(stops, Stops::TracedFrom(_)) {
-            self.launch.mark_traced();
+            let is_aside = earlier.launch.as_ref().is_some_and(|asked_for| asked_for != launch);
+            self.launch.mark_traced(is_aside.then_some(earlier));
         }
         self.breakpoints.mute_for_launch(matches!(stops, Stops::Nowhere));
         self.breakpoints.reset_hits();
@@ -91,15 +92,15 @@ impl Engine {
 
     /// Without `listen`, the run stops only if something is listening already.
     pub async fn launch_with(&self, launch: Launch, listen: bool) -> Result<()> {
-        self.begin_launch(launch, listen, Stops::AtBreakpoints)?.await
+        self.permit_launch(&launch, Occasion::Asked).await?.begin_launch(launch, listen, Stops::AtBreakpoints)?.await
     }
 
     /// Like `launch`, with the breakpoints muted until the run has ended. A dump is still caught.
     pub async fn launch_without_stops(&self, launch: Launch) -> Result<()> {
-        self.begin_launch(launch, true, Stops::Nowhere)?.await
+        self.permit_launch(&launch, Occasion::Asked).await?.begin_launch(launch, true, Stops::Nowhere)?.await
     }
 
-    /// Returns at once, with the wait for the run's end.
+    /// For a handle from `permit_launch`. Returns at once, with the wait for the run's end.
     pub(super) fn begin_launch(
         &self,
         launch: Launch,
@@ -148,14 +149,15 @@ impl Engine {
             resolved => return Ok(Launch::tests(&resolved?)),
         };
         let package = self.objects_named(name.trim()).await?.into_iter().find(Object::is_package).ok_or(unknown)?;
-        Ok(Launch::PackageTests { name: package.name, uri: package.uri })
+        Ok(Launch::PackageTests { name: package.name, uri: package.uri, selection: Selection::up_to(Risk::Harmless) })
     }
 
     /// Releases the run that is held, and waits for its end. Runs that wait beside it may be somebody else's.
     pub async fn make_way_for_restart(&self) -> Result<()> {
         match self.read(|state| state.runs.iter().filter(|run| run.dump.is_none()).count()) {
-            0 => Ok(()),
-            1 => self.finish_runs().await,
+            // A suite that stands at a dump has more tests to run.
+            0 if !self.read(|state| state.launch.is_awaited() && !state.runs.is_empty()) => Ok(()),
+            0 | 1 => self.finish_runs().await,
             count => {
                 let message = format!("{count} runs are held, so nothing was done. Release the others first.");
                 Err(Error::new(Kind::Busy, message))
@@ -168,12 +170,7 @@ impl Engine {
         self.core.launcher.wait.lock().cancel();
     }
 
-    /// Runs one test, and stops at its start. A repeat of this launch stops there too, and no other run does.
-    pub async fn debug_test(&self, object: &SourceUri, class: Option<&str>, method: &str) -> Result<()> {
-        self.launch(self.find_test(object, class, method).await?).await
-    }
-
-    /// The launch that `debug_test` starts.
+    /// A launch that runs one test, and stops at its start. A repeat of it stops there too, and no other run does.
     pub async fn find_test(&self, object: &SourceUri, class: Option<&str>, method: &str) -> Result<Launch> {
         let typed = MethodName::parse(method);
         let (class, method) = (typed.class.as_deref().or(class), typed.method.as_str());
@@ -190,10 +187,11 @@ impl Engine {
             return Err(Error::new(Kind::NotFound, message));
         };
         let by_name = |class| format!("{}#testclass={class};testmethod={}", object.object_uri(), procedure.name);
+        let risk = known.as_ref().map_or(Risk::Harmless, |test| test.risk);
         let only = known.map(|test| test.uri).or(procedure.class.as_ref().map(by_name));
         let test =
             TestMethod { source: source.uri.clone(), class: procedure.class.clone(), name: procedure.name.clone() };
         let debugged = Some(test.into());
-        Ok(Launch::Tests { object: object.clone(), only, selection: Selection::HARMLESS, debugged })
+        Ok(Launch::Tests { object: object.clone(), only, selection: Selection::up_to(risk), debugged })
     }
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::HttpCall;
 use super::results::Results;
 use crate::adt::Verbatim;
-use crate::adt::unit::Selection;
-use crate::engine::{Error, ObjectKind, Result, SourceUri, Test};
+use crate::adt::unit::{Risk, Selection};
+use crate::engine::{Error, Kind, ObjectKind, Result, SourceUri, Test};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Launch {
@@ -23,6 +23,7 @@ pub enum Launch {
     PackageTests {
         name: String,
         uri: String,
+        selection: Selection,
     },
     Http(HttpCall),
 }
@@ -46,22 +47,47 @@ impl Launch {
         }
     }
 
+    /// The harmless tests of an object.
     pub fn tests(object: &SourceUri) -> Self {
-        Self::Tests { object: object.clone(), only: None, selection: Selection::HARMLESS, debugged: None }
+        Self::Tests { object: object.clone(), only: None, selection: Selection::up_to(Risk::Harmless), debugged: None }
     }
 
-    /// `test` is the URI that SAP has given it.
-    pub fn one_test(object: &SourceUri, test: String) -> Self {
-        Self::Tests { object: object.clone(), only: Some(test), selection: Selection::HARMLESS, debugged: None }
+    /// Runs this test alone.
+    pub fn of_failed_test(test: &Test) -> Result<Self> {
+        let (Some(start), false) = (&test.start, test.method.is_empty()) else {
+            let message = "SAP does not say which test has failed. Set a breakpoint in it, and trace from there.";
+            return Err(Error::new(Kind::NotFound, message));
+        };
+        let (only, selection) = (Some(test.uri.clone()), Selection::up_to(test.risk));
+        Ok(Self::Tests { object: start.source.clone(), only, selection, debugged: None })
     }
 
     pub fn http(path: &str) -> Result<Self> {
         HttpCall::get(path).map(Self::Http)
     }
 
-    /// Fails for a POST that the person has not said yes to, such as one that has been sent before.
-    pub fn require_confirmation(&self) -> Result<()> {
-        if let Self::Http(call) = self { call.require_confirmation() } else { Ok(()) }
+    /// For tests: the same, and those up to this risk level too.
+    pub fn up_to(mut self, risk: Risk) -> Self {
+        if let Self::Tests { selection, .. } | Self::PackageTests { selection, .. } = &mut self {
+            *selection = Selection::up_to(risk);
+        }
+        self
+    }
+
+    /// For tests, the highest risk level that may run.
+    pub fn risk(&self) -> Option<Risk> {
+        match self {
+            Self::Tests { selection, .. } | Self::PackageTests { selection, .. } => Some(selection.highest_risk()),
+            Self::Object(_) | Self::Http(_) => None,
+        }
+    }
+
+    pub fn is_tests(&self) -> bool {
+        self.risk().is_some()
+    }
+
+    pub fn is_post(&self) -> bool {
+        matches!(self, Self::Http(call) if call.body().is_some())
     }
 
     /// The client that the path of an HTTP call names.
@@ -78,6 +104,10 @@ impl std::fmt::Display for Launch {
             Self::PackageTests { name, .. } => write!(out, "the tests of package {name}"),
             Self::Tests { object, .. } => write!(out, "one test of {}", object.name()),
             Self::Http(call) => write!(out, "{call}"),
+        }?;
+        match self.risk() {
+            Some(risk) if risk > Risk::Harmless => write!(out, " up to risk level {}", risk.name()),
+            _ => Ok(()),
         }
     }
 }
@@ -109,6 +139,14 @@ pub struct Launches {
     earlier_dump: Option<String>,
     /// Whether the last launch is to stop at its entry, to be traced from there.
     is_traced: bool,
+    /// While one test is run aside for its origin: the results that are shown again when it has ended.
+    interrupted: Option<Results>,
+    /// The result of the test that was last run aside.
+    tests_aside: Option<Arc<[Test]>>,
+    /// Whether a stop of this launch has been shown.
+    has_stopped: bool,
+    /// Whether it has been released. A suite then stops no more.
+    is_released: bool,
     /// The first line of the test that is being debugged, until the run has reached it.
     test_start: Option<(SourceUri, u32)>,
     /// The results from before a fix, until the next launch has ended.
@@ -118,8 +156,14 @@ pub struct Launches {
 }
 
 impl Launches {
+    /// The last launch that the user has asked for, which is the one to repeat.
     pub fn last(&self) -> Option<&Launch> {
-        self.last.as_ref()
+        self.interrupted.as_ref().map_or(&self.last, |earlier| &earlier.launch).as_ref()
+    }
+
+    /// The launch whose request has not been answered yet.
+    pub(in crate::engine) fn awaited(&self) -> Option<&Launch> {
+        if self.is_awaited() { self.last.as_ref() } else { None }
     }
 
     pub fn is_awaited(&self) -> bool {
@@ -157,10 +201,7 @@ impl Launches {
     }
 
     /// Gives its number.
-    pub(super) fn begin(&mut self, mut launch: Launch, epoch: u64, shown_dump: Option<String>) -> u64 {
-        if let Launch::Http(call) = &mut launch {
-            call.use_up_confirmation();
-        }
+    pub(super) fn begin(&mut self, launch: Launch, epoch: u64, shown_dump: Option<String>) -> u64 {
         let earlier_dump = shown_dump.or(self.earlier_dump.take());
         let (last, state, number) = (Some(launch), LaunchState::Awaited, self.number + 1);
         let before_fix = self.before_fix.take();
@@ -168,8 +209,25 @@ impl Launches {
         self.number
     }
 
-    pub(super) fn mark_traced(&mut self) {
+    /// With `interrupted`, the launch is run aside, and those results are shown again after it.
+    pub(super) fn mark_traced(&mut self, interrupted: Option<Results>) {
         self.is_traced = true;
+        self.interrupted = interrupted;
+    }
+
+    pub(super) fn note_stop(&mut self) {
+        self.has_stopped = true;
+    }
+
+    pub(super) fn note_release(&mut self) {
+        self.is_released = true;
+    }
+
+    /// SAP reports each runtime error in a suite as a run of its own, and may do so for each stop. Such a run is held
+    /// only for someone who is debugging the suite, since it is all one run.
+    pub(super) fn lets_pass(&self, is_dump: bool) -> bool {
+        let is_debugged = self.has_stopped && !self.is_traced;
+        self.awaited().is_some_and(Launch::is_tests) && (self.is_released || (is_dump && !is_debugged))
     }
 
     pub(super) fn stops_at_entry(&self) -> bool {
@@ -197,25 +255,27 @@ impl Launches {
         Results { launch: self.last.clone(), state: self.state.clone() }
     }
 
-    /// Shows earlier results again, if a traced launch has ended. Gives the tests of that one.
-    pub(in crate::engine) fn return_to(&mut self, earlier: Results) -> Option<Arc<[Test]>> {
-        if !self.is_traced {
-            return None;
-        }
-        let tests = self.tests()?.clone();
-        self.last = earlier.launch;
-        self.state = earlier.state;
-        Some(tests)
+    /// The results of the last traced launch, whether that was run aside or not.
+    pub(in crate::engine) fn traced_tests(&self) -> Arc<[Test]> {
+        self.tests_aside.as_ref().or(self.tests()).cloned().unwrap_or_default()
     }
 
     /// Tells whether that launch is still the last one.
     pub(super) fn end(&mut self, number: u64, outcome: LaunchState) -> bool {
-        if number == self.number {
-            self.state = outcome;
-            let before = self.before_fix.take_if(|_| !self.is_traced);
+        if number != self.number {
+            return false;
+        }
+
+        self.state = outcome;
+        if let Some(earlier) = self.interrupted.take() {
+            self.tests_aside = self.tests().cloned();
+            (self.last, self.state) = (earlier.launch, earlier.state);
+        }
+        if !self.is_traced {
+            let before = self.before_fix.take();
             self.effect_of_fix = before.and_then(|before| before.difference_to(&self.results())).map(Arc::from);
         }
-        number == self.number
+        true
     }
 
     /// The results of the last launch are not those of a run that was started elsewhere.

@@ -78,6 +78,8 @@ pub enum Catch {
     Attach(RunId),
     /// With the reason.
     Dismiss(String),
+    /// It is a part of a suite that is not to stop.
+    Pass,
     /// It may be reported both by a poll and in the list of waiting runs.
     Known,
 }

@@ -3,6 +3,7 @@
 mod arming;
 mod attach;
 mod batches;
+mod consent;
 mod expressions;
 mod frames;
 mod globals;
@@ -26,6 +27,7 @@ mod trace;
 mod traced;
 mod trigger;
 
+pub use consent::Occasion;
 pub use http::HttpCall;
 pub use launch::Launcher;
 pub use launches::{Launch, Launches};

@@ -5,7 +5,9 @@ use std::time::Duration;
 use super::launch::Stops;
 use super::{Launch, RunId};
 use crate::abap::outline::program_entry;
-use crate::engine::{Engine, Error, Kind, ListenerStatus, ObjectKind, Result, Snapshot, Source, SourceUri, Target};
+use crate::engine::{
+    Engine, Error, Kind, ListenerStatus, ObjectKind, Result, Risk, Snapshot, Source, SourceUri, Target,
+};
 
 const LISTENER_PATIENCE: Duration = Duration::from_secs(15);
 const MAX_ENTRY_LINES: usize = 10;
@@ -43,6 +45,14 @@ fn test_start_in(source: &Source, launch: &Launch) -> Option<(SourceUri, u32)> {
     Some((source.uri.clone(), source.procedure(test.class.as_deref(), &test.name)?.entry_line))
 }
 
+/// Without the right to debug, a run is still of use for its results. One that was meant to stop is not started, since
+/// it would do what the breakpoint was to prevent. Harmless tests do nothing of that kind.
+fn is_worth_running_unseen(launch: &Launch, stops: &Stops, may_stop: bool) -> bool {
+    let is_harmless_suite =
+        launch.risk() == Some(Risk::Harmless) && !matches!(launch, Launch::Tests { debugged: Some(_), .. });
+    !matches!(stops, Stops::TracedFrom(_)) && (!may_stop || is_harmless_suite)
+}
+
 impl Engine {
     pub(super) async fn prepare(&self, launch: &Launch, dumped: Vec<RunId>, listen: bool, stops: &Stops) -> Result<()> {
         self.release_runs(dumped).await?;
@@ -66,7 +76,15 @@ impl Engine {
             let (sent, read, ()) = tokio::join!(send_ahead, self.read_entry_sources(&sources), relocate);
             read.and(sent)?;
             self.set_entries(launch, stops, &sources).await;
-            self.await_listener(listen).await
+            match self.await_listener(listen).await {
+                Err(refusal)
+                    if refusal.kind == Kind::NotAuthorized && is_worth_running_unseen(launch, stops, may_stop) =>
+                {
+                    self.warn(format!("Nothing can stop in this run, since SAP does not let you listen. {refusal}"));
+                    Ok(())
+                }
+                outcome => outcome,
+            }
         };
         let open_spare = async {
             if may_stop {

@@ -29,6 +29,7 @@ impl Engine {
         let launch_wait = self.core.launcher.wait.lock().clone();
         if let Some(run) = self.read(|state| state.run().map(|run| run.id)).or(passing) {
             self.did("released the run");
+            self.change(|state| state.launch.note_release());
             self.release_runs(vec![run]).await?;
             if self.read(|state| state.runs.ending() == Some(&Ending::GivenUp) && state.runs.is_empty()) {
                 self.wait_until(OUTPUT_PATIENCE, |state| !state.launch.is_awaited()).await;
@@ -59,6 +60,7 @@ impl Engine {
     }
 
     pub(in crate::engine) async fn release_all(&self) -> Result<()> {
+        self.change(|state| state.launch.note_release());
         self.release_runs(self.core.sessions.all().into_iter().map(|(run, _)| run).collect()).await
     }
 

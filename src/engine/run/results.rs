@@ -1,5 +1,10 @@
 //! How a launch has ended, and what differs from the time before.
 
+use std::collections::{BTreeMap, HashMap};
+use std::sync::LazyLock;
+
+use fancy_regex::Regex;
+
 use super::Launch;
 use super::launches::LaunchState;
 use crate::adt::unit;
@@ -7,6 +12,10 @@ use crate::engine::{Test, Verdict};
 
 const MAX_NAMED_TESTS: usize = 3;
 const MAX_QUOTED_CHARACTERS: usize = 60;
+
+/// As SAP writes it in English and in German: `line 12`, `Line: <12>`, `Zeile: <12>`.
+static LINE_NUMBER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?i)\b(line|zeile):? <?[0-9]+").expect("a test uses this pattern"));
 
 #[derive(Debug, Clone, Default)]
 pub struct Results {
@@ -30,32 +39,74 @@ impl Results {
     }
 }
 
-fn changed_tests(before: &[Test], now: &[Test]) -> String {
-    let earlier = |test: &Test| before.iter().find(|old| (&old.class, &old.method) == (&test.class, &test.method));
-    let reasons = |test: &Test| test.alerts.iter().map(unit::Alert::text).collect::<Vec<_>>();
-    let mut changes = Vec::new();
-    for test in now {
-        let change = match (earlier(test), test.verdict()) {
-            (Some(old), Verdict::Failed) if old.verdict() == Verdict::Failed && reasons(old) == reasons(test) => {
-                "still fails"
+/// What a fix has done to one test, in the order in which that is news.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Turn {
+    Passes,
+    Fails,
+    IsSkipped,
+    FailsOtherwise,
+    StillFails,
+}
+
+impl Turn {
+    fn between(before: Option<&Test>, now: &Test) -> Option<Self> {
+        match (before, now.verdict()) {
+            (Some(before), Verdict::Failed) if before.verdict() == Verdict::Failed => {
+                Some(if reasons(before) == reasons(now) { Self::StillFails } else { Self::FailsOtherwise })
             }
-            (Some(old), Verdict::Failed) if old.verdict() == Verdict::Failed => "fails in another way",
-            (Some(old), verdict) if old.verdict() == verdict => continue,
-            (_, Verdict::Failed) => "fails now",
-            (_, Verdict::Passed) => "passes now",
-            (_, Verdict::Skipped) => "is skipped now",
-        };
-        let name = if test.method.is_empty() { &test.class } else { &test.method };
-        changes.push((test.verdict(), format!("{name} {change}.")));
+            (Some(before), verdict) if before.verdict() == verdict => None,
+            (_, Verdict::Passed) => Some(Self::Passes),
+            (_, Verdict::Failed) => Some(Self::Fails),
+            (_, Verdict::Skipped) => Some(Self::IsSkipped),
+        }
     }
-    changes.sort();
-    let mut sentences: Vec<_> = changes.iter().take(MAX_NAMED_TESTS).map(|(_, text)| text.clone()).collect();
-    if changes.is_empty() {
-        sentences.push("No test has changed.".into());
-    } else if changes.len() > MAX_NAMED_TESTS {
-        sentences.push(format!("{} more have changed or still fail.", changes.len() - MAX_NAMED_TESTS));
+
+    /// For one test, and for several.
+    fn words(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Passes => ("passes now", "pass now"),
+            Self::Fails => ("fails now", "fail now"),
+            Self::IsSkipped => ("is skipped now", "are skipped now"),
+            Self::FailsOtherwise => ("fails in another way", "fail in another way"),
+            Self::StillFails => ("still fails", "still fail"),
+        }
     }
+}
+
+/// Why a test has failed, without line numbers, which any fix above them moves.
+fn reasons(test: &Test) -> Vec<String> {
+    test.alerts.iter().map(|alert| LINE_NUMBER.replace_all(&alert.text(), "").into_owned()).collect()
+}
+
+fn changed_tests(before: &[Test], now: &[Test]) -> String {
+    let earlier: HashMap<_, _> = before.iter().map(|test| ((&test.uri, &test.class, &test.method), test)).collect();
+    let mut names_by_turn: BTreeMap<Turn, Vec<&str>> = BTreeMap::new();
+    for test in now {
+        if let Some(turn) = Turn::between(earlier.get(&(&test.uri, &test.class, &test.method)).copied(), test) {
+            names_by_turn.entry(turn).or_default().push(test.name());
+        }
+    }
+    if names_by_turn.is_empty() {
+        return "No test has changed.".into();
+    }
+
+    let sentences: Vec<_> = names_by_turn.iter().map(|(turn, names)| sentence(*turn, names)).collect();
     sentences.join(" ")
+}
+
+fn sentence(turn: Turn, names: &[&str]) -> String {
+    let (of_one, of_several) = turn.words();
+    match names {
+        [only] => format!("{only} {of_one}."),
+        [first @ .., last] if names.len() <= MAX_NAMED_TESTS => {
+            format!("{} and {last} {of_several}.", first.join(", "))
+        }
+        _ => {
+            let more = names.len() - MAX_NAMED_TESTS;
+            format!("{} and {more} more {of_several}.", names[..MAX_NAMED_TESTS].join(", "))
+        }
+    }
 }
 
 fn changed_output(before: &str, now: &str) -> String {

@@ -146,6 +146,8 @@ pub struct Stop {
     pub raised_at: Option<(SourceUri, u32)>,
     /// Rises when a value is written.
     pub revision: u32,
+    /// The values that were changed by hand here.
+    pub written: Vec<Change>,
 }
 
 impl Stop {

@@ -12,7 +12,7 @@ use crate::engine::{Engine, Error, Kind, Result, Snapshot, SourceUri};
 const END_PATIENCE: Duration = Duration::from_secs(20);
 
 impl Engine {
-    /// Returns when the run has ended. Gives its last traced stop.
+    /// For a handle from `permit_launch`. Returns when the run has ended, and gives its last traced stop.
     pub(in crate::engine) async fn trace_launch(
         &self,
         launch: Launch,
@@ -50,6 +50,7 @@ impl Engine {
             let trace = Trace { steps: MAX_STEPS, step: Step::Into, until: Some(Until::Around(goal)) };
             let traced = engine.trace(trace, run.stop.id).await;
             let last = engine.recording(Some(run.id), |kept| kept.stops.back().map(|stop| stop.id));
+            engine.change(|state| state.launch.note_release());
             engine.release_runs(vec![run.id]).await?;
             // A run that takes long to end does not keep its trace from being read.
             drop(tokio::time::timeout(END_PATIENCE, ended).await);

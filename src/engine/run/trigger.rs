@@ -51,7 +51,7 @@ impl Engine {
             Launch::Tests { object, only, selection, .. } => {
                 return run_tests(session, only.as_deref().unwrap_or(object.object_uri()), selection).await;
             }
-            Launch::PackageTests { uri, .. } => return run_tests(session, &uri, Selection::HARMLESS).await,
+            Launch::PackageTests { uri, selection, .. } => return run_tests(session, &uri, selection).await,
         };
         let mut output = session.call(call).await?;
         if output.len() > MAX_OUTPUT_BYTES {

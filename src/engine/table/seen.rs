@@ -82,6 +82,35 @@ impl SeenTable {
         }
     }
 
+    /// Each cell that has been seen, by the number of its row and the name of its column.
+    pub(in crate::engine) fn cells(&self) -> BTreeMap<(u64, &str), &str> {
+        let mut seen = BTreeMap::new();
+        for (index, cells) in &self.rows {
+            for (column, cell) in self.columns.iter().zip(cells) {
+                if let Some(text) = cell {
+                    seen.insert((*index, column.name.as_str()), text.as_str());
+                }
+            }
+        }
+        seen
+    }
+
+    pub(in crate::engine) fn cell_count(&self) -> u64 {
+        self.total * self.columns.len() as u64
+    }
+
+    pub(in crate::engine) fn without_secrets(&self, gate: &crate::engine::Gate) -> Self {
+        let mut table = self.clone();
+        for cells in table.rows.values_mut() {
+            for (column, cell) in self.columns.iter().zip(cells) {
+                if let Some(text) = cell {
+                    *text = gate.value(&format!("{}-{}", self.name, column.name), text);
+                }
+            }
+        }
+        table
+    }
+
     fn bytes_of_row(&self, cells: &[Option<String>]) -> usize {
         60 + 40 * self.columns.len() + cells.iter().flatten().map(|text| bytes_of_text(text)).sum::<usize>()
     }

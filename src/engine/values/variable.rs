@@ -14,6 +14,11 @@ impl Variable {
         self.name.rsplit(['-', '>']).next().unwrap_or_default().trim_end_matches("[]")
     }
 
+    /// Whether it is the result of an expression, whose text is then its name.
+    pub(in crate::engine) fn is_computed(&self) -> bool {
+        self.id.starts_with(super::expression::COMPUTED)
+    }
+
     pub(super) fn is_initial_reference(&self) -> bool {
         let is_initial = ["{O:INITIAL}", "{A:INITIAL}"].iter().any(|text| text.eq_ignore_ascii_case(&self.value));
         is_initial && matches!(self.shape, Shape::Object | Shape::Reference)

@@ -31,7 +31,8 @@ impl Engine {
         }
         let value = stored_form(&variable.technical_type, &value)
             .map_err(|advice| Error::invalid(format!("{name} cannot hold `{value}`. {advice}")))?;
-        self.permit_change(format!("change {name} from {} to {value}", variable.value)).await?;
+        let old = self.gate().value(&name, &variable.value);
+        self.permit_change(format!("change {name} from {old} to {value}")).await?;
         self.owned(move |engine| async move {
             let mut session = engine.session_at(at.stop).await?;
             let written = session.in_frame(at.frame, variables::write(&variable.id, &value)).await;
@@ -39,12 +40,17 @@ impl Engine {
             let stored = read_back(&mut session, at, &name).await;
             written.map_err(|error| explained(error, &name, &variable, &value))?;
             let stored = stored?;
-            engine.did(format!("changed {name} from {} to {}", variable.value, stored.value));
+            let gate = engine.gate();
+            let (old, new) = (gate.value(&name, &variable.value), gate.value(&name, &stored.value));
+            engine.did(format!("changed {name} from {old} to {new}"));
             let warning = (!holds(&stored, &value)).then(|| {
                 let kind = stored.type_text();
                 format!("SAP stored `{}`, which differs from `{value}`: {name} is of type {kind}.", stored.value)
             });
-            Ok(Written { change: Change { name, old: variable.value.clone(), value: stored.value }, warning })
+
+            let change = Change { name, old: variable.value.clone(), value: stored.value };
+            session.change_stop(|stop| stop.written.push(change.clone()));
+            Ok(Written { change, warning })
         })
         .await
     }

@@ -3,6 +3,7 @@
 mod browsing;
 mod debugger;
 mod launching;
+mod left_out;
 mod listening;
 mod position;
 mod shapes;
@@ -63,6 +64,7 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
         Tool::new("searchObject", Browses, "Find objects by name; * is a wildcard.", b::search)
             .remark("Failed to search objects"),
         Tool::new("getObjectSource", Browses, "Read a source, whole or in part.", b::source)
+            .giving_source()
             .remark("Failed to get object source"),
         Tool::new("objectStructure", Browses, "An object's metadata, links and includes.", b::structure)
             .remark("Failed to get object structure"),
@@ -108,7 +110,8 @@ pub fn failure(prefix: &str, error: &Error) -> CallToolResult {
 
 pub async fn call(context: Context, name: &str, arguments: JsonObject) -> CallToolResult {
     let Some(tool) = TOOLS.iter().find(|tool| tool.listing.name == name) else {
-        return coded(-32601, &format!("Unknown tool: {name}"), "unknown_tool".into());
+        let advice = left_out::advice(name).map(|advice| format!(". {advice}")).unwrap_or_default();
+        return coded(-32601, &format!("Unknown tool: {name}{advice}"), "unknown_tool".into());
     };
     match tool.call(Arc::new(context), arguments).await {
         Ok(value) => CallToolResult::success(vec![ContentBlock::text(value.to_string())]),

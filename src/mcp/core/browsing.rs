@@ -74,6 +74,7 @@ pub struct Traffic {
 
 pub async fn traffic(context: Arc<Context>, Traffic { last, id, offset }: Traffic) -> Result<Value> {
     let exchanges = context.engine.traffic().exchanges();
+    let gate = context.engine.gate();
     let row = |exchange: &Arc<Exchange>| {
         present(json!({
             "id": exchange.id,
@@ -81,7 +82,7 @@ pub async fn traffic(context: Arc<Context>, Traffic { last, id, offset }: Traffi
             "ms": exchange.elapsed.map(|elapsed| elapsed.as_millis() as u64),
             "method": exchange.method,
             "path": exchange.short_path(),
-            "meaning": exchange.meaning,
+            "meaning": gate.meaning(exchange),
             "count": Some(exchange.count).filter(|count| *count > 1),
         }))
     };
@@ -96,8 +97,9 @@ pub async fn traffic(context: Arc<Context>, Traffic { last, id, offset }: Traffi
     let exchange = exchange.ok_or_else(|| {
         Error::new(Kind::NotFound, format!("The log has no exchange {id}. Call traffic without an id."))
     })?;
-    let (response, cut) = from_offset(&exchange.response_text(), offset, "traffic with this id");
-    let request = offset.is_none().then(|| shorten(&exchange.request_text(), PAGE_BYTES / 4));
+    let shown = gate.exchange(exchange);
+    let (response, cut) = from_offset(&shown.response_text(), offset, "traffic with this id");
+    let request = offset.is_none().then(|| shorten(&shown.request_text(), PAGE_BYTES / 4));
     Ok(merged(merged(row(exchange), present(json!({"request": request, "response": response}))), cut))
 }
 
@@ -116,6 +118,6 @@ pub async fn dumps(context: Arc<Context>, Dumps { max, id, offset }: Dumps) -> R
         return Ok(json!({"dumps": join_all(dumps.iter().map(|dump| context.dump(dump))).await}));
     };
     let (dump, text) = context.engine.dump(&id).await?;
-    let (text, cut) = from_offset(&text, offset, "dumps with this id");
+    let (text, cut) = from_offset(&context.engine.gate().dump_text(&text), offset, "dumps with this id");
     Ok(merged(json!({"dumps": [context.dump(&dump).await], "text": text}), cut))
 }

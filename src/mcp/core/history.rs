@@ -130,10 +130,14 @@ pub async fn history(
             present(json!({"saved": stops, "warning": with_values.then_some("The file holds business data.")}))
         }
         (None, None, Some(other), _) => {
-            match engine.compare(run, (other.trim() != "previous").then(|| context.path(&other)).as_deref())? {
+            let file = (other.trim() != "previous").then(|| context.path(&other));
+            let comparison = engine.compare(run, file.as_deref())?;
+            let found = match &comparison.divergence {
                 Some(parting) => merged(json!({"difference": parting.difference}), context.past(parting.stop).await?),
-                None => json!({"message": "The runs agree in path and in every value that both have read."}),
-            }
+                None => json!({"message": comparison.verdict()}),
+            };
+            let gaps = &comparison.not_compared;
+            merged(found, present(json!({"not_compared": (!gaps.is_empty()).then_some(gaps)})))
         }
         (None, None, None, Some(stop)) => context.past(StopId(stop)).await?,
         (None, None, None, None) => stops(&context, run, from)?,

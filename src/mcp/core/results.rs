@@ -88,7 +88,7 @@ const STATUS: Fields = fields! {
 const HISTORY: Fields = fields! {
     "run": S, "total_stops": N, "forgotten": N, "stops": ["#stretch"], "log_next": N, "past": B,
     "traced": N, "ended_because": S, "saved": N, "warning": S, "difference": S, "text": S, "note": S,
-    "origin": "#origin", "suspects": ["#origin"], "hint": S,
+    "not_compared": [S], "origin": "#origin", "suspects": ["#origin"], "hint": S,
     "changes": [{
         "stop_id!": N, "line!": N, "old!": S, "value!": S, "name": S, "object": S, "procedure": S,
         "statement": S, "or_later": B,

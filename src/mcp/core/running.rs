@@ -10,7 +10,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::{breakpoints, fit, merged, present};
 use crate::config::Level;
-use crate::engine::{Error, Kind, Launch, Result, RunId, Step, StopId};
+use crate::engine::{Error, Kind, Launch, Occasion, Result, Risk, RunId, Step, StopId};
 
 use crate::mcp::{Context, MAX_WAIT};
 
@@ -64,11 +64,13 @@ impl Context {
 pub struct Status {
     /// Go on in a long list of breakpoints
     from: Option<usize>,
+    /// List the last run's tests in full, from this one on
+    tests_from: Option<usize>,
 }
 
-pub async fn status(context: Arc<Context>, Status { from }: Status) -> Result<Value> {
+pub async fn status(context: Arc<Context>, Status { from, tests_from }: Status) -> Result<Value> {
     let mut hints = Vec::new();
-    if context.engine.read(|state| state.runs.is_empty()) {
+    if tests_from.is_none() && context.engine.read(|state| state.runs.is_empty()) {
         hints = match timeout_at(context.started + HINT_PATIENCE, context.engine.hints()).await {
             Ok(found) => found.into_iter().map(|hint| hint.text).collect(),
             Err(_) => vec![format!("The system has not answered within {} s.", HINT_PATIENCE.as_secs())],
@@ -93,7 +95,11 @@ pub async fn status(context: Arc<Context>, Status { from }: Status) -> Result<Va
         "cursor": if context.engine.has_screen() { cursor } else { None },
         "hints": hints,
     });
-    let result = merged(context.describe(&state, true).await, present(more));
+    let mut result = merged(context.describe(&state, true).await, present(more));
+    if let (Some(from), Some(tests)) = (tests_from, state.launch.tests()) {
+        result["cut"] = Value::Null;
+        result = merged(context.tests(tests, Some(from)).await, present(result));
+    }
     let page = breakpoints::page(&state, from.unwrap_or(0), &result);
     Ok(merged(result, page))
 }
@@ -108,6 +114,8 @@ pub struct Run {
     tests: Option<String>,
     /// With tests: run only this method, and stop at its start
     test: Option<String>,
+    /// With tests: also run those up to this risk level. Needs allow=change, or the person's yes
+    risk: Option<Risk>,
     /// A path to GET on the system, such as an OData call
     http: Option<String>,
     /// Release the held run first
@@ -121,7 +129,7 @@ pub struct Run {
 }
 
 pub async fn run(context: Arc<Context>, arguments: Run) -> Result<Value> {
-    let Run { class, program, tests, test, http, restart, no_stops, wait_s } = arguments;
+    let Run { class, program, tests, test, risk, http, restart, no_stops, wait_s } = arguments;
     let engine = &context.engine;
     let deadline = context.deadline(wait_s);
     engine.require(Level::Drive, "start runs")?;
@@ -145,8 +153,15 @@ pub async fn run(context: Arc<Context>, arguments: Run) -> Result<Value> {
         (_, Some(_)) => return Err(Error::invalid("With `test`, `tests` names the test's object, and no package.")),
         (_, None) => launch,
     };
+    let launch = match risk {
+        Some(risk) if risk > Risk::Harmless && !launch.is_tests() => {
+            return Err(Error::invalid("`risk` goes with `tests`."));
+        }
+        Some(risk) => launch.up_to(risk),
+        None => launch,
+    };
+    let engine = &engine.permit_launch(&launch, Occasion::Asked).await?;
     if restart {
-        launch.require_confirmation()?;
         context.require_seen_run()?;
         engine.make_way_for_restart().await?;
     }

@@ -10,9 +10,7 @@ use super::{merged, present};
 use crate::abap::predecessor::{Writer, writers};
 use crate::abap::usage;
 use crate::adt::unit;
-use crate::engine::{
-    At, Dump, Ending, Engine, Frame, Launch, Phase, Reason, RunId, Snapshot, Stop, StopId, Test, Tone, Who,
-};
+use crate::engine::{At, Dump, Ending, Engine, Frame, Gate, Phase, Reason, RunId, Snapshot, Stop, StopId, Tone, Who};
 use crate::mcp::Context;
 
 const STEP_BYTES: usize = 800;
@@ -123,7 +121,6 @@ impl Context {
             },
             "dump": match state.dump() { Some(dump) => self.dump(dump).await, None => Value::Null },
             "output": if is_over { state.launch.output() } else { None },
-            "tests": match tests { Some(tests) => self.tests(tests).await, None => Value::Null },
             "summary": tests.map(|tests| unit::summary(tests)),
         "since_fix": if is_over { state.launch.effect_of_fix() } else { None },
             "log": Some(log.collect::<Vec<_>>()).filter(|log| !log.is_empty()),
@@ -132,7 +129,11 @@ impl Context {
             "muted": state.breakpoints.is_muted().then_some(true),
             "message": message,
         });
-        merged(result, present(more))
+        let result = merged(result, present(more));
+        match tests {
+            Some(tests) => merged(result, self.tests(tests, None).await),
+            None => result,
+        }
     }
 
     /// A stop that has been kept, with its variables and what had changed.
@@ -159,7 +160,7 @@ impl Context {
             "exception": exception(stop),
             "changed_by_line": stop.changed_at,
             "location": location(top),
-            "source": source.as_ref().map(|source| excerpt(source, top.line)),
+            "source": source.as_ref().map(|source| excerpt(&self.engine.gate(), source, top.line)),
         }));
         if let Some(source) = &source {
             result = merged(result, cause_of_change(stop, source));
@@ -223,7 +224,7 @@ impl Context {
         result
     }
 
-    async fn place(&self, place: Option<&crate::engine::Place>) -> Value {
+    pub(super) async fn place(&self, place: Option<&crate::engine::Place>) -> Value {
         let Some(place) = place else { return Value::Null };
         let line = self.engine.line_of(place).await.unwrap_or(0);
         let mut found = location(&Frame { source: Some(place.source.clone()), line, ..Frame::default() });
@@ -242,29 +243,9 @@ impl Context {
         merged(result, present(json!({"location": self.place(place.as_ref()).await})))
     }
 
-    /// Failures first, since a cut takes from the end.
-    async fn tests(&self, tests: &[Test]) -> Value {
-        let mut tests: Vec<&Test> = tests.iter().collect();
-        tests.sort_by_key(|test| test.verdict());
-        let is_of_package = self.engine.read(|state| matches!(state.launch.last(), Some(Launch::PackageTests { .. })));
-        let mut results = Vec::new();
-        for test in tests {
-            let start = if is_of_package { test.start.as_ref() } else { None };
-            let message = test.alerts.iter().map(unit::Alert::text).collect::<Vec<_>>().join(" ");
-            results.push(present(json!({
-                "object": start.map(|start| start.source.name()),
-                "class": test.class,
-                "method": test.method,
-                "state": test.verdict(),
-                "message": Some(message).filter(|text| !text.is_empty()),
-                "location": self.place(test.alerts.first().and_then(|alert| alert.place.as_ref())).await,
-            })));
-        }
-        results.into()
-    }
-
     /// What the person has done and the debugger has warned of since the client's last result.
-    pub(super) fn add_news(&self, result: &mut Value) {
+    pub(super) fn news(&self) -> Value {
+        let mut result = json!({});
         let state = self.engine.snapshot();
         let seen =
             std::mem::replace(&mut self.memory.lock().core.activity, state.activity.back().map_or(0, |last| last.id));
@@ -285,6 +266,7 @@ impl Context {
         if let Some(warnings) = latest(&|_, tone| tone == Tone::Warning) {
             result["warnings"] = warnings.into();
         }
+        result
     }
 }
 
@@ -310,16 +292,15 @@ fn cause_of_change(stop: &Stop, source: &crate::engine::Source) -> Value {
 }
 
 /// The statement that is next, after the one before it.
-fn excerpt(source: &crate::engine::Source, line: u32) -> String {
+fn excerpt(gate: &Gate, source: &crate::engine::Source, line: u32) -> String {
     let first = *source.statement_at(line.saturating_sub(1).max(1)).start();
     let last = *source.statement_at(line).end();
-    let numbers = first.max(line.saturating_sub(2))..=last.clamp(line + 1, line + 2).min(source.line_count());
-    let lines = numbers.map(|number| {
-        format!(
-            "{number}{} {}",
-            if number == line { ">" } else { ":" },
-            shorten(source.line(number).trim(), LINE_CHARACTERS)
-        )
-    });
-    lines.collect::<Vec<_>>().join("\n")
+    let (first, last) = (first.max(line.saturating_sub(2)), last.clamp(line + 1, line + 2).min(source.line_count()));
+
+    let mut lines = Vec::new();
+    for (number, text) in gate.lines(source, first, last) {
+        let mark = if number == line { ">" } else { ":" };
+        lines.push(format!("{number}{mark} {}", shorten(text.trim(), LINE_CHARACTERS)));
+    }
+    lines.join("\n")
 }

@@ -139,7 +139,7 @@ impl Owner {
 
     async fn serve_successor(&self, mut line: Line) -> io::Result<()> {
         let engine = &self.host.engine;
-        let own_level = engine.read(|state| state.access.level());
+        let own_level = engine.read(|state| state.access.chosen_level());
         let own_terms = Terms { is_paused: false, level: own_level, takes_over: false };
         if let Err(error) = self.see_run_through(&mut line, own_terms).await {
             // The screen has closed again, and its limits end with it.
@@ -180,7 +180,7 @@ fn obey(engine: &Engine, terms: Terms) {
     if engine.read(|state| state.access.is_ai_paused()) != terms.is_paused {
         engine.pause_ai(terms.is_paused);
     }
-    if engine.read(|state| state.access.level()) != terms.level {
+    if engine.read(|state| state.access.chosen_level()) != terms.level {
         engine.set_level(terms.level);
     }
 }

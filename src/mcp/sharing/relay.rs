@@ -6,6 +6,7 @@ use std::time::Duration;
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use rmcp::model::CallToolResult;
+use tokio::task::JoinHandle;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
@@ -49,6 +50,9 @@ pub struct Relay {
     route: tokio::sync::Mutex<Route>,
     /// The link that the client's last call has used.
     last_link: Mutex<Option<Arc<Link>>>,
+    /// What the client is told with its first result.
+    first_notice: Mutex<Option<String>>,
+    preparing: Mutex<Option<JoinHandle<anyhow::Result<()>>>>,
     closing: CancellationToken,
 }
 
@@ -126,30 +130,64 @@ impl Relay {
             client: format!("relay-{}", uuid::Uuid::new_v4()),
             route: Default::default(),
             last_link: Mutex::default(),
+            first_notice: Mutex::default(),
+            preparing: Mutex::default(),
             closing: CancellationToken::new(),
         })
     }
 
+    pub fn say_first(&self, notice: String) {
+        *self.first_notice.lock() = Some(notice);
+    }
+
     /// With no owner to join, becomes it now, and reports what keeps an engine from starting.
     pub async fn prepare(self: &Arc<Self>) -> anyhow::Result<()> {
-        let found = self.find();
+        let mut route = self.route.lock().await;
+        let found = if route.link.is_none() { self.find() } else { return Ok(()) };
         if matches!(found, Found::Taken(..) | Found::Nobody) {
             let link = self.own(found, Standing::default()).await?;
-            self.keep(&mut *self.route.lock().await, link);
+            self.keep(&mut route, link);
+        } else if self.limits.production.is_some() {
+            // The owner must learn of the mark at once, and not only at this client's first call, which reports a failure.
+            let relay = self.clone();
+            tokio::spawn(async move { drop(relay.link().await) });
         }
         Ok(())
     }
 
+    /// If this fails, the first call meets the same failure and reports it.
+    pub fn prepare_in_background(self: &Arc<Self>) {
+        let relay = self.clone();
+        let preparing = async move { relay.closing.run_until_cancelled(relay.prepare()).await.unwrap_or(Ok(())) };
+        *self.preparing.lock() = Some(tokio::spawn(preparing));
+    }
+
+    pub async fn outcome_of_preparing(&self) -> anyhow::Result<()> {
+        let Some(preparing) = self.preparing.lock().take() else { return Ok(()) };
+        preparing.await?
+    }
+
     /// Without a state folder nobody can be found, and SAP alone keeps debuggers apart.
     fn find(&self) -> Found {
-        let claim = if self.reach == Reach::Shared { Claim::Headless(&self.logon) } else { Claim::None };
-        match seat::find(&self.store, claim) {
-            Ok(Found::Changing) if self.reach == Reach::Private => Found::Nobody,
+        if self.reach == Reach::Private {
+            return self.find_screen();
+        }
+        match seat::find(&self.store, Claim::Headless(&self.logon)) {
             // Joining would lend this client the rights of another SAP user. With a screen, the person decides that.
             Ok(Found::Owner(address)) if !address.has_screen && address.logon != self.logon => Found::Nobody,
             Ok(found) => found,
             Err(_) => Found::Nobody,
         }
+    }
+
+    /// A client of the sandbox that names no folder joins a screen on any.
+    fn find_screen(&self) -> Found {
+        for store in [self.store.clone()].into_iter().chain(self.store.all_beside(seat::ADDRESS_FILE)) {
+            if let Ok(found @ (Found::Owner(_) | Found::Incompatible)) = seat::find(&store, Claim::None) {
+                return found;
+            }
+        }
+        Found::Nobody
     }
 
     async fn own(&self, found: Found, earlier: Standing) -> anyhow::Result<Arc<Link>> {
@@ -257,11 +295,11 @@ impl Relay {
         let tools = invocation.tools;
         let invocation = Invocation { client: self.client.clone(), limits: self.limits, ..invocation };
         let mut notice = None;
-        let result = self.deliver(invocation, &mut notice).await.unwrap_or_else(|error| refusal(tools, &error));
-        match notice {
-            Some(notice) => with_notice(result, tools, notice),
-            None => result,
+        let mut result = self.deliver(invocation, &mut notice).await.unwrap_or_else(|error| refusal(tools, &error));
+        for notice in notice.map(String::from).into_iter().chain(self.first_notice.lock().take()) {
+            result = with_notice(result, tools, &notice);
         }
+        result
     }
 
     async fn deliver(self: &Arc<Self>, invocation: Invocation, notice: &mut Option<&str>) -> Result<CallToolResult> {

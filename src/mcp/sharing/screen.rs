@@ -58,11 +58,11 @@ enum FirstTry {
 
 fn try_at_once(owner: &Arc<Owner>) -> Result<FirstTry> {
     let engine = &owner.host.engine;
-    let Some(lock) = ScreenLock::try_take(engine.store())? else {
+    let Some(lock) = ScreenLock::try_take(&engine.seat_store())? else {
         engine.tell(SECOND_SCREEN);
         return Ok(FirstTry::BehindAnotherScreen);
     };
-    if let Found::Taken(seat, listener) = seat::find(engine.store(), Claim::Screen)? {
+    if let Found::Taken(seat, listener) = seat::find(&engine.seat_store(), Claim::Screen)? {
         owner.take_seat(seat, listener)?;
         return Ok(FirstTry::Seated(lock));
     }
@@ -81,11 +81,11 @@ async fn claim(owner: Arc<Owner>, first_try: Option<Result<FirstTry>>) -> Result
     let lock = match first_try {
         FirstTry::Seated(lock) => return Ok(lock),
         FirstTry::Next(lock) => lock,
-        FirstTry::BehindAnotherScreen => ScreenLock::take(engine.store()).await?,
+        FirstTry::BehindAnotherScreen => ScreenLock::take(&engine.seat_store()).await?,
     };
     let mut handover = Handover::default();
     for pause in pauses() {
-        match seat::find(engine.store(), Claim::Screen)? {
+        match seat::find(&engine.seat_store(), Claim::Screen)? {
             Found::Taken(seat, listener) => {
                 engine.reload_breakpoints().await;
                 engine.set_predecessor(None);

@@ -11,7 +11,7 @@ use uuid::Uuid;
 use crate::config::{Store, write_private};
 
 const VERSION: u32 = 1;
-const ADDRESS_FILE: &str = "owner.json";
+pub const ADDRESS_FILE: &str = "owner.json";
 
 /// How to reach the owner.
 #[derive(Clone, Serialize, Deserialize)]

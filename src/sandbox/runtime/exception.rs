@@ -44,12 +44,17 @@ impl Machine {
 
     /// Decides here, while the stack is whole, since a post-mortem has to show it.
     fn throw(&self, exception: Rc<Object>, error: &str) -> Outcome<Abort> {
-        if self.is_caught(&exception.class)? {
-            self.notify(Event::Raised(&exception))?;
-            return Ok(Abort::Raised(exception));
+        if !self.is_caught(&exception.class)? {
+            let class = exception.class.name.to_string();
+            let text = format!("The exception {class} was raised and not caught.");
+            if !self.is_testing.get() {
+                return self.dump(error, Some(class), text);
+            }
+            self.escaped.replace(self.dump_here(error, Some(class), text));
         }
-        let class = &exception.class.name;
-        self.dump(error, Some(class.to_string()), format!("The exception {class} was raised and not caught."))
+
+        self.notify(Event::Raised(&exception))?;
+        Ok(Abort::Raised(exception))
     }
 
     fn is_caught(&self, class: &Rc<Class>) -> Outcome<bool> {
@@ -76,12 +81,15 @@ impl Machine {
     }
 
     fn dump(&self, error: &str, exception: Option<String>, text: String) -> Outcome<Abort> {
-        let Some(spot) = self.frames.borrow().last().map(|frame| frame.spot().clone()) else {
-            return runtime_error(error, text);
-        };
-        let dump = Dump { error: error.into(), exception, text, program: spot.file.program(), spot };
+        let Some(dump) = self.dump_here(error, exception, text.clone()) else { return runtime_error(error, text) };
         self.notify(Event::Dumped(&dump))?;
         Ok(Abort::Dumped(dump.into()))
+    }
+
+    /// `None` if no code is running.
+    fn dump_here(&self, error: &str, exception: Option<String>, text: String) -> Option<Dump> {
+        let spot = self.frames.borrow().last()?.spot().clone();
+        Some(Dump { error: error.into(), exception, text, program: spot.file.program(), spot })
     }
 
     /// Turns an abort into the instruction to go on with, or passes it to the caller.

@@ -33,6 +33,7 @@ use std::sync::Arc;
 use time::UtcDateTime;
 
 pub use data::{KeyField, Kind, Place, Type, Typed, Value, text};
+pub use refusal::quoted;
 pub use scope::{Env, Object, Scope, Variable};
 pub use sql::preview;
 
@@ -130,6 +131,10 @@ pub struct Machine {
     pub frames: RefCell<Vec<Rc<Frame>>>,
     pub output: RefCell<list::List>,
     pub failures: RefCell<Vec<Failure>>,
+    /// ABAP Unit catches every exception that leaves a test.
+    pub is_testing: Cell<bool>,
+    /// The last exception that only ABAP Unit catches, as it would have dumped.
+    pub escaped: RefCell<Option<Dump>>,
     /// Indexed by object number, for ids such as `{O:7*\CLASS=X}`.
     pub objects: RefCell<Vec<Weak<Object>>>,
     observer: RefCell<Observer>,
@@ -151,6 +156,8 @@ impl Machine {
             frames: RefCell::default(),
             output: RefCell::default(),
             failures: RefCell::default(),
+            is_testing: Cell::new(false),
+            escaped: RefCell::default(),
             objects: RefCell::default(),
             observer: observer.into(),
             pools: RefCell::default(),

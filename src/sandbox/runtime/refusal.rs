@@ -26,7 +26,7 @@ impl Machine {
     }
 }
 
-fn quoted(spot: &Spot) -> String {
+pub fn quoted(spot: &Spot) -> String {
     let start = super::text::slice(&spot.text, 0..MAX_QUOTED_CHARACTERS);
     let rest = if start.len() < spot.text.len() { "…" } else { "" };
     format!("\"{start}{rest}\" in line {} of {}", spot.line, spot.file.title())

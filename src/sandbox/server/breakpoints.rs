@@ -23,6 +23,8 @@ const STATEMENTS: &str = "APPEND,ASSERT,ASSIGN,CALL FUNCTION,CASE,CATCH,CHECK,CL
 pub struct Set {
     pub rows: Vec<Breakpoint>,
     pub system_debugging: bool,
+    /// The IDE that has sent it last.
+    pub ide: String,
 }
 
 #[derive(Clone)]
@@ -91,6 +93,7 @@ impl Set {
             None => self.rows.clear(),
         }
         self.system_debugging = root.attribute("systemDebugging") == Some("true");
+        self.ide = root.attribute("ideId").unwrap_or_default().into();
 
         let (mut refused, mut accepted) = (Vec::new(), Vec::new());
         for (node, outcome) in read {

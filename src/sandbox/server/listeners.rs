@@ -53,7 +53,9 @@ impl Server {
             "DELETE" => {
                 let mut shared = self.shared();
                 shared.listeners.remove(&owner);
-                shared.breakpoints.remove(&owner);
+                // An IDE's own breakpoints go with its listener, and all of the user's if the request names no IDE.
+                let ide = request.optional("ideId");
+                shared.breakpoints.retain(|known, set| *known != owner || !(ide.is_empty() || set.ide == ide));
                 self.changed.notify_waiters();
                 Ok(Response::empty())
             }

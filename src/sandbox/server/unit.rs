@@ -8,8 +8,17 @@ use super::http::{Answer, Request, Response, not_found};
 use super::runs::OnDump;
 use super::xml::{Element, core_uri, element, named};
 use crate::sandbox::repository::{ALL_PACKAGES, SourceFile, package_uri, plain};
-use crate::sandbox::runtime::{Abort, Env, Failure, Machine, Outcome};
+use crate::sandbox::runtime::{Abort, Env, Failure, Machine, Outcome, quoted};
 use crate::sandbox::syntax::{ClassDefinition, Name, Program, Signature, Spot};
+
+const RISK_LEVELS: [&str; 3] = ["harmless", "dangerous", "critical"];
+
+/// Which tests a request asks for.
+struct Filter {
+    /// Empty, or the fragment of a test class's or test method's URI.
+    fragment: String,
+    risk_levels: Vec<&'static str>,
+}
 
 impl Server {
     pub(super) async fn run_tests(self: &Arc<Self>, request: &Request) -> Answer {
@@ -21,8 +30,13 @@ impl Server {
             Some(package) => repository.objects().filter(|main| main.package == package).cloned().collect(),
             None => vec![repository.object_at(uri).cloned().ok_or_else(|| not_found(uri))?],
         };
-        let filter = filter.to_owned();
+        let levels = named(document.root(), "testRiskLevels").next();
+        let is_wanted = |level: &&str| levels.is_none_or(|levels| levels.attribute(*level) == Some("true"));
+        let filter =
+            Filter { fragment: filter.into(), risk_levels: RISK_LEVELS.into_iter().filter(is_wanted).collect() };
+
         self.launch(request, OnDump::CarryOn, move |machine| {
+            machine.is_testing.set(true);
             let mut result = element("aunit:runResult")
                 .children(objects.iter().filter_map(|main| test_program(machine, main, &filter)));
             if result.is_empty() {
@@ -36,7 +50,7 @@ impl Server {
 }
 
 /// `None` if the object has no tests.
-fn test_program(machine: &Machine, main: &SourceFile, filter: &str) -> Option<Element> {
+fn test_program(machine: &Machine, main: &SourceFile, filter: &Filter) -> Option<Element> {
     let compiled = machine.repository.program(&main.object).unwrap_or_default();
     let mut classes = element("testClasses");
     for class in compiled.classes.values().filter(|class| !class.is_abstract) {
@@ -53,14 +67,18 @@ fn tests_of<'a>(program: &'a Program, class: &'a ClassDefinition) -> Vec<(&'a Na
     methods.filter(|(_, signature)| signature.for_testing).collect()
 }
 
-/// `filter` is empty, or the fragment of a test class's or test method's URI.
+/// `None` if none of its tests is asked for. SAP leaves a class of another risk level out without a word.
 fn test_class(
     machine: &Machine,
     main: &SourceFile,
     program: &Program,
     class: &ClassDefinition,
-    filter: &str,
+    filter: &Filter,
 ) -> Option<Element> {
+    if !filter.risk_levels.contains(&class.risk_level) {
+        return None;
+    }
+
     let mut tests = tests_of(program, class);
     let file = tests.first()?.1.spot.file.clone();
     let node = |tag, kind: &str, name: &str, fragment: &str, target: String| {
@@ -71,15 +89,11 @@ fn test_class(
     };
     let own = format!("testclass={}", class.name);
     let fragment = |name: &str| format!("{own};testmethod={name}");
-    tests.retain(|(name, _)| [&own, &fragment(name), ""].contains(&filter));
+    tests.retain(|(name, _)| [&own, &fragment(name), ""].contains(&filter.fragment.as_str()));
     let last = tests.len().checked_sub(1)?;
     let tag = node("testClass", "CLAS/OL", &class.name, &own, format!("OCL;name={}", class.name));
     let tag = tag.with("durationCategory", "short").with("riskLevel", class.risk_level);
-    // The sandbox's client allows harmless tests only, whatever the request asks for.
-    if class.risk_level != "harmless" {
-        let alert = tolerable("warning", "No execution, risk level of test class exceeds upper limit");
-        return Some(tag.child(element("alerts").child(alert)));
-    }
+
     let mut methods = element("testMethods");
     for (index, (name, _)) in tests.iter().enumerate() {
         let started = std::time::Instant::now();
@@ -126,7 +140,7 @@ fn test_method(
     }
     run_fixture("SETUP")?;
     let outcome = machine.call_method(&env, &class, Some(fixture.clone()), name, (&[], &[])).map(drop);
-    if matches!(outcome, Ok(()) | Err(Abort::AssertionFailed)) {
+    if matches!(outcome, Ok(()) | Err(Abort::AssertionFailed | Abort::Raised(_))) {
         run_fixture("TEARDOWN")?;
         if is_last {
             run_fixture("CLASS_TEARDOWN")?;
@@ -156,13 +170,28 @@ fn failed_assertion(Failure { message, heading, detail: values, is_tolerable, sp
 }
 
 fn abortion(machine: &Machine, abort: Abort) -> Element {
-    let (title, spot) = match &abort {
-        Abort::Dumped(dump) => (format!("Runtime Error <{}>", dump.error), Some(dump.spot.clone())),
-        Abort::Refused(refused) => ("The test was aborted".into(), Some(refused.0.clone())),
-        _ => ("The test was aborted".into(), None),
-    };
-    let tag = element("alert").with("kind", "runtimeAbortion").with("severity", "critical");
-    with_details(tag, &title, machine.reason(abort).lines().map(detail).collect(), spot)
+    let alert = |kind: &str, severity: &str| element("alert").with("kind", kind).with("severity", severity);
+    match abort {
+        Abort::Raised(_) if let Some(escaped) = machine.escaped.take() => {
+            let title = format!("Exception Error <{}>", escaped.error);
+            with_details(alert("exception", "critical"), &title, vec![detail(&escaped.text)], Some(escaped.spot))
+        }
+        Abort::Dumped(dump) => {
+            let title = format!("Runtime Error <{}>", dump.error);
+            with_details(alert("runtimeAbortion", "fatal"), &title, vec![detail(&dump.text)], Some(dump.spot))
+        }
+        // What the sandbox cannot run says nothing about the code, so the test counts as not run.
+        Abort::Refused(refused) => {
+            let (spot, reason) = *refused;
+            let title = format!("The sandbox cannot run this test: {reason}.");
+            with_details(alert("warning", "tolerable"), &title, vec![detail(&quoted(&spot))], Some(spot))
+        }
+        Abort::Unsupported(reason) => tolerable("warning", &format!("The sandbox cannot run this test: {reason}.")),
+        other => {
+            let details = machine.reason(other).lines().map(detail).collect();
+            with_details(alert("runtimeAbortion", "critical"), "The test was aborted", details, None)
+        }
+    }
 }
 
 fn with_details(alert: Element, title: &str, details: Vec<Element>, spot: Option<Spot>) -> Element {

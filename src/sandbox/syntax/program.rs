@@ -238,7 +238,7 @@ impl Definition {
         let mut class = ClassDefinition { name: cursor.name()?, is_interface, ..ClassDefinition::default() };
         class.is_abstract = cursor.contains("ABSTRACT");
         class.risk_level =
-            ["dangerous", "critical"].into_iter().find(|level| cursor.contains(level)).unwrap_or("harmless");
+            ["harmless", "dangerous"].into_iter().find(|level| cursor.contains(level)).unwrap_or("critical");
         while !cursor.eat("INHERITING FROM") && cursor.advance().is_some() {}
         class.parent = cursor.type_name().filter(|parent| &**parent != "OBJECT");
         Some(Self { class, declarations: Declarations::default(), visibility: "public" })

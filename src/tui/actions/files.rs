@@ -140,11 +140,14 @@ pub fn save_traffic(app: &mut App, text: &str) {
 }
 
 fn write_traffic(app: &App, path: PathBuf, with_values: bool) {
-    let exchanges = app.cx().engine.traffic().exchanges();
+    let (exchanges, gate) = (app.cx().engine.traffic().exchanges(), app.cx().engine.gate());
     let url = app.cx().state.system.url.clone();
     let saved = format!("Saved {}", path.display());
     app.jobs().spawn_local(
-        move || write_private(&path, &har::archive(&exchanges, &url, with_values)),
+        move || {
+            let shown: Vec<_> = exchanges.iter().map(|exchange| gate.exchange(exchange)).collect();
+            write_private(&path, &har::archive(&shown, &url, with_values))
+        },
         move |app, outcome| match outcome {
             Ok(()) if with_values => app.cx().complain(format!("{saved}. It holds business data and source.")),
             Ok(()) => app

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{history, opening, running, type_ahead::when_open};
-use crate::engine::{Error, Fix, Message, Outcome, Review, Severity, SourceUri, Transports};
+use crate::engine::{Error, Fix, Message, Occasion, Outcome, Review, Severity, SourceUri, Transports};
 use crate::tui::app::App;
 use crate::tui::editor;
 use crate::tui::layout::Focus;
@@ -165,9 +165,9 @@ fn propose(app: &mut App, review: Review, chosen: Option<String>, line: u32, not
         question += " The held run is released first, and goes on to its end with the old code.";
     }
     if let Some(launch) = state.launch.last() {
-        question += &match launch.require_confirmation() {
-            Ok(()) => format!(" Then {launch} will be run again."),
-            Err(_) => format!(" Then you are asked whether to send {launch} again."),
+        question += &match app.cx().engine.question_before(launch, Occasion::Repeat) {
+            None => format!(" Then {launch} will be run again."),
+            Some(_) => format!(" Then you are asked whether to run {launch} again."),
         };
     }
     for warning in review.messages.iter().take(MAX_NAMED_WARNINGS) {
@@ -223,7 +223,7 @@ fn show_outcome(app: &mut App, fix: Fix, outcome: Outcome) {
         app.get_mut::<Focus>().show_tab(PaneId::Server);
         app.cx().say(format!("{} is active.", fix.source.title()));
         if app.cx().state.launch.last().is_some() {
-            running::rerun(app);
+            running::run_again(app, Occasion::Repeat);
         }
         return;
     };

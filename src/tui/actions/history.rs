@@ -171,11 +171,13 @@ pub fn compare(app: &mut App, file: &str) {
     app.jobs().spawn_local(
         move || engine.compare(run, file.as_deref()),
         |app, outcome| match outcome {
-            Ok(Some(parting)) => {
-                show_stop(app, parting.stop);
-                app.cx().complain(parting.difference);
-            }
-            Ok(None) => app.cx().say("The two runs agree in path and in every value that both have read."),
+            Ok(comparison) => match comparison.divergence {
+                Some(parting) => {
+                    show_stop(app, parting.stop);
+                    app.cx().complain(parting.difference);
+                }
+                None => app.cx().say(comparison.verdict()),
+            },
             Err(error) => app.cx().fail(error),
         },
     );

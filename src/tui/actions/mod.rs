@@ -48,6 +48,7 @@ pub fn carry_out(app: &mut App, request: Request) {
     match request {
         Request::Visit(source, line) => opening::visit(app, source, Some(line)),
         Request::VisitPlace(place) => opening::visit_place(app, place),
+        Request::DebugTest(test) => running::debug_test(app, *test),
         Request::JumpTo(location) => navigating::jump_to(app, *location),
         Request::Definition => navigating::definition(app, ""),
         Request::BreakAt(place) => breakpoints::break_at(app, place),

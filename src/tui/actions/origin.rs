@@ -1,8 +1,9 @@
 //! Asking where a value came from: at a stop, at a dump, or for a failed test.
 
 use super::history::{return_to_present, show_stop};
+use super::running::after_consent;
 use super::values::{ask_name, typed_or_selected};
-use crate::engine::{At, Concern, Origin, Reason, Start, Test, Verdict};
+use crate::engine::{At, Concern, Launch, Occasion, Origin, Reason, Start, Test, Verdict};
 use crate::tui::app::App;
 use crate::tui::layout::Focus;
 use crate::tui::overlays::{self, Overlays};
@@ -52,9 +53,12 @@ fn of_selected_node(app: &mut App) {
 }
 
 fn of_failed_test(app: &mut App, test: Test) {
-    return_to_present(app);
-    app.cx().say(format!("Running {} with a trace…", test.method));
-    app.try_spawn(|engine| async move { engine.origin_of_failure(&test).await }, show_traced);
+    let Some(launch) = app.cx().check(Launch::of_failed_test(&test)) else { return };
+    after_consent(app, &launch, Occasion::Repeat, |app, engine| {
+        return_to_present(app);
+        app.cx().say(format!("Running {} with a trace…", test.method));
+        app.try_spawn(|_| async move { engine.origin_of_failure(&test).await }, show_traced);
+    });
 }
 
 fn show(app: &mut App, root: Origin, question: Option<(At, Start)>) {
@@ -88,14 +92,24 @@ pub fn trace_again(app: &mut App) {
     let Some((at, start)) = app.get::<OriginPane>().question().cloned() else {
         return app.cx().say("There is no origin with a gap that a trace would close.");
     };
-    let run = move |app: &mut App| {
-        return_to_present(app);
-        app.try_spawn(|engine| async move { engine.origin_anew(at, start).await }, show_traced);
-    };
-    if app.cx().state.runs.has_live_run() {
-        let question = "The held run goes on to its end first. Then it is run again, with a trace.".into();
-        overlays::confirm(app, "Run again", question, run);
-    } else {
-        run(app);
+    let cx = app.cx();
+    let Some(launch) = cx.check(cx.engine.launch_behind(at.stop)) else { return };
+    if launch.is_post() {
+        return cx.complain("The last run was a POST, which may change data, so it is not repeated for a trace.");
     }
+
+    let mut question = cx.engine.question_before(&launch, Occasion::Repeat);
+    if cx.state.runs.has_live_run() {
+        let again = question.unwrap_or_else(|| format!("Run {launch} again, with a trace?"));
+        question = Some(format!("The held run goes on to its end first. {again}"));
+    }
+    match question {
+        Some(question) => overlays::confirm(app, "Run again", question, move |app| run_traced(app, at, start)),
+        None => run_traced(app, at, start),
+    }
+}
+
+fn run_traced(app: &mut App, at: At, start: Start) {
+    return_to_present(app);
+    app.try_spawn(|engine| async move { engine.agreed().origin_anew(at, start).await }, show_traced);
 }

@@ -5,18 +5,40 @@ use std::path::PathBuf;
 use super::history;
 use super::opening::with_object;
 use crate::config::typed_path;
-use crate::engine::{Error, HttpCall, Kind, Launch, SourceUri, Step};
+use crate::engine::{Engine, Error, HttpCall, Kind, Launch, Occasion, Risk, SourceUri, Step, Test};
 use crate::tui::app::App;
 use crate::tui::overlays::{self, Form};
 use crate::tui::panes::{DumpsPane, PaneId, SourcePane, StackPane};
 use crate::tui::prompts::Input;
 use crate::tui::text;
 
+/// Calls `run` with the handle to launch by, after a question if this launch needs one.
+pub fn after_consent(
+    app: &mut App,
+    launch: &Launch,
+    occasion: Occasion,
+    run: impl FnOnce(&mut App, Engine) + Send + 'static,
+) {
+    let engine = app.cx().engine.clone();
+    match engine.question_before(launch, occasion) {
+        Some(question) => overlays::confirm(app, "Run", question, move |app| run(app, engine.agreed())),
+        None => run(app, engine),
+    }
+}
+
 fn start(app: &mut App, launch: Launch) {
+    start_on(app, launch, Occasion::Asked);
+}
+
+fn start_on(app: &mut App, launch: Launch, occasion: Occasion) {
+    after_consent(app, &launch.clone(), occasion, |app, engine| launch_by(app, engine, launch));
+}
+
+fn launch_by(app: &mut App, engine: Engine, launch: Launch) {
     history::return_to_present(app);
-    let again = launch.clone();
+    let again = (engine.clone(), launch.clone());
     app.spawn(
-        |engine| async move { engine.launch(launch).await },
+        |_| async move { engine.launch(launch).await },
         |app, outcome| match outcome {
             Ok(()) => {}
             Err(error) if error.kind == Kind::Conflict => offer_take_over(app, &error, Some(again)),
@@ -33,12 +55,28 @@ pub fn run_object(app: &mut App, name: &str) {
     });
 }
 
-pub fn run_tests(app: &mut App, name: &str) {
+/// Takes `[OBJECT or PACKAGE] [RISK LEVEL]`.
+pub fn run_tests(app: &mut App, typed: &str) {
+    let (name, last_word) = typed.rsplit_once(' ').unwrap_or(("", typed));
+    let (name, risk) = match Risk::ALL.into_iter().find(|risk| risk.name().eq_ignore_ascii_case(last_word)) {
+        Some(risk) => (name.trim().to_owned(), risk),
+        None => (typed.to_owned(), Risk::Harmless),
+    };
+
     if name.is_empty() {
-        return with_object(app, name, |app, uri| start(app, Launch::tests(&uri)));
+        return with_object(app, "", move |app, uri| start(app, Launch::tests(&uri).up_to(risk)));
     }
-    let name = name.to_owned();
-    app.try_spawn(|engine| async move { engine.tests_named(&name).await }, start);
+    app.try_spawn(|engine| async move { Ok(engine.tests_named(&name).await?.up_to(risk)) }, start);
+}
+
+pub fn debug_test(app: &mut App, test: Test) {
+    match test.start {
+        Some(place) if !test.method.is_empty() => app.try_spawn(
+            |engine| async move { engine.find_test(&place.source, Some(&test.class), &test.method).await },
+            start,
+        ),
+        _ => app.cx().say("SAP does not say where this starts. Set a breakpoint in it, and run the tests again."),
+    }
 }
 
 pub fn run_http(app: &mut App, path: &str) {
@@ -88,18 +126,24 @@ fn offer_post(app: &mut App, path: String, file: PathBuf) {
                 text::counted(body.text.len() as u64, "byte"),
                 body.media_type,
             );
-            overlays::confirm(app, "POST", question, |app| start(app, Launch::Http(call.confirmed())));
+            overlays::confirm(app, "POST", question, |app| {
+                launch_by(app, app.cx().engine.agreed(), Launch::Http(call));
+            });
         },
     );
 }
 
 pub fn rerun(app: &mut App) {
+    run_again(app, Occasion::Asked);
+}
+
+pub fn run_again(app: &mut App, occasion: Occasion) {
     let cx = app.cx();
     match cx.state.launch.last() {
         Some(Launch::Http(call)) if let Some(body) = call.body() => {
             offer_post(app, call.path().into(), body.file.clone());
         }
-        Some(launch) => start(app, launch.clone()),
+        Some(launch) => start_on(app, launch.clone(), occasion),
         None => cx.say(format!("Nothing has been run yet. Press {} to run this object.", cx.keymap.label("run"))),
     }
 }
@@ -122,7 +166,7 @@ pub fn toggle_listening(app: &mut App) {
 }
 
 /// Asks whether to displace the other debugger. If so, the launch that was refused is tried again.
-pub fn offer_take_over(app: &mut App, conflict: &Error, refused: Option<Launch>) {
+pub fn offer_take_over(app: &mut App, conflict: &Error, refused: Option<(Engine, Launch)>) {
     let question = format!(
         "{}\n\nTake over? The other debugger stops listening, and its breakpoints are replaced.",
         conflict.message
@@ -131,8 +175,8 @@ pub fn offer_take_over(app: &mut App, conflict: &Error, refused: Option<Launch>)
         app.try_spawn(
             |engine| async move { engine.listen(true).await },
             |app, ()| {
-                if let Some(launch) = refused {
-                    start(app, launch);
+                if let Some((engine, launch)) = refused {
+                    launch_by(app, engine, launch);
                 }
             },
         );

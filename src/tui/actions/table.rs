@@ -77,7 +77,7 @@ const fn in_origin(name: &'static str, keys: &'static str, help: &'static str, r
 #[rustfmt::skip]
 pub static ACTIONS: &[Action] = &[
     action(RUNNING, "run", "f9 R", "[OBJECT]", "Run this class or program", running::run_object),
-    action(RUNNING, "tests", "T", "[OBJECT or PACKAGE]", "Run its unit tests", running::run_tests),
+    action(RUNNING, "tests", "T", "[OBJECT or PACKAGE] [dangerous or critical]", "Run its unit tests", running::run_tests),
     action(RUNNING, "http", "", "PATH", "GET a path on this system, such as an OData call", running::run_http),
     action(RUNNING, "post", "", "PATH FILE", "POST a file to a path on this system; it asks first", running::post),
     action(RUNNING, "rerun", "r", "", "Repeat the last run", |app, _| running::rerun(app)),

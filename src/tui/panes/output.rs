@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use ratatui::style::Style;
 use ratatui::text::Line;
 
@@ -83,22 +84,43 @@ impl OutputPane {
         let (mark, style) = verdict_mark(&cx.theme, unit::verdict(tests));
         let mut rows = vec![Row::Note(Line::styled(format!(" {mark} {}", unit::summary(tests)), style.bold()))];
         if tests.is_empty() {
-            rows.extend(self.viewport.notes(cx, "The object has no test class, or none of risk level harmless."));
+            rows.extend(self.viewport.notes(cx, "The object has no tests."));
         }
-        for class in tests.chunk_by(|a, b| a.class == b.class) {
+
+        let (skipped, run): (Vec<&Test>, Vec<&Test>) =
+            tests.iter().partition(|test| test.verdict() == Verdict::Skipped);
+        let mut classes: Vec<&[&Test]> = run.chunk_by(|a, b| a.class == b.class).collect();
+        classes.sort_by_key(|class| class.iter().map(|test| test.verdict()).min());
+        for class in classes {
             rows.push(Row::Note(Line::styled(format!(" {}", class[0].class), Style::new().bold())));
-            let mut tests: Vec<&Test> = class.iter().collect();
+            let mut tests = class.to_vec();
             tests.sort_by_key(|test| test.verdict());
             for test in tests {
                 rows.push(Row::Item(Item::Test(test.clone().into())));
                 for alert in &test.alerts {
-                    for line in text::wrap(&alert.text(), self.viewport.width().saturating_sub(8)) {
-                        rows.push(Row::Item(Item::Failure(line, alert.place.clone().map(Box::new))));
-                    }
+                    rows.extend(self.alert_rows(alert));
                 }
             }
         }
+
+        // Many tests are often skipped for one cause, which is named once above them.
+        let mut by_cause: IndexMap<Option<&str>, Vec<&Test>> = IndexMap::new();
+        for test in skipped {
+            by_cause.entry(test.cause_of_skip()).or_default().push(test);
+        }
+        for tests in by_cause.into_values() {
+            rows.push(Row::Note(Line::styled(format!(" {} skipped", tests.len()), Style::new().bold())));
+            for alert in &tests[0].alerts {
+                rows.extend(self.alert_rows(alert));
+            }
+            rows.extend(tests.into_iter().map(|test| Row::Item(Item::Test(test.clone().into()))));
+        }
         rows
+    }
+
+    fn alert_rows(&self, alert: &unit::Alert) -> Vec<Row<Item>> {
+        let lines = text::wrap(&alert.text(), self.viewport.width().saturating_sub(8));
+        lines.into_iter().map(|line| Row::Item(Item::Failure(line, alert.place.clone().map(Box::new)))).collect()
     }
 }
 
@@ -158,7 +180,7 @@ impl List for OutputPane {
         match item {
             Item::Dump(dump) => enter_dump(cx, Arc::unwrap_or_clone(dump)),
             Item::Output(_) => cx.request(Request::view(self.title(cx), &*self.shown_output(cx))),
-            Item::Test(test) => debug_test(cx, *test),
+            Item::Test(test) => cx.request(Request::DebugTest(test)),
             Item::Failure(_, Some(place)) => cx.request(Request::VisitPlace(*place)),
             Item::Failure(_, None) | Item::Log(_) => cx.request(Request::view(self.title(cx), self.text_of(cx, &item))),
         }
@@ -195,13 +217,4 @@ fn test_line(theme: &Theme, test: &Test) -> Line<'static> {
     let name = if test.method.is_empty() { "(the class as a whole)" } else { &test.method };
     let remark = if test.verdict() == Verdict::Skipped { "  skipped" } else { "" };
     vec![span(format!("   {mark} "), style), name.to_owned().into(), span(remark, style)].into()
-}
-
-fn debug_test(cx: &Context, test: Test) {
-    match test.start {
-        Some(start) if !test.method.is_empty() => {
-            cx.order(|engine| async move { engine.debug_test(&start.source, Some(&test.class), &test.method).await });
-        }
-        _ => cx.say("SAP does not say where this starts. Set a breakpoint in it, and run the tests again."),
-    }
 }

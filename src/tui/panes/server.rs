@@ -98,7 +98,8 @@ impl List for ServerPane {
     }
 
     fn enter_item(&mut self, cx: &Context, Item { exchange, .. }: Item) {
-        let sections = vec![("Request", exchange.request_text()), ("Response", exchange.response_text())];
+        let shown = cx.engine.gate().exchange(&exchange);
+        let sections = vec![("Request", shown.request_text()), ("Response", shown.response_text())];
         cx.request(Request::View(format!("{} {}", exchange.method, exchange.short_path()), sections));
     }
 
@@ -107,7 +108,8 @@ impl List for ServerPane {
     }
 
     fn copy_item(&self, cx: &Context, Item { exchange, .. }: Item) {
-        cx.request(Request::Copy(format!("{}\n\n{}", exchange.request_text(), exchange.response_text())));
+        let shown = cx.engine.gate().exchange(&exchange);
+        cx.request(Request::Copy(format!("{}\n\n{}", shown.request_text(), shown.response_text())));
     }
 }
 

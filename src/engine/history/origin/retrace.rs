@@ -4,20 +4,22 @@ use std::sync::Arc;
 
 use super::{Concern, Origin, Start};
 use crate::engine::{
-    At, Engine, Error, Kind, Launch, Recording, Result, Shape, SourceUri, Stop, StopId, Test, Verdict, clean_name,
+    At, Engine, Error, Kind, Launch, Occasion, Recording, Result, Shape, SourceUri, Stop, StopId, Test, Verdict,
+    clean_name,
 };
 
 impl Engine {
     /// Runs a failed test alone and traced, and gives the origin of the value that its assertion has refused.
     pub async fn origin_of_failure(&self, test: &Test) -> Result<Origin> {
         let failure = test.alerts.iter().find(|alert| !alert.is_tolerable).and_then(|alert| alert.place.clone());
-        let failure = if test.method.is_empty() { None } else { failure };
         let (Some(start), Some(failure)) = (&test.start, failure) else {
             let message = "SAP does not say where this test has failed. Set a breakpoint in it, and trace from there.";
             return Err(Error::new(Kind::NotFound, message));
         };
-        let (uri, wanted) = (start.source.clone(), test.clone());
-        let (last, tests) = self.owned(|engine| async move { engine.trace_test(&uri, &wanted).await }).await?;
+        let launch = Launch::of_failed_test(test)?;
+        let engine = self.permit_launch(&launch, Occasion::Repeat).await?;
+        let last = engine.trace_test(launch, &start.source, test).await?;
+        let tests = self.read(|state| state.launch.traced_tests());
         let run = self.past(last)?.run;
         let has_passed = |again: &Test| again.uri == test.uri && again.verdict() == Verdict::Passed;
         if tests.iter().any(has_passed) {
@@ -44,21 +46,15 @@ impl Engine {
     /// A run that is held goes on to its end first.
     pub async fn origin_anew(&self, at: At, start: Start) -> Result<Origin> {
         let earlier = self.past(at.stop)?;
-        let launch =
-            if self.is_latest_run(earlier.run) { self.read(|state| state.launch.last().cloned()) } else { None };
-        let Some(launch) = launch else {
-            let message = "This run was not the last one started from here, so it cannot be repeated. \
-                           Stop it earlier, and trace from there with steps into calls.";
-            return Err(Error::new(Kind::Refused, message));
-        };
+        let launch = self.launch_behind(at.stop)?;
         // A held run must not be let go for a launch that is then refused.
-        launch.require_confirmation()?;
+        let engine = self.permit_launch(&launch, Occasion::Repeat).await?;
         let name = if let Start::Value(name) = &start { Some(clean_name(name)?) } else { None };
         let moment = Moment { stop: earlier.stop, name };
         let entries = self.entries_towards(&launch, &moment.stop).await?;
         self.finish_runs().await?;
         let goal = moment.clone();
-        let last = self.trace_launch(launch, entries, Arc::new(move |stop| goal.is(stop))).await?;
+        let last = engine.trace_launch(launch, entries, Arc::new(move |stop| goal.is(stop))).await?;
         let found = self.recording(Some(self.past(last)?.run), |kept| moment.find_in(kept))?;
         let Some((stop, is_same)) = found else {
             let message = format!("The traced run has not come to {}.", moment.stop.top().position());
@@ -69,6 +65,19 @@ impl Engine {
             origin.remark("The traced run had other values here, so this is its last visit.", Concern::None);
         }
         Ok(origin)
+    }
+
+    /// The launch that would come to this stop again.
+    pub fn launch_behind(&self, stop: StopId) -> Result<Launch> {
+        let is_latest = self.is_latest_run(self.past(stop)?.run);
+        match self.read(|state| state.launch.last().cloned()) {
+            Some(launch) if is_latest => Ok(launch),
+            _ => {
+                let message = "This run was not the last one started from here, so it cannot be repeated. \
+                               Stop it earlier, and trace from there with steps into calls.";
+                Err(Error::new(Kind::Refused, message))
+            }
+        }
     }
 
     /// The lines at which the run that has led to this stop begins.
@@ -83,7 +92,7 @@ impl Engine {
         Ok(source.procedure_at(frame.line).map(|procedure| source.entries_with_fixture(procedure)).unwrap_or_default())
     }
 
-    async fn trace_test(&self, uri: &SourceUri, test: &Test) -> Result<(StopId, Arc<[Test]>)> {
+    async fn trace_test(&self, launch: Launch, uri: &SourceUri, test: &Test) -> Result<StopId> {
         let source = self.current_source(uri).await?;
         let Some(method) = source.procedure(Some(&test.class), &test.method) else {
             let message = format!("{} no longer has the test {}. Run the tests again.", uri.title(), test.method);
@@ -91,12 +100,7 @@ impl Engine {
         };
         let (place, end) = (uri.clone(), method.last_line);
         let is_over = move |stop: &Stop| stop.top().is_at(&place, end) || stop.top().procedure == "TEARDOWN";
-        let launch = Launch::one_test(uri, test.uri.clone());
-        let earlier = self.read(|state| state.launch.results());
-        let last = self.trace_launch(launch, source.entries_with_fixture(method), Arc::new(is_over)).await;
-        // The results on show, and what is repeated next, stay those of the run that the user has asked for.
-        let tests = self.change(|state| state.launch.return_to(earlier));
-        Ok((last?, tests.unwrap_or_default()))
+        self.trace_launch(launch, source.entries_with_fixture(method), Arc::new(is_over)).await
     }
 }
 
