@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::keywords::is_keyword;
+use super::keywords::{BEFORE_A_NAME, is_keyword};
 use super::token::{Kind, tokenize};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -17,15 +17,14 @@ pub enum Role {
 /// Byte ranges within one line, in order. Blanks and symbols have none.
 pub type LineRoles = Vec<(Range<usize>, Role)>;
 
-const BEFORE_A_NAME: [&str; 7] = ["->", "=>", "METHOD", "METHODS", "CLASS-METHODS", "FORM", "PERFORM"];
-
 /// One entry for each `\n`-separated line of `source`.
 pub fn highlight(source: &str) -> Vec<LineRoles> {
     let starts: Vec<usize> = std::iter::once(0).chain(source.match_indices('\n').map(|(at, _)| at + 1)).collect();
     let mut lines = vec![LineRoles::new(); starts.len()];
     let mut is_name_due = false;
+
     for token in tokenize(source) {
-        let leads_to_name = BEFORE_A_NAME.iter().any(|word| word.eq_ignore_ascii_case(token.text));
+        let leads_to_name = matches!(token.text, "->" | "=>") || token.is_any(&BEFORE_A_NAME);
         let is_name = std::mem::replace(&mut is_name_due, leads_to_name);
         let role = match token.kind {
             Kind::Symbol => continue,
@@ -35,6 +34,8 @@ pub fn highlight(source: &str) -> Vec<LineRoles> {
             Kind::Word if !is_name && is_keyword(&token.text.to_ascii_uppercase()) => Role::Keyword,
             Kind::Word => Role::Name,
         };
+
+        // A template may run over several lines.
         let mut offset = token.offset;
         for (index, piece) in (token.line as usize - 1..).zip(token.text.split('\n')) {
             let column = offset - starts[index];

@@ -1,17 +1,16 @@
-//! What the product knows about ABAP as text. Pure: no I/O.
+//! What the product knows about ABAP as text. It does no I/O, and knows no system and no run.
 
-pub mod declarations;
-pub mod effects;
 pub mod expression;
 pub mod flow;
+mod grammar;
 pub mod highlight;
 pub mod keywords;
 pub mod names;
-mod native;
-pub mod outline;
+pub mod path;
 pub mod predecessor;
 pub mod scope;
 pub mod select;
+pub mod source;
 pub mod statement;
 pub mod token;
 pub mod types;

@@ -1,23 +1,16 @@
 //! What a name means, as far as the sources of one object can tell.
 
-use super::declarations::{Declaration, Declarations, Kind};
-use super::names::{Name, Part, name_at, names};
-use super::token::{Kind as TokenKind, Token, tokenize};
+mod role;
+
+use role::{Role, role};
+
+use super::names::{Name, Part, interface_of, without_interface};
+use super::path::{ME, RESULT};
+use super::source::SourceModel;
+use super::source::declarations::{Declaration, Kind, Section};
 
 /// Types can refer to each other in a ring, if the code is broken.
 const MAX_STEPS: usize = 12;
-const BEFORE_A_TYPE: [&str; 8] = ["TYPE", "OF", "TO", "NEW", "VALUE", "CAST", "CONV", "CORRESPONDING"];
-/// In these, `a = b` compares or binds variables, and names no parameter or component.
-const CONDITIONS: [&str; 9] = ["IF", "ELSEIF", "WHILE", "CHECK", "ASSERT", "COND", "SWITCH", "XSDBOOL", "BOOLC"];
-const OVER_TABLES: [&str; 7] = ["LOOP", "READ", "DELETE", "MODIFY", "SORT", "SELECT", "AT"];
-const BEFORE_A_COLUMN: [&str; 9] = ["WHERE", "AND", "OR", "NOT", "KEY", "BY", "COMPARING", "TRANSPORTING", "SELECT"];
-
-/// One source.
-#[derive(Clone, Copy)]
-pub struct Unit<'a> {
-    pub text: &'a str,
-    pub declarations: &'a Declarations,
-}
 
 /// A declaration, by the index of its unit and its index there.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -34,17 +27,9 @@ pub enum Meaning {
     Unknown,
 }
 
+/// The sources that can see each other's declarations. Each is called a unit.
 pub struct Scope<'a> {
-    pub units: Vec<Unit<'a>>,
-}
-
-impl Unit<'_> {
-    /// The name at this byte, with its path as the whole statement gives it.
-    pub fn name_at(&self, offset: usize) -> Option<Name> {
-        let statement = self.declarations.statement_at(offset)?;
-        let found = names(&self.text[statement.clone()], &|_| true);
-        Some(name_at(&found, offset - statement.start)?.shifted(statement.start))
-    }
+    pub units: Vec<&'a SourceModel>,
 }
 
 impl<'a> Scope<'a> {
@@ -105,7 +90,7 @@ impl<'a> Scope<'a> {
             _ if steps == 0 => Meaning::Unknown,
             (Kind::Class | Kind::Interface, _) => return Meaning::Declared(id),
             (Kind::Method, _) => {
-                let result = self.members(id).find(|id| self.get(*id).kind == Kind::Parameter("RETURNING"));
+                let result = self.members(id).find(|id| self.get(*id).kind == Kind::Parameter(Section::Returning));
                 result.map_or(Meaning::Unknown, Meaning::Declared)
             }
             (_, Some(offset)) => self.resolve(id.unit, offset, steps - 1),
@@ -121,14 +106,14 @@ impl<'a> Scope<'a> {
         if steps == 0 {
             return Meaning::Unknown;
         }
-        let source = &self.units[unit];
+        let source = self.units[unit];
         let Some(name) = source.name_at(offset) else { return Meaning::Unknown };
-        let declared_here = source.declarations.all.iter().position(|known| known.offset == name.last().span.start);
-        if let Some(index) = declared_here
+        if let Some(index) = source.declared_at(name.last().span.start)
             && !matches!(source.declarations.all[index].kind, Kind::MethodCode | Kind::ClassCode)
         {
             return Meaning::Declared(Id { unit, index });
         }
+
         let mut meaning = self.first_part(unit, &name, steps);
         for (before, part) in name.parts.iter().zip(&name.parts[1..]) {
             meaning = self.next_part(meaning, before, part, steps);
@@ -190,7 +175,7 @@ impl<'a> Scope<'a> {
     pub fn own_code(&self, unit: usize, name: &Name) -> Option<Id> {
         let (interface, method) = match &name.parts[..] {
             [interface, method] => (interface, method),
-            [me, interface, method] if me.word == "ME" => (interface, method),
+            [me, interface, method] if me.word == ME => (interface, method),
             _ => return None,
         };
         if !method.is_of_interface {
@@ -202,13 +187,14 @@ impl<'a> Scope<'a> {
 
     /// The declaration that has the parameters of a method's code.
     pub fn signature(&self, code: Id) -> Option<Id> {
-        let (holder, method) = match self.get(code).name.split_once('~') {
-            Some((interface, method)) => (self.global(interface, &[Kind::Interface]), method),
-            None => (self.class_at(code.unit, self.get(code).offset), &*self.get(code).name),
+        let method = without_interface(&self.get(code).name);
+        let mut holder = match interface_of(&self.get(code).name) {
+            Some(interface) => self.global(interface, &[Kind::Interface]),
+            None => self.class_at(code.unit, self.get(code).offset),
         };
+
         // A redefinition lists no parameters, so the first declaration counts.
         let mut first = None;
-        let mut holder = holder;
         for _ in 0..MAX_STEPS {
             let Some(class) = holder else { break };
             first = self.members(class).find(|id| self.get(*id).name == method).or(first);
@@ -221,22 +207,21 @@ impl<'a> Scope<'a> {
         let first = &name.parts[0];
         let class = self.class_at(unit, first.span.start);
         match &*first.word {
-            "#" => return Meaning::Unknown,
-            "ME" => return class.map_or(Meaning::Unknown, Meaning::Declared),
+            RESULT => return Meaning::Unknown,
+            ME => return class.map_or(Meaning::Unknown, Meaning::Declared),
             "SUPER" => {
                 let superclass = class.and_then(|class| self.superclass(class, steps));
                 return superclass.map_or(Meaning::Unknown, Meaning::Declared);
             }
             _ => {}
         }
-        let source = &self.units[unit];
-        let Some(statement) = source.declarations.statement_at(first.span.start) else { return Meaning::Unknown };
-        let mut tokens = tokenize(&source.text[statement.clone()]);
-        tokens.retain(|token| token.kind != TokenKind::Comment);
-        let at = tokens.partition_point(|token| statement.start + token.end() <= first.span.start);
+
+        let Some(statement) = self.units[unit].statement_around(first.span.start) else { return Meaning::Unknown };
+        let tokens = statement.tokens();
+        let at = tokens.partition_point(|token| token.end() <= first.span.start);
         match role(&tokens, at) {
             Role::PartOf(holder) => {
-                let holder = self.resolve(unit, statement.start + holder, steps - 1);
+                let holder = self.resolve(unit, holder, steps - 1);
                 self.named_in(holder, &first.word, steps)
             }
             Role::Unknown => Meaning::Unknown,
@@ -269,74 +254,24 @@ impl<'a> Scope<'a> {
             holders.push(next);
             class = self.superclass(next, steps);
         }
-        // Types, procedures and data may share a name.
-        let fits = |id: &Id| match self.get(*id).kind {
-            _ if self.get(*id).name != part.word => false,
-            Kind::ClassCode | Kind::MethodCode => false,
-            Kind::Class | Kind::Interface => true,
-            Kind::Type => is_type,
-            Kind::Data | Kind::Parameter(_) => !is_type && !part.is_call,
-            Kind::Method | Kind::Routine | Kind::Event | Kind::Macro => !is_type,
-        };
+
         let mut candidates = holders.into_iter().flat_map(|holder| self.members(holder)).chain(self.globals());
-        candidates.find(fits).map_or_else(|| Meaning::Foreign(vec![part.word.clone()]), Meaning::Declared)
+        let found = candidates.find(|id| can_be_meant(self.get(*id), part, is_type));
+        found.map_or_else(|| Meaning::Foreign(vec![part.word.clone()]), Meaning::Declared)
     }
 }
 
-/// What the words around a name make of it.
-#[derive(PartialEq)]
-enum Role {
-    Plain,
-    Type,
-    /// A parameter or a component of what is named at this byte of the statement.
-    PartOf(usize),
-    Unknown,
-}
-
-fn role(tokens: &[Token], at: usize) -> Role {
-    let is_among = |token: &Token, words: &[&str]| words.iter().any(|word| token.is(word));
-    let Some(before) = at.checked_sub(1).and_then(|before| tokens.get(before)) else { return Role::Plain };
-    let is_bound = tokens.get(at + 1).is_some_and(|next| next.text == "=");
-    // `TO` and `OF` also stand before data, as in `APPEND LINES OF a TO b`.
-    let is_typing = tokens[..at].iter().rfind(|token| is_among(token, &["TYPE", "LIKE"])).is_some_and(|t| t.is("TYPE"));
-    let is_constructor = tokens.get(at + 1).is_some_and(|next| next.text == "(") && before.kind == TokenKind::Word;
-    if is_among(before, &BEFORE_A_TYPE) && (is_typing || is_constructor) {
-        return Role::Type;
+/// Types, procedures and data may share a name, so the way in which the name is used has to fit too.
+fn can_be_meant(declaration: &Declaration, part: &Part, is_type: bool) -> bool {
+    if declaration.name != part.word {
+        return false;
     }
-    if is_among(&tokens[0], &OVER_TABLES) && is_among(before, &BEFORE_A_COLUMN) {
-        let table =
-            tokens[1..at].iter().find(|token| !is_among(token, &["AT", "TABLE", "ADJACENT", "DUPLICATES", "FROM"]));
-        return match table {
-            Some(table) if !tokens[0].is("SELECT") => Role::PartOf(table.end() - 1),
-            _ => Role::Unknown,
-        };
-    }
-    if !is_bound || is_among(before, &["FOR", "LET", "INIT", "NEXT"]) {
-        return Role::Plain;
-    }
-    let mut depth = 0;
-    for (index, token) in tokens[..at].iter().enumerate().rev() {
-        match token.text {
-            ")" | "]" => depth += 1,
-            "(" | "[" if depth > 0 => depth -= 1,
-            "(" | "[" if index > 0 && tokens[index - 1].end() == token.offset => {
-                let head = &tokens[index.saturating_sub(2)..index];
-                if head.iter().any(|word| is_among(word, &CONDITIONS[5..])) {
-                    return Role::Plain;
-                }
-                return Role::PartOf(token.offset - 1);
-            }
-            _ => {}
-        }
-    }
-    match tokens {
-        [first, ..] if is_among(first, &CONDITIONS) => Role::Plain,
-        [call, method, rest @ ..] if call.is("CALL") && method.is("METHOD") => {
-            let sections = ["EXPORTING", "IMPORTING", "CHANGING", "RECEIVING"];
-            let called = rest.iter().take_while(|token| !is_among(token, &sections)).last();
-            called.map_or(Role::Unknown, |called| Role::PartOf(called.end() - 1))
-        }
-        _ => Role::Unknown,
+    match declaration.kind {
+        Kind::ClassCode | Kind::MethodCode => false,
+        Kind::Class | Kind::Interface => true,
+        Kind::Type => is_type,
+        Kind::Data | Kind::Parameter(_) => !is_type && !part.is_call,
+        Kind::Method | Kind::Routine | Kind::Event | Kind::Macro => !is_type,
     }
 }
 
@@ -389,8 +324,8 @@ FORM ‹16›add USING ‹17›id p_b. «17»id = 1. PERFORM «16»add USING «1
                 None => text += piece.trim_end_matches(['‹', '«']),
             }
         }
-        let declarations = Declarations::of(&text);
-        let scope = Scope { units: vec![Unit { text: &text, declarations: &declarations }] };
+        let model = SourceModel::parse(text.clone());
+        let scope = Scope { units: vec![&model] };
         assert!(used.len() > 30);
         for (mark, offset) in used {
             let found = match scope.meaning(0, offset) {
@@ -410,8 +345,8 @@ FORM ‹16›add USING ‹17›id p_b. «17»id = 1. PERFORM «16»add USING «1
         fn broken_code_has_some_meaning_everywhere(
             text in "((DATA|TYPES|CLASS|METHODS?|TYPE|LIKE|RANGE|INHERITING FROM|BEGIN OF|END OF|IMPORTING|DEFAULT|LOOP|FOR|IN|a|b|=|ENDCLASS) |[.:,()]|a->|a-b ){0,24}\\."
         ) {
-            let declarations = Declarations::of(&text);
-            let scope = Scope { units: vec![Unit { text: &text, declarations: &declarations }] };
+            let model = SourceModel::parse(text.clone());
+            let scope = Scope { units: vec![&model] };
             for offset in 0..text.len() {
                 if let Meaning::Declared(id) = scope.meaning(0, offset) {
                     assert!(text[scope.get(id).offset..].to_uppercase().starts_with(&scope.get(id).name));

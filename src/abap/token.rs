@@ -1,6 +1,12 @@
 //! ABAP tokens. Any text tokenizes: what is not ABAP becomes `Symbol`.
 
+use std::ops::Range;
+
 use logos::{Lexer, Logos};
+
+/// A template that is still open after so many lines counts as not closed. This keeps broken code from being read
+/// again and again to its end.
+const MAX_TEMPLATE_LINES: usize = 500;
 
 #[derive(Logos, Debug, Clone, Copy, PartialEq, Eq)]
 #[logos(skip r"[ \t\r\n\u{a0}\u{feff}]+")]
@@ -8,7 +14,7 @@ use logos::{Lexer, Logos};
 #[logos(subpattern head = r"/[A-Za-z0-9_]+/[A-Za-z0-9_]+|[A-Za-z_%$][A-Za-z0-9_%$]*|<[A-Za-z_/][A-Za-z0-9_/]*>")]
 pub enum Kind {
     #[token("\"", rest_of_line)]
-    #[regex(r"##[A-Za-z0-9_]+(\[[^\]\n]*\])*")]
+    #[regex(r"##[A-Za-z0-9_]+(\[[^\]\n#]*\])*")]
     Comment,
     /// A keyword or a name, with what `-` and `~` join to it: `FIELD-SYMBOLS`, `<row>-amount`, `zif_a~run`.
     #[regex(r"(?&head)([-~](?&part))*")]
@@ -39,9 +45,96 @@ impl Token<'_> {
         self.text.eq_ignore_ascii_case(word)
     }
 
+    pub fn is_any(&self, words: &[&str]) -> bool {
+        words.iter().any(|word| self.is(word))
+    }
+
     pub fn end(&self) -> usize {
         self.offset + self.text.len()
     }
+
+    pub fn span(&self) -> Range<usize> {
+        self.offset..self.end()
+    }
+}
+
+impl<'a> Token<'a> {
+    /// The code in each `{ }` of a template, without comments. Its offsets count from the start of the source.
+    pub fn embedded_code(&self) -> Vec<Vec<Token<'a>>> {
+        let mut expressions = Vec::new();
+        let mut at = 0;
+        while let Some(byte) = self.text.as_bytes().get(at) {
+            at += if *byte == b'\\' { 2 } else { 1 };
+            if *byte != b'{' {
+                continue;
+            }
+
+            let end = length_to_closer(&self.text[at..], '}').map_or(self.text.len(), |length| at + length);
+            let code = Tokens::within(self.text, at..end, self.line).filter(|token| token.kind != Kind::Comment);
+            expressions.push(code.map(|token| Token { offset: self.offset + token.offset, ..token }).collect());
+            at = end;
+        }
+        expressions
+    }
+}
+
+/// Whether there is a token at `index`, and no blank stands before it. That is all that tells `a( )` from `a ( b )`.
+pub fn is_attached(tokens: &[Token], index: usize) -> bool {
+    index > 0 && tokens.get(index).is_some_and(|token| tokens[index - 1].end() == token.offset)
+}
+
+/// Whether the token at `index` is this word or symbol.
+pub fn is_at(tokens: &[Token], index: usize, word: &str) -> bool {
+    tokens.get(index).is_some_and(|token| token.is(word))
+}
+
+/// Whether the token at `index` opens the arguments of a call. A length, as in `text(3)`, has no blank inside.
+pub fn opens_call(tokens: &[Token], index: usize) -> bool {
+    is_at(tokens, index, "(") && is_attached(tokens, index) && !is_attached(tokens, index + 1)
+}
+
+/// The index of the bracket that closes the one at `open`. If none does, that is the number of tokens.
+pub fn closing_bracket(tokens: &[Token], open: usize) -> usize {
+    let mut depth = 0;
+    for (index, token) in tokens.iter().enumerate().skip(open) {
+        match token.text {
+            "(" | "[" => depth += 1,
+            ")" | "]" if depth <= 1 => return index,
+            ")" | "]" => depth -= 1,
+            _ => {}
+        }
+    }
+    tokens.len()
+}
+
+/// The index after the tokens from `start` on that no blank separates, such as `lt[ 1 ]-text+2(3)`. Blanks in
+/// brackets do not count.
+pub fn end_of_run(tokens: &[Token], start: usize) -> usize {
+    let mut at = start;
+    while at < tokens.len() && (at == start || is_attached(tokens, at)) {
+        at = if matches!(tokens[at].text, "(" | "[") { closing_bracket(tokens, at) + 1 } else { at + 1 };
+    }
+    at.min(tokens.len())
+}
+
+/// The bytes from the first token to the last.
+pub fn span_of(tokens: &[Token]) -> Range<usize> {
+    match (tokens.first(), tokens.last()) {
+        (Some(first), Some(last)) => first.offset..last.end(),
+        _ => 0..0,
+    }
+}
+
+/// The tokens on one line, with one blank wherever the source has any space.
+pub fn spelled(tokens: &[Token]) -> String {
+    let mut text = String::new();
+    for (index, token) in tokens.iter().enumerate() {
+        if index > 0 && !is_attached(tokens, index) {
+            text.push(' ');
+        }
+        text.push_str(token.text);
+    }
+    text
 }
 
 pub fn tokenize(source: &str) -> Vec<Token<'_>> {
@@ -58,6 +151,13 @@ pub struct Tokens<'a> {
 impl<'a> Tokens<'a> {
     pub fn new(source: &'a str) -> Self {
         Self { lexer: Kind::lexer(source), line: 1, counted: 0 }
+    }
+
+    /// The tokens in some bytes of a source, the first of which is in `line`.
+    pub fn within(source: &'a str, bytes: Range<usize>, line: u32) -> Self {
+        let mut lexer = Kind::lexer(&source[..bytes.end]);
+        lexer.bump(bytes.start);
+        Self { lexer, line, counted: bytes.start }
     }
 
     /// The text after the last token.
@@ -82,7 +182,8 @@ impl<'a> Iterator for Tokens<'a> {
             rest_of_line(&mut self.lexer);
             kind = Kind::Comment;
         }
-        self.line += source[self.counted..offset].matches('\n').count() as u32;
+
+        self.line += source[self.counted..offset].bytes().filter(|byte| *byte == b'\n').count() as u32;
         self.counted = offset;
         Some(Token { kind, text: self.lexer.slice(), offset, line: self.line })
     }
@@ -104,8 +205,14 @@ fn rest_of_template(lexer: &mut Lexer<Kind>) {
 /// The length of `text` up to the `|` that ends a template, or the `}` that ends an expression in one.
 pub fn length_to_closer(text: &str, closer: char) -> Option<usize> {
     let mut awaited = vec![closer];
+    let mut lines = 0;
     let mut characters = text.char_indices();
     while let Some((index, character)) = characters.next() {
+        lines += usize::from(character == '\n');
+        if lines > MAX_TEMPLATE_LINES {
+            return None;
+        }
+
         match (*awaited.last()?, character) {
             (closer, _) if closer == character => {
                 awaited.pop();
@@ -116,6 +223,8 @@ pub fn length_to_closer(text: &str, closer: char) -> Option<usize> {
             ('|', '\\') => drop(characters.next()),
             ('|', '{') => awaited.push('}'),
             ('}', '|' | '\'' | '`') => awaited.push(character),
+            // Code in a template may run over several lines, and have comments at their ends.
+            ('}', '"') => awaited.push('\n'),
             ('|' | '\'' | '`', '\n') => return None,
             _ => {}
         }

@@ -5,6 +5,7 @@ mod doctor;
 mod lifetime;
 mod login;
 mod mcp;
+mod model;
 mod replay;
 mod sandbox;
 mod sap_logon;
@@ -106,6 +107,12 @@ enum Command {
     Doctor(doctor::Arguments),
     /// Print the completion script for a shell
     Completions { shell: clap_complete::Shell },
+    /// Print how ABAP files are understood, as one line of JSON each; the form may change with any release
+    #[command(hide = true)]
+    Model {
+        #[arg(required = true, value_parser = path())]
+        files: Vec<PathBuf>,
+    },
 }
 
 /// An MCP client has no shell that would take off quotes or know `~`.
@@ -120,7 +127,8 @@ fn path() -> impl TypedValueParser<Value = PathBuf> {
 fn object(text: &str) -> Result<String, String> {
     let word = text.trim().to_lowercase();
     let arguments = Arguments::command();
-    let mut commands = arguments.get_subcommands().map(clap::Command::get_name);
+    let mut commands =
+        arguments.get_subcommands().filter(|command| !command.is_hide_set()).map(clap::Command::get_name);
     match commands.find(|command| strsim::osa_distance(command, &word) <= 1) {
         Some(command) if !word.starts_with(['y', 'z']) && !word.contains(':') => {
             Err(format!("did you mean `abapdbg {command}`? For an object of this name, add a line: {word}:1"))
@@ -151,6 +159,7 @@ fn command(mut arguments: Arguments) -> LocalBoxFuture<'static, Result<()>> {
         Some(Command::Sandbox(own)) => Box::pin(sandbox::run(own, arguments.shared)),
         Some(Command::Login(own)) => Box::pin(login::run(*own, arguments.shared)),
         Some(Command::Doctor(own)) => Box::pin(doctor::run(own, arguments.shared)),
+        Some(Command::Model { files }) => Box::pin(async move { model::run(&files) }),
         Some(Command::Completions { shell }) => Box::pin(async move {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "abapdbg", &mut script);

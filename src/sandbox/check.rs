@@ -7,22 +7,33 @@ use std::sync::Arc;
 use super::index::View;
 use super::repository::{Repository, SYSTEM_PACKAGE, SourceFile};
 use super::syntax::Program;
-use crate::abap::declarations::Kind as Declared;
 use crate::abap::keywords::is_keyword;
-use crate::abap::names::{Name, names};
+use crate::abap::names::Name;
 use crate::abap::scope::{Id, Meaning, Scope};
-use crate::abap::statement::{Statement, statements};
-use crate::abap::token::{Kind, Token, tokenize};
+use crate::abap::source::declarations::Kind as Declared;
+use crate::abap::source::{BlockKind, RawStatement, Statement, StatementKind, split};
+use crate::abap::token::{Kind, Token, is_attached, tokenize};
 
-/// The words that start a statement and are not among the everyday keywords.
-const RARE_STATEMENTS: &str = "ADD-CORRESPONDING BACK BREAK CHAIN CLOSE COMMUNICATION COMPUTE CONTEXTS CONTROLS CONVERT \
-    DEMAND DETAIL DIVIDE DIVIDE-CORRESPONDING EDITOR-CALL END-ENHANCEMENT-SECTION END-OF-PAGE END-TEST-INJECTION \
-    END-TEST-SEAM ENDCATCH ENDEXEC ENDON ENDPROVIDE ENDWITH ENHANCEMENT-POINT ENHANCEMENT-SECTION EXEC EXTRACT FETCH \
-    FIELD-GROUPS FORMAT GENERATE HIDE INFOTYPES INPUT LOAD LOAD-OF-PROGRAM LOG-POINT MAXIMUM MINIMUM MULTIPLY \
-    MULTIPLY-CORRESPONDING NAME NEW-LINE NEW-PAGE NEW-SECTION NODES OPEN OVERLAY PACK PARAMETER POSITION PRINT-CONTROL \
-    PROVIDE PUT RANGES RECEIVE REFRESH REJECT RESERVE RESUME RETRY SCROLL SKIP STOP SUBTRACT SUBTRACT-CORRESPONDING SUM \
-    SUMMARY SUMMING SUPPLY SUPPRESS SYNTAX-CHECK SYNTAX-TRACE SYSTEM-CALL TEST-INJECTION TEST-SEAM TOP-OF-PAGE TRANSFER \
-    TRUNCATE TYPE-POOL TYPE-POOLS ULINE UNPACK WINDOW";
+/// The words that start a statement which is too rare for the model's grammar.
+const RARE_STATEMENTS: &str = "CHAIN CLOSE COMMUNICATION CONVERT DEMAND DETAIL EDITOR-CALL EXEC FETCH GENERATE INPUT LOAD \
+    MAXIMUM MINIMUM NAME NEW-SECTION OPEN PUT RECEIVE SCROLL SUMMARY SUMMING SUPPLY SUPPRESS SYNTAX-CHECK SYNTAX-TRACE \
+    SYSTEM-CALL TRUNCATE";
+/// The statements whose first word is followed by one of a few others.
+const SECOND_WORDS: [(&str, &str); 10] = [
+    ("LOOP", "AT"),
+    ("READ", "TABLE DATASET REPORT TEXTPOOL LINE CURRENT ENTITY ENTITIES"),
+    (
+        "CALL",
+        "METHOD FUNCTION CUSTOMER-FUNCTION BADI TRANSFORMATION TRANSACTION SCREEN SELECTION-SCREEN SUBSCREEN DIALOG DATABASE",
+    ),
+    ("CREATE", "OBJECT DATA"),
+    ("DESCRIBE", "TABLE FIELD DISTANCE LIST"),
+    ("COMMIT", "WORK CONNECTION ENTITIES"),
+    ("ROLLBACK", "WORK CONNECTION ENTITIES"),
+    ("OPEN", "DATASET CURSOR"),
+    ("CLOSE", "DATASET CURSOR"),
+    ("CONVERT", "DATE TIME TEXT UTCLONG INVERTED-DATE KEY"),
+];
 const BLOCKS: [&str; 11] =
     ["IF", "CASE", "DO", "WHILE", "LOOP", "TRY", "METHOD", "FORM", "FUNCTION", "CLASS", "INTERFACE"];
 /// In a statement with one of these words, a name may be a column, or be declared on the spot.
@@ -43,7 +54,7 @@ type Fault = (Range<usize>, String);
 pub fn check(repository: &Repository, home: &str) -> Vec<Finding> {
     let mut findings = Vec::new();
     for file in repository.files().filter(|file| file.home == home) {
-        let all = statements(&file.text);
+        let all: Vec<_> = split(&file.text).filter(|statement| statement.is_closed).collect();
         let program = repository.programs_with(file).into_iter().next().unwrap_or_default();
         let mut faults: Vec<Fault> = Vec::new();
         // A macro may hold anything, and an include that the sandbox lacks may define one.
@@ -51,11 +62,14 @@ pub fn check(repository: &Repository, home: &str) -> Vec<Finding> {
         // The first fault of form spoils the reading of all that follows.
         faults
             .extend(all.iter().find_map(broken_statement).or_else(|| missing_period(repository, file, &program, &all)));
-        if faults.is_empty() && !is_opaque {
-            faults.extend(all.iter().find_map(unknown_statement).or_else(|| open_block(&all)));
+        if faults.is_empty() {
+            faults.extend(all.iter().find_map(broken_start));
         }
         if faults.is_empty() && !is_opaque {
-            faults = unknown_names(&View::of(repository, file), &all);
+            faults.extend(file.model().statements().find_map(unknown_statement).or_else(|| open_block(&all)));
+        }
+        if faults.is_empty() && !is_opaque {
+            faults = unknown_names(&View::of(repository, file));
         }
         findings.extend(faults.into_iter().map(|(span, text)| Finding { file: file.clone(), span, text }));
     }
@@ -64,23 +78,43 @@ pub fn check(repository: &Repository, home: &str) -> Vec<Finding> {
 
 fn is_opaque(repository: &Repository, file: &SourceFile, program: &Program) -> bool {
     let is_known = |name: &Token| program.includes.iter().any(|known| name.is(known));
-    let hides = |statement: &Statement| match &statement.tokens[..] {
-        [keyword, name, ..] if keyword.is("INCLUDE") => !name.is("TYPE") && !name.is("STRUCTURE") && !is_known(name),
-        [keyword, _] => keyword.is("DEFINE"),
-        _ => false,
+    let hides = |statement: Statement| match statement.kind() {
+        StatementKind::Include => statement.tokens().get(1).is_some_and(|name| !is_known(name)),
+        kind => kind == StatementKind::Open(BlockKind::Macro),
     };
     let is_own = |other: &&Arc<SourceFile>| {
         other.program_name() == &*program.name || program.includes.iter().any(|name| **name == other.object)
     };
     let is_alone = file.kind == "PROG/I" && program.name.is_empty();
-    is_alone || repository.files().filter(is_own).any(|own| statements(&own.text).iter().any(hides))
+    is_alone || repository.files().filter(is_own).any(|own| own.model().statements().any(hides))
 }
 
 fn at(token: &Token, text: impl Into<String>) -> Option<Fault> {
     Some((token.offset..token.end(), text.into()))
 }
 
-fn broken_statement(statement: &Statement) -> Option<Fault> {
+/// A statement that starts with a sign, such as a merge marker, or whose first word lacks the second that it needs.
+fn broken_start(statement: &RawStatement) -> Option<Fault> {
+    let tokens = &statement.tokens;
+    let first = &tokens[0];
+    // In a macro, `&1` stands for any word. `*` and `!` may start a name.
+    let starts_name = matches!(first.text, "&" | "*" | "!") && is_attached(tokens, 1);
+    if first.kind != Kind::Word && !starts_name {
+        return at(first, format!("A statement cannot start with \"{}\".", first.text));
+    }
+
+    let (keyword, expected) = SECOND_WORDS.iter().find(|(keyword, _)| first.is(keyword))?;
+    // A lone `LOOP` is over an extract, and a variable or a method may be named like a keyword.
+    let second = tokens.get(1).filter(|second| second.kind == Kind::Word)?;
+    // `CALL name ID … FIELD …` calls a function of the kernel.
+    let is_kernel_call = *keyword == "CALL" && tokens.get(2).is_none_or(|third| third.is("ID"));
+    if is_kernel_call || expected.split(' ').any(|word| second.is(word)) {
+        return None;
+    }
+    at(second, format!("\"{}\" is not allowed after \"{keyword}\".", second.text.to_uppercase()))
+}
+
+fn broken_statement(statement: &RawStatement) -> Option<Fault> {
     let mut open = Vec::new();
     for token in &statement.tokens {
         match token.text {
@@ -109,9 +143,14 @@ fn broken_statement(statement: &Statement) -> Option<Fault> {
 }
 
 /// Finds a statement that does not compile, but does as two once a line of it ends in a period.
-fn missing_period(repository: &Repository, file: &SourceFile, program: &Program, all: &[Statement]) -> Option<Fault> {
+fn missing_period(
+    repository: &Repository,
+    file: &SourceFile,
+    program: &Program,
+    all: &[RawStatement],
+) -> Option<Fault> {
     let text = "The statement is not concluded (period missing).";
-    let refuses = |program: &Program, statement: &Statement| {
+    let refuses = |program: &Program, statement: &RawStatement| {
         let lines = statement.first_line..=statement.last_line;
         program.unsupported.iter().any(|spot| lines.contains(&spot.line) && spot.file.uri() == file.uri())
     };
@@ -131,10 +170,15 @@ fn missing_period(repository: &Repository, file: &SourceFile, program: &Program,
     if last.text == "." { None } else { at(&last, text) }
 }
 
-fn unknown_statement(statement: &Statement) -> Option<Fault> {
-    let first = &statement.tokens[0];
+fn unknown_statement(statement: Statement) -> Option<Fault> {
+    if statement.kind() != StatementKind::Unknown {
+        return None;
+    }
+
+    let tokens = statement.tokens();
+    let first = &tokens[0];
     let word = first.text.to_uppercase();
-    let is_operand = statement.tokens.get(1).is_some_and(|next| next.offset == first.end() || next.text.ends_with('='));
+    let is_operand = tokens.get(1).is_some_and(|next| next.offset == first.end() || next.text.ends_with('='));
     // A name with an underscore, and one of personnel management, may be a macro of a type pool or of the table TRMAC.
     let may_be_macro = word.contains('_') || word.starts_with("RP-");
     let is_known = is_keyword(&word) || RARE_STATEMENTS.split_whitespace().any(|known| known == word);
@@ -144,7 +188,7 @@ fn unknown_statement(statement: &Statement) -> Option<Fault> {
     at(first, format!("The statement \"{word}\" is not defined."))
 }
 
-fn open_block(all: &[Statement]) -> Option<Fault> {
+fn open_block(all: &[RawStatement]) -> Option<Fault> {
     let mut open: Vec<(&str, &Token)> = Vec::new();
     for statement in all {
         let (first, second) = (&statement.tokens[0], statement.tokens.get(1));
@@ -177,25 +221,20 @@ fn open_block(all: &[Statement]) -> Option<Fault> {
     at(start, format!("Incorrect nesting: \"{block}\" is not closed by \"END{block}\"."))
 }
 
-fn unknown_names(view: &View, all: &[Statement]) -> Vec<Fault> {
-    let (scope, file) = (view.scope(), &view.files[0]);
+fn unknown_names(view: &View) -> Vec<Fault> {
+    let scope = view.scope();
     let mut faults = Vec::new();
-    let mut spans: Vec<_> =
-        all.iter().filter_map(|one| file.declarations().statement_at(one.tokens[0].offset)).collect();
-    spans.dedup();
-    for span in spans {
-        let tokens = tokenize(&file.text[span.clone()]);
-        if tokens.iter().skip(1).any(|token| WITH_OWN_NAMES[3..].iter().any(|word| token.is(word)))
-            || WITH_OWN_NAMES.iter().any(|word| tokens[0].is(word))
-        {
+    for statement in view.files[0].model().statements() {
+        let tokens = statement.tokens();
+        if tokens[0].is_any(&WITH_OWN_NAMES) || tokens.iter().any(|token| token.is_any(&WITH_OWN_NAMES[3..])) {
             continue;
         }
-        for name in names(&file.text[span.clone()], &|_| false) {
-            let is_target =
-                name.span.start == 0 && name.parts.len() == 1 && tokens.get(1).is_some_and(|sign| sign.text == "=");
-            let name = name.shifted(span.start);
-            faults
-                .extend(unknown_start(view, &scope, &name, is_target).or_else(|| unknown_method(view, &scope, &name)));
+
+        for name in statement.names().iter().filter(|name| !name.is_keyword) {
+            let is_target = name.span == tokens[0].span()
+                && name.parts.len() == 1
+                && tokens.get(1).is_some_and(|sign| sign.is("="));
+            faults.extend(unknown_start(view, &scope, name, is_target).or_else(|| unknown_method(view, &scope, name)));
         }
     }
     faults.dedup();
@@ -221,7 +260,7 @@ fn unknown_start(view: &View, scope: &Scope, name: &Name, is_target: bool) -> Op
     {
         return None;
     }
-    let block = file.declarations().around(first.span.start).map(|index| Id { unit: 0, index });
+    let block = file.model().declarations.around(first.span.start).map(|index| Id { unit: 0, index });
     let class = block
         .map(|block| scope.owner(block).unwrap_or(block))
         .and_then(|class| scope.global(&scope.get(class).name, &[Declared::Class]));
@@ -239,7 +278,7 @@ fn unknown_start(view: &View, scope: &Scope, name: &Name, is_target: bool) -> Op
         }
     }
     let mut statement =
-        file.text[file.declarations().statement_at(first.span.start)?.start..first.span.start].split_whitespace();
+        file.text[file.model().statement_around(first.span.start)?.span().start..first.span.start].split_whitespace();
     let is_named_elsewhere = statement.next_back().is_some_and(|before| {
         ["PERFORM", "TABLES", "ID", "BLOCK", "INCLUDE", "TYPE", "OF", "TO", "STRUCTURE"]
             .iter()

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::dictionary::{self, Entry};
 use super::repository::{Repository, SourceFile};
-use crate::abap::declarations::Kind;
-use crate::abap::names::{Name, names};
-use crate::abap::scope::{Id, Meaning, Scope, Unit};
-use crate::abap::token::{Token, tokenize};
+use crate::abap::names::Name;
+use crate::abap::scope::{Id, Meaning, Scope};
+use crate::abap::source::declarations::Kind;
+use crate::abap::token::Token;
 
 pub const BEFORE_A_TYPE: [&str; 7] = ["TYPE", "OF", "TO", "NEW", "VALUE", "CONV", "CORRESPONDING"];
 
@@ -47,8 +47,7 @@ impl<'a> View<'a> {
     }
 
     pub fn scope(&self) -> Scope<'_> {
-        let units = self.files.iter().map(|file| Unit { text: &file.text, declarations: file.declarations() });
-        Scope { units: units.collect() }
+        Scope { units: self.files.iter().map(|file| file.model()).collect() }
     }
 
     /// What the name at this byte of the first source stands for. `None` unless that is sure.
@@ -58,11 +57,11 @@ impl<'a> View<'a> {
         if let Meaning::Declared(id) = meaning {
             return Some(Target::Declared(id));
         }
-        let (file, name) = (&self.files[0], scope.units[0].name_at(offset)?);
-        let statement = file.declarations().statement_at(offset)?;
-        let tokens = tokenize(&file.text[statement.clone()]);
-        let before = tokens.iter().rfind(|token| statement.start + token.end() < name.span.start + 1);
-        let follows = |words: &[&str]| before.is_some_and(|token| words.iter().any(|word| token.is(word)));
+
+        let name = scope.units[0].name_at(offset)?;
+        let tokens = scope.units[0].statement_around(offset)?.tokens();
+        let before = tokens.iter().rfind(|token| token.end() <= name.span.start);
+        let follows = |words: &[&str]| before.is_some_and(|token| token.is_any(words));
         if tokens[0].is("SELECT")
             && !follows(&["@"])
             && let Some(target) = in_query(&tokens, &name, follows(&["FROM", "JOIN"]))
@@ -164,12 +163,12 @@ pub fn usages(repository: &Repository, full_name: &str) -> Vec<Usage> {
     let mut found = Vec::new();
     for file in repository.files().filter(|file| file.text.to_uppercase().contains(word)) {
         let view = View::of(repository, file);
-        let parts = names(&file.text, &|keyword| keyword == word).into_iter().flat_map(|name| name.parts);
-        let mut spans: Vec<_> = parts.filter(|part| part.word == word).map(|part| part.span).collect();
+        let parts = file.model().statements().flat_map(|statement| statement.names()).flat_map(|name| &name.parts);
+        let mut spans: Vec<_> = parts.filter(|part| part.word == word).map(|part| part.span.clone()).collect();
         spans.sort_by_key(|span| span.start);
         spans.dedup();
         for span in spans {
-            let declared = file.declarations().all.iter().position(|declaration| declaration.offset == span.start);
+            let declared = file.model().declared_at(span.start);
             if declared.is_none_or(|index| view.declared_name(Id { unit: 0, index }) != full_name)
                 && view.target(span.start).is_some_and(|target| view.full_name(&target) == full_name)
             {

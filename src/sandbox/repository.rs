@@ -9,8 +9,7 @@ use include_dir::{Dir, include_dir};
 use percent_encoding::percent_decode_str;
 
 use super::syntax::{Procedure, Program, compile};
-use crate::abap::declarations::Declarations;
-use crate::abap::statement::statements;
+use crate::abap::source::{SourceModel, StatementKind};
 use crate::config::read_text;
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/abap");
@@ -44,7 +43,7 @@ pub struct SourceFile {
     /// A function module's group.
     pub group: Option<String>,
     pub text: String,
-    declarations: OnceLock<Declarations>,
+    model: OnceLock<SourceModel>,
 }
 
 impl SourceFile {
@@ -67,11 +66,11 @@ impl SourceFile {
     /// The same source with another text.
     pub fn with_text(&self, text: &str) -> Arc<Self> {
         let (object, home, group) = (self.object.clone(), self.home.clone(), self.group.clone());
-        Arc::new(Self { object, home, group, text: text.into(), declarations: OnceLock::new(), ..*self })
+        Arc::new(Self { object, home, group, text: text.into(), model: OnceLock::new(), ..*self })
     }
 
-    pub fn declarations(&self) -> &Declarations {
-        self.declarations.get_or_init(|| Declarations::of(&self.text))
+    pub fn model(&self) -> &SourceModel {
+        self.model.get_or_init(|| SourceModel::parse(self.text.clone()))
     }
 
     /// The line of a byte, from 1, and its column, from 0 and in UTF-16 units.
@@ -255,7 +254,8 @@ pub fn package_uri(name: &str) -> String {
 
 fn read(path: &Path, text: String, package: &'static str) -> Option<SourceFile> {
     let file_name = path.file_name()?.to_string_lossy().to_lowercase().replace('#', "/");
-    let is_main_program = || statements(&text).iter().any(|s| s.tokens[0].is("REPORT") || s.tokens[0].is("PROGRAM"));
+    let is_main_program =
+        || SourceModel::parse(text.clone()).statements().any(|statement| statement.kind() == StatementKind::Report);
     let (mut include, mut group) = ("main", None);
     let (name, kind, collection) = match file_name.split('.').collect::<Vec<_>>()[..] {
         [name, "clas", "abap"] => (name, "CLAS/OC", "oo/classes".into()),
@@ -274,14 +274,5 @@ fn read(path: &Path, text: String, package: &'static str) -> Option<SourceFile> 
         _ => return None,
     };
     let home = format!("/sap/bc/adt/{collection}/{}", uri_name(name));
-    Some(SourceFile {
-        object: name.to_uppercase(),
-        kind,
-        package,
-        home,
-        include,
-        group,
-        text,
-        declarations: OnceLock::new(),
-    })
+    Some(SourceFile { object: name.to_uppercase(), kind, package, home, include, group, text, model: OnceLock::new() })
 }

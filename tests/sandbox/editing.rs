@@ -157,6 +157,11 @@ fn the_check_finds_slips_and_passes_what_only_the_sandbox_lacks() {
         ("lv_percent = 'a.", "48 Literals"),
         ("IF lv_percent = 0.", "57 Incorrect nesting"),
         ("ENDIF.", "48 Incorrect nesting"),
+        ("LOOP mt_steps AT INTO DATA(ls_a). ENDLOOP.", "48 \"MT_STEPS\" is not allowed after \"LOOP\""),
+        ("READ mt_steps INDEX 1 INTO DATA(ls_a).", "48 \"MT_STEPS\" is not allowed after \"READ\""),
+        ("CALL lo_scale->find EXPORTING a = 1.", "48 \"LO_SCALE\" is not allowed after \"CALL\""),
+        ("<<<<<<< ours\nCLEAR lv_percent.", "48 A statement cannot start with \"<\""),
+        ("=======", "48 A statement cannot start with \"=\""),
     ] {
         let errors = with(line);
         assert!(errors.len() == 1 && errors[0].starts_with(expected), "{line}: {errors:?}");

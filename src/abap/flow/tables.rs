@@ -1,150 +1,175 @@
-//! The flow of the statements on internal tables.
+//! The flow of the statements on internal tables. The first clause of each is its head.
 
-use super::operand::{outermost, row_of};
-use super::{Action, Builder, Form, Operand, Path, Row, Step, find, is_among};
-use crate::abap::token::Token;
+use super::operands::row_by_index;
+use super::statements::{copies_of, reference_to};
+use super::{Action, Operand, Reader, Target};
+use crate::abap::grammar::{Clause, Role};
+use crate::abap::path::{Path, Row, Step};
+use crate::abap::token::{Kind, Token, span_of};
 
-fn row(table: &Operand, row: Row) -> Operand {
-    table.path().map_or_else(Operand::default, |path| Operand::copy_of(path.clone().then(Step::Row(row))))
+fn find<'c, 't, 'a>(clauses: &'c [Clause<'t, 'a>], words: &str) -> Option<&'c Clause<'t, 'a>> {
+    clauses.iter().find(|clause| clause.words == words)
 }
 
-/// Marks a name as that of a table's rows. Unmarked, the name of a table with a header line means that line.
-pub(super) fn body(table: &Operand) -> Operand {
-    let is_marked = |path: &Path| path.steps.last() == Some(&Step::Body);
-    match table.path() {
-        Some(path) if !is_marked(path) => Operand::copy_of(path.clone().then(Step::Body)),
-        _ => table.clone(),
-    }
+/// The last is meant, since `APPEND LINES OF a TO 3 TO b` has two.
+fn table_in<'t, 'a>(clauses: &[Clause<'t, 'a>]) -> Option<&'t [Token<'a>]> {
+    clauses.iter().rfind(|clause| clause.role == Role::Table && !clause.operands.is_empty()).map(|table| table.operands)
 }
 
-impl Builder {
-    /// The term after one of these words, and the index after it.
-    fn term_after(&mut self, tokens: &[Token], words: &[&str]) -> Option<(Operand, usize)> {
-        let start = find(tokens, words).map(|at| at + 1).filter(|start| *start < tokens.len())?;
-        let (term, length) = self.reader.term(&tokens[start..]);
-        Some((term, start + length))
+fn row_of(table: &Path, row: Row) -> Operand {
+    Operand::copy_of(table.clone().then(&Step::Row(row)))
+}
+
+impl Reader {
+    /// The table that the statement changes.
+    fn changed_table(&mut self, tokens: &[Token]) -> Option<Target> {
+        let (table, _) = self.target(tokens);
+        self.flow.table = table.as_ref().map(|table| table.path.clone());
+        table
     }
 
-    /// Writes what `ASSIGNING` or `REFERENCE INTO` names. Gives the tokens that this takes.
-    fn point_at(&mut self, additions: &[Token], row: &Operand) -> Option<std::ops::Range<usize>> {
-        let start = find(additions, &["ASSIGNING", "REFERENCE"])?;
-        let is_symbol = additions[start].is("ASSIGNING");
-        let (target, end) = self.term_after(additions, if is_symbol { &["ASSIGNING"] } else { &["INTO"] })?;
-        let form = row.path().cloned().map_or(Form::Computed, Form::ReferenceTo);
-        self.write(&target, if is_symbol { Action::Assign } else { Action::Set }, Operand { form, ..row.clone() });
-        Some(start..end.max(start))
+    fn only_target(&mut self, clause: &Clause) -> Option<Target> {
+        self.target(clause.operands).0
     }
 
     /// `LOOP AT` and `READ TABLE`.
-    pub(super) fn read_row(&mut self, tokens: &[Token]) {
-        let is_grouped = find(tokens, &["GROUP"]).is_some();
-        let start = if tokens[2].is("GROUP") && tokens.len() > 3 { 3 } else { 2 };
-        let (table, length) = self.reader.term(&tokens[start..]);
-        self.flow.input.absorb(&table);
-        self.flow.can_fail = tokens[0].is("READ");
-        let additions = &tokens[start + length..];
-        let mut value = if table.path().is_some() && !is_grouped { row(&table, Row::Current) } else { table.clone() };
-        if table.path().is_none() || is_grouped {
-            value.form = Form::Computed;
-        }
-        let first_write = self.flow.writes.len();
-        let mut taken = self.point_at(additions, &value);
-        if taken.is_none() {
-            if let Some((target, end)) = self.term_after(additions, &["INTO"]) {
-                taken = find(additions, &["INTO"]).map(|start| start..end);
-                self.transport(additions, &target, value);
-            } else if find(additions, &["NO"]).is_none() {
-                self.transport(additions, &table, value);
-            }
-        }
-        let taken = taken.unwrap_or(0..0);
-        let mut conditions = self.input(&additions[..taken.start]);
-        conditions.absorb(&self.input(&additions[taken.end..]));
-        for write in &mut self.flow.writes[first_write..] {
-            write.value.absorb(&conditions);
-        }
-    }
+    pub(super) fn read_row(&mut self, clauses: &[Clause]) {
+        let head = &clauses[0];
+        let table = self.input(head.operands);
+        let is_over_group = head.words == "LOOP AT GROUP";
+        self.flow.table = table.path().filter(|_| !is_over_group).cloned();
 
-    pub(super) fn change_rows(&mut self, tokens: &[Token]) {
-        match &*tokens[0].text.to_ascii_uppercase() {
-            "SORT" | "DELETE" => self.reorder(tokens),
-            "MODIFY" => self.modify(tokens),
-            _ => self.add_rows(tokens),
-        }
-    }
-
-    fn reorder(&mut self, tokens: &[Token]) {
-        let is_filler = |token: &&Token| is_among(token, &["TABLE", "ADJACENT", "DUPLICATES", "FROM"]);
-        let start = 1 + tokens[1..tokens.len() - 1].iter().take_while(is_filler).count();
-        let (table, length) = self.reader.term(&tokens[start..]);
-        self.flow.input.absorb(&table);
-        let conditions = self.input(&tokens[start + length..]);
-        self.flow.can_fail = tokens[0].is("DELETE");
-        self.write(&body(&table), Action::Reorder, Operand { form: Form::Computed, ..conditions });
-    }
-
-    fn modify(&mut self, tokens: &[Token]) {
-        let is_by_key = tokens[1].is("TABLE") && tokens.len() > 2;
-        let (table, _) = self.reader.term(&tokens[if is_by_key { 2 } else { 1 }..]);
-        let mut value = self.term_after(tokens, &["FROM"]).map_or(table.clone(), |(value, _)| value);
-        let which = match self.term_after(tokens, &["INDEX"]) {
-            Some((index, _)) => {
-                value.absorb(&index);
-                row_of(&index)
-            }
-            None if is_by_key || find(tokens, &["WHERE"]).is_some() => Row::Unknown,
-            None => Row::Current,
+        let is_grouped = find(clauses, "GROUP BY").is_some();
+        let row = match &self.flow.table {
+            Some(path) if !is_grouped => row_of(path, Row::Current),
+            _ => table.computed(),
         };
-        self.flow.input.absorb(&value);
-        self.flow.can_fail = true;
-        self.transport(tokens, &row(&table, which), value);
+        let conditions = self.inputs(clauses);
+        let first_write = self.flow.writes.len();
+
+        self.point_at(clauses, &row);
+        // With `GROUP BY`, there may be a second one, for the group.
+        for into in clauses.iter().filter(|clause| clause.role == Role::Set).take(2) {
+            if let Some(target) = self.only_target(into) {
+                self.transport(clauses, target, &row);
+            }
+        }
+        // With no target, the row goes to the table's header line.
+        if self.flow.writes.len() == first_write
+            && find(clauses, "TRANSPORTING NO FIELDS").is_none()
+            && let Some(path) = self.flow.table.clone()
+        {
+            let span = span_of(head.operands);
+            self.transport(clauses, Target { path: path.without_body(), span, is_partial: false }, &row);
+        }
+
+        let can_fail = head.words == "READ TABLE" && find(clauses, "ELSE UNASSIGN").is_none();
+        for (write, conditions) in self.flow.writes[first_write..].iter_mut().zip(copies_of(&conditions)) {
+            write.value.absorb(&conditions);
+            write.can_fail = can_fail;
+        }
+    }
+
+    /// Writes what `ASSIGNING` or `REFERENCE INTO` names.
+    fn point_at(&mut self, clauses: &[Clause], row: &Operand) {
+        let pointing = clauses.iter().filter(|clause| matches!(clause.role, Role::Point | Role::Reference));
+        for (clause, row) in pointing.zip(copies_of(row)) {
+            let action = if clause.role == Role::Point { Action::Assign } else { Action::Set };
+            if let Some(target) = self.only_target(clause) {
+                self.write(target, action, reference_to(row));
+            }
+        }
     }
 
     /// Copies a row, or with `TRANSPORTING` the components that are listed.
-    fn transport(&mut self, additions: &[Token], target: &Operand, value: Operand) {
-        let listed = find(additions, &["TRANSPORTING"]).map_or(&[][..], |start| &additions[start + 1..]);
-        if listed.first().is_none_or(|first| first.is("ALL")) {
-            return self.write(target, Action::Set, value);
+    fn transport(&mut self, clauses: &[Clause], target: Target, row: &Operand) {
+        let listed = find(clauses, "TRANSPORTING").map_or(&[][..], |transporting| transporting.operands);
+        let is_plain_list = !listed.is_empty() && listed.iter().all(|name| name.kind == Kind::Word);
+        if !is_plain_list {
+            // A list that is known only at run time writes some of the row.
+            let is_partial = target.is_partial || !listed.is_empty();
+            self.write(Target { is_partial, ..target }, Action::Set, row.clone());
+            return;
         }
-        let (Some(target), Some(source)) = (target.path(), value.path()) else { return };
-        let ends = ["WHERE", "INDEX", "ASSIGNING", "REFERENCE", "WITH", "INTO", "FROM", "BINARY", "COMPARING"];
-        for name in listed.iter().take_while(|token| !is_among(token, &ends)) {
-            let part = |whole: &Path| Operand::copy_of(whole.clone().then(Step::Component(name.text.to_uppercase())));
-            self.write(&part(target), Action::Set, part(source));
+
+        for (name, row) in listed.iter().zip(copies_of(row)) {
+            let component = Step::Component(name.text.to_uppercase().into());
+            let value = match row.path() {
+                Some(source) => Operand::copy_of(source.clone().then(&component)),
+                None => row.computed(),
+            };
+            self.write(target.clone().then(&component), Action::Set, value);
         }
     }
 
     /// `APPEND`, `INSERT` and `COLLECT`.
-    fn add_rows(&mut self, tokens: &[Token]) {
-        let is_append = tokens[0].is("APPEND");
-        // In `APPEND LINES OF a TO 3 TO b` the last is meant.
-        let sign = outermost(tokens).into_iter().rfind(|at| {
-            tokens[*at].is(if is_append { "TO" } else { "INTO" }) && *at > 1 && !tokens[at - 1].is("REFERENCE")
-        });
-        let mut start = sign.map_or(1, |sign| sign + 1);
-        start += usize::from(start + 1 < tokens.len() && tokens[start].is("TABLE"));
-        if start >= tokens.len() {
-            return;
-        }
-        let (table, length) = self.reader.term(&tokens[start..]);
-        let value = match sign {
-            Some(_) if tokens[1].is("INITIAL") => Operand::default(),
-            Some(sign) => self.reader.operand(&tokens[1..sign]),
-            None => table.clone(),
-        };
+    pub(super) fn add_rows(&mut self, clauses: &[Clause]) {
+        let head = &clauses[0];
+        // In `APPEND gt`, the row comes from the table's header line.
+        let named_table = table_in(clauses);
+        let Some(table) = self.changed_table(named_table.unwrap_or(head.operands)) else { return };
+        let is_from_header = named_table.is_none() || (head.operands.is_empty() && clauses[1].role == Role::Table);
+
+        let mut value =
+            if is_from_header { Operand::copy_of(table.path.without_body()) } else { self.operand(head.operands) };
         self.flow.input.absorb(&value);
-        self.flow.can_fail = tokens[0].is("INSERT");
-        if tokens[1].is("LINES") && tokens.get(2).is_some_and(|next| next.is("OF")) {
-            return self.write(&body(&table), Action::Update, value);
+        let additions = self.inputs(&clauses[1..]);
+        let first_write = self.flow.writes.len();
+
+        if find(clauses, "LINES OF").is_some() {
+            value.absorb(&additions);
+            self.write(table.then(&Step::Body), Action::Update, value);
+        } else {
+            let (row, action) = match head.words {
+                "COLLECT" => (Row::Collected, Action::Update),
+                "APPEND" if find(clauses, "SORTED BY").is_none() => (Row::Last, Action::Set),
+                // The row may come before others, which then move.
+                _ => (Row::Unknown, Action::Set),
+            };
+            let added = row_of(&table.path, row.clone());
+            self.write(table.then(&Step::Row(row)), action, value);
+            self.point_at(clauses, &added);
         }
-        let which = match &*tokens[0].text.to_ascii_uppercase() {
-            "APPEND" => Row::Last,
-            "COLLECT" => Row::Collected,
-            // An INSERT may move the rows behind it.
-            _ => Row::Unknown,
+
+        for write in &mut self.flow.writes[first_write..] {
+            write.can_fail = head.words == "INSERT";
+        }
+    }
+
+    pub(super) fn modify_rows(&mut self, clauses: &[Clause]) {
+        let Some(table) = table_in(clauses).and_then(|tokens| self.changed_table(tokens)) else { return };
+        let mut value = match find(clauses, "FROM") {
+            Some(from) => self.operand(from.operands),
+            None => Operand::copy_of(table.path.without_body()),
         };
-        let target = row(&table, which);
-        self.write(&target, if tokens[0].is("COLLECT") { Action::Update } else { Action::Set }, value);
-        self.point_at(&tokens[start + length..], &target);
+
+        let is_by_key = ["TABLE", "WHERE", "USING KEY"].iter().any(|words| find(clauses, words).is_some());
+        let mut row = if is_by_key { Row::Unknown } else { Row::Current };
+        if let Some(index) = find(clauses, "INDEX") {
+            let index = self.operand(index.operands);
+            value.absorb(&index);
+            if !is_by_key {
+                row = row_by_index(&index);
+            }
+        }
+        self.flow.input.absorb(&value);
+        self.inputs(clauses.iter().filter(|clause| !matches!(clause.words, "FROM" | "INDEX")));
+
+        let first_write = self.flow.writes.len();
+        let changed = row_of(&table.path, row.clone());
+        self.transport(clauses, table.then(&Step::Row(row)), &value);
+        self.point_at(clauses, &changed);
+        for write in &mut self.flow.writes[first_write..] {
+            write.can_fail = true;
+        }
+    }
+
+    /// `DELETE` and `SORT`.
+    pub(super) fn reorder_rows(&mut self, clauses: &[Clause]) {
+        let Some(table) = table_in(clauses).and_then(|tokens| self.changed_table(tokens)) else { return };
+        self.flow.input.reads.insert(table.path.clone());
+
+        let conditions = self.inputs(clauses);
+        self.write(table.then(&Step::Body), Action::Reorder, conditions).can_fail = clauses[0].words == "DELETE";
     }
 }

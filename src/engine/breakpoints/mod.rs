@@ -19,7 +19,6 @@ pub use model::{Arming, Breakpoint, BreakpointId, BreakpointSpec, Target};
 pub use saving::merge;
 
 use super::{At, Engine, Error, Kind, Result, Source, SourceUri, clean_name};
-use crate::abap::outline::nearest_executable;
 use crate::adt::breakpoints::statements;
 use crate::config::Level;
 
@@ -76,7 +75,7 @@ impl Engine {
         let (uri, line) = breakpoint.target.place()?;
         // Without the source there is only the refusal to give.
         let source = self.source(uri).await.ok()?;
-        nearest_executable(&source.text, line).filter(|nearest| *nearest != line)
+        source.nearest_stop(line).filter(|nearest| *nearest != line)
     }
 
     /// Changes the list, and tells neither SAP nor the store.

@@ -1,7 +1,7 @@
 //! Stopping in the pass of a loop that has a certain row of its table.
 
 use super::{BreakpointSpec, Target};
-use crate::abap::statement::loops_over;
+use crate::abap::path::Path;
 use crate::engine::{Error, Kind, Result, Source, Table};
 
 const ROW_CONDITION: &str = "sy-tabix = ";
@@ -20,24 +20,26 @@ impl BreakpointSpec {
                 "A loop over a hashed table counts no rows. Put a condition on the key instead.",
             ));
         }
-        let name = table.name.trim_start_matches("ME->");
-        let mut lines = loops_over(&source.text, name);
+
+        let name = Path::new(table.name.as_str()).without_me();
+        let mut lines = source.loops_over(&name);
+        // The class that has an attribute loops over it by its own name.
         if lines.is_empty() {
-            lines = loops_over(&source.text, name.rsplit('>').next().unwrap_or(name));
+            lines = source.loops_over(&name.behind_last_reference());
         }
         if lines.is_empty() {
             let message =
                 format!("{} has no LOOP AT {name}. Open the table where it is looped over.", source.uri.title());
             return Err(Error::new(Kind::NotFound, message));
         }
-        let is_here = |other: &u32| source.procedure_at(*other) == source.procedure_at(line);
-        if lines.iter().any(is_here) {
-            lines.retain(is_here);
+
+        let here = source.procedure_at(line);
+        if lines.iter().any(|other| source.procedure_at(*other) == here) {
+            lines.retain(|other| source.procedure_at(*other) == here);
         }
-        let spec = |line| Self {
-            condition: Some(format!("{ROW_CONDITION}{row}")),
-            ..Target::Line { source: source.uri.clone(), line }.into()
-        };
-        Ok(lines.into_iter().map(spec).collect())
+
+        let condition = Some(format!("{ROW_CONDITION}{row}"));
+        let targets = lines.into_iter().map(|line| Target::Line { source: source.uri.clone(), line });
+        Ok(targets.map(|target| Self { condition: condition.clone(), ..target.into() }).collect())
     }
 }

@@ -7,7 +7,8 @@ use indexmap::IndexSet;
 
 use super::search::MAX_NAME_CHARACTERS;
 use super::{MethodName, Source};
-use crate::abap::outline::declared_methods;
+use crate::abap::names::without_interface;
+use crate::abap::source::declarations::{Declaration, Kind as Declared};
 use crate::engine::{Engine, Error, Kind, ObjectKind, Result, SourceUri, typed};
 
 const MAX_LISTED_METHODS: usize = 100;
@@ -28,6 +29,17 @@ impl FoundMethod {
         self.class.as_deref().is_none_or(|class| class == self.source.uri.name())
     }
 
+    fn is_called(&self, MethodName { class, method }: &MethodName) -> bool {
+        let has_name = self.name == *method || without_interface(&self.name) == method;
+        has_name && (class.is_none() || self.class == *class)
+    }
+
+    /// The lowest goes first: code before a declaration, the object's own before a local class's, and a whole name
+    /// before its part after `~`.
+    fn rank(&self, sought: &MethodName) -> impl Ord {
+        (self.entry_line.is_none(), !self.is_global(), self.name != sought.method)
+    }
+
     fn offer(&self) -> String {
         let class = self.class.as_ref().map(|class| format!("{class}=>")).unwrap_or_default();
         format!("{class}{} ({}, line {})", self.name, self.source.uri.include(), self.lines.start())
@@ -43,30 +55,30 @@ fn methods_in(source: &Arc<Source>) -> impl Iterator<Item = FoundMethod> {
         lines: procedure.first_line..=procedure.last_line,
         entry_line: Some(procedure.entry_line),
     });
-    let declared = declared_methods(&source.text).into_iter().map(|declared| {
-        let is_documentation = |line: &u32| source.line(*line).trim_start().starts_with("\"!");
-        let first = (1..declared.first_line).rev().take_while(is_documentation).last();
-        FoundMethod {
-            source: source.clone(),
-            class: Some(declared.class),
-            name: declared.name,
-            lines: first.unwrap_or(declared.first_line)..=declared.last_line,
-            entry_line: None,
-        }
-    });
-    implemented.chain(declared)
+    let declarations = source.declarations.all.iter().filter(|declaration| declaration.kind == Declared::Method);
+    implemented.chain(declarations.map(|declaration| declared_method(source, declaration)))
 }
 
-/// Code goes before a declaration, the object's own before a local class's, and a whole name before its part after `~`.
-fn best<'a>(all: &'a [FoundMethod], MethodName { class, method }: &MethodName) -> Vec<&'a FoundMethod> {
-    let is_meant = |known: &&FoundMethod| {
-        let has_name = known.name == *method || known.name.rsplit('~').next() == Some(method);
-        has_name && (class.is_none() || known.class == *class)
-    };
-    let rank = |known: &FoundMethod| (known.entry_line.is_none(), !known.is_global(), known.name != *method);
-    let mut found: Vec<_> = all.iter().filter(is_meant).collect();
-    let first_rank = found.iter().map(|known| rank(known)).min();
-    found.retain(|known| Some(rank(known)) == first_rank);
+/// Its lines start with the ABAP Doc comment above it.
+fn declared_method(source: &Arc<Source>, declaration: &Declaration) -> FoundMethod {
+    let statement = source.statement(declaration.statement);
+    let lines_above = (1..statement.first_line()).rev();
+    let documentation = lines_above.take_while(|line| source.line(*line).trim_start().starts_with("\"!"));
+
+    FoundMethod {
+        source: source.clone(),
+        class: declaration.owner.map(|class| source.declarations.all[class].name.clone()),
+        name: declaration.name.clone(),
+        lines: documentation.last().unwrap_or(statement.first_line())..=statement.last_line(),
+        entry_line: None,
+    }
+}
+
+/// The methods that fit the name best. Several may fit equally well.
+fn best<'a>(all: &'a [FoundMethod], sought: &MethodName) -> Vec<&'a FoundMethod> {
+    let mut found: Vec<_> = all.iter().filter(|known| known.is_called(sought)).collect();
+    let first_rank = found.iter().map(|known| known.rank(sought)).min();
+    found.retain(|known| Some(known.rank(sought)) == first_rank);
     found
 }
 

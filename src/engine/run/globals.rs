@@ -1,12 +1,13 @@
 //! Programs with too many globals to read with every step. In them a step reads the ones that the code nearby names.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
 
 use super::{Frame, RunSession, Stop};
-use crate::abap::usage;
+use crate::abap::path::Step;
 use crate::engine::values::Wanted;
 use crate::engine::{GLOBALS, Source, Values};
 
@@ -43,11 +44,13 @@ impl ManyGlobals {
     fn named_in(&self, program: &str, source: &Source, lines: impl Iterator<Item = u32>) -> IndexSet<String> {
         let mut found = IndexSet::new();
         let Some(globals) = self.0.get(program) else { return found };
-        for path in lines.flat_map(|line| usage::names(source.line(line))) {
-            let name = path.split('-').next().unwrap_or_default();
-            for id in [name.to_owned(), format!("{name}[]")] {
+
+        for path in lines.flat_map(|line| source.paths_in(line)) {
+            // A table with a header line is two globals.
+            let variable = path.up_to(0);
+            for id in [variable.clone(), variable.then(&Step::Body)] {
                 if globals.contains(id.as_str()) {
-                    found.insert(id);
+                    found.insert(id.into());
                 }
             }
         }
@@ -55,13 +58,18 @@ impl ManyGlobals {
     }
 }
 
+/// Of a very long statement, only the lines near `line`.
+fn lines_of_statement(source: &Source, line: u32) -> RangeInclusive<u32> {
+    let (first, last) = source.statement_lines(line).into_inner();
+    first.max(line.saturating_sub(LINES_BEHIND))..=last.min(line.saturating_add(LINES_AHEAD))
+}
+
 /// The lines around a statement, those that are likely to run soonest first.
 fn lines_around(source: &Source, line: u32) -> impl Iterator<Item = u32> {
-    let statement = source.statement_at(line);
-    let (first, last) = (*statement.start(), *statement.end());
-    let words = statement.flat_map(|line| usage::names(source.line(line)));
-    let called = words.filter_map(|word| source.procedure(None, word.rsplit('>').next()?));
+    let (first, last) = lines_of_statement(source, line).into_inner();
+    let called = source.procedures_called_in(line);
     let called_lines = called.flat_map(|procedure| procedure.first_line..=procedure.last_line).take(MAX_CALLED_LINES);
+
     (first..=last + LINES_NEXT)
         .chain(called_lines)
         .chain(first.saturating_sub(LINES_NEXT)..first)
@@ -84,7 +92,7 @@ impl RunSession {
         let top = &stop.frames[0];
         let (Some(uri), true) = (&top.source, self.many_globals.has(&top.program)) else { return };
         let (Ok(source), Some(values)) = (self.engine.source(uri).await, stop.values.get_mut(&0)) else { return };
-        let in_statement = self.many_globals.named_in(&top.program, &source, source.statement_at(top.line));
+        let in_statement = self.many_globals.named_in(&top.program, &source, lines_of_statement(&source, top.line));
         if values.is_read() && in_statement.iter().any(|name| values.answer_to(name).is_none()) {
             let wanted = Wanted::names(self.globals_near(top, NEARBY_FOR_A_STEP));
             // The stop counts without them, and they are asked for again when they are shown.

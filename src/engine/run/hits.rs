@@ -4,7 +4,7 @@ use futures_util::future::join_all;
 
 use super::reading::StopData;
 use super::{Reason, RunSession, Stop};
-use crate::abap::predecessor::writers;
+use crate::abap::path::Path;
 use crate::abap::types::Type;
 use crate::abap::value::readable;
 use crate::adt::debuggee::{Exception, Reached, StopAnswer};
@@ -148,9 +148,9 @@ impl RunSession {
         let old = listed.iter().find(|known| known.id == hit.id).map_or("?", |known| &known.old_value);
         if let Some(uri) = &stop.top().source
             && let Ok(source) = self.engine.source(uri).await
-            && let [only] = &writers(&source.text, stop.top().line, &hit.variable)[..]
+            && let [only] = source.last_writers(stop.top().line, &Path::new(hit.variable.to_uppercase()))[..]
         {
-            stop.changed_at = Some(only.line);
+            stop.changed_at = Some(only.first_line());
         }
         let node = stop.values.get(&0).and_then(|values| values.find(&hit.variable));
         let technical_type = node.as_ref().map_or(&Type::Unnamed, |node| &node.variable.technical_type);

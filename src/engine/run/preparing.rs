@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use super::launch::Stops;
 use super::{Launch, RunId};
-use crate::abap::outline::program_entry;
 use crate::engine::{
     Engine, Error, Kind, ListenerStatus, ObjectKind, Result, Risk, Snapshot, Source, SourceUri, Target,
 };
@@ -33,7 +32,7 @@ fn entry_lines_in(source: &Source, launch: &Launch) -> Vec<(SourceUri, u32)> {
         Launch::Tests { .. } => {
             source.procedures.iter().take(MAX_ENTRY_LINES).map(|method| method.entry_line).collect()
         }
-        _ if source.uri.kind() == ObjectKind::Program => Vec::from_iter(program_entry(&source.text)),
+        _ if source.uri.kind() == ObjectKind::Program => Vec::from_iter(source.program_entry()),
         _ => Vec::from_iter(source.procedure(None, "IF_OO_ADT_CLASSRUN~MAIN").map(|main| main.entry_line)),
     };
     lines.into_iter().map(|line| (source.uri.clone(), line)).collect()

@@ -5,15 +5,16 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 
 use super::{RunSession, Step, Stop};
-use crate::abap::outline::Procedure;
-use crate::abap::usage;
+use crate::abap::flow::{Action, Form, Write};
+use crate::abap::path::{self, Path};
+use crate::abap::source::Procedure;
 use crate::engine::values::Wanted;
 use crate::engine::{Place, Shape, Source, SourceUri, Values};
 
 // Beyond these, reading unasked would cost more than it saves.
 const MAX_STRUCTURES: usize = 8;
 const MAX_STRUCTURE_BYTES: u64 = 2_000;
-const MAX_GUESSED_LINES: usize = 300;
+const MAX_GUESSED_LINES: u32 = 300;
 const MAX_REMEMBERED: usize = 24;
 const MAX_GUESSED_PROCEDURES: usize = 40;
 
@@ -59,36 +60,32 @@ pub fn unread_structures(values: &Values) -> Wanted {
     Wanted::parents(small_structures(values).into_iter().filter(|id| values.child_ids(id).is_none()))
 }
 
-/// The work area of a `READ TABLE` or a `LOOP AT`, among the names of its line. Most rows are structures.
-fn work_area(names: &[String]) -> Option<&String> {
-    if !["READ", "LOOP"].contains(&names.first()?.as_str()) {
-        return None;
-    }
-    let into = names.iter().position(|name| name == "INTO")?;
-    if names[into - 1] == "REFERENCE" {
-        return None;
-    }
-    names[into + 1..].iter().find(|name| *name != "DATA" && *name != "FINAL")
+/// The variable that a write copies a row into. Most rows are structures.
+fn work_area(write: &Write) -> Option<&str> {
+    let Form::Copy(source) = &write.value.form else { return None };
+    let is_row = source.steps().last().is_some_and(path::Step::is_row);
+    (is_row && write.action == Action::Set && write.target.is_root()).then(|| write.target.root())
 }
 
-/// The names in a procedure that are followed by a component, and its work areas.
+/// The root of a path that goes on with a component.
+fn structure_of(path: &Path) -> Option<&str> {
+    let has_component = matches!(path.first_step(), Some(path::Step::Component(_)));
+    (has_component && !path.is_system_field()).then(|| path.root())
+}
+
+/// The variables of a procedure that are followed by a component, and its work areas.
 fn structures_in(source: &Source, procedure: &Procedure) -> IndexSet<String> {
+    let lines = procedure.first_line..=procedure.last_line.min(procedure.first_line + MAX_GUESSED_LINES);
     let mut structures = IndexSet::new();
-    for line in (procedure.first_line..=procedure.last_line).take(MAX_GUESSED_LINES) {
-        let names = usage::names(source.line(line));
-        structures.extend(work_area(&names).cloned());
-        for path in &names {
-            if let Some((name, component)) = path.split_once('-')
-                && !component.starts_with('>')
-                && !["SY", "FIELD"].contains(&name)
-            {
-                structures.insert(name.to_owned());
-            }
-            if structures.len() >= MAX_STRUCTURES {
-                return structures;
-            }
+
+    for flow in source.statements_in(lines).map(|statement| statement.flow()) {
+        structures.extend(flow.writes.iter().filter_map(work_area).map(String::from));
+        structures.extend(flow.variables().filter_map(structure_of).map(String::from));
+        if structures.len() >= MAX_STRUCTURES {
+            break;
         }
     }
+    structures.truncate(MAX_STRUCTURES);
     structures
 }
 
@@ -142,8 +139,7 @@ impl RunSession {
     fn structures_of_called(&self) -> Option<IndexSet<String>> {
         let top = self.earlier.back()?.top();
         let source = self.engine.cached_source(top.source.as_ref()?)?;
-        let names = usage::names(source.line(top.line));
-        let called = names.iter().find_map(|name| source.procedure(None, name.rsplit('>').next()?))?;
+        let called = source.procedures_called_in(top.line).next()?;
         Some(structures_in(&source, called))
     }
 

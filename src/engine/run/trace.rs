@@ -5,7 +5,6 @@ use std::sync::Arc;
 use super::globals::NEARBY_FOR_A_TRACE;
 use super::reading::StopQuery;
 use super::{Reason, RunId, RunSession, Step, Stop, StopId};
-use crate::abap::usage;
 use crate::adt::batch::Batch;
 use crate::adt::{self, ErrorKind, debuggee};
 use crate::config::Level;
@@ -106,8 +105,7 @@ impl Engine {
         }
         let values = self.evaluate(At { stop, frame: 0 }, names).await?;
         let source = self.stop(stop)?.top().source.as_ref().and_then(|uri| self.cached_source(uri));
-        let text =
-            source.iter().flat_map(|source| source.text.lines()).flat_map(usage::names).collect::<Vec<_>>().join(" ");
+        let text = source.map(|source| source.text.to_uppercase()).unwrap_or_default();
         match names.iter().find(|name| values.find(name).is_none() && !text.contains(name.as_str())) {
             Some(name) => Err(Error::invalid(format!(
                 "{name} is neither in view nor in this source, so no step was taken. Check the name, or put a text in quotes."

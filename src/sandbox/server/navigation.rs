@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::ddic;
 use super::http::{Answer, Request, Response, failure, not_found};
 use super::xml::{Element, element};
-use crate::abap::declarations::Kind;
 use crate::abap::scope::Id;
+use crate::abap::source::declarations::{Kind, Section};
 use crate::abap::token::{self, tokenize};
 use crate::sandbox::Release;
 use crate::sandbox::index::{Target, View, usages};
@@ -66,7 +66,7 @@ fn code_of(repository: &Repository, view: &View, method: Id) -> Result<String, R
     }
     let mut codes = Vec::new();
     for usage in usages(repository, &view.full_name(&Target::Declared(method))) {
-        let all = &usage.file.declarations().all;
+        let all = &usage.file.model().declarations.all;
         let ends_there = |offset, name: &str| offset + name.len() == usage.offset + usage.length;
         let code = all.iter().find(|code| code.kind == Kind::MethodCode && ends_there(code.offset, &code.name));
         codes.extend(code.map(|code| usage.file.uri_at(code.offset)));
@@ -129,9 +129,9 @@ fn declared(repository: &Repository, view: &View, id: Id) -> Element {
             properties.push(("visibility", signature.visibility.into()));
             for (member, parameter) in scope.members(id).zip(&signature.parameters.formals) {
                 let Kind::Parameter(section) = scope.get(member).kind else { continue };
-                let is_optional = parameter.optional || matches!(section, "EXPORTING" | "RETURNING");
+                let is_optional = parameter.optional || matches!(section, Section::Exporting | Section::Returning);
                 let properties = [
-                    ("paramType", section.to_lowercase()),
+                    ("paramType", section.keyword().to_lowercase()),
                     ("optional", is_optional.to_string()),
                     ("byValue", parameter.by_value.to_string()),
                     ("preferred", (signature.parameters.preferred.as_ref() == Some(&parameter.name)).to_string()),

@@ -6,7 +6,7 @@ use super::ddic;
 use super::http::{Answer, Request, Response, not_found};
 use super::navigation::{no_target, position};
 use super::xml::{Element, element, named};
-use crate::abap::declarations::Kind;
+use crate::abap::source::declarations::Kind;
 use crate::sandbox::index::{Target, Usage, View, usages};
 use crate::sandbox::repository::{Repository, package_uri, uri_name};
 use crate::sandbox::{Release, dictionary};
@@ -24,7 +24,7 @@ struct User {
 
 impl User {
     fn of(usage: &Usage, full_name: &str) -> Self {
-        let (file, declarations) = (&usage.file, usage.file.declarations());
+        let (file, declarations) = (&usage.file, &usage.file.model().declarations);
         let around = declarations.around(usage.offset).map(|index| &declarations.all[index]);
         let (uri, name, ending, first_line) = match around {
             _ if file.kind != "CLAS/OC" => (file.home.clone(), file.object.clone(), String::new(), None),

@@ -6,8 +6,8 @@ use super::body::Body;
 use super::cursor::Cursor;
 use super::declaration::{Declarations, is_declaration};
 use super::tree::*;
-use crate::abap::statement::statements;
-use crate::abap::token::Token;
+use crate::abap::source::split;
+use crate::abap::token::{Token, spelled};
 use crate::sandbox::repository::SourceFile;
 
 const SECTIONS: [(&str, &str); 3] =
@@ -66,21 +66,9 @@ struct Compiler {
     event: Option<Body>,
 }
 
-/// The tokens with one blank wherever the source has any space.
-fn spelled(tokens: &[Token]) -> String {
-    let mut text = String::new();
-    for (index, token) in tokens.iter().enumerate() {
-        if index > 0 && tokens[index - 1].end() != token.offset {
-            text.push(' ');
-        }
-        text.push_str(token.text);
-    }
-    text
-}
-
 impl Compiler {
     fn file(&mut self, file: &Arc<SourceFile>, includes: Includes) {
-        for statement in statements(&file.text) {
+        for statement in split(&file.text).filter(|statement| statement.is_closed) {
             let text = spelled(&statement.tokens).into();
             let spot = Spot { file: file.clone(), line: statement.first_line, last_line: statement.last_line, text };
             if statement.is_cut {
@@ -110,7 +98,7 @@ impl Compiler {
             self.defining_macro = Some((tokens[1].text.to_uppercase().into(), String::new()));
         } else if let Some(text) = self.macro_text(&first, &tokens[1..]) {
             self.macro_depth += 1;
-            for statement in statements(&text) {
+            for statement in split(&text) {
                 if statement.is_cut {
                     self.program.unsupported.push(spot.clone());
                 } else {

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use crate::abap::usage;
 use crate::engine::export::Format;
 use crate::engine::order::Order;
 use crate::engine::{Shape, Table};
@@ -88,8 +87,8 @@ pub fn explain_letter_in_grid(app: &App) {
 /// Names the first table on the cursor's line, or else the first one in view.
 fn nearest_table(app: &App) -> Option<String> {
     let values = app.cx().values()?;
-    let names = usage::names(app.get::<SourcePane>().line_text());
-    let on_line = names.into_iter().find(|name| values.find_table(name).is_some());
+    let names = app.get::<SourcePane>().paths_on_line();
+    let on_line = names.into_iter().find(|name| values.find_table(name).is_some()).map(String::from);
     on_line.or_else(|| Some(values.walk().into_iter().find(|node| node.variable.shape == Shape::Table)?.path))
 }
 

@@ -4,7 +4,6 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 
 use super::{Input, PromptHistory};
-use crate::abap::usage;
 use crate::config::typed_path;
 use crate::engine::{At, Branch, Engine, Progress, Result, Shape, Subject};
 use crate::tui::actions::{Systems, split_path};
@@ -84,7 +83,8 @@ fn names_in_lines(app: &App, first: u32, last: u32) -> Vec<String> {
     let Some(source) = pane.source() else { return Vec::new() };
     let lines =
         first.max(pane.line().saturating_sub(NEARBY_LINES))..=last.min(pane.line().saturating_add(NEARBY_LINES));
-    lines.flat_map(|line| usage::names(source.line(line))).collect()
+    let names = lines.flat_map(|line| source.names_in(line));
+    names.map(|name| source.text[name.span].to_uppercase()).collect()
 }
 
 /// The variables of the shown frame, or after `-` or `->` the parts of one. Without a stop, the code's names.

@@ -1,13 +1,15 @@
 //! One node of an origin: the statement that last wrote a value, or why none can be named.
 
 use super::code::Storage;
-use super::places::{Holder, Overlap, Part, with_parts};
+use super::places::{Holder, Overlap};
 use super::reads::{Inputs, Read, Seen};
 use super::timeline::{Failure, Written, last_between};
 use super::tree::{Builder, Question, Role};
 use super::{Concern, Origin};
-use crate::abap::flow::{Action, Passing, Path, Step};
-use crate::engine::ME;
+use crate::abap::flow::{Action, Passing};
+use crate::abap::path::{ME, Path, Step};
+use crate::abap::source::DeclarationKeyword;
+use crate::abap::source::declarations::Section;
 
 impl Builder<'_, '_> {
     pub fn answer(&mut self, Question { read, known, role }: Question) -> (Origin, Vec<Question>) {
@@ -16,7 +18,8 @@ impl Builder<'_, '_> {
         let seen = if read.by.is_inside_line { None } else { timeline.seen(read.by.call, read.by.stop, &name) };
         let read_at = timeline.values(read.by.call, read.by.stop).map(|_| timeline.recording.stops[read.by.stop].id);
         let value = seen.or(known);
-        let mut node = Origin { name, value: value.clone().map(|seen| seen.text), read_at, ..Origin::default() };
+        let mut node =
+            Origin { name: name.into(), value: value.clone().map(|seen| seen.text), read_at, ..Origin::default() };
         let questions = match role {
             Role::Contribution { index, remark } => {
                 if let Some((note, concern)) = remark {
@@ -106,8 +109,8 @@ impl Builder<'_, '_> {
             return true;
         };
         let Some(values) = self.timeline.values(written.execution.call, written.execution.stop) else { return true };
-        let parts = values.find(&source.to_string()).and_then(|node| values.parts(&node));
-        parts.is_none_or(|parts| parts.iter().any(|part| part.path == with_parts(source, component)))
+        let parts = values.find(source).and_then(|node| values.parts(&node));
+        parts.is_none_or(|parts| parts.iter().any(|part| *part.path == *source.join(component)))
     }
 
     /// Fills in the statement of a write, and gives what that was made from.
@@ -118,11 +121,12 @@ impl Builder<'_, '_> {
         self.place_at(node, at);
         node.value = value.clone().map(|seen| seen.text);
         let code = timeline.code(at.call);
-        if code.shares_line_with_branch(at.statement) {
-            node.statement = Some(code.source.line(code.line(at.statement)).trim().into());
+        let statement = timeline.statement(at);
+        if code.shares_line_with_branch(statement) {
+            node.statement = Some(code.source.line(statement.first_line()).trim().into());
             node.remark("This line has a branch, and a stop does not tell which of its statements ran.", Concern::None);
         }
-        if code.is(at.statement, &["SELECT"]) {
+        if statement.kind().is_query() {
             node.remark("It comes from the database.", Concern::None);
         }
         let inputs = timeline.inputs_of(written, &read.place);
@@ -154,7 +158,7 @@ impl Builder<'_, '_> {
         let earlier = if at.call == read.by.call {
             self.timeline.read(&read.path, &read.parts, at)
         } else {
-            Read { path: Path::of(&read.place.root.name), parts: read.place.parts.clone(), by: *at, ..read.clone() }
+            Read { path: Path::new(&*read.place.root.name), parts: read.place.parts.clone(), by: *at, ..read.clone() }
         };
         questions.push(Question { read: earlier, known: None, role: Role::Earlier });
         questions
@@ -164,7 +168,7 @@ impl Builder<'_, '_> {
     fn failed_assignment(&mut self, node: &mut Origin, read: &Read) -> Option<Vec<Question>> {
         let timeline = self.timeline;
         let symbol = Some(&read.path).filter(|path| path.is_field_symbol())?;
-        let (_, writes) = timeline.writes_before(&timeline.own_place(&symbol.root, &read.by).root, &read.by);
+        let (_, writes) = timeline.writes_before(&timeline.own_place(symbol.root(), &read.by).root, &read.by);
         let last = writes.last()?;
         let (_, through) = timeline.writes_before(&read.place.root, &read.by);
         let is_written_since = through.iter().rfind(|written| self.touches(written, read));
@@ -178,7 +182,7 @@ impl Builder<'_, '_> {
         let timeline = self.timeline;
         // A value that is written after it is read is meant for the next pass.
         let is_carried = written.execution.call == read.by.call && written.execution.statement > read.by.statement;
-        if is_carried || read.place.parts.iter().any(Part::is_row) {
+        if is_carried || read.place.parts.iter().any(Step::is_row) {
             return;
         }
         let later = timeline.writes_between(&read.place.root, read.by.stop, usize::MAX);
@@ -226,25 +230,25 @@ impl Builder<'_, '_> {
         let timeline = self.timeline;
         let root = &read.place.root;
         let start = timeline.stretch_start(read.by.stop);
-        let declared = match (&root.holder, read.path.steps.first()) {
+        let declared = match (&root.holder, read.path.first_step()) {
             (_, Some(Step::Static(name))) => {
-                timeline.code(read.by.call).static_member(&read.path.root, name).map(Into::into)
+                timeline.code(read.by.call).static_member(read.path.root(), &name).map(Into::into)
             }
             (Holder::Call(call), _) => {
                 let call = &timeline.calls[*call];
                 Some(call.code.variable(&call.procedure, &root.name, None))
             }
-            _ if read.path.root != ME && read.path.steps.iter().any(|step| matches!(step, Step::Member(_))) => None,
-            _ => Some(timeline.variable(root.name.trim_end_matches("[]"), &read.by)),
+            _ if read.path.root() != ME && read.path.steps().iter().any(|step| matches!(step, Step::Member(_))) => None,
+            _ => Some(timeline.variable(Path::new(&*root.name).root(), &read.by)),
         };
-        let keyword = declared.as_ref().map_or("", |declared| &declared.keyword);
+        let keyword = declared.as_ref().and_then(|declared| declared.keyword);
         self.note_edit(node, read, start.saturating_sub(1));
         let born = match &root.holder {
-            _ if keyword == "CONSTANTS" => {
+            _ if keyword == Some(DeclarationKeyword::Constants) => {
                 node.remark("It is a constant.", Concern::None);
                 return Vec::new();
             }
-            _ if ["PARAMETERS", "PARAMETER", "SELECT-OPTIONS"].contains(&keyword) => {
+            _ if keyword == Some(DeclarationKeyword::SelectionScreen) => {
                 node.remark("It comes from the selection screen, or from before that.", Concern::None);
                 return Vec::new();
             }
@@ -256,7 +260,7 @@ impl Builder<'_, '_> {
             }
             Holder::Object(object) => timeline.births.get(object).copied().filter(|birth| *birth >= start),
             Holder::Program(program) if start == 0 && timeline.begins_report(program) => {
-                if timeline.code(0).has_early_events() {
+                if timeline.code(0).source.has_early_events() {
                     node.remark("It has not been written since START-OF-SELECTION.", Concern::None);
                     return Vec::new();
                 }
@@ -312,7 +316,7 @@ impl Builder<'_, '_> {
         let is_parameter = callee.code.variable(&callee.procedure, name, None).storage == Storage::Parameter;
         if !is_parameter
             || !callee.is_whole
-            || parameter.is_some_and(|known| matches!(known.section, "RETURNING" | "EXPORTING"))
+            || parameter.is_some_and(|known| matches!(known.section, Section::Returning | Section::Exporting))
         {
             return None;
         }
@@ -325,7 +329,7 @@ impl Builder<'_, '_> {
                 // What is passed by reference shows each later write to it.
                 for actual in inputs.reads.iter_mut().filter(|actual| actual.is_copied) {
                     let since = timeline.writes_between(&actual.place.root, site.stop, read.by.stop);
-                    if parameter.is_some_and(|known| !known.is_by_value)
+                    if parameter.is_some_and(|known| !known.additions.is_by_value)
                         && since.iter().any(|w| self.touches(w, actual))
                     {
                         actual.by.stop = read.by.stop;

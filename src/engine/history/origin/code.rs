@@ -1,31 +1,28 @@
-//! One source of a recording: its statements, its loops, and what its names are.
+//! One source of a recording, and what its names are in the procedures that ran.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::abap::declarations::Kind as Declared;
-use crate::abap::flow::Flow;
+use crate::abap::path::{ME, Path, Step};
 use crate::abap::scope::{Id, Meaning, Scope};
-use crate::abap::statement::{Statement, statements};
-use crate::abap::token::Tokens;
-use crate::engine::{LOCALS, ME, ObjectKind, PARAMETERS, Shape, Source, Values};
+use crate::abap::source::declarations::{Additions, Kind as Declared, Section};
+use crate::abap::source::{DeclarationKeyword, Statement, StatementKind};
+use crate::engine::{LOCALS, ObjectKind, PARAMETERS, Shape, Source, Values};
 
-const DECLARATIONS: [&str; 6] = ["DATA", "TYPES", "CONSTANTS", "FIELD-SYMBOLS", "STATICS", "METHOD"];
+/// How many superclasses are searched for a static attribute.
+const MAX_SUPERCLASSES: usize = 8;
 
 pub struct Code<'a> {
     pub source: &'a Source,
     /// Its first unit is this source.
     scope: Scope<'a>,
-    statements: Vec<Statement<'a>>,
-    flows: Vec<OnceCell<Flow>>,
-    /// For each statement, the head of the innermost loop whose body or end it is.
-    loops: Vec<Option<usize>>,
     /// By the first line. What stands outside any procedure has 0.
     procedures: RefCell<FxHashMap<u32, Rc<Procedure>>>,
 }
 
+/// What is known of the names in one procedure.
 pub struct Procedure {
     /// A byte inside it.
     offset: usize,
@@ -36,13 +33,11 @@ pub struct Procedure {
 
 pub struct Parameter {
     pub name: Rc<str>,
-    /// Such as `IMPORTING`.
-    pub section: &'static str,
-    pub is_by_value: bool,
-    pub is_optional: bool,
-    pub is_preferred: bool,
+    pub section: Section,
+    pub additions: Additions,
 }
 
+/// Where a variable lives, which tells whether two calls mean the same one by its name.
 #[derive(Clone, PartialEq)]
 pub enum Storage {
     Local,
@@ -57,8 +52,8 @@ pub enum Storage {
 
 pub struct Variable {
     pub storage: Storage,
-    /// The first word of its declaration, such as `CONSTANTS`.
-    pub keyword: String,
+    /// `None` if it is declared inline, or in no source at hand.
+    pub keyword: Option<DeclarationKeyword>,
     pub has_start_value: bool,
     pub has_header_line: bool,
 }
@@ -66,103 +61,34 @@ pub struct Variable {
 impl<'a> Code<'a> {
     /// `all` are the sources in which declarations are looked for.
     pub fn new(source: &'a Source, all: &[&'a Source]) -> Self {
-        let statements = statements(&source.text);
-        let flows = statements.iter().map(|_| OnceCell::new()).collect();
-        let loops = innermost_loops(&statements);
-        Self { source, scope: scope_of(source, all), statements, flows, loops, procedures: RefCell::default() }
+        Self { source, scope: scope_of(source, all), procedures: RefCell::default() }
     }
 
-    /// The first statement that a run can stand at in this line.
-    pub fn statement_at(&self, line: u32) -> Option<usize> {
-        let first = self.statements.partition_point(|statement| statement.last_line < line);
-        let mut here = (first..self.statements.len()).take_while(|index| self.statements[*index].first_line <= line);
-        let starts_here = here.clone().find(|index| self.line(*index) == line && !self.is_declaration(*index));
-        starts_here.or(here.next())
-    }
-
-    fn is_declaration(&self, statement: usize) -> bool {
-        self.is(statement, &DECLARATIONS) && self.statements[statement].tokens.get(1).is_none_or(|t| t.text != "(")
-    }
-
-    /// The next statement, if it starts in the same line.
-    pub fn next_in_line(&self, statement: usize) -> Option<usize> {
-        let in_line =
-            (statement + 1..self.statements.len()).take_while(|next| self.line(*next) == self.line(statement));
-        in_line.into_iter().find(|next| !self.is_declaration(*next))
+    pub fn statement(&self, index: usize) -> Statement<'a> {
+        self.source.statement(index)
     }
 
     /// A stop names only a line, so in one with a branch it does not tell which statement is next.
-    pub fn shares_line_with_branch(&self, statement: usize) -> bool {
-        let first = self.statements.partition_point(|other| other.first_line < self.line(statement));
-        let mut before = first..statement;
-        before.any(|other| {
-            self.is(
-                other,
-                &[
-                    "IF", "ELSEIF", "ELSE", "WHEN", "CATCH", "LOOP", "DO", "WHILE", "CHECK", "RETURN", "EXIT",
-                    "CONTINUE",
-                ],
-            )
-        })
+    pub fn shares_line_with_branch(&self, statement: Statement) -> bool {
+        let line = statement.first_line();
+        let mut earlier = self.source.statements_in(line..=line).take_while(|other| other.index < statement.index);
+        earlier.any(|other| other.first_line() == line && other.kind().steers())
     }
 
-    pub fn line(&self, statement: usize) -> u32 {
-        self.statements[statement].first_line
-    }
-
+    /// Such as `ZCL_A:12`.
     pub fn position(&self, statement: usize) -> String {
-        format!("{}:{}", self.source.uri.title(), self.line(statement))
+        format!("{}:{}", self.source.uri.title(), self.statement(statement).first_line())
     }
 
-    pub fn covers(&self, statement: usize, line: u32) -> bool {
-        (self.line(statement)..=self.statements[statement].last_line).contains(&line)
-    }
+    pub fn procedure(&self, statement: Statement) -> Rc<Procedure> {
+        let key = self.source.procedure_at(statement.first_line()).map_or(0, |procedure| procedure.first_line);
+        let offset = statement.span().start;
 
-    pub fn is(&self, statement: usize, keywords: &[&str]) -> bool {
-        self.statements.get(statement).is_some_and(|known| keywords.iter().any(|word| known.tokens[0].is(word)))
-    }
-
-    /// In one line, without comments.
-    pub fn text(&self, statement: usize) -> String {
-        let tokens = &self.statements[statement].tokens;
-        let mut text = String::new();
-        for (index, token) in tokens.iter().enumerate() {
-            text += if index > 0 && tokens[index - 1].end() != token.offset { " " } else { "" };
-            text += token.text;
-        }
-        text + "."
-    }
-
-    pub fn flow(&self, statement: usize) -> &Flow {
-        self.flows[statement].get_or_init(|| Flow::of(&self.statements[statement].tokens))
-    }
-
-    /// Whether a report may run code before START-OF-SELECTION. An include could hold some.
-    pub fn has_early_events(&self) -> bool {
-        self.statements.iter().any(|statement| match &statement.tokens[..] {
-            [at, event, ..] if at.is("AT") => event.is("SELECTION-SCREEN"),
-            [first, ..] => ["INITIALIZATION", "LOAD-OF-PROGRAM", "INCLUDE"].iter().any(|word| first.is(word)),
-            [] => false,
-        })
-    }
-
-    pub fn loop_around(&self, statement: usize) -> Option<usize> {
-        self.loops[statement]
-    }
-
-    pub fn is_in_loop(&self, statement: usize, head: usize) -> bool {
-        std::iter::successors(self.loops[statement], |inner| self.loops[*inner]).any(|around| around == head)
-    }
-
-    pub fn is_loop_head(&self, statement: usize) -> bool {
-        self.loops.get(statement + 1) == Some(&Some(statement))
-    }
-
-    pub fn procedure(&self, statement: usize) -> Rc<Procedure> {
-        let key = self.source.procedure_at(self.line(statement)).map_or(0, |procedure| procedure.first_line);
-        let offset = self.statements[statement].tokens[0].offset;
-        let read = || Procedure { offset, parameters: parameters(&self.scope, offset), variables: RefCell::default() };
-        self.procedures.borrow_mut().entry(key).or_insert_with(|| read().into()).clone()
+        let mut procedures = self.procedures.borrow_mut();
+        let procedure = procedures.entry(key).or_insert_with(|| {
+            Rc::new(Procedure { offset, parameters: parameters(&self.scope, offset), variables: RefCell::default() })
+        });
+        procedure.clone()
     }
 
     /// What a word is in a procedure. `values` tell where the declaration is not at hand.
@@ -170,98 +96,100 @@ impl<'a> Code<'a> {
         if let Some(known) = procedure.variables.borrow().get(word) {
             return known.clone();
         }
+
         let mut variable = match self.scope.variable(0, procedure.offset, word) {
             Some(id) => self.declared(id),
             None => {
                 let storage = values.map_or(Storage::Unknown, |values| storage_in(values, word));
-                Variable { storage, keyword: String::new(), has_start_value: false, has_header_line: false }
+                Variable { storage, keyword: None, has_start_value: false, has_header_line: false }
             }
         };
+
+        // Without values the answer is incomplete, so it is not kept.
         let Some(values) = values.filter(|values| values.is_read()) else { return variable.into() };
-        let shape = |id: &str| values.answer_to(id).map(|found| found.shape);
-        variable.has_header_line =
-            shape(&format!("{word}[]")).is_some() && shape(word).is_some_and(|shape| shape != Shape::Table);
+        variable.has_header_line = has_header_line(values, word);
         procedure.variables.borrow_mut().entry(word.into()).or_insert(variable.into()).clone()
     }
 
     /// `CLASS=>NAME`, if the class is declared in a source at hand.
     pub fn static_member(&self, class: &str, name: &str) -> Option<Variable> {
         let class = self.scope.global(class, &[Declared::Class, Declared::Interface])?;
-        let Meaning::Declared(member) = self.scope.member(class, name, 8) else { return None };
+        let Meaning::Declared(member) = self.scope.member(class, name, MAX_SUPERCLASSES) else { return None };
         Some(self.declared(member))
     }
 
     fn declared(&self, id: Id) -> Variable {
         let declaration = self.scope.get(id);
-        let unit = &self.scope.units[id.unit];
-        let statement = unit.declarations.statement_at(declaration.offset).unwrap_or(0..0);
-        let keyword =
-            Tokens::new(&unit.text[statement]).next().map_or(String::new(), |first| first.text.to_uppercase());
+        let keyword = match self.scope.units[id.unit].statement(declaration.statement).kind() {
+            StatementKind::Declaration(keyword) => Some(keyword),
+            _ => None,
+        };
+
+        let is_static = matches!(keyword, Some(DeclarationKeyword::StaticData | DeclarationKeyword::Constants));
         let owner = self.scope.owner(id).map(|owner| self.scope.get(owner));
         let storage = match (declaration.kind, owner) {
             (Declared::Parameter(_), _) => Storage::Parameter,
             (_, None) => Storage::Global,
-            (_, Some(owner)) if ["CLASS-DATA", "STATICS", "CONSTANTS"].contains(&&*keyword) => {
-                Storage::Static(owner.name.clone())
-            }
+            (_, Some(owner)) if is_static => Storage::Static(owner.name.clone()),
             (_, Some(owner)) if matches!(owner.kind, Declared::Class | Declared::Interface) => Storage::Attribute,
             _ => Storage::Local,
         };
-        let has_start_value = !declaration.typing.is_empty() && is_followed_by(&self.scope, id, &["VALUE"]);
-        Variable { storage, keyword, has_start_value, has_header_line: false }
+        Variable { storage, keyword, has_start_value: declaration.additions.has_start_value, has_header_line: false }
     }
 }
 
 /// The source, the others of its object, and then those whose declarations it can see.
 fn scope_of<'a>(source: &'a Source, all: &[&'a Source]) -> Scope<'a> {
-    let is_class = |other: &Source| matches!(other.uri.kind(), ObjectKind::Class | ObjectKind::Interface);
-    let is_own = |other: &Source| other.uri.object_uri() == source.uri.object_uri();
     let mut visible: Vec<&Source> = all.to_vec();
-    visible.retain(|other| {
-        let is_global = is_class(other) && other.uri.include() == "main";
-        other.uri != source.uri && (is_own(other) || is_global || !(is_class(source) || is_class(other)))
-    });
-    visible.sort_by_key(|other| (!is_own(other), other.uri.to_string()));
+    visible.retain(|other| other.uri != source.uri && can_see(source, other));
+    visible.sort_by_key(|other| (!is_same_object(source, other), other.uri.to_string()));
     visible.insert(0, source);
-    Scope { units: visible.iter().map(|source| source.unit()).collect() }
+    Scope { units: visible.iter().map(|source| source.model()).collect() }
+}
+
+fn is_same_object(a: &Source, b: &Source) -> bool {
+    a.uri.object_uri() == b.uri.object_uri()
+}
+
+/// All code sees the global classes. Programs and includes may be parts of one program, and so see each other.
+fn can_see(source: &Source, other: &Source) -> bool {
+    let is_global_class = is_of_class(other) && other.uri.include() == "main";
+    is_same_object(source, other) || is_global_class || !(is_of_class(source) || is_of_class(other))
+}
+
+fn is_of_class(source: &Source) -> bool {
+    matches!(source.uri.kind(), ObjectKind::Class | ObjectKind::Interface)
 }
 
 /// Whether a source at hand has the signature of the procedure around this line.
 pub fn has_signature(source: &Source, all: &[&Source], line: u32) -> bool {
-    parameters(&scope_of(source, all), source.start_of(line) + source.line(line).len().saturating_sub(1)).is_some()
+    let end_of_line = source.start_of(line) + source.line(line).len().saturating_sub(1);
+    parameters(&scope_of(source, all), end_of_line).is_some()
 }
 
+/// Those of the procedure around a byte of the scope's first unit. `None` if no unit declares them.
 fn parameters(scope: &Scope, offset: usize) -> Option<Vec<Parameter>> {
     let Some(index) = scope.units[0].declarations.around(offset) else { return Some(Vec::new()) };
-    let block = Id { unit: 0, index };
-    let holder = if scope.get(block).kind == Declared::MethodCode { scope.signature(block)? } else { block };
-    let unit = &scope.units[holder.unit];
-    let head = &unit.text[unit.declarations.statement_at(scope.get(holder).offset)?];
-    if Tokens::new(head).any(|token| token.is("REDEFINITION")) {
+    let procedure = Id { unit: 0, index };
+    let signature =
+        if scope.get(procedure).kind == Declared::MethodCode { scope.signature(procedure)? } else { procedure };
+    if scope.get(signature).additions.is_redefinition {
         return None;
     }
-    let preferred = Tokens::new(head).skip_while(|token| !token.is("PREFERRED")).nth(2);
+
     let mut found = Vec::new();
-    for id in scope.members(holder) {
-        let declaration = scope.get(id);
-        let Declared::Parameter(section) = declaration.kind else { continue };
-        let before = unit.text[..declaration.offset].trim_end_matches('!');
-        let start = before.floor_char_boundary(before.len().saturating_sub("VALUE(".len()));
-        found.push(Parameter {
-            name: declaration.name.as_str().into(),
-            section,
-            is_by_value: before[start..].eq_ignore_ascii_case("VALUE("),
-            is_optional: is_followed_by(scope, id, &["OPTIONAL", "DEFAULT"]),
-            is_preferred: preferred.is_some_and(|name| name.is(&declaration.name)),
-        });
+    for member in scope.members(signature).map(|id| scope.get(id)) {
+        if let Declared::Parameter(section) = member.kind {
+            found.push(Parameter { name: member.name.as_str().into(), section, additions: member.additions });
+        }
     }
     Some(found)
 }
 
-/// Whether one of these words follows the declaration's type.
-fn is_followed_by(scope: &Scope, id: Id, words: &[&str]) -> bool {
-    let rest = &scope.units[id.unit].text[scope.get(id).typing.end..];
-    Tokens::new(rest).next().is_some_and(|next| words.iter().any(|word| next.is(word)))
+/// SAP lists such a table twice: its header line under its name, and its body with `[]`.
+fn has_header_line(values: &Values, word: &str) -> bool {
+    let has_body = values.answer_to(&Path::new(word).then(&Step::Body)).is_some();
+    has_body && values.answer_to(word).is_some_and(|header| header.shape != Shape::Table)
 }
 
 fn storage_in(values: &Values, word: &str) -> Storage {
@@ -277,35 +205,4 @@ fn storage_in(values: &Values, word: &str) -> Storage {
     } else {
         Storage::Unknown
     }
-}
-
-fn innermost_loops(statements: &[Statement]) -> Vec<Option<usize>> {
-    let mut loops = vec![None; statements.len()];
-    // Whether a SELECT is a loop shows only at its ENDSELECT.
-    let mut heads: Vec<usize> = Vec::new();
-    let is_select = |head: &usize| statements[*head].tokens[0].is("SELECT");
-    for (index, Statement { tokens, .. }) in statements.iter().enumerate() {
-        let reads_once = || tokens.iter().any(|token| token.is("SINGLE") || token.is("TABLE"));
-        let head = match &*tokens[0].text.to_ascii_uppercase() {
-            "LOOP" | "DO" | "WHILE" => {
-                heads.push(index);
-                continue;
-            }
-            "SELECT" if !reads_once() => {
-                heads.push(index);
-                continue;
-            }
-            "ENDSELECT" => heads.pop_if(|head| is_select(head)),
-            "ENDLOOP" | "ENDDO" | "ENDWHILE" => {
-                while heads.pop_if(|head| is_select(head)).is_some() {}
-                heads.pop()
-            }
-            _ => continue,
-        };
-        let Some(head) = head else { continue };
-        for inside in &mut loops[head + 1..=index] {
-            inside.get_or_insert(head);
-        }
-    }
-    loops
 }

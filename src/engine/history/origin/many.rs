@@ -3,12 +3,14 @@
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
-use super::places::{Overlap, Part, Place};
+use super::places::{Overlap, Place};
 use super::reads::{Read, Seen};
 use super::timeline::{Execution, Written};
 use super::tree::{Builder, Question, Role};
 use super::{Concern, Origin};
-use crate::abap::flow::{Action, Form, Operand, Path};
+use crate::abap::flow::{Action, Form, Operand};
+use crate::abap::path::{Path, Row, Step};
+use crate::abap::source::StatementKind;
 use crate::abap::value::number;
 
 /// Up to so many earlier writes are all shown.
@@ -65,7 +67,7 @@ impl Builder<'_, '_> {
     fn before(&self, read: &Read, written: &Written) -> Question {
         let by = written.execution;
         let target = self.timeline.with_row_numbers(&written.write.target, &by);
-        let read = if by.call == read.by.call && read.path.root == target.root {
+        let read = if by.call == read.by.call && read.path.root() == target.root() {
             Read { by, ..read.clone() }
         } else if let Some(parts) = read.place.parts.get(written.place.parts.len()..) {
             Read { path: target, parts: parts.to_vec(), by, ..read.clone() }
@@ -133,7 +135,7 @@ impl Builder<'_, '_> {
 
     /// A part of a row whose number is not known, or has changed. Its value may tell which write made it.
     pub fn some_row(&mut self, node: &mut Origin, read: &Read, value: Option<Seen>) -> Vec<Question> {
-        let row = read.place.parts.iter().rposition(Part::is_row).unwrap_or(0);
+        let row = read.place.parts.iter().rposition(Step::is_row).unwrap_or(0);
         if let Some((index, place)) = self.only_writer(read, row, value.as_ref()) {
             let written = &self.timeline.writes[&read.place.root][index];
             let read = Read { place, ..read.clone() };
@@ -155,7 +157,7 @@ impl Builder<'_, '_> {
     fn only_writer(&self, read: &Read, row: usize, value: Option<&Seen>) -> Option<(usize, Place)> {
         let (first, writes) = self.timeline.writes_before(&read.place.root, &read.by);
         let mut any_row = read.place.clone();
-        *any_row.parts.get_mut(row)? = Part::SomeRow(usize::MAX);
+        *any_row.parts.get_mut(row)? = Step::Row(Row::FoundAt(usize::MAX));
         let mut found = None;
         for (index, written) in writes.iter().enumerate().rev().take(MAX_COMPARED_ROWS) {
             if written.failure.is_some()
@@ -166,10 +168,7 @@ impl Builder<'_, '_> {
             }
             let mut place = any_row.clone();
             let Some(own_row) = written.place.parts.get(row) else {
-                let is_clear = self
-                    .timeline
-                    .code(written.execution.call)
-                    .is(written.execution.statement, &["CLEAR", "REFRESH", "FREE"]);
+                let is_clear = self.timeline.statement(&written.execution).kind() == StatementKind::Clear;
                 return match (found, written.write.action) {
                     (None, Action::Set) => Some((first + index, place)),
                     (found, Action::Set) if is_clear => found,
@@ -196,13 +195,13 @@ impl Builder<'_, '_> {
         self.timeline.seen_after(written, place).or_else(by_operand)
     }
 
-    fn value_of(&self, operand: &Operand, parts: &[Part], written: &Written) -> Option<Seen> {
+    fn value_of(&self, operand: &Operand, parts: &[Step], written: &Written) -> Option<Seen> {
         let at = &written.execution;
         match (&operand.form, parts) {
             (Form::Literal(text), []) => Some(Seen { text: text.clone(), is_elementary: true }),
             (Form::Copy(path), _) => self.timeline.seen(at.call, at.stop, &self.timeline.read(path, parts, at).name()),
-            (Form::Components(components), [Part::Component(name), rest @ ..]) => {
-                let (_, component) = components.iter().find(|(label, _)| *label == **name)?;
+            (Form::Components(components), [Step::Component(name), rest @ ..]) => {
+                let (_, component) = components.iter().find(|(label, _)| *label == &**name)?;
                 self.value_of(component, rest, written)
             }
             _ => None,
@@ -212,7 +211,7 @@ impl Builder<'_, '_> {
 
 /// A read that is named by its variable, since the name in the statement is that of something else.
 fn by_place(read: &Read, place: Place) -> Read {
-    Read { path: Path::of(&place.root.name), parts: place.parts.clone(), place, ..read.clone() }
+    Read { path: Path::new(&*place.root.name), parts: place.parts.clone(), place, ..read.clone() }
 }
 
 /// A number is written in the form of its target's type.

@@ -20,7 +20,8 @@ use timeline::{Execution, Timeline};
 use tree::Builder;
 
 use super::Recording;
-use crate::abap::flow::{Operand, Path};
+use crate::abap::flow::Operand;
+use crate::abap::path::Path;
 use crate::engine::{At, Engine, Error, Kind, Result, Source, SourceUri, StopId, clean_name};
 
 /// A value, the statement that last wrote it, and the values which that read.
@@ -156,6 +157,6 @@ impl Timeline<'_> {
     }
 
     fn is_known(&self, path: &Path, by: &Execution) -> bool {
-        !path.steps.is_empty() || self.variable(&path.root, by).storage != code::Storage::Unknown
+        !path.is_root() || self.variable(path.root(), by).storage != code::Storage::Unknown
     }
 }

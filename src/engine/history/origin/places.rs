@@ -1,16 +1,20 @@
 //! Which piece of memory a name means at a moment, through field symbols, references and parameters.
 
-use std::fmt::{Display, Formatter};
 use std::rc::Rc;
 
 use super::code::{Parameter, Storage, Variable};
 use super::timeline::{CallId, Execution, Timeline, Written, last_between};
-use crate::abap::flow::{Action, Argument, Form, Passing, Path, Row, Step};
-use crate::engine::{self, ME, Shape};
+use crate::abap::flow::{Action, Argument, Callee, Form, Passing};
+use crate::abap::names::without_interface;
+use crate::abap::path::{ME, Path, Row, Step};
+use crate::abap::source::declarations::Section;
+use crate::abap::source::{BlockKind, StatementKind};
+use crate::engine::{self, Shape};
 
 /// References can be copied in a ring, through calls that the recording has only in part.
 const MAX_HOPS: usize = 32;
 
+/// One variable in the memory of the run.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Root {
     pub holder: Holder,
@@ -30,18 +34,12 @@ pub enum Holder {
     Unknown(usize),
 }
 
+/// A piece of memory. Many paths can lead to it, and one path means other places at other moments.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Place {
     pub root: Root,
-    pub parts: Vec<Part>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Part {
-    Component(Rc<str>),
-    Row(u64),
-    /// A row with no known number, by the stop at which it was found.
-    SomeRow(usize),
+    /// Only components, and rows by their number or by the stop at which they were found.
+    pub parts: Vec<Step>,
 }
 
 /// How a write touches a place.
@@ -55,40 +53,20 @@ pub enum Overlap {
     Perhaps,
 }
 
-impl Display for Part {
-    fn fmt(&self, out: &mut Formatter) -> std::fmt::Result {
-        match self {
-            Self::Component(name) => write!(out, "-{name}"),
-            Self::Row(number) => write!(out, "[{number}]"),
-            Self::SomeRow(_) => out.write_str("[…]"),
-        }
-    }
-}
-
-pub fn with_parts(name: impl Display, parts: &[Part]) -> String {
-    let name = name.to_string();
-    match (name.strip_suffix("->*"), parts) {
-        (Some(reference), [Part::Component(first), rest @ ..]) => with_parts(format!("{reference}->{first}"), rest),
-        _ => parts.iter().fold(name, |name, part| format!("{name}{part}")),
-    }
-}
-
-impl Part {
-    pub fn is_row(&self) -> bool {
-        !matches!(self, Self::Component(_))
-    }
-}
-
 impl Place {
     fn new(holder: Holder, name: &str) -> Self {
         // Through a reference to its interface, an attribute is named without that.
-        let name = name.rsplit('~').next().unwrap_or(name);
-        Self { root: Root { holder, name: name.into() }, parts: Vec::new() }
+        Self { root: Root { holder, name: without_interface(name).into() }, parts: Vec::new() }
     }
 
-    pub fn with(mut self, parts: &[Part]) -> Self {
+    pub fn with(mut self, parts: &[Step]) -> Self {
         self.parts.extend_from_slice(parts);
         self
+    }
+
+    /// The path from its own variable.
+    pub fn path(&self) -> Path {
+        Path::new(&*self.root.name).join(&self.parts)
     }
 }
 
@@ -97,20 +75,28 @@ impl Written<'_> {
         let mut is_sure = true;
         for (own, other) in self.place.parts.iter().zip(&place.parts) {
             match (own, other) {
-                _ if own == other => {}
-                (Part::SomeRow(_), Part::SomeRow(_) | Part::Row(_)) | (Part::Row(_), Part::SomeRow(_)) => {
-                    is_sure = false;
+                (Step::Row(Row::FoundAt(_)), Step::Row(_)) | (Step::Row(_), Step::Row(Row::FoundAt(_))) => {
+                    is_sure &= own == other;
                 }
-                _ => return None,
+                _ => {
+                    if own != other {
+                        return None;
+                    }
+                }
             }
         }
-        let is_above = self.place.parts.len() < place.parts.len();
-        Some(match self.write.action {
-            _ if !is_sure => Overlap::Perhaps,
-            Action::Reorder if is_above => Overlap::Perhaps,
-            Action::Reorder => Overlap::Partly,
-            _ if self.place.parts.len() > place.parts.len() => Overlap::Partly,
-            _ => Overlap::Whole,
+        if !is_sure {
+            return Some(Overlap::Perhaps);
+        }
+
+        let is_reorder = self.write.action == Action::Reorder;
+        let (own_depth, other_depth) = (self.place.parts.len(), place.parts.len());
+        Some(if is_reorder && own_depth < other_depth {
+            Overlap::Perhaps
+        } else if is_reorder || own_depth > other_depth {
+            Overlap::Partly
+        } else {
+            Overlap::Whole
         })
     }
 }
@@ -133,8 +119,11 @@ impl<'a> Timeline<'a> {
     /// The variable of this name itself, and not what it stands for.
     pub fn own_place(&self, word: &str, at: &Execution) -> Place {
         let call = &self.calls[at.call];
+        if word == "SY" {
+            return Place::new(Holder::System, word);
+        }
+
         let holder = match &self.variable(word, at).storage {
-            _ if word == "SY" => Holder::System,
             Storage::Local | Storage::Parameter => Holder::Call(at.call),
             Storage::Attribute => call.object.clone().map_or(Holder::Unknown(at.stop), Holder::Object),
             Storage::Static(class) => Holder::Class(class.as_str().into()),
@@ -143,25 +132,38 @@ impl<'a> Timeline<'a> {
         Place::new(holder, word)
     }
 
-    /// The path with the numbers that its rows had in this execution.
+    /// The path as it meant something in this execution: with the numbers of its rows, and with `[]` only where a
+    /// header line makes that necessary.
     pub fn with_row_numbers(&self, path: &Path, at: &Execution) -> Path {
-        let mut path = path.clone();
-        let sets_index = self.code(at.call).is(at.statement, &["LOOP", "READ", "APPEND"]);
-        for index in 0..path.steps.len() {
-            let table = || path.up_to(index).to_string();
-            let Step::Row(row) = &path.steps[index] else { continue };
-            let number = match row {
-                Row::Number(number) => Some(*number),
-                Row::Variable(_) if at.is_inside_line => None,
-                Row::Variable(index) => self.number(at.call, at.stop, &index.to_string()),
-                Row::Current | Row::Last if sets_index => self.number(at.call, at.done, "SY-TABIX"),
-                Row::Collected => self.collected_row(&table(), at),
-                Row::Current => at.pass.and_then(|pass| self.passes[pass].row),
-                Row::Last | Row::Unknown => None,
+        let mut numbered = path.up_to(0);
+        for step in path.steps() {
+            let step = match step {
+                Step::Row(row) => {
+                    let number = self.row_number(&numbered, &row, at).filter(|number| *number > 0);
+                    Step::Row(number.map_or(Row::Unknown, Row::Number))
+                }
+                Step::Body if !numbered.is_root() || !self.variable(&numbered, at).has_header_line => continue,
+                other => other,
             };
-            path.steps[index] = Step::Row(number.filter(|number| *number > 0).map_or(Row::Unknown, Row::Number));
+            numbered = numbered.then(&step);
         }
-        path
+        numbered
+    }
+
+    fn row_number(&self, table: &Path, row: &Row, at: &Execution) -> Option<u64> {
+        let sets_index = matches!(
+            self.statement(at).kind(),
+            StatementKind::Open(BlockKind::Loop) | StatementKind::ReadTable | StatementKind::Append
+        );
+        match row {
+            Row::Number(number) => Some(*number),
+            Row::Variable(_) if at.is_inside_line => None,
+            Row::Variable(index) => self.number(at.call, at.stop, index),
+            Row::Current | Row::Last if sets_index => self.number(at.call, at.done, "SY-TABIX"),
+            Row::Collected => self.collected_row(table, at),
+            Row::Current => at.pass.and_then(|pass| self.passes[pass].row),
+            Row::Last | Row::Unknown | Row::FoundAt(_) => None,
+        }
     }
 
     /// `None` if a COLLECT may have put its row before others, which then have new numbers.
@@ -175,35 +177,37 @@ impl<'a> Timeline<'a> {
         self.place_within(path, at, MAX_HOPS)
     }
 
+    /// `hops` says how many more references and parameters may be followed.
     fn place_within(&self, path: &Path, at: &Execution, hops: usize) -> Place {
-        let has_rows = path.steps.iter().any(|step| matches!(step, Step::Row(_)));
-        let numbered = has_rows.then(|| self.with_row_numbers(path, at));
+        let numbered = path.has_row().then(|| self.with_row_numbers(path, at));
         let path = numbered.as_ref().unwrap_or(path);
-        let (mut place, skipped) = match path.steps.first() {
-            Some(Step::Static(name)) => (self.static_place(&path.root, name, at), 1),
-            Some(Step::Member(name)) if path.root == ME => {
+        let steps = path.steps();
+
+        let (mut place, steps_taken) = match steps.first() {
+            Some(Step::Static(name)) => (self.static_place(path.root(), name, at), 1),
+            Some(Step::Member(name)) if path.root() == ME => {
                 let object = self.calls[at.call].object.clone();
                 (Place::new(object.map_or(Holder::Unknown(at.stop), Holder::Object), name), 1)
             }
-            Some(Step::Body | Step::Row(_)) if self.variable(&path.root, at).has_header_line => {
-                let header = self.root_place(path, at, hops);
-                (Place::new(header.root.holder, &format!("{}[]", header.root.name)), 0)
+            Some(Step::Body | Step::Row(_)) if self.variable(path.root(), at).has_header_line => {
+                let header = self.root_place(path, at, hops).root;
+                (Place::new(header.holder, &Path::new(&*header.name).then(&Step::Body)), 0)
             }
             _ => (self.root_place(path, at, hops), 0),
         };
-        for (index, step) in path.steps.iter().enumerate().skip(skipped) {
+
+        for (index, step) in steps.into_iter().enumerate().skip(steps_taken) {
             match step {
-                Step::Component(name) | Step::Static(name) => place.parts.push(Part::Component(name.as_str().into())),
-                Step::Row(Row::Number(number)) => place.parts.push(Part::Row(*number)),
-                Step::Row(_) => place.parts.push(Part::SomeRow(at.stop)),
+                Step::Component(name) | Step::Static(name) => place.parts.push(Step::Component(name)),
+                Step::Row(Row::Number(_)) => place.parts.push(step),
+                Step::Row(_) => place.parts.push(Step::Row(Row::FoundAt(at.stop))),
                 Step::Body => {}
                 Step::Target => place = self.target(&place, at, hops),
                 Step::Member(name) => {
-                    let reference = path.up_to(index).to_string();
-                    let node = self.values(at.call, at.stop).and_then(|values| values.find(&reference));
-                    place = match node.and_then(|node| object_number(&node.variable)) {
-                        Some(object) => Place::new(Holder::Object(object), name),
-                        None => self.target(&place, at, hops).with(&[Part::Component(name.as_str().into())]),
+                    let reference = self.values(at.call, at.stop).and_then(|values| values.find(&path.up_to(index)));
+                    place = match reference.and_then(|node| object_number(&node.variable)) {
+                        Some(object) => Place::new(Holder::Object(object), &name),
+                        None => self.target(&place, at, hops).with(&[Step::Component(name)]),
                     };
                 }
             }
@@ -220,18 +224,18 @@ impl<'a> Timeline<'a> {
     }
 
     fn root_place(&self, path: &Path, at: &Execution, hops: usize) -> Place {
-        let own = self.own_place(&path.root, at);
+        let own = self.own_place(path.root(), at);
         if path.is_field_symbol() {
             let (_, writes) = self.writes_before(&own.root, at);
             return match writes.iter().rfind(|assigned| assigned.failure.is_none()) {
                 Some(Written { points_at: Some(target), execution, .. }) => self.as_of_now(target, execution, at),
-                last => Place::new(Holder::Unknown(last.map_or(0, |last| last.execution.done)), &path.root),
+                last => Place::new(Holder::Unknown(last.map_or(0, |last| last.execution.done)), path.root()),
             };
         }
         if own.root.holder == Holder::Call(at.call)
-            && let Some((site, argument)) = self.argument(at.call, &path.root)
+            && let Some((site, argument)) = self.argument(at.call, path.root())
             && let Some(actual) = argument.value.path()
-            && self.is_by_reference(at.call, &path.root, argument)
+            && self.is_by_reference(at.call, path.root(), argument)
             && hops > 0
         {
             return self.place_within(actual, &site, hops - 1);
@@ -245,7 +249,7 @@ impl<'a> Timeline<'a> {
         let reorders = self.reorders.get(&target.root).map_or(&[][..], Vec::as_slice);
         if last_between(reorders, then.done, now.stop).is_some() {
             for part in target.parts.iter_mut().filter(|part| part.is_row()) {
-                *part = Part::SomeRow(then.stop);
+                *part = Step::Row(Row::FoundAt(then.stop));
             }
         }
         target
@@ -253,7 +257,7 @@ impl<'a> Timeline<'a> {
 
     /// What the data reference in `place` points at.
     fn target(&self, place: &Place, by: &Execution, hops: usize) -> Place {
-        let unknown = |since| Place::new(Holder::Unknown(since), &with_parts(&place.root.name, &place.parts));
+        let unknown = |since| Place::new(Holder::Unknown(since), &place.path());
         let (_, writes) = self.writes_before(&place.root, by);
         let last = writes.iter().rfind(|written| written.failure.is_none() && written.overlap(place).is_some());
         let (value, at, known_parts) = match (last, &place.root.holder) {
@@ -288,14 +292,14 @@ impl<'a> Timeline<'a> {
     /// A stop from which all that a call has written can be seen.
     pub fn end_of(&self, call: CallId) -> usize {
         let last = self.calls[call].last_stop;
-        let is_at_end = self.moments[last].is_some_and(|moment| self.flow(&moment).writes.is_empty());
+        let is_at_end = self.moments[last].is_some_and(|moment| self.flow(&moment).own_writes().next().is_none());
         if is_at_end || self.gaps.contains(&(last + 1)) { last } else { (last + 1).min(self.moments.len() - 1) }
     }
 
     /// The call that a statement has made, and the name of its result.
     pub fn result(&self, at: &Execution, index: usize) -> Option<(CallId, Rc<str>)> {
         let callee = *self.entered.get(&(at.call, at.calls_from, index))?;
-        let returned = self.parameters(callee).iter().find(|parameter| parameter.section == "RETURNING")?;
+        let returned = self.parameters(callee).iter().find(|parameter| parameter.section == Section::Returning)?;
         Some((callee, returned.name.clone()))
     }
 
@@ -310,18 +314,20 @@ impl<'a> Timeline<'a> {
         if let Some(name) = &self.flow(&site).calls[index].arguments[position].formal {
             return parameters.iter().find(|parameter| *parameter.name == **name);
         }
-        if self.code(site.call).is(site.statement, &["PERFORM"]) {
+        if self.flow(&site).calls[index].callee == Callee::Form {
             return parameters.get(position);
         }
-        let mut importing = parameters.iter().filter(|parameter| parameter.section == "IMPORTING");
+        let mut importing = parameters.iter().filter(|parameter| parameter.section == Section::Importing);
         if importing.clone().count() == 1 {
             return importing.next();
         }
-        importing.find(|parameter| !parameter.is_optional || parameter.is_preferred)
+        importing.find(|parameter| !parameter.additions.is_optional || parameter.additions.is_preferred)
     }
 
     pub fn parameter_by_value(&self, call: CallId, position: usize) -> Option<Rc<str>> {
-        self.parameter_at(call, position).filter(|parameter| parameter.is_by_value).map(|found| found.name.clone())
+        self.parameter_at(call, position)
+            .filter(|parameter| parameter.additions.is_by_value)
+            .map(|found| found.name.clone())
     }
 
     /// The statement that has made a call, and what it has given for a parameter.
@@ -342,7 +348,7 @@ impl<'a> Timeline<'a> {
     /// A method cannot write what it imports by reference, so that counts as a copy, and the call shows in the tree.
     fn is_by_reference(&self, call: CallId, name: &str, argument: &Argument) -> bool {
         match self.parameters(call).iter().find(|parameter| *parameter.name == *name) {
-            Some(parameter) => !parameter.is_by_value && parameter.section != "IMPORTING",
+            Some(parameter) => !parameter.additions.is_by_value && parameter.section != Section::Importing,
             None => argument.passing != Passing::In,
         }
     }

@@ -5,10 +5,11 @@ use std::hash::{Hash, Hasher};
 use rustc_hash::{FxHashSet, FxHasher};
 
 use super::code::Storage;
-use super::places::{Holder, Overlap, Part, Place, Root, with_parts};
+use super::places::{Holder, Overlap, Place, Root};
 use super::timeline::{CallId, Execution, Timeline, Written};
-use crate::abap::flow::{Form, Operand, Path, Step};
-use crate::engine::{ME, Shape};
+use crate::abap::flow::{Callee, Form, Operand};
+use crate::abap::path::{ME, Path, Step};
+use crate::engine::Shape;
 
 /// A pass is told from others by no more writes than these.
 const MAX_WRITES_OF_A_WAY: usize = 200;
@@ -21,7 +22,7 @@ pub struct Read {
     /// As the statement names it, with the numbers of its rows.
     pub path: Path,
     /// The parts of it that matter, where the statement takes more.
-    pub parts: Vec<Part>,
+    pub parts: Vec<Step>,
     pub place: Place,
     /// Its `stop` is the moment of reading.
     pub by: Execution,
@@ -53,13 +54,13 @@ impl Seen {
 }
 
 impl Read {
-    pub fn name(&self) -> String {
-        with_parts(&self.path, &self.parts)
+    pub fn name(&self) -> Path {
+        self.path.join(&self.parts)
     }
 }
 
 impl<'a> Timeline<'a> {
-    pub fn read(&self, path: &Path, parts: &[Part], by: &Execution) -> Read {
+    pub fn read(&self, path: &Path, parts: &[Step], by: &Execution) -> Read {
         let place = self.place(path, by).with(parts);
         Read { path: self.with_row_numbers(path, by), parts: parts.to_vec(), place, by: *by, is_copied: false }
     }
@@ -74,7 +75,7 @@ impl<'a> Timeline<'a> {
     pub fn seen_after(&self, written: &Written, place: &Place) -> Option<Seen> {
         let at = &written.execution;
         let parts = place.parts.get(written.place.parts.len()..).unwrap_or_default();
-        self.seen(at.call, at.done, &with_parts(self.with_row_numbers(&written.write.target, at), parts))
+        self.seen(at.call, at.done, &self.with_row_numbers(&written.write.target, at).join(parts))
     }
 
     /// What the part of a write that lands in `place` was made from.
@@ -89,9 +90,9 @@ impl<'a> Timeline<'a> {
     }
 
     /// With `parts`, only what lands in those, as far as that can be told.
-    pub fn add_inputs(&self, value: &Operand, parts: &[Part], by: &Execution, inputs: &mut Inputs<'a>) {
-        if let (Form::Components(components), [Part::Component(name), rest @ ..]) = (&value.form, parts) {
-            match components.iter().find(|(label, _)| label.split('-').next() == Some(name)) {
+    pub fn add_inputs(&self, value: &Operand, parts: &[Step], by: &Execution, inputs: &mut Inputs<'a>) {
+        if let (Form::Components(components), [Step::Component(name), rest @ ..]) = (&value.form, parts) {
+            match components.iter().find(|(label, _)| label.root() == &**name) {
                 Some((_, component)) => self.add_inputs(component, rest, by, inputs),
                 None => inputs.omitted = Some(name.to_string()),
             }
@@ -113,20 +114,19 @@ impl<'a> Timeline<'a> {
             }
             let call = &self.flow(by).calls[*index];
             let is_entered = self.entered.contains_key(&(by.call, by.calls_from, *index));
-            let returns_nothing = is_entered && self.code(by.call).is(by.statement, &["PERFORM"]);
-            if !call.may_be_built_in() && call.name != "CONSTRUCTOR" && !returns_nothing {
-                inputs.unrecorded.push(&call.name);
+            let returns_nothing = is_entered && call.callee == Callee::Form;
+            if !call.may_be_built_in() && call.callee != Callee::Constructor && !returns_nothing {
+                inputs.unrecorded.push(if call.name.is_empty() { "a dynamic call" } else { &call.name });
             }
             let given = call.arguments.iter().filter(|argument| argument.passing.gives_value());
             for operand in given.map(|argument| &argument.value).chain([&call.receiver]) {
-                let computed = Operand { form: Form::Computed, ..operand.clone() };
-                self.add_inputs(&computed, &[], by, inputs);
+                self.add_inputs(&operand.clone().computed(), &[], by, inputs);
             }
         }
     }
 
     /// A parameter as its procedure has left it.
-    fn read_at_end(&self, callee: CallId, name: &str, parts: &[Part]) -> Read {
+    fn read_at_end(&self, callee: CallId, name: &str, parts: &[Step]) -> Read {
         let stop = self.end_of(callee);
         let last = self.moments[self.calls[callee].last_stop].filter(|last| last.call == callee);
         let by = Execution {
@@ -140,18 +140,18 @@ impl<'a> Timeline<'a> {
         };
         let place = Place { root: Root { holder: Holder::Call(callee), name: name.into() }, parts: parts.to_vec() };
         let by = last.map_or(by, |last| Execution { stop, ..last });
-        Read { path: Path::of(name), parts: parts.to_vec(), place, by, is_copied: true }
+        Read { path: Path::new(name), parts: parts.to_vec(), place, by, is_copied: true }
     }
 
-    /// A statement's words include keywords, columns and types.
-    fn is_variable(&self, read: &Read) -> bool {
-        let Read { path, by, place, .. } = read;
-        match path.steps.first() {
-            Some(Step::Static(_)) => true,
-            None if path.root == ME => false,
-            _ if path.root == ME || place.root.holder == Holder::System => true,
-            _ => self.variable(&path.root, by).storage != Storage::Unknown || self.writes.contains_key(&place.root),
+    /// What stands in the place of a variable may also be a column, or a word of a macro.
+    fn is_variable(&self, Read { path, by, place, .. }: &Read) -> bool {
+        if path.root() == ME {
+            return !path.is_root();
         }
+        matches!(path.first_step(), Some(Step::Static(_)))
+            || place.root.holder == Holder::System
+            || self.variable(path.root(), by).storage != Storage::Unknown
+            || self.writes.contains_key(&place.root)
     }
 
     /// Tells apart the ways in which passes have made a value: by the statements that have had a part in it after `since`.
@@ -167,7 +167,7 @@ impl<'a> Timeline<'a> {
             let mut latest = writes.iter().rev().take(MAX_WRITES_SKIPPED);
             match (latest.find(|earlier| earlier.overlap(&read.place).is_some()), &read.place.root.holder) {
                 // Rows are written long before they are read, and so are found only in the last passes.
-                (Some(earlier), _) if earlier.execution.done <= since && read.place.parts.iter().any(Part::is_row) => {}
+                (Some(earlier), _) if earlier.execution.done <= since && read.place.parts.iter().any(Step::is_row) => {}
                 (Some(earlier), _) => {
                     (self.position(&earlier.execution), earlier.failure).hash(&mut way);
                     let is_own =
@@ -193,7 +193,6 @@ impl<'a> Timeline<'a> {
     }
 
     fn position(&self, execution: &Execution) -> (&'a str, u32) {
-        let code = self.code(execution.call);
-        (code.source.uri.name(), code.line(execution.statement))
+        (self.code(execution.call).source.uri.name(), self.statement(execution).first_line())
     }
 }

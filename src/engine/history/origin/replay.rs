@@ -4,15 +4,15 @@ use std::borrow::Cow;
 use std::rc::Rc;
 
 use super::code::Code;
-use super::places::{Part, object_number};
+use super::places::object_number;
 use super::timeline::{Call, CallId, Execution, Failure, Pass, Timeline, Written};
-use crate::abap::flow::{Action, Form, Operand, Passing, Write};
-use crate::abap::outline::program_entry;
+use crate::abap::flow::{Action, Callee, Form, Operand, Passing, Write};
+use crate::abap::names::without_interface;
+use crate::abap::path::{Path, Row, Step};
+use crate::abap::source::{Statement, StatementKind};
 use crate::engine::{Frame, ME, Reason, Recording, Stop};
 
-const ENDINGS: [&str; 4] = ["ENDMETHOD", "ENDFORM", "ENDFUNCTION", "ENDMODULE"];
-/// After these a procedure may end at once.
-const LEAVING: [&str; 6] = ["RETURN", "CHECK", "EXIT", "RAISE", "MESSAGE", "LEAVE"];
+/// From this `sy-subrc` on, a statement has found nothing.
 const FIRST_FAILURE: u64 = 4;
 
 /// A call that is on the stack.
@@ -37,6 +37,11 @@ struct Replay<'a> {
 
 fn is_followed(frame: &Frame) -> bool {
     !frame.is_system && frame.source.is_some() && frame.line > 0
+}
+
+/// Whether the statement stands in the body or at the end of the loop whose head has this index.
+fn is_in_loop(statement: Statement, head: usize) -> bool {
+    statement.loops_around().any(|around| around == head)
 }
 
 impl<'a> Timeline<'a> {
@@ -72,7 +77,7 @@ impl<'a> Replay<'a> {
         // A dump is reported as a run of its own, at the statement that the last step has begun.
         if stop.reason == Reason::Dump
             && let Some(top) = self.open.last().filter(|top| top.frame.source == stop.top().source)
-            && self.timeline.code(top.running.call).covers(top.running.statement, stop.top().line)
+            && self.timeline.statement(&top.running).covers(stop.top().line)
         {
             return self.note_moment();
         }
@@ -112,8 +117,7 @@ impl<'a> Replay<'a> {
         let kept = self.calls_kept(frames);
         let top = frames[frames.len() - 1];
         let Some((code, statement)) = self.locate(top) else { return false };
-        let is_caught = code.is(statement, &["CATCH", "CLEANUP"])
-            || (statement > 0 && code.is(statement - 1, &["CATCH", "CLEANUP"]) && !self.stands_at(statement - 1));
+        let is_caught = self.is_caught_at(statement);
         if kept < self.open.len() && !self.leave(kept, stop, is_caught) {
             return false;
         }
@@ -121,11 +125,12 @@ impl<'a> Replay<'a> {
             self.go_on(statement, is_caught);
             return true;
         }
-        let is_in_statement = |caller: &Open| {
-            self.timeline.code(caller.running.call).covers(caller.running.statement, frames[kept - 1].line)
-        };
         let is_entry = self.is_entry(code, top) || (stop.reason == Reason::Step && !is_after_gap);
-        let is_one_call = frames.len() == kept + 1 && is_entry && self.open.last().is_none_or(is_in_statement);
+        let is_caller_unmoved = self
+            .open
+            .last()
+            .is_none_or(|caller| self.timeline.statement(&caller.running).covers(frames[kept - 1].line));
+        let is_one_call = frames.len() == kept + 1 && is_entry && is_caller_unmoved;
         if !is_after_gap && !is_one_call {
             return false;
         }
@@ -141,19 +146,22 @@ impl<'a> Replay<'a> {
         true
     }
 
-    fn stands_at(&self, statement: usize) -> bool {
-        self.open.last().is_some_and(|top| top.running.statement == statement)
+    /// Whether an exception has led here. Some releases stop at the `CATCH`, and others at the statement after it.
+    fn is_caught_at(&self, statement: Statement) -> bool {
+        let handler_before = statement.previous().filter(|previous| previous.kind().handles_exception());
+        let last = self.open.last().map(|top| top.running.statement);
+        statement.kind().handles_exception() || handler_before.is_some_and(|handler| last != Some(handler.index))
     }
 
-    fn locate(&self, frame: &Frame) -> Option<(&'a Code<'a>, usize)> {
+    fn locate(&self, frame: &Frame) -> Option<(&'a Code<'a>, Statement<'a>)> {
         let code = self.codes.iter().find(|code| Some(&code.source.uri) == frame.source.as_ref())?;
-        Some((code, code.statement_at(frame.line)?))
+        Some((code, code.source.model().statement_at(frame.line)?))
     }
 
     fn is_entry(&self, code: &Code, frame: &Frame) -> bool {
         match code.source.procedure_at(frame.line) {
             Some(procedure) => frame.line <= procedure.entry_line,
-            None => self.now == 0 && program_entry(&code.source.text).is_some_and(|entry| frame.line <= entry),
+            None => self.now == 0 && code.source.program_entry().is_some_and(|entry| frame.line <= entry),
         }
     }
 
@@ -161,14 +169,14 @@ impl<'a> Replay<'a> {
     fn calls_kept(&self, frames: &[&Frame]) -> usize {
         let mut kept = 0;
         for (open, frame) in self.open.iter().zip(frames) {
-            let code = self.timeline.code(open.running.call);
+            let statement = self.timeline.statement(&open.running);
             let is_same = open.frame.procedure == frame.procedure && open.frame.source == frame.source;
             // After its end, the same procedure is another call of it.
-            if !is_same || code.is(open.running.statement, &ENDINGS) {
+            if !is_same || statement.kind().ends_procedure() {
                 break;
             }
             kept += 1;
-            if !code.covers(open.running.statement, frame.line) {
+            if !statement.covers(frame.line) {
                 break;
             }
         }
@@ -178,22 +186,25 @@ impl<'a> Replay<'a> {
     /// Ends the calls above `kept`. Tells whether their ends are in the recording.
     fn leave(&mut self, kept: usize, stop: &Stop, is_caught: bool) -> bool {
         let Some(top) = self.open.last() else { return true };
-        let (code, statement) = (self.timeline.code(top.running.call), top.running.statement);
-        let last_in_line = std::iter::successors(Some(statement), |last| code.next_in_line(*last)).last();
-        let is_last = code.is(last_in_line.unwrap_or(statement) + 1, &ENDINGS)
-            || code.source.procedure_at(code.line(statement)).is_none();
-        if is_last && !is_caught {
-            let running = top.running;
+        let running = top.running;
+        let statement = self.timeline.statement(&running);
+
+        let last_in_line = std::iter::successors(Some(statement), |last| last.next_in_line()).last();
+        let is_before_end = last_in_line.and_then(Statement::next).is_some_and(|next| next.kind().ends_procedure());
+        let is_in_event = self.timeline.code(running.call).source.procedure_at(statement.first_line()).is_none();
+        let may_have_left = statement.kind().ends_procedure() || statement.kind().may_leave_procedure();
+
+        if (is_before_end || is_in_event) && !is_caught {
             self.complete(running);
             self.complete_line(running);
-        } else if !(is_caught || stop.is_step_into || code.is(statement, &ENDINGS) || code.is(statement, &LEAVING)) {
+        } else if !(is_caught || stop.is_step_into || may_have_left) {
             return false;
         }
         self.open.truncate(kept);
         true
     }
 
-    fn enter(&mut self, frame: &'a Frame, code: &'a Code<'a>, statement: usize, is_whole: bool) {
+    fn enter(&mut self, frame: &'a Frame, code: &'a Code<'a>, statement: Statement, is_whole: bool) {
         let call = self.timeline.calls.len();
         let site = self.open.last().and_then(|caller| self.site(caller.running, frame));
         if let Some((caller, index)) = site {
@@ -205,7 +216,7 @@ impl<'a> Replay<'a> {
         });
         let (procedure, program) = (code.procedure(statement), Rc::from(&*frame.program));
         self.timeline.calls.push(Call { code, procedure, program, site, is_whole, object: None, last_stop: self.now });
-        let running = self.begin(call, statement, outer_pass);
+        let running = self.begin(call, statement.index, outer_pass);
         self.open.push(Open { frame, running, outer_pass, passes: Vec::new(), has_been_away: false });
     }
 
@@ -215,7 +226,8 @@ impl<'a> Replay<'a> {
 
     /// Which of a statement's calls has led to this frame. One in an iteration is made several times.
     fn site(&self, caller: Execution, frame: &Frame) -> Option<(Execution, usize)> {
-        let name = frame.procedure.rsplit(['~', '>']).next()?;
+        let procedure = Path::new(&*frame.procedure);
+        let name = without_interface(procedure.last_name());
         let calls = &self.timeline.flow(&caller).calls;
         let named = (0..calls.len()).filter(|index| calls[*index].name == name);
         let is_new = |index: &usize| !self.timeline.entered.contains_key(&(caller.call, caller.calls_from, *index));
@@ -238,13 +250,15 @@ impl<'a> Replay<'a> {
     }
 
     /// The run is at a statement of the call that is on top.
-    fn go_on(&mut self, mut statement: usize, is_caught: bool) {
+    fn go_on(&mut self, mut statement: Statement<'a>, is_caught: bool) {
         let Some(top) = self.open.last_mut() else { return };
         let before = top.running;
-        let code = self.timeline.code(before.call);
+        let previous = self.timeline.statement(&before);
         let is_back = std::mem::take(&mut top.has_been_away);
-        if code.line(statement) == code.line(before.statement) {
-            match code.next_in_line(before.statement) {
+
+        let is_same_line = statement.first_line() == previous.first_line();
+        if is_same_line {
+            match previous.next_in_line() {
                 Some(next) => statement = next,
                 // The statement goes on with what its call has returned.
                 None if is_back => return self.note_moment(),
@@ -253,19 +267,21 @@ impl<'a> Replay<'a> {
         }
         self.note_moment();
         self.note_object();
+
         if is_caught {
             let aborted = Execution { done: self.now, ..before };
-            for write in &code.flow(before.statement).writes {
+            for write in previous.flow().own_writes() {
                 self.note_write(aborted, Cow::Borrowed(write), Some(Failure::Exception), None);
             }
-        } else if !code.is_loop_head(before.statement) {
+        } else if !previous.opens_loop() {
             self.complete(before);
-            if code.line(statement) != code.line(before.statement) {
+            if !is_same_line {
                 self.complete_line(before);
             }
         }
+
         let pass = self.pass_of(before, statement);
-        let running = self.begin(before.call, statement, pass);
+        let running = self.begin(before.call, statement.index, pass);
         if let Some(top) = self.open.last_mut() {
             top.running = running;
         }
@@ -273,30 +289,50 @@ impl<'a> Replay<'a> {
     }
 
     /// Ends the loops that the run has left, and begins a pass if it has entered one or gone back.
-    fn pass_of(&mut self, before: Execution, statement: usize) -> Option<usize> {
-        let code = self.timeline.code(before.call);
+    fn pass_of(&mut self, before: Execution, statement: Statement) -> Option<usize> {
+        let previous = self.timeline.statement(&before);
         let passes = &self.timeline.passes;
         let top = self.open.last_mut()?;
-        let head_of = |pass: &usize| passes[*pass].head.statement;
-        let is_at_own_head = |pass: &usize| head_of(pass) == statement && code.is_in_loop(before.statement, statement);
-        while top.passes.pop_if(|pass| !code.is_in_loop(statement, head_of(pass)) && !is_at_own_head(pass)).is_some() {}
 
-        let is_entering = code.is_loop_head(before.statement) && code.is_in_loop(statement, before.statement);
-        let is_repeating = statement <= before.statement && !top.passes.last().is_some_and(is_at_own_head);
-        let head = if is_entering {
-            Some(before.statement)
+        // Some releases stop at a loop's head again before each pass. The pass goes on until the run leaves the head.
+        let is_back_at_head = is_in_loop(previous, statement.index);
+        while let Some(pass) = top.passes.last() {
+            let head = passes[*pass].head.statement;
+            if is_in_loop(statement, head) || (is_back_at_head && head == statement.index) {
+                break;
+            }
+            top.passes.pop();
+        }
+
+        let is_waiting_at_head =
+            is_back_at_head && top.passes.last().is_some_and(|pass| passes[*pass].head.statement == statement.index);
+        let head = if is_in_loop(statement, previous.index) {
+            Some(previous.index)
+        } else if statement.index <= previous.index && !is_waiting_at_head {
+            previous.loops_around().find(|head| is_in_loop(statement, *head))
         } else {
-            let mut around =
-                std::iter::successors(code.loop_around(before.statement), |inner| code.loop_around(*inner));
-            around.find(|head| is_repeating && code.is_in_loop(statement, *head))
+            None
         };
-        let Some(head) = head else { return top.passes.last().copied().or(top.outer_pass) };
-        while top.passes.pop_if(|pass| head_of(pass) > head).is_some() {}
-        let last = top.passes.pop_if(|pass| head_of(pass) == head).map(|last| &passes[last]);
-        let first = Execution { statement: head, pass: top.passes.last().copied().or(top.outer_pass), ..before };
-        let (head, number) = last.map_or((first, 1), |last| (last.head, last.number + 1));
+
+        match head {
+            Some(head) => self.begin_pass(before, head),
+            None => top.passes.last().copied().or(top.outer_pass),
+        }
+    }
+
+    /// Begins the first or the next pass of the loop whose head is the statement `head`.
+    fn begin_pass(&mut self, before: Execution, head: usize) -> Option<usize> {
+        let passes = &self.timeline.passes;
+        let top = self.open.last_mut()?;
+        while top.passes.pop_if(|inner| passes[*inner].head.statement > head).is_some() {}
+
+        let (head, number) = match top.passes.pop_if(|last| passes[*last].head.statement == head) {
+            Some(last) => (passes[last].head, passes[last].number + 1),
+            None => (Execution { statement: head, pass: top.passes.last().copied().or(top.outer_pass), ..before }, 1),
+        };
         let pass = passes.len();
         top.passes.push(pass);
+
         let row = self.timeline.number(before.call, self.now, "SY-TABIX");
         self.timeline.passes.push(Pass { head, number, row });
         self.complete(Execution { stop: before.stop, pass: Some(pass), ..head });
@@ -305,24 +341,25 @@ impl<'a> Replay<'a> {
 
     /// A step may run a whole line, such as all parts of `CLEAR: a, b.`
     fn complete_line(&mut self, first: Execution) {
-        let code = self.timeline.code(first.call);
-        for statement in std::iter::successors(code.next_in_line(first.statement), |last| code.next_in_line(*last)) {
-            self.complete(Execution { statement, is_inside_line: true, ..first });
+        let second = self.timeline.statement(&first).next_in_line();
+        for statement in std::iter::successors(second, |last| last.next_in_line()) {
+            self.complete(Execution { statement: statement.index, is_inside_line: true, ..first });
         }
     }
 
     /// Notes what a statement has written.
     fn complete(&mut self, execution: Execution) {
         let execution = Execution { done: self.now, ..execution };
-        let flow = self.timeline.flow(&execution);
-        let subrc = || self.timeline.number(execution.call, self.now, "SY-SUBRC");
-        let is_loop = self.timeline.code(execution.call).is_loop_head(execution.statement);
-        let subrc = if flow.can_fail && !is_loop { subrc() } else { None };
-        let failure = subrc.filter(|subrc| *subrc >= FIRST_FAILURE).map(Failure::Code);
-        for index in 0..flow.calls.len() {
+        let statement = self.timeline.statement(&execution);
+        for index in 0..statement.flow().calls.len() {
             self.complete_call(execution, index);
         }
-        for write in &flow.writes {
+
+        for write in statement.flow().own_writes() {
+            // A loop that has begun a pass has found a row.
+            let can_fail = write.can_fail && !statement.opens_loop();
+            let subrc = if can_fail { self.timeline.number(execution.call, self.now, "SY-SUBRC") } else { None };
+            let failure = subrc.filter(|subrc| *subrc >= FIRST_FAILURE).map(Failure::Code);
             self.note_write(execution, Cow::Borrowed(write), failure, None);
             self.note_birth(&execution, write);
         }
@@ -342,7 +379,8 @@ impl<'a> Replay<'a> {
         let failure = subrc.filter(|subrc| *subrc > 0).map(Failure::Code);
         for (position, argument) in call.arguments.iter().enumerate() {
             let Some(target) = argument.value.path().cloned() else { continue };
-            let mut write = Write { target, action: Action::Set, value: Operand::result_of(index) };
+            let mut write =
+                Write { target, span: 0..0, action: Action::Set, value: Operand::result_of(index), can_fail: false };
             match (argument.passing, callee) {
                 (Passing::In | Passing::Nothing, _) => {}
                 (Passing::Result, _) => self.note_write(execution, Cow::Owned(write), failure, None),
@@ -370,15 +408,18 @@ impl<'a> Replay<'a> {
     ) {
         let timeline = &self.timeline;
         let place = match write.action {
-            Action::Assign => timeline.own_place(&write.target.root, &execution),
+            Action::Assign => timeline.own_place(write.target.root(), &execution),
             _ => timeline.place(&write.target, &execution),
         };
         let points_at = match &write.value.form {
             Form::ReferenceTo(path) if failure.is_none() => Some(timeline.place(path, &execution)),
             _ => None,
         };
-        let may_insert = timeline.code(execution.call).is(execution.statement, &["INSERT", "COLLECT"]);
-        if write.action == Action::Reorder || (may_insert && !matches!(place.parts.last(), Some(Part::Row(_)))) {
+        let may_insert =
+            matches!(timeline.statement(&execution).kind(), StatementKind::Insert | StatementKind::Collect);
+        if write.action == Action::Reorder
+            || (may_insert && !matches!(place.parts.last(), Some(Step::Row(Row::Number(_)))))
+        {
             self.timeline.reorders.entry(place.root.clone()).or_default().push(self.now);
         }
         let written = Written { execution, write, place, failure, handed_back, points_at };
@@ -389,9 +430,9 @@ impl<'a> Replay<'a> {
     fn note_birth(&mut self, execution: &Execution, write: &Write) {
         let calls = &self.timeline.flow(execution).calls;
         if matches!(write.value.form, Form::Result)
-            && calls[write.value.calls[0]].name == "CONSTRUCTOR"
+            && calls[write.value.calls[0]].callee == Callee::Constructor
             && let Some(values) = self.timeline.values(execution.call, self.now)
-            && let Some(object) = values.find(&write.target.to_string()).and_then(|node| object_number(&node.variable))
+            && let Some(object) = values.find(&write.target).and_then(|node| object_number(&node.variable))
         {
             self.timeline.births.entry(object).or_insert(execution.stop);
         }

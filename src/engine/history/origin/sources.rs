@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::code::has_signature;
-use crate::abap::declarations::Kind as Declared;
+use crate::abap::names::interface_of;
 use crate::engine::{Engine, ObjectKind, Progress, Recording, RunId, Source, SourceUri};
 
 /// Each round may reveal one more superclass.
@@ -26,10 +26,10 @@ impl Recording {
             let Some(source) = self.source(uri).filter(|source| !has_signature(source, &all, top.line)) else {
                 continue;
             };
-            let holders = match top.procedure.split_once('~') {
+            let holders = match interface_of(&top.procedure) {
                 // Its caller is SAP's, so there is no argument to follow.
-                Some(("IF_OO_ADT_CLASSRUN", _)) => continue,
-                Some((interface, _)) => vec![interface.to_owned()],
+                Some("IF_OO_ADT_CLASSRUN") => continue,
+                Some(interface) => vec![interface.to_owned()],
                 None => all.iter().flat_map(|source| superclasses(source)).collect(),
             };
             found.push(Undeclared { source: source.uri.clone(), holders });
@@ -39,9 +39,8 @@ impl Recording {
 }
 
 fn superclasses(source: &Source) -> Vec<String> {
-    let unit = source.unit();
-    let classes = unit.declarations.all.iter().filter(|known| known.kind == Declared::Class);
-    classes.filter_map(|class| Some(unit.name_at(class.typed_by?)?.last().word.clone())).collect()
+    let heads = source.blocks.iter().map(|block| source.statement(block.head));
+    heads.filter_map(|head| Some(head.superclass()?.text.to_uppercase())).collect()
 }
 
 impl Engine {

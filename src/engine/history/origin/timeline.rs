@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::code::{Code, Procedure};
 use super::places::{Place, Root};
 use crate::abap::flow::{Flow, Write};
+use crate::abap::source::Statement;
 use crate::engine::{Recording, Values};
 
 /// The index of a call in the timeline.
@@ -97,8 +98,12 @@ impl<'a> Timeline<'a> {
         self.calls[call].code
     }
 
+    pub fn statement(&self, execution: &Execution) -> Statement<'a> {
+        self.code(execution.call).statement(execution.statement)
+    }
+
     pub fn flow(&self, execution: &Execution) -> &'a Flow {
-        self.code(execution.call).flow(execution.statement)
+        self.statement(execution).flow()
     }
 
     /// The values of a call, if the stop is in it.
@@ -119,7 +124,7 @@ impl<'a> Timeline<'a> {
     /// Whether the recording starts at the first statement of this report.
     pub fn begins_report(&self, program: &str) -> bool {
         let (Some(first), Some(Some(moment))) = (self.calls.first(), self.moments.first()) else { return false };
-        let is_event = first.code.source.procedure_at(first.code.line(moment.statement)).is_none();
+        let is_event = first.code.source.procedure_at(self.statement(moment).first_line()).is_none();
         first.is_whole && is_event && *first.program == *program && self.recording.forgotten == 0
     }
 

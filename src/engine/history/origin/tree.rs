@@ -99,11 +99,12 @@ impl<'t, 'a> Builder<'t, 'a> {
 
     /// Says which statement a node is about.
     pub fn place_at(&self, node: &mut Origin, execution: &Execution) {
-        let code = self.timeline.code(execution.call);
+        let source = self.timeline.code(execution.call).source;
+        let statement = self.timeline.statement(execution);
         let has_own_stop = self.timeline.values(execution.call, execution.stop).is_some();
         node.stop = has_own_stop.then(|| self.timeline.recording.stops[execution.stop].id);
-        node.place = Some((code.source.uri.clone(), code.line(execution.statement)));
-        node.statement = Some(code.text(execution.statement));
+        node.place = Some((source.uri.clone(), statement.first_line()));
+        node.statement = Some(statement.text());
     }
 
     /// `value` is what was made of the inputs.

@@ -2,9 +2,9 @@
 
 use super::objects::MessageName;
 use super::{Description, Field, filled};
-use crate::abap::declarations::Kind as Declared;
 use crate::abap::scope::{Id, Meaning, Scope};
-use crate::abap::token::tokenize;
+use crate::abap::source::declarations::Kind as Declared;
+use crate::abap::token::spelled;
 use crate::adt::checkup::Feature;
 use crate::adt::navigation::{self, ElementInfo};
 use crate::engine::repository::navigation::scope;
@@ -118,32 +118,20 @@ impl Engine {
 
 /// The message that `MESSAGE e001(zfi)` sends, if the name is one of its two words.
 fn message_at(mention: &Mention) -> Option<MessageName> {
-    let tokens = tokenize(mention.statement());
-    let start = tokens.iter().position(|token| token.is("MESSAGE"))? + 1;
-    let (number, class) = match &tokens[start..] {
-        [number, open, class, ..] if open.text == "(" => (number, class.text),
-        [number, ..] => {
-            let program = tokenize(&mention.source.text[..mention.offset()]);
-            (number, program.get(program.iter().position(|token| token.is("MESSAGE-ID"))? + 1)?.text)
-        }
-        [] => return None,
-    };
-    let is_meant = number.is(mention.word()) || class.eq_ignore_ascii_case(mention.word());
+    let (number, class) = mention.statement()?.message()?;
+    let is_meant = [number, class].iter().any(|word| word.eq_ignore_ascii_case(mention.word()));
     if !is_meant {
         return None;
     }
-    Some(MessageName { class: class.to_uppercase(), number: MessageName::number(number.text)? })
+    Some(MessageName { class: class.to_uppercase(), number: MessageName::number(number)? })
 }
 
 fn type_text(scope: &Scope, id: Id) -> String {
     let declaration = scope.get(id);
-    let typing = tokenize(&scope.units[id.unit].text[declaration.typing.clone()]);
-    let mut text = String::new();
-    for (index, token) in typing.iter().enumerate().filter(|(_, token)| !token.text.starts_with(['"', '*', '#'])) {
-        let stands_apart = index > 0 && typing[index - 1].end() < token.offset;
-        text += if stands_apart { " " } else { "" };
-        text += token.text;
-    }
+    let mut typing = scope.units[id.unit].statement(declaration.statement).tokens();
+    typing.retain(|token| declaration.typing.contains(&token.offset));
+    let text = spelled(&typing);
+
     match declaration.kind {
         Declared::Class | Declared::ClassCode => "class".into(),
         Declared::Interface => "interface".into(),

@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use super::{Location, Locations, Mention, Subject, scope};
-use crate::abap::declarations::Kind as Declared;
+use crate::abap::names::without_interface;
 use crate::abap::scope::Meaning;
+use crate::abap::source::declarations::Kind as Declared;
+use crate::abap::source::{BlockKind, StatementKind};
 use crate::adt::checkup::Feature;
 use crate::adt::{self, Position, navigation};
 use crate::engine::{Engine, Error, Kind, Place, Progress, Result, Source};
@@ -25,7 +27,7 @@ pub(super) enum Found {
 /// The name stands in the first of the sources.
 pub(super) fn find_in(sources: &[Arc<Source>], mention: &Mention) -> Found {
     let scope = scope(sources);
-    let declarations = mention.source.unit().declarations;
+    let declarations = &mention.source.declarations;
     let heads_code = declarations.around(mention.offset()).is_some_and(|index| {
         declarations.all[index].kind == Declared::MethodCode
             && declarations.all[index].offset == mention.name.span.start
@@ -43,7 +45,7 @@ pub(super) fn find_in(sources: &[Arc<Source>], mention: &Mention) -> Found {
     };
     // The cursor belongs on the method's own name, after that of its interface.
     let declaration = scope.get(id);
-    let offset = declaration.offset + declaration.name.rfind('~').map_or(0, |tilde| tilde + 1);
+    let offset = declaration.offset + declaration.name.len() - without_interface(&declaration.name).len();
     Found::Place(Location::at(&sources[id.unit], offset))
 }
 
@@ -107,13 +109,14 @@ impl Engine {
         let Some(place) = Place::parse(&uri) else {
             return Ok(Found::Place(self.object_at(&uri).await));
         };
-        let source = self.read_through(&place.source).await?;
+        let source = self.source(&place.source).await?;
         let Some(location) = located(&source, &place, mention.word()) else {
             return Ok(Found::Place(Location::of_source(place.source)));
         };
         // SAP names a method's declaration, from which the object's own sources lead to the code.
         let declaration = location.mention(&source).filter(|declaration| declaration.word() == mention.word());
-        let is_from_code = mention.statement().get(..7).is_some_and(|start| start.eq_ignore_ascii_case("METHOD "));
+        let is_from_code =
+            mention.statement().is_some_and(|statement| statement.kind() == StatementKind::Open(BlockKind::Method));
         match declaration {
             Some(declaration)
                 if location.procedure.is_none() && !is_from_code && !source.uri.kind().is_dictionary() =>
@@ -155,6 +158,6 @@ fn located(source: &Source, place: &Place, word: &str) -> Option<Location> {
         return Some(Location::of_word(source, line, word));
     }
     let Position::InMethod { method: name, .. } = position else { return None };
-    let declaration = source.unit().declarations.all.iter().find(|declaration| declaration.name == *name)?;
+    let declaration = source.declarations.all.iter().find(|declaration| declaration.name == *name)?;
     Some(Location::at(source, declaration.offset))
 }

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::definition::{Found, find_in};
 use super::{Location, Locations, Mention, Subject, odata, scope};
-use crate::abap::declarations::Kind as Declared;
+use crate::abap::names::without_interface;
 use crate::abap::scope::Id;
+use crate::abap::source::declarations::Kind as Declared;
 use crate::adt::preview::{self, Rows};
 use crate::config::Level;
 use crate::engine::repository::search::MAX_NAME_CHARACTERS;
@@ -34,7 +35,7 @@ impl Engine {
             Err(error) => return Err(error),
         };
         if let Some(near) = near {
-            let sources = self.whole_object(&self.read_through(near).await?).await?;
+            let sources = self.whole_object(&self.source(near).await?).await?;
             if scope(&sources).global(words[0], &[Declared::Class, Declared::Interface]).is_some() {
                 return Ok(self.locate_member(near, &words).await?.into());
             }
@@ -68,11 +69,11 @@ impl Engine {
     /// The name at a place. For a whole class or interface, that is its name in its definition.
     pub(in crate::engine::repository) async fn mention_at(&self, location: &Location) -> Result<Option<Mention>> {
         let Some(place) = &location.place else { return Ok(None) };
-        let source = self.read_through(&place.source).await?;
+        let source = self.source(&place.source).await?;
         if location.line().is_some() {
             return Ok(location.mention(&source));
         }
-        let own = source.unit().declarations.all.iter().find(|declaration| declaration.name == location.object);
+        let own = source.declarations.all.iter().find(|declaration| declaration.name == location.object);
         Ok(own.and_then(|declaration| Mention::at(&source, declaration.offset)))
     }
 
@@ -88,7 +89,7 @@ impl Engine {
 
     /// `words` lead from the object inwards: a method, an attribute, a type, a form, or a local class and its member.
     async fn locate_member(&self, uri: &SourceUri, words: &[&str]) -> Result<Location> {
-        let sources = self.whole_object(&self.read_through(uri).await?).await?;
+        let sources = self.whole_object(&self.source(uri).await?).await?;
         let scope = scope(&sources);
         let own_class = scope.global(uri.name(), &[Declared::Class, Declared::Interface]);
         let mut candidates: Vec<Id> = own_class.into_iter().flat_map(|class| scope.members(class)).collect();
@@ -151,7 +152,7 @@ impl Engine {
 fn code_named(sources: &[Arc<Source>], class: Option<&str>, method: &str) -> Option<Location> {
     sources.iter().find_map(|source| {
         let procedure = source.procedure(class, method)?;
-        Some(Location::of_word(source, procedure.first_line, method.rsplit('~').next()?))
+        Some(Location::of_word(source, procedure.first_line, without_interface(method)))
     })
 }
 

@@ -115,7 +115,7 @@ impl Engine {
             };
             let offsets = matches(&source, sought);
             if !offsets.is_empty() {
-                let source = self.read_through(uri).await?;
+                let source = self.source(uri).await?;
                 found.extend(offsets.into_iter().map(|offset| Location::at(&source, offset.min(source.text.len()))));
             }
         }

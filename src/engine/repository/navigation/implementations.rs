@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::definition::Found;
 use super::{Location, Locations, Mention, Subject, scope};
-use crate::abap::declarations::Kind as Declared;
+use crate::abap::names::without_interface;
 use crate::abap::scope::Meaning;
-use crate::abap::token::tokenize;
+use crate::abap::source::declarations::Kind as Declared;
+use crate::abap::source::{DeclarationKeyword, StatementKind};
 use crate::adt::Position;
 use crate::engine::{At, Engine, Error, Kind, ObjectKind, Place, Progress, Result, Shape, Source, clean_name};
 
@@ -54,7 +55,7 @@ impl Engine {
         call: Option<&Mention>,
         progress: &Progress,
     ) -> Result<Locations> {
-        let declarations = &declaration.source.unit().declarations.all;
+        let declarations = &declaration.source.declarations.all;
         let own = declarations.iter().find(|known| known.offset == declaration.offset());
         let Some(holder) = own.and_then(|method| method.owner).map(|owner| &declarations[owner]) else {
             return self.classes_below(declaration, progress).await;
@@ -119,9 +120,9 @@ impl Engine {
         found.all.retain(|location| {
             let source = location.place.as_ref().and_then(|place| self.cached_source(&place.source));
             let Some(mention) = source.and_then(|source| location.mention(&source)) else { return false };
-            let words = tokenize(mention.statement());
-            let inherits = words.windows(3).any(|words| words[0].is("INHERITING") && words[2].is(declaration.word()));
-            inherits || words.first().is_some_and(|keyword| keyword.is("INTERFACES"))
+            let Some(statement) = mention.statement() else { return false };
+            let inherits = statement.superclass().is_some_and(|superclass| superclass.is(declaration.word()));
+            inherits || statement.kind() == StatementKind::Declaration(DeclarationKeyword::Interfaces)
         });
         Ok(found)
     }
@@ -158,7 +159,7 @@ impl Engine {
 
 /// The heads of the methods of this name.
 fn codes_in(source: &Arc<Source>, method: &str) -> Vec<Location> {
-    let word = method.rsplit('~').next().unwrap_or(method);
+    let word = without_interface(method);
     let mut found = Vec::new();
     for procedure in source.procedures.iter().filter(|procedure| procedure.name == method) {
         let mut location = Location::of_word(source, procedure.first_line, word);

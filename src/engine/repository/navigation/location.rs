@@ -3,33 +3,11 @@
 use std::sync::Arc;
 
 use super::Mention;
-use crate::abap::declarations::Kind;
-use crate::abap::effects::written;
-use crate::abap::token::Tokens;
+use crate::abap::flow::Write;
 use crate::adt::Position;
 use crate::engine::{Place, Source, SourceUri, Target};
 
 const MAX_TEXT_CHARACTERS: usize = 255;
-/// SAP refuses a breakpoint on these.
-const DECLARING: [&str; 17] = [
-    "DATA",
-    "TYPES",
-    "CONSTANTS",
-    "STATICS",
-    "FIELD-SYMBOLS",
-    "TABLES",
-    "RANGES",
-    "PARAMETERS",
-    "SELECT-OPTIONS",
-    "SELECTION-SCREEN",
-    "REPORT",
-    "PROGRAM",
-    "FUNCTION-POOL",
-    "INCLUDE",
-    "CLASS",
-    "INTERFACE",
-    "DEFINE",
-];
 
 #[derive(Debug, Clone, Default)]
 pub struct Location {
@@ -90,7 +68,7 @@ impl Location {
             column: Some(offset - source.start_of(line)),
             procedure: source.procedure_at(line).map(|procedure| procedure.name.clone()),
             text: source.line(line).trim().chars().take(MAX_TEXT_CHARACTERS).collect(),
-            stop_line: stop_line(source, offset),
+            stop_line: if source.uri.kind().is_dictionary() { None } else { source.stop_before(offset) },
             ..Self::unread(Place { source: source.uri.clone(), position: Some(Position::Line(line)) })
         }
     }
@@ -98,13 +76,18 @@ impl Location {
     /// A line in which SAP has found `word`, which is in upper case.
     pub(super) fn of_word(source: &Source, line: u32, word: &str) -> Self {
         let names = source.names_in(line);
-        let part = names.iter().flat_map(|name| &name.parts).find(|part| part.word == word);
+        let start = source.start_of(line);
+        let mut parts = names.iter().flat_map(|name| &name.parts);
+        let part = parts.find(|part| part.word == word && part.span.start >= start);
         let indentation = source.line(line).len() - source.line(line).trim_start().len();
-        let offset = part.map_or(source.start_of(line) + indentation, |part| part.span.start);
-        let mut written_lines = lines_that_write(source, offset, word);
-        // A statement of several lines may read the name in one of them, and write it in another.
-        written_lines.retain(|written| *written == line || part.is_none());
-        Self { writes: !written_lines.is_empty(), ..Self::at(source, offset) }
+        let offset = part.map_or(start + indentation, |part| part.span.start);
+
+        // A statement of several lines may read the name in one of them, and write it in another. SAP may also give
+        // the line in which the statement starts, and not that of the name.
+        let all_writes = source.statements_in(line..=line).flat_map(|statement| &statement.flow().writes);
+        let mut written_lines = all_writes.filter_map(|write| line_of_written_word(source, write, word));
+        let writes = written_lines.any(|written| written == line || part.is_none());
+        Self { writes, ..Self::at(source, offset) }
     }
 
     pub fn line(&self) -> Option<u32> {
@@ -122,35 +105,16 @@ impl Location {
     }
 }
 
-fn stop_line(source: &Source, offset: usize) -> Option<u32> {
-    if source.uri.kind().is_dictionary() {
+/// The line in which the target of a write names `word`, if the write changes that variable or component.
+fn line_of_written_word(source: &Source, write: &Write, word: &str) -> Option<u32> {
+    if !write.target.changes_name(word) {
         return None;
     }
-    let declarations = source.unit().declarations;
-    let statement = declarations.statement_at(offset)?;
-    let line = source.line_at(statement.start);
-    if let Some(procedure) = source.procedure_at(line).filter(|procedure| procedure.first_line == line) {
-        return Some(procedure.entry_line);
-    }
-    let block = declarations.around(offset).map(|index| declarations.all[index].kind);
-    let mut tokens = Tokens::new(&source.text[statement]);
-    let keyword = tokens.next()?;
-    let is_inline = tokens.next().is_some_and(|next| next.text == "(");
-    let declares = !is_inline && DECLARING.iter().any(|word| keyword.is(word));
-    (!declares && matches!(block, None | Some(Kind::MethodCode | Kind::Routine))).then_some(line)
-}
+    let lines = source.line_at(write.span.start)..=source.line_at(write.span.end);
+    let names = lines.flat_map(|line| source.names_in(line));
+    let part =
+        names.flat_map(|name| name.parts).find(|part| part.word == word && write.span.contains(&part.span.start));
 
-/// The lines in which the statement at this byte writes `word`, or a component of it.
-fn lines_that_write(source: &Source, offset: usize, word: &str) -> Vec<u32> {
-    let Some(statement) = source.unit().declarations.statement_at(offset) else { return Vec::new() };
-    let text = &source.text[statement.clone()];
-    let mut lines = Vec::new();
-    for name in written(text) {
-        // A write through a reference leaves the reference as it is.
-        let is_written = |end: usize| !text[end..name.span.end].contains("->");
-        if let Some(part) = name.parts.iter().find(|part| part.word == word && is_written(part.span.end)) {
-            lines.push(source.line_at(statement.start + part.span.start));
-        }
-    }
-    lines
+    // A component that `TRANSPORTING` lists stands outside its target.
+    Some(source.line_at(part.map_or(write.span.start, |part| part.span.start)))
 }

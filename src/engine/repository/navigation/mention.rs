@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::abap::names::{Name, name_at};
+use crate::abap::source::Statement;
 use crate::adt::navigation;
 use crate::engine::{Engine, Error, Kind, ObjectKind, Result, Source, SourceUri};
 
@@ -22,18 +23,15 @@ impl Mention {
 
     /// `text` is a whole path, the start of one, or a single part. A whole path goes first.
     pub fn in_line(source: &Arc<Source>, line: u32, text: &str) -> Option<Self> {
-        let squeezed = |text: &str| text.to_uppercase().replace([' ', '\''], "").trim_end_matches("()").to_owned();
         let sought = squeezed(text);
         let whole = source.names_in(line);
         let starts = whole.iter().flat_map(|name| (0..name.parts.len()).map(|last| name.up_to(last)));
         let mut candidates: Vec<Name> = whole.iter().cloned().chain(starts).collect();
-        let path = |name: &Name| squeezed(&source.text[name.span.clone()]);
-        let ends_so = |name: &Name| {
-            let start = path(name).strip_suffix(&sought).map(String::from);
-            start.is_some_and(|start| start.ends_with(['>', '-', '~']))
-        };
-        let index = candidates.iter().position(|name| path(name) == sought);
-        let index = index.or_else(|| candidates.iter().position(ends_so))?;
+        candidates.retain(|name| name.last().span.start >= source.start_of(line));
+
+        let texts: Vec<String> = candidates.iter().map(|name| squeezed(&source.text[name.span.clone()])).collect();
+        let exact = texts.iter().position(|text| *text == sought);
+        let index = exact.or_else(|| texts.iter().position(|text| ends_with_parts(text, &sought)))?;
         Some(Self { source: source.clone(), name: candidates.swap_remove(index) })
     }
 
@@ -61,16 +59,25 @@ impl Mention {
     }
 
     /// The statement that it stands in.
-    pub(in crate::engine::repository) fn statement(&self) -> &str {
-        let bytes = self.source.unit().declarations.statement_at(self.offset());
-        bytes.map_or("", |bytes| &self.source.text[bytes])
+    pub(in crate::engine::repository) fn statement(&self) -> Option<Statement<'_>> {
+        self.source.statement_around(self.offset())
     }
+}
+
+/// A name in upper case, and without the blanks, quotes and parentheses that people type with it.
+fn squeezed(name: &str) -> String {
+    name.to_uppercase().replace([' ', '\''], "").trim_end_matches("()").to_owned()
+}
+
+/// Whether `end` is the last parts of `name`, and not only the end of a word.
+fn ends_with_parts(name: &str, end: &str) -> bool {
+    name.strip_suffix(end).is_some_and(|start| start.ends_with(['>', '-', '~']))
 }
 
 impl Engine {
     /// With no `name`, the line's first call, or else its first name.
     pub async fn mention(&self, uri: &SourceUri, line: u32, name: Option<&str>) -> Result<Mention> {
-        let source = self.read_through(uri).await?;
+        let source = self.source(uri).await?;
         if !(1..=source.line_count()).contains(&line) {
             return Err(Error::invalid(format!("{} has lines 1 to {}.", uri.title(), source.line_count())));
         }

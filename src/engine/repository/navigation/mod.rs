@@ -21,7 +21,7 @@ pub use mention::Mention;
 use super::Source;
 use crate::abap::scope::Scope;
 use crate::adt::repository;
-use crate::engine::{Engine, Error, ObjectKind, Result, SourceUri};
+use crate::engine::{Engine, ObjectKind, Result, SourceUri};
 
 /// What a look-up is about.
 #[derive(Clone)]
@@ -42,23 +42,10 @@ impl std::fmt::Display for Subject {
 
 /// A declaration's unit is the index of its source.
 pub(super) fn scope(sources: &[Arc<Source>]) -> Scope<'_> {
-    Scope { units: sources.iter().map(|source| source.unit()).collect() }
+    Scope { units: sources.iter().map(|source| source.model()).collect() }
 }
 
 impl Engine {
-    /// A source whose declarations have been read.
-    pub(super) async fn read_through(&self, uri: &SourceUri) -> Result<Arc<Source>> {
-        let source = self.source(uri).await?;
-        if source.is_read_through() {
-            return Ok(source);
-        }
-        let reading = tokio::task::spawn_blocking(move || {
-            source.unit();
-            source
-        });
-        reading.await.map_err(|_| Error::closing())
-    }
-
     /// The other includes of a class, and nothing for any other object.
     async fn siblings(&self, uri: &SourceUri) -> Result<Vec<SourceUri>> {
         if uri.kind() != ObjectKind::Class {
@@ -72,7 +59,7 @@ impl Engine {
     /// The source, and after it the others of its object.
     pub(in crate::engine) async fn whole_object(&self, source: &Arc<Source>) -> Result<Vec<Arc<Source>>> {
         let siblings = self.siblings(&source.uri).await?;
-        let mut sources = try_join_all(siblings.iter().map(|uri| self.read_through(uri))).await?;
+        let mut sources = try_join_all(siblings.iter().map(|uri| self.source(uri))).await?;
         sources.insert(0, source.clone());
         Ok(sources)
     }

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 
 use super::{Location, Locations, Mention, Subject, scope};
-use crate::abap::declarations::Kind as Declared;
 use crate::abap::scope::{Id, Meaning, Scope};
+use crate::abap::source::declarations::Kind as Declared;
+use crate::abap::source::{BlockKind, StatementKind};
 use crate::adt::checkup::Feature;
 use crate::adt::navigation::{self, User};
 use crate::adt::{self, Position};
@@ -74,7 +75,7 @@ impl Engine {
         progress: &Progress,
     ) -> Result<HashMap<SourceUri, Arc<Source>>> {
         let uris: IndexSet<&SourceUri> = places.iter().map(|place| &place.source).collect();
-        let jobs: Vec<_> = uris.into_iter().take(MAX_READ_SOURCES).map(|uri| self.read_through(uri)).collect();
+        let jobs: Vec<_> = uris.into_iter().take(MAX_READ_SOURCES).map(|uri| self.source(uri)).collect();
         let mut sources = HashMap::new();
         for outcome in progress.run(jobs).await {
             match outcome {
@@ -140,8 +141,10 @@ impl Engine {
 /// The procedure outside which a declaration cannot be named.
 fn procedure_of(scope: &Scope, id: Id) -> Option<Id> {
     let owner = scope.owner(id)?;
-    let is_interface = matches!(scope.get(id).kind, Declared::Parameter(_))
-        && scope.units[0].text[scope.get(owner).extent.clone()].to_ascii_uppercase().ends_with("ENDFUNCTION");
+    // The callers of a function module name its parameters.
+    let head = scope.units[owner.unit].statement(scope.get(owner).statement);
+    let is_interface =
+        matches!(scope.get(id).kind, Declared::Parameter(_)) && head.kind() == StatementKind::Open(BlockKind::Function);
     (matches!(scope.get(owner).kind, Declared::MethodCode | Declared::Routine) && !is_interface).then_some(owner)
 }
 

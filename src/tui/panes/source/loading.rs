@@ -68,12 +68,7 @@ async fn fetch_and_highlight(
     }
     let shared = source.clone();
     // The task fails only by a panic, which ends the program.
-    let roles = tokio::task::spawn_blocking(move || {
-        // The cursor on names needs the declarations, which must not be read on the screen's thread.
-        shared.unit();
-        highlight(&shared.text)
-    });
-    let roles = roles.await.unwrap_or_default();
+    let roles = tokio::task::spawn_blocking(move || highlight(&shared.text)).await.unwrap_or_default();
     Ok(Highlighted { source, roles: roles.into() })
 }
 

@@ -2,7 +2,7 @@
 
 use super::SourcePane;
 use crate::abap::names::{Name, name_at};
-use crate::abap::usage;
+use crate::abap::path::Path;
 use crate::engine::{Mention, clean_name};
 use crate::tui::context::Context;
 
@@ -43,10 +43,15 @@ impl SourcePane {
         clean_name(&mention.source.text[mention.name.variable()?.span]).ok()
     }
 
+    /// Whatever on the cursor's line may be a variable.
+    pub fn paths_on_line(&self) -> Vec<Path> {
+        self.source().map(|source| source.paths_in(self.line())).unwrap_or_default()
+    }
+
     /// The first name on the cursor's line that is a variable of the shown frame.
     pub fn variable_on_line(&self, cx: &Context) -> Option<String> {
         let values = cx.values()?;
-        usage::names(self.line_text()).into_iter().find(|name| values.find(name).is_some())
+        self.paths_on_line().into_iter().find(|path| values.find(path).is_some()).map(String::from)
     }
 
     /// Puts the cursor on a byte of its line, and has that drawn in view.

@@ -7,7 +7,8 @@ use indexmap::IndexSet;
 use ratatui::text::Span;
 
 use super::rows::MAX_DRAWN_BYTES;
-use crate::abap::usage;
+use crate::abap::path::Path;
+use crate::abap::source::StatementKind;
 use crate::engine::{Arming, Breakpoint, SYSTEM_FIELDS, Source, Values, Who};
 use crate::tui::context::Context;
 use crate::tui::panes::breakpoints;
@@ -34,7 +35,7 @@ impl<'a> Remarks<'a> {
         let frame = cx.shown_frame().filter(|frame| frame.source.as_ref() == Some(&source.uri));
         let values = cx.values().map(|values| texts_by_name(values)).unwrap_or_default();
         let frame_line = frame.map(|frame| frame.line).filter(|line| (1..=source.line_count()).contains(line));
-        Self { cx, source, values, frame_line, statement: frame_line.map(|line| statement_lines(source, line)) }
+        Self { cx, source, values, frame_line, statement: frame_line.map(|line| source.statement_lines(line)) }
     }
 
     pub fn statement(&self) -> Option<&RangeInclusive<u32>> {
@@ -131,9 +132,11 @@ impl<'a> Remarks<'a> {
         if !(is_current || self.is_reached(number)) || line.len() >= MAX_DRAWN_BYTES {
             return IndexSet::new();
         }
+
+        let mut paths = self.source.paths_in(number);
         // Beside an earlier line, a system field would be taken for what it was then.
-        let is_shown = |name: &String| self.values.contains_key(name) && (is_current || !name.starts_with("SY-"));
-        usage::names(line).into_iter().filter(is_shown).collect()
+        paths.retain(|path| self.values.contains_key(path.as_str()) && (is_current || !path.is_system_field()));
+        paths.into_iter().map(String::from).collect()
     }
 
     /// Gives as many whole values as fit, since a number that is cut off would be a wrong one.
@@ -147,19 +150,11 @@ impl<'a> Remarks<'a> {
         // A value with no name reads as what the line has assigned, so it stands only for that.
         let first = names.first()?;
         let has_run = self.frame_line.is_some_and(|frame_line| number < frame_line);
-        if has_run && assigned_name(self.source.line(number)).as_ref() == Some(first) {
+        if has_run && assigned_in(self.source, number).is_some_and(|target| *target == first.as_str()) {
             return Some(value(first)).filter(fits);
         }
         None
     }
-}
-
-/// The lines of the statement that `line` is in. A chain counts as one.
-fn statement_lines(source: &Source, line: u32) -> RangeInclusive<u32> {
-    let text = source.line(line);
-    let code_start = source.start_of(line) + text.len() - text.trim_start().len();
-    let bytes = source.unit().declarations.statement_at(code_start);
-    bytes.map_or(line..=line, |bytes| source.line_at(bytes.start)..=source.line_at(bytes.end - 1))
 }
 
 fn texts_by_name(values: &Values) -> HashMap<String, String> {
@@ -178,11 +173,13 @@ fn texts_by_name(values: &Values) -> HashMap<String, String> {
     texts
 }
 
-/// The name on the left of an assignment.
-fn assigned_name(line: &str) -> Option<String> {
-    let mut words = line.split_whitespace();
-    let target = words.next()?;
-    if words.next()?.ends_with('=') { usage::names(target).into_iter().next() } else { None }
+/// The target of the assignment that starts in a line.
+fn assigned_in(source: &Source, line: u32) -> Option<&Path> {
+    let statement = source.model().statement_at(line)?;
+    if statement.kind() != StatementKind::Assignment || statement.first_line() != line {
+        return None;
+    }
+    Some(&statement.flow().own_writes().last()?.target)
 }
 
 fn terms(breakpoint: &Breakpoint) -> String {

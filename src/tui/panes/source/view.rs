@@ -93,11 +93,18 @@ impl SourcePane {
         format!("{}{line}/{}", procedure.unwrap_or_default(), source.line_count())
     }
 
+    /// The bytes of the cursor's line that the name under the cursor takes. The name may have begun in an earlier line.
+    fn bytes_of_name(&self) -> Option<Range<usize>> {
+        let mention = self.name_under_cursor()?;
+        let line_start = mention.source.start_of(self.line());
+        Some(mention.name.span.start.saturating_sub(line_start)..mention.name.span.end.saturating_sub(line_start))
+    }
+
     /// The cells that the name under the cursor takes, counted from the line's start.
     fn cells_of_name(&self) -> Option<Range<usize>> {
-        let mention = self.name_under_cursor()?;
-        let start = text::width(&mention.source.text[mention.source.start_of(self.line())..mention.name.span.start]);
-        Some(start..start + text::width(mention.text()))
+        let bytes = self.bytes_of_name()?;
+        let start = text::width(&self.line_text()[..bytes.start]);
+        Some(start..start + text::width(&self.line_text()[bytes]))
     }
 
     /// Scrolls no further than it takes.
@@ -109,11 +116,9 @@ impl SourcePane {
 
     /// A name that the person has chosen stands out more than one that is only the line's first.
     fn mark_name(&self, theme: &Theme, buffer: &mut Buffer, code_area: Rect, piece: &Piece) {
-        let Some(mention) = self.name_under_cursor() else { return };
-        let line_start = mention.source.start_of(piece.line);
-        let column =
-            |byte: usize| piece.column_of(self.line_text(), byte - line_start).min(code_area.width.into()) as u16;
-        let (start, end) = (column(mention.name.span.start), column(mention.name.span.end));
+        let Some(bytes) = self.bytes_of_name() else { return };
+        let [start, end] = [bytes.start, bytes.end]
+            .map(|byte| piece.column_of(self.line_text(), byte).min(code_area.width.into()) as u16);
         let style = if self.placed_name().is_some() { theme.selected.underlined() } else { Style::new().underlined() };
         buffer.set_style(Rect { x: code_area.x + start, width: end - start, ..code_area }, style);
     }

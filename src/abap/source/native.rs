@@ -2,7 +2,7 @@
 
 use logos::Logos;
 
-use super::token::Token;
+use crate::abap::token::Token;
 
 /// The parts of SQL in which a word is no keyword, and the words themselves.
 #[derive(Logos, PartialEq)]
