@@ -1,226 +1,219 @@
 //! A SELECT as people and programs write it, and the one form of it that SAP's data preview takes.
 //!
-//! This is no parser of ABAP SQL. It finds the clauses and the host variables, and SAP judges the rest.
+//! The statement is parsed whole. Each of its words is then sent, or acted on here (a limit, a target, a host variable),
+//! or the statement is refused. Whether its tables and columns exist is left to SAP.
 
-mod filling;
-mod habits;
+mod clauses;
 mod hosts;
 mod lines;
+mod naming;
 mod origins;
-mod pieces;
+mod parser;
 mod ranges;
+mod terms;
 #[cfg(test)]
 mod tests;
+mod tree;
+mod words;
+mod writer;
 
-use std::fmt;
-
-pub use filling::{Filled, HostRow, HostValue, Known};
+pub use hosts::{HostRow, HostValue, Known, Needs};
 pub use lines::{in_lines, literal};
 pub use origins::Origins;
 
 use super::statement::statements;
 use super::token::Kind;
-use pieces::Piece;
+use parser::Parser;
+use tree::Query;
+use words::Word;
+use writer::Writer;
 
 const MAX_CHARACTERS: usize = 100_000;
-/// The words that start a clause, where they stand outside of parentheses.
-const KEYWORDS: [&str; 20] = [
-    "SELECT",
-    "FROM",
-    "FIELDS",
-    "INTO",
-    "APPENDING",
-    "PACKAGE SIZE",
-    "FOR ALL ENTRIES IN",
-    "WHERE",
-    "GROUP BY",
-    "HAVING",
-    "ORDER BY",
-    "UP TO",
-    "LIMIT",
-    "OFFSET",
-    "UNION",
-    "INTERSECT",
-    "EXCEPT",
-    "BYPASSING BUFFER",
-    "CONNECTION",
-    "%_HINTS",
-];
-/// These say where a program puts the rows.
-const TARGETS: [&str; 3] = ["INTO", "APPENDING", "PACKAGE SIZE"];
+/// The statement is parsed once more for each such line.
+const MAX_STAR_LINES: usize = 50;
 
 #[derive(Debug, Clone)]
-pub struct Select {
-    clauses: Vec<Clause>,
-    /// Whether a host variable has an `@`. Where one has, all have.
-    marks_hosts: bool,
-    /// In a program, a name with no table before it is a host variable if it is compared with. People mean a column too.
-    is_from_source: bool,
+pub struct Select(Query);
+
+/// A statement with the values of its host variables, for the user to look at, change and send.
+pub struct Offer {
+    pub text: String,
+    /// Whole sentences on what has not been filled in, and on what the text no longer shows.
+    pub notes: Vec<String>,
 }
 
-#[derive(Debug, Clone)]
-struct Clause {
-    keyword: &'static str,
-    pieces: Vec<Piece>,
-}
-
-/// What can be sent.
-#[derive(Debug, PartialEq)]
+/// What is sent, and what is then done here with the rows that come.
+#[derive(Debug, Clone, PartialEq)]
 pub struct Prepared {
     pub statement: String,
+    /// Whether equal rows count once, as FOR ALL ENTRIES has it.
+    pub removes_duplicates: bool,
+    /// How many of the first rows are left out.
+    pub offset: u64,
     /// How many rows the SELECT has asked for, if it has.
     pub limit: Option<u64>,
+    /// How many of the first columns stand in the statement only because SAP needs them.
+    pub hidden_columns: usize,
+    /// Whether SAP's count of the rows is that of the result. It counts the rows below a grouping.
+    pub is_counted_by_sap: bool,
     /// The database table, if there is only one.
     pub table: Option<String>,
     pub origins: Origins,
+    /// Whole sentences on what the statement does not show.
+    pub remarks: Vec<String>,
 }
 
 impl Select {
     /// Takes one SELECT, or the name of a table. The error is a message for the user.
     pub fn typed(text: &str) -> Result<Self, String> {
-        if text.chars().nth(MAX_CHARACTERS).is_some() {
-            return Err(too_long());
-        }
-        let mut pieces = pieces::of_one_statement(text)?;
-        let is_table = match &pieces[..] {
-            [name, rest @ ..] if name.kind == Kind::Word && !name.is("SELECT") => {
-                rest.first().is_none_or(|next| ["WHERE", "ORDER", "UP", "LIMIT"].iter().any(|word| next.is(word)))
-            }
-            _ => false,
-        };
-        if is_table {
-            pieces.splice(..0, pieces::of("SELECT * FROM"));
-        }
-        if !pieces.first().is_some_and(|first| first.is("SELECT")) {
-            return Err("Only a SELECT can be sent. Write one, or the name of a table.".into());
-        }
-        refuse_lock(&pieces)?;
-        Ok(Self::of(pieces, false))
+        refuse_long_text(text)?;
+        let text = words::with_star_of_list_indented(text);
+        let query = parse_typed(&text)?;
+        refuse_star_that_may_multiply(&text)?;
+        Ok(Self(query))
     }
 
     /// The SELECT that a line of a source is part of. It is for looking, so it takes no lock.
-    pub fn at_line(source: &str, line: u32) -> Option<Self> {
-        let mut on_line = statements(source).into_iter().filter(|it| (it.first_line..=it.last_line).contains(&line));
-        on_line.find_map(|statement| {
-            let tokens = &statement.tokens[..];
-            let start = tokens.iter().position(|token| token.is("SELECT"))?;
-            if start > 0 && !tokens[0].is("OPEN") {
-                return None;
-            }
-            let mut pieces = pieces::of_tokens(&tokens[start..]);
-            if let Some(at) = lock_in(&pieces) {
-                pieces.drain(at..at + 2);
-            }
-            Some(Self::of(pieces, true))
-        })
-    }
-
-    /// `pieces` start with SELECT.
-    fn of(pieces: Vec<Piece>, is_from_source: bool) -> Self {
-        let marks_hosts = pieces.iter().any(|piece| piece.is("@"));
-        let mut clauses: Vec<Clause> = Vec::new();
-        let (mut at, mut depth) = (0, 0);
-        while let Some(piece) = pieces.get(at) {
-            if depth == 0
-                && let Some(keyword) = keyword_at(&pieces, at, &clauses)
-            {
-                clauses.push(Clause { keyword, pieces: Vec::new() });
-                at += keyword.split(' ').count();
+    pub fn at_line(source: &str, line: u32) -> Option<Result<Self, String>> {
+        for statement in statements(source) {
+            if !(statement.first_line..=statement.last_line).contains(&line) {
                 continue;
             }
-            depth += piece.nesting();
-            if let Some(clause) = clauses.last_mut() {
-                clause.pieces.push(piece.clone());
+            let tokens = &statement.tokens[..];
+            let Some(start) = tokens.iter().position(|token| token.is("SELECT")) else { continue };
+            if start > 0 && !tokens[0].is("OPEN") {
+                continue;
             }
-            at += 1;
-        }
-        clauses.retain(|clause| !TARGETS.contains(&clause.keyword));
-        Self { clauses, marks_hosts, is_from_source }
-    }
 
-    fn clause(&self, keyword: &str) -> Option<&Clause> {
-        self.clauses.iter().find(|clause| clause.keyword == keyword)
-    }
-
-    /// Call it once the host variables are filled in. The error is a message for the user.
-    pub fn prepare(mut self) -> Result<Prepared, String> {
-        if self.clause("FROM").is_none_or(|from| from.pieces.is_empty()) {
-            return Err("The SELECT names no table. Write it like SELECT * FROM t000.".into());
-        }
-        let limit = habits::take_limit(&mut self.clauses)?;
-        for clause in &mut self.clauses {
-            habits::mend(clause);
-        }
-        let statement = self.to_string();
-        if statement.chars().nth(MAX_CHARACTERS).is_some() {
-            return Err(too_long());
-        }
-        // The text is checked again as SAP will read it, since pieces have been taken out and put in.
-        let sent = pieces::of(&statement);
-        pieces::refuse_foreign(&sent)?;
-        refuse_lock(&sent)?;
-        if !lines::fits_lines(&statement) {
-            return Err("A literal or a name is longer than a line of ABAP, which holds 255 characters.".into());
-        }
-        Ok(Prepared { statement, limit, table: self.only_table(), origins: Origins::of(&self) })
-    }
-
-    fn only_table(&self) -> Option<String> {
-        let mut sources = self.clauses.iter().filter(|clause| clause.keyword == "FROM");
-        match (&sources.next()?.pieces[..], sources.next()) {
-            ([name], None) => Some(name.text.to_uppercase()),
-            ([name, word, _], None) if word.is("AS") => Some(name.text.to_uppercase()),
-            _ => None,
-        }
-    }
-}
-
-/// On one line.
-impl fmt::Display for Select {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let mut parts = Vec::new();
-        for clause in &self.clauses {
-            parts.push(clause.keyword.to_owned());
-            if !clause.pieces.is_empty() {
-                parts.push(pieces::text(&clause.pieces));
+            let mut words = words::of_tokens(&tokens[start..]);
+            if let Some(lock) = position_of_lock(&words) {
+                words.drain(lock..lock + 2);
             }
+            return Some(Parser::parse(&words, true).map(Self));
         }
-        formatter.write_str(&parts.join(" "))
+        None
+    }
+
+    /// What has to be read from the program.
+    pub fn needs(&self) -> Needs {
+        let nothing = Known::default();
+        let mut writer = Writer::new(&nothing);
+        writer.whole_statement(&self.0);
+        writer.needs
+    }
+
+    pub fn offer(&self, known: &Known) -> Offer {
+        let mut writer = Writer::new(known);
+        let text = writer.whole_statement(&self.0);
+        let mut notes = writer.gaps();
+        notes.extend(writer.remarks);
+        Offer { text, notes }
+    }
+
+    /// The error is a message for the user.
+    pub fn prepare(&self, known: &Known) -> Result<Prepared, String> {
+        let mut query = self.0.clone();
+        naming::name_columns(&mut query)?;
+        let origins = Origins::of(&query.first);
+        let hidden_columns = naming::widen_lone_count(&mut query);
+
+        let mut writer = Writer::new(known);
+        let statement = writer.statement_to_send(&query);
+        let limit = query.limit.as_ref().map(|limit| writer.term(limit));
+        let offset = query.offset.as_ref().map(|offset| writer.term(offset));
+        let gaps = writer.gaps();
+        if !gaps.is_empty() {
+            return Err(format!("Nothing was sent. {} Write values in their place.", gaps.join(" ")));
+        }
+        refuse_what_sap_would_misread(&statement)?;
+
+        let mut remarks = Vec::from_iter(writer.remarks);
+        if query.bypasses_buffer {
+            remarks.push(
+                "SAP takes no BYPASSING BUFFER here, so the rows of a buffered table may be the buffer's.".into(),
+            );
+        }
+        Ok(Prepared {
+            statement,
+            removes_duplicates: query.first.entries.is_some(),
+            offset: row_count(offset)?,
+            // In ABAP, 0 rows are all rows.
+            limit: Some(row_count(limit)?).filter(|limit| *limit > 0),
+            hidden_columns,
+            is_counted_by_sap: query.lists_rows_as_they_are(),
+            table: query.only_table(),
+            origins,
+            remarks,
+        })
     }
 }
 
-fn too_long() -> String {
-    "The query is longer than 100,000 characters.".into()
+fn parse_typed(text: &str) -> Result<Query, String> {
+    let mut words = words::of_one_statement(text)?;
+    if starts_with_table(&words) {
+        words.splice(..0, words::of("SELECT * FROM"));
+    }
+    if !words.first().is_some_and(|first| first.is("SELECT")) {
+        return Err("Only a SELECT can be sent. Write one, or the name of a table.".into());
+    }
+    refuse_lock(&words)?;
+    Parser::parse(&words, false)
 }
 
-fn lock_in(pieces: &[Piece]) -> Option<usize> {
-    pieces.windows(2).position(|pair| pair[0].is("FOR") && pair[1].is("UPDATE"))
+fn starts_with_table(words: &[Word]) -> bool {
+    let [name, rest @ ..] = words else { return false };
+    let is_followed_by_clause =
+        rest.first().is_none_or(|next| next.is_any(&["WHERE", "ORDER", "UP", "LIMIT", "OFFSET"]));
+    name.kind == Kind::Word && !name.is("SELECT") && is_followed_by_clause
 }
 
-fn refuse_lock(pieces: &[Piece]) -> Result<(), String> {
-    match lock_in(pieces) {
+/// To ABAP, a line that starts with a star is a comment. Where it is as good a part of the query, nobody can tell.
+fn refuse_star_that_may_multiply(text: &str) -> Result<(), String> {
+    let stars = words::star_comments(text);
+    if stars.len() > MAX_STAR_LINES {
+        return Err(format!("More than {MAX_STAR_LINES} lines start with a star. Take these comments out."));
+    }
+    for star in stars {
+        let indented = format!("{} {}", &text[..star.offset], &text[star.offset..]);
+        if parse_typed(&indented).is_ok() {
+            return Err(format!(
+                "Line {} starts with a star, so it may be a comment or a multiplication. Indent it, or take it out.",
+                star.line
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// The finished text is read once more as SAP will read it, since values have been put into it.
+fn refuse_what_sap_would_misread(statement: &str) -> Result<(), String> {
+    refuse_long_text(statement)?;
+    let sent = words::of(statement);
+    words::refuse_foreign(&sent)?;
+    refuse_lock(&sent)?;
+    lines::refuse_what_no_line_holds(statement)
+}
+
+fn refuse_long_text(text: &str) -> Result<(), String> {
+    match text.chars().nth(MAX_CHARACTERS) {
+        Some(_) => Err("The query is longer than 100,000 characters.".into()),
+        None => Ok(()),
+    }
+}
+
+fn position_of_lock(words: &[Word]) -> Option<usize> {
+    words.windows(2).position(|pair| pair[0].is("FOR") && pair[1].is("UPDATE"))
+}
+
+fn refuse_lock(words: &[Word]) -> Result<(), String> {
+    match position_of_lock(words) {
         Some(_) => Err("FOR UPDATE would lock rows, so nothing was sent. Leave it out.".into()),
         None => Ok(()),
     }
 }
 
-/// `earlier` are the clauses before it. A column or a variable may have the name of a keyword.
-fn keyword_at(pieces: &[Piece], at: usize, earlier: &[Clause]) -> Option<&'static str> {
-    let before = at.checked_sub(1).map(|before| &pieces[before]);
-    if before.is_some_and(|before| ["@", "->", "=>", "AS", "CORRESPONDING"].iter().any(|word| before.is(word))) {
-        return None;
-    }
-    let stands_here = |keyword: &&str| {
-        keyword.split(' ').enumerate().all(|(offset, word)| pieces.get(at + offset).is_some_and(|piece| piece.is(word)))
-    };
-    let keyword = KEYWORDS.into_iter().find(stands_here)?;
-    let next = pieces.get(at + 1);
-    let follows = |keyword: &str| earlier.last().is_some_and(|last| last.keyword == keyword);
-    let is_meant = match keyword {
-        "LIMIT" | "OFFSET" => next.is_some_and(|next| next.kind == Kind::Number || next.is("@")),
-        "FIELDS" => follows("FROM"),
-        "CONNECTION" => earlier.last().is_some_and(|last| TARGETS.contains(&last.keyword)) || follows("UP TO"),
-        _ => true,
-    };
-    is_meant.then_some(keyword)
+/// The number after UP TO or OFFSET, or 0 where there is no such clause.
+fn row_count(written: Option<String>) -> Result<u64, String> {
+    let Some(written) = written else { return Ok(0) };
+    written.trim_matches('\'').parse().map_err(|_| clauses::NO_WHOLE_NUMBER.into())
 }

@@ -1,8 +1,14 @@
 //! ABAP's types, the values that they hold, and the one way to compare two values.
 
+mod compare;
+mod value;
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+
+pub use compare::{Rules, are_same, contains_in_any_case, invert_sort_key};
+pub use value::{Computed, TextType, Value, ValueError, length};
 
 use super::expression::Access;
 

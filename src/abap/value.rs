@@ -2,7 +2,7 @@
 
 use bigdecimal::BigDecimal;
 
-use super::types::Type;
+use super::types::{Type, Value};
 
 /// `raw` is a value as SAP writes it.
 pub fn readable(technical_type: &Type, raw: &str) -> String {
@@ -25,23 +25,20 @@ fn is_unsigned(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_digit()) && text.chars().all(|c| c.is_ascii_digit() || c == '.')
 }
 
-/// The reverse, for a value that is to be written: ABAP takes a sign on either side, and no quotes.
+/// The content of a literal. Any other text stays as it is.
 pub fn unquoted(text: &str) -> String {
-    ['\'', '`']
-        .into_iter()
-        .find_map(|quote| {
-            let inner = text.strip_prefix(quote)?.strip_suffix(quote)?;
-            Some(inner.replace(&format!("{quote}{quote}"), &quote.to_string()))
-        })
-        .unwrap_or_else(|| text.into())
+    for quote in ["'", "`"] {
+        if let Some(inner) = text.strip_prefix(quote).and_then(|rest| rest.strip_suffix(quote)) {
+            return inner.replace(&quote.repeat(2), quote);
+        }
+    }
+    text.into()
 }
 
+/// The value of one of the constants that every program knows.
 pub fn constant(word: &str) -> Option<&'static str> {
-    match word.to_uppercase().as_str() {
-        "ABAP_TRUE" => Some("X"),
-        "ABAP_FALSE" | "SPACE" => Some(""),
-        _ => None,
-    }
+    let constants = [("ABAP_TRUE", "X"), ("ABAP_FALSE", ""), ("SPACE", "")];
+    constants.into_iter().find(|(name, _)| word.eq_ignore_ascii_case(name)).map(|(_, value)| value)
 }
 
 /// A value as ABAP code would give it: in quotes or not, or as one of the usual constants.
@@ -49,21 +46,9 @@ pub fn literal(text: &str) -> String {
     constant(text).map_or_else(|| unquoted(text), Into::into)
 }
 
-/// Takes SAP's form of a number, and a person's.
+/// The number in a text of no known type, with its sign on either side.
 pub fn number(text: &str) -> Option<BigDecimal> {
-    let text = readable(&Type::Packed, text);
-    // No ABAP type has a longer exponent, and comparing with one would take long.
-    let exponent = text.split_once(['e', 'E']).map_or("", |(_, exponent)| exponent);
-    if exponent.len() > "+6144".len() { None } else { text.trim().parse().ok() }
-}
-
-/// The number as a variable of this type would hold it: in type `f`, 0.1 and 1.0000000000000001E-01 are the same.
-pub fn number_in(technical_type: &Type, text: &str) -> Option<BigDecimal> {
-    if *technical_type != Type::Float {
-        return number(text);
-    }
-    let float: f64 = readable(&Type::Packed, text).trim().parse().ok()?;
-    format!("{float:e}").parse().ok()
+    Value::read(&Type::Unnamed, 0, text).plain_number()
 }
 
 /// A date, a time or bytes as people type them, in the form that ABAP stores. The error says how to write one.

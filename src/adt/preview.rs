@@ -16,8 +16,10 @@ const TABLE: &str = "application/vnd.sap.adt.datapreview.table.v1+xml";
 /// SAP answers by column, and so the values are kept.
 #[derive(Debug, Default)]
 pub struct Rows {
-    /// How many rows match, which may be more than have come. `None` if SAP has not counted them.
-    pub total: Option<u64>,
+    /// SAP's `totalRows`. It may be 0 though rows have come, and below an aggregate it counts the rows that went into it.
+    pub counted: Option<u64>,
+    /// The size of the answer.
+    pub bytes: usize,
     pub columns: Vec<Column>,
 }
 
@@ -37,8 +39,11 @@ impl Rows {
 
     /// `row` counts from 0. The value has no blanks at its end, and is empty if there is no such row or column.
     pub fn cell(&self, row: usize, column: &str) -> &str {
-        let column = self.columns.iter().find(|known| known.name.eq_ignore_ascii_case(column));
-        column.and_then(|column| column.value(row)).unwrap_or_default().trim_end_matches(' ')
+        self.column(column).and_then(|column| column.value(row)).unwrap_or_default().trim_end_matches(' ')
+    }
+
+    pub fn column(&self, name: &str) -> Option<&Column> {
+        self.columns.iter().find(|column| column.name.eq_ignore_ascii_case(name))
     }
 }
 
@@ -78,8 +83,9 @@ pub fn select(statement: &str, max_rows: u32) -> Query<Rows> {
 fn read(answer: &str, max_rows: usize) -> Result<Rows> {
     let answer = mend_references(answer);
     let mut reader = Reader::from_str(&answer);
-    let mut rows = Rows::default();
+    let mut rows = Rows { bytes: answer.len(), ..Rows::default() };
     let mut message = None;
+
     loop {
         let (tag, has_content) = match reader.read_event().map_err(Error::unreadable)? {
             Event::Start(tag) => (tag, true),
@@ -103,12 +109,13 @@ fn read(answer: &str, max_rows: usize) -> Result<Rows> {
                 rows.columns.push(Column { name: attribute(&tag, "name"), technical_type, ..Column::default() });
             }
             "totalRows" if has_content => {
-                rows.total = reader.read_text(tag.name()).map_err(Error::unreadable)?.trim().parse().ok();
+                rows.counted = reader.read_text(tag.name()).map_err(Error::unreadable)?.trim().parse().ok();
             }
             "message" => message = Some((attribute(&tag, "text"), attribute(&tag, "severity"))),
             _ => {}
         }
     }
+
     // SAP refuses some queries inside an answer with status 200.
     if let Some((text, severity)) = message
         && (rows.columns.is_empty() || severity == "E")
@@ -126,11 +133,6 @@ fn limited(mut rows: Rows, max_rows: usize) -> Result<Rows> {
         }
         column.ends.truncate(max_rows);
         column.text.shrink_to_fit();
-    }
-    if sent < max_rows {
-        rows.total = Some(sent as u64);
-    } else if rows.total < Some(sent as u64) {
-        rows.total = None;
     }
     Ok(rows)
 }
@@ -178,16 +180,6 @@ mod tests {
         let values = "<p:data>007</p:data><p:data/><p:data> a&lt;&amp;&#0;&#228; </p:data>";
         let rows = read(&answer(3, &[values]), 10).unwrap();
         assert_eq!([0, 1, 2, 3].map(|row| rows.cell(row, "c0")), ["007", "", " a<&␀ä", ""]);
-    }
-
-    #[test]
-    fn a_total_is_given_only_where_it_is_known() {
-        let two = "<p:data>a</p:data><p:data>b</p:data>";
-        for (said, max_rows, count, total) in [(9, 2, 2, Some(9)), (0, 5, 2, Some(2)), (0, 2, 2, None), (0, 1, 1, None)]
-        {
-            let rows = read(&answer(said, &[two]), max_rows).unwrap();
-            assert_eq!((rows.count(), rows.total), (count, total), "{said} {max_rows}");
-        }
     }
 
     #[test]

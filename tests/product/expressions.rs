@@ -61,6 +61,7 @@ fn expressions_are_computed_by_abaps_rules() {
         ("lv_name = 'müller'", "false"),
         ("lv_name CP 'm*R' AND lv_name CS 'LL'", "true"),
         ("lv_at != 1", "false"),
+        ("lv_at IN (3, 1) AND lv_name NOT IN ('a','b') AND lv_name LIKE 'M_l%'", "true"),
         ("ls_none IS INITIAL AND NOT ls_row IS INITIAL AND ls_row = lt_rows[ 2 ]", "true"),
         ("lr_none IS BOUND AND lr_none->id > 1", "false"),
         ("4 IN lt_range AND 5 NOT IN lt_range", "true"),
@@ -160,7 +161,7 @@ fn log_messages_and_the_goal_of_a_trace_take_expressions() {
     for (until, at) in [
         ("lt_rows[ lv_at ]-amount > 4", "4"),
         ("lv_sum - lv_at >= 14 AND lr_none IS NOT BOUND", "6"),
-        ("lv_name = 'MÜLLER' and lv_due == '2026-03-01' and lv_at>7", "8"),
+        ("lv_name = 'Müller' and lv_due == '2026-03-01' and lv_at>7", "8"),
     ] {
         let traced = client.call("history", json!({"trace": {"steps": 50, "until": until}}));
         assert_eq!((&traced["ended_because"], &client.value("lv_at")), (&json!("the condition holds"), &json!(at)));
@@ -171,6 +172,22 @@ fn log_messages_and_the_goal_of_a_trace_take_expressions() {
     assert_eq!([&log[0], &log[12]], ["C9 2", "C21 {21 / ( 21 - lv_at )? It divides by zero.}"]);
     // Each of the 13 hits has its row with the move, and the last move ends the run.
     assert_eq!(proxy.count("/debugger/batch"), 14);
+}
+
+#[test]
+fn a_trace_holds_its_condition_just_where_print_does() {
+    let (_sandbox, _proxy, user) = sums();
+    let mut client = user.client(&[]);
+    client.stop_in("zcl_sums", LOOP);
+    for (until, printed, ending) in [
+        ("lv_name = 'MÜLLER'", json!("false"), "the steps ran out"),
+        ("lv_name = 'Müller'", json!("true"), "the condition holds"),
+        ("line_exists( lt_rows[ id = 8400 ] )", Value::Null, "the condition cannot be computed"),
+    ] {
+        let traced = client.call("history", json!({"trace": {"steps": 3, "until": until}}));
+        assert!(traced["ended_because"].as_str().unwrap().starts_with(ending), "{until}: {traced}");
+        assert_eq!(client.value(until), printed);
+    }
 }
 
 #[test]

@@ -121,3 +121,25 @@ fn frozen_columns_stay_while_the_others_scroll() {
     screen.see("A_RATHER_LONG_NAME_9").see("1 K-17 │").see_no("A_RATHER_LONG_NAME_1");
     screen.press(":freeze id\r").see_no("K-17");
 }
+
+#[test]
+fn a_limit_that_cuts_a_result_is_named() {
+    let body = "DATA lt_numbers TYPE STANDARD TABLE OF i WITH EMPTY KEY.
+        DO 1200 TIMES. APPEND sy-index TO lt_numbers. ENDDO.
+        out->write( 1 ).";
+    let (sandbox, _folder) = Sandbox::with_class("zcl_many", body);
+    let user = User::of(&sandbox.url);
+    let mut client = user.client(&[]);
+    client.stop_in("zcl_many", 9);
+    for (mut arguments, words) in [
+        (json!({"count": 1200, "export": "csv"}), "Call table with from="),
+        (json!({"count": 1200, "distinct": "table_line"}), "values fit"),
+        (json!({"count": 5, "distinct": "table_line", "sort": "table_line"}), "5 of the 1200 distinct values"),
+    ] {
+        arguments["name"] = "lt_numbers".into();
+        let result = client.call("table", arguments);
+        assert!(result["cut"].as_str().unwrap().contains(words), "{}", result["cut"]);
+    }
+    let unused = json!({"name": "lt_numbers", "sum": "table_line", "export": "csv"});
+    assert!(client.fails("table", unused, "invalid_arguments").contains("`export` is for rows"));
+}

@@ -55,23 +55,25 @@ fn a_select_at_a_stop_gives_its_rows_through_mcp() {
     assert_eq!((&result["columns"], &result["rows"]), (&selected["columns"], &selected["rows"]));
 
     let [request] = &proxy.requests(PREVIEW)[..] else { panic!("{:?}", sent(&proxy)) };
-    assert!(request.has("rowNumber=100") && !request.has("stateful") && !request.has("sap-contextid="), "{request:?}");
+    assert!(request.has("rowNumber=101") && !request.has("stateful") && !request.has("sap-contextid="), "{request:?}");
 }
 
 #[test]
 fn a_value_stays_one_literal() {
-    let body = "DATA(lv_text) = `x' OR mtext <> '. \"`.\nDATA(lv_lines) = |a\\nb|.\nDATA(lv_city) = 'Leeds'.\nout->write( 1 ).";
+    let body = "DATA(lv_text) = `x' OR mtext <> '. *`.\nDATA(lv_lines) = |a\\nb|. DATA(lv_wide) = `a  b`.\nDATA(lv_city) = 'Leeds'.\nout->write( 1 ).";
     let (_sandbox, proxy, user) = sources_behind_proxy(&[("zcl_host.clas.abap", &class("zcl_host", body))], &[]);
     let mut client = user.client(&[]);
     client.stop_in("zcl_host", 10);
     let result =
         client.call("sql", json!({"query": "SELECT mandt FROM t000 WHERE mtext = @lv_text OR ort01 = @lv_city"}));
     assert_eq!(values(&result), json!([["100"]]));
-    for (name, cause) in [("lv_lines", "LV_LINES holds a line end"), ("lv_none", "LV_NONE is not known")] {
+    for (name, cause) in
+        [("lv_lines", "LV_LINES holds a line end"), ("lv_wide", "several blanks"), ("lv_none", "LV_NONE is not known")]
+    {
         let message = client.fails("sql", json!({"query": format!("t000 WHERE mtext = @{name}")}), "invalid_arguments");
         assert!(message.contains(cause), "{message}");
     }
-    assert_eq!(sent(&proxy), ["SELECT mandt FROM t000 WHERE mtext = 'x'' OR mtext <> ''. \"' OR ort01 = 'Leeds'"]);
+    assert_eq!(sent(&proxy), ["SELECT mandt FROM t000 WHERE mtext = 'x'' OR mtext <> ''. *' OR ort01 = 'Leeds'"]);
 }
 
 #[test]
@@ -108,7 +110,7 @@ fn only_a_single_select_is_sent_and_it_has_a_limit() {
     assert!(sent(&proxy).is_empty());
     let result = client.call("sql", json!({"query": "SELECT * FROM zstock_moves UP TO 0 ROWS", "max": 2}));
     assert_eq!((&result["total"], values(&result).as_array().unwrap().len()), (&json!(10_000), 2));
-    assert!(result["cut"].as_str().unwrap().contains("first 2 rows") && proxy.requests(PREVIEW)[0].has("rowNumber=2"));
+    assert!(result["cut"].as_str().unwrap().contains("first 2 rows") && proxy.requests(PREVIEW)[0].has("rowNumber=3"));
     let result = client.call("sql", json!({"query": "zstock_moves", "max": 10_000}));
     assert!(result["cut"].as_str().unwrap().contains("of 10000 fetched rows fit") && result.to_string().len() < 24_000);
 
@@ -149,7 +151,7 @@ fn no_key_waits_for_a_query_and_a_failed_one_is_offered_again() {
     screen.press(":sql t000\r").see("Waiting for the database, 1 s").press("?").see("Step into").press(ESC);
     screen.see_no("Step into").press(ESC).see("Stopped waiting").see_no("Waiting for the database");
     screen.press("Qzstock_move\r").see("Cannot find 'ZSTOCK_MOVE'").press("Q\ts\r").see("1,000 of 10,000 rows");
-    screen.press(":distinct shkzg\r").see("only 1,000 of 10,000 rows were fetched").press(ESC).see_no("were fetched");
+    screen.press(":distinct shkzg\r").see("2 values in 10,000 rows").press(ESC).see_no("2 values");
     screen.press("Q\t where mblnr = 'none'\r").see("No row matches").press(ESC).see_no("ZSTOCK_MOVES");
 }
 
@@ -164,6 +166,7 @@ fn values_that_come_late_leave_what_has_been_typed() {
     release.send(()).unwrap();
     screen.see("WHERE bukrs = '1000'").press("00\r").see("100 Training Leeds");
 }
+
 #[test]
 fn the_grid_shows_labels_and_the_texts_of_fixed_values() {
     let (_sandbox, proxy, user) = behind_proxy(&[]);
@@ -191,4 +194,119 @@ fn a_slow_or_closed_dictionary_is_not_in_the_way() {
     release.send(()).unwrap();
     screen.see("Debit or credit: H = Credit");
     assert!(!screen.written().contains("closed"));
+}
+
+#[test]
+fn what_sap_cannot_take_before_its_own_into_is_done_here() {
+    let (_sandbox, proxy, user) = behind_proxy(&[]);
+    let mut client = user.client(&[]);
+    let grouped = client.call("sql", json!({"query": "SELECT waers, COUNT(*) FROM bsid GROUP BY waers ORDER BY 2"}));
+    assert_eq!(
+        (&grouped["columns"], values(&grouped)),
+        (&json!(["WAERS", "COUNT_ALL"]), json!([["GBP", "1"], ["EUR", "7"]]))
+    );
+
+    let query = "SELECT a~kunnr, b~kunnr FROM bsid AS a JOIN kna1 AS b ON a~kunnr = b~kunnr WHERE waers = 'GBP'";
+    assert_eq!(client.call("sql", json!({"query": query}))["columns"], json!(["KUNNR", "B_KUNNR"]));
+
+    let rest = client.call("sql", json!({"query": "SELECT mandt FROM t000 BYPASSING BUFFER ORDER BY mandt OFFSET 1"}));
+    assert_eq!((values(&rest), &rest["total"]), (json!([["001"], ["100"]]), &json!(2)));
+    assert!(rest["note"].as_str().unwrap().contains("may be the buffer's"));
+    assert_eq!(sent(&proxy).len(), 3);
+}
+
+#[test]
+fn for_all_entries_gives_each_row_once_with_no_distinct() {
+    let body = "DATA lt_keys TYPE STANDARD TABLE OF bukrs WITH EMPTY KEY.
+        lt_keys = VALUE #( ( '1000' ) ( '2000' ) ).
+        SELECT FROM bsid FIELDS waers FOR ALL ENTRIES IN @lt_keys WHERE bukrs = @lt_keys-table_line INTO TABLE @DATA(lt_rows).";
+    let (_sandbox, proxy, user) = sources_behind_proxy(&[("zcl_keys.clas.abap", &class("zcl_keys", body))], &[]);
+    let mut client = user.client(&[]);
+    client.stop_in("zcl_keys", 9);
+    let query = "SELECT waers FROM bsid FOR ALL ENTRIES IN lt_keys WHERE bukrs = lt_keys-table_line";
+    // The limit counts the rows that are left, though the first three that SAP gives are equal.
+    for query in [query.into(), format!("{query} UP TO 2 ROWS")] {
+        let result = client.call("sql", json!({"query": query}));
+        assert_eq!(
+            (values(&result), &result["total"], &result["cut"]),
+            (json!([["EUR"], ["GBP"]]), &json!(2), &Value::Null)
+        );
+    }
+    client.end();
+
+    let other_user = User::of(&proxy.url);
+    let mut screen = other_user.screen(&[]);
+    screen
+        .stop_in("zcl_keys", 9)
+        .press("Q")
+        .see("FOR ALL ENTRIES IN @lt_keys")
+        .press("\r")
+        .see("2 of 2 rows")
+        .see("2 GBP");
+    assert!(sent(&proxy).iter().all(|query| !query.contains("DISTINCT")), "{:?}", sent(&proxy));
+}
+
+#[test]
+fn a_filter_a_sort_and_an_export_are_about_all_rows() {
+    let (_sandbox, proxy, user) = behind_proxy(&[]);
+    let mut screen = user.screen(&[]);
+    let query = ":sql select mblnr, dmbtr from zstock_moves\r";
+    screen.press(query).see("1,000 of 10,000 rows").press("Fmblrn = 1\r").see("has no column MBLRN");
+    assert_eq!(sent(&proxy).len(), 1);
+    screen.press("Fmblnr = 4900005000\r").see("10,000 of 10,000 rows").see("1 match ").see("5000 4900005000");
+    screen.press(":sum dmbtr\r").see("Sum of DMBTR: 15.00 (1 matching row)");
+    assert_eq!(sent(&proxy).len(), 2);
+
+    screen.press(query).see("1,000 of 10,000 rows").press(":sort mblnr desc\r").see("10000 4900010000");
+    screen.press(query).see("1,000 of 10,000 rows").press("Eall.csv\r").see("Saved 10,000 rows");
+}
+
+#[test]
+fn each_result_from_a_part_of_the_rows_says_so() {
+    let (_sandbox, proxy, user) = behind_proxy(&[]);
+    let mut screen = user.screen(&[]);
+    screen.press(":sql select mblnr, menge from zstock_moves up to 10 rows\r").see("10 of 10,000 rows");
+    screen.press(":sum menge\r").see("65.000 (10 rows; only 10 of 10,000 rows were fetched)");
+    screen.press(":sort menge\r").see("only these 10 sorted by MENGE").see_no("Sorting");
+    screen.press("Epart.csv\r").see("Saved 10 rows to part.csv. That is a part: only 10 of 10,000 rows were fetched");
+    screen.press(":copy csv\r").see("Copied 10 rows. That is a part");
+    screen.press("Fmblnr = 4900005000\r").see("0 matches in the first 10 rows");
+    assert_eq!(sent(&proxy).len(), 1);
+
+    screen.press(":sql zstock_moves\r").see("1,000 of 10,000 rows");
+    proxy.on(PREVIEW, || Verdict::Answer(Answer::exception(400, "", "No more memory")));
+    screen.press("Fmblnr = 4900005000\r").see("No more memory").see("0 matches in the first 1,000 rows");
+}
+
+#[test]
+fn a_filter_takes_any_condition() {
+    let (_sandbox, _proxy, user) = behind_proxy(&[]);
+    let mut screen = user.screen(&[]);
+    screen.press(":sql bsid\r").see("8 of 8 rows");
+    for (filter, matches) in [
+        ("DMBTR BETWEEN 100 AND 2000", 5),
+        ("NOT ( SHKZG IN ('S') OR ZBD1T IS NOT INITIAL )", 1),
+        ("SGTXT LIKE '%CABLES' AND WAERS NP G*", 1),
+        ("SHKZG = \"H\"", 1),
+        ("BUDAT = ZFBDT", 8),
+        ("KUNNR > 1002", 4),
+    ] {
+        screen.press(&format!("F{filter}\r")).see(&format!("{filter}: {matches} match"));
+    }
+    screen.press("FDMBTR BETWEN 1 AND 2\r").see("is not a condition").see("KUNNR > 1002: 4 matches");
+}
+
+#[test]
+fn amounts_are_added_up_by_their_currency_or_unit() {
+    let (_sandbox, _proxy, user) = behind_proxy(&[]);
+    let mut screen = user.screen(&[]);
+    screen
+        .press(":sql bsid\r")
+        .see("8 of 8 rows")
+        .press(":sum dmbtr\r")
+        .see("by WAERS: 10392.20 EUR, 760.45 GBP (8 rows)");
+    screen.press(":sum zbd1t\r").see("Sum of ZBD1T: 209 (8 rows)");
+    screen.press(":sql select kwmeng, netwr, vrkme as a, waerk as b from vbap\r").see("6 of 6 rows");
+    screen.press(":sum kwmeng\r").see("by A: 54.710 M, 475.000 ST").press(":sum netwr\r").see("by B: 4010.33 EUR");
+    screen.press(":sql mara\r").see("5 of 5 rows").press(":sum brgew\r").see("It mixes rows that differ in MEINS");
 }

@@ -36,6 +36,7 @@ fn the_wrong_row_of_200_000_is_found_by_keyboard() {
     screen.press("Famount < 0\r").see("Scanning 10%").press("?").see("Step into").press(ESC).see_no("Step into");
     screen.press(ESC).see("Cancelled after 20,000 of 200,000 rows");
     release.send(()).unwrap();
+    screen.press("Epart.csv\r").see("The filter has seen only 20,000 of 200,000 rows");
 
     screen.press("Famount < 0\r").see("137731 00137731").see("-61.25").see_no("Scanning").see("amount < 0: 1 match ");
     screen.press(ESC).see("137730 00137730").see("137732 00137732");
@@ -190,4 +191,22 @@ DATA ls_row TYPE ty_row.\nDO 40 TIMES. APPEND ls_row TO lt_rows. ENDDO.\nout->wr
     let page = client.call("table", json!({"name": "lt_rows", "count": 40}));
     assert_eq!(page["columns"].as_array().unwrap().len(), 300);
     assert_eq!(page["next"], page["rows"].as_array().unwrap().len() + 1);
+}
+
+#[test]
+fn parts_that_a_limit_keeps_closed_are_named() {
+    let nested = (1..=7).fold("x TYPE i".to_owned(), |inner, _| format!("BEGIN OF s, {inner}, END OF s"));
+    let wide: String = (0..70).map(|number| format!("r{number} TYPE REF TO i, ")).collect();
+    let filled: String = (0..70).map(|number| format!("CREATE DATA wide-r{number}. ")).collect();
+    let body = format!("DATA: {nested}.\nDATA: BEGIN OF wide, {wide}END OF wide. {filled}\nout->write( 1 ).");
+    let (sandbox, _folder) = Sandbox::with_class("zcl_deep", &body);
+    let user = User::of(&sandbox.url);
+    let mut client = user.client(&[]);
+    client.stop_in("zcl_deep", 9);
+
+    assert_eq!(client.call("variables", json!({"names": ["s"], "depth": 3}))["cut"], Value::Null);
+    let deep = client.call("variables", json!({"names": ["s"], "depth": 9}));
+    assert_eq!(deep["cut"], "`depth` is at most 5, so 1 stayed closed. Ask for them by name, such as S-S-S-S-S-S.");
+    let wide = client.call("variables", json!({"names": ["wide"], "depth": 2}));
+    assert!(wide["cut"].as_str().unwrap().contains("10 stayed closed"), "{}", wide["cut"]);
 }

@@ -38,6 +38,31 @@ fn a_query_gives_its_first_rows_by_column_and_counts_them_all() {
 }
 
 #[test]
+fn rows_are_counted_below_an_aggregate() {
+    let sandbox = Sandbox::start(&[]);
+    let adt = Adt::of(&sandbox);
+    let (_, answer) = query(&adt, 9, "SELECT COUNT(*) FROM bsid WHERE bukrs = '1000'");
+    assert_eq!([all(&answer, "totalRows", ""), all(&answer, "data", "")], [["7"], ["7 "]]);
+    assert_eq!([all(&answer, "metadata", "name"), all(&answer, "metadata", "type")], [["COUNT"], ["8"]]);
+    assert_eq!(all(&query(&adt, 9, "SELECT DISTINCT waers FROM bsid").1, "totalRows", ""), ["8"]);
+}
+
+#[test]
+fn the_text_is_tidied_without_a_word() {
+    let sandbox = Sandbox::start(&[]);
+    let adt = Adt::of(&sandbox);
+    let full_line = format!("SELECT mandt FROM t000 WHERE mandt IN ( {}'1','100' )", "'999',".repeat(34));
+    assert_eq!(full_line.len(), 255);
+    for (text, cells) in [
+        (format!("{full_line} AND mandt = '000'"), ["100"]),
+        ("SELECT mandt FROM t000 WHERE mtext = 'Reference   client'".into(), ["000"]),
+    ] {
+        let (_, answer) = query(&adt, 9, &text);
+        assert_eq!(all(&answer, "data", ""), cells, "{answer}");
+    }
+}
+
+#[test]
 fn what_sap_refuses_is_refused() {
     let sandbox = Sandbox::start(&[]);
     let adt = Adt::of(&sandbox);
@@ -54,7 +79,15 @@ fn what_sap_refuses_is_refused() {
         ("SELECT * FROM t000 WHERE mandt = '0001'", "not a valid value"),
         ("SELECT bukrs, COUNT(*) AS n FROM bsid", "GROUP BY"),
         ("SELECT a~mblnr FROM zstock_moves AS a CROSS JOIN zstock_moves AS b", "a million rows"),
-        (&format!("SELECT * {}FROM t000", " ".repeat(240)), "255"),
+        ("SELECT kunnr, COUNT(*) FROM bsid GROUP BY kunnr", "must have an alias"),
+        ("SELECT COUNT(*) AS n FROM bsid GROUP BY kunnr", "CATCH"),
+        ("SELECT a~kunnr, b~kunnr FROM bsid AS a JOIN kna1 AS b ON a~kunnr = b~kunnr", "more than once"),
+        ("SELECT * FROM t000 BYPASSING BUFFER", "\"INTO\""),
+        ("SELECT * FROM t000 ORDER BY mandt OFFSET 1", "\"INTO\""),
+        ("SELECT * FROM t000 UP TO 1 ROWS", "\"INTO\""),
+        ("SELECT SINGLE * FROM t000", "\"INTO\""),
+        ("SELECT * FROM t000 WHERE mtext = '5\"'", "Literals across"),
+        ("SELECT\n  * FROM t000", "incomplete"),
         ("DELETE FROM t000", "Only SELECT"),
         ("", "Only SELECT"),
     ] {

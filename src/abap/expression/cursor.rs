@@ -14,8 +14,10 @@ pub struct Cursor<'a, Spec = Typing> {
     nesting: usize,
     /// How high the tree of operators and selectors is that has been read at this level.
     chain: usize,
-    /// How many `BETWEEN` have been read.
-    pub(super) betweens: usize,
+    /// How many comparisons have been read that copy their left side, as `BETWEEN` does.
+    pub(super) copying_comparisons: usize,
+    /// Whether `IN ( a, b )` and `LIKE` are taken, which people know from SQL and a program cannot have.
+    pub(super) takes_sql_forms: bool,
     /// Whether parsing has failed at a limit, and not at a mistake.
     pub is_too_deep: bool,
     /// What `DATA( )` and `FIELD-SYMBOL( )` have declared so far.
@@ -33,18 +35,21 @@ impl<'a, Spec: From<Typing>> Cursor<'a, Spec> {
             match token.text.strip_prefix('/').filter(|rest| token.kind == Kind::Symbol && !matches!(*rest, "" | "=")) {
                 Some(rest) => {
                     tokens.push(Token { text: "/", ..token });
-                    let moved = |part: Token<'a>| Token { offset: token.offset + 1 + part.offset, ..part };
-                    tokens.extend(tokenize(rest).into_iter().map(moved));
+                    for part in tokenize(rest) {
+                        tokens.push(Token { offset: token.offset + 1 + part.offset, ..part });
+                    }
                 }
                 None => tokens.push(token),
             }
         }
+
         Self {
             tokens,
             position: 0,
             nesting: 0,
             chain: 0,
-            betweens: 0,
+            copying_comparisons: 0,
+            takes_sql_forms: false,
             is_too_deep: false,
             inline: Vec::new(),
             mentions: Vec::new(),
@@ -57,19 +62,27 @@ impl<'a, Spec: From<Typing>> Cursor<'a, Spec> {
         Self::new(Vec::new()).embedded(text, |inner| inner.logical())
     }
 
+    /// Like `parse`, for what a person has typed.
+    pub fn parse_typed(text: &str) -> Option<Expr> {
+        Self { takes_sql_forms: true, ..Self::new(Vec::new()) }.embedded(text, |inner| inner.logical())
+    }
+
     /// Parses all of `text`, as a part of this statement.
     pub fn embedded<T>(&mut self, text: &str, parse: impl FnOnce(&mut Cursor<Spec>) -> Option<T>) -> Option<T> {
         // The blank keeps a leading `*` from starting a comment.
         let text = format!(" {text}");
-        let mut inner = Cursor { nesting: self.nesting, ..Cursor::new(tokenize(&text)) };
+        let mut inner =
+            Cursor { nesting: self.nesting, takes_sql_forms: self.takes_sql_forms, ..Cursor::new(tokenize(&text)) };
         let parsed = inner.nested(parse);
+
         self.is_too_deep |= inner.is_too_deep;
-        self.betweens += inner.betweens;
+        self.copying_comparisons += inner.copying_comparisons;
         self.mentions.append(&mut inner.mentions);
         self.chain = self.chain.max(inner.chain);
         if inner.at_end() { parsed } else { None }
     }
 
+    /// Parses one level further in, and fails past the limit.
     pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         self.nesting += 1;
         let parsed = if self.nesting > MAX_NESTING { self.too_deep() } else { self.sibling(parse) };
@@ -85,6 +98,7 @@ impl<'a, Spec: From<Typing>> Cursor<'a, Spec> {
         parsed
     }
 
+    /// Counts one more operator or selector in a row, and fails past the limit.
     pub fn lengthen_chain(&mut self) -> Option<()> {
         self.chain += 1;
         if self.chain > MAX_CHAIN { self.too_deep() } else { Some(()) }

@@ -5,6 +5,8 @@ pub mod calendar;
 mod clause;
 mod constructor;
 mod cursor;
+#[cfg(test)]
+pub mod fuzzing;
 mod operand;
 mod operator;
 pub mod text;

@@ -82,38 +82,84 @@ impl<Spec: From<Typing>> Cursor<'_, Spec> {
         if self.eat("NOT") {
             return Some(Expr::Not(as_condition(self.nested(Self::negation)?)?.into()));
         }
-        let betweens = self.betweens;
+
+        let copying_before = self.copying_comparisons;
         let left = self.concatenation()?;
         if self.eat("IS") {
             let is_negated = self.eat("NOT");
-            let predicate =
-                match self.eat_any(&["INITIAL", "BOUND", "ASSIGNED", "SUPPLIED", "REQUESTED", "INSTANCE OF"])? {
-                    "INITIAL" => Predicate::Initial,
-                    "BOUND" => Predicate::Bound,
-                    "ASSIGNED" => Predicate::Assigned,
-                    "SUPPLIED" | "REQUESTED" => Predicate::Supplied,
-                    _ => Predicate::InstanceOf(self.type_name()?),
-                };
-            return Some(negated_if(is_negated, Expr::Is(left.into(), predicate)));
+            return Some(negated_if(is_negated, Expr::Is(left.into(), self.predicate()?)));
         }
-        if let Some(words) = self.eat_any(&["BETWEEN", "NOT BETWEEN"]) {
-            // The left side is copied, so each `BETWEEN` inside it would double the tree.
-            if self.betweens > betweens {
+        if self.at_any(&["BETWEEN", "NOT BETWEEN"]) || (self.takes_sql_forms && self.at_any(&["IN (", "NOT IN ("])) {
+            // The left side is copied, so each such comparison inside it would double the tree.
+            if self.copying_comparisons > copying_before {
                 return self.too_deep();
             }
-            self.betweens += 1;
-            let low = self.expression()?;
-            self.expect("AND")?;
-            let from = Expr::Compare(left.clone().into(), Comparison::Order(&[Greater, Equal]), low.into());
-            let to = Expr::Compare(left.into(), Comparison::Order(&[Less, Equal]), self.expression()?.into());
-            return Some(negated_if(words != "BETWEEN", Expr::And(vec![from, to])));
+            self.copying_comparisons += 1;
+            let is_negated = self.eat("NOT");
+            let condition = if self.eat("BETWEEN") { self.bounds(left)? } else { self.list_of_values(&left)? };
+            return Some(negated_if(is_negated, condition));
         }
+        if self.takes_sql_forms
+            && let Some(words) = self.eat_any(&["LIKE", "NOT LIKE"])
+        {
+            return Some(negated_if(words != "LIKE", self.sql_pattern(left)?));
+        }
+
         for (spellings, comparison, is_negated) in COMPARISONS {
             if self.eat_any(spellings).is_some() {
                 return Some(negated_if(is_negated, Expr::Compare(left.into(), comparison, self.expression()?.into())));
             }
         }
         Some(left)
+    }
+
+    /// What follows `IS` or `IS NOT`.
+    fn predicate(&mut self) -> Option<Predicate> {
+        Some(match self.eat_any(&["INITIAL", "BOUND", "ASSIGNED", "SUPPLIED", "REQUESTED", "INSTANCE OF"])? {
+            "INITIAL" => Predicate::Initial,
+            "BOUND" => Predicate::Bound,
+            "ASSIGNED" => Predicate::Assigned,
+            "SUPPLIED" | "REQUESTED" => Predicate::Supplied,
+            _ => Predicate::InstanceOf(self.type_name()?),
+        })
+    }
+
+    /// What follows `BETWEEN`, as two comparisons.
+    fn bounds(&mut self, value: Expr) -> Option<Expr> {
+        let low = self.closed_by("AND", Self::expression)?;
+        let high = self.expression()?;
+        Some(Expr::And(vec![
+            Expr::Compare(value.clone().into(), Comparison::Order(&[Greater, Equal]), low.into()),
+            Expr::Compare(value.into(), Comparison::Order(&[Less, Equal]), high.into()),
+        ]))
+    }
+
+    /// `IN ( a, b )`, as a comparison for each.
+    fn list_of_values(&mut self, value: &Expr) -> Option<Expr> {
+        self.expect("IN (")?;
+        let mut alternatives = Vec::new();
+        loop {
+            alternatives.push(Expr::Compare(value.clone().into(), Comparison::EQUAL, self.expression()?.into()));
+            if self.eat(")") {
+                return Some(Expr::Or(alternatives));
+            }
+            self.expect(",")?;
+        }
+    }
+
+    /// The literal that follows `LIKE`, as a pattern of `CP`.
+    fn sql_pattern(&mut self, value: Expr) -> Option<Expr> {
+        let (Expr::Text(like) | Expr::String(like)) = self.operand()? else { return None };
+        let mut pattern = String::new();
+        for character in like.chars() {
+            match character {
+                '%' => pattern.push('*'),
+                '_' => pattern.push('+'),
+                '*' | '+' | '#' => pattern.extend(['#', character]),
+                _ => pattern.push(character),
+            }
+        }
+        Some(Expr::Compare(value.into(), Comparison::CoversPattern, Expr::String(pattern.into()).into()))
     }
 
     /// The condition of a `WHERE`, whose left sides are components of the row.
@@ -151,6 +197,7 @@ impl<Spec: From<Typing>> Cursor<'_, Spec> {
             }
             return self.arithmetic(0);
         };
+
         let mut left = self.bits(level + 1)?;
         while self.eat(word) {
             self.lengthen_chain()?;
@@ -179,6 +226,7 @@ impl<Spec: From<Typing>> Cursor<'_, Spec> {
             let value = self.nested(Self::power)?;
             return Some(Expr::Arithmetic(Expr::Integer(-1).into(), Operator::Multiply, value.into()));
         }
+
         self.eat_operator("+");
         let base = if self.eat("(") {
             let inner = self.nested(Self::logical)?;

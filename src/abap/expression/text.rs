@@ -1,6 +1,7 @@
 //! Text by characters and not by bytes, and the comparisons that search in it.
 
 use std::ops::Range;
+use std::str::Chars;
 
 pub fn length(text: &str) -> usize {
     text.chars().count()
@@ -14,8 +15,11 @@ pub fn slice(text: &str, range: Range<usize>) -> &str {
     if length(text) == text.len() {
         return &text[range.start.min(text.len())..range.end.min(text.len())];
     }
-    let byte = |index| text.char_indices().nth(index).map_or(text.len(), |(byte, _)| byte);
-    &text[byte(range.start)..byte(range.end)]
+    &text[byte_offset(text, range.start)..byte_offset(text, range.end)]
+}
+
+fn byte_offset(text: &str, characters: usize) -> usize {
+    text.char_indices().nth(characters).map_or(text.len(), |(byte, _)| byte)
 }
 
 /// The range that an offset and a length pick, if it lies within `size`.
@@ -39,8 +43,12 @@ fn one_for_one<I: ExactSizeIterator<Item = char>>(character: char, mut changed: 
     if changed.len() == 1 { changed.next().unwrap_or(character) } else { character }
 }
 
+fn upper_character(character: char) -> char {
+    if character.is_ascii() { character.to_ascii_uppercase() } else { one_for_one(character, character.to_uppercase()) }
+}
+
 pub fn upper(text: &str) -> String {
-    text.chars().map(|character| one_for_one(character, character.to_uppercase())).collect()
+    text.chars().map(upper_character).collect()
 }
 
 pub fn lower(text: &str) -> String {
@@ -49,10 +57,15 @@ pub fn lower(text: &str) -> String {
 
 /// `SORT … AS TEXT`: letters go by the alphabet first, and only then by accent and case.
 pub fn collate(left: &str, right: &str) -> std::cmp::Ordering {
+    let by_letters = base_letters(left).cmp(&base_letters(right));
+    by_letters.then_with(|| lower(left).cmp(&lower(right))).then_with(|| right.cmp(left))
+}
+
+/// In lower case, and without accents.
+fn base_letters(text: &str) -> String {
     let accented: Vec<char> = "àáâãäåçèéêëìíîïñòóôõöøùúûüýÿ".chars().collect();
     let plain: Vec<char> = "aaaaaaceeeeiiiinoooooouuuuyy".chars().collect();
-    let letters = |text| translate(&lower(text), &accented, &plain).replace('ß', "ss");
-    letters(left).cmp(&letters(right)).then_with(|| lower(left).cmp(&lower(right))).then_with(|| right.cmp(left))
+    translate(&lower(text), &accented, &plain).replace('ß', "ss")
 }
 
 pub fn hex(bytes: &[u8]) -> String {
@@ -67,18 +80,21 @@ pub fn hex(bytes: &[u8]) -> String {
 
 /// Reads up to the first character that is no upper-case hex digit.
 pub fn unhex(text: &str) -> Vec<u8> {
-    let digit = |character: char| if character.is_ascii_lowercase() { None } else { character.to_digit(16) };
-    let digits: Vec<u32> = text.chars().map_while(digit).collect();
+    let upper_case = text.chars().take_while(|character| !character.is_ascii_lowercase());
+    let digits: Vec<u32> = upper_case.map_while(|character| character.to_digit(16)).collect();
     digits.chunks(2).map(|pair| (pair[0] * 16 + pair.get(1).unwrap_or(&0)) as u8).collect()
 }
 
 /// Maps each character of `from` to the one at its place in `to`, or to nothing if `to` is shorter.
 pub fn translate(text: &str, from: &[char], to: &[char]) -> String {
-    let translated = |character| match from.iter().position(|known| *known == character) {
-        Some(index) => to.get(index).copied(),
-        None => Some(character),
-    };
-    text.chars().filter_map(translated).collect()
+    let mut translated = String::new();
+    for character in text.chars() {
+        match from.iter().position(|known| *known == character) {
+            Some(index) => translated.extend(to.get(index)),
+            None => translated.push(character),
+        }
+    }
+    translated
 }
 
 enum Wanted {
@@ -88,46 +104,51 @@ enum Wanted {
     InAnyCase(char),
 }
 
-/// `CP`: gives where the match starts, not counting a leading `*`. The blanks that fill a text field need no match.
-pub fn covers(text: &str, filling: usize, pattern: &str) -> Option<usize> {
-    let mut wanted = Vec::new();
-    let mut symbols = pattern.chars();
-    while let Some(symbol) = symbols.next() {
-        wanted.push(match symbol {
-            '*' => Wanted::Anything,
-            '+' => Wanted::OneCharacter,
-            '#' => Wanted::Exactly(symbols.next().unwrap_or(' ')),
-            _ => Wanted::InAnyCase(one_for_one(symbol, symbol.to_uppercase())),
-        });
+impl Wanted {
+    /// Takes the next sign of a pattern.
+    fn next_in(pattern: &mut Chars) -> Option<Self> {
+        Some(match pattern.next()? {
+            '*' => Self::Anything,
+            '+' => Self::OneCharacter,
+            '#' => Self::Exactly(pattern.next().unwrap_or(' ')),
+            symbol => Self::InAnyCase(symbol),
+        })
     }
-    let significant = length(text);
-    let text: Vec<char> = text.chars().chain(std::iter::repeat_n(' ', filling)).collect();
-    let first_fixed = wanted.iter().position(|wanted| !matches!(wanted, Wanted::Anything));
-    let (mut at, mut next, mut start, mut last_star) = (0, 0, 0, None);
-    while next < wanted.len() || at < significant {
-        let fits = match (wanted.get(next), text.get(at)) {
-            (Some(Wanted::Anything), _) => {
-                next += 1;
-                last_star = Some((next, at));
-                continue;
-            }
-            (Some(Wanted::OneCharacter), Some(_)) => true,
-            (Some(Wanted::Exactly(symbol)), Some(found)) => symbol == found,
-            (Some(Wanted::InAnyCase(symbol)), Some(found)) => *symbol == one_for_one(*found, found.to_uppercase()),
-            _ => false,
-        };
-        if fits {
-            if first_fixed == Some(next) {
-                start = at;
-            }
-            at += 1;
-            next += 1;
-        } else {
-            // The last star takes one more character.
-            let (after_star, taken) = last_star.filter(|(_, taken)| *taken < text.len())?;
-            last_star = Some((after_star, taken + 1));
-            (next, at) = (after_star, taken + 1);
+
+    fn fits(&self, found: char) -> bool {
+        match *self {
+            Self::Anything | Self::OneCharacter => true,
+            Self::Exactly(symbol) => symbol == found,
+            Self::InAnyCase(symbol) => upper_character(symbol) == upper_character(found),
         }
     }
-    Some(start)
+}
+
+/// `CP`: gives where the match starts, not counting a leading `*`. The blanks that fill a text field need no match.
+pub fn covers(text: &str, filling: usize, pattern: &str) -> Option<usize> {
+    let significant = length(text);
+    let after_leading_stars = pattern.trim_start_matches('*').len();
+    let mut unread = text.chars().chain(std::iter::repeat_n(' ', filling));
+    let mut unmatched = pattern.chars();
+    let (mut position, mut start) = (0, 0);
+    // The pattern behind the last star, and the text that this star has not taken.
+    let mut last_star = None;
+
+    loop {
+        if unmatched.as_str().len() == after_leading_stars && after_leading_stars > 0 {
+            start = position;
+        }
+        match Wanted::next_in(&mut unmatched) {
+            None if position >= significant => return Some(start),
+            Some(Wanted::Anything) => last_star = Some((unmatched.clone(), unread.clone(), position)),
+            Some(wanted) if unread.next().is_some_and(|found| wanted.fits(found)) => position += 1,
+            _ => {
+                // The last star takes one more character.
+                let (after_star, untaken, taken) = last_star.as_mut()?;
+                untaken.next()?;
+                *taken += 1;
+                (unmatched, unread, position) = (after_star.clone(), untaken.clone(), *taken);
+            }
+        }
+    }
 }

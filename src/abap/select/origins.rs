@@ -1,49 +1,47 @@
 //! Which fields of the dictionary the columns of a result come from.
 
-use super::Select;
-use super::pieces::{self, Piece};
+use super::tree::{Branch, Source};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Origins {
-    /// Each table, and the name by which the statement calls it.
-    tables: Vec<(String, String)>,
-    /// Each name in the result, and what the list has for it, such as `A~KUNNR`. A star is named by itself.
-    listed: Vec<(String, String)>,
+    sources: Vec<Source>,
+    listed: Vec<Listed>,
+}
+
+/// An entry in the list of columns. Both names are in upper case.
+#[derive(Debug, Clone, PartialEq)]
+struct Listed {
+    /// The name in the result, or `*`.
+    name: String,
+    /// Such as `KUNNR`, `A~KUNNR` or `A~*`. `None` for what is computed.
+    column: Option<String>,
 }
 
 impl Origins {
-    /// In a UNION, the first SELECT names the columns.
-    pub(super) fn of(select: &Select) -> Self {
-        let mut origins = Self::default();
-        let from = select.clause("FROM").map(|from| pieces::text(&from.pieces).to_uppercase()).unwrap_or_default();
-        for source in from.split(" JOIN ") {
-            match source.trim_start_matches(['(', ' ']).split(' ').collect::<Vec<_>>()[..] {
-                [table, "AS", alias, ..] => origins.tables.push((table.into(), alias.into())),
-                [table, ..] => origins.tables.push((table.into(), table.into())),
-                [] => {}
-            }
+    pub(super) fn of(branch: &Branch) -> Self {
+        let mut listed = Vec::new();
+        for entry in &branch.columns {
+            let column = entry.term.as_column().map(str::to_uppercase);
+            listed.push(Listed { name: entry.name().unwrap_or_default(), column });
         }
-        let list = select.clause("FIELDS").or(select.clause("SELECT"));
-        for entry in list.map(|list| entries(&list.pieces)).unwrap_or_default() {
-            let entry = entry.strip_prefix("DISTINCT ").unwrap_or(&entry);
-            let (source, name) = entry.rsplit_once(" AS ").unwrap_or((entry, qualified(entry).1));
-            origins.listed.push((name.into(), source.into()));
-        }
-        origins
+        Self { sources: branch.sources.clone(), listed }
+    }
+
+    /// The tables that the columns may come from.
+    pub fn tables(&self) -> Vec<&str> {
+        self.sources.iter().map(|source| source.table.as_str()).collect()
     }
 
     /// What a column may be, each as `TABLE-FIELD`. None for one that is computed.
-    pub fn fields(&self, column: &str) -> Vec<String> {
-        let named = |wanted: &str| Vec::from_iter(self.listed.iter().filter(|(name, _)| name == wanted));
-        let mut listed = named(column);
-        if listed.is_empty() {
-            listed = named("*");
-        }
+    pub fn fields(&self, name: &str) -> Vec<String> {
+        let is_listed = self.listed.iter().any(|entry| entry.name == name);
+        let entries = self.listed.iter().filter(|entry| entry.name == if is_listed { name } else { "*" });
+
         let mut fields = Vec::new();
-        for (_, source) in listed.into_iter().filter(|(_, source)| !source.contains([' ', '(', '\'', '`'])) {
-            let (qualifier, field) = qualified(source);
-            let field = if field == "*" { column } else { field };
-            for (table, alias) in &self.tables {
+        for column in entries.filter_map(|entry| entry.column.as_deref()) {
+            let (qualifier, field) = column.split_once('~').unwrap_or(("", column));
+            let field = if field == "*" { name } else { field };
+            for Source { table, alias } in &self.sources {
                 if qualifier.is_empty() || qualifier == alias {
                     fields.push(format!("{table}-{field}"));
                 }
@@ -51,19 +49,4 @@ impl Origins {
         }
         fields
     }
-}
-
-/// What stands before and after the `~`.
-fn qualified(source: &str) -> (&str, &str) {
-    source.split_once('~').unwrap_or(("", source))
-}
-
-/// The texts between the commas that stand outside of parentheses, in upper case.
-fn entries(list: &[Piece]) -> Vec<String> {
-    let mut depth = 0;
-    let is_between = |piece: &Piece| {
-        depth += piece.nesting();
-        depth == 0 && piece.is(",")
-    };
-    list.split(is_between).map(|entry| pieces::text(entry).to_uppercase()).collect()
 }

@@ -1,6 +1,6 @@
 //! A ranges table or a select-option as a condition.
 
-use super::filling::HostRow;
+use super::hosts::HostRow;
 use super::lines::literal;
 
 pub const COLUMNS: [&str; 4] = ["SIGN", "OPTION", "LOW", "HIGH"];
@@ -19,6 +19,7 @@ pub fn condition(column: &str, rows: &[HostRow]) -> Result<Option<String>, Strin
             sign => return Err(format!("has a row with the sign '{sign}'")),
         }
     }
+
     let mut all = Vec::new();
     if !included.is_empty() {
         all.push(grouped(included, " OR "));
@@ -31,11 +32,15 @@ fn grouped(conditions: Vec<String>, joint: &str) -> String {
     if conditions.len() == 1 { conditions.concat() } else { format!("( {} )", conditions.join(joint)) }
 }
 
+fn in_a_row(flaw: &str) -> String {
+    format!("has a value that {flaw}")
+}
+
 fn comparison(column: &str, row: &HostRow) -> Result<String, String> {
-    let in_a_row = |why| format!("has a value that {why}");
     let low = row["LOW"].literal().map_err(in_a_row)?;
     let option = row["OPTION"].text.as_str();
     let not = if matches!(option, "NB" | "NP") { "NOT " } else { "" };
+
     let operator = match option {
         "EQ" => "=",
         "NE" => "<>",

@@ -33,11 +33,13 @@ fn rows_are_read_to_the_right_values() {
         [("MANDT", &Type::Characters), ("CCCATEGORY", &Type::Characters), ("CCCORACTIV", &Type::Characters)]
     );
     let row = |row| ["mandt", "cccategory", "cccoractiv"].map(|name| clients.cell(row, name));
-    assert_eq!((clients.total, clients.count(), row(0), row(1)), (Some(2), 2, ["000", "S", "2"], ["001", "C", "1"]));
+    assert_eq!((clients.counted, clients.count(), row(0), row(1)), (Some(2), 2, ["000", "S", "2"], ["001", "C", "1"]));
 
-    // SAP's own count is 0 here.
     let release = read("preview-table-one-row").unwrap();
-    assert_eq!((release.total, release.cell(0, "VERSION")), (Some(1), "754"));
+    assert_eq!((release.counted, release.count(), release.cell(0, "VERSION")), (Some(0), 1, "754"));
+
+    let count = read("sql-count-zero").unwrap();
+    assert_eq!((count.counted, count.count(), count.cell(0, "COUNT")), (Some(0), 1, "0"));
 }
 
 #[test]

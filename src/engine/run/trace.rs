@@ -10,7 +10,7 @@ use crate::adt::{self, ErrorKind, debuggee};
 use crate::config::Level;
 use crate::engine::fallbacks::Feature;
 use crate::engine::values::Expression;
-use crate::engine::{At, Engine, Error, Filter, GLOBALS, NoValue, Result, SourceUri, typed};
+use crate::engine::{At, Engine, Error, GLOBALS, NoValue, Result, SourceUri, typed};
 
 pub(super) const MAX_STEPS: u32 = 100_000;
 const MAX_CONDITION_CHARACTERS: usize = 1_000;
@@ -32,26 +32,20 @@ pub enum Until {
     Line(SourceUri, u32),
     /// The trace may run some steps past such a stop, since it goes on sending batches.
     Around(Goal),
-    /// In the words of a table filter with variables for columns, or else any condition of ABAP's.
+    /// An expression that is true or false.
     Condition(String),
 }
 
 pub type Goal = Arc<dyn Fn(&Stop) -> bool + Send + Sync>;
 
-/// `None` for one that is written like a filter. That has rules of its own: it ignores the case of texts.
-fn as_expression(condition: &str) -> Result<Option<Expression>> {
-    let condition = typed("condition", condition, MAX_CONDITION_CHARACTERS)?;
-    let expression = Expression::parse(&condition);
-    let is_name = |name: &String| Expression::parse(name).is_none() && !name.contains(['(', ')']);
-    let is_well_formed = expression.as_ref().is_some_and(Expression::is_well_formed);
-    if Filter::names_in(&condition).is_ok_and(|names| !is_well_formed || names.iter().all(is_name)) {
-        return Ok(None);
-    }
-    if let Some(expression) = &expression {
+/// Refuses what is no condition, or could have no value at any stop.
+fn parse_condition(text: &str) -> Result<Expression> {
+    let text = typed("condition", text, MAX_CONDITION_CHARACTERS)?;
+    if let Some(expression) = Expression::parse(&text) {
         expression.check()?;
     }
-    let no_condition = || Error::invalid(format!("`{condition}` is not a condition. Write it like lv_total > 100."));
-    expression.filter(Expression::is_condition).ok_or_else(no_condition).map(Some)
+    Expression::condition(&text)
+        .ok_or_else(|| Error::invalid(format!("`{text}` is not a condition. Write it like lv_total > 100.")))
 }
 
 pub struct Traced {
@@ -66,36 +60,40 @@ impl Engine {
         if !(1..=MAX_STEPS).contains(&trace.steps) {
             return Err(Error::invalid(format!("A trace takes from 1 to {MAX_STEPS} steps.")));
         }
-        let (mut names, mut goal) = (Vec::new(), None);
-        if let Some(Until::Condition(text)) = &trace.until {
-            goal = as_expression(text)?;
-            if goal.is_none() {
-                names = Filter::names_in(text)?;
-            }
-        }
+        let condition = match &trace.until {
+            Some(Until::Condition(text)) => Some(parse_condition(text)?),
+            _ => None,
+        };
         self.permit_move(&trace.step, stop).await?;
-        self.check_names(&goal.as_ref().map_or(names.clone(), Expression::names), stop).await?;
-        // With a mistake in its types, such as `lines( )` of a number, the condition could never hold.
-        if let Some(text) = goal.as_ref().map(|goal| goal.text().to_owned())
-            && let Err(mistake @ NoValue::Invalid(_)) =
-                self.compute(At { stop, frame: 0 }, std::slice::from_ref(&text)).await?.value_of(&text)
-        {
-            return Err(mistake.into());
+        if let Some(condition) = &condition {
+            self.check_names(&condition.names(), stop).await?;
+            self.check_types(condition, stop).await?;
         }
+
         let run = self.change(|state| {
             let run = state.begin_move(stop)?;
             state.runs.begin_trace(trace.steps);
             Result::Ok(run)
         })?;
         self.did(format!("traced up to {} steps", trace.steps));
+
         self.owned(move |engine| async move {
-            let outcome = async { engine.session_of(run).await?.trace(trace, names, goal).await }.await;
+            let outcome = async { engine.session_of(run).await?.trace(trace, condition).await }.await;
             engine.cancel_trace();
             // Later the sources may have been edited, and the stops would be read against other lines.
             engine.fetch_missing_sources(run).await;
             outcome
         })
         .await
+    }
+
+    /// With a mistake in its types, such as `lines( )` of a number, the condition could never hold.
+    async fn check_types(&self, condition: &Expression, stop: StopId) -> Result<()> {
+        let text = condition.text();
+        match self.compute(At { stop, frame: 0 }, &[text.into()]).await?.value_of(text) {
+            Err(mistake @ NoValue::Invalid(_)) => Err(mistake.into()),
+            _ => Ok(()),
+        }
     }
 
     /// With a misspelt name, the trace would use up the run.
@@ -121,18 +119,21 @@ impl Engine {
 }
 
 impl Trace {
-    /// Why it ends at this stop, if it does.
-    fn ending_at(&self, stop: &Stop, goal: Option<&Expression>) -> Result<Option<&'static str>> {
-        Ok(match (&self.until, stop.values.get(&0)) {
-            _ if stop.reason == Reason::Recovered => Some("an answer was lost"),
-            (Some(Until::Line(source, line)), _) if stop.top().is_at(source, *line) => Some("the line was reached"),
-            (Some(Until::Around(is_goal)), _) if is_goal(stop) => Some("the goal was reached"),
-            (Some(Until::Condition(text)), Some(values)) => {
-                let holds = goal.map_or_else(|| Filter::holds(text, values), |goal| Ok(goal.holds(values)))?;
-                holds.then_some("the condition holds")
-            }
-            _ => None,
-        })
+    /// Why it ends at this stop, if it does. `condition` is that of `until`, parsed.
+    fn ending_at(&self, stop: &Stop, condition: Option<&Expression>) -> Option<&'static str> {
+        if stop.reason == Reason::Recovered {
+            return Some("an answer was lost");
+        }
+        match self.until.as_ref()? {
+            Until::Line(source, line) => stop.top().is_at(source, *line).then_some("the line was reached"),
+            Until::Around(is_goal) => is_goal(stop).then_some("the goal was reached"),
+            Until::Condition(_) => match condition?.holds(stop.values.get(&0)?) {
+                Ok(true) => Some("the condition holds"),
+                // It may hold here, and going on would pass that over.
+                Err(NoValue::OutOfReach(_)) => Some("the condition cannot be computed here (print it to see why)"),
+                Ok(false) | Err(_) => None,
+            },
+        }
     }
 }
 
@@ -144,17 +145,17 @@ struct Progress {
 }
 
 impl RunSession {
-    async fn trace(&mut self, trace: Trace, names: Vec<String>, goal: Option<Expression>) -> Result<Traced> {
+    async fn trace(&mut self, trace: Trace, condition: Option<Expression>) -> Result<Traced> {
         let mut progress = Progress::default();
-        self.travelling.goal = goal;
-        let ending = self.trace_on(&trace, &names, &mut progress).await;
+        self.travelling.goal = condition;
+        let ending = self.trace_on(&trace, &mut progress).await;
         self.travelling.goal = None;
         self.publish(progress.last_stop).await;
         Ok(Traced { run: self.run, steps: progress.steps, ending: ending? })
     }
 
     /// Gives the reason for which it has ended.
-    async fn trace_on(&mut self, trace: &Trace, names: &[String], progress: &mut Progress) -> Result<&'static str> {
+    async fn trace_on(&mut self, trace: &Trace, progress: &mut Progress) -> Result<&'static str> {
         self.arm_for_move().await?;
         self.catch_up();
         let mut size = *BATCH_SIZES.start();
@@ -163,18 +164,20 @@ impl RunSession {
             if !is_wanted || self.is_wanted_back() || self.engine.require_level(Level::Drive, "trace").is_err() {
                 return Ok("it was cancelled");
             }
+
             let may_overshoot = matches!(trace.until, None | Some(Until::Around(_)));
             let count = if may_overshoot { size.min(self.max_batch_steps()) } else { 1 };
             let mut ending = None;
-            for stop in self.steps(&trace.step, count.min(trace.steps - progress.steps), names).await? {
+            for stop in self.steps(&trace.step, count.min(trace.steps - progress.steps)).await? {
                 progress.steps += 1;
-                ending = ending.or(trace.ending_at(progress.last_stop.insert(stop), self.travelling.goal.as_ref())?);
+                ending = ending.or(trace.ending_at(progress.last_stop.insert(stop), self.travelling.goal.as_ref()));
             }
             if let Some(ending) = ending {
                 return Ok(ending);
             }
             size = (size * 2).min(*BATCH_SIZES.end());
         }
+
         if self.is_over() {
             return Ok("the run has ended");
         }
@@ -195,9 +198,8 @@ impl RunSession {
     }
 
     /// Several steps in one round trip, each followed by its reads. Fails only if the run has not moved.
-    async fn steps(&mut self, step: &Step, count: u32, names: &[String]) -> Result<Vec<Arc<Stop>>> {
+    async fn steps(&mut self, step: &Step, count: u32) -> Result<Vec<Arc<Stop>>> {
         let mut wanted = self.usual(0);
-        wanted.names.extend(names.iter().cloned());
         wanted.parents.extend(self.structures_ahead(step));
         if *step == Step::Into && count > 1 {
             wanted.parents.extend(self.structures_of_object());
@@ -208,6 +210,7 @@ impl RunSession {
             wanted.parents.shift_remove(GLOBALS);
             wanted.names.extend(self.globals_near(stop.top(), NEARBY_FOR_A_TRACE));
         }
+
         self.select(0).await?;
         let one_move = self.engine.move_for(step).await;
         let mut batch = Batch::default();
@@ -215,8 +218,10 @@ impl RunSession {
         for _ in 0..count {
             parts.push((batch.add(debuggee::step(&one_move)), StopQuery::add(&mut batch, wanted.clone())));
         }
+
         let mut answers = self.send_batch(batch).await;
         self.bytes_per_stop = answers.bytes() / count as usize;
+
         let mut stops = Vec::new();
         for (moved, query) in parts {
             let mut answer = answers.take(moved);
@@ -230,6 +235,7 @@ impl RunSession {
                 answer = Err(lost.clone());
                 data = Err(lost);
             }
+
             self.travelling.is_run_ahead = count > 1;
             let settled = self.settle(answer, data).await;
             self.travelling.is_run_ahead = false;

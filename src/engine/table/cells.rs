@@ -1,6 +1,6 @@
 //! Rows with their structures and the tables in them, as the JSON and ABAP exports keep them.
 
-use super::export::Format;
+use super::export::{Format, Hiding};
 use super::{Row, Table};
 use crate::abap::types::Type;
 use crate::engine::{Result, Shape};
@@ -20,8 +20,14 @@ pub enum Cell {
 }
 
 impl Table {
-    /// Each row as a structure. For CSV it stays flat, and a table in it is only counted.
-    pub async fn cells(&self, rows: Vec<Row>, columns: &[usize], format: Format) -> Result<Vec<Cell>> {
+    /// Each row as a structure, with its secrets hidden. For CSV it stays flat, and a table in it is only counted.
+    pub async fn cells(
+        &self,
+        rows: Vec<Row>,
+        columns: &[usize],
+        format: Format,
+        hiding: &mut Hiding,
+    ) -> Result<Vec<Cell>> {
         let columns = self.chosen(columns);
         let is_nested = format != Format::Csv;
         let mut places = Vec::new();
@@ -30,6 +36,7 @@ impl Table {
             places.extend(with_tables.map(|column| (row.index, *column)));
         }
         let mut tables = self.source.nested_tables(&places).await?.into_iter();
+
         let mut cells = Vec::new();
         for row in rows {
             let mut fields = Vec::new();
@@ -50,6 +57,8 @@ impl Table {
             }
             cells.push(Cell::Structure(fields));
         }
+
+        hiding.hide_in(&mut cells);
         Ok(cells)
     }
 }

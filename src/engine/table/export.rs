@@ -4,14 +4,16 @@ use std::io::{self, Write};
 
 use serde_json::Value;
 
-use super::Table;
-use super::cells::Cell;
+pub use super::cells::Cell;
+pub use super::secrets::Hiding;
+use super::{FromRows, Table};
 use crate::abap::types::Type;
 use crate::engine::{Error, Kind, Result, Shape};
 
 /// ABAP takes no longer literal.
 const MAX_LITERAL_CHARACTERS: usize = 200;
 const ROWS_PER_PAGE_WITH_TABLES: usize = 50;
+const INITIAL_REFERENCE: &str = "(initial)";
 /// What stands in a table's cell that SAP's answer lacks.
 pub const NOT_READ: &str = "(not read)";
 
@@ -39,8 +41,9 @@ impl Table {
         &self,
         indexes: impl IntoIterator<Item = u64>,
         mut exporter: Exporter<W>,
+        hiding: &mut Hiding,
         progress: impl Fn(u64),
-    ) -> Result<W> {
+    ) -> Result<FromRows<W>> {
         let columns = exporter.columns.clone();
         let has_tables = self.chosen(&columns).iter().any(|column| column.shape == Shape::Table);
         let page_size = if has_tables && exporter.format != Format::Csv {
@@ -48,16 +51,17 @@ impl Table {
         } else {
             self.rows_per_page(columns.len()) as usize
         };
+
         let mut indexes = indexes.into_iter().peekable();
         let mut done = 0;
         while indexes.peek().is_some() {
             let page: Vec<u64> = indexes.by_ref().take(page_size).collect();
             done += page.len() as u64;
             let rows = self.rows(page, &columns).await?;
-            exporter.add(&self.cells(rows, &columns, exporter.format).await?).map_err(unwritable)?;
+            exporter.add(&self.cells(rows, &columns, exporter.format, hiding).await?).map_err(unwritable)?;
             progress(done);
         }
-        exporter.finish().map_err(unwritable)
+        Ok(self.result(exporter.finish().map_err(unwritable)?))
     }
 }
 
@@ -68,16 +72,19 @@ pub struct Exporter<W> {
     columns: Vec<usize>,
     is_structured: bool,
     is_first: bool,
+    /// Whether a cell has had no value that ABAP could be given.
+    has_left_out: bool,
 }
 
 impl<W: Write> Exporter<W> {
     pub fn new(mut out: W, format: Format, table: &Table, columns: &[usize]) -> io::Result<Self> {
         match format {
-            Format::Csv => write_csv(&mut out, [columns.iter().map(|index| table.columns[*index].name.clone())])?,
+            Format::Csv => write_csv(&mut out, [table.column_names(columns)])?,
             Format::Json => write!(out, "[")?,
             Format::Abap => write!(out, "VALUE #(")?,
         }
-        Ok(Self { out, format, columns: columns.into(), is_structured: table.is_structured, is_first: true })
+        let is_structured = table.is_structured;
+        Ok(Self { out, format, columns: columns.into(), is_structured, is_first: true, has_left_out: false })
     }
 
     /// Takes what `Table::cells` gives.
@@ -94,6 +101,7 @@ impl<W: Write> Exporter<W> {
                     [(_, whole_row)] if !self.is_structured => whole_row,
                     _ => row,
                 };
+                self.has_left_out |= lacks_value(row);
                 write!(self.out, "\n  {}", abap_row(row))?;
             }
         }
@@ -104,6 +112,9 @@ impl<W: Write> Exporter<W> {
         match self.format {
             Format::Csv => {}
             Format::Json => writeln!(self.out, "\n]")?,
+            Format::Abap if self.has_left_out => {
+                writeln!(self.out, " )\n\" References and cells that were not read are left out.")?;
+            }
             Format::Abap => writeln!(self.out, " )")?,
         }
         self.out.flush().map(|()| self.out)
@@ -143,6 +154,16 @@ fn json(cell: &Cell) -> Value {
         Cell::Missing => Value::Null,
         Cell::Structure(fields) => fields.iter().map(|(name, field)| (name.clone(), json(field))).collect(),
         Cell::Table(rows) => rows.iter().map(json).collect(),
+    }
+}
+
+fn lacks_value(cell: &Cell) -> bool {
+    match cell {
+        Cell::Value { .. } => false,
+        Cell::Shown(text) => text != INITIAL_REFERENCE,
+        Cell::Missing => true,
+        Cell::Structure(fields) => fields.iter().any(|(_, field)| lacks_value(field)),
+        Cell::Table(rows) => rows.iter().any(lacks_value),
     }
 }
 
@@ -186,21 +207,30 @@ fn literal(technical_type: &Type, value: &str) -> String {
     if is_number(technical_type, value) && value.parse::<i32>().is_ok() {
         return value.into();
     }
-    let characters: Vec<char> = value.chars().collect();
-    let is_plain = characters.len() <= MAX_LITERAL_CHARACTERS && !value.contains(['\n', '\r', '\t']);
-    if is_plain {
-        let quote = if *technical_type == Type::String { "`" } else { "'" };
-        return format!("{quote}{}{quote}", value.replace(quote, &quote.repeat(2)));
+    if value.chars().nth(MAX_LITERAL_CHARACTERS).is_some() || value.contains(['\n', '\r', '\t']) {
+        return templates(value);
     }
-    let escape = |character: &char| match character {
+    let quote = if *technical_type == Type::String { "`" } else { "'" };
+    format!("{quote}{}{quote}", value.replace(quote, &quote.repeat(2)))
+}
+
+/// A text that no literal can hold, as string templates joined by `&&`.
+fn templates(text: &str) -> String {
+    let characters: Vec<char> = text.chars().collect();
+    let mut templates = Vec::new();
+    // An escape doubles a character.
+    for some in characters.chunks(MAX_LITERAL_CHARACTERS / 2) {
+        templates.push(format!("|{}|", some.iter().copied().map(escaped).collect::<String>()));
+    }
+    templates.join(" &&\n      ")
+}
+
+fn escaped(character: char) -> String {
+    match character {
         '\n' => "\\n".into(),
         '\r' => "\\r".into(),
         '\t' => "\\t".into(),
         '|' | '{' | '}' | '\\' => format!("\\{character}"),
-        _ => character.to_string(),
-    };
-    let templates = characters
-        .chunks(MAX_LITERAL_CHARACTERS / 2)
-        .map(|some| format!("|{}|", some.iter().map(escape).collect::<String>()));
-    templates.collect::<Vec<_>>().join(" &&\n      ")
+        _ => character.into(),
+    }
 }

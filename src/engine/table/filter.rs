@@ -1,273 +1,168 @@
 //! Which rows of a table someone is looking for. SAP's own filter kills the debug session, so rows are tested here.
+//!
+//! A filter is a text to search for, or a condition in the language of all expressions, compared by lenient rules.
 
-use std::cmp::Ordering;
+mod spelling;
+#[cfg(test)]
+mod tests;
 
-use bigdecimal::BigDecimal;
-use logos::Logos;
-use wildmatch::WildMatchPattern;
+use std::cell::RefCell;
 
-use super::{Column, Table, column_named};
-use crate::abap::types::Type;
-use crate::abap::value::{constant, literal, number, number_in, stored_form, unquoted};
-use crate::engine::{Error, Result, Shape, Values, typed};
+use super::{Column, Row, Table, column_named};
+use crate::abap::types::{Type, Value, contains_in_any_case};
+use crate::engine::values::{Cells, Expression};
+use crate::engine::{Error, NoValue, Result, Shape, typed};
 
-#[derive(Debug, Clone)]
-pub enum Filter {
-    /// In lower case. It may stand anywhere in any column.
+const MAX_CHARACTERS: usize = 1_000;
+
+/// The default filter leaves every row.
+#[derive(Clone, Default)]
+pub struct Filter {
+    /// A row has to pass all of them.
+    tests: Vec<Test>,
+}
+
+#[derive(Clone)]
+struct Test {
+    /// The table's columns whose values it takes.
+    columns: Vec<usize>,
+    wanted: Wanted,
+}
+
+#[derive(Clone)]
+enum Wanted {
+    /// It may stand anywhere in any column.
     Text(String),
-    /// A row matches if all comparisons of one group hold: AND binds tighter than OR.
-    Groups(Vec<Vec<Comparison>>),
-    /// The rows that have just this value in a column, among those that another filter leaves.
-    Exactly { column: usize, value: String, within: Option<Box<Filter>> },
-}
-
-#[derive(Debug, Clone)]
-pub struct Comparison {
-    column: usize,
-    technical_type: Type,
-    test: Test,
-}
-
-#[derive(Debug, Clone)]
-enum Test {
-    /// These hold the orderings of cell and value that pass.
-    Number(&'static [Ordering], BigDecimal),
-    Text(&'static [Ordering], String),
-    Pattern(WildMatchPattern<'*', '+'>),
-    /// In lower case.
-    Contains(String),
-}
-
-#[derive(Logos, PartialEq, Clone, Copy)]
-#[logos(skip r"\s+")]
-enum Token {
-    #[regex(r"[<>=!]+")]
-    Operator,
-    #[regex(r"'([^']|'')*'|`([^`]|``)*`")]
-    Quoted,
-    #[regex(r"(<[A-Za-z_/][A-Za-z0-9_/]*>|[^<>=!\s'`])([^<>=!\s]|->)*")]
-    Word,
-}
-
-fn orderings(operator: &str) -> Option<&'static [Ordering]> {
-    use Ordering::*;
-    Some(match operator {
-        "=" | "==" | "EQ" => &[Equal],
-        "<>" | "!=" | "NE" => &[Less, Greater],
-        "<" | "LT" => &[Less],
-        "<=" | "LE" => &[Less, Equal],
-        ">" | "GT" => &[Greater],
-        ">=" | "GE" => &[Greater, Equal],
-        _ => return None,
-    })
-}
-
-/// A word of a condition.
-struct Word<'a> {
-    text: &'a str,
-    is_variable: bool,
-    /// Whether it stands on the left of its comparison.
-    is_left: bool,
-}
-
-fn words_of(condition: &str) -> Vec<Word<'_>> {
-    let mut words = Vec::new();
-    let mut place = 0;
-    for (token, span) in Token::lexer(condition).spanned() {
-        let text = &condition[span];
-        let is_joint = text.eq_ignore_ascii_case("AND") || text.eq_ignore_ascii_case("OR");
-        place = if is_joint { 0 } else { place + 1 };
-        let is_name = token == Ok(Token::Word) && number(text).is_none() && constant(text).is_none();
-        words.push(Word { text, is_variable: place == 1 || (place == 3 && is_name), is_left: place == 1 });
-    }
-    words
+    /// With the columns that it names, in the order of the test's.
+    Condition(Expression, Vec<Column>),
+    /// The one column has just this value.
+    Exactly(String),
 }
 
 impl Filter {
-    /// Takes `AMOUNT < 0 AND ID CP 'A*'`. Anything with no operator after its first word is a text to search for.
+    /// Takes `AMOUNT < 0 AND ID CP 'A*'`, or a text to search for. What starts like a condition is never searched for.
     pub fn parse(text: &str, table: &Table) -> Result<Self> {
-        Self::parse_for(text, &table.columns, &table.name)
+        Ok(Self { tests: vec![Test::parse(text, &table.columns, &table.name)?] })
     }
 
-    /// `owner` is what errors call the table.
-    fn parse_for(text: &str, columns: &[Column], owner: &str) -> Result<Self> {
-        let text = typed("filter", text, 1_000)?;
-        let tokens: Vec<_> = Token::lexer(&text).spanned().map(|(token, span)| (token, &text[span])).collect();
-        let compares = match tokens[..] {
-            [(Ok(Token::Word), _), (Ok(Token::Operator), _), ..] => true,
-            [(Ok(Token::Word), _), (_, word), ..] => {
-                let word = word.to_uppercase();
-                orderings(&word).is_some() || word == "CP" || word == "CS"
-            }
-            _ => false,
-        };
-        if !compares || columns.is_empty() {
-            return Ok(Self::Text(unquoted(&text).to_lowercase()));
-        }
-        let words: Vec<&str> = tokens.into_iter().map(|(_, word)| word).collect();
-        let mut groups = Vec::new();
-        for group in words.split(|word| word.eq_ignore_ascii_case("OR")) {
-            let comparisons = group.split(|word| word.eq_ignore_ascii_case("AND"));
-            groups.push(comparisons.map(|words| Comparison::parse(words, columns, owner)).collect::<Result<_>>()?);
-        }
-        Ok(Self::Groups(groups))
-    }
-
-    /// The variables that a condition compares, in upper case. Fails if it is no condition.
-    pub(in crate::engine) fn names_in(condition: &str) -> Result<Vec<String>> {
-        let variables = words_of(condition).into_iter().filter(|word| word.is_variable);
-        let names: Vec<String> = variables.map(|word| word.text.to_uppercase()).collect();
-        let as_text = |name: &String| Column::of_type(name, "C");
-        if let Self::Text(_) =
-            Self::parse_for(condition, &names.iter().map(as_text).collect::<Vec<_>>(), "The condition")?
-        {
-            return Err(Error::invalid(format!("`{condition}` is not a condition. Write it like lv_total > 100.")));
-        }
-        Ok(names)
-    }
-
-    /// It does not hold where one of its variables is out of view.
-    pub(in crate::engine) fn holds(condition: &str, values: &Values) -> Result<bool> {
-        // The variables on the left are the columns of a table of one row, and those on the right become literals.
-        let (mut columns, mut row, mut words) = (Vec::new(), Vec::new(), Vec::new());
-        for word in words_of(condition) {
-            let mut text = word.text.to_owned();
-            if word.is_variable {
-                let Some(node) = values.find(&text.to_uppercase()) else { return Ok(false) };
-                let variable = node.variable;
-                if word.is_left {
-                    columns.push(Column {
-                        shape: variable.shape,
-                        ..Column::of_type(&node.path, &variable.technical_type.to_string())
-                    });
-                    row.push(Some(variable.value.clone()));
-                } else {
-                    text = format!("'{}'", variable.value.replace('\'', "''"));
-                }
-            }
-            words.push(text);
-        }
-        Ok(Self::parse_for(&words.join(" "), &columns, "The condition")?.matches(&row))
+    /// Of the rows that it leaves, keeps those with just this value in the column.
+    pub fn narrow_to(&mut self, column: usize, value: &str) {
+        self.tests.push(Test { columns: vec![column], wanted: Wanted::Exactly(value.into()) });
     }
 
     /// The columns whose values `matches` takes, in that order.
-    pub(super) fn columns(&self, columns: &[Column]) -> Vec<usize> {
-        match self {
-            Self::Text(_) => (0..columns.len()).filter(|index| columns[*index].shape == Shape::Elementary).collect(),
-            Self::Groups(groups) => groups.iter().flatten().map(|comparison| comparison.column).collect(),
-            Self::Exactly { column, within, .. } => {
-                std::iter::once(*column).chain(within.iter().flat_map(|within| within.columns(columns))).collect()
+    pub(super) fn columns(&self) -> Vec<usize> {
+        self.tests.iter().flat_map(|test| test.columns.iter().copied()).collect()
+    }
+
+    /// Whether it leaves the row, for each of the rows. Their values for `columns` start at `first_value`.
+    pub(super) fn matches(&self, rows: &[Row], mut first_value: usize) -> Result<Vec<bool>> {
+        let mut verdicts = vec![true; rows.len()];
+        for test in &self.tests {
+            for (verdict, passes) in verdicts.iter_mut().zip(test.passes(rows, first_value)?) {
+                *verdict &= passes;
             }
+            first_value += test.columns.len();
         }
+        Ok(verdicts)
+    }
+}
+
+impl Test {
+    /// `owner` is what errors call the table.
+    fn parse(text: &str, columns: &[Column], owner: &str) -> Result<Self> {
+        let text = typed("filter", text, MAX_CHARACTERS)?;
+        // SAP does not tell the columns of an empty table, and nothing can be found in it anyway.
+        if columns.is_empty() || !spelling::starts_like_condition(&text, columns) {
+            let plain = (0..columns.len()).filter(|index| columns[*index].shape == Shape::Elementary);
+            return Ok(Self { columns: plain.collect(), wanted: Wanted::Text(spelling::without_quotes(&text)) });
+        }
+
+        let Some(condition) = Expression::condition(&spelling::with_values_quoted(&text, columns)) else {
+            return Err(Error::invalid(format!(
+                "`{text}` is not a condition. Write it like AMOUNT < 0 AND CITY = 'New York', with blanks around + - * / \
+                 and a value with blanks in quotes. To search for this text, put all of it in quotes."
+            )));
+        };
+        let sample = SampleRow { columns, owner, named: RefCell::default() };
+        if let Some(mistake) = condition.mistake_in(&sample) {
+            return Err(mistake.into());
+        }
+
+        let named = sample.named.into_inner();
+        let own_columns = named.iter().map(|index| columns[*index].clone()).collect();
+        Ok(Self { columns: named, wanted: Wanted::Condition(condition, own_columns) })
     }
 
     /// A value that SAP has left out matches nothing.
-    pub(super) fn matches(&self, mut values: &[Option<String>]) -> bool {
-        let groups = match self {
-            Self::Text(text) => return values.iter().flatten().any(|value| value.to_lowercase().contains(text)),
-            Self::Groups(groups) => groups,
-            Self::Exactly { value, within, .. } => {
-                let is_within = within.as_ref().is_none_or(|within| within.matches(&values[1..]));
-                return is_within && values[0].as_ref() == Some(value);
-            }
+    fn passes(&self, rows: &[Row], first_value: usize) -> Result<Vec<bool>> {
+        let cells = rows.iter().map(|row| &row.values[first_value..first_value + self.columns.len()]);
+        let (condition, columns) = match &self.wanted {
+            Wanted::Text(text) => return Ok(cells.map(|cells| holds_text(cells, text)).collect()),
+            Wanted::Exactly(value) => return Ok(cells.map(|cells| cells[0].as_ref() == Some(value)).collect()),
+            Wanted::Condition(condition, columns) => (condition, columns),
         };
-        for group in groups {
-            let (own, rest) = values.split_at(group.len());
-            if group.iter().zip(own).all(|(wanted, value)| value.as_ref().is_some_and(|value| wanted.holds(value))) {
-                return true;
-            }
-            values = rest;
+
+        let cells: Vec<_> = cells.map(|values| RowCells { columns, values }).collect();
+        let mut verdicts = Vec::new();
+        for (row, verdict) in rows.iter().zip(condition.holds_in(&cells)) {
+            verdicts.push(match verdict {
+                Ok(holds) => holds,
+                Err(NoValue::Unread(_)) => false,
+                Err(reason) => return Err(Error::invalid(format!("The filter fails in row {}. {reason}", row.index))),
+            });
         }
+        Ok(verdicts)
+    }
+}
+
+fn holds_text(cells: &[Option<String>], text: &str) -> bool {
+    cells.iter().flatten().any(|cell| contains_in_any_case(cell, text))
+}
+
+struct RowCells<'a> {
+    columns: &'a [Column],
+    values: &'a [Option<String>],
+}
+
+impl Cells for RowCells<'_> {
+    fn cell(&self, name: &str) -> std::result::Result<Value, NoValue> {
+        for (column, value) in self.columns.iter().zip(self.values) {
+            if let Some(text) = value
+                && (column.name == name || column.name.eq_ignore_ascii_case(name))
+            {
+                return Ok(column.value(text));
+            }
+        }
+        Err(NoValue::Unread(name.into()))
+    }
+
+    fn is_sample(&self) -> bool {
         false
     }
 }
 
-impl Comparison {
-    fn parse(words: &[&str], columns: &[Column], owner: &str) -> Result<Self> {
-        let malformed = || {
-            let what = match words {
-                [] => "AND and OR need a comparison on each side".into(),
-                _ => format!("`{}` is not a comparison", words.join(" ")),
-            };
-            Error::invalid(format!(
-                "{what}. Write COLUMN = value (or <> < <= > >= CP CS), put a value with blanks in quotes, and join with AND or OR."
-            ))
-        };
-        let [name, operator, value] = words else { return Err(malformed()) };
-        let value = literal(value);
-        let (column, operator) = (column_named(columns, name, owner)?, operator.to_uppercase());
-        let technical_type = &columns[column].technical_type;
-        let test = match (operator.as_str(), orderings(&operator), number_in(technical_type, &value)) {
-            ("CP", ..) => Test::Pattern(WildMatchPattern::new_case_insensitive(&value)),
-            ("CS", ..) => Test::Contains(value.to_lowercase()),
-            (_, None, _) => return Err(malformed()),
-            (_, Some(passing), Some(number)) if technical_type.compares_as_number() => Test::Number(passing, number),
-            (_, _, None) if technical_type.may_be_numeric() && columns[column].shape == Shape::Elementary => {
-                return Err(Error::invalid(format!(
-                    "{} holds numbers, and `{value}` is not one. Write it like -12.50.",
-                    name.to_uppercase()
-                )));
-            }
-            (_, Some(passing), _) => {
-                let stored = stored_form(technical_type, &value).map_err(|advice| {
-                    Error::invalid(format!("{} cannot hold `{value}`. {advice}", name.to_uppercase()))
-                })?;
-                Test::Text(passing, stored.trim_end().to_lowercase())
-            }
-        };
-        Ok(Self { column, technical_type: technical_type.clone(), test })
-    }
-
-    fn holds(&self, cell: &str) -> bool {
-        match &self.test {
-            Test::Number(passing, value) => {
-                number_in(&self.technical_type, cell).is_some_and(|cell| passing.contains(&cell.cmp(value)))
-            }
-            Test::Text(passing, value) if self.technical_type == Type::Characters && is_padded(cell, value) => {
-                passing.contains(&Ordering::Equal)
-            }
-            Test::Text(passing, value) => passing.contains(&cell.trim_end().to_lowercase().cmp(value)),
-            Test::Pattern(pattern) => pattern.matches(cell),
-            Test::Contains(part) => cell.to_lowercase().contains(part),
-        }
-    }
+/// A row of made-up values, which notes the columns that it is asked for.
+struct SampleRow<'a> {
+    columns: &'a [Column],
+    owner: &'a str,
+    named: RefCell<Vec<usize>>,
 }
 
-/// SAP stores a customer's or a document's number with zeros in front, and people type it without.
-fn is_padded(cell: &str, typed: &str) -> bool {
-    let is_number = !typed.is_empty() && !typed.starts_with('0') && typed.bytes().all(|byte| byte.is_ascii_digit());
-    is_number && cell.trim_end().trim_start_matches('0') == typed
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::engine::Kind;
-
-    proptest::proptest! {
-        #![proptest_config(crate::seeded())]
-
-        #[test]
-        fn a_filter_agrees_with_plain_comparisons(cell: i32, limit: i32, text in "[a-z' <=]{0,6}[a-z]", noise in "(A|B|AND|OR|CP|[<>=!'` ]|\\PC){0,12}") {
-            let table = [Column::of_type("A", "I"), Column::of_type("B", "C")];
-            let row = [cell.to_string(), text.clone()];
-            let holds = |typed: &str| Filter::parse_for(typed, &table, "T").map(|filter| {
-                filter.matches(&filter.columns(&table).into_iter().map(|index| Some(row[index].clone())).collect::<Vec<_>>())
-            });
-            let quoted = format!("'{}'", text.replace('\'', "''"));
-            assert_eq!(holds(&format!("a<{limit} and b = {quoted}")), Ok(cell < limit));
-            assert_eq!(holds(&format!("B <> {quoted} AND A = 0 OR A GE {limit}")), Ok(cell >= limit));
-            for (typed, expected) in [("b CS '?'", false), ("b CS '*'", false), ("b CP '*?'", false), ("b CP '*+'", true), ("b <> abap_false", true)] {
-                assert_eq!(holds(typed), Ok(expected), "{typed}");
-            }
-            assert!(holds(&noise).err().is_none_or(|error| error.kind == Kind::InvalidArguments));
+impl Cells for SampleRow<'_> {
+    fn cell(&self, name: &str) -> std::result::Result<Value, NoValue> {
+        let index = column_named(self.columns, name, self.owner).map_err(|error| NoValue::Invalid(error.message))?;
+        let mut named = self.named.borrow_mut();
+        if !named.contains(&index) {
+            named.push(index);
         }
+
+        // Zeros pass for a number, a date and bytes, so a text column can be compared with any of these.
+        let column = &self.columns[index];
+        Ok(column.value(if column.technical_type == Type::Time { "000000" } else { "00000000" }))
     }
 
-    #[test]
-    fn a_date_may_be_written_with_hyphens() {
-        let table = [Column::of_type("DUE", "D")];
-        let filter = Filter::parse_for("due = 2024-02-29", &table, "T").unwrap();
-        assert!(filter.matches(&[Some("20240229".into())]) && !filter.matches(&[Some("20240301".into())]));
+    fn is_sample(&self) -> bool {
+        true
     }
 }

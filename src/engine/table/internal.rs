@@ -123,8 +123,8 @@ impl Engine {
 }
 
 pub fn column(cell: Node) -> Column {
-    let Variable { technical_type, type_name, shape, .. } = Arc::unwrap_or_clone(cell.variable);
-    Column { name: cell.path, technical_type, type_name, shape }
+    let Variable { technical_type, type_name, shape, length, .. } = Arc::unwrap_or_clone(cell.variable);
+    Column { name: cell.path, technical_type, type_name, shape, length }
 }
 
 /// The components of `structure`, each with its column's name for a path.

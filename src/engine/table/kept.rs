@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use tokio::time::Instant;
 
 use super::summary::{Among, Findings, Questions, Survey};
-use super::{Filter, Table};
+use super::{Filter, FromRows, Table};
 use crate::engine::{At, Engine, Error, Kind, Result};
 
 const MAX_SURVEYS: usize = 3;
@@ -32,7 +32,7 @@ struct Subject {
 
 enum Progress {
     Begun(Box<Survey>),
-    Complete(Arc<Findings>),
+    Complete(FromRows<Arc<Findings>>),
 }
 
 impl Tables {
@@ -62,19 +62,22 @@ impl Engine {
         filter: Option<&str>,
         questions: Questions,
         give_up: Instant,
-    ) -> Result<Arc<Findings>> {
+    ) -> Result<FromRows<Arc<Findings>>> {
         let kept = &self.core.tables;
         let revision = self.stop(at.stop)?.revision;
         let subject = Subject { at, revision, table: table.name.clone(), filter: filter.map(Into::into), questions };
-        let mut survey = match (kept.take(&subject), filter) {
-            (Some(Progress::Complete(findings)), _) => {
+        let mut survey = match kept.take(&subject) {
+            Some(Progress::Complete(findings)) => {
                 kept.keep(subject, Progress::Complete(findings.clone()));
                 return Ok(findings);
             }
-            (Some(Progress::Begun(survey)), _) => *survey,
-            (None, Some(text)) => Survey::new(table, &subject.questions, Among::Matches(Filter::parse(text, table)?))?,
-            (None, None) => Survey::new(table, &subject.questions, Among::All)?,
+            Some(Progress::Begun(survey)) => *survey,
+            None => {
+                let filter = filter.map(|text| Filter::parse(text, table)).transpose()?;
+                self.begin_survey(table, &subject.questions, filter.map_or(Among::All, Among::Matches)).await?
+            }
         };
+
         while !survey.is_complete() {
             survey.read_page().await?;
             if !survey.is_complete() && Instant::now() >= give_up {
@@ -84,10 +87,11 @@ impl Engine {
                 return Err(Error::new(Kind::Busy, message));
             }
         }
+
         if self.stop(at.stop)?.revision != revision {
             return Err(Error::new(Kind::Busy, "A value was changed while the rows were read. Ask again."));
         }
-        let findings = Arc::new(survey.finish(drop).await?);
+        let findings = survey.finish(drop).await?.map(Arc::new);
         kept.keep(subject, Progress::Complete(findings.clone()));
         Ok(findings)
     }

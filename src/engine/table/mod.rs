@@ -2,17 +2,22 @@
 
 mod cells;
 pub mod export;
+mod extent;
 mod filter;
+mod hosts;
 mod internal;
 mod kept;
 mod nested;
 pub mod order;
 mod pages;
+mod secrets;
 mod seen;
 pub mod sql;
+mod sum;
 pub mod summary;
+mod units;
 
-use crate::abap::types::Type;
+use crate::abap::types::{Type, Value};
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -20,6 +25,7 @@ use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 
 use cells::Cell;
+use extent::{Cause, FromRows, Shortfall};
 pub use filter::Filter;
 pub use kept::Tables;
 pub use seen::SeenTable;
@@ -27,6 +33,8 @@ pub use seen::SeenTable;
 use super::{Error, Result, Shape};
 
 const CELLS_PER_PAGE: u64 = 20_000;
+/// The rows of a query do not tell how long a text field is, so an offset finds blanks up to here.
+const WIDTH_OF_UNKNOWN_FIELD: usize = 255;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Column {
@@ -36,12 +44,28 @@ pub struct Column {
     /// As SAP reports it for a cell, such as a data element. Empty for an anonymous type, and in the rows of a query.
     pub type_name: String,
     pub shape: Shape,
+    /// As SAP reports it for a cell. It is 0 in the rows of a query, and is not stored in a file.
+    #[serde(skip)]
+    pub length: u64,
 }
 
 impl Column {
-    fn of_type(name: &str, technical_type: &str) -> Self {
-        let technical_type = Type::named(technical_type);
-        Self { name: name.into(), technical_type, type_name: String::new(), shape: Shape::Elementary }
+    fn of_type(name: &str, technical_type: Type) -> Self {
+        Self { name: name.into(), technical_type, type_name: String::new(), shape: Shape::Elementary, length: 0 }
+    }
+
+    /// The value of a cell. A table or a reference in it counts as the text that stands for it.
+    fn value(&self, text: &str) -> Value {
+        if self.shape != Shape::Elementary {
+            return Value::Other { technical_type: self.technical_type.clone(), text: text.into() };
+        }
+        let width = if self.length == 0 { WIDTH_OF_UNKNOWN_FIELD } else { self.length as usize };
+        Value::read(&self.technical_type, width, text)
+    }
+
+    /// The path of the structure that it is a component of. The row's own is empty.
+    fn structure(&self) -> &str {
+        self.name.rsplit_once('-').map_or("", |(structure, _)| structure)
     }
 }
 
@@ -117,6 +141,25 @@ impl Table {
         self.source.total()
     }
 
+    /// `None` if the table holds all the rows that it stands for.
+    pub fn shortfall(&self) -> Option<Shortfall> {
+        self.query.as_ref()?.shortfall
+    }
+
+    /// Whether `Engine::with_all_rows` would bring more.
+    pub fn can_fetch_more(&self) -> bool {
+        self.shortfall().is_some_and(|shortfall| shortfall.cause == Cause::FirstLook)
+    }
+
+    /// Marks what has been worked out from this table's rows.
+    fn result<T>(&self, result: T) -> FromRows<T> {
+        FromRows::new(result, self.shortfall())
+    }
+
+    pub fn column_names(&self, columns: &[usize]) -> Vec<String> {
+        self.chosen(columns).into_iter().map(|column| column.name.clone()).collect()
+    }
+
     pub fn all_columns(&self) -> Vec<usize> {
         (0..self.columns.len()).collect()
     }
@@ -149,7 +192,7 @@ impl Table {
     /// The names under which the dictionary may know a column, the likeliest first.
     pub fn dictionary_names(&self, column: &Column) -> Vec<String> {
         if let Some(query) = &self.query {
-            return query.origins.fields(&column.name);
+            return query.prepared.origins.fields(&column.name);
         }
         let mut names = Vec::new();
         if column.shape == Shape::Elementary {
@@ -196,6 +239,8 @@ impl Table {
         if indexes.is_empty() {
             return Ok(Vec::new());
         }
+
+        // The source reads rows in rising order, so any other order is restored afterwards.
         let places: HashMap<u64, usize> =
             if indexes.is_sorted() { HashMap::new() } else { indexes.iter().copied().zip(0..).collect() };
         indexes.sort_unstable();
@@ -208,17 +253,22 @@ impl Table {
 
     /// Looks through one page, so that the caller can show progress or give up between two.
     pub async fn scan(&self, filter: &Filter, first: u64) -> Result<Matches> {
-        let columns = filter.columns(&self.columns);
+        let columns = filter.columns();
         let end = first.saturating_add(self.rows_per_page(columns.len())).min(self.total() + 1);
         let rows = self.rows((first..end).collect(), &columns).await?;
-        let indexes = rows.into_iter().filter(|row| filter.matches(&row.values)).map(|row| row.index).collect();
+
+        let mut indexes = Vec::new();
+        for (row, is_match) in rows.iter().zip(filter.matches(&rows, 0)?) {
+            if is_match {
+                indexes.push(row.index);
+            }
+        }
         Ok(Matches { indexes, next: (end <= self.total()).then_some(end) })
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::export::{Exporter, Format};
     use super::*;
 
     /// Rows that no run stands behind: each holds its own number.
@@ -244,13 +294,13 @@ mod tests {
     }
 
     fn counting(rows: u64) -> Table {
-        let (columns, source) = (vec![Column::of_type("N", "I")], Arc::new(Counting(rows)));
+        let (columns, source) = (vec![Column::of_type("N", Type::Integer)], Arc::new(Counting(rows)));
         Table { name: "T".into(), columns, is_structured: true, row_type: None, query: None, source }
     }
 
     #[tokio::test]
     async fn a_survey_that_was_broken_off_goes_on_to_the_whole_sum() {
-        use super::summary::{Among, Questions, Survey};
+        use super::summary::{Among, Questions, Sum, Survey};
         let questions = Questions { sum: Some("n".into()), ..Questions::default() };
         let sparse = vec![1, 10_000, 10_001, 25_000];
         let dense = (2..=25_000).collect();
@@ -260,18 +310,16 @@ mod tests {
             let mut survey = Survey::new(&counting(25_000), &questions, among).unwrap();
             survey.read_page().await.unwrap();
             assert!(!survey.is_complete());
-            assert_eq!(survey.finish(drop).await.unwrap().sum, sum);
+            assert_eq!(survey.finish(drop).await.unwrap().open().0.sum, Sum::Plain(sum.into()));
         }
     }
 
     #[tokio::test]
-    async fn any_source_of_rows_is_filtered_and_exported_by_pages() {
+    async fn any_source_of_rows_is_filtered_by_pages() {
         let table = counting(10_002);
         let filter = Filter::parse("n > 9999", &table).unwrap();
         let first = table.scan(&filter, 1).await.unwrap();
         let second = table.scan(&filter, first.next.unwrap()).await.unwrap();
         assert_eq!((first.indexes, &second.indexes[..], second.next), (vec![10_000], &[10_001, 10_002][..], None));
-        let exporter = Exporter::new(Vec::new(), Format::Csv, &table, &[0]).unwrap();
-        assert_eq!(table.export(10_001..10_009, exporter, drop).await.unwrap(), b"N\n10001\n10002\n");
     }
 }

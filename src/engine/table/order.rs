@@ -2,19 +2,10 @@
 
 use std::fmt;
 
-use bigdecimal::BigDecimal;
-use bigdecimal::num_bigint::Sign;
-
 use super::{Column, Table};
-use crate::abap::types::Type;
-use crate::abap::value::number;
+use crate::abap::types::invert_sort_key;
 use crate::engine::{Error, Result, typed};
 
-/// The first byte of a value's key.
-const NEGATIVE: u8 = 1;
-const ZERO: u8 = 2;
-const POSITIVE: u8 = 3;
-const TEXT: u8 = 4;
 /// A value that SAP has left out comes last in either direction.
 const MISSING: u8 = u8::MAX;
 
@@ -52,8 +43,11 @@ impl Order {
 
 impl fmt::Display for Order {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let text = |key: &SortKey| format!("{}{}", key.column, if key.is_descending { " DESC" } else { "" });
-        formatter.write_str(&self.0.iter().map(text).collect::<Vec<_>>().join(", "))
+        for (place, SortKey { column, is_descending }) in self.0.iter().enumerate() {
+            let separator = if place > 0 { ", " } else { "" };
+            write!(formatter, "{separator}{column}{}", if *is_descending { " DESC" } else { "" })?;
+        }
+        Ok(())
     }
 }
 
@@ -61,6 +55,7 @@ impl fmt::Display for Order {
 pub(super) struct Keys {
     /// The table's columns whose values `add` takes.
     pub columns: Vec<usize>,
+    /// Each column with whether it sorts descending.
     parts: Vec<(Column, bool)>,
     bytes: Vec<u8>,
     rows: Vec<KeyedRow>,
@@ -90,9 +85,9 @@ impl Keys {
                 self.bytes.push(MISSING);
                 continue;
             };
-            let mut key = key_of(&column.technical_type, value);
+            let mut key = column.value(value).sort_key();
             if *is_descending {
-                invert(&mut key);
+                invert_sort_key(&mut key);
             }
             self.bytes.extend(key);
         }
@@ -106,62 +101,24 @@ impl Keys {
 
     /// The rows' indexes. Rows with equal keys stay in the table's order.
     pub fn into_sorted(mut self) -> Vec<u64> {
-        let key = |row: &KeyedRow| (&self.bytes[row.start as usize..row.end as usize], row.index);
-        self.rows.sort_unstable_by(|a, b| key(a).cmp(&key(b)));
+        self.rows.sort_unstable_by_key(|row| (&self.bytes[row.start as usize..row.end as usize], row.index));
         self.rows.iter().map(|row| row.index).collect()
-    }
-}
-
-/// No key is the start of another, so keys can be joined, and inverting their bytes reverses their order.
-/// Dates and times sort as the texts that they are.
-pub(super) fn key_of(technical_type: &Type, value: &str) -> Vec<u8> {
-    if technical_type.compares_as_number()
-        && let Some(number) = number(value)
-    {
-        return key_of_number(&number);
-    }
-    let mut key = vec![TEXT];
-    // UTF-8 has no byte 255, so this leaves 0 free to end the text.
-    key.extend(value.to_lowercase().bytes().map(|byte| byte + 1));
-    key.push(0);
-    key
-}
-
-/// The sign, the place of the first digit, and the digits.
-fn key_of_number(number: &BigDecimal) -> Vec<u8> {
-    let (units, scale) = number.as_bigint_and_scale();
-    if units.sign() == Sign::NoSign {
-        return vec![ZERO];
-    }
-    let digits = units.magnitude().to_string();
-    let magnitude = (digits.len() as i64 - scale + i64::from(i32::MAX)) as u32;
-    let mut key = vec![POSITIVE];
-    key.extend(magnitude.to_be_bytes());
-    key.extend(digits.trim_end_matches('0').bytes());
-    key.push(0);
-    if units.sign() == Sign::Minus {
-        invert(&mut key);
-        key[0] = NEGATIVE;
-    }
-    key
-}
-
-fn invert(key: &mut [u8]) {
-    for byte in key {
-        *byte = !*byte;
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use bigdecimal::BigDecimal;
+
     use super::*;
+    use crate::abap::types::Type;
 
     proptest::proptest! {
         #![proptest_config(crate::seeded())]
 
         #[test]
         fn keys_sort_as_their_values_do(rows in proptest::collection::vec((-120..120i64, -2..4i64, "[aAb ä]{0,2}"), 0..40), falls: [bool; 2]) {
-            let parts = vec![(Column::of_type("N", "P"), falls[0]), (Column::of_type("T", "C"), falls[1])];
+            let parts = vec![(Column::of_type("N", Type::Packed), falls[0]), (Column::of_type("T", Type::String), falls[1])];
             let mut keys = Keys { columns: Vec::new(), parts, bytes: Vec::new(), rows: Vec::new() };
             let mut expected = Vec::new();
             for (index, (units, scale, text)) in (1..).zip(rows) {

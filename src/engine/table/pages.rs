@@ -66,7 +66,7 @@ impl InternalTable {
 
     async fn rows_by_id(&self, indexes: &[u64], columns: &[&Column]) -> Result<Vec<Row>> {
         // These are the paths of the structures that hold a wanted cell. The row's own is empty.
-        let structures: IndexSet<&str> = columns.iter().map(|column| structure_of(&column.name)).collect();
+        let structures: IndexSet<&str> = columns.iter().map(|column| column.structure()).collect();
         let rows_per_request = (CELLS_PER_REQUEST / self.width).min(IDS_PER_REQUEST / structures.len().max(1));
         let mut rows = Vec::new();
         let mut can_uncut = true;
@@ -127,9 +127,4 @@ impl InternalTable {
         }
         cells
     }
-}
-
-/// The path of the structure that a column is a component of.
-fn structure_of(column: &str) -> &str {
-    column.rsplit_once('-').map_or("", |(structure, _)| structure)
 }

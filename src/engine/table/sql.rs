@@ -1,35 +1,45 @@
 //! The rows of a SELECT as a table. The query goes by the control lane, so it never sees a run's uncommitted changes.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 
 use super::cells::Cell;
+pub use super::extent::{Cause, Shortfall};
 use super::{Column, Row, RowSource, Table};
-use crate::abap::select::{Filled, HostRow, HostValue, Known, Origins, Prepared, Select};
-use crate::abap::value::{constant, readable};
+use crate::abap::select::{Prepared, Select};
+use crate::abap::value::readable;
 use crate::adt::{ErrorKind, preview};
 use crate::config::Level;
-use crate::engine::values::Wanted;
-use crate::engine::{At, Engine, Error, Kind, Result, Shape, Variable};
+use crate::engine::{At, Engine, Error, Result};
 
 const MAX_ROWS: u64 = 100_000;
-/// For a ranges table and for FOR ALL ENTRIES, each row of which lengthens the statement.
-const MAX_HOST_ROWS: u64 = 200;
-const MAX_LOGGED_CHARACTERS: usize = 300;
+/// When the rest of a table is fetched, its answer is planned to stay well below the largest that is read.
+const PLANNED_ANSWER_BYTES: u64 = 48 << 20;
 /// Whoever asks can stop waiting sooner.
 const DEADLINE: Duration = Duration::from_secs(600);
 
 /// What is known about a table that has come from the database.
 #[derive(Debug, Clone)]
 pub struct Query {
+    pub(super) prepared: Arc<Prepared>,
+    pub(super) shortfall: Option<Shortfall>,
+    /// How many rows of this width one answer can hold.
+    rows_per_answer: u64,
+}
+
+impl Query {
     /// As it was sent.
-    pub statement: String,
-    /// How many rows match, of which the table may hold only the first. `None` if SAP has not counted them.
-    pub matching: Option<u64>,
-    pub remarks: Vec<String>,
-    pub(super) origins: Origins,
+    pub fn statement(&self) -> &str {
+        &self.prepared.statement
+    }
+
+    /// Whole sentences on what the statement does not show.
+    pub fn remarks(&self) -> &[String] {
+        &self.prepared.remarks
+    }
 }
 
 /// How many rows to fetch.
@@ -41,31 +51,93 @@ pub enum Limit {
 }
 
 impl Limit {
-    fn with(self, own: Option<u64>) -> Result<u32> {
-        let rows = match self {
-            Self::AtMost(most) => own.unwrap_or(most).min(most),
-            Self::Usually(usual) => own.unwrap_or(usual),
-        };
-        if rows > MAX_ROWS {
-            return Err(Error::invalid("A query fetches at most 100,000 rows. Ask for fewer."));
+    /// The number of rows for a statement with this limit of its own, and what a shortfall is then due to.
+    fn with(self, own: Option<u64>) -> (u64, Cause) {
+        match (self, own) {
+            (Self::AtMost(most), _) => (own.unwrap_or(most).min(most), Cause::Asked),
+            (Self::Usually(_), Some(own)) => (own, Cause::Asked),
+            (Self::Usually(usual), None) => (usual, Cause::FirstLook),
         }
-        Ok(rows as u32)
     }
 }
 
-impl RowSource for preview::Rows {
+/// SAP's answer, and those of its rows that are the result.
+struct Answer {
+    rows: preview::Rows,
+    /// Places in `rows`, counted from 0.
+    result: Vec<usize>,
+    /// Whether no further row matches the statement.
+    is_whole: bool,
+}
+
+impl Answer {
+    /// `requested` is how many rows SAP was asked for.
+    fn new(rows: preview::Rows, requested: u64, prepared: &Prepared) -> Self {
+        let mut result = Vec::from_iter(0..rows.count());
+        if prepared.removes_duplicates {
+            let mut seen = HashSet::new();
+            result.retain(|row| seen.insert(Vec::from_iter(rows.columns.iter().map(|column| column.value(*row)))));
+        }
+        result.drain(..result.len().min(prepared.offset as usize));
+
+        // A system may have a limit of its own. A single row is no sign of one, since it may be an aggregate.
+        let sent = rows.count() as u64;
+        let is_capped = prepared.is_counted_by_sap && sent > 1 && rows.counted > Some(sent);
+        Self { rows, result, is_whole: sent < requested && !is_capped }
+    }
+
+    /// How many rows the whole result has, if that is known.
+    fn matching(&self, prepared: &Prepared) -> Option<u64> {
+        if self.is_whole {
+            return Some(self.result.len() as u64);
+        }
+        let is_plausible = self.rows.counted >= Some(self.rows.count() as u64);
+        let counted = self.rows.counted.filter(|_| prepared.is_counted_by_sap && is_plausible)?;
+        Some(counted.saturating_sub(prepared.offset))
+    }
+
+    fn rows_per_answer(&self) -> u64 {
+        let bytes_per_row = self.rows.bytes / self.rows.count().max(1);
+        (PLANNED_ANSWER_BYTES / bytes_per_row.max(1) as u64).min(MAX_ROWS)
+    }
+
+    /// A table of at most `wanted` rows. `cause` is why no more were wanted.
+    fn into_table(mut self, prepared: Arc<Prepared>, wanted: u64, cause: Cause) -> Table {
+        let matching = self.matching(&prepared);
+        self.result.truncate(wanted as usize);
+        let held = self.result.len() as u64;
+        let cause = if held < wanted { Cause::Ceiling } else { cause };
+        let shortfall = (matching != Some(held)).then_some(Shortfall { held, matching, cause });
+
+        let shown = self.rows.columns.iter().skip(prepared.hidden_columns);
+        Table {
+            name: prepared.table.clone().unwrap_or("SQL".into()),
+            columns: shown.map(|column| Column::of_type(&column.name, column.technical_type.clone())).collect(),
+            is_structured: true,
+            row_type: None,
+            query: Some(Query { prepared, shortfall, rows_per_answer: self.rows_per_answer() }),
+            source: Arc::new(self),
+        }
+    }
+
+    fn cell(&self, index: u64, column: Option<&preview::Column>) -> Option<String> {
+        let column = column?;
+        Some(readable(&column.technical_type, column.value(self.result[index as usize - 1])?))
+    }
+}
+
+impl RowSource for Answer {
     fn total(&self) -> u64 {
-        self.count() as u64
+        self.result.len() as u64
     }
 
     fn rows<'a>(&'a self, indexes: &'a [u64], columns: &'a [&'a Column]) -> BoxFuture<'a, Result<Vec<Row>>> {
-        let own = |wanted: &&Column| self.columns.iter().find(|column| column.name == wanted.name);
-        let columns: Vec<_> = columns.iter().map(own).collect();
-        let cell = |column: &preview::Column, index: u64| {
-            Some(readable(&column.technical_type, column.value(index as usize - 1)?))
-        };
-        let row = |&index: &u64| Row { index, values: columns.iter().map(|column| cell((*column)?, index)).collect() };
-        Box::pin(std::future::ready(Ok(indexes.iter().map(row).collect())))
+        let own_columns: Vec<_> = columns.iter().map(|wanted| self.rows.column(&wanted.name)).collect();
+        let mut rows = Vec::new();
+        for &index in indexes {
+            rows.push(Row { index, values: own_columns.iter().map(|column| self.cell(index, *column)).collect() });
+        }
+        Box::pin(std::future::ready(Ok(rows)))
     }
 
     fn nested_tables<'a>(&'a self, _: &'a [(u64, &'a Column)]) -> BoxFuture<'a, Result<Vec<Cell>>> {
@@ -77,113 +149,61 @@ impl RowSource for preview::Rows {
     }
 }
 
-impl Table {
-    /// Whether more rows match its query than it holds.
-    pub fn is_partial(&self) -> bool {
-        self.query.as_ref().is_some_and(|query| query.matching != Some(self.total()))
-    }
-}
-
 impl Engine {
     /// `text` is one SELECT or the name of a table. Its host variables get their values `at` a stop.
     pub async fn sql(&self, text: &str, limit: Limit, at: Option<At>) -> Result<Table> {
         self.require(Level::Drive, "read the database")?;
-        let mut select = Select::typed(text).map_err(Error::invalid)?;
-        let Filled { gaps, remarks } = self.fill_hosts(&mut select, at).await?;
-        if !gaps.is_empty() {
-            let gaps = Vec::from_iter(gaps).join(" ");
-            return Err(Error::invalid(format!("Nothing was sent. {gaps} Write values in their place.")));
+        let select = Select::typed(text).map_err(Error::invalid)?;
+        let prepared = select.prepare(&self.read_hosts(&select, at).await?).map_err(Error::invalid)?;
+
+        let (wanted, cause) = limit.with(prepared.limit);
+        if wanted.saturating_add(prepared.offset) > MAX_ROWS {
+            return Err(Error::invalid(
+                "A query fetches at most 100,000 rows, with those of its OFFSET. Ask for fewer.",
+            ));
         }
-        let Prepared { statement, limit: own_limit, table, origins } = select.prepare().map_err(Error::invalid)?;
-        let max_rows = limit.with(own_limit)?;
-        let logged: String = statement.chars().take(MAX_LOGGED_CHARACTERS).collect();
-        self.did(format!("queried {logged}{}", if logged.len() < statement.len() { "…" } else { "" }));
-        let rows = self.fetch_rows(&statement, max_rows).await?;
-        Ok(Table {
-            name: table.unwrap_or("SQL".into()),
-            columns: rows
-                .columns
-                .iter()
-                .map(|column| Column::of_type(&column.name, &column.technical_type.to_string()))
-                .collect(),
-            is_structured: true,
-            row_type: None,
-            query: Some(Query { statement, matching: rows.total, remarks: Vec::from_iter(remarks), origins }),
-            source: Arc::new(rows),
-        })
+        self.fetch_table(prepared.into(), wanted, cause).await
+    }
+
+    /// The table's query once more, for as many rows as one answer can hold. A table that lacks none is given as it is.
+    pub async fn with_all_rows(&self, table: &Table) -> Result<Table> {
+        let Some(query) = table.query.as_ref().filter(|_| table.can_fetch_more()) else { return Ok(table.clone()) };
+        self.require(Level::Drive, "read the database")?;
+        let wanted = query.rows_per_answer.saturating_sub(query.prepared.offset).max(table.total());
+        self.fetch_table(query.prepared.clone(), wanted, Cause::Ceiling).await
+    }
+
+    async fn fetch_table(&self, prepared: Arc<Prepared>, wanted: u64, cause: Cause) -> Result<Table> {
+        // The statement may hold values, and those who read this line need not be allowed to query.
+        self.did(format!("queried {}", prepared.origins.tables().join(", ")));
+
+        // One row more than is wanted tells whether there are more, whatever SAP counts.
+        let requested = prepared.offset + wanted + 1;
+        let mut answer = self.fetch_answer(&prepared, requested).await?;
+
+        // A limit counts the rows that are left once the equal ones are gone.
+        let lacks_rows = !answer.is_whole && (answer.result.len() as u64) < wanted;
+        if prepared.removes_duplicates && lacks_rows && answer.rows_per_answer() > requested {
+            answer = self.fetch_answer(&prepared, answer.rows_per_answer()).await?;
+        }
+        Ok(answer.into_table(prepared, wanted, cause))
     }
 
     /// A query whose answer is lost may still keep the database busy, so it is not sent again.
-    async fn fetch_rows(&self, statement: &str, max_rows: u32) -> Result<preview::Rows> {
-        let query = || preview::select(statement, max_rows).with_request(|request| request.deadline(Some(DEADLINE)));
+    async fn fetch_answer(&self, prepared: &Prepared, requested: u64) -> Result<Answer> {
         let control = &self.core.control;
-        match control.call(query().with_request(|request| request.once())).await {
+        let first_try = request_for(prepared, requested).with_request(|request| request.once());
+        let rows = match control.call(first_try).await {
             // Nothing has run, and only a request that may be repeated renews the session.
-            Err(error) if error.kind == ErrorKind::SessionLost => Ok(control.call(query()).await?),
-            outcome => Ok(outcome?),
-        }
-    }
-
-    /// With no stop, only ABAP's constants are filled in.
-    pub async fn fill_hosts(&self, select: &mut Select, at: Option<At>) -> Result<Filled> {
-        let Some(at) = at else {
-            let absence = "has no value, since no run is stopped where it is in view".into();
-            return Ok(select.fill(&Known { absence, ..Known::default() }));
+            Err(error) if error.kind == ErrorKind::SessionLost => {
+                control.call(request_for(prepared, requested)).await?
+            }
+            outcome => outcome?,
         };
-        let mut known = Known { absence: "is not known in this frame".into(), ..Known::default() };
-        let mut needs = select.needs();
-        needs.values.retain(|name| constant(name).is_none());
-        if !needs.values.is_empty() {
-            let values = self.read_apart(at, Wanted::names(needs.values.clone())).await?;
-            for name in needs.values {
-                if let Some(variable) = values.answer_to(&name) {
-                    known.values.insert(name, host_value(variable));
-                }
-            }
-        }
-        for (name, columns) in needs.tables {
-            let rows = match self.host_rows(at, &name, &Vec::from_iter(columns)).await {
-                Err(error) if error.kind == Kind::NotFound => continue,
-                Err(error) if error.kind == Kind::InvalidArguments => {
-                    Err(format!("cannot be filled in: {}", error.message.trim_end_matches('.')))
-                }
-                rows => Ok(rows?),
-            };
-            known.tables.insert(name, rows);
-        }
-        Ok(select.fill(&known))
-    }
-
-    async fn host_rows(&self, at: At, name: &str, names: &[String]) -> Result<Vec<HostRow>> {
-        let table = self.table(at, name).await?;
-        let total = table.total();
-        if total == 0 {
-            return Ok(Vec::new());
-        }
-        if total > MAX_HOST_ROWS {
-            return Err(Error::invalid(format!("it has {total} rows, and the limit is {MAX_HOST_ROWS}")));
-        }
-        let columns = names.iter().map(|name| table.plain_column(name)).collect::<Result<Vec<_>>>()?;
-        let mut rows = Vec::new();
-        for row in table.rows((1..=total).collect(), &columns).await? {
-            let mut cells = HostRow::new();
-            for ((name, column), text) in names.iter().zip(&columns).zip(row.values) {
-                let text = text.ok_or_else(|| Error::invalid(format!("SAP's answer lacks row {}", row.index)))?;
-                let technical_type = table.columns[*column].technical_type.clone();
-                // A cell whose rest could not be had ends so.
-                cells.insert(name.clone(), HostValue { technical_type, is_cut: text.ends_with('…'), text });
-            }
-            rows.push(cells);
-        }
-        Ok(rows)
+        Ok(Answer::new(rows, requested, prepared))
     }
 }
 
-fn host_value(variable: &Variable) -> std::result::Result<HostValue, String> {
-    let Variable { technical_type, value, is_cut, .. } = variable.clone();
-    match variable.shape {
-        Shape::Elementary => Ok(HostValue { technical_type, text: value, is_cut }),
-        Shape::Unknown => Err("is not assigned".into()),
-        _ => Err("is not a single value".into()),
-    }
+fn request_for(prepared: &Prepared, rows: u64) -> crate::adt::Query<preview::Rows> {
+    preview::select(&prepared.statement, rows as u32).with_request(|request| request.deadline(Some(DEADLINE)))
 }

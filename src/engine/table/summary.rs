@@ -1,19 +1,21 @@
-//! One pass over a table that sorts it, adds up a column or counts a column's values. It gives whole results only.
+//! One pass over a table that sorts it, adds up a column or counts a column's values. It never gives half a pass.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use bigdecimal::BigDecimal;
 
-use super::order::{Keys, Order, key_of};
-use super::{Column, Filter, Row, Table};
-use crate::abap::value::number_in;
-use crate::engine::{Error, Kind, Result};
+use super::order::{Keys, Order};
+use super::sum::Adder;
+pub use super::sum::{Sum, UnitSum};
+use super::{Column, Filter, FromRows, Row, Table};
+use crate::engine::{Engine, Error, Kind, Result};
 
-/// For the keys of a sort and the distinct values together.
+/// For the keys of a sort, the subtotals and the distinct values together.
 const MAX_HELD_BYTES: usize = 48 << 20;
-/// About what an entry of a hash map takes beside its text.
+/// About what an entry of a map takes beside its text.
 const BYTES_PER_ENTRY: usize = 80;
+const BYTES_PER_SUBTOTAL: usize = 3 * BYTES_PER_ENTRY;
 /// Reading a row by itself costs about as much as reading this many in a page.
 const COST_OF_SINGLE_ROW: u64 = 10;
 
@@ -29,62 +31,92 @@ pub struct Questions {
 pub enum Among {
     All,
     Matches(Filter),
-    /// They rise.
+    /// The indexes are in rising order.
     Indexes(Vec<u64>),
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Findings {
     /// How many rows have counted.
     pub rows: u64,
     /// The rows' indexes, in the order that was asked for.
     pub sorted: Vec<u64>,
-    pub sum: String,
+    pub sum: Sum,
     /// Each value with its count, the most frequent first.
     pub distinct: Vec<(String, u64)>,
 }
 
-/// It reads a page at a time, so that the caller can show progress, give up, or go on later.
+/// A survey reads a page at a time, so that the caller can show progress, give up, or go on later.
 pub struct Survey {
     table: Table,
     among: Among,
     /// All rows up to this one have been looked at.
     done: u64,
-    rows: u64,
+    counted_rows: u64,
     keys: Option<Keys>,
-    sum: Option<(usize, BigDecimal)>,
-    distinct: Option<(usize, HashMap<String, u64>)>,
-    distinct_bytes: usize,
+    adding: Option<Adding>,
+    counting: Option<Counting>,
+}
+
+struct Adding {
+    column: usize,
+    unit_columns: Vec<usize>,
+    adder: Adder,
+}
+
+#[derive(Default)]
+struct Counting {
+    column: usize,
+    counts: HashMap<String, u64>,
+    held_bytes: usize,
+}
+
+impl Questions {
+    /// Refuses a question about a column that the table lacks, or that cannot answer it.
+    pub fn check(&self, table: &Table) -> Result<()> {
+        Survey::new(table, self, Among::All).map(drop)
+    }
+}
+
+impl Engine {
+    /// For a sum, it asks the dictionary which columns hold currencies and units.
+    pub async fn begin_survey(&self, table: &Table, questions: &Questions, among: Among) -> Result<Survey> {
+        let mut survey = Survey::new(table, questions, among)?;
+        if let Some(adding) = &mut survey.adding {
+            adding.unit_columns = self.unit_columns(table, adding.column).await;
+            adding.adder = Adder::new(table.column_names(&adding.unit_columns));
+        }
+        Ok(survey)
+    }
 }
 
 impl Survey {
-    pub fn new(table: &Table, questions: &Questions, among: Among) -> Result<Self> {
-        let table = table.clone();
+    pub(super) fn new(table: &Table, questions: &Questions, among: Among) -> Result<Self> {
         let mut survey =
-            Self { table, among, done: 0, rows: 0, keys: None, sum: None, distinct: None, distinct_bytes: 0 };
-        let table = &survey.table;
+            Self { table: table.clone(), among, done: 0, counted_rows: 0, keys: None, adding: None, counting: None };
         // SAP does not tell the columns of an empty internal table.
         if table.columns.is_empty() {
             return Ok(survey);
         }
+
         if let Some(order) = &questions.order {
             survey.keys = Some(Keys::new(order, table)?);
         }
         if let Some(name) = &questions.sum {
-            let index = table.plain_column(name)?;
-            let Column { name, technical_type, .. } = &table.columns[index];
+            let column = table.plain_column(name)?;
+            let Column { name, technical_type, .. } = &table.columns[column];
             if !technical_type.compares_as_number() {
                 return Err(Error::invalid(format!("{name} holds no numbers, so it has no sum.")));
             }
-            survey.sum = Some((index, BigDecimal::default()));
+            survey.adding = Some(Adding { column, unit_columns: Vec::new(), adder: Adder::new(Vec::new()) });
         }
         if let Some(name) = &questions.distinct {
-            survey.distinct = Some((table.plain_column(name)?, HashMap::new()));
+            survey.counting = Some(Counting { column: table.plain_column(name)?, ..Counting::default() });
         }
         Ok(survey)
     }
 
-    /// How many of the table's rows lie behind it.
+    /// How many of the table's rows it has looked at.
     pub fn done(&self) -> u64 {
         self.done
     }
@@ -94,26 +126,26 @@ impl Survey {
     }
 
     pub async fn read_page(&mut self) -> Result<()> {
-        // A row's values come in this order, and `add` takes them so.
-        let mut columns = self.keys.as_ref().map(|keys| keys.columns.clone()).unwrap_or_default();
-        columns.extend(self.sum.as_ref().map(|(column, _)| column));
-        columns.extend(self.distinct.as_ref().map(|(column, _)| column));
-        let own = columns.len();
+        let mut columns = self.own_columns();
+        let start_of_filter = columns.len();
         if let Among::Matches(filter) = &self.among {
-            columns.extend(filter.columns(&self.table.columns));
+            columns.extend(filter.columns());
         }
+
         let last = (self.done + self.table.rows_per_page(columns.len())).min(self.table.total());
-        for row in self.table.rows(self.indexes_up_to(last), &columns).await? {
-            let counts = match &self.among {
-                Among::All => true,
-                Among::Matches(filter) => filter.matches(&row.values[own..]),
-                Among::Indexes(indexes) => indexes.binary_search(&row.index).is_ok(),
-            };
+        let rows = self.table.rows(self.indexes_up_to(last), &columns).await?;
+        let verdicts = match &self.among {
+            Among::All => vec![true; rows.len()],
+            Among::Matches(filter) => filter.matches(&rows, start_of_filter)?,
+            Among::Indexes(indexes) => rows.iter().map(|row| indexes.binary_search(&row.index).is_ok()).collect(),
+        };
+        for (row, counts) in rows.into_iter().zip(verdicts) {
             if counts {
                 self.add(row)?;
             }
         }
-        if self.keys.as_ref().map_or(0, Keys::held_bytes) + self.distinct_bytes > MAX_HELD_BYTES {
+
+        if self.held_bytes() > MAX_HELD_BYTES {
             let message = "The values of these columns pass the limit of 48 MiB. Choose fewer or shorter columns.";
             return Err(Error::new(Kind::Refused, message));
         }
@@ -121,67 +153,117 @@ impl Survey {
         Ok(())
     }
 
+    /// The columns that the questions are about, in the order in which `add` takes their values.
+    fn own_columns(&self) -> Vec<usize> {
+        let mut columns = self.keys.as_ref().map(|keys| keys.columns.clone()).unwrap_or_default();
+        if let Some(adding) = &self.adding {
+            columns.push(adding.column);
+            columns.extend(&adding.unit_columns);
+        }
+        columns.extend(self.counting.as_ref().map(|counting| counting.column));
+        columns
+    }
+
+    fn held_bytes(&self) -> usize {
+        self.keys.as_ref().map_or(0, Keys::held_bytes)
+            + self.adding.as_ref().map_or(0, |adding| adding.adder.subtotal_count() * BYTES_PER_SUBTOTAL)
+            + self.counting.as_ref().map_or(0, |counting| counting.held_bytes)
+    }
+
     /// The rows to ask for next.
     fn indexes_up_to(&self, last: u64) -> Vec<u64> {
         if let Among::Indexes(indexes) = &self.among {
-            let up_to = |last: u64| indexes.partition_point(|index| *index <= last);
-            let wanted = &indexes[up_to(self.done)..up_to(last)];
-            if wanted.len() as u64 * COST_OF_SINGLE_ROW < last - self.done {
-                return wanted.into();
+            let start = indexes.partition_point(|index| *index <= self.done);
+            let end = indexes.partition_point(|index| *index <= last);
+            if (end - start) as u64 * COST_OF_SINGLE_ROW < last - self.done {
+                return indexes[start..end].into();
             }
         }
         (self.done + 1..=last).collect()
     }
 
     fn add(&mut self, Row { index, values }: Row) -> Result<()> {
-        self.rows += 1;
+        self.counted_rows += 1;
+        let mut key_count = 0;
         if let Some(keys) = &mut self.keys {
             keys.add(index, &values);
+            key_count = keys.columns.len();
         }
-        let mut values = values.into_iter().skip(self.keys.as_ref().map_or(0, |keys| keys.columns.len()));
-        let unusable = |column: usize| {
-            let name = &self.table.columns[column].name;
-            let message = format!("SAP's answer has no usable {name} in row {index}, so the result would be wrong.");
-            Error::new(Kind::Refused, message)
-        };
-        if let Some((column, sum)) = &mut self.sum {
-            let value = values.next().flatten().ok_or_else(|| unusable(*column))?;
-            // The database's null comes as an empty text.
-            if !value.is_empty() {
-                let technical_type = &self.table.columns[*column].technical_type;
-                *sum += number_in(technical_type, &value).ok_or_else(|| unusable(*column))?;
-            }
+
+        let mut cells = Cells { table: &self.table, index, values: values.into_iter().skip(key_count) };
+        if let Some(Adding { column, unit_columns, adder }) = &mut self.adding {
+            let amount = cells.next_amount(*column)?;
+            adder.add(amount, unit_columns.iter().map(|column| cells.next(*column)).collect::<Result<_>>()?);
         }
-        if let Some((column, counts)) = &mut self.distinct {
-            let value = values.next().flatten().ok_or_else(|| unusable(*column))?;
-            if !counts.contains_key(&value) {
-                self.distinct_bytes += value.len() + BYTES_PER_ENTRY;
-            }
-            *counts.entry(value).or_default() += 1;
+        if let Some(counting) = &mut self.counting {
+            counting.add(cells.next(counting.column)?);
         }
         Ok(())
     }
 
     /// Reads what is left, and reports `done` after each page.
-    pub async fn finish(mut self, progress: impl Fn(u64)) -> Result<Findings> {
+    pub async fn finish(mut self, progress: impl Fn(u64)) -> Result<FromRows<Findings>> {
         while !self.is_complete() {
             self.read_page().await?;
             progress(self.done);
             // The rows of a query are in memory, and reading them never lets a cancelled task end.
             tokio::task::yield_now().await;
         }
-        let mut distinct = Vec::new();
-        if let Some((column, counts)) = self.distinct {
-            let technical_type = &self.table.columns[column].technical_type;
-            distinct.extend(counts);
-            distinct.sort_unstable();
-            distinct.sort_by_cached_key(|(value, count)| (Reverse(*count), key_of(technical_type, value)));
-        }
-        Ok(Findings {
-            rows: self.rows,
+
+        let findings = Findings {
+            rows: self.counted_rows,
             sorted: self.keys.map(Keys::into_sorted).unwrap_or_default(),
-            sum: self.sum.map(|(_, sum)| sum).unwrap_or_default().to_plain_string(),
-            distinct,
-        })
+            sum: self.adding.map_or(Sum::Plain("0".into()), |adding| adding.adder.finish()),
+            distinct: self.counting.map(|counting| counting.by_frequency(&self.table)).unwrap_or_default(),
+        };
+        Ok(self.table.result(findings))
+    }
+}
+
+/// The values of one row that are still to be taken.
+struct Cells<'a, Values> {
+    table: &'a Table,
+    index: u64,
+    values: Values,
+}
+
+impl<Values: Iterator<Item = Option<String>>> Cells<'_, Values> {
+    fn next(&mut self, column: usize) -> Result<String> {
+        self.values.next().flatten().ok_or_else(|| self.unusable(column))
+    }
+
+    fn next_amount(&mut self, column: usize) -> Result<BigDecimal> {
+        let text = self.next(column)?;
+        // The database's null comes as an empty text.
+        if text.is_empty() {
+            return Ok(BigDecimal::default());
+        }
+        self.table.columns[column].value(&text).plain_number().ok_or_else(|| self.unusable(column))
+    }
+
+    fn unusable(&self, column: usize) -> Error {
+        let (name, index) = (&self.table.columns[column].name, self.index);
+        Error::new(
+            Kind::Refused,
+            format!("SAP's answer has no usable {name} in row {index}, so the result would be wrong."),
+        )
+    }
+}
+
+impl Counting {
+    fn add(&mut self, value: String) {
+        if !self.counts.contains_key(&value) {
+            self.held_bytes += value.len() + BYTES_PER_ENTRY;
+        }
+        *self.counts.entry(value).or_default() += 1;
+    }
+
+    fn by_frequency(self, table: &Table) -> Vec<(String, u64)> {
+        let column = &table.columns[self.column];
+        let mut values = Vec::from_iter(self.counts);
+        // The first sort settles the order of values that differ only in letter case.
+        values.sort_unstable();
+        values.sort_by_cached_key(|(value, count)| (Reverse(*count), column.value(value).sort_key()));
+        values
     }
 }

@@ -14,6 +14,14 @@ pub struct Branch {
     pub parts: Vec<Branch>,
     /// For an object that contains itself, the path under which it stands further up.
     pub cycle_to: Option<String>,
+    /// Whether it has parts that are not in `parts`, since they lie too deep, do not fit or have not been read.
+    pub is_closed: bool,
+}
+
+impl Branch {
+    fn of(node: Node) -> Self {
+        Self { is_closed: node.can_open(), node, parts: Vec::new(), cycle_to: None }
+    }
 }
 
 impl Node {
@@ -25,21 +33,22 @@ impl Node {
 impl Values {
     /// A branch for each of `nodes`. They are filled level by level, so that what is left out is the deepest.
     pub fn branches(&self, nodes: Vec<Node>, depth: u32) -> Vec<Branch> {
-        let mut roots: Vec<Branch> =
-            nodes.into_iter().map(|node| Branch { node, parts: Vec::new(), cycle_to: None }).collect();
+        let mut roots: Vec<Branch> = nodes.into_iter().map(Branch::of).collect();
         let mut queue: VecDeque<(&mut Branch, Vec<Node>)> = roots.iter_mut().map(|root| (root, Vec::new())).collect();
         let mut count = 0;
         while let Some((branch, mut ancestors)) = queue.pop_front() {
             if let Some(same) = ancestors.iter().find(|ancestor| branch.node.is_same_object(ancestor)) {
                 branch.cycle_to = Some(same.path.clone());
+                branch.is_closed = false;
                 continue;
             }
             if ancestors.len() as u32 == depth || count >= MAX_BRANCHES {
                 continue;
             }
-            let parts = self.parts(&branch.node).unwrap_or_default();
+            let Some(parts) = self.parts(&branch.node) else { continue };
+            branch.is_closed = false;
             count += parts.len();
-            branch.parts.extend(parts.into_iter().map(|node| Branch { node, parts: Vec::new(), cycle_to: None }));
+            branch.parts.extend(parts.into_iter().map(Branch::of));
             ancestors.push(branch.node.clone());
             queue.extend(branch.parts.iter_mut().map(|part| (part, ancestors.clone())));
         }

@@ -15,7 +15,7 @@ mod write;
 pub use branches::Branch;
 pub use diff::Change;
 pub use differences::Diff;
-pub use expression::{Expression, NoValue, Operands, clean_expression};
+pub use expression::{Cells, Expression, NoValue, Operands, clean_expression};
 pub use inspect::{At, Followed, clean_name};
 pub use reading::{Reading, Wanted};
 pub use sharing::Layout;

@@ -1,7 +1,8 @@
 //! Changing a variable, and reading back what SAP has made of the value.
 
 use super::{At, Change, Values};
-use crate::abap::value::{literal, number_in, stored_form};
+use crate::abap::types::{Value, are_same};
+use crate::abap::value::{literal, stored_form};
 use crate::adt::variables;
 use crate::engine::run::RunSession;
 use crate::engine::{Engine, Error, Kind, Result, Run, Shape, Stop, Variable};
@@ -104,17 +105,13 @@ fn explained(error: Error, name: &str, variable: &Variable, value: &str) -> Erro
     if error.kind != Kind::Refused {
         return error;
     }
-    let is_no_number = variable.technical_type.may_be_numeric() && number_in(&variable.technical_type, value).is_none();
+    let is_no_number = variable.technical_type.may_be_numeric()
+        && Value::read(&variable.technical_type, 0, value).plain_number().is_none();
     let reason =
         if is_no_number { "Give a number in digits, with no separator but a decimal point." } else { &error.message };
     Error::new(Kind::Refused, format!("{name} ({}) does not take `{value}`. {reason}", variable.type_text()))
 }
 
 fn holds(variable: &Variable, asked: &str) -> bool {
-    let number = |text| number_in(&variable.technical_type, text);
-    if variable.technical_type.compares_as_number() && number(asked).is_some() {
-        number(asked) == number(&variable.value)
-    } else {
-        variable.is_cut || variable.value.trim_end() == asked.trim_end()
-    }
+    variable.is_cut || are_same(&variable.technical_type, &variable.value, asked)
 }

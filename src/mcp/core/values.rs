@@ -33,7 +33,7 @@ impl Context {
 }
 
 pub fn variable(values: &Values, branch: &Branch, max_characters: usize) -> Value {
-    let Branch { node, parts, cycle_to } = branch;
+    let Branch { node, parts, cycle_to, .. } = branch;
     let cut = if node.variable.is_cut && max_characters >= LISTED_CHARACTERS { "…" } else { "" };
     let children: Vec<_> = parts.iter().map(|part| variable(values, part, max_characters)).collect();
     present(json!({
@@ -121,10 +121,16 @@ pub async fn variables(
     } else {
         names.iter().filter_map(|name| values.value_of(name).ok()).collect()
     };
-    let depth = depth.unwrap_or(u32::from(!names.is_empty())).min(MAX_DEPTH);
+
+    let asked_depth = depth.unwrap_or(u32::from(!names.is_empty()));
+    let depth = asked_depth.min(MAX_DEPTH);
     let values = engine.open_deeply(at, nodes.clone(), depth).await?;
+    let branches = values.branches(nodes, depth);
+    let past = engine.is_past(at.stop).then_some(true);
+    let cut = if past.is_none() { limit_of_depth(&branches, asked_depth) } else { None };
+
     let mut found = Vec::new();
-    for branch in values.branches(nodes, depth) {
+    for branch in branches {
         let node = &branch.node;
         let mut described = variable(&values, &branch, LISTED_CHARACTERS + 1);
         if !names.is_empty() && node.variable.shape == Shape::Elementary {
@@ -135,6 +141,7 @@ pub async fn variables(
         }
         found.push(merged(described, present(json!({"hex": hex.then_some(&node.variable.hex)}))));
     }
+
     let (mut unknown, mut not_read, mut why) = (Vec::new(), Vec::new(), serde_json::Map::new());
     for (name, reason) in engine.reasons(at, &values, &names).await? {
         let is_unread = matches!(values.value_of(&name), Err(NoValue::Unread(_)));
@@ -142,10 +149,32 @@ pub async fn variables(
         why.insert(name, reason.into());
     }
     let why = Some(why).filter(|why| !why.is_empty());
-    let past = engine.is_past(at.stop).then_some(true);
     Ok(present(
-        json!({"variables": found, "unknown": unknown, "why": why, "not_read": Some(not_read).filter(|names| !names.is_empty()), "past": past}),
+        json!({"variables": found, "unknown": unknown, "why": why, "not_read": Some(not_read).filter(|names| !names.is_empty()), "past": past, "cut": cut}),
     ))
+}
+
+/// Names the limit that has kept parts closed which `asked_depth` would show.
+fn limit_of_depth(branches: &[Branch], asked_depth: u32) -> Option<String> {
+    let mut closed = Vec::new();
+    collect_closed(branches, asked_depth, &mut closed);
+    let first = closed.first()?;
+    let limit = if asked_depth > MAX_DEPTH {
+        format!("`depth` is at most {MAX_DEPTH}")
+    } else {
+        "One call opens only so many parts".into()
+    };
+    Some(format!("{limit}, so {} stayed closed. Ask for them by name, such as {first}.", closed.len()))
+}
+
+fn collect_closed<'a>(branches: &'a [Branch], depth: u32, closed: &mut Vec<&'a str>) {
+    let Some(below) = depth.checked_sub(1) else { return };
+    for branch in branches {
+        if branch.is_closed {
+            closed.push(&branch.node.path);
+        }
+        collect_closed(&branch.parts, below, closed);
+    }
 }
 
 fn differences(diff: &Diff) -> Value {
@@ -154,12 +183,17 @@ fn differences(diff: &Diff) -> Value {
         let moved = present(json!({"other_path": difference.other_path}));
         all.push(merged(json!({"path": difference.path, "a": difference.a, "b": difference.b}), moved));
     }
-    let listed = page_beside(&json!(diff.not_compared), all);
+
+    let mut not_compared = diff.not_compared.clone();
+    if diff.not_compared_count > not_compared.len() {
+        not_compared.push(format!("and {} more", diff.not_compared_count - not_compared.len()));
+    }
+    let listed = page_beside(&json!(not_compared), all);
     let rest = present(json!({
         "message": diff.verdict(),
         "stop_before": diff.stop_before,
         "cut": (listed.len() < diff.count).then(|| format!("{} of {} are listed. Ask for the diff of a part.", listed.len(), diff.count)),
-        "not_compared": diff.advice.map(|_| &diff.not_compared),
+        "not_compared": diff.advice.map(|_| &not_compared),
         "hint": diff.advice,
     }));
     merged(json!({"differences": listed}), rest)

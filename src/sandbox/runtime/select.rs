@@ -4,12 +4,11 @@ use std::rc::Rc;
 
 use super::sql::Translator;
 use super::{Env, Machine, Outcome, Place, Type, Typed, unsupported};
-use crate::sandbox::syntax::{Column, Expr, Query, Select, Sql};
+use crate::sandbox::syntax::{Expr, Query, Select};
 
 /// Whether the query is a plain `COUNT( * )`, which reports its result in the system fields.
-fn only_counts(query: &Query) -> bool {
-    let is_count = matches!(&query.columns[..], [Column::One(Sql::Function { name, arguments, .. }, _)] if &**name == "COUNT" && arguments.is_empty());
-    is_count && query.group_by.is_empty()
+fn is_plain_count(query: &Query) -> bool {
+    query.only_counts() && query.group_by.is_empty()
 }
 
 /// Fills a work area by the columns' names, or else from left to right.
@@ -18,12 +17,16 @@ fn fill(target: &Place, row: &Typed, by_name: bool) -> Outcome<()> {
     if !by_name && row.ty.fields().len() > fields.len().max(1) {
         return unsupported("the target has fewer components than the query has columns");
     }
+
     for (index, ((name, _), value)) in row.ty.fields().iter().zip(row.fields()).enumerate() {
-        match fields.get(index) {
-            _ if by_name && target.ty.field(name).is_err() => {}
-            _ if by_name => target.clone().field(name)?.assign(value)?,
-            Some((name, _)) => target.clone().field(name)?.assign(value)?,
-            None => target.assign(value)?,
+        if by_name {
+            if target.ty.field(name).is_ok() {
+                target.clone().field(name)?.assign(value)?;
+            }
+        } else if let Some((name, _)) = fields.get(index) {
+            target.clone().field(name)?.assign(value)?;
+        } else {
+            target.assign(value)?;
         }
     }
     Ok(())
@@ -73,17 +76,18 @@ impl Machine {
             self.insert_all(&table, filled)?;
         } else if let Some(row) = rows.first() {
             self.deliver_selected(env, select, row)?;
-            if only_counts(&select.query) {
+            if is_plain_count(&select.query) {
                 count = row.fields().map(|count| count.whole_number()).sum::<Outcome<i64>>()? as usize;
             }
         }
+
         self.set_system_field("DBCNT", count)?;
         self.set_subrc(count > 0)
     }
 
     pub(super) fn deliver_selected(&self, env: &Env, select: &Select, row: &Typed) -> Outcome<()> {
         match &select.targets[..] {
-            [] if only_counts(&select.query) => Ok(()),
+            [] if is_plain_count(&select.query) => Ok(()),
             [] => fill(&self.place(env, &Expr::Name(select.query.sources[0].table.clone()))?, row, true),
             [work_area] => fill(&self.destination(env, work_area, &row.ty)?, row, select.is_corresponding),
             targets if targets.len() != row.ty.fields().len() => unsupported("it needs a target for each column"),

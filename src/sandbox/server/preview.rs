@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use super::http::{Answer, Request, Response, failure_in};
 use super::xml::element;
+use crate::abap::token::{Kind, tokenize};
 use crate::sandbox::runtime::{self, text};
 use crate::sandbox::syntax::free_query;
 
@@ -16,14 +17,36 @@ pub fn free_sql(request: &Request) -> Answer {
         .map_err(|reason| refusal(&reason))
 }
 
-fn table(query: &str, limit: usize) -> Result<Response, String> {
-    if query.lines().any(|line| text::length(line) > MAX_LINE) {
-        return Err(format!("A line of the statement is longer than {MAX_LINE} characters."));
+/// The query as SAP compiles it. SAP makes one blank of several, drops comments and cuts long lines, all without a word
+/// and with no regard for literals.
+fn tidied(text: &str) -> Result<String, String> {
+    let mut lines = Vec::new();
+    for line in text.split(['\r', '\n']) {
+        let words: Vec<_> = line.split(' ').filter(|word| !word.is_empty()).collect();
+        let line = words.join(" ");
+        if line.starts_with('*') {
+            continue;
+        }
+        if tokenize(&line).iter().any(|token| token.kind != Kind::Comment && token.text.contains('"')) {
+            return Err("Literals across more than one line are not allowed.".into());
+        }
+        let code = line.split('"').next().unwrap_or_default();
+        lines.push(text::slice(code, 0..MAX_LINE).to_owned());
     }
+    Ok(lines.join(" "))
+}
+
+fn table(text: &str, limit: usize) -> Result<Response, String> {
     let started = Instant::now();
-    let preview = runtime::preview(&free_query(query)?, if limit == 0 { usize::MAX } else { limit })?;
-    let words = query.split_whitespace().collect::<Vec<_>>().join(" ").to_uppercase();
-    let executed = format!("{words}   INTO     TABLE @DATA(LT_RESULT)   UP TO {limit}  ROWS   .");
+    let text = tidied(text)?;
+    let query = free_query(&text)?;
+    let preview = runtime::preview(&query, if limit == 0 { usize::MAX } else { limit })?;
+
+    let executed = if query.only_counts() {
+        format!("{} INTO @LS_RESULT.", text.to_uppercase())
+    } else {
+        format!("{}   INTO     TABLE @DATA(LT_RESULT)   UP TO {limit}  ROWS   .", text.to_uppercase())
+    };
     let mut root = element("dataPreview:tableData")
         .field("dataPreview:totalRows", preview.total)
         .field("dataPreview:isHanaAnalyticalView", false)

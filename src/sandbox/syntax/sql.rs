@@ -4,7 +4,7 @@ use super::cursor::Cursor;
 use super::tree::*;
 use crate::abap::token::{Kind, tokenize};
 
-const CLAUSES: [&str; 11] = [
+const CLAUSES: [&str; 12] = [
     "FROM",
     "FIELDS",
     "INTO",
@@ -16,6 +16,7 @@ const CLAUSES: [&str; 11] = [
     "ORDER BY",
     "UP TO",
     "OFFSET",
+    "BYPASSING BUFFER",
 ];
 const JOINS: [(&str, &str); 7] = [
     ("JOIN", "JOIN"),
@@ -30,7 +31,7 @@ const COMPARISONS: [[&str; 2]; 6] = [["=", "EQ"], ["<>", "NE"], ["<", "LT"], ["<
 const ARITHMETIC: [&[&str]; 2] = [&["+", "-", "&&"], &["*"]];
 
 /// A target of `INTO`. The type of an inline one is known only once the whole query has been read.
-enum Into {
+enum Target {
     Declared(Expr),
     Inline(Name),
 }
@@ -41,15 +42,25 @@ pub fn free_query(text: &str) -> Result<Query, String> {
     if !cursor.eat("SELECT") {
         return Err("Only SELECT statement is allowed.".into());
     }
-    match (cursor.clauses(), cursor.peek(0)) {
-        (_, Some(token)) => Err(format!("\"{}\" is invalid here (due to grammar).", token.text.to_uppercase())),
-        (None, None) => Err("The statement is incomplete.".into()),
-        (Some((_, targets)), None) if !targets.is_empty() => Err("\"INTO\" is invalid here (due to grammar).".into()),
-        (Some((select, _)), None) if select.query.lacks_commas => {
-            Err("The elements in the list must be separated using commas.".into())
-        }
-        (Some((select, _)), None) => Ok(select.query),
+    let parsed = cursor.clauses();
+    if let Some(token) = cursor.peek(0) {
+        return Err(invalid_here(token.text));
     }
+    let Some((Select { query, .. }, targets)) = parsed else { return Err("The statement is incomplete.".into()) };
+
+    // SAP puts `INTO TABLE … UP TO n ROWS` behind the text, and these either clash with that or have to follow it.
+    let follows_target = query.up_to.is_some() || query.offset.is_some() || query.bypasses_buffer;
+    if !targets.is_empty() || query.is_single || follows_target {
+        return Err(invalid_here("INTO"));
+    }
+    if query.lacks_commas {
+        return Err("The elements in the list must be separated using commas.".into());
+    }
+    Ok(query)
+}
+
+fn invalid_here(word: &str) -> String {
+    format!("\"{}\" is invalid here (due to grammar).", word.to_uppercase())
 }
 
 impl Cursor<'_> {
@@ -59,8 +70,8 @@ impl Cursor<'_> {
         let is_list = targets.len() > 1;
         for (index, target) in targets.into_iter().enumerate() {
             select.targets.push(match target {
-                Into::Declared(target) => target,
-                Into::Inline(name) => {
+                Target::Declared(target) => target,
+                Target::Inline(name) => {
                     let is_one_value = !select.into_table && matches!(select.query.columns[..], [Column::One(..)]);
                     let row =
                         TypeSpec::Selected(select.query.clone().into(), (is_list || is_one_value).then_some(index));
@@ -73,10 +84,11 @@ impl Cursor<'_> {
         Some(select)
     }
 
-    fn clauses(&mut self) -> Option<(Select, Vec<Into>)> {
+    fn clauses(&mut self) -> Option<(Select, Vec<Target>)> {
         let mut query = Query { is_single: self.eat("SINGLE"), is_distinct: self.eat("DISTINCT"), ..Query::default() };
         query.columns = self.sql_list(&mut query.lacks_commas, Self::column)?;
         let (mut targets, mut into_table, mut is_appending, mut is_corresponding) = (Vec::new(), false, false, false);
+
         while let Some(clause) = self.eat_any(&CLAUSES) {
             match clause {
                 "FROM" => query.sources = self.sources()?,
@@ -102,9 +114,11 @@ impl Cursor<'_> {
                     })?;
                 }
                 "UP TO" => query.up_to = Some(self.closed_by("ROWS", Self::host)?),
+                "BYPASSING BUFFER" => query.bypasses_buffer = true,
                 _ => query.offset = Some(self.host()?),
             }
         }
+
         if query.columns.is_empty() || query.sources.is_empty() {
             return None;
         }
@@ -120,12 +134,15 @@ impl Cursor<'_> {
     /// Items between commas or, in the old syntax, between blanks.
     fn sql_list<T>(&mut self, lacks_commas: &mut bool, parse: impl Fn(&mut Self) -> Option<T>) -> Option<Vec<T>> {
         let mut items = Vec::new();
-        let goes_on = |cursor: &Self| !cursor.at_end() && !cursor.at_any(&CLAUSES) && !cursor.at(")");
-        while goes_on(self) {
+        while self.list_goes_on() {
             items.push(self.nested(&parse)?);
-            *lacks_commas |= self.eat(",") != goes_on(self);
+            *lacks_commas |= self.eat(",") != self.list_goes_on();
         }
         Some(items)
+    }
+
+    fn list_goes_on(&self) -> bool {
+        !self.at_end() && !self.at_any(&CLAUSES) && !self.at(")")
     }
 
     /// Reads up to and with the closing parenthesis.
@@ -135,11 +152,11 @@ impl Cursor<'_> {
         Some(items)
     }
 
-    fn sql_target(&mut self) -> Option<Into> {
+    fn sql_target(&mut self) -> Option<Target> {
         self.eat("@");
         match self.inline_name() {
-            Some(name) => Some(Into::Inline(name)),
-            None => self.operand().map(Into::Declared),
+            Some(name) => Some(Target::Inline(name)),
+            None => self.operand().map(Target::Declared),
         }
     }
 
@@ -197,6 +214,7 @@ impl Cursor<'_> {
         if let Some([symbol, _]) = COMPARISONS.iter().find(|spellings| self.eat_any(*spellings).is_some()) {
             return Some(Sql::Compare(left, symbol, self.sql_value()?.into()));
         }
+
         let is_predicate = self.eat("IS");
         let is_negated = self.eat("NOT");
         let condition = match self.eat_any(&["NULL", "INITIAL", "BETWEEN", "LIKE", "IN ( SELECT", "IN (", "IN"]) {
@@ -256,6 +274,7 @@ impl Cursor<'_> {
                 self.nested(Self::sql_operand)?.into(),
             ));
         }
+
         let token = self.peek(0)?;
         let is_call = self.is_ahead(1, "(") && self.is_attached(1) && (!self.is_attached(2) || self.is_ahead(2, "*"));
         if token.kind == Kind::Word && is_call {
@@ -265,6 +284,7 @@ impl Cursor<'_> {
             self.eat("*");
             return Some(Sql::Function { name, is_distinct, arguments: self.parenthesized(Self::sql_value)? });
         }
+
         let has_selector = self.is_attached(1) && !self.is_ahead(1, ",") && !self.is_ahead(1, ")");
         if token.kind == Kind::Word && !token.text.contains(['-', '<']) && !has_selector {
             return self.name().map(Sql::Column);

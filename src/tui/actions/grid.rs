@@ -162,16 +162,15 @@ pub fn freeze(app: &mut App, column: &str) {
 }
 
 pub fn choose_columns(app: &mut App, names: &str) {
-    let Some(table) = require_table(app) else { return };
-    let names: Vec<_> = names.split([' ', ',']).filter(|name| !name.is_empty()).collect();
+    if require_table(app).is_none() {
+        return;
+    }
+    let names: Vec<_> = names.split([' ', ',']).filter(|name| !name.is_empty()).map(String::from).collect();
     if names.is_empty() {
         let prompt = Form::prompt("Columns, in order; * for all", choose_columns).taking(Input::Columns);
         return overlays::ask(app, prompt.offering(Some("*".into())));
     }
-    let columns = if names == ["*"] { Ok(table.all_columns()) } else { table.columns_named(&names) };
-    if let Some(columns) = app.cx().check(columns) {
-        with_grid(app, |grid, _| grid.show_columns(columns));
-    }
+    with_grid(app, |grid, cx| grid.choose_columns(cx, names));
 }
 
 pub fn hide_column(app: &mut App) {

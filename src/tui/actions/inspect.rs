@@ -149,7 +149,7 @@ impl Page {
     }
 
     /// A line for the variable, and indented lines for its parts.
-    fn outline(&self, Branch { node, parts, cycle_to }: &Branch, depth: usize, dictionary: &Dictionary) -> String {
+    fn outline(&self, Branch { node, parts, cycle_to, .. }: &Branch, depth: usize, dictionary: &Dictionary) -> String {
         let cycle = cycle_to.as_ref().map(|path| format!("  (a cycle: this is {path})")).unwrap_or_default();
         let is_told_by_parts = !parts.is_empty() && node.variable.shape == Shape::Structure;
         let value = if is_told_by_parts { String::new() } else { self.values.text(node) };

@@ -37,6 +37,7 @@ pub use session::Systems;
 pub use sharing::Sharing;
 pub use table::{ACTIONS, Action, Scope};
 pub use type_ahead::{TypeAhead, run_typed_ahead};
+pub use values::to_clipboard;
 
 use super::app::App;
 use super::context::Request;

@@ -3,11 +3,11 @@
 use std::sync::{Arc, Weak};
 
 use super::type_ahead::{expect_text, when_open};
-use crate::abap::select::{Filled, Select};
+use crate::abap::select::{Known, Offer, Select};
 use crate::engine::{At, Source};
 use crate::tui::app::App;
 use crate::tui::context::Context;
-use crate::tui::grid::{Asked, Grid, Grids};
+use crate::tui::grid::{Asked, Grid, Grids, LastQuery};
 use crate::tui::overlays::{self, Form, Overlays};
 use crate::tui::panes::SourcePane;
 use crate::tui::prompts::Input;
@@ -44,18 +44,29 @@ fn prompt(app: &mut App, offer: Option<String>, at: Option<At>) -> Weak<Option<A
 
 fn ask(app: &mut App) {
     let (cx, grids, pane) = (app.cx(), app.get::<Grids>(), app.get::<SourcePane>());
-    let in_source = pane
-        .source()
-        .and_then(|source| Some((Select::at_line(&source.text, pane.line())?, frame_of(cx, source, pane.line()))));
-    let at = in_source.as_ref().map_or(cx.at().ok(), |(_, at)| *at);
-    // A query that has failed here is offered again, so that what was typed is not lost.
-    let last = grids.last_query().filter(|(asked, has_worked)| {
-        let has_failed_here = !has_worked && (asked.line, asked.at) == (pane.line(), at);
-        has_failed_here || in_source.is_none() || grids.focused().is_some_and(Grid::is_query)
-    });
-    match (last.map(|(asked, _)| asked.text.clone()), in_source) {
-        (None, Some((select, _))) => offer(app, select, at),
-        (last, _) => drop(prompt(app, last, at)),
+    let in_source = pane.source().and_then(|source| Select::at_line(&source.text, pane.line()));
+    let at = match pane.source() {
+        Some(source) if in_source.is_some() => frame_of(cx, source, pane.line()),
+        _ => cx.at().ok(),
+    };
+
+    if let Some(LastQuery { asked, has_given_rows }) = grids.last_query() {
+        // A query that has failed here is offered again, so that what was typed is not lost.
+        let has_failed_here = !has_given_rows && (asked.line, asked.at) == (pane.line(), at);
+        if has_failed_here || in_source.is_none() || grids.focused().is_some_and(Grid::is_query) {
+            let text = asked.text.clone();
+            prompt(app, Some(text), at);
+            return;
+        }
+    }
+
+    match in_source {
+        Some(Ok(select)) => offer(app, select, at),
+        Some(Err(problem)) => {
+            prompt(app, None, at);
+            app.cx().complain(format!("This SELECT cannot be offered. {problem}"));
+        }
+        None => drop(prompt(app, None, at)),
     }
 }
 
@@ -63,32 +74,35 @@ fn ask(app: &mut App) {
 fn frame_of(cx: &Context, source: &Source, line: u32) -> Option<At> {
     let at = cx.at().ok()?;
     let frames = &cx.stop()?.frames;
-    let is_there = |index: &usize| {
-        frames.get(*index).is_some_and(|frame| {
-            frame.source.as_ref() == Some(&source.uri) && source.procedure_at(frame.line) == source.procedure_at(line)
-        })
-    };
-    Some(At { frame: std::iter::once(at.frame).chain(0..frames.len()).find(is_there)?, ..at })
+    let procedure = source.procedure_at(line);
+    for index in std::iter::once(at.frame).chain(0..frames.len()) {
+        if let Some(frame) = frames.get(index)
+            && frame.source.as_ref() == Some(&source.uri)
+            && source.procedure_at(frame.line) == procedure
+        {
+            return Some(At { frame: index, ..at });
+        }
+    }
+    None
 }
 
 /// The prompt opens at once, with the names. Their values take their place as soon as they have been read.
-fn offer(app: &mut App, mut select: Select, at: Option<At>) {
-    let handle = prompt(app, Some(select.to_string()), at);
+fn offer(app: &mut App, select: Select, at: Option<At>) {
+    let handle = prompt(app, Some(select.offer(&Known::default()).text), at);
     app.try_spawn(
-        |engine| async move { engine.fill_hosts(&mut select, at).await.map(|filled| (select.to_string(), filled)) },
-        move |app, (statement, Filled { gaps, remarks })| {
+        |engine| async move { engine.offer_query(&select, at).await },
+        move |app, Offer { text, notes }| {
             if handle.strong_count() == 0 {
                 return;
             }
-            let notes: Vec<_> = gaps.into_iter().chain(remarks).collect();
             if notes.is_empty() {
                 // The prompt has one line, and a message has several.
-                app.cx().say(&statement);
+                app.cx().say(&text);
             } else {
                 app.cx().complain(notes.join(" "));
             }
             if let Some(form) = app.get_mut::<Overlays>().form() {
-                form.set_offer(Some(statement));
+                form.set_offer(Some(text));
             }
         },
     );

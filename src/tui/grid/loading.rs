@@ -1,9 +1,9 @@
 //! The grids that are open, and keeping the shown one filled with the rows in view.
 
 use super::tasks::Work;
-use super::{Asked, Grid, fresh_id};
+use super::{Grid, LastQuery, fresh_id};
 use crate::engine::export::NOT_READ;
-use crate::engine::{Kind, Result, Table};
+use crate::engine::{Kind, Result, Row, Table};
 use crate::tui::context::Context;
 use crate::tui::text;
 
@@ -15,8 +15,7 @@ const READ_AHEAD: usize = 30;
 pub struct Grids {
     /// The last grid is shown. The ones before it hold the cells that it was opened from.
     pub(super) stack: Vec<Grid>,
-    /// With whether it has given rows.
-    pub(super) last_query: Option<(Asked, bool)>,
+    pub(super) last_query: Option<LastQuery>,
     /// The grid stays in view while the keys go to a pane above it.
     is_left: bool,
 }
@@ -51,10 +50,6 @@ impl Grids {
         self.stack.last_mut()
     }
 
-    fn find(&mut self, is_wanted: impl Fn(&Grid) -> bool) -> Option<&mut Grid> {
-        self.stack.iter_mut().find(|grid| is_wanted(grid))
-    }
-
     pub fn open(&mut self, name: String) {
         self.push(Grid { name, ..Grid::default() });
     }
@@ -79,6 +74,11 @@ impl Grids {
                 self.stack.pop();
                 cx.say("Stopped waiting for the query. The database may still be working on it.");
             }
+            Some(task) if task.work == Work::FetchingRest => {
+                grid.waiting.clear();
+                grid.has_declined_rest = true;
+                cx.say("Stopped waiting. Filters, sorts and sums now work on the rows that are here.");
+            }
             Some(task) => {
                 grid.tasks.clear();
                 grid.sort.take_if(|sort| sort.indexes.is_none());
@@ -101,12 +101,14 @@ impl Grids {
         if grid.is_query() {
             return grid.load_rows(cx, height);
         }
+
         let is_past = cx.past.is_some();
         let at = if is_past { cx.shown_at() } else { cx.at().ok() };
         let (Some(at), Some(stop)) = (at, cx.stop()) else { return };
         if grid.opened_at == Some((at, stop.revision)) {
             return grid.load_rows(cx, height);
         }
+
         let name = grid.name.clone();
         let generation = fresh_id();
         grid.opened_at = Some((at, stop.revision));
@@ -147,6 +149,7 @@ impl Grid {
     pub(super) fn set_table(&mut self, cx: &Context, table: Table) {
         let is_alike = self.table.as_ref().is_some_and(|old| old.columns.len() == table.columns.len());
         self.show_columns(if is_alike { self.columns.clone() } else { table.all_columns() });
+
         // The matches and the order were those of the table as it was, so both are found again.
         let row = self.selected_row();
         let (search, sort) = (self.search.take(), self.sort.take());
@@ -157,6 +160,7 @@ impl Grid {
         if let Some(row) = row {
             self.go_to(row);
         }
+
         match sort {
             Some(sort) if row.is_some() => self.sort_again(cx, sort.order),
             Some(sort) => self.sort(cx, sort.order),
@@ -180,32 +184,41 @@ impl Grid {
         if self.is_loading || self.failed_at == Some(place) || self.missing_rows(height).is_empty() {
             return;
         }
+
         let mut indexes = self.missing_rows(height + READ_AHEAD);
         // Rows with no gap between them come in one request.
         if let (None, Some(first), Some(last)) = (&self.arranged, indexes.first(), indexes.last()) {
             indexes = (*first..=*last).collect();
         }
+
         let columns = self.columns.clone();
         let generation = self.generation;
         self.is_loading = true;
         cx.spawn(
             |_| async move { table.rows_to_show(indexes, &columns).await },
             move |grids: &mut Grids, cx, rows| {
-                let Some(grid) = grids.find(|grid| grid.generation == generation) else { return };
-                grid.is_loading = false;
-                let Some(rows) = cx.check(rows) else {
-                    grid.failed_at = Some(place);
-                    return;
-                };
-                grid.failed_at = None;
-                if grid.rows.len() > MAX_CACHED_ROWS {
-                    grid.rows.clear();
-                }
-                for row in rows {
-                    let cells = row.values.into_iter().map(|value| value.unwrap_or(NOT_READ.into()));
-                    grid.rows.insert(row.index, cells.collect());
+                if let Some(grid) = grids.stack.iter_mut().find(|grid| grid.generation == generation) {
+                    grid.keep_rows(cx.check(rows), place);
                 }
             },
         );
+    }
+
+    /// `place` is where the cursor was when the rows were asked for.
+    fn keep_rows(&mut self, rows: Option<Vec<Row>>, place: usize) {
+        self.is_loading = false;
+        let Some(rows) = rows else {
+            self.failed_at = Some(place);
+            return;
+        };
+
+        self.failed_at = None;
+        if self.rows.len() > MAX_CACHED_ROWS {
+            self.rows.clear();
+        }
+        for row in rows {
+            let cells = row.values.into_iter().map(|value| value.unwrap_or(NOT_READ.into()));
+            self.rows.insert(row.index, cells.collect());
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! The table grid: its cursor, its columns and the order of its rows.
 
+mod export;
 mod labels;
 mod loading;
 mod query;
@@ -15,12 +16,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use ratatui::layout::{Position, Rect};
 
 pub use loading::Grids;
-pub use query::Asked;
+pub use query::{Asked, LastQuery};
 
 use super::context::{Context, Request};
 use super::cursor::Cursor;
 use crate::engine::{At, Column, Shape, Table};
 use labels::Labels;
+use query::Waiting;
 use search::Search;
 use surveys::Sort;
 use tasks::Task;
@@ -40,6 +42,8 @@ pub struct Grid {
     generation: u64,
     /// The indexes of the table's columns that are shown, in their order.
     columns: Vec<usize>,
+    /// The names by which the user has chosen them. An export hides no secret in these.
+    named_columns: Vec<String>,
     widths: Vec<usize>,
     /// The cursor's place in `columns`.
     column: usize,
@@ -57,6 +61,10 @@ pub struct Grid {
     /// The table's indexes as the filter and the order leave them. `None` if there is neither.
     arranged: Option<Vec<u64>>,
     tasks: Vec<Task>,
+    /// What is to be done once the rest of a query's rows has been fetched.
+    waiting: Vec<Waiting>,
+    /// Whether fetching that rest has failed or was cancelled. The grid then works on the rows that it has, and says so.
+    has_declined_rest: bool,
     labels: Labels,
     /// Where the rows were last drawn.
     area: Rect,
@@ -170,7 +178,16 @@ impl Grid {
         }
     }
 
-    pub fn show_columns(&mut self, columns: Vec<usize>) {
+    pub fn choose_columns(&mut self, cx: &Context, names: Vec<String>) {
+        let Some(table) = &self.table else { return };
+        let columns = if names == ["*"] { Ok(table.all_columns()) } else { table.columns_named(&names) };
+        if let Some(columns) = cx.check(columns) {
+            self.named_columns = names;
+            self.show_columns(columns);
+        }
+    }
+
+    fn show_columns(&mut self, columns: Vec<usize>) {
         self.column = self.column.min(columns.len().saturating_sub(1));
         self.frozen = self.frozen.min(columns.len());
         self.columns = columns;
@@ -210,12 +227,12 @@ impl Grid {
 
     /// A table in a cell opens in a grid of its own. Otherwise the row is shown, with what is nested in it.
     pub fn enter(&self, cx: &Context) {
-        if let (true, Some(table)) = (self.is_query(), &self.table) {
+        let Some(table) = &self.table else { return };
+        if self.is_query() {
             return self.view_cells(cx, table.all_columns());
         }
-        let (Some(table), Some(row), Some(cell)) = (&self.table, self.selected_row(), self.selected_cell()) else {
-            return;
-        };
+
+        let (Some(row), Some(cell)) = (self.selected_row(), self.selected_cell()) else { return };
         if table.columns[self.columns[self.column]].shape == Shape::Table {
             cx.request(Request::OpenTable(cell));
         } else {

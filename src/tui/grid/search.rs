@@ -29,15 +29,17 @@ pub(super) struct Wanted {
 impl Wanted {
     /// With nothing typed or chosen, every row matches.
     fn filter(&self, table: &Table) -> Result<Filter> {
-        let mut filter = self.typed.as_ref().map(|typed| Filter::parse(typed, table)).transpose()?;
+        let mut filter = match &self.typed {
+            Some(typed) => Filter::parse(typed, table)?,
+            None => Filter::default(),
+        };
         // A table with no rows has no columns either.
         if table.total() > 0 {
             for (name, value) in &self.chosen {
-                let (column, within) = (table.plain_column(name)?, filter.map(Box::new));
-                filter = Some(Filter::Exactly { column, value: value.clone(), within });
+                filter.narrow_to(table.plain_column(name)?, value);
             }
         }
-        Ok(filter.unwrap_or(Filter::Text(String::new())))
+        Ok(filter)
     }
 
     pub fn text(&self) -> String {
@@ -65,15 +67,23 @@ impl Grid {
     }
 
     pub(super) fn search_for(&mut self, cx: &Context, wanted: Wanted) {
-        let search = Search { wanted, matches: Vec::new(), scanned: 0 };
-        let Some(table) = self.table.clone() else {
+        let Some(table) = &self.table else {
             // A search that is typed ahead of the table starts when the table is there.
-            self.search = Some(search);
+            self.search = Some(Search { wanted, matches: Vec::new(), scanned: 0 });
             return;
         };
-        let Some(filter) = cx.check(search.wanted.filter(&table)) else { return };
-        self.search = Some(search);
+        // A mistake in the filter is told before more rows are fetched for it.
+        if cx.check(wanted.filter(table)).is_some() {
+            self.with_all_rows(cx, |grid, cx| grid.start_scan(cx, wanted));
+        }
+    }
+
+    fn start_scan(&mut self, cx: &Context, wanted: Wanted) {
+        let Some(table) = self.table.clone() else { return };
+        let Some(filter) = cx.check(wanted.filter(&table)) else { return };
+        self.search = Some(Search { wanted, matches: Vec::new(), scanned: 0 });
         self.arrange();
+
         // A sum that is on its way would be taken for that of the new filter.
         self.tasks.retain(|task| !matches!(task.work, Work::Adding | Work::Counting));
         self.start_task(cx, Work::Scanning, table.total(), |reporter| async move {
@@ -132,6 +142,7 @@ impl Grid {
     pub fn go_to_match(&mut self, forward: bool) -> bool {
         let length = self.length();
         let here = self.cursor.index(length);
+        // Adding the length first keeps a step back from going below 0.
         let mut places =
             (1..=length).map(|steps| (if forward { here + steps } else { here + length - steps }) % length);
         let Some(place) = places.find(|place| self.is_match_at(*place)) else { return false };

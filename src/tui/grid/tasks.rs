@@ -1,24 +1,17 @@
-//! The long jobs on a table, with their progress. Copying and exporting are here too.
-
-use std::io::BufWriter;
-use std::path::PathBuf;
+//! The long jobs on a table, with their progress.
 
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{Grid, Grids, fresh_id};
-use crate::config::PrivateFile;
-use crate::engine::export::{Exporter, Format, unwritable};
 use crate::engine::{Kind, Result};
-use crate::tui::context::{Context, Request};
+use crate::tui::context::Context;
 use crate::tui::jobs::Mailbox;
-use crate::tui::text;
-
-const MAX_COPIED_ROWS: usize = 2_000;
 
 /// A grid does one job of each kind at a time.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Work {
     Querying,
+    FetchingRest,
     Scanning,
     Sorting,
     Adding,
@@ -40,6 +33,7 @@ impl Task {
     pub fn progress(&self) -> String {
         let verb = match self.work {
             Work::Querying => return format!("Waiting for the database, {} s", self.done),
+            Work::FetchingRest => return format!("Fetching the other rows, {} s", self.done),
             Work::Scanning => "Scanning",
             Work::Sorting => "Sorting",
             Work::Adding => "Adding up",
@@ -68,6 +62,10 @@ impl Reporter {
         });
     }
 
+    pub fn progress(&self, done: u64) {
+        self.report(done, |_, _| {});
+    }
+
     pub fn report(&self, done: u64, change: impl FnOnce(&mut Grid, &Context) + Send + 'static) {
         let id = self.task;
         self.tell_grids(move |grids, cx, place| {
@@ -77,23 +75,6 @@ impl Reporter {
             }
             change(grid, cx);
         });
-    }
-}
-
-/// Speaks up if an export is dropped half-way, as by a step.
-struct UnfinishedExport(Option<Mailbox>);
-
-impl UnfinishedExport {
-    fn finish(mut self) {
-        self.0 = None;
-    }
-}
-
-impl Drop for UnfinishedExport {
-    fn drop(&mut self) {
-        if let Some(mailbox) = &self.0 {
-            mailbox.send(|_: &mut Grids, cx| cx.complain("The export was cancelled, and no file was written."));
-        }
     }
 }
 
@@ -109,6 +90,7 @@ impl Grid {
         let id = fresh_id();
         let reporter = Reporter { task: id, mailbox: cx.mailbox() };
         let job = job(reporter.clone());
+
         let handle = tokio::spawn(async move {
             let outcome = job.await;
             reporter.report(total, move |grid, cx| {
@@ -120,66 +102,12 @@ impl Grid {
                 cx.check(outcome);
             });
         });
+
         self.tasks.retain(|task| task.work != work);
         self.tasks.push(Task { id, work, done: 0, total, _handle: AbortOnDropHandle::new(handle) });
     }
 
-    /// Whether rows are still being sorted into the view or added to it.
-    fn is_being_arranged(&self) -> bool {
-        self.tasks
-            .iter()
-            .any(|task| task.work == Work::Sorting || (task.work == Work::Scanning && self.filter().is_some()))
-    }
-
-    /// The table's indexes of the rows that are shown. With no filter and no order, this takes no memory for each row.
-    fn shown_indexes(&self) -> Box<dyn Iterator<Item = u64> + Send> {
-        match &self.arranged {
-            Some(indexes) => Box::new(indexes.clone().into_iter()),
-            None => Box::new(1..=self.total()),
-        }
-    }
-
-    pub fn copy_rows(&self, cx: &Context, format: Format) {
-        let Some(table) = self.table.clone() else { return };
-        if self.is_being_arranged() {
-            return cx.complain("Wait until the rows are filtered and sorted, or cancel that.");
-        }
-        if self.length() > MAX_COPIED_ROWS {
-            return cx
-                .complain(format!("At most {MAX_COPIED_ROWS} rows can be copied. Filter them, or export to a file."));
-        }
-        let indexes = self.shown_indexes();
-        let columns = self.columns.clone();
-        cx.spawn(
-            |_| async move {
-                let exporter = Exporter::new(Vec::new(), format, &table, &columns).map_err(unwritable)?;
-                table.export(indexes, exporter, |_| {}).await
-            },
-            |_: &mut Grids, cx, bytes| {
-                if let Some(bytes) = cx.check(bytes) {
-                    cx.request(Request::Copy(String::from_utf8_lossy(&bytes).into()));
-                }
-            },
-        );
-    }
-
-    /// The file appears whole or not at all.
-    pub fn export(&mut self, cx: &Context, path: PathBuf, format: Format) {
-        let Some(table) = self.table.clone() else { return };
-        let indexes = self.shown_indexes();
-        let columns = self.columns.clone();
-        let count = self.length() as u64;
-        let unfinished = UnfinishedExport(Some(cx.mailbox()));
-        self.start_task(cx, Work::Exporting, count, |reporter| async move {
-            let file = BufWriter::new(PrivateFile::create(&path).map_err(unwritable)?);
-            let exporter = Exporter::new(file, format, &table, &columns).map_err(unwritable)?;
-            let file = table.export(indexes, exporter, |done| reporter.report(done, |_, _| {})).await?;
-            let file = file.into_inner().map_err(|failure| unwritable(failure.into_error()))?;
-            file.commit().map_err(unwritable)?;
-            unfinished.finish();
-            let saved = format!("Saved {} to {}.", text::counted(count, "row"), path.display());
-            reporter.mailbox.send(|_: &mut Grids, cx| cx.say(saved));
-            Ok(())
-        });
+    pub(super) fn is_doing(&self, work: Work) -> bool {
+        self.tasks.iter().any(|task| task.work == work)
     }
 }

@@ -1,14 +1,14 @@
 //! Drawing the table grid.
 
-use std::ops::Range;
-
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::Grid;
-use super::tasks::Task;
+use super::search::Search;
+use super::tasks::{Task, Work};
+use crate::engine::sql::{Cause, Query, Shortfall};
 use crate::engine::{Shape, Table};
 use crate::tui::border::{self, Title};
 use crate::tui::context::Context;
@@ -32,6 +32,7 @@ impl Grid {
             }
             return;
         }
+
         if self.is_query() {
             self.draw_query(theme, buffer, inner);
             inner = below(inner, QUERY_LINES);
@@ -44,69 +45,81 @@ impl Grid {
                 text::draw(buffer, inner, 0, span(if table.is_some() { empty } else { " Loading…" }, theme.quiet));
             }
         }
-        if let (Some(row), Some(column)) = (self.selected_row(), self.selected_column()) {
-            let kind =
-                if column.type_name.is_empty() { String::new() } else { format!("type {} · ", column.type_name) };
-            let position = format!("{kind}row {}, column {}/{}", count(row), self.column + 1, self.columns.len());
-            border::draw_corner(theme, buffer, area, &position);
-            if let Some(label) = self.label() {
-                let width = area.width.saturating_sub(text::width(&position) as u16 + 4);
-                let lower_border = Rect { y: area.bottom().saturating_sub(1), width, ..area };
-                border::draw_titles(buffer, lower_border, vec![Title::styled(label, theme.accent)]);
-            }
+        self.draw_lower_border(theme, buffer, area);
+    }
+
+    /// The cursor's place, and what the dictionary says of its cell.
+    fn draw_lower_border(&self, theme: &Theme, buffer: &mut Buffer, area: Rect) {
+        let (Some(row), Some(column)) = (self.selected_row(), self.selected_column()) else { return };
+        let kind = if column.type_name.is_empty() { String::new() } else { format!("type {} · ", column.type_name) };
+        let position = format!("{kind}row {}, column {}/{}", count(row), self.column + 1, self.columns.len());
+        border::draw_corner(theme, buffer, area, &position);
+
+        if let Some(label) = self.label() {
+            let width = area.width.saturating_sub(text::width(&position) as u16 + 4);
+            let lower_border = Rect { y: area.bottom().saturating_sub(1), width, ..area };
+            border::draw_titles(buffer, lower_border, vec![Title::styled(label, theme.accent)]);
         }
     }
 
     /// The statement, and what its rows do not tell.
     fn draw_query(&self, theme: &Theme, buffer: &mut Buffer, inner: Rect) {
-        let sent = self.table.as_ref().and_then(|table| table.query.as_ref()).map(|query| &query.statement);
-        let statement = sent.or(self.query.as_ref()).map_or("", String::as_str);
+        let sent = self.table.as_ref().and_then(|table| table.query.as_ref()).map(Query::statement);
+        let statement = sent.or(self.query.as_deref()).unwrap_or_default();
         text::draw(buffer, inner, 0, format!(" {}", text::cut(statement, inner.width.into())));
-        let is_partial = self.table.as_ref().is_some_and(|table| table.is_partial());
-        let more = if is_partial { " UP TO n ROWS fetches more." } else { "" };
-        text::draw(buffer, inner, 1, span(format!(" SQL cannot see a run's uncommitted changes.{more}"), theme.quiet));
+
+        let rest = match self.shortfall().map(|shortfall| shortfall.cause) {
+            Some(Cause::FirstLook) if !self.has_declined_rest => " A filter, a sort or a sum fetches the other rows.",
+            Some(Cause::FirstLook | Cause::Asked) => " UP TO n ROWS fetches more.",
+            Some(Cause::Ceiling) => " No more rows fit. WHERE, ORDER BY and GROUP BY work on all.",
+            None => "",
+        };
+        text::draw(buffer, inner, 1, span(format!(" SQL cannot see a run's uncommitted changes.{rest}"), theme.quiet));
     }
 
-    /// How many rows there are, and for a query of how many.
-    pub(super) fn size(&self, table: &Table) -> String {
-        let rows = text::counted(table.total(), "row");
-        match table.query.as_ref().map(|query| query.matching) {
-            Some(Some(matching)) => format!("{} of {}", count(table.total()), text::counted(matching, "row")),
-            Some(None) => format!("the first {rows}"),
-            None => rows,
-        }
+    fn shortfall(&self) -> Option<Shortfall> {
+        self.table.as_ref()?.shortfall()
     }
 
     fn titles(&self, theme: &Theme) -> Vec<Title> {
-        let mut titles = vec![Title::bold(&self.name)];
-        let mut status = Vec::new();
-        if let Some(search) = &self.search {
-            let matches = search.matches.len() as u64;
-            let ending = if matches == 1 { "" } else { "es" };
-            let mut found = format!("{}: {} match{ending}", search.wanted.text(), count(matches));
-            if !self.is_busy() && search.scanned < self.total() {
-                found += &format!(" in the first {} rows", count(search.scanned));
-            }
-            status.push(found);
-        }
+        let mut status = Vec::from_iter(self.search.as_ref().map(|search| self.search_status(search)));
         if self.is_busy() {
             let progress: Vec<_> = self.tasks.iter().map(Task::progress).collect();
             status.push(format!("{}, Esc cancels", progress.join(", ")));
         }
+
+        let mut titles = vec![Title::bold(&self.name)];
         if let Some(table) = self.table() {
             let row_type = match &table.row_type {
                 Some(name) if status.is_empty() => format!(" of {name}"),
                 _ => String::new(),
             };
-            titles.push(Title::styled(self.size(table) + &row_type, theme.quiet));
+            titles.push(Title::styled(size(table) + &row_type, theme.quiet));
         }
         if !status.is_empty() {
             titles.push(Title::styled(status.join(" · "), theme.warning.bold()));
         }
-        if let Some(order) = self.order() {
-            titles.push(Title::styled(format!("sorted by {order}"), theme.accent));
+        match (self.order(), self.shortfall()) {
+            (Some(order), None) => titles.push(Title::styled(format!("sorted by {order}"), theme.accent)),
+            (Some(order), Some(Shortfall { held, .. })) => {
+                let title = format!("only these {} sorted by {order}", count(held));
+                titles.push(Title::styled(title, theme.warning.bold()));
+            }
+            (None, _) => {}
         }
         titles
+    }
+
+    fn search_status(&self, search: &Search) -> String {
+        let matches = search.matches.len() as u64;
+        let ending = if matches == 1 { "" } else { "es" };
+        let found = format!("{}: {} match{ending}", search.wanted.text(), count(matches));
+
+        let has_seen_all = search.scanned == self.total() && self.shortfall().is_none();
+        if has_seen_all || self.is_doing(Work::Scanning) || self.table.is_none() {
+            return found;
+        }
+        format!("{found} in the first {}", text::counted(search.scanned, "row"))
     }
 
     fn draw_rows(&mut self, theme: &Theme, buffer: &mut Buffer, inner: Rect, table: &Table) {
@@ -148,16 +161,26 @@ impl Grid {
     /// Scrolls sideways as little as brings the cursor's column into `room`. Gives how many of the frozen columns leave
     /// room for it.
     fn scroll_to_column(&mut self, room: usize) -> usize {
-        let width = |places: Range<usize>| self.widths[places].iter().map(|width| width + GAP).sum::<usize>();
-        let end = (self.column + 1).min(self.widths.len());
-        let needed = |frozen: usize, first: usize| {
-            width(0..frozen.min(end)) + FROZEN_EDGE.chars().count() * frozen.min(1) + width(first.min(end)..end)
-        };
-        let frozen = (0..=self.frozen).rfind(|frozen| needed(*frozen, self.column.max(*frozen)) <= room).unwrap_or(0);
+        let mut frozen = self.frozen;
+        while frozen > 0 && self.width_up_to_cursor(frozen, self.column.max(frozen)) > room {
+            frozen -= 1;
+        }
+
         let last = self.column.max(frozen);
-        let first = (self.first_column.max(frozen)..last).find(|first| needed(frozen, *first) <= room);
-        self.first_column = first.unwrap_or(last);
+        let mut first = self.first_column.clamp(frozen, last);
+        while first < last && self.width_up_to_cursor(frozen, first) > room {
+            first += 1;
+        }
+        self.first_column = first;
         frozen
+    }
+
+    /// The width of the frozen columns, and of those from `first` to the cursor's.
+    fn width_up_to_cursor(&self, frozen: usize, first: usize) -> usize {
+        let end = (self.column + 1).min(self.widths.len());
+        let edge = if frozen > 0 { FROZEN_EDGE.chars().count() } else { 0 };
+        let widths = self.widths[..frozen.min(end)].iter().chain(&self.widths[first.min(end)..end]);
+        edge + widths.map(|width| width + GAP).sum::<usize>()
     }
 }
 
@@ -197,6 +220,23 @@ impl Lines<'_> {
             }
         }
         line
+    }
+}
+
+/// How many rows there are, and for a query of how many.
+fn size(table: &Table) -> String {
+    let rows = text::counted(table.total(), "row");
+    match table.shortfall() {
+        Some(shortfall) => fetched_rows(shortfall),
+        None if table.query.is_some() => format!("{} of {rows}", count(table.total())),
+        None => rows,
+    }
+}
+
+pub(super) fn fetched_rows(Shortfall { held, matching, .. }: Shortfall) -> String {
+    match matching {
+        Some(matching) => format!("{} of {}", count(held), text::counted(matching, "row")),
+        None => format!("the first {}", text::counted(held, "row")),
     }
 }
 

@@ -102,6 +102,24 @@ impl Engine {
         found
     }
 
+    /// The fields of a table, structure or view, each with its data type. There are none if they cannot be read.
+    pub(in crate::engine) async fn field_types(&self, name: &str) -> HashMap<String, String> {
+        for is_view in [false, true] {
+            if let Ok(Some(list)) = self.field_list(name, is_view).await {
+                return list.parts.iter().map(|field| (field.name.to_uppercase(), data_type(field))).collect();
+            }
+        }
+        HashMap::new()
+    }
+
+    /// The data type of a data element, if that can be read.
+    pub(in crate::engine) async fn element_type(&self, name: &str) -> Option<String> {
+        if !is_dictionary_name(name) || self.core.setup.is_replay {
+            return None;
+        }
+        Some(self.look_up(dictionary::data_element(name)).await.ok()??.data_type)
+    }
+
     async fn element_info(&self, name: &str) -> Result<Option<FieldInfo>> {
         if !is_dictionary_name(name) || self.core.setup.is_replay {
             return Ok(None);

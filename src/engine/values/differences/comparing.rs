@@ -5,8 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::rows::{Cells, pair};
 use super::side::{Content, Part, Rows, Side};
 use super::{Diff, Difference};
-use crate::abap::types::Type;
-use crate::abap::value::number_in;
+use crate::abap::types::{Type, Value};
 use crate::engine::Shape;
 use crate::engine::export::NOT_READ;
 
@@ -168,7 +167,7 @@ impl<'a> Comparison<'a> {
                 let mut row = Vec::new();
                 for column in &columns {
                     let next = numbers.len();
-                    row.push(*numbers.entry(plain(&sides[side].parts[cells[column[side]]])).or_insert(next));
+                    row.push(*numbers.entry(identity(&sides[side].parts[cells[column[side]]])).or_insert(next));
                 }
                 all.push(row);
             }
@@ -219,16 +218,14 @@ fn has_gap(rows: &Rows, start: usize, end: usize) -> bool {
 }
 
 /// The same for equal values, such as 1.5 and 1.50.
-fn plain(part: &Part) -> Option<String> {
-    let text = part.text.as_ref()?;
-    let number = if part.technical_type.may_be_numeric() { number_in(&part.technical_type, text) } else { None };
-    Some(number.map_or(text.clone(), |number| number.normalized().to_plain_string()))
+fn identity(part: &Part) -> Option<String> {
+    Some(Value::read(&part.technical_type, 0, part.text.as_ref()?).identity())
 }
 
 /// `None` if they agree as far as SAP has given them.
 fn are_equal(a: &Part, b: &Part) -> Option<bool> {
     if a.cut_from.is_none() && b.cut_from.is_none() {
-        return Some(a.text == b.text || plain(a) == plain(b));
+        return Some(a.text == b.text || identity(a) == identity(b));
     }
     let may_start = |cut: &Part, other: &Part| {
         cut.cut_from.is_some() && other.text.iter().zip(&cut.text).all(|(text, start)| text.starts_with(start))

@@ -11,7 +11,7 @@ use crate::engine::fallbacks::Feature;
 use crate::engine::run::RunSession;
 use crate::engine::values::Wanted;
 use crate::engine::values::inspect::completes;
-use crate::engine::{At, Engine, Error, Result, Values, clean_expression, clean_name};
+use crate::engine::{At, Engine, Error, Result, Values, Variable, clean_expression, clean_name};
 
 /// Each row that depends on another value takes a round, and a search one for each stretch of rows.
 const MAX_ROUNDS: usize = 16;
@@ -24,6 +24,13 @@ fn missing(expressions: &[Expression], values: &Values) -> Option<Missing> {
         all.cut.extend(own.cut);
     }
     (!all.operands.is_empty() || !all.cut.is_empty()).then_some(all)
+}
+
+/// Whether it has no kept result, and may have a value once its operands are read.
+fn is_still_to_compute(expression: &Expression, values: &Values) -> bool {
+    values.answer_to(&expression.text).is_none()
+        && expression.check().is_ok()
+        && matches!(expression.node(values), Ok(_) | Err(NoValue::Unread(_)))
 }
 
 impl RunSession {
@@ -41,23 +48,25 @@ impl RunSession {
                 self.fetch(frame, Wanted { operands, ..Wanted::default() }, values).await?;
             }
             for variable in cut {
-                if values.uncut_operand(&variable.id).is_some() {
-                    continue;
+                if values.uncut_operand(&variable.id).is_none() {
+                    let whole = self.whole_operand(engine, frame, &variable).await?;
+                    values.add_uncut_operand(&variable, whole);
                 }
-                let whole = match self.in_frame(frame, variables::whole_value(&variable.id)).await {
-                    Ok(text) => {
-                        Some(readable(&variable.technical_type, &text)).filter(|whole| completes(&variable, whole))
-                    }
-                    Err(error) if error.is_refusal() => {
-                        engine.note_lack(Feature::UncutValues, error);
-                        None
-                    }
-                    Err(error) => return Err(error),
-                };
-                values.add_uncut_operand(&variable, whole);
             }
         }
         Ok(())
+    }
+
+    /// `None` if this system does not give the rest of a value that it has cut.
+    async fn whole_operand(&mut self, engine: &Engine, frame: usize, cut: &Variable) -> Result<Option<String>> {
+        match self.in_frame(frame, variables::whole_value(&cut.id)).await {
+            Ok(text) => Ok(Some(readable(&cut.technical_type, &text)).filter(|whole| completes(cut, whole))),
+            Err(error) if error.is_refusal() => {
+                engine.note_lack(Feature::UncutValues, error);
+                Ok(None)
+            }
+            Err(error) => Err(error),
+        }
     }
 }
 
@@ -85,14 +94,13 @@ impl Engine {
                 None => names.push(text.clone()),
             }
         }
+
         let values = self.evaluate(at, &names).await?;
-        expressions.retain(|expression| {
-            let is_open = || matches!(expression.node(&values), Ok(_) | Err(NoValue::Unread(_)));
-            values.answer_to(&expression.text).is_none() && expression.check().is_ok() && is_open()
-        });
+        expressions.retain(|expression| is_still_to_compute(expression, &values));
         if expressions.is_empty() || self.is_past(at.stop) {
             return Ok(values);
         }
+
         self.owned(move |engine| async move {
             let mut session = engine.session_at(at.stop).await?;
             let mut values = Arc::unwrap_or_clone(engine.values_at(at)?.unwrap_or_default());

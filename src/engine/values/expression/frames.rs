@@ -1,10 +1,10 @@
 //! Saying why something has no value, and in which frame a name is at home.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::{Expression, NoValue, tree_of};
-use crate::engine::{At, Engine, Error, Node, Result, Stop, Values};
+use crate::engine::{At, Engine, Error, Frame, Node, Result, Stop, Values};
 
 /// Looking into a frame takes two round trips.
 const MAX_PROBED_FRAMES: usize = 5;
@@ -20,6 +20,7 @@ fn reason_in(values: &Values, text: &str) -> Option<NoValue> {
     if let Some(expression) = Expression::parse(text) {
         return expression.evaluate(&Values::default()).mistake.or(Some(reason));
     }
+
     let Some(tree) = tree_of(text) else {
         let has_operator = text.contains(['*', '/', '+', '(']) && !text.starts_with(['{', '(']);
         let advice = format!("SAP knows no variable {text}. In an expression, put blanks around each operator.");
@@ -29,6 +30,12 @@ fn reason_in(values: &Values, text: &str) -> Option<NoValue> {
         Err(fault @ NoValue::Fault(_)) => Some(fault),
         _ => Some(reason),
     }
+}
+
+/// The variable that a reason is about, if this frame does not have it.
+fn foreign_name<'a>(reason: &'a NoValue, values: &Values) -> Option<&'a str> {
+    let (NoValue::Unknown(path) | NoValue::Unread(path)) = reason else { return None };
+    Some(root(path)).filter(|name| values.find(name).is_none())
 }
 
 impl Engine {
@@ -49,24 +56,16 @@ impl Engine {
     pub async fn reasons(&self, at: At, values: &Values, texts: &[String]) -> Result<Vec<(String, String)>> {
         let stop = self.stop(at.stop)?;
         let reasons: Vec<_> = texts.iter().filter_map(|text| Some((text, reason_in(values, text)?))).collect();
-        let stranger = |reason: &NoValue| match reason {
-            NoValue::Unknown(name) | NoValue::Unread(name) if values.find(root(name)).is_none() => {
-                Some(root(name).to_owned())
-            }
-            _ => None,
-        };
-        let homes = self.homes(at, &stop, reasons.iter().filter_map(|(_, reason)| stranger(reason)).collect()).await;
+        let foreign_names = reasons.iter().filter_map(|(_, reason)| foreign_name(reason, values));
+        let homes = self.frames_that_have(at, &stop, foreign_names.map(String::from).collect()).await;
+
         let mut explained = Vec::new();
         for (text, reason) in reasons {
-            let name = stranger(&reason);
-            let message = match homes.iter().find(|(known, _)| Some(known) == name.as_ref()) {
+            let message = match foreign_name(&reason, values).and_then(|name| homes.get_key_value(name)) {
                 Some((name, index)) => {
                     let frame = &stop.frames[*index];
-                    format!(
-                        "{name} belongs to frame {index}, {} at {}. Choose that frame.",
-                        frame.procedure,
-                        frame.position()
-                    )
+                    let place = format!("{} at {}", frame.procedure, frame.position());
+                    format!("{name} belongs to frame {index}, {place}. Choose that frame.")
                 }
                 None => reason.to_string(),
             };
@@ -76,36 +75,37 @@ impl Engine {
     }
 
     /// The nearest other frame that has each of these names, as far as one is found.
-    async fn homes(&self, at: At, stop: &Stop, mut names: Vec<String>) -> Vec<(String, usize)> {
-        let mut homes = Vec::new();
+    async fn frames_that_have(&self, at: At, stop: &Stop, mut names: Vec<String>) -> HashMap<String, usize> {
+        let mut homes = HashMap::new();
         let mut probed = HashSet::new();
-        for (index, frame) in
-            stop.frames.iter().enumerate().filter(|(index, frame)| *index != at.frame && !frame.is_system)
-        {
+        for (index, frame) in stop.frames.iter().enumerate() {
             if names.is_empty() {
                 break;
             }
-            let mut values = stop.values.get(&index).cloned().or_else(|| self.last_values_of_call(stop, index));
-            let has = |values: &Option<Arc<Values>>, name: &str| {
-                values.as_ref().is_some_and(|values| values.find(name).is_some())
-            };
-            let may_probe = !self.is_past(at.stop) && probed.len() < MAX_PROBED_FRAMES;
-            if may_probe
-                && let Some(uri) = &frame.source
-                && !probed.contains(&(&frame.program, &frame.procedure))
-                && let Ok(source) = self.source(uri).await
-            {
-                // A misspelt name is in no source, and so costs no look into a frame.
-                let text = source.text.to_uppercase();
-                if names.iter().any(|name| !has(&values, name) && text.contains(name.as_str())) {
-                    probed.insert((&frame.program, &frame.procedure));
-                    // The reason stands without the hint.
-                    values = self.evaluate(At { frame: index, ..at }, &names).await.ok().or(values);
-                }
+            if index == at.frame || frame.is_system {
+                continue;
             }
-            homes.extend(names.extract_if(.., |name| has(&values, name)).map(|name| (name, index)));
+
+            let known = stop.values.get(&index).cloned().or_else(|| self.last_values_of_call(stop, index));
+            let mut values = known.unwrap_or_default();
+            let procedure = (&frame.program, &frame.procedure);
+            let may_probe = !self.is_past(at.stop) && probed.len() < MAX_PROBED_FRAMES && !probed.contains(&procedure);
+            if may_probe && self.mentions_unread_name(frame, &names, &values).await {
+                probed.insert(procedure);
+                // If the frame cannot be read, the reason is given without it.
+                values = self.evaluate(At { frame: index, ..at }, &names).await.unwrap_or(values);
+            }
+            homes.extend(names.extract_if(.., |name| values.find(name).is_some()).map(|name| (name, index)));
         }
         homes
+    }
+
+    /// A misspelt name is in no source, and so costs no look into a frame.
+    async fn mentions_unread_name(&self, frame: &Frame, names: &[String], values: &Values) -> bool {
+        let Some(uri) = &frame.source else { return false };
+        let Ok(source) = self.source(uri).await else { return false };
+        let text = source.text.to_uppercase();
+        names.iter().any(|name| values.find(name).is_none() && text.contains(name.as_str()))
     }
 
     /// What was read when the run last stood in the call that is now this frame.

@@ -3,12 +3,11 @@
 use std::borrow::Cow;
 
 use super::evaluator::{Evaluator, Found};
-use super::value::{TextType, Value, length};
+use super::places::Lookup;
 use super::{NoValue, Outcome};
 use crate::abap::expression::arithmetic::{self, Calculation, Number};
-use crate::abap::expression::{Argument, Call, Expr, Receiver, calendar, text};
-use crate::abap::types::Type;
-use crate::engine::Shape;
+use crate::abap::expression::{Argument, Call, Expr, Receiver, text};
+use crate::abap::types::{Type, Value, length};
 
 /// These take one argument, and look at more than its value.
 const INSPECTING: [&str; 7] = ["LINES", "LINE_EXISTS", "LINE_INDEX", "STRLEN", "XSTRLEN", "XSDBOOL", "BOOLC"];
@@ -18,7 +17,7 @@ const MAX_DECIMALS: i64 = 100;
 type Function = (&'static str, &'static [&'static str], fn(&[Value]) -> Outcome<Value>);
 
 const FUNCTIONS: [Function; 19] = [
-    ("NUMOFCHAR", &["VAL"], |values| Ok(Value::integer(length(values[0].as_text()?.trim_end_matches(' '))))),
+    ("NUMOFCHAR", &["VAL"], |values| Ok(Value::count(length(values[0].as_text()?.trim_end_matches(' '))))),
     ("TO_UPPER", &["VAL"], |values| Ok(Value::string(text::upper(&values[0].as_text()?)))),
     ("TO_LOWER", &["VAL"], |values| Ok(Value::string(text::lower(&values[0].as_text()?)))),
     ("REVERSE", &["VAL"], |values| Ok(Value::string(values[0].as_text()?.chars().rev().collect::<String>()))),
@@ -40,11 +39,11 @@ const FUNCTIONS: [Function; 19] = [
     ("CONTAINS", &["VAL", "SUB"], |values| searching(values, |all, part| Value::Truth(all.contains(part)))),
     ("CONTAINS", &["VAL", "START"], |values| searching(values, |all, part| Value::Truth(all.starts_with(part)))),
     ("CONTAINS", &["VAL", "END"], |values| searching(values, |all, part| Value::Truth(all.ends_with(part)))),
-    ("COUNT", &["VAL", "SUB"], |values| searching(values, |all, part| Value::integer(all.matches(part).count()))),
+    ("COUNT", &["VAL", "SUB"], |values| searching(values, |all, part| Value::count(all.matches(part).count()))),
     ("FIND", &["VAL", "SUB"], |values| {
         searching(values, |all, part| {
             let offset = all.find(part).map_or(-1, |byte| length(&all[..byte]) as i64);
-            Value::Number(Calculation::Integer, Number::Integer(offset))
+            Value::integer(offset)
         })
     }),
     ("ROUND", &["VAL", "DEC"], |values| round(&values[0], values[1].whole_number()?)),
@@ -54,7 +53,7 @@ const FUNCTIONS: [Function; 19] = [
 ];
 
 fn substring(value: &Value, offset: i64, length: Option<i64>) -> Outcome<Value> {
-    Value::string(value.as_text()?).part(offset, length)
+    Ok(Value::string(value.as_text()?).part(offset, length)?)
 }
 
 fn searching(values: &[Value], search: fn(&str, &str) -> Value) -> Outcome<Value> {
@@ -88,21 +87,6 @@ fn on_float(value: &Value, function: fn(f64) -> f64) -> Outcome<Value> {
         }
         _ => Err(NoValue::Invalid("This function is computed in type f only. Use CONV f( … ).".into())),
     }
-}
-
-/// `CONV type_name( value )`
-pub fn converted(value: &Value, type_name: &str, calculation: Calculation) -> Outcome<Value> {
-    let (text_type, width) = match type_name {
-        "D" => (TextType::Date, 8),
-        "T" => (TextType::Time, 6),
-        _ => return Ok(Value::Number(calculation, value.as_number(calculation)?)),
-    };
-    let text = match value {
-        Value::Text(_, text) => text::fitted(text, width, if text_type == TextType::Date { " " } else { "0" }),
-        _ if text_type == TextType::Date => calendar::date_of(value.whole_number()?),
-        _ => calendar::time_of(value.whole_number()?),
-    };
-    Ok(Value::Text(text_type, text))
 }
 
 fn is_built_in(name: &str) -> bool {
@@ -140,6 +124,16 @@ pub fn other_parameters(call: &Call) -> NoValue {
     NoValue::Invalid(format!("The debugger does not compute {}( ) with these parameters.", call.name))
 }
 
+/// The call's arguments in the order of these parameters, if it has just those.
+fn arguments_for<'a>(parameters: &[&str], call: &'a Call) -> Option<Vec<&'a Expr>> {
+    let mut arguments = Vec::new();
+    for parameter in parameters {
+        let given = call.arguments.iter().find(|argument| argument.name.as_deref().unwrap_or("VAL") == *parameter)?;
+        arguments.push(&given.value);
+    }
+    (arguments.len() == call.arguments.len()).then_some(arguments)
+}
+
 impl Evaluator<'_> {
     pub(super) fn call(&mut self, call: &Call) -> Outcome<Value> {
         let name = &*call.name;
@@ -152,13 +146,12 @@ impl Evaluator<'_> {
             let [Argument { name: None, value }] = &call.arguments[..] else { return Err(other_parameters(call)) };
             return self.inspect(name, value);
         }
-        let given = |parameter: &&str| {
-            call.arguments.iter().find(|argument| argument.name.as_deref().unwrap_or("VAL") == *parameter)
-        };
+
         for (known, parameters, function) in FUNCTIONS {
-            let arguments: Vec<_> = parameters.iter().filter_map(given).collect();
-            if known == name && arguments.len() == parameters.len() && arguments.len() == call.arguments.len() {
-                return function(&self.each(arguments, |own, argument| own.value(&argument.value))?);
+            if known == name
+                && let Some(arguments) = arguments_for(parameters, call)
+            {
+                return function(&self.each(arguments, Self::value)?);
             }
         }
         Err(other_parameters(call))
@@ -166,16 +159,17 @@ impl Evaluator<'_> {
 
     fn inspect(&mut self, function: &str, argument: &Expr) -> Outcome<Value> {
         match (function, argument) {
-            ("LINES", _) => Ok(Value::integer(self.table(argument)?.rows as usize)),
-            ("LINE_EXISTS", Expr::Row(table, row)) => Ok(Value::Truth(self.row(table, row)?.1.is_ok())),
+            ("LINES", _) => Ok(Value::count(self.table(argument)?.rows as usize)),
+            ("LINE_EXISTS", Expr::Row(table, row)) => Ok(Value::Truth(self.row(table, row)?.index.is_ok())),
             ("LINE_INDEX", Expr::Row(table, row)) => {
-                let index = match self.row(table, row)? {
+                let Lookup { table, index } = self.row(table, row)?;
+                let index = match index {
                     // The rows of a hashed table have no numbers.
-                    (table, Ok(_)) if table.is_hashed_table() => -1,
-                    (_, Ok(index)) => index as i64,
-                    (_, Err(_)) => 0,
+                    Ok(_) if table.is_hashed_table() => -1,
+                    Ok(index) => index as i64,
+                    Err(_) => 0,
                 };
-                Ok(Value::Number(Calculation::Integer, Number::Integer(index)))
+                Ok(Value::integer(index))
             }
             ("LINE_EXISTS" | "LINE_INDEX", _) => {
                 Err(NoValue::Invalid(format!("{function}( ) takes a row, such as itab[ id = 7 ].")))
@@ -193,16 +187,16 @@ impl Evaluator<'_> {
         // SAP tells the length of a string that it has cut.
         if let Found::Variable(variable) = &found
             && variable.is_cut
-            && variable.shape == Shape::Elementary
             && variable.technical_type == Type::String
             && variable.length as usize > length(&variable.value)
             && !of_bytes
         {
-            return Ok(Value::integer(variable.length as usize));
+            return Ok(Value::count(variable.length as usize));
         }
+
         match (self.single(found)?, of_bytes) {
-            (Value::Bytes { bytes, .. }, true) => Ok(Value::integer(bytes.len())),
-            (Value::Text(_, text), false) => Ok(Value::integer(length(&text))),
+            (Value::Bytes { bytes, .. }, true) => Ok(Value::count(bytes.len())),
+            (Value::Text(_, text), false) => Ok(Value::count(length(&text))),
             _ => Err(NoValue::Invalid("strlen( ) takes a text, and xstrlen( ) bytes.".into())),
         }
     }

@@ -1,23 +1,28 @@
 //! Expressions. SAP evaluates none, so their operands are read like any variable and the result is computed here.
 
+mod calculation;
+mod conditions;
 mod evaluator;
 mod fetching;
 mod frames;
 mod functions;
 mod operands;
 mod places;
+mod rows;
 #[cfg(test)]
 mod tests;
-mod value;
 
 use std::sync::Arc;
 
-use evaluator::{Evaluation, Evaluator};
+use evaluator::{Evaluation, Evaluator, Found};
 pub use operands::{Operands, OperandsReading};
+pub use rows::Cells;
 
 use super::{Node, Values, clean_name};
+use crate::abap::expression::arithmetic::Fault;
 use crate::abap::expression::{Cursor, Expr, Typing};
 use crate::abap::token::{Kind as TokenKind, Token, tokenize};
+use crate::abap::types::{Value, ValueError};
 use crate::engine::{Error, Kind, Result, Shape, Variable, typed};
 
 const MAX_CHARACTERS: usize = 255;
@@ -39,9 +44,27 @@ pub enum NoValue {
     /// It has none whatever the values are.
     #[error("{0}")]
     Invalid(String),
+    /// It has one, which lies past a limit of the debugger's or of the system's.
+    #[error("{0}")]
+    OutOfReach(String),
 }
 
 type Outcome<T> = std::result::Result<T, NoValue>;
+
+impl From<ValueError> for NoValue {
+    fn from(error: ValueError) -> Self {
+        match error {
+            ValueError::Fault(message) => Self::Fault(message),
+            ValueError::Invalid(message) => Self::Invalid(message),
+        }
+    }
+}
+
+impl From<Fault> for NoValue {
+    fn from(fault: Fault) -> Self {
+        ValueError::from(fault).into()
+    }
+}
 
 impl From<NoValue> for Error {
     fn from(reason: NoValue) -> Self {
@@ -66,7 +89,7 @@ pub fn clean_expression(text: &str) -> Result<String> {
 }
 
 fn tree_of(text: &str) -> Option<Expr> {
-    Cursor::<Typing>::parse(text)
+    Cursor::<Typing>::parse_typed(text)
 }
 
 /// Writes the tokens with one blank wherever they stood apart. `rewrite` gives a text for the next tokens, and their count.
@@ -93,10 +116,9 @@ fn upper_case(tokens: &[Token]) -> (String, usize) {
 
 /// People write `1.5`, `==` and `!=`, which ABAP does not have.
 fn as_abap(tokens: &[Token]) -> (String, usize) {
-    let is_number = |token: &Token| token.kind == TokenKind::Number;
     match tokens {
         [whole, point, part, ..]
-            if is_number(whole) && point.is(".") && is_number(part) && whole.end() + 1 == part.offset =>
+            if [whole.kind, part.kind] == [TokenKind::Number; 2] && point.is(".") && whole.end() + 1 == part.offset =>
         {
             (format!("'{}.{}'", whole.text, part.text), 3)
         }
@@ -110,8 +132,7 @@ fn as_abap(tokens: &[Token]) -> (String, usize) {
 
 /// For text that is no ABAP: SAP's own ids are names, and so is a name with stray blanks.
 fn passes_for_name(text: &str) -> bool {
-    let is_operand = |token: &Token| token.kind != TokenKind::Symbol;
-    let has_two_words = tokenize(text).windows(2).any(|pair| is_operand(&pair[0]) && is_operand(&pair[1]));
+    let has_two_words = tokenize(text).windows(2).any(|pair| pair.iter().all(|token| token.kind != TokenKind::Symbol));
     let joined = text.replace(' ', "");
     joined == text || (!has_two_words && tree_of(&joined).is_some_and(|tree| places::is_fixed(&tree)))
 }
@@ -131,16 +152,19 @@ impl Expression {
         Some(Self { text, tree })
     }
 
+    /// `None` for a text that is no condition.
+    pub fn condition(text: &str) -> Option<Self> {
+        let expression = Self::parse(text)?;
+        let tree = expression.tree.as_ref().ok()?;
+        (tree.is_condition() || functions::is_predicate(tree)).then_some(expression)
+    }
+
     pub fn text(&self) -> &str {
         &self.text
     }
 
     pub fn is_well_formed(&self) -> bool {
         self.tree.is_ok()
-    }
-
-    pub fn is_condition(&self) -> bool {
-        self.tree.as_ref().is_ok_and(|tree| tree.is_condition() || functions::is_predicate(tree))
     }
 
     /// Refuses what could have no value at any stop, such as the call of a method.
@@ -164,24 +188,38 @@ impl Expression {
         names.map(|name| name.split('[').next().unwrap_or_default().to_owned()).collect()
     }
 
-    /// It does not hold where it has no value.
-    pub fn holds(&self, values: &Values) -> bool {
-        matches!(self.evaluate(values).result, Ok(evaluator::Found::Value(value::Value::Truth(true))))
+    /// Whether a condition is true.
+    pub fn holds(&self, values: &Values) -> Outcome<bool> {
+        Ok(matches!(self.evaluate(values).result?, Found::Value(Value::Truth(true))))
     }
 
     fn evaluate(&self, values: &Values) -> Evaluation {
-        Evaluator::run(&self.tree, values)
+        Evaluator::new(values).run(&self.tree)
     }
 
     /// A result gets an id of its own, unless SAP's is needed to read its parts or its rest.
     fn node(&self, values: &Values) -> Outcome<Node> {
-        let own = |variable| Variable { id: format!("{COMPUTED}{}", self.text), name: self.text.clone(), ..variable };
-        let variable = match self.evaluate(values).result? {
-            evaluator::Found::Variable(found) if found.shape != Shape::Elementary || found.is_cut => found,
-            evaluator::Found::Variable(found) => Arc::new(own(Variable::clone(&found))),
-            evaluator::Found::Value(value) => Arc::new(own(value.into_variable())),
+        let result = match self.evaluate(values).result? {
+            Found::Variable(variable) if variable.shape != Shape::Elementary || variable.is_cut => {
+                return Ok(Node { path: self.text.clone(), variable });
+            }
+            Found::Variable(variable) => Arc::unwrap_or_clone(variable),
+            Found::Value(value) => Variable::computed(&value),
         };
-        Ok(Node { path: self.text.clone(), variable })
+        let variable = Variable { id: format!("{COMPUTED}{}", self.text), name: self.text.clone(), ..result };
+        Ok(Node { path: self.text.clone(), variable: variable.into() })
+    }
+}
+
+impl Variable {
+    /// The value of an elementary variable.
+    pub(in crate::engine) fn typed_value(&self) -> Value {
+        Value::read(&self.technical_type, self.length as usize, &self.value)
+    }
+
+    fn computed(value: &Value) -> Self {
+        let (technical_type, length) = value.type_and_length();
+        Self { technical_type, length: length as u64, value: value.shown(), is_read_only: true, ..Self::default() }
     }
 }
 
@@ -194,6 +232,7 @@ impl Values {
         if let Some(expression) = Expression::parse(text) {
             return expression.node(self);
         }
+
         match (self.find(text), self.operand(text)) {
             (Some(node), _) => Ok(node),
             (None, Some(Some(variable))) => Ok(Node { path: text.into(), variable: variable.clone() }),

@@ -27,6 +27,11 @@ pub struct Operands {
 pub struct OperandsReading(Vec<(IndexSet<String>, Part<Vec<Variable>>)>);
 
 impl Operands {
+    pub(super) fn add(&mut self, name: &str, is_id: bool) {
+        let names = if is_id { &mut self.ids } else { &mut self.names };
+        names.insert(name.into());
+    }
+
     pub fn extend(&mut self, more: Self) {
         self.names.extend(more.names);
         self.ids.extend(more.ids);
@@ -49,6 +54,7 @@ impl Operands {
         }
         let ids = Vec::from_iter(self.ids.iter().cloned());
         groups.extend(ids.chunks(IDS_PER_REQUEST).map(|some| some.iter().cloned().collect()));
+
         let mut parts = Vec::new();
         for group in groups {
             let part = batch.add(variables::by_id(&Vec::from_iter(group.iter().cloned())));

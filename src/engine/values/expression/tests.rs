@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::abap::expression::fuzzing;
 use crate::abap::types::Type;
 
 /// Each is a name, a technical type and a value.
@@ -44,6 +45,30 @@ fn the_deepest_expression_that_may_be_typed_fits_the_stack() {
             assert!(depth > 10 || !matches!(outcome, Err(NoValue::Invalid(_))), "{open}: {outcome:?}");
         }
     }
+}
+
+#[test]
+fn any_expression_has_a_value_or_a_reason() {
+    let typed = [
+        ("A", "I", "-3"),
+        ("P", "P", "12.50"),
+        ("C", "C", "ü😀"),
+        ("D", "D", "2026"),
+        ("X", "X", "FF"),
+        ("E", "Enum", "A"),
+    ];
+    let values = values(&typed.map(|(name, technical_type, value)| (name, technical_type, value.into())));
+    let mut random = fastrand::Rng::with_seed(21);
+    let mut results = 0;
+    for _ in 0..fuzzing::rounds() {
+        let text = fuzzing::text(&mut random, &["a", "p", "c", "c+1(1)", "d", "x", "e"]);
+        let Ok(clean) = clean_expression(&text) else { continue };
+        match values.value_of(&clean) {
+            Ok(_) => results += 1,
+            Err(reason) => assert!(reason.to_string().ends_with('.'), "{text}: {reason}"),
+        }
+    }
+    assert!(results > fuzzing::rounds() / 10, "{results}");
 }
 
 proptest! {

@@ -29,6 +29,8 @@ pub struct Query {
     pub by_primary_key: bool,
     pub up_to: Option<Expr>,
     pub offset: Option<Expr>,
+    /// The sandbox buffers no table, so this only decides whether the data preview takes the query.
+    pub bypasses_buffer: bool,
 }
 
 #[derive(Clone)]
@@ -80,6 +82,14 @@ pub enum Sql {
 }
 
 impl Query {
+    /// Whether `COUNT( * )` is its only column.
+    pub fn only_counts(&self) -> bool {
+        match &self.columns[..] {
+            [Column::One(Sql::Function { name, arguments, .. }, _)] => &**name == "COUNT" && arguments.is_empty(),
+            _ => false,
+        }
+    }
+
     /// Whether it gives one row whatever the tables hold, and so needs no `ENDSELECT`.
     pub fn gives_one_row(&self) -> bool {
         let is_aggregate = |column: &Column| matches!(column, Column::One(Sql::Function { name, .. }, _) if AGGREGATES.contains(&&**name));
