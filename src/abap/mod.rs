@@ -11,7 +11,6 @@ pub mod predecessor;
 pub mod scope;
 pub mod select;
 pub mod source;
-pub mod statement;
 pub mod token;
 pub mod types;
 pub mod usage;

@@ -21,8 +21,8 @@ pub use hosts::{HostRow, HostValue, Known, Needs};
 pub use lines::{in_lines, literal};
 pub use origins::Origins;
 
-use super::statement::statements;
-use super::token::Kind;
+use super::source::SourceModel;
+use super::token::{Kind, Token};
 use parser::Parser;
 use tree::Query;
 use words::Word;
@@ -74,24 +74,22 @@ impl Select {
     }
 
     /// The SELECT that a line of a source is part of. It is for looking, so it takes no lock.
-    pub fn at_line(source: &str, line: u32) -> Option<Result<Self, String>> {
-        for statement in statements(source) {
-            if !(statement.first_line..=statement.last_line).contains(&line) {
-                continue;
-            }
-            let tokens = &statement.tokens[..];
-            let Some(start) = tokens.iter().position(|token| token.is("SELECT")) else { continue };
-            if start > 0 && !tokens[0].is("OPEN") {
-                continue;
-            }
+    pub fn at_line(source: &SourceModel, line: u32) -> Option<Result<Self, String>> {
+        source.statements_in(line..=line).find_map(|statement| Self::in_statement(&statement.tokens()))
+    }
 
-            let mut words = words::of_tokens(&tokens[start..]);
-            if let Some(lock) = position_of_lock(&words) {
-                words.drain(lock..lock + 2);
-            }
-            return Some(Parser::parse(&words, true).map(Self));
+    /// `None` unless the statement is a SELECT, or opens a cursor for one.
+    fn in_statement(tokens: &[Token]) -> Option<Result<Self, String>> {
+        let start = tokens.iter().position(|token| token.is("SELECT"))?;
+        if start > 0 && !tokens[0].is("OPEN") {
+            return None;
         }
-        None
+
+        let mut words = words::of_tokens(&tokens[start..]);
+        if let Some(lock) = position_of_lock(&words) {
+            words.drain(lock..lock + 2);
+        }
+        Some(Parser::parse(&words, true).map(Self))
     }
 
     /// What has to be read from the program.

@@ -39,6 +39,8 @@ pub fn query(sql: &str, parameters: &[Cell], tables: &[Name], wanted: usize) -> 
             load(connection, name).with_context(|| format!("the table {name} cannot be loaded"))?;
         }
     }
+
+    // Only a join can take long. Its watchdog ends when this function drops the sender.
     let (_running, ended) = channel::<()>();
     if tables.len() > 1 {
         let handle = connection.get_interrupt_handle();
@@ -48,6 +50,7 @@ pub fn query(sql: &str, parameters: &[Cell], tables: &[Name], wanted: usize) -> 
             }
         });
     }
+
     let mut statement = connection.prepare(sql)?;
     let width = statement.column_count();
     let mut found = statement.query(rusqlite::params_from_iter(parameters))?;
@@ -68,6 +71,7 @@ fn load(connection: &mut Connection, name: &str) -> Result<()> {
     // A view has no key, and so gives its rows in no useful order.
     let key =
         if name == "DD07V" { String::new() } else { format!(", PRIMARY KEY ({})", fields[..table.key].join(", ")) };
+
     let transaction = connection.transaction()?;
     transaction.execute(&format!("CREATE TABLE [{name}] ({}{key})", fields.join(", ")), [])?;
     let mut insert =
@@ -81,48 +85,61 @@ fn load(connection: &mut Connection, name: &str) -> Result<()> {
 }
 
 fn rows_of(name: &str, fields: &[&str]) -> Result<Vec<Vec<String>>> {
+    Ok(match name {
+        "T100" => message_rows(),
+        "DD07V" => fixed_value_rows(),
+        "ZSTOCK_MOVES" => (1..=MOVEMENTS).map(|number| movement(number, false)).collect(),
+        "ZI_STOCK_MOVE" => (1..=MOVEMENTS).map(|number| movement(number, true)).collect(),
+        _ => rows_in_file(name, fields)?,
+    })
+}
+
+fn row(cells: &[&str]) -> Vec<String> {
+    cells.iter().map(|text| (*text).to_owned()).collect()
+}
+
+fn message_rows() -> Vec<Vec<String>> {
     let mut rows = Vec::new();
-    let mut add = |row: &[&str]| rows.push(row.iter().map(|text| (*text).to_owned()).collect());
-    match name {
-        "T100" => {
-            for (class, texts) in dictionary::messages() {
-                for (number, text) in texts {
-                    add(&["E", class, number, text]);
-                }
-            }
-        }
-        "DD07V" => {
-            for (domain, values) in dictionary::domains() {
-                for (index, (value, text)) in values.iter().enumerate().rev() {
-                    add(&[domain, &format!("{:04}", index + 1), "E", value, "", text]);
-                }
-            }
-        }
-        "ZSTOCK_MOVES" | "ZI_STOCK_MOVE" => {
-            for number in 1..=MOVEMENTS {
-                let (document, date) =
-                    (format!("49{number:08}"), format!("2025{:02}{:02}", number % 12 + 1, number % 28 + 1));
-                let (kind, side) = if number % 3 == 0 { ("601", "H") } else { ("101", "S") };
-                let (material, plant) = (format!("M-{:03}", number % 50), format!("{}000", number % 4 + 1));
-                let (quantity, amount) =
-                    (format!("{}.000", number % 20 + 1), format!("{}.{:02}", number % 997, number % 100));
-                if name == "ZI_STOCK_MOVE" {
-                    add(&[&document, &material, side, &quantity]);
-                } else {
-                    add(&[CLIENT, &document, &date, &material, &plant, kind, side, &quantity, &amount, "EUR"]);
-                }
-            }
-        }
-        _ => {
-            let file = ROWS.get_file(format!("{}.csv", name.to_lowercase().replace('/', "#")));
-            let mut reader = csv::Reader::from_reader(file.context("it has no file")?.contents());
-            ensure!(reader.headers()? == fields, "its file has other columns");
-            for row in reader.records() {
-                add(&row?.iter().collect::<Vec<_>>());
-            }
+    for (class, texts) in dictionary::messages() {
+        for (number, text) in texts {
+            rows.push(row(&["E", class, number, text]));
         }
     }
-    Ok(rows)
+    rows
+}
+
+/// They come last first, since SAP's view gives them in no order either.
+fn fixed_value_rows() -> Vec<Vec<String>> {
+    let mut rows = Vec::new();
+    for (domain, values) in dictionary::domains() {
+        for (index, (value, text)) in values.iter().enumerate().rev() {
+            rows.push(row(&[domain, &format!("{:04}", index + 1), "E", value, "", text]));
+        }
+    }
+    rows
+}
+
+/// A made-up goods movement, as the table or as its view has it.
+fn movement(number: usize, is_view: bool) -> Vec<String> {
+    let document = format!("49{number:08}");
+    let material = format!("M-{:03}", number % 50);
+    let (kind, side) = if number.is_multiple_of(3) { ("601", "H") } else { ("101", "S") };
+    let quantity = format!("{}.000", number % 20 + 1);
+    if is_view {
+        return row(&[&document, &material, side, &quantity]);
+    }
+
+    let date = format!("2025{:02}{:02}", number % 12 + 1, number % 28 + 1);
+    let plant = format!("{}000", number % 4 + 1);
+    let amount = format!("{}.{:02}", number % 997, number % 100);
+    row(&[CLIENT, &document, &date, &material, &plant, kind, side, &quantity, &amount, "EUR"])
+}
+
+fn rows_in_file(name: &str, fields: &[&str]) -> Result<Vec<Vec<String>>> {
+    let file = ROWS.get_file(format!("{}.csv", name.to_lowercase().replace('/', "#")));
+    let mut reader = csv::Reader::from_reader(file.context("it has no file")?.contents());
+    ensure!(reader.headers()? == fields, "its file has other columns");
+    reader.records().map(|record| Ok(record?.iter().map(String::from).collect())).collect()
 }
 
 fn cell(text: &str, element: &str) -> Result<Cell> {
@@ -135,6 +152,7 @@ fn cell(text: &str, element: &str) -> Result<Cell> {
         ensure!(text.is_ascii() && text.len() <= element.length, "{text} does not fit");
         return Ok(Cell::Text(text.into()));
     }
+
     let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
     ensure!(fraction.len() as i64 == element.decimals, "{text} needs {} decimals", element.decimals);
     Ok(Cell::Integer([whole, fraction].concat().parse()?))

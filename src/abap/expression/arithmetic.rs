@@ -88,19 +88,19 @@ impl Calculation {
     fn on_decimals(self, left: &BigDecimal, operator: Operator, right: &BigDecimal) -> Outcome<BigDecimal> {
         let scales = [left.fractional_digit_count(), right.fractional_digit_count()];
         let scale = scales[0].max(scales[1]);
-        let at_scale = |number: &BigDecimal| number.with_scale(scale).into_bigint_and_scale().0;
         Ok(match operator {
-            Operator::Add => BigDecimal::new(at_scale(left) + at_scale(right), scale),
-            Operator::Subtract => BigDecimal::new(at_scale(left) - at_scale(right), scale),
+            Operator::Add => BigDecimal::new(units_at(left, scale) + units_at(right, scale), scale),
+            Operator::Subtract => BigDecimal::new(units_at(left, scale) - units_at(right, scale), scale),
             Operator::Multiply => {
                 BigDecimal::new(&*left.as_bigint_and_scale().0 * &*right.as_bigint_and_scale().0, scales[0] + scales[1])
             }
             Operator::Power => return self.power(left, right),
+            // In ABAP, zero divided by zero is zero.
             _ if right.is_zero() && left.is_zero() => BigDecimal::zero(),
             _ if right.is_zero() => return Err(Fault::DecimalZeroDivide),
             Operator::Divide => divide(left, right, if self == Self::Packed { 31.max(left.digits()) } else { 34 }),
             Operator::Div | Operator::Mod => {
-                let (left, right) = (at_scale(left), at_scale(right));
+                let (left, right) = (units_at(left, scale), units_at(right, scale));
                 let mut rest = &left % &right;
                 if rest.is_negative() {
                     rest += right.abs();
@@ -117,6 +117,8 @@ impl Calculation {
             }
             return Err(Fault::Unsupported("it has no decfloat34 powers with a fraction"));
         };
+
+        // By repeated squaring, with twice the digits that the result keeps.
         let (mut result, mut square, mut rest) = (BigDecimal::from(1), base.clone(), times.unsigned_abs());
         while rest > 0 {
             if magnitude(&square).abs() > MAX_EXPONENT {
@@ -130,6 +132,11 @@ impl Calculation {
         }
         if times < 0 { self.on_decimals(&1.into(), Operator::Divide, &result) } else { Ok(result) }
     }
+}
+
+/// The number as a count of its last decimal place, if it had `scale` decimals.
+fn units_at(number: &BigDecimal, scale: i64) -> BigInt {
+    number.with_scale(scale).into_bigint_and_scale().0
 }
 
 fn on_integers(left: i64, operator: Operator, right: i64) -> Outcome<i128> {
@@ -164,6 +171,7 @@ fn on_floats(left: f64, operator: Operator, right: f64) -> Outcome<f64> {
     })
 }
 
+/// Fails for a result that type `f` cannot hold.
 pub fn float(number: f64) -> Outcome<Number> {
     if number.is_nan() {
         return Err(Fault::OutOfDomain);
@@ -187,6 +195,7 @@ pub fn round(number: &BigDecimal, decimals: i64) -> BigDecimal {
     number.with_scale_round(decimals, RoundingMode::HalfUp)
 }
 
+/// Rounds to this many significant digits.
 pub fn with_digits(number: BigDecimal, digits: u64) -> BigDecimal {
     match NonZeroU64::new(digits) {
         Some(digits) if number.digits() > digits.get() => number.with_precision_round(digits, RoundingMode::HalfUp),
@@ -199,6 +208,7 @@ pub fn without_trailing_zeros(number: &BigDecimal, least_decimals: i64) -> BigDe
     short.with_scale(short.fractional_digit_count().max(least_decimals))
 }
 
+/// The quotient to this many significant digits.
 pub fn divide(left: &BigDecimal, right: &BigDecimal, digits: u64) -> BigDecimal {
     let shift = (digits + 2 + right.digits()).saturating_sub(left.digits());
     let ((dividend, left_scale), (divisor, right_scale)) = (left.as_bigint_and_scale(), right.as_bigint_and_scale());
@@ -213,6 +223,7 @@ pub fn parse(text: &str, takes_exponent: bool) -> Option<BigDecimal> {
     if text.is_empty() {
         return Some(BigDecimal::zero());
     }
+
     let unsigned = text.strip_prefix(['-', '+']).or(text.strip_suffix(['-', '+'])).unwrap_or(text).trim_matches(' ');
     let (digits, exponent) = match unsigned.split_once(['E', 'e']) {
         Some((digits, exponent)) if takes_exponent => (digits, i64::from(exponent.parse::<i16>().ok()?)),
@@ -223,6 +234,7 @@ pub fn parse(text: &str, takes_exponent: bool) -> Option<BigDecimal> {
     if all.is_empty() || all.len() > MAX_EXPONENT as usize || !all.bytes().all(|byte| byte.is_ascii_digit()) {
         return None;
     }
+
     let mantissa = all.parse::<u64>().map(BigInt::from).or_else(|_| all.parse()).ok()?;
     let is_negative = text.starts_with('-') || text.ends_with('-');
     Some(BigDecimal::new(if is_negative { -mantissa } else { mantissa }, fraction.len() as i64 - exponent))

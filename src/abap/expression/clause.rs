@@ -2,6 +2,8 @@
 
 use super::*;
 
+const ENDS_OF_MESSAGE: [&str; 5] = ["INTO", "DISPLAY LIKE", "RAISING", "EXPORTING", ")"];
+
 impl<Spec: From<Typing>> Cursor<'_, Spec> {
     /// The additions that pick rows from a table.
     pub fn rows(&mut self, table: Expr) -> Option<Rows> {
@@ -36,36 +38,46 @@ impl<Spec: From<Typing>> Cursor<'_, Spec> {
         Some(Raise { exception, message })
     }
 
+    /// What follows `MESSAGE`, in any of its three forms.
     pub fn message_source(&mut self) -> Option<MessageSource> {
-        let text = |text: &str| Expr::Text(text.into());
         let word = self.peek(0)?.text.to_uppercase();
         let is_short_form =
             word.len() == 4 && word.starts_with(['A', 'E', 'I', 'S', 'W', 'X']) && word[1..].parse::<u16>().is_ok();
-        let (mut id, mut number, mut free_text) = (text("00"), text("001"), None);
-        let kind;
-        if is_short_form && !self.is_ahead(1, "TYPE") {
+
+        let mut message = if is_short_form && !self.is_ahead(1, "TYPE") {
             self.advance();
-            id = if self.eat_attached("(") {
-                let mut class = String::new();
-                while !self.eat(")") {
-                    class += &self.advance()?.text.to_uppercase();
-                }
-                text(&class)
-            } else {
-                text(self.message_id.as_ref()?)
-            };
-            kind = text(&word[..1]);
-            number = text(&word[1..]);
+            let (kind, number) = (literal(&word[..1]), literal(&word[1..]));
+            MessageSource { id: self.message_class()?, kind, number, values: Vec::new(), text: None }
         } else if self.eat("ID") {
-            id = self.operand()?;
-            kind = self.after("TYPE", Self::operand)??;
-            number = self.after("NUMBER", Self::operand)??;
+            let id = self.operand()?;
+            let kind = self.after("TYPE", Self::operand)??;
+            let number = self.after("NUMBER", Self::operand)??;
+            MessageSource { id, kind, number, values: Vec::new(), text: None }
         } else {
-            free_text = Some(self.expression()?);
-            kind = self.after("TYPE", Self::operand)??;
+            let text = Some(self.expression()?);
+            let kind = self.after("TYPE", Self::operand)??;
+            MessageSource { id: literal("00"), kind, number: literal("001"), values: Vec::new(), text }
+        };
+
+        if self.eat("WITH") {
+            message.values = self.list(&ENDS_OF_MESSAGE, Self::operand)?;
         }
-        const ENDS: [&str; 5] = ["INTO", "DISPLAY LIKE", "RAISING", "EXPORTING", ")"];
-        let values = self.after("WITH", |cursor| cursor.list(&ENDS, Self::operand))?.unwrap_or_default();
-        (values.len() <= 4).then_some(MessageSource { id, kind, number, values, text: free_text })
+        (message.values.len() <= 4).then_some(message)
     }
+
+    /// The class in `e001(zstock)`, or else the program's own.
+    fn message_class(&mut self) -> Option<Expr> {
+        if !self.eat_attached("(") {
+            return Some(literal(self.message_id.as_ref()?));
+        }
+        let mut class = String::new();
+        while !self.eat(")") {
+            class += &self.advance()?.text.to_uppercase();
+        }
+        Some(literal(&class))
+    }
+}
+
+fn literal(text: &str) -> Expr {
+    Expr::Text(text.into())
 }

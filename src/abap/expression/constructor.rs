@@ -18,11 +18,14 @@ impl Form {
 
 impl Contents {
     pub fn of_arguments(arguments: Vec<Argument>) -> Self {
-        let item = |Argument { name, value }| match name {
-            Some(name) => Item::Component(name, value),
-            None => Item::Whole(value),
-        };
-        Self { items: arguments.into_iter().map(item).collect(), ..Self::default() }
+        let mut contents = Self::default();
+        for Argument { name, value } in arguments {
+            contents.items.push(match name {
+                Some(name) => Item::Component(name, value),
+                None => Item::Whole(value),
+            });
+        }
+        contents
     }
 }
 
@@ -42,6 +45,7 @@ impl<Spec: From<Typing>> Cursor<'_, Spec> {
         let spec = if self.eat("#") { None } else { Some(Typing::named(&self.type_name()?)) };
         self.expect("(")?;
         let lets = self.lets()?;
+
         let form = match operator {
             "VALUE" => {
                 let contents = self.contents()?;
@@ -101,6 +105,7 @@ impl<Spec: From<Typing>> Cursor<'_, Spec> {
         let is_base = self.peek(1).is_some_and(|next| next.kind == Kind::Word) && self.eat_keyword("BASE");
         let base = if is_base { Some(self.expression()?) } else { None };
         let loops = self.loops()?;
+
         let mut items = Vec::new();
         while !self.at(")") {
             if self.at_named_value() {
@@ -148,30 +153,35 @@ impl<Spec: From<Typing>> Cursor<'_, Spec> {
         let mut loops = Vec::new();
         while self.eat_keyword("FOR") {
             self.lengthen_chain()?;
-            let is_groups = !self.is_ahead(1, "IN") && self.eat_keyword("GROUPS");
-            let has_no_key = is_groups && self.at("OF");
-            let mut variable = if has_no_key { "".into() } else { self.name()? };
-            let source = if is_groups {
-                let member = self.after("OF", Self::name)??;
-                let table = self.after("IN", Self::expression)??;
-                let rows = self.rows(table)?;
-                if has_no_key {
-                    variable = member.clone();
-                }
-                Iteration::Groups { member, rows, grouping: self.after("GROUP BY", Self::grouping)?? }
-            } else if self.eat("IN") {
-                self.rows_of_for()?
+            let (variable, source) = if !self.is_ahead(1, "IN") && self.eat_keyword("GROUPS") {
+                self.groups()?
             } else {
-                let start = self.after("=", Self::expression)??;
-                let one_more =
-                    Expr::Arithmetic(Expr::Name(variable.clone()).into(), Operator::Add, Expr::Integer(1).into());
-                let then = self.after("THEN", Self::expression)?.unwrap_or(one_more);
-                let is_until = self.eat_any(&["UNTIL", "WHILE"])? == "UNTIL";
-                Iteration::Count { start, then, condition: self.condition()?, is_until }
+                let variable = self.name()?;
+                let source = if self.eat("IN") { self.rows_of_for()? } else { self.count(&variable)? };
+                (variable, source)
             };
             loops.push(For { variable, source, lets: self.lets()? });
         }
         Some(loops)
+    }
+
+    /// What follows `FOR GROUPS`, and the variable for a group. With none named, that is the group's first member.
+    fn groups(&mut self) -> Option<(Name, Iteration)> {
+        let variable = if self.at("OF") { None } else { Some(self.name()?) };
+        let member = self.after("OF", Self::name)??;
+        let table = self.after("IN", Self::expression)??;
+        let rows = self.rows(table)?;
+        let grouping = self.after("GROUP BY", Self::grouping)??;
+        Some((variable.unwrap_or(member.clone()), Iteration::Groups { member, rows, grouping }))
+    }
+
+    /// What follows `FOR variable` in a loop that counts.
+    fn count(&mut self, variable: &Name) -> Option<Iteration> {
+        let start = self.after("=", Self::expression)??;
+        let one_more = Expr::Arithmetic(Expr::Name(variable.clone()).into(), Operator::Add, Expr::Integer(1).into());
+        let then = self.after("THEN", Self::expression)?.unwrap_or(one_more);
+        let is_until = self.eat_any(&["UNTIL", "WHILE"])? == "UNTIL";
+        Some(Iteration::Count { start, then, condition: self.condition()?, is_until })
     }
 
     fn rows_of_for(&mut self) -> Option<Iteration> {
@@ -213,6 +223,7 @@ impl<Spec: From<Typing>> Cursor<'_, Spec> {
         } else {
             key.push((None, GroupPart::Value(self.expression()?)));
         }
+
         let is_descending = self.eat_any(&["ASCENDING", "DESCENDING"]).map(|word| word == "DESCENDING");
         // This only spares the work of remembering the members.
         self.eat("WITHOUT MEMBERS");
@@ -279,6 +290,7 @@ impl<Spec: From<Typing>> Cursor<'_, Spec> {
             base = Some(self.after("(", Self::expression)??);
             self.expect(")")?;
         }
+
         let source = self.expression()?;
         let mut mapping = self.mapping()?;
         // A mapping rule makes the assignment deep of itself.
@@ -301,6 +313,7 @@ impl<Spec: From<Typing>> Cursor<'_, Spec> {
                 Some((target, source, Some(inner)))
             })?;
         }
+
         if self.eat("EXCEPT") {
             mapping.except = if self.eat("*") { vec!["*".into()] } else { self.list(&[")"], Self::name)? };
         }
@@ -317,6 +330,7 @@ impl<Spec: From<Typing>> Cursor<'_, Spec> {
             // The filter table's key changes only how fast it is searched.
             self.after("USING KEY", Self::name)?;
         }
+
         let filter = self.after("WHERE", Self::row_condition)??;
         let rows = Rows { table, key, from: None, to: None, step: None, filter: Some(filter) };
         Some(Form::Filter { rows, is_except, filter_table })

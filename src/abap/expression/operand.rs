@@ -11,6 +11,12 @@ const KEYWORD_OPTIONS: [&str; 10] =
 const VALUE_OPTIONS: [&str; 4] = ["WIDTH", "PAD", "DECIMALS", "CURRENCY"];
 const SECTIONS: [&str; 6] = ["EXPORTING", "IMPORTING", "CHANGING", "RECEIVING", "TABLES", "EXCEPTIONS"];
 
+impl Embedded {
+    fn literal(text: &str) -> Self {
+        Self { value: Expr::String(text.into()), options: Vec::new() }
+    }
+}
+
 impl Call {
     pub fn new(receiver: Receiver, name: Name) -> Self {
         Self { receiver, name, arguments: Vec::new(), exceptions: Vec::new() }
@@ -60,6 +66,7 @@ impl<Spec: From<Typing>> Cursor<'_, Spec> {
                 break;
             }
         }
+
         // A text symbol that is not maintained reads as its literal, and the sandbox has no text pools.
         if self.is_ahead(2, ")") && self.eat_attached("(") {
             self.advance();
@@ -81,14 +88,14 @@ impl<Spec: From<Typing>> Cursor<'_, Spec> {
     }
 
     fn template(&mut self, mut rest: &str, parts: &mut Vec<Embedded>) -> Option<()> {
-        let literal = |text: &str| Embedded { value: Expr::String(text.into()), options: Vec::new() };
         while let Some(at) = rest.find(['\\', '{']) {
             if at > 0 {
-                parts.push(literal(&rest[..at]));
+                parts.push(Embedded::literal(&rest[..at]));
             }
+
             let inner = &rest[at + 1..];
             if rest[at..].starts_with('\\') {
-                parts.push(literal(match inner.get(..1)? {
+                parts.push(Embedded::literal(match inner.get(..1)? {
                     "n" => "\n",
                     "r" => "\r",
                     "t" => "\t",
@@ -103,7 +110,7 @@ impl<Spec: From<Typing>> Cursor<'_, Spec> {
             }
         }
         if !rest.is_empty() {
-            parts.push(literal(rest));
+            parts.push(Embedded::literal(rest));
         }
         Some(())
     }
@@ -161,6 +168,7 @@ impl<Spec: From<Typing>> Cursor<'_, Spec> {
             self.expect(")")?;
             return Some(Expr::Call(call.into()));
         }
+
         let (name, components) = word.split_once('-').unwrap_or((&word, ""));
         let data = match owner {
             Receiver::Object(reference) => Expr::Attribute(reference.into(), name.into()),
@@ -180,8 +188,8 @@ impl<Spec: From<Typing>> Cursor<'_, Spec> {
 
     /// Whether `(3)` or `(name)` comes next. A call has a blank behind its parenthesis.
     fn at_length(&self) -> bool {
-        let is_length = |kind| matches!(kind, Kind::Word | Kind::Number) || self.is_ahead(1, "*");
-        self.is_attached(1) && self.peek(1).is_some_and(|token| is_length(token.kind))
+        self.is_attached(1)
+            && self.peek(1).is_some_and(|next| matches!(next.kind, Kind::Word | Kind::Number) || next.is("*"))
     }
 
     fn selectors(&mut self, mut path: Expr) -> Option<Expr> {
@@ -240,6 +248,7 @@ impl<Spec: From<Typing>> Cursor<'_, Spec> {
         if key.is_some() && self.eat_keyword("INDEX") {
             return Some(RowKey { key, search: Search::Index(self.expression()?) });
         }
+
         self.eat_keyword("COMPONENTS");
         let first = self.expression()?;
         if !self.eat("=") {
@@ -264,6 +273,7 @@ impl<Spec: From<Typing>> Cursor<'_, Spec> {
             call.arguments.push(Argument { name: None, value: self.condition()? });
             return Some(());
         }
+
         let mut section = "EXPORTING";
         while !self.at_end() && !self.at(")") {
             if !self.at_named_value() {
@@ -278,6 +288,7 @@ impl<Spec: From<Typing>> Cursor<'_, Spec> {
                 }
                 continue;
             }
+
             let name = self.name()?;
             self.advance();
             let value = match section {

@@ -105,6 +105,7 @@ impl<Spec: From<Typing>> Cursor<'_, Spec> {
             self.after("INITIAL SIZE", Self::operand)?;
             return Some(range);
         }
+
         // In `line TYPE any table TYPE …`, the word `table` is the next parameter.
         if self.is_ahead(2, "TYPE") && self.is_ahead(1, "TABLE") {
             return self.referred_type(is_like);
@@ -115,6 +116,7 @@ impl<Spec: From<Typing>> Cursor<'_, Spec> {
         if !self.eat("OF") {
             return Some(Typing::named("TABLE"));
         }
+
         let row = self.referred_type(is_like)?;
         let access = match category {
             "SORTED TABLE" => Access::Sorted,
@@ -136,6 +138,7 @@ impl<Spec: From<Typing>> Cursor<'_, Spec> {
         const ENDS: [&str; 6] = ["WITH", "WITHOUT", "INITIAL SIZE", "VALUE IS", "READ-ONLY", "OCCURS"];
         let is_unique = access == Access::Hashed;
         let mut keys = vec![KeySpec { name: PRIMARY_KEY.into(), access, is_unique, fields: None }];
+
         while !self.at("WITH HEADER LINE") && self.eat("WITH") {
             let is_unique = self.eat_any(&["UNIQUE", "NON-UNIQUE"]) == Some("UNIQUE");
             match self.eat_any(&["EMPTY KEY", "DEFAULT KEY", "KEY", "SORTED KEY", "HASHED KEY"])? {

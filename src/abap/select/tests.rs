@@ -44,7 +44,7 @@ fn known() -> Known {
 }
 
 fn in_source(rest: &str) -> Select {
-    Select::at_line(&format!("CLEAR x.\nSELECT * FROM t\n{rest}."), 3).unwrap().unwrap()
+    Select::at_line(&SourceModel::parse(format!("CLEAR x.\nSELECT * FROM t\n{rest}.")), 3).unwrap().unwrap()
 }
 
 /// What is offered after `SELECT * FROM t`, and all that is said about it.
@@ -287,7 +287,10 @@ fn whatever_is_typed_at_most_one_statement_is_sent() {
     let mut sent = 0;
     for _ in 0..crate::abap::expression::fuzzing::rounds() {
         let text = damaged(&mut random);
-        let readings = [Select::typed(&text).ok(), Select::at_line(&format!("{text}."), 1).and_then(Result::ok)];
+        let readings = [
+            Select::typed(&text).ok(),
+            Select::at_line(&SourceModel::parse(format!("{text}.")), 1).and_then(Result::ok),
+        ];
         sent += readings.iter().flatten().filter(|select| check_reading(select)).count();
     }
     assert!(sent > 100, "{sent}");
@@ -315,12 +318,13 @@ fn every_select_of_real_abap_is_understood() {
         if file.path().extension().is_none_or(|ending| ending != "abap") {
             continue;
         }
-        let source = String::from_utf8_lossy(&std::fs::read(file.path()).unwrap()).into_owned();
-        for statement in statements(&source).iter().filter(|statement| statement.tokens[0].is("SELECT")) {
+        let source = SourceModel::parse(String::from_utf8_lossy(&std::fs::read(file.path()).unwrap()).into_owned());
+        for statement in source.statements() {
+            let Some(outcome) = Select::in_statement(&statement.tokens()) else { continue };
             count += 1;
-            match Parser::parse(&words::of_tokens(&statement.tokens), true) {
-                Ok(query) => drop(check_reading(&Select(query))),
-                Err(problem) => refused.push(format!("{}:{} {problem}", file.path().display(), statement.first_line)),
+            match outcome {
+                Ok(select) => drop(check_reading(&select)),
+                Err(problem) => refused.push(format!("{}:{} {problem}", file.path().display(), statement.first_line())),
             }
         }
     }

@@ -30,6 +30,7 @@ impl Table {
     ) -> Result<Vec<Cell>> {
         let columns = self.chosen(columns);
         let is_nested = format != Format::Csv;
+
         let mut places = Vec::new();
         for row in &rows {
             let with_tables = columns.iter().filter(|column| is_nested && column.shape == Shape::Table);

@@ -6,6 +6,7 @@ use futures_util::future::BoxFuture;
 
 use super::cells::Cell;
 use super::{Column, Row, RowSource, SeenTable, Table};
+use crate::abap::path::Path;
 use crate::engine::values::Wanted;
 use crate::engine::{At, Engine, Error, Kind, Node, Result, Shape, Values, Variable};
 
@@ -17,7 +18,7 @@ const SAMPLE_ROWS: u64 = 2;
 pub struct InternalTable {
     pub engine: Engine,
     pub at: At,
-    /// That of the stop when the table was opened.
+    /// The stop's revision when the table was opened.
     revision: u32,
     pub name: String,
     pub variable: Arc<Variable>,
@@ -59,27 +60,17 @@ impl RowSource for InternalTable {
 impl Engine {
     /// One round trip for the first rows, which tell the columns, and one more for each level of structures in a row.
     pub async fn table(&self, at: At, name: &str) -> Result<Table> {
-        let name = self.name_of(at, name).await?.trim_end_matches("[]").to_owned();
+        let name = Path::new(self.name_of(at, name).await?).without_body().as_str().to_owned();
         let revision = self.stop(at.stop)?.revision;
-        let known = self.evaluate(at, &[]).await?.find_table(&name).map(|node| node.variable);
-        let row_id = |index| known.as_ref().map_or(format!("{name}[{index}]"), |table| table.row_id(index));
-        let samples: Vec<String> = (1..=SAMPLE_ROWS).map(row_id).collect();
-        let mut wanted = Wanted::parents(samples.clone());
-        wanted.names.extend(samples.clone());
-        if known.is_none() {
-            wanted.names.extend([name.clone(), format!("{name}[]")]);
-        }
-        let values = self.read_apart(at, wanted).await?;
-        let Some(variable) = known.or_else(|| Some(values.find_table(&name)?.variable)) else {
-            let other = values.require(&name)?.variable;
-            return Err(Error::invalid(format!("{name} is not a table, but of type {}.", other.type_text())));
-        };
-        let rows = samples.iter().rev().filter_map(|id| values.find(id));
-        let row = rows.max_by_key(|row| values.parts(row).map_or(0, |cells| cells.len()));
-        let is_structured = row.as_ref().is_some_and(|row| row.variable.shape == Shape::Structure);
-        let row_type = row.as_ref().map(|row| row.variable.type_name.clone());
+        let (variable, sample_ids, values) = self.first_rows(at, &name).await?;
+
+        // Of two rows that are as full, the first is taken.
+        let samples = sample_ids.iter().rev().filter_map(|id| values.find(id));
+        let sample = samples.max_by_key(|row| values.parts(row).map_or(0, |cells| cells.len()));
+        let is_structured = sample.as_ref().is_some_and(|row| row.variable.shape == Shape::Structure);
+        let row_type = sample.as_ref().map(|row| row.variable.type_name.clone());
         let row_type = row_type.filter(|name| is_structured && !name.is_empty());
-        let columns = match row {
+        let columns = match sample {
             Some(row) if is_structured => self.columns_of(at, components("", &row, &values)).await?,
             Some(row) => vec![column(Node { path: WHOLE_ROW.into(), ..row })],
             None => Vec::new(),
@@ -88,6 +79,7 @@ impl Engine {
             let message = format!("{name} has {} rows, but SAP's answer holds none of them.", variable.rows);
             return Err(Error::new(Kind::Refused, message));
         }
+
         let source = InternalTable {
             engine: self.clone(),
             at,
@@ -100,6 +92,28 @@ impl Engine {
         Ok(Table { name, columns, is_structured, row_type, query: None, source: Arc::new(source) })
     }
 
+    /// The table's variable, the ids of its first rows, and values that hold those rows.
+    async fn first_rows(&self, at: At, name: &str) -> Result<(Arc<Variable>, Vec<String>, Values)> {
+        let known = self.evaluate(at, &[]).await?.find_table(name).map(|node| node.variable);
+        let mut ids = Vec::new();
+        for index in 1..=SAMPLE_ROWS {
+            ids.push(known.as_ref().map_or(format!("{name}[{index}]"), |table| table.row_id(index)));
+        }
+
+        let mut wanted = Wanted::parents(ids.clone());
+        wanted.names.extend(ids.clone());
+        if known.is_none() {
+            wanted.names.extend([name.into(), format!("{name}[]")]);
+        }
+        let values = self.read_apart(at, wanted).await?;
+
+        let Some(variable) = known.or_else(|| Some(values.find_table(name)?.variable)) else {
+            let other = values.require(name)?.variable;
+            return Err(Error::invalid(format!("{name} is not a table, but of type {}.", other.type_text())));
+        };
+        Ok((variable, ids, values))
+    }
+
     /// Puts the components of each structure among `cells` in its place.
     async fn columns_of(&self, at: At, mut cells: Vec<Node>) -> Result<Vec<Column>> {
         loop {
@@ -108,6 +122,7 @@ impl Engine {
             if wanted.is_empty() {
                 return Ok(cells.into_iter().map(column).collect());
             }
+
             let values = self.read_apart(at, wanted).await?;
             let mut opened = Vec::new();
             for cell in cells {

@@ -20,10 +20,11 @@ pub struct Tables {
     surveys: Mutex<Vec<(Subject, Progress)>>,
 }
 
+/// What a survey is about.
 #[derive(PartialEq)]
 struct Subject {
     at: At,
-    /// Writing a value raises it.
+    /// The stop's revision, which rises when a value is written.
     revision: u32,
     table: String,
     filter: Option<String>,
@@ -36,6 +37,7 @@ enum Progress {
 }
 
 impl Tables {
+    /// Also forgets the surveys of other stops and revisions.
     fn take(&self, subject: &Subject) -> Option<Progress> {
         let mut surveys = self.surveys.lock();
         surveys.retain(|(known, _)| known.at.stop == subject.at.stop && known.revision == subject.revision);

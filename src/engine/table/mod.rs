@@ -235,20 +235,29 @@ impl Table {
     }
 
     async fn read(&self, mut indexes: Vec<u64>, columns: &[usize], is_shown: bool) -> Result<Vec<Row>> {
-        indexes.retain(|index| (1..=self.total()).contains(index));
+        let all = 1..=self.total();
+        indexes.retain(|index| all.contains(index));
         if indexes.is_empty() {
             return Ok(Vec::new());
         }
+        if indexes.is_sorted() {
+            return self.read_rising(&indexes, columns, is_shown).await;
+        }
 
-        // The source reads rows in rising order, so any other order is restored afterwards.
-        let places: HashMap<u64, usize> =
-            if indexes.is_sorted() { HashMap::new() } else { indexes.iter().copied().zip(0..).collect() };
+        let places: HashMap<u64, usize> = indexes.iter().copied().zip(0..).collect();
         indexes.sort_unstable();
-        let (source, columns) = (&self.source, self.chosen(columns));
-        let reading = if is_shown { source.rows_to_show(&indexes, &columns) } else { source.rows(&indexes, &columns) };
-        let mut rows = reading.await?;
+        let mut rows = self.read_rising(&indexes, columns, is_shown).await?;
         rows.sort_by_key(|row| places.get(&row.index));
         Ok(rows)
+    }
+
+    async fn read_rising(&self, indexes: &[u64], columns: &[usize], is_shown: bool) -> Result<Vec<Row>> {
+        let columns = self.chosen(columns);
+        if is_shown {
+            self.source.rows_to_show(indexes, &columns).await
+        } else {
+            self.source.rows(indexes, &columns).await
+        }
     }
 
     /// Looks through one page, so that the caller can show progress or give up between two.

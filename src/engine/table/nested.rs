@@ -30,7 +30,9 @@ impl InternalTable {
         let mut names = tables.clone();
         let mut parents: Vec<String> = Vec::new();
         let mut count = 0;
+
         while !names.is_empty() || !parents.is_empty() {
+            // Each turn reads one level, and leaves the names and the structures of the next.
             let mut found = Vec::new();
             for some in std::mem::take(&mut names).chunks(IDS_PER_REQUEST) {
                 let values = engine.read_apart(at, Wanted::names(some.to_vec())).await?;
@@ -40,6 +42,7 @@ impl InternalTable {
                     found.push(variable.clone());
                 }
             }
+
             // A structure's answer holds all of its components, so fewer are asked for at once.
             for some in std::mem::take(&mut parents).chunks(IDS_PER_REQUEST / 5) {
                 let values = engine.read_apart(at, Wanted::parents(some.to_vec())).await?;
@@ -49,6 +52,7 @@ impl InternalTable {
                 }
                 check_limit(count + found.len() as u64)?;
             }
+
             count += found.len() as u64;
             for variable in found {
                 match variable.shape {

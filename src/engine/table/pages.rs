@@ -24,6 +24,7 @@ impl InternalTable {
         if !(is_stretch && may_page && columns.iter().all(|column| column.shape == Shape::Elementary)) {
             return self.rows_by_id(indexes, columns).await;
         }
+
         let cause = match self.page(indexes, columns).await {
             Err(error) if error.is_refusal() => error,
             outcome => return outcome,
@@ -49,6 +50,7 @@ impl InternalTable {
         }
         let query = variables::table_lines(&self.variable.id, indexes[0], indexes.len() as u64, &Vec::from_iter(paths));
         let lines = self.engine.ask(self.at, query).await?;
+
         let rows = lines.iter().map(|line| self.row_of_page(line, columns)).collect::<Option<Vec<_>>>();
         let whole = rows.filter(|rows| rows.iter().map(|row| &row.index).eq(indexes));
         whole.ok_or_else(|| Error::new(Kind::Refused, "SAP's page lacks rows or cells."))
@@ -68,6 +70,7 @@ impl InternalTable {
         // These are the paths of the structures that hold a wanted cell. The row's own is empty.
         let structures: IndexSet<&str> = columns.iter().map(|column| column.structure()).collect();
         let rows_per_request = (CELLS_PER_REQUEST / self.width).min(IDS_PER_REQUEST / structures.len().max(1));
+
         let mut rows = Vec::new();
         let mut can_uncut = true;
         for some in indexes.chunks(rows_per_request.max(1)) {
@@ -87,6 +90,7 @@ impl InternalTable {
                 rows.push(row);
             }
         }
+
         if let Some(row) = rows.iter().find(|row| row.values.contains(&None)) {
             self.engine.warn(format!("SAP's answer lacks values of {}, the first in row {}.", self.name, row.index));
         }

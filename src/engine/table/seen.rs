@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::cells::Cell;
 use super::internal::{WHOLE_ROW, column};
 use super::{Column, Row, RowSource, Table};
+use crate::abap::path::Path;
 use crate::engine::values::bytes_of_text;
 use crate::engine::{At, Engine, Error, Kind, LOCALS, Node, PARAMETERS, Result, Shape, Values, clean_name};
 
@@ -17,7 +18,7 @@ use crate::engine::{At, Engine, Error, Kind, LOCALS, Node, PARAMETERS, Result, S
 pub struct SeenTable {
     pub frame: usize,
     pub name: String,
-    /// That of the stop. Rows from before a write are out of date.
+    /// The stop's revision. Rows from before a write are out of date.
     pub revision: u32,
     pub total: u64,
     columns: Vec<Column>,
@@ -36,7 +37,7 @@ impl SeenTable {
 
     /// The first rows, as far as the tree of variables holds them.
     fn in_tree(table: &Node, values: &Values) -> Self {
-        let name = table.path.trim_end_matches("[]").into();
+        let name = Path::new(table.path.as_str()).without_body().as_str().into();
         let mut seen = Self { name, total: table.variable.rows, ..Self::default() };
         for row in values.parts(table).unwrap_or_default() {
             let (Ok(index), Some(cells)) = (row.label().trim_matches(['[', ']']).parse(), leaves(&row, values)) else {
@@ -111,6 +112,7 @@ impl SeenTable {
         table
     }
 
+    /// Roughly how much memory a row takes.
     fn bytes_of_row(&self, cells: &[Option<String>]) -> usize {
         60 + 40 * self.columns.len() + cells.iter().flatten().map(|text| bytes_of_text(text)).sum::<usize>()
     }
@@ -121,11 +123,12 @@ impl SeenTable {
     }
 
     fn row(&self, index: u64, columns: &[&Column]) -> Row {
-        let cell = |column: &&Column| {
-            let cells = self.rows.get(&index)?;
-            cells.get(self.columns.iter().position(|known| known.name == column.name)?)?.clone()
-        };
-        Row { index, values: columns.iter().map(cell).collect() }
+        Row { index, values: columns.iter().map(|column| self.cell(index, &column.name).cloned()).collect() }
+    }
+
+    fn cell(&self, index: u64, column: &str) -> Option<&String> {
+        let place = self.columns.iter().position(|known| known.name == column)?;
+        self.rows.get(&index)?.get(place)?.as_ref()
     }
 }
 
@@ -176,6 +179,13 @@ impl RowSource for SeenTable {
     }
 }
 
+/// An attribute goes by its name with and without `ME->`, unless a local variable hides it.
+fn shortest_name<'a>(name: &'a str, values: &Values) -> &'a str {
+    let Some(attribute) = name.strip_prefix("ME->") else { return name };
+    let mut locals = [LOCALS, PARAMETERS].into_iter().filter_map(|scope| values.members(scope)).flatten();
+    if locals.any(|local| local.path == attribute || local.has_part(attribute)) { name } else { attribute }
+}
+
 fn not_read(subject: &str) -> Error {
     let advice = "Only rows that are looked at while the run stands there are kept";
     Error::new(Kind::NotFound, format!("{subject} not read at that stop. {advice}."))
@@ -185,16 +195,12 @@ impl Engine {
     /// A table as far as it was seen at a stop. It sends nothing.
     pub async fn seen_table(&self, at: At, typed: &str) -> Result<Table> {
         let name = self.name_of(at, typed).await.or_else(|_| clean_name(typed))?;
-        let name = name.trim_end_matches("[]");
+        let body = Path::new(name).without_body();
+        let name = body.as_str();
         let values = self.evaluate(at, &[]).await?;
-        let locals: Vec<Node> =
-            [LOCALS, PARAMETERS].iter().filter_map(|scope| values.members(scope)).flatten().collect();
-        // An attribute goes by two names, unless a local hides it.
-        let plain = |name: &str| {
-            let is_free = |own: &&str| locals.iter().all(|local| local.path != *own && !local.has_part(own));
-            name.strip_prefix("ME->").filter(is_free).unwrap_or(name).to_owned()
-        };
-        let kept = self.tables_seen_at(at)?.into_iter().find(|table| plain(&table.name) == plain(name));
+        let wanted = shortest_name(name, &values);
+        let kept = self.tables_seen_at(at)?.into_iter().find(|table| shortest_name(&table.name, &values) == wanted);
+
         let seen = match (kept, values.find_table(name), values.find(name)) {
             (Some(kept), ..) => kept,
             (None, Some(table), _) => Arc::new(SeenTable::in_tree(&table, &values)),
@@ -209,6 +215,7 @@ impl Engine {
         if seen.total > 0 && seen.columns.is_empty() {
             return Err(not_read(&format!("The rows of {name} were")));
         }
+
         let (columns, is_structured, row_type) = (seen.columns.clone(), seen.is_structured, seen.row_type.clone());
         Ok(Table { name: name.into(), columns, is_structured, row_type, query: None, source: seen })
     }

@@ -44,7 +44,7 @@ fn prompt(app: &mut App, offer: Option<String>, at: Option<At>) -> Weak<Option<A
 
 fn ask(app: &mut App) {
     let (cx, grids, pane) = (app.cx(), app.get::<Grids>(), app.get::<SourcePane>());
-    let in_source = pane.source().and_then(|source| Select::at_line(&source.text, pane.line()));
+    let in_source = pane.source().and_then(|source| Select::at_line(source.model(), pane.line()));
     let at = match pane.source() {
         Some(source) if in_source.is_some() => frame_of(cx, source, pane.line()),
         _ => cx.at().ok(),

@@ -1,10 +1,12 @@
 //! The label and the fixed values of a field, by way of its data element and its domain.
 
+use std::cmp::Ordering;
 use std::collections::HashMap;
 
 use indexmap::IndexSet;
 
 use super::{Field, FixedValue, filled};
+use crate::abap::types::{Rules, Type, Value};
 use crate::adt::checkup::Feature;
 use crate::adt::dictionary::{self, Domain};
 use crate::adt::navigation::ElementInfo;
@@ -53,18 +55,19 @@ pub struct FieldInfo {
 impl FieldInfo {
     /// The text of a value, if it is a fixed one.
     pub fn text_of(&self, value: &str) -> Option<&str> {
-        let value = value.trim_end();
-        let number = |text: &str| text.trim().parse::<i64>().ok();
         let is_numeric = ["NUMC", "INT", "DEC"].iter().any(|start| self.data_type.starts_with(start));
-        let holds = |fixed: &&FixedValue| {
-            let high = if fixed.high.trim().is_empty() { &fixed.low } else { &fixed.high };
-            match (number(&fixed.low), number(high), number(value)) {
-                (Some(low), Some(high), Some(value)) if is_numeric => (low..=high).contains(&value),
-                _ => (fixed.low.trim_end()..=high.trim_end()).contains(&value),
-            }
-        };
-        self.values.iter().find(holds).map(|fixed| fixed.text.as_str()).filter(|text| !text.is_empty())
+        let technical_type = if is_numeric { Type::Digits } else { Type::Characters };
+        let fixed = self.values.iter().find(|fixed| is_within(&technical_type, value, fixed))?;
+        Some(fixed.text.as_str()).filter(|text| !text.is_empty())
     }
+}
+
+/// A fixed value with no upper bound is a single value.
+fn is_within(technical_type: &Type, value: &str, fixed: &FixedValue) -> bool {
+    let high = if fixed.high.trim().is_empty() { &fixed.low } else { &fixed.high };
+    let [value, low, high] = [value, &fixed.low, high].map(|text| Value::read(technical_type, 0, text));
+    Rules::Abap.order(&value, &low).is_ok_and(Ordering::is_ge)
+        && Rules::Abap.order(&value, &high).is_ok_and(Ordering::is_le)
 }
 
 fn is_dictionary_name(name: &str) -> bool {

@@ -3,8 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::rows::{Cells, pair};
-use super::side::{Content, Part, Rows, Side};
+use super::side::{Content, Part, ReadRow, Rows, Side};
 use super::{Diff, Difference};
+use crate::abap::path::Path;
 use crate::abap::types::{Type, Value};
 use crate::engine::Shape;
 use crate::engine::export::NOT_READ;
@@ -35,11 +36,11 @@ impl<'a> Comparison<'a> {
 
     fn run(sides: [&'a Side; 2], is_over_time: bool) -> Diff {
         let mut comparison = Self { sides, is_over_time, compared: HashSet::new(), diff: Diff::default() };
-        comparison.parts([0, 0], 0);
+        comparison.compare_parts([0, 0], 0);
         comparison.diff
     }
 
-    /// The side whose paths are shown.
+    /// The side whose paths are shown: the first variable, or the present.
     fn main(&self) -> usize {
         usize::from(self.is_over_time)
     }
@@ -54,9 +55,11 @@ impl<'a> Comparison<'a> {
     fn differ(&mut self, parts: [&Part; 2]) {
         let (own, other) = (&parts[self.main()].path, &parts[1 - self.main()].path);
         let below_root = [0, 1].map(|side| {
-            parts[side].path.strip_prefix(self.sides[side].parts[0].path.trim_end_matches("[]")).unwrap_or_default()
+            parts[side].path.strip_prefix(without_body(&self.sides[side].parts[0]).as_str()).unwrap_or_default()
         });
+        // A row has moved if its number differs on the two sides.
         let has_moved = below_root[0] != below_root[1] && below_root.iter().all(|rest| rest.contains('['));
+
         let [a, b] = excerpts(parts.map(shown));
         self.add(Difference {
             path: own.clone(),
@@ -79,59 +82,78 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    fn parts(&mut self, indexes: [usize; 2], depth: usize) {
+    /// `indexes` name one part on each side.
+    fn compare_parts(&mut self, indexes: [usize; 2], depth: usize) {
         let sides = self.sides;
         let parts @ [a, b] = [0, 1].map(|side| &sides[side].parts[indexes[side]]);
-        let path = &parts[self.main()].path;
-        let texts_differ = a.text.is_some() && b.text.is_some() && a.text != b.text;
-        if a.shape == Shape::Object && b.shape == Shape::Object {
-            if !self.is_over_time && a.text.is_some() && a.text == b.text {
-                return;
-            }
-            // Two variables are compared by what their objects hold. For one, another object is a change.
-            let class = |part: &'a Part| part.text.as_deref()?.split_once(' ').map(|(_, class)| class);
-            if texts_differ && (self.is_over_time || class(a) != class(b)) {
-                self.differ(parts);
-                if class(a).is_none() || class(b).is_none() {
-                    return;
-                }
-            }
-        } else if a.text.is_some() && b.text.is_some() && a.shape != b.shape {
-            return self.differ(parts);
-        } else if a.shape == Shape::Table && texts_differ {
-            self.differ(parts);
+        if !self.compare_outsides(parts) {
+            return;
         }
-        let first = [0, 1].map(|side| match parts[side].content {
+
+        // An object that has been reached before has its content there. Each pair of objects is compared once.
+        let owners = [0, 1].map(|side| match parts[side].content {
             Content::SameAs(first) => first,
             _ => indexes[side],
         });
-        if a.shape == Shape::Object && !self.compared.insert(first) {
+        if a.shape == Shape::Object && !self.compared.insert(owners) {
             return;
         }
-        match [0, 1].map(|side| &sides[side].parts[first[side]].content) {
-            _ if depth > MAX_DEPTH => self.not_compared(path.clone()),
+
+        let path = &parts[self.main()].path;
+        if depth > MAX_DEPTH {
+            return self.not_compared(path.clone());
+        }
+        match [0, 1].map(|side| &sides[side].parts[owners[side]].content) {
             [Content::Value, Content::Value] => match are_equal(a, b) {
                 Some(true) => {}
                 Some(false) => self.differ(parts),
                 None => self.not_compared(format!("the rest of {path}")),
             },
-            [Content::Fields(a), Content::Fields(b)] => self.fields([a, b], depth),
-            [Content::Rows(a), Content::Rows(b)] => self.rows(parts, [a, b], depth),
+            [Content::Fields(a), Content::Fields(b)] => self.compare_fields([a, b], depth),
+            [Content::Rows(a), Content::Rows(b)] => self.compare_rows(parts, [a, b], depth),
             // One reference is initial, and the other is not.
-            [Content::Value, _] | [_, Content::Value] if texts_differ => self.differ(parts),
+            [Content::Value, _] | [_, Content::Value] if texts_differ(a, b) => self.differ(parts),
             _ if a.shape == Shape::Table => self.not_compared(format!("the rows of {path}")),
             _ => self.not_compared(path.clone()),
         }
     }
 
+    /// Compares what shows without opening the parts. Tells whether their contents are still to be compared.
+    fn compare_outsides(&mut self, parts @ [a, b]: [&Part; 2]) -> bool {
+        if a.text.is_none() || b.text.is_none() {
+            return true;
+        }
+        if a.shape != b.shape {
+            self.differ(parts);
+            return false;
+        }
+        if a.shape == Shape::Table && a.text != b.text {
+            self.differ(parts);
+        }
+        if a.shape != Shape::Object {
+            return true;
+        }
+
+        // One object can differ from itself only over time.
+        if a.text == b.text {
+            return self.is_over_time;
+        }
+        // Two variables are compared by what their objects hold. For one variable, another object is a change.
+        if !self.is_over_time && class_of(a) == class_of(b) {
+            return true;
+        }
+        self.differ(parts);
+        class_of(a).is_some() && class_of(b).is_some()
+    }
+
     /// By name, since the types may differ.
-    fn fields(&mut self, fields: [&[(String, usize)]; 2], depth: usize) {
+    fn compare_fields(&mut self, fields: [&[(String, usize)]; 2], depth: usize) {
         let by_name = fields.map(|fields| fields.iter().map(|(name, part)| (name, *part)).collect::<HashMap<_, _>>());
         for side in [0, 1] {
             for (name, index) in fields[side] {
                 let part = &self.sides[side].parts[*index];
                 match by_name[1 - side].get(name) {
-                    Some(other) if side == 0 => self.parts([*index, *other], depth + 1),
+                    Some(other) if side == 0 => self.compare_parts([*index, *other], depth + 1),
                     Some(_) => {}
                     None => self.only_on(side, part.path.clone(), &shown(part)),
                 }
@@ -157,63 +179,91 @@ impl<'a> Comparison<'a> {
         common
     }
 
-    fn rows(&mut self, tables: [&Part; 2], rows: [&Rows; 2], depth: usize) {
-        let sides = self.sides;
-        let columns = self.common_columns(tables, rows);
+    /// Each side's rows, with a number for each cell that equal values share.
+    fn numbered_cells(&self, rows: [&Rows; 2], columns: &[[usize; 2]]) -> [Vec<Cells>; 2] {
         let mut numbers = HashMap::new();
-        let [a, b] = [0, 1].map(|side| {
-            let mut all: Vec<Cells> = Vec::new();
-            for (_, cells) in &rows[side].read {
-                let mut row = Vec::new();
-                for column in &columns {
-                    let next = numbers.len();
-                    row.push(*numbers.entry(identity(&sides[side].parts[cells[column[side]]])).or_insert(next));
+        let mut numbered = [Vec::new(), Vec::new()];
+        for side in [0, 1] {
+            for row in &rows[side].read {
+                let mut cells = Cells::new();
+                for column in columns {
+                    let value = identity(&self.sides[side].parts[row.cells[column[side]]]);
+                    let unused_number = numbers.len();
+                    cells.push(*numbers.entry(value).or_insert(unused_number));
                 }
-                all.push(row);
+                numbered[side].push(cells);
             }
-            all
-        });
-        let mut next = [0, 0];
-        let mut open = [0, 1].map(|side| rows[side].total.saturating_sub(rows[side].read.len() as u64));
-        let ends = (a.len(), b.len());
-        for (place_a, place_b) in pair(&a, &b).into_iter().chain([ends]) {
-            let places = [place_a, place_b];
-            for side in [0, 1] {
-                let unpaired = &rows[side].read[next[side]..places[side]];
-                // Their partners may be among the rows that the other side lacks.
-                if has_gap(rows[1 - side], next[1 - side], places[1 - side]) {
-                    open[side] += unpaired.len() as u64;
-                    continue;
-                }
-                for (number, cells) in unpaired {
-                    let texts: Vec<_> = cells.iter().map(|cell| shown(&sides[side].parts[*cell])).collect();
-                    let text = if texts.len() == 1 { texts.concat() } else { format!("{{{}}}", texts.join(", ")) };
-                    self.only_on(side, row_path(tables[side], *number), &text);
-                }
-            }
-            if (place_a, place_b) != ends {
-                for column in &columns {
-                    self.parts([0, 1].map(|side| rows[side].read[places[side]].1[column[side]]), depth + 1);
-                }
-            }
-            next = [place_a + 1, place_b + 1];
         }
-        if let Some(side) =
-            [1 - self.main(), self.main()].into_iter().filter(|side| open[*side] > 0).max_by_key(|side| open[*side])
-        {
-            self.not_compared(format!("{} of the {} rows of {}", open[side], rows[side].total, tables[side].path));
+        numbered
+    }
+
+    fn compare_rows(&mut self, tables: [&Part; 2], rows: [&Rows; 2], depth: usize) {
+        let columns = self.common_columns(tables, rows);
+        let [a, b] = self.numbered_cells(rows, &columns);
+        let ends = [a.len(), b.len()];
+        let mut uncompared = rows.map(|rows| rows.total.saturating_sub(rows.read.len() as u64));
+
+        // Each turn takes the rows that have no partner up to the next pair, and then that pair.
+        let mut starts = [0, 0];
+        for places in pair(&a, &b).into_iter().map(<[usize; 2]>::from).chain([ends]) {
+            for (side, other) in [(0, 1), (1, 0)] {
+                let unpaired = &rows[side].read[starts[side]..places[side]];
+                if has_gap(rows[other], starts[other], places[other]) {
+                    // Their partners may be among the rows that were not read on the other side.
+                    uncompared[side] += unpaired.len() as u64;
+                } else {
+                    self.rows_only_on(side, tables[side], unpaired);
+                }
+            }
+            if places != ends {
+                for column in &columns {
+                    let cells = [0, 1].map(|side| rows[side].read[places[side]].cells[column[side]]);
+                    self.compare_parts(cells, depth + 1);
+                }
+            }
+            starts = places.map(|place| place + 1);
+        }
+
+        let other = 1 - self.main();
+        let side = if uncompared[other] > uncompared[self.main()] { other } else { self.main() };
+        if uncompared[side] > 0 {
+            self.not_compared(format!(
+                "{} of the {} rows of {}",
+                uncompared[side], rows[side].total, tables[side].path
+            ));
+        }
+    }
+
+    fn rows_only_on(&mut self, side: usize, table: &Part, rows: &[ReadRow]) {
+        for ReadRow { number, cells } in rows {
+            let texts: Vec<_> = cells.iter().map(|cell| shown(&self.sides[side].parts[*cell])).collect();
+            let text = if texts.len() == 1 { texts.concat() } else { format!("{{{}}}", texts.join(", ")) };
+            self.only_on(side, row_path(table, *number), &text);
         }
     }
 }
 
+fn texts_differ(a: &Part, b: &Part) -> bool {
+    a.text.is_some() && b.text.is_some() && a.text != b.text
+}
+
+/// An object is shown by its number and its class. An initial reference has neither.
+fn class_of(object: &Part) -> Option<&str> {
+    object.text.as_deref()?.split_once(' ').map(|(_, class)| class)
+}
+
 fn row_path(table: &Part, number: u64) -> String {
-    format!("{}[{number}]", table.path.trim_end_matches("[]"))
+    format!("{}[{number}]", without_body(table).as_str())
+}
+
+fn without_body(part: &Part) -> Path {
+    Path::new(&part.path).without_body()
 }
 
 /// Whether rows were not read between the one before `start` and the one at `end`.
 fn has_gap(rows: &Rows, start: usize, end: usize) -> bool {
-    let before = start.checked_sub(1).map_or(0, |place| rows.read[place].0);
-    let after = rows.read.get(end).map_or(rows.total.saturating_add(1), |(number, _)| *number);
+    let before = start.checked_sub(1).map_or(0, |place| rows.read[place].number);
+    let after = rows.read.get(end).map_or(rows.total.saturating_add(1), |row| row.number);
     after.saturating_sub(before) > (end - start) as u64 + 1
 }
 
@@ -227,12 +277,22 @@ fn are_equal(a: &Part, b: &Part) -> Option<bool> {
     if a.cut_from.is_none() && b.cut_from.is_none() {
         return Some(a.text == b.text || identity(a) == identity(b));
     }
-    let may_start = |cut: &Part, other: &Part| {
-        cut.cut_from.is_some() && other.text.iter().zip(&cut.text).all(|(text, start)| text.starts_with(start))
-    };
-    let lengths = [a, b].map(|part| part.cut_from.filter(|length| *length > 0 && part.technical_type == Type::String));
-    let lengths_differ = matches!(lengths, [Some(a), Some(b)] if a != b);
-    (lengths_differ || !(may_start(a, b) || may_start(b, a))).then_some(false)
+
+    let lengths_differ = matches!([whole_length(a), whole_length(b)], [Some(a), Some(b)] if a != b);
+    let may_be_equal = !lengths_differ && (may_be_start_of(a, b) || may_be_start_of(b, a));
+    if may_be_equal { None } else { Some(false) }
+}
+
+/// The length of a string that SAP has cut, if it has told it.
+fn whole_length(part: &Part) -> Option<u64> {
+    part.cut_from.filter(|length| *length > 0 && part.technical_type == Type::String)
+}
+
+fn may_be_start_of(cut: &Part, other: &Part) -> bool {
+    match (&cut.text, &other.text) {
+        (Some(start), Some(text)) => cut.cut_from.is_some() && text.starts_with(start),
+        _ => cut.cut_from.is_some(),
+    }
 }
 
 fn shown(part: &Part) -> String {

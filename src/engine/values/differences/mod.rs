@@ -58,6 +58,7 @@ impl Engine {
         if !(1..=2).contains(&names.len()) {
             return Err(Error::invalid("A diff takes two names, or one to compare with the stop before."));
         }
+
         let names = names.iter().map(|name| clean_expression(name)).collect::<Result<Vec<_>>>()?;
         let values = self.compute(at, &names).await?;
         let (name, other) = (&names[0], names.get(1));
@@ -70,22 +71,39 @@ impl Engine {
                 return Err(reason.into());
             }
         }
-        let mut diff = if let Some(other) = other {
-            let theirs = self.read_side(at, other, true).await?;
-            Diff { a: name.clone(), b: other.clone(), ..Comparison::of_two(&own, &theirs) }
-        } else {
-            let before = self.stop_before(at, name)?;
-            let earlier = self.read_side(before, name, false).await?;
-            let place =
-                |at: At| Result::Ok(format!("stop {}, {}", at.stop, self.stop(at.stop)?.frames[at.frame].position()));
-            let (a, b) = (place(before)?, place(at)?);
-            Diff { a, b, stop_before: Some(before.stop), ..Comparison::over_time(&earlier, &own) }
+
+        let mut diff = match other {
+            Some(other) => {
+                let theirs = self.read_side(at, other, true).await?;
+                Diff { a: name.clone(), b: other.clone(), ..Comparison::of_two(&own, &theirs) }
+            }
+            None => {
+                let before = self.stop_before(at, name)?;
+                let earlier = self.read_side(before, name, false).await?;
+                let (a, b) = (self.name_of_stop(before)?, self.name_of_stop(at)?);
+                Diff { a, b, stop_before: Some(before.stop), ..Comparison::over_time(&earlier, &own) }
+            }
         };
-        diff.advice = (diff.not_compared_count > 0).then_some(match (self.is_past(at.stop), other) {
-            (true, _) => "A past stop has only what was read there. Next time, look at the rows or ask for the diff while the run stands there.",
-            (false, None) => "That was not read at the stop before, or passes a diff's limits. Rows and parts that are looked at are kept with their stop, and this diff has read them here: step, and ask again.",
-            (false, Some(_)) => "That passes a diff's limits, or SAP has not given it. Ask for the diff of such a part by itself.",
-        });
+        if diff.not_compared_count > 0 {
+            diff.advice = Some(advice(self.is_past(at.stop), other.is_none()));
+        }
         Ok(diff)
+    }
+
+    fn name_of_stop(&self, at: At) -> Result<String> {
+        Ok(format!("stop {}, {}", at.stop, self.stop(at.stop)?.frames[at.frame].position()))
+    }
+}
+
+/// Why parts were not compared, and what to do about it.
+fn advice(is_past: bool, is_over_time: bool) -> &'static str {
+    if is_past {
+        "A past stop has only what was read there. Next time, look at the rows or ask for the diff while the run stands \
+         there."
+    } else if is_over_time {
+        "That was not read at the stop before, or passes a diff's limits. Rows and parts that are looked at are kept \
+         with their stop, and this diff has read them here: step, and ask again."
+    } else {
+        "That passes a diff's limits, or SAP has not given it. Ask for the diff of such a part by itself."
     }
 }

@@ -16,7 +16,7 @@ pub type Cells = Vec<usize>;
 /// The places of the rows that belong together, rising on both sides.
 pub fn pair(a: &[Cells], b: &[Cells]) -> Vec<(usize, usize)> {
     let mut pairing = Pairing { a, b, pairs: Vec::new(), deadline: Instant::now() + MAX_TIME };
-    pairing.by(None, 0..a.len(), 0..b.len(), 0);
+    pairing.pair_by(None, 0..a.len(), 0..b.len(), 0);
     pairing.pairs
 }
 
@@ -28,29 +28,27 @@ struct Pairing<'a> {
 }
 
 impl Pairing<'_> {
-    /// Pairs the rows that agree in one column, or with none in all. Those between them are tried by a key.
-    fn by(&mut self, column: Option<usize>, a: Range<usize>, b: Range<usize>, depth: usize) {
-        fn keys(rows: &[Cells], column: Option<usize>) -> Vec<&[usize]> {
-            rows.iter().map(|row| column.map_or(&row[..], |column| &row[column..=column])).collect()
-        }
+    /// Pairs the rows that agree in this column, or in all columns if none is given.
+    fn pair_by(&mut self, column: Option<usize>, a: Range<usize>, b: Range<usize>, depth: usize) {
         let (old, new) = (keys(&self.a[a.clone()], column), keys(&self.b[b.clone()], column));
         let (mut next_a, mut next_b) = (a.start, b.start);
         for operation in capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(self.deadline)) {
             let (DiffTag::Equal, old, new) = operation.as_tag_tuple() else { continue };
-            self.between(next_a..a.start + old.start, next_b..b.start + new.start, depth);
+            self.pair_leftovers(next_a..a.start + old.start, next_b..b.start + new.start, depth);
             (next_a, next_b) = (a.start + old.end, b.start + new.end);
             self.pairs.extend((a.start + old.start..next_a).zip(b.start + new.start..next_b));
         }
-        self.between(next_a..a.end, next_b..b.end, depth);
+        self.pair_leftovers(next_a..a.end, next_b..b.end, depth);
     }
 
-    fn between(&mut self, a: Range<usize>, b: Range<usize>, depth: usize) {
+    /// Pairs rows that differ. With no key to tell them by, they go by their places if both sides have as many.
+    fn pair_leftovers(&mut self, a: Range<usize>, b: Range<usize>, depth: usize) {
         if a.is_empty() || b.is_empty() {
             return;
         }
         let key = if depth < MAX_KEYS { self.key(&a, &b) } else { None };
         match key {
-            Some(column) => self.by(Some(column), a, b, depth + 1),
+            Some(column) => self.pair_by(Some(column), a, b, depth + 1),
             None if a.len() == b.len() => self.pairs.extend(a.zip(b)),
             None => {}
         }
@@ -58,18 +56,27 @@ impl Pairing<'_> {
 
     /// SAP does not tell a table's key. This is the first column with the most values that stand once on each side.
     fn key(&self, a: &Range<usize>, b: &Range<usize>) -> Option<usize> {
-        let unique = |column: usize| {
-            let mut counts: HashMap<usize, [usize; 2]> = HashMap::new();
-            for (side, rows) in [&self.a[a.clone()], &self.b[b.clone()]].into_iter().enumerate() {
-                for row in rows {
-                    counts.entry(row[column]).or_default()[side] += 1;
-                }
-            }
-            counts.values().filter(|count| **count == [1, 1]).count()
-        };
-        let scores = (0..self.a[a.start].len()).rev().map(|column| (column, unique(column)));
+        // Of several with the same score, the last that is looked at wins.
+        let columns = (0..self.a[a.start].len()).rev();
+        let scores =
+            columns.map(|column| (column, values_once_on_each_side(&self.a[a.clone()], &self.b[b.clone()], column)));
         scores.filter(|(_, score)| *score > 0).max_by_key(|(_, score)| *score).map(|(column, _)| column)
     }
+}
+
+fn values_once_on_each_side(a: &[Cells], b: &[Cells], column: usize) -> usize {
+    let mut counts: HashMap<usize, [usize; 2]> = HashMap::new();
+    for (side, rows) in [a, b].into_iter().enumerate() {
+        for row in rows {
+            counts.entry(row[column]).or_default()[side] += 1;
+        }
+    }
+    counts.values().filter(|count| **count == [1, 1]).count()
+}
+
+/// What the rows are compared by: one column, or all.
+fn keys(rows: &[Cells], column: Option<usize>) -> Vec<&[usize]> {
+    rows.iter().map(|row| column.map_or(&row[..], |column| &row[column..=column])).collect()
 }
 
 #[cfg(test)]

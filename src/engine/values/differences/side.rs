@@ -11,10 +11,13 @@ const MAX_LEVELS: usize = 8;
 const MAX_OPENED: usize = 200;
 const MAX_TABLES: usize = 25;
 const MAX_ROWS: usize = 5_000;
+/// The time is looked at between two pages.
+const MAX_ROWS_PER_PAGE: u64 = 1_000;
 const MAX_CELLS: usize = 50_000;
 const MAX_LONG_VALUES: usize = 20;
 /// Both sides together stay within the time that a tool has.
 const MAX_TIME: Duration = Duration::from_secs(15);
+const EMPTY_TABLE: &str = "[0 rows]";
 
 /// A variable and all its parts. The first is the variable, and parts name each other by index.
 #[derive(Default)]
@@ -51,8 +54,14 @@ pub enum Content {
 pub struct Rows {
     pub total: u64,
     pub columns: Vec<String>,
-    /// Those that were read, each with its number and its cells.
-    pub read: Vec<(u64, Vec<usize>)>,
+    pub read: Vec<ReadRow>,
+}
+
+pub struct ReadRow {
+    /// Counted from 1.
+    pub number: u64,
+    /// The indexes of its parts.
+    pub cells: Vec<usize>,
 }
 
 struct Reader<'a> {
@@ -61,6 +70,7 @@ struct Reader<'a> {
     side: Side,
     /// The parts of the next level, each with its variable if that is known.
     closed: Vec<(usize, Option<Node>)>,
+    /// For each object, the part under which it was first reached.
     objects: HashMap<String, usize>,
     opened: usize,
     tables: usize,
@@ -84,6 +94,7 @@ impl Engine {
             long_values_left: if whole_values && !self.is_past(at.stop) { MAX_LONG_VALUES } else { 0 },
             give_up: Instant::now() + MAX_TIME,
         };
+
         for _ in 0..MAX_LEVELS {
             if reader.closed.is_empty() || Instant::now() > reader.give_up {
                 break;
@@ -124,21 +135,12 @@ impl Reader<'_> {
         let mut level = std::mem::take(&mut self.closed);
         level.truncate(MAX_OPENED - self.opened);
         self.opened += level.len();
-        let is_unnamed = |index: usize| self.side.parts[index].shape != Shape::Table;
-        let unnamed = level.iter().filter(|(index, node)| node.is_none() && is_unnamed(*index));
-        let names: Vec<String> = unnamed.map(|(index, _)| self.side.parts[*index].path.clone()).collect();
-        let values = engine.compute(at, &names).await?;
-        for (index, node) in level.iter_mut().filter(|(_, node)| node.is_none()) {
-            let part = &mut self.side.parts[*index];
-            let body = if part.shape == Shape::Table { values.find_table(&part.path) } else { None };
-            *node = body.or_else(|| values.value_of(&part.path).ok());
-            if let Some(node) = node {
-                *part = part_of(node, &values);
-            }
-        }
+        self.look_up(&mut level).await?;
+
         let nodes = level.iter().filter_map(|(_, node)| node.as_ref());
         let parents = nodes.filter(|node| node.can_open() && node.variable.shape != Shape::Table);
         let values = engine.open(at, &parents.map(|node| node.variable.clone()).collect::<Vec<_>>(), &[]).await?;
+
         for (index, node) in level {
             let part = &self.side.parts[index];
             match node {
@@ -157,6 +159,24 @@ impl Reader<'_> {
         Ok(())
     }
 
+    /// Finds the variables of the parts that are known only by their paths: the root, and the cells of tables.
+    async fn look_up(&mut self, level: &mut [(usize, Option<Node>)]) -> Result<()> {
+        let unknown = level.iter().filter(|(_, node)| node.is_none()).map(|(index, _)| &self.side.parts[*index]);
+        // A table is asked for when its rows are read.
+        let names: Vec<_> = unknown.filter(|part| part.shape != Shape::Table).map(|part| part.path.clone()).collect();
+        let values = self.engine.compute(self.at, &names).await?;
+
+        for (index, node) in level.iter_mut().filter(|(_, node)| node.is_none()) {
+            let part = &mut self.side.parts[*index];
+            let body = if part.shape == Shape::Table { values.find_table(&part.path) } else { None };
+            *node = body.or_else(|| values.value_of(&part.path).ok());
+            if let Some(node) = node {
+                *part = part_of(node, &values);
+            }
+        }
+        Ok(())
+    }
+
     fn take_fields(&mut self, index: usize, node: &Node, values: &Values) {
         self.side.parts[index] = part_of(node, values);
         if node.variable.shape == Shape::Object && node.variable.value != NOT_SAVED {
@@ -166,6 +186,7 @@ impl Reader<'_> {
                 return;
             }
         }
+
         let Some(parts) = values.parts(node) else { return };
         let mut fields = Vec::new();
         for part in parts {
@@ -182,17 +203,19 @@ impl Reader<'_> {
         if self.tables == MAX_TABLES || Instant::now() > self.give_up {
             return Ok(());
         }
+
         self.tables += 1;
         let table = match self.engine.table_at(self.at, &self.side.parts[index].path).await {
             Ok(table) => table,
             Err(error) if error.is_refusal() || error.kind == Kind::InvalidArguments => return Ok(()),
             Err(error) => return Err(error),
         };
+
         let columns = table.all_columns();
         let indexes = table.first_indexes(MAX_ROWS.min((MAX_CELLS - self.cells) / columns.len().max(1)));
         self.cells += indexes.len() * columns.len();
         let mut read = Vec::new();
-        for page in indexes.chunks(table.rows_per_page(columns.len()).min(1_000) as usize) {
+        for page in indexes.chunks(table.rows_per_page(columns.len()).min(MAX_ROWS_PER_PAGE) as usize) {
             if Instant::now() > self.give_up {
                 break;
             }
@@ -202,9 +225,10 @@ impl Reader<'_> {
                     let part = cell(table.cell(row.index, place), column, text);
                     cells.push(self.add(part, None));
                 }
-                read.push((row.index, cells));
+                read.push(ReadRow { number: row.index, cells });
             }
         }
+
         let (part, total) = (&mut self.side.parts[index], table.total());
         part.shape = Shape::Table;
         part.text = Some(Variable { shape: Shape::Table, rows: total, ..Default::default() }.text());
@@ -214,9 +238,8 @@ impl Reader<'_> {
     }
 }
 
-const EMPTY_TABLE: &str = "[0 rows]";
-
 fn cell(path: String, column: &Column, text: Option<String>) -> Part {
+    // A cell ends in an ellipsis where SAP has cut it and has not given the rest.
     let start = match &text {
         Some(text) if column.shape == Shape::Elementary => text.strip_suffix('…'),
         _ => None,

@@ -4,15 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::{Expression, NoValue, tree_of};
+use crate::abap::path::Path;
 use crate::engine::{At, Engine, Error, Frame, Node, Result, Stop, Values};
 
 /// Looking into a frame takes two round trips.
 const MAX_PROBED_FRAMES: usize = 5;
-
-/// The variable that a path starts from.
-fn root(path: &str) -> &str {
-    path.split(['-', '[']).next().unwrap_or(path)
-}
 
 /// A name that SAP has not known may be a row past the end, or lie behind an initial reference.
 fn reason_in(values: &Values, text: &str) -> Option<NoValue> {
@@ -33,9 +29,9 @@ fn reason_in(values: &Values, text: &str) -> Option<NoValue> {
 }
 
 /// The variable that a reason is about, if this frame does not have it.
-fn foreign_name<'a>(reason: &'a NoValue, values: &Values) -> Option<&'a str> {
+fn foreign_name(reason: &NoValue, values: &Values) -> Option<String> {
     let (NoValue::Unknown(path) | NoValue::Unread(path)) = reason else { return None };
-    Some(root(path)).filter(|name| values.find(name).is_none())
+    Some(Path::new(path).root().to_owned()).filter(|name| values.find(name).is_none())
 }
 
 impl Engine {
@@ -57,11 +53,11 @@ impl Engine {
         let stop = self.stop(at.stop)?;
         let reasons: Vec<_> = texts.iter().filter_map(|text| Some((text, reason_in(values, text)?))).collect();
         let foreign_names = reasons.iter().filter_map(|(_, reason)| foreign_name(reason, values));
-        let homes = self.frames_that_have(at, &stop, foreign_names.map(String::from).collect()).await;
+        let homes = self.frames_that_have(at, &stop, foreign_names.collect()).await;
 
         let mut explained = Vec::new();
         for (text, reason) in reasons {
-            let message = match foreign_name(&reason, values).and_then(|name| homes.get_key_value(name)) {
+            let message = match foreign_name(&reason, values).and_then(|name| homes.get_key_value(&name)) {
                 Some((name, index)) => {
                     let frame = &stop.frames[*index];
                     let place = format!("{} at {}", frame.procedure, frame.position());

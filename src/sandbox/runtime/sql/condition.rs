@@ -8,14 +8,21 @@ use crate::sandbox::syntax::{Expr, Sql};
 fn glob(pattern: &str, [anything, one]: [char; 2], escape: Option<char>) -> String {
     let (mut glob, mut is_escaped) = (String::new(), false);
     for symbol in pattern.chars() {
-        match symbol {
-            _ if !is_escaped && Some(symbol) == escape => {}
-            _ if !is_escaped && symbol == anything => glob.push('*'),
-            _ if !is_escaped && symbol == one => glob.push('?'),
-            '*' | '?' | '[' => glob += &format!("[{symbol}]"),
-            _ => glob.push(symbol),
+        if !is_escaped && Some(symbol) == escape {
+            is_escaped = true;
+            continue;
         }
-        is_escaped = !is_escaped && Some(symbol) == escape;
+
+        if !is_escaped && symbol == anything {
+            glob.push('*');
+        } else if !is_escaped && symbol == one {
+            glob.push('?');
+        } else if matches!(symbol, '*' | '?' | '[') {
+            glob += &format!("[{symbol}]");
+        } else {
+            glob.push(symbol);
+        }
+        is_escaped = false;
     }
     glob
 }
@@ -38,12 +45,9 @@ impl Translator<'_> {
                 self.compared(&term, "=", term.ty.initial())?
             }
             Sql::Like { value, pattern, escape } => {
-                let text = |value: &Sql| {
-                    self.constant(value)?
-                        .map_or_else(|| unsupported("LIKE needs a host value"), |text| Ok(text.text().into_owned()))
-                };
-                let escape = escape.as_deref().map(text).transpose()?.and_then(|escape| escape.chars().next());
-                let pattern = Typed::string(&glob(&text(pattern)?, ['%', '_'], escape));
+                let escape = escape.as_deref().map(|escape| self.pattern_text(escape)).transpose()?;
+                let escape = escape.and_then(|escape| escape.chars().next());
+                let pattern = Typed::string(&glob(&self.pattern_text(pattern)?, ['%', '_'], escape));
                 format!("{} GLOB {}", self.term(value, None)?.sql, self.bind(pattern, None)?.sql)
             }
             Sql::InRange(value, ranges) => {
@@ -59,6 +63,13 @@ impl Translator<'_> {
             Sql::Exists(query) => format!("EXISTS ({})", self.query(query)?.0),
             _ => return unsupported("it needs a condition, and the sandbox has no dynamic SQL"),
         })
+    }
+
+    fn pattern_text(&self, value: &Sql) -> Outcome<String> {
+        match self.constant(value)? {
+            Some(text) => Ok(text.text().into_owned()),
+            None => unsupported("LIKE needs a host value"),
+        }
     }
 
     fn compared(&mut self, term: &Term, operator: &str, value: Typed) -> Outcome<String> {
@@ -87,6 +98,7 @@ impl Translator<'_> {
                 ),
                 _ => return invalid_range(),
             };
+
             let test = format!("{}({test})", if matches!(option.as_str(), "NB" | "NP") { "NOT " } else { "" });
             match &*range.field("SIGN")?.text() {
                 "I" => included.push(test),
@@ -94,6 +106,7 @@ impl Translator<'_> {
                 _ => return invalid_range(),
             }
         }
+
         let included = if included.is_empty() { "1".into() } else { joined(&included, "OR") };
         Ok(format!("({included} AND NOT ({}))", joined(&excluded, "OR")))
     }

@@ -3,13 +3,14 @@
 
 mod condition;
 mod preview;
+mod term;
 
 use std::rc::Rc;
 
-use bigdecimal::{BigDecimal, ToPrimitive};
+use bigdecimal::BigDecimal;
 
 pub use self::preview::preview;
-use super::data::{Kind, Type, Typed, Value, convert, number};
+use super::data::{Kind, Type, Typed, Value, convert};
 use super::types::of_dictionary;
 use super::{Abort, Outcome, fault, unsupported};
 use crate::sandbox::database::{self, Cell};
@@ -78,6 +79,7 @@ fn align(terms: &mut [Term]) -> Outcome<Rc<Type>> {
     if terms.iter().any(|term| term.ty.is_numeric() != widest.is_numeric()) {
         return unsupported("it mixes a number with a text");
     }
+
     let real = terms.iter().find(|term| matches!(term.ty.kind, Kind::Decfloat(_))).map(|term| term.ty.clone());
     for term in terms.iter_mut() {
         let missing = decimals(&widest) - decimals(&term.ty);
@@ -124,11 +126,13 @@ impl<'a> Translator<'a> {
         let (sql, columns) = self.query(query)?;
         let rows = self.fetch(&sql, usize::MAX)?.first;
         let ty = row_type(&columns);
-        let row = |cells: Vec<Cell>| {
+
+        let mut result = Vec::new();
+        for cells in rows {
             let fields = cells.into_iter().zip(ty.fields()).map(|(cell, (_, ty))| read(cell, ty));
-            Ok(Typed { ty: ty.clone(), value: Value::structure(fields.collect::<Outcome<_>>()?) })
-        };
-        rows.into_iter().map(row).collect()
+            result.push(Typed { ty: ty.clone(), value: Value::structure(fields.collect::<Outcome<_>>()?) });
+        }
+        Ok(result)
     }
 
     fn fetch(&self, sql: &str, wanted: usize) -> Outcome<database::Rows> {
@@ -146,6 +150,7 @@ impl<'a> Translator<'a> {
         let list: Vec<&str> = columns.iter().map(|(_, term)| term.sql.as_str()).collect();
         let distinct = if query.is_distinct || query.for_all_entries.is_some() { "DISTINCT " } else { "" };
         let mut sql = format!("SELECT {distinct}{} FROM {sources} WHERE {}", list.join(", "), self.filter(query)?);
+
         for (index, value) in query.group_by.iter().enumerate() {
             sql += if index == 0 { " GROUP BY " } else { ", " };
             sql += &self.term(value, None)?.sql;
@@ -157,15 +162,18 @@ impl<'a> Translator<'a> {
         if !order.is_empty() {
             sql += &format!(" ORDER BY {}", order.join(", "));
         }
-        let number = |expr: &Option<Expr>| expr.as_ref().map_or(Ok(0), |expr| self.host(expr)?.whole_number());
-        let limit = match number(&query.up_to)? {
-            _ if query.is_single => 1,
-            0 => -1,
-            limit => limit,
-        };
-        sql += &format!(" LIMIT {limit} OFFSET {}", number(&query.offset)?);
+
+        let limit = if query.is_single { 1 } else { self.row_count(&query.up_to)? };
+        // No limit is 0 to ABAP, and -1 to SQLite.
+        let limit = if limit == 0 { -1 } else { limit };
+        sql += &format!(" LIMIT {limit} OFFSET {}", self.row_count(&query.offset)?);
         self.scopes.pop();
         Ok((sql, columns))
+    }
+
+    /// The number after `UP TO` or `OFFSET`, or 0 where there is no such clause.
+    fn row_count(&self, count: &Option<Expr>) -> Outcome<i64> {
+        count.as_ref().map_or(Ok(0), |count| self.host(count)?.whole_number())
     }
 
     /// Opens the query's scope.
@@ -173,6 +181,7 @@ impl<'a> Translator<'a> {
         if self.scopes.iter().flatten().count() + query.sources.len() > MAX_SOURCES {
             return unsupported(format!("it joins more than {MAX_SOURCES} tables"));
         }
+
         let (mut scope, mut tables) = (Vec::new(), Vec::new());
         for source in &query.sources {
             let (Some(table), Some(row)) = (dictionary::table(&source.table), of_dictionary(&source.table)) else {
@@ -188,6 +197,8 @@ impl<'a> Translator<'a> {
             tables.push(format!("{} (SELECT * FROM [{}]{client}) AS {sql_name}", source.join, source.table));
             scope.push(Source { alias: source.alias.clone(), sql_name, row, key: table.key });
         }
+
+        // An ON may name any table of the query, so all are in scope first.
         self.scopes.push(scope);
         for (table, source) in tables.iter_mut().zip(&query.sources) {
             if let Some(on) = &source.on {
@@ -221,6 +232,7 @@ impl<'a> Translator<'a> {
     fn filter(&mut self, query: &Query) -> Outcome<String> {
         let Some(filter) = &query.filter else { return Ok("1".into()) };
         let Some(entries) = &query.for_all_entries else { return self.condition(filter) };
+
         let mut conditions = Vec::new();
         for entry in self.host(&Expr::Body(entries.clone().into()))?.rows()? {
             self.entry = Some(entry);
@@ -244,145 +256,6 @@ impl<'a> Translator<'a> {
             order.push(term.sql + if *is_descending { " DESC" } else { "" });
         }
         Ok(order)
-    }
-
-    fn column(&self, name: &str) -> Outcome<Option<Term>> {
-        let (alias, field) = name.split_once('~').map_or((None, name), |(alias, field)| (Some(alias), field));
-        for scope in self.scopes.iter().rev() {
-            let sources = scope.iter().filter(|source| alias.is_none_or(|alias| *source.alias == *alias));
-            let mut found = sources.filter_map(|source| Some(source.term(field, &source.row.field(field).ok()?.1)));
-            match (found.next(), found.next()) {
-                (Some(_), Some(_)) => return unsupported(format!("more than one table has the column {name}")),
-                (Some(term), None) => return Ok(Some(term)),
-                _ => {}
-            }
-        }
-        Ok(None)
-    }
-
-    fn known_column(&self, name: &str) -> Outcome<Term> {
-        match self.column(name)? {
-            Some(term) => Ok(term),
-            None if self.is_strict => unsupported(preview::unknown_column(name)),
-            None => unsupported(format!("{name} is no column")),
-        }
-    }
-
-    /// The value of a host variable or a literal. `None` for what only the database knows.
-    fn constant(&self, value: &Sql) -> Outcome<Option<Typed>> {
-        match value {
-            Sql::Host(expr) => self.host(expr).map(Some),
-            Sql::Column(name) if !self.is_strict && self.column(name)?.is_none() => {
-                self.host(&Expr::Name(name.clone())).map(Some)
-            }
-            _ => Ok(None),
-        }
-    }
-
-    /// A value takes the kind of what it is compared with, but loses no digit and no character.
-    fn bind(&mut self, value: Typed, partner: Option<&Rc<Type>>) -> Outcome<Term> {
-        let wanted = partner.unwrap_or(&value.ty).clone();
-        let (cell, ty) = if wanted.is_numeric() {
-            let (units, scale) =
-                number::without_trailing_zeros(&value.decimal(true)?, decimals(&value.ty)).into_bigint_and_scale();
-            let ty = if scale == 0 && matches!(wanted.kind, Kind::Integer(_)) { wanted } else { packed(scale) };
-            if scale > 14 {
-                return Err(fault::SQL_OVERFLOW);
-            }
-            (Cell::Integer(units.to_i64().ok_or(fault::SQL_OVERFLOW)?), ty)
-        } else {
-            if self.is_strict && wanted.characters().is_some_and(|length| value.text().chars().count() > length) {
-                return unsupported(format!("'{}' is not a valid value for the column.", value.text()));
-            }
-            let is_kept = matches!(wanted.kind, Kind::Characters(_)) && !value.ty.is_numeric();
-            let value = if is_kept { value } else { convert(value, &wanted)? };
-            (Cell::Text(value.as_operand()?.trim_end_matches(' ').into()), value.ty)
-        };
-        self.parameters.push(cell);
-        Ok(Term { sql: format!("?{}", self.parameters.len()), ty })
-    }
-
-    fn term(&mut self, value: &Sql, partner: Option<&Rc<Type>>) -> Outcome<Term> {
-        if let Some(constant) = self.constant(value)? {
-            return self.bind(constant, partner);
-        }
-        match value {
-            Sql::Column(name) => self.known_column(name),
-            Sql::Arithmetic(left, "&&", right) => {
-                let (left, right) = (self.term(left, None)?, self.term(right, None)?);
-                let Some((first, second)) = left.ty.characters().zip(right.ty.characters()) else {
-                    return unsupported("&& needs texts");
-                };
-                Ok(Term {
-                    sql: format!("({} || {})", left.sql, right.sql),
-                    ty: Type::anonymous(Kind::Characters(first + second)),
-                })
-            }
-            Sql::Arithmetic(left, operator, right) => {
-                let mut terms = [self.term(left, Some(&Type::integer()))?, self.term(right, Some(&Type::integer()))?];
-                let is_exact = terms.iter().all(|term| matches!(term.ty.kind, Kind::Integer(_) | Kind::Packed { .. }));
-                let ty = match terms.iter().map(|term| decimals(&term.ty)).sum() {
-                    _ if !is_exact => return unsupported("it calculates with integers and packed numbers only"),
-                    sum @ 1.. if *operator == "*" => packed(sum),
-                    _ => align(&mut terms)?,
-                };
-                Ok(Term { sql: format!("({} {operator} {})", terms[0].sql, terms[1].sql), ty })
-            }
-            Sql::Function { name, is_distinct, arguments } => self.function(name, *is_distinct, arguments),
-            Sql::Case { branches, otherwise } => {
-                let mut results = self.terms(branches.iter().map(|(_, result)| result).chain(otherwise.as_deref()))?;
-                let (ty, mut sql) = (align(&mut results)?, "CASE".to_owned());
-                for (index, result) in results.iter().enumerate() {
-                    sql += &match branches.get(index) {
-                        Some((test, _)) => format!(" WHEN {} THEN {}", self.condition(test)?, result.sql),
-                        None => format!(" ELSE {}", result.sql),
-                    };
-                }
-                Ok(Term { sql: sql + " END", ty })
-            }
-            Sql::Subquery(query) => match self.query(query)? {
-                (sql, columns) if columns.len() == 1 && query.gives_one_row() => {
-                    Ok(Term { sql: format!("({sql})"), ty: columns[0].1.ty.clone() })
-                }
-                _ => unsupported("the subquery has to give one value"),
-            },
-            _ => unsupported("it needs a value and has a condition"),
-        }
-    }
-
-    /// Terms that stand for one another, so that the constants among them follow the columns.
-    fn terms<'s>(&mut self, values: impl Iterator<Item = &'s Sql>) -> Outcome<Vec<Term>> {
-        let mut known = Vec::new();
-        for value in values {
-            known.push(match self.constant(value)? {
-                Some(constant) => Err(constant),
-                None => Ok(self.term(value, None)?),
-            });
-        }
-        let partner = known.iter().flatten().next().map(|term| term.ty.clone());
-        known.into_iter().map(|term| term.or_else(|constant| self.bind(constant, partner.as_ref()))).collect()
-    }
-
-    fn function(&mut self, name: &str, is_distinct: bool, arguments: &[Sql]) -> Outcome<Term> {
-        let mut terms = self.terms(arguments.iter())?;
-        let distinct = if is_distinct { "DISTINCT " } else { "" };
-        let ty = match (name, &terms[..]) {
-            ("COUNT", []) => return Ok(Term { sql: "COUNT(*)".into(), ty: Type::integer() }),
-            ("COUNT", [_]) => Type::integer(),
-            ("MIN" | "MAX", [only]) => only.ty.clone(),
-            ("SUM", [only]) if matches!(only.ty.kind, Kind::Packed { .. }) => packed(decimals(&only.ty)),
-            ("SUM" | "ABS", [only]) if only.ty.is_numeric() => only.ty.clone(),
-            ("AVG", [Term { sql, ty }]) if ty.is_numeric() => {
-                let sql = format!("(SUM({distinct}{sql}) / (COUNT({distinct}{sql}) * 1e{}))", decimals(ty));
-                return Ok(Term { sql, ty: Type::anonymous(Kind::Decfloat(34)) });
-            }
-            ("UPPER" | "LOWER", [only]) if !only.ty.is_numeric() && !only.sql.contains('?') => only.ty.clone(),
-            ("LENGTH", [only]) if !only.ty.is_numeric() => Type::integer(),
-            ("COALESCE", [_, _, ..]) => align(&mut terms)?,
-            _ => return unsupported(format!("the sandbox's SQL has no such use of {name}")),
-        };
-        let arguments: Vec<String> = terms.into_iter().map(|term| term.sql).collect();
-        Ok(Term { sql: format!("{name}({distinct}{})", arguments.join(", ")), ty })
     }
 }
 
