@@ -178,10 +178,7 @@ impl<T, Effect> Call<T, Effect> {
             _ if self.request.takes_any_answer && response.status < 500 => (self.read)(response),
             (None, _) => (self.read)(response),
             (Some(error), Some(absent)) if error.kind == ErrorKind::NotFound => absent(response),
-            (Some(error), _) => match advice::about(&self.request, &error) {
-                Some(advice) => Err(error.with_advice(advice)),
-                None => Err(error),
-            },
+            (Some(error), _) => Err(advice::added(&self.request, error)),
         }
     }
 

@@ -47,9 +47,19 @@ pub enum Recording {
 }
 
 #[derive(Debug, Clone, PartialEq)]
+pub struct TransportCheck {
+    pub recording: Recording,
+    /// Whether the object belongs to a software component of SAP's or a partner's.
+    pub is_foreign: bool,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
 pub struct Lock {
     pub handle: String,
     pub is_local: bool,
+    /// Whether SAP would record a change as a modification of code that is not the customer's.
+    pub is_modification: bool,
     /// The request that holds the object.
     pub transport: Option<String>,
 }
@@ -64,9 +74,17 @@ pub struct Reference {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Activation {
+    /// Whether SAP says that it has activated. Old releases say nothing.
+    pub is_executed: bool,
     pub messages: Vec<Message>,
     /// If SAP lists any, it has activated nothing, and asks which of these are meant.
     pub proposed: Vec<Reference>,
+}
+
+impl Activation {
+    pub fn has_errors(&self) -> bool {
+        self.messages.iter().any(|message| message.severity == Severity::Error)
+    }
 }
 
 impl Severity {
@@ -135,7 +153,7 @@ pub fn check(object: &str, source: &SourceUri, text: &str) -> Query<Vec<Message>
     call.explained(|messages| count(messages)).read_only()
 }
 
-pub fn transport_check(object: &SourceUri, package: &str) -> Query<Recording> {
+pub fn transport_check(object: &SourceUri, package: &str) -> Query<TransportCheck> {
     #[derive(Serialize)]
     #[serde(rename_all = "UPPERCASE")]
     struct Question<'a> {
@@ -149,32 +167,44 @@ pub fn transport_check(object: &SourceUri, package: &str) -> Query<Recording> {
     let call = request.body(&format!("{ASX}; charset=UTF-8; {name}"), body).reading(|response| {
         let root = document(response, &["abap"])?;
         let data = *root.at("values/DATA").first().ok_or_else(|| Error::unreadable("it has no data"))?;
-        let is_error = |message: &&Element| Severity::of(&text_at(message, "SEVERITY")) == Severity::Error;
-        let errors: Vec<_> = data.at("MESSAGES/CTS_MESSAGE").into_iter().filter(is_error).collect();
-        if !errors.is_empty() || text_at(data, "RESULT") == "E" {
-            let texts: Vec<_> = errors.iter().map(|error| text_at(error, "TEXT")).collect();
-            let message = format!("SAP's transport check refuses the change. {}", texts.join(" "));
-            return Err(Error::new(ErrorKind::Refused, message.trim()));
-        }
-        let transport = |header: &Element| Transport {
-            number: text_at(header, "TRKORR"),
-            owner: text_at(header, "AS4USER"),
-            text: text_at(header, "AS4TEXT"),
-        };
-        Ok(match data.at("LOCKS/CTS_OBJECT_LOCK/LOCK_HOLDER/REQ_HEADER").first() {
-            Some(holder) => Recording::Held(transport(holder)),
-            None if text_at(data, "RECORDING") == "X" => {
-                Recording::Choose(data.at("REQUESTS/CTS_REQUEST/REQ_HEADER").into_iter().map(transport).collect())
-            }
-            None => Recording::Local,
-        })
+        read_transport_check(data)
     });
-    let meaning = |recording: &Recording| match recording {
+    call.explained(|check| match &check.recording {
         Recording::Local => "needs no transport request".into(),
         Recording::Held(holder) => format!("held by {}", holder.number),
         Recording::Choose(open) => format!("needs a transport request, {} open", open.len()),
+    })
+    .read_only()
+}
+
+fn read_transport_check(data: &Element) -> Result<TransportCheck> {
+    let texts_of = |severity| {
+        let messages = data.at("MESSAGES/CTS_MESSAGE").into_iter();
+        let messages = messages.filter(|message| Severity::of(&text_at(message, "SEVERITY")) == severity);
+        messages.map(|message| text_at(message, "TEXT")).collect::<Vec<_>>()
     };
-    call.explained(meaning).read_only()
+    let errors = texts_of(Severity::Error);
+    if !errors.is_empty() || text_at(data, "RESULT") == "E" {
+        let message = format!("SAP's transport check refuses the change. {}", errors.join(" "));
+        return Err(Error::new(ErrorKind::Refused, message.trim()));
+    }
+
+    let recording = match data.at("LOCKS/CTS_OBJECT_LOCK/LOCK_HOLDER/REQ_HEADER").first() {
+        Some(holder) => Recording::Held(read_transport(holder)),
+        None if text_at(data, "RECORDING") == "X" => {
+            Recording::Choose(data.at("REQUESTS/CTS_REQUEST/REQ_HEADER").into_iter().map(read_transport).collect())
+        }
+        None => Recording::Local,
+    };
+
+    // A customer's own software components are HOME, LOCAL, and on BTP those that start with Y or Z.
+    let component = text_at(data, "DLVUNIT");
+    let is_own = matches!(component.as_str(), "" | "HOME" | "LOCAL") || component.starts_with(['Y', 'Z']);
+    Ok(TransportCheck { recording, is_foreign: !is_own, warnings: texts_of(Severity::Warning) })
+}
+
+fn read_transport(header: &Element) -> Transport {
+    Transport { number: text_at(header, "TRKORR"), owner: text_at(header, "AS4USER"), text: text_at(header, "AS4TEXT") }
 }
 
 /// For a stateful session. The lock ends with it.
@@ -185,7 +215,9 @@ pub fn lock(object: &SourceUri) -> Call<Lock> {
         let root = document(response, &["abap"])?;
         let field = |name: &str| Some(text_at(&root, &format!("values/DATA/{name}"))).filter(|text| !text.is_empty());
         let handle = field("LOCK_HANDLE").ok_or_else(|| Error::unreadable("it has no lock handle"))?;
-        Ok(Lock { handle, is_local: field("IS_LOCAL").is_some(), transport: field("CORRNR") })
+        // The other values are ModificationsLoggedOnly and, in SAP's spelling, ModifcationAssistant.
+        let is_modification = field("MODIFICATION_SUPPORT").is_some_and(|support| support != "NoModification");
+        Ok(Lock { handle, is_local: field("IS_LOCAL").is_some(), is_modification, transport: field("CORRNR") })
     });
     let name = object.name().to_owned();
     call.explained(move |_| format!("locked {name}"))
@@ -232,7 +264,12 @@ pub fn activate(objects: &[Reference], may_ask: bool) -> Call<Activation> {
             let place = Place::parse(element.attribute("href"));
             Message { severity: Severity::of(element.attribute("type")), place, text: lines.join(" ") }
         };
-        Ok(Activation { messages: root.at("msg").into_iter().map(message).collect(), proposed: references_in(&root) })
+        let is_executed = root.at("properties").iter().any(|said| said.attribute("activationExecuted") == "true");
+        Ok(Activation {
+            is_executed,
+            messages: root.at("msg").into_iter().map(message).collect(),
+            proposed: references_in(&root),
+        })
     });
     call.explained(|activation| match activation.proposed.len() {
         0 => count(&activation.messages),

@@ -8,6 +8,8 @@ use super::uri::{ObjectKind, Place, SourceUri};
 use super::xml::List;
 
 const MAX_SOURCE_BYTES: usize = 16 << 20;
+/// The types that SAP is known to serve as forms, and not as text.
+const WITHOUT_SOURCE: [&str; 9] = ["DEVC", "DTEL", "DOMA", "MSAG", "SRVB", "TRAN", "TTYP", "ENQU", "SHLP"];
 
 /// What discovery lists, as paths below `/sap/bc/adt`.
 #[derive(Clone, Default)]
@@ -55,10 +57,20 @@ pub struct Object {
 impl Object {
     pub fn source(&self) -> Option<SourceUri> {
         // Old releases give a table the URI of a workbench screen, so its source follows from its type.
-        match ObjectKind::of_dictionary_type(&self.kind) {
-            Some(kind) => SourceUri::in_dictionary(kind, &self.name),
-            None => SourceUri::parse(&self.uri),
+        if let Some(kind) = ObjectKind::of_dictionary_type(&self.kind) {
+            return SourceUri::in_dictionary(kind, &self.name);
         }
+        if let Some(known) = SourceUri::parse(&self.uri) {
+            return Some(known);
+        }
+
+        // Any other type may have a source, in the usual place. SAP says so when it is asked.
+        let is_screen = self.uri.contains("/vit/");
+        let has_none = WITHOUT_SOURCE.iter().any(|kind| self.kind.starts_with(kind));
+        if is_screen || has_none || self.uri.contains(['#', '?']) {
+            return None;
+        }
+        SourceUri::parse(&format!("{}/source/main", self.uri))
     }
 
     pub fn is_package(&self) -> bool {
@@ -162,6 +174,11 @@ pub fn metadata(object: &SourceUri) -> Query<Metadata> {
         include_type: String,
         #[serde(rename = "packageRef")]
         package: Vec<Node>,
+        /// A function module has its group here, and no package of its own.
+        #[serde(rename = "containerRef")]
+        container: Vec<Node>,
+        #[serde(rename = "@packageName")]
+        package_name: String,
         include: Vec<Node>,
     }
     let object = object.clone();
@@ -170,10 +187,11 @@ pub fn metadata(object: &SourceUri) -> Query<Metadata> {
         let present = SourceUri::INCLUDES
             .into_iter()
             .filter(|name| root.include.iter().any(|include| include.include_type == *name));
+        let of_container = root.container.first().map(|container| container.package_name.clone());
         Ok(Metadata {
             includes: present.filter_map(|name| object.with_include(name)).collect(),
             has_draft: root.version == "inactive",
-            package: root.package.into_iter().next().map(|package| package.name).unwrap_or_default(),
+            package: root.package.first().map(|package| package.name.clone()).or(of_container).unwrap_or_default(),
         })
     });
     call.explained(|metadata| format!("in package {}", metadata.package)).read_only()

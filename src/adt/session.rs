@@ -7,6 +7,7 @@ use percent_encoding::percent_decode_str;
 use reqwest::header::{COOKIE, HeaderMap, HeaderValue, SET_COOKIE};
 use tokio_util::sync::CancellationToken;
 
+use super::advice;
 use super::call::{Call, ROOT, Request, Response};
 use super::connection::{Connection, Credentials, Purpose};
 use super::cookies::Cookies;
@@ -179,8 +180,13 @@ impl Session {
         }
         let renewed = self.log_on(Some((&logon, staleness))).await?;
         let response = self.exchange(request, &renewed).await?;
+        // The logon has just worked, so this is about the one request, and others may go on.
         if response.status == 401 {
-            return Err(self.connection.reject("SAP answers 401 even after a fresh logon"));
+            let refusal =
+                Error::new(ErrorKind::Refused, "SAP refuses this request (401), although it takes the logon.");
+            let refusal = advice::added(request, Error { status: Some(401), ..refusal });
+            self.connection.traffic.explain(response.exchange, refusal.meaning(), true);
+            return Err(refusal);
         }
         if demands_token(&response) {
             let refusal = self.token_refusal(&renewed);

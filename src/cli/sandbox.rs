@@ -27,6 +27,7 @@ pub async fn run(Arguments { listen, latency, release }: Arguments, shared: Shar
     let url = sandbox::start(Options {
         listen,
         source: shared.source,
+        writes_back: false,
         latency: Duration::from_millis(latency.into()),
         release,
     })?;

@@ -76,7 +76,11 @@ impl Chosen {
     /// An embedded sandbox is started here.
     pub fn profile(&self) -> Result<Profile> {
         let Choice::System(profile) = &self.choice else {
-            let url = sandbox::start(sandbox::Options { source: self.source.clone(), ..Default::default() })?;
+            let url = sandbox::start(sandbox::Options {
+                source: self.source.clone(),
+                writes_back: true,
+                ..Default::default()
+            })?;
             let system = System {
                 url,
                 client: Some(sandbox::CLIENT.into()),

@@ -261,9 +261,17 @@ impl Engine {
         if self.level() >= Level::Change { Ok(()) } else { self.ask_person(request).await }
     }
 
-    /// Below level `edit`, the person must say yes to the diff.
-    pub(super) async fn permit_edit(&self, request: String, diff: &[DiffLine]) -> Result<()> {
-        if self.level() == Level::Edit { Ok(()) } else { self.ask_person_about(request, Some(diff.into())).await }
+    /// Below level `edit`, the person must say yes to the diff, and at every level to a delicate one.
+    pub(super) async fn permit_edit(&self, request: String, diff: &[DiffLine], is_delicate: bool) -> Result<()> {
+        if self.who() == Who::Person || (self.level() == Level::Edit && !is_delicate) {
+            return Ok(());
+        }
+        if !self.can_ask_for(Level::Edit) {
+            return Err(not_allowed(format!(
+                "Only a person can agree to the request to {request}. Nothing was written. Ask them to open abapdbg --mcp."
+            )));
+        }
+        self.ask_person_about(request, Some(diff.into())).await
     }
 
     /// Where each step commits the database, no level is enough: a person must agree, once for the run.

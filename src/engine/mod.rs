@@ -40,14 +40,16 @@ pub use activity::{Activity, Tone, Who};
 pub use adt_api::Replacement;
 pub use asking::{Asker, Inquiry};
 pub use breakpoints::{Arming, Breakpoint, BreakpointId, BreakpointSpec, Target};
-pub use editing::{DiffLine, Fix, Message, Outcome, Review, Severity, Transports};
+pub use editing::{Applied, DiffLine, Edit, Fix, FixState, Message, Outcome, Review, Severity, Transports};
 pub use error::{Error, Kind, Result, typed};
 pub use gate::{Asked, Gate};
 pub use hints::Finding;
 pub use history::{Concern, Loaded, LogLine, Origin, OutlineRow, Past, Recording, Start};
 pub use listener::{Handover, ListenerStatus, Predecessor};
 pub use prompts::EnteredLines;
-pub use repository::{Description, FieldInfo, Location, Locations, Mention, Progress, Source, SourceVersion, Subject};
+pub use repository::{
+    Description, FieldInfo, Location, Locations, Mention, Progress, RecentDumps, Source, SourceVersion, Subject,
+};
 pub use run::{
     Ending, Frame, HttpCall, Launch, Occasion, Reason, Run, RunId, Step, Stop, StopId, Trace, Traced, Until,
 };

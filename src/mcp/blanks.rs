@@ -45,6 +45,8 @@ fn is_spare(name: &str, fields: &Map<String, Value>, schema: &Value) -> bool {
         "wait_s" => value.is_number(),
         // Leaving it out would write business data to a file.
         "values" => value.is_boolean(),
+        // It deletes the old text.
+        "new" => value.is_string() && fields.get("old").is_some_and(|old| !is_blank(old)),
         "enabled" => value.is_boolean() && fields.get("id").is_some_and(|id| !is_blank(id)),
         _ => false,
     };

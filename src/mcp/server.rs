@@ -75,7 +75,7 @@ impl Server {
         let call = async {
             match &self.backend {
                 Backend::Own(host) => host.call_directly(invocation).await,
-                Backend::Relay(relay) => relay.call(invocation).await,
+                Backend::Relay(relay) => Box::pin(relay.call(invocation)).await,
                 Backend::Failed(error) => refusal(self.tools, error),
             }
         };

@@ -4,6 +4,7 @@
 mod check;
 mod database;
 mod dictionary;
+mod folder;
 mod index;
 mod repository;
 mod runtime;
@@ -37,6 +38,8 @@ pub enum Release {
 pub struct Options {
     pub listen: Option<SocketAddr>,
     pub source: Option<PathBuf>,
+    /// Whether an activation also writes to the file in `source`. A sandbox inside a debugger ends with that.
+    pub writes_back: bool,
     pub latency: Duration,
     pub release: Release,
 }

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use include_dir::{Dir, include_dir};
 use percent_encoding::percent_decode_str;
 
+use super::folder::{abap_files, read_source};
 use super::syntax::{Procedure, Program, compile};
 use crate::abap::source::{SourceModel, StatementKind};
-use crate::config::read_text;
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/abap");
 
@@ -20,7 +20,6 @@ pub const RECORDED_PACKAGE: &str = "ZSTOCK";
 pub const ALL_PACKAGES: [&str; 4] = [super::PACKAGES[0], super::PACKAGES[1], RECORDED_PACKAGE, SYSTEM_PACKAGE];
 /// The type pool whose types and constants every program sees.
 pub const TYPE_POOL: &str = "ABAP";
-const MAX_FILE_BYTES: u64 = 16 << 20;
 
 /// In the order of compilation: abapGit's suffix, ADT's name, and the technical include's ending.
 const CLASS_INCLUDES: [(&str, &str, &str); 5] = [
@@ -43,6 +42,8 @@ pub struct SourceFile {
     /// A function module's group.
     pub group: Option<String>,
     pub text: String,
+    /// Its file in the `--source` folder.
+    pub path: Option<PathBuf>,
     model: OnceLock<SourceModel>,
 }
 
@@ -66,7 +67,15 @@ impl SourceFile {
     /// The same source with another text.
     pub fn with_text(&self, text: &str) -> Arc<Self> {
         let (object, home, group) = (self.object.clone(), self.home.clone(), self.group.clone());
-        Arc::new(Self { object, home, group, text: text.into(), model: OnceLock::new(), ..*self })
+        Arc::new(Self {
+            object,
+            home,
+            group,
+            path: self.path.clone(),
+            text: text.into(),
+            model: OnceLock::new(),
+            ..*self
+        })
     }
 
     pub fn model(&self) -> &SourceModel {
@@ -161,10 +170,8 @@ impl Repository {
             named.extend(files.filter_map(|file| read(file.path(), file.contents_utf8()?.into(), package)));
         }
         for path in folder.map(abap_files).transpose()?.unwrap_or_default() {
-            // A line may end in CR alone, as some converters leave it.
-            let text = read_text(&path, MAX_FILE_BYTES)?;
-            let text = if text.contains('\n') { text } else { text.replace('\r', "\n") };
-            named.extend(read(&path, text, "$TMP"));
+            let file = read(&path, read_source(&path)?, "$TMP");
+            named.extend(file.map(|file| SourceFile { path: Some(path), ..file }));
         }
         Ok(Self::of(named.into_iter().map(Arc::new)))
     }
@@ -228,18 +235,6 @@ impl Repository {
     }
 }
 
-/// Every `.abap` file in the folder and below it.
-pub fn abap_files(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut found = Vec::new();
-    for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
-        let entry = entry.with_context(|| format!("cannot read the --source folder {}", folder.display()))?;
-        if entry.path().extension().is_some_and(|ending| ending.eq_ignore_ascii_case("abap")) {
-            found.push(entry.into_path());
-        }
-    }
-    Ok(found)
-}
-
 pub fn plain(uri: &str) -> String {
     percent_decode_str(uri).decode_utf8_lossy().to_lowercase()
 }
@@ -274,5 +269,15 @@ fn read(path: &Path, text: String, package: &'static str) -> Option<SourceFile> 
         _ => return None,
     };
     let home = format!("/sap/bc/adt/{collection}/{}", uri_name(name));
-    Some(SourceFile { object: name.to_uppercase(), kind, package, home, include, group, text, model: OnceLock::new() })
+    Some(SourceFile {
+        object: name.to_uppercase(),
+        kind,
+        package,
+        home,
+        include,
+        group,
+        text,
+        path: None,
+        model: OnceLock::new(),
+    })
 }

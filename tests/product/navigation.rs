@@ -177,7 +177,7 @@ fn open_takes_a_method_a_local_class_a_transaction_and_an_odata_path() {
 }
 
 #[test]
-fn grep_fetches_four_sources_at_a_time_and_only_once() {
+fn grep_fetches_four_sources_at_a_time_and_each_once_for_a_question() {
     use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
     let (_sandbox, proxy, user) = shop();
@@ -198,7 +198,7 @@ fn grep_fetches_four_sources_at_a_time_and_only_once() {
     assert!((1..=4).contains(&most.load(SeqCst)));
     proxy.forget();
     client.call("search", json!({"text": "mv_cash", "package": package}));
-    assert_eq!(proxy.count("/source/main"), 0);
+    assert_eq!(proxy.count("/source/main"), 5);
     client.end();
 
     let mut screen = user.screen(&["zcl_orders"]);

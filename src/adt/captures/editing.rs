@@ -10,7 +10,7 @@ fn object(path: &str) -> SourceUri {
 }
 
 fn lock(handle: &str) -> Lock {
-    Lock { handle: handle.into(), is_local: true, transport: None }
+    Lock { handle: handle.into(), is_local: true, is_modification: false, transport: None }
 }
 
 /// For a recording that has no status of its own.
@@ -37,9 +37,11 @@ fn a_check_gives_the_line_of_each_error_and_one_that_was_not_made_is_no_pass() {
 #[ignore = "needs the captures"]
 fn a_transport_request_holds_the_object_or_is_to_be_chosen() {
     let check = || editing::transport_check(&object("programs/programs/zmcp_cts_probe"), "Z_FLIGHT_ADDITIONAL");
-    let Recording::Held(holder) = ask("transportcheck-already-in-request", check()) else { panic!() };
+    let Recording::Held(holder) = ask("transportcheck-already-in-request", check()).recording else { panic!() };
     assert_eq!((&*holder.number, &*holder.owner), ("A4HK900117", "DEVELOPER"));
-    let Recording::Choose(open) = ask("transportcheck-choose-request", check()) else { panic!() };
+    let choice = ask("transportcheck-choose-request", check());
+    assert!(!choice.is_foreign && choice.warnings.is_empty());
+    let Recording::Choose(open) = choice.recording else { panic!() };
     assert_eq!(open.iter().map(|one| (&*one.number, &*one.text)).collect::<Vec<_>>(), [("A4HK900111", "BOPF")]);
 }
 
@@ -65,7 +67,7 @@ fn a_lock_is_taken_written_under_and_given_back() {
 #[ignore = "needs the captures"]
 fn an_activation_can_fail_inside_a_200() {
     let activate = || editing::activate(&[Reference::default()], true);
-    assert_eq!(ask("activate-ok", activate()), Activation::default());
+    assert_eq!(ask("activate-ok", activate()), Activation { is_executed: true, ..Activation::default() });
     let [error] = &read("activate-syntax-error-in-200", activate()).messages[..] else { panic!() };
     assert_eq!((error.severity, error.place.as_ref().unwrap().line()), (Severity::Error, Some(15)));
     assert!(refusal("activate-while-locked-403", activate()).message.contains("currently editing"));

@@ -78,7 +78,9 @@ impl Kerberos {
             return Ok(response);
         }
         let failure = match (lacking_offer(&response), authorization) {
-            (Some(lack), _) => connection.reject(lack),
+            (Some(lack), _) if purpose == Purpose::Logon => connection.reject(lack),
+            // The session then tries its logon, which tells whether more than this request is refused.
+            (Some(_), _) => return Ok(response),
             // The connection stays usable, since a new ticket mends this and no user can be locked by it.
             (None, Err(cause)) => {
                 let kind = if purpose == Purpose::Logon { ErrorKind::Logon } else { ErrorKind::Unreachable };

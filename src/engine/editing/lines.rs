@@ -2,13 +2,15 @@
 //!
 //! Editors change line ends and trailing blanks by themselves, so neither counts as an edit.
 
-use diffy::{DiffOptions, Line};
+use imara_diff::{Algorithm, Diff, Hunk, InternedInput};
 
 use crate::engine::{Error, Result};
 
 /// SAP keeps no longer line.
 const MAX_LINE_CHARACTERS: usize = 255;
 const CONTEXT_LINES: usize = 2;
+/// They stand before our lines, between ours and theirs, and after theirs.
+const MARKERS: [&str; 3] = ["<<<<<<< yours", "=======", ">>>>>>> on the system"];
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum DiffLine {
@@ -50,55 +52,137 @@ pub fn carry_over(base: &str, edited: &str) -> Result<String> {
     // A last line with no end gets one for the time being, since a line may be added after it.
     let has_last_end = base.ends_with(['\n', '\r']);
     let whole = if has_last_end { base.to_owned() } else { format!("{base}{end}") };
-    let mut kept = split(&whole).into_iter();
+    let (kept, new_lines): (_, Vec<_>) = (split(&whole), new.lines().collect());
+
     let mut text = String::new();
-    for line in differences(&old, &new, usize::MAX / 4) {
-        match line {
-            DiffLine::Same(..) => text += kept.next().unwrap_or_default(),
-            DiffLine::Removed(..) => drop(kept.next()),
-            DiffLine::Added(number, line) if line.chars().count() > MAX_LINE_CHARACTERS => {
+    let mut copied = 0;
+    for Hunk { before, after } in hunks(&old, &new) {
+        text.extend(kept[copied..before.start as usize].iter().copied());
+        copied = before.end as usize;
+        for index in after {
+            let line = new_lines[index as usize];
+            if line.chars().count() > MAX_LINE_CHARACTERS {
+                let number = index + 1;
                 let message = format!("Line {number} is longer than SAP's {MAX_LINE_CHARACTERS} characters. Break it.");
                 return Err(Error::invalid(message));
             }
-            DiffLine::Added(_, line) => text.extend([&line, end]),
-            DiffLine::Gap => {}
+            text.extend([line, end]);
         }
     }
-    text.extend(kept);
+    text.extend(kept[copied..].iter().copied());
+
     if !has_last_end {
         text.truncate(text.strip_suffix("\r\n").or(text.strip_suffix('\n')).map_or(text.len(), str::len));
     }
     Ok(text)
 }
 
-pub fn diff(before: &str, after: &str) -> Vec<DiffLine> {
-    differences(&plain(before), &plain(after), CONTEXT_LINES)
+/// The stretches of lines, counted from 0, in which two `plain` texts differ. It takes about linear time.
+fn hunks(old: &str, new: &str) -> Vec<Hunk> {
+    let input = InternedInput::new(old, new);
+    let mut diff = Diff::compute(Algorithm::Myers, &input);
+    diff.postprocess_lines(&input);
+    diff.hunks().collect()
 }
 
-fn differences(old: &str, new: &str, context: usize) -> Vec<DiffLine> {
-    let patch = DiffOptions::new().set_context_len(context).create_patch(old, new);
+pub fn diff(before: &str, after: &str) -> Vec<DiffLine> {
+    let (old, new) = (plain(before), plain(after));
+    let (old_lines, new_lines): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
+    let hunks = hunks(&old, &new);
+
     let mut lines = Vec::new();
-    for hunk in patch.hunks() {
-        if !lines.is_empty() {
+    // The lines of the new text before this one have been listed or passed over.
+    let mut done = 0;
+    for (index, hunk) in hunks.iter().enumerate() {
+        let (start, end) = (hunk.after.start as usize, hunk.after.end as usize);
+        let first = start.saturating_sub(CONTEXT_LINES).max(done);
+        if first > done && !lines.is_empty() {
             lines.push(DiffLine::Gap);
         }
-        let (mut old_number, mut new_number) = (hunk.old_range().start(), hunk.new_range().start());
-        for line in hunk.lines() {
-            lines.push(match line {
-                Line::Context(text) => DiffLine::Same(new_number, text.trim_end_matches('\n').into()),
-                Line::Delete(text) => DiffLine::Removed(old_number, text.trim_end_matches('\n').into()),
-                Line::Insert(text) => DiffLine::Added(new_number, text.trim_end_matches('\n').into()),
-            });
-            old_number += usize::from(!matches!(line, Line::Insert(_)));
-            new_number += usize::from(!matches!(line, Line::Delete(_)));
-        }
+        let next_change = hunks.get(index + 1).map_or(new_lines.len(), |next| next.after.start as usize);
+        done = next_change.min(end + CONTEXT_LINES);
+
+        lines.extend((first..start).map(|at| DiffLine::Same(at + 1, new_lines[at].into())));
+        lines.extend(hunk.before.clone().map(|at| DiffLine::Removed(at as usize + 1, old_lines[at as usize].into())));
+        lines.extend((start..end).map(|at| DiffLine::Added(at + 1, new_lines[at].into())));
+        lines.extend((end..done).map(|at| DiffLine::Same(at + 1, new_lines[at].into())));
     }
     lines
 }
 
-/// The user's changes on top of somebody else's. Where both have changed a line, it has both between markers.
+/// One side of a merge: its lines, and its changes to the base that are still to be merged.
+struct Side<'a> {
+    lines: Vec<&'a str>,
+    hunks: std::iter::Peekable<std::vec::IntoIter<Hunk>>,
+    /// How many lines it has more than the base, up to those changes.
+    shift: i64,
+}
+
+impl<'a> Side<'a> {
+    fn new(base: &str, text: &'a str) -> Self {
+        Self { lines: text.lines().collect(), hunks: hunks(base, text).into_iter().peekable(), shift: 0 }
+    }
+
+    fn next_start(&mut self) -> Option<u32> {
+        self.hunks.peek().map(|hunk| hunk.before.start)
+    }
+
+    /// Takes the next change if it touches the base's lines up to `end`, and gives the line at which it ends.
+    fn take_touching(&mut self, end: u32) -> Option<u32> {
+        let hunk = self.hunks.next_if(|hunk| hunk.before.start <= end)?;
+        self.shift = i64::from(hunk.after.end) - i64::from(hunk.before.end);
+        Some(hunk.before.end)
+    }
+
+    /// Its own index for a line of the base that stands after all changes that were taken.
+    fn index_of(&self, base_line: u32) -> usize {
+        (i64::from(base_line) + self.shift) as usize
+    }
+}
+
+/// The user's changes on top of somebody else's. Where both have changed the same or neighbouring lines, it has both
+/// between markers.
 pub fn merge(base: &str, own: &str, theirs: &str) -> String {
-    diffy::merge(&plain(base), &plain(own), &plain(theirs)).unwrap_or_else(|with_markers| with_markers)
+    let (base, own, theirs) = (plain(base), plain(own), plain(theirs));
+    let base_lines: Vec<&str> = base.lines().collect();
+    let (mut own, mut theirs) = (Side::new(&base, &own), Side::new(&base, &theirs));
+
+    let mut merged = Vec::new();
+    let mut copied = 0;
+    while let Some(start) = own.next_start().into_iter().chain(theirs.next_start()).min() {
+        let (own_start, their_start) = (own.index_of(start), theirs.index_of(start));
+        let mut end = start;
+        while let Some(hunk_end) = own.take_touching(end).or_else(|| theirs.take_touching(end)) {
+            end = end.max(hunk_end);
+        }
+
+        let original = &base_lines[start as usize..end as usize];
+        let own_lines = &own.lines[own_start..own.index_of(end)];
+        let their_lines = &theirs.lines[their_start..theirs.index_of(end)];
+        merged.extend_from_slice(&base_lines[copied..start as usize]);
+        if their_lines == original || their_lines == own_lines {
+            merged.extend_from_slice(own_lines);
+        } else if own_lines == original {
+            merged.extend_from_slice(their_lines);
+        } else {
+            merged.extend([&MARKERS[..1], own_lines, &MARKERS[1..2], their_lines, &MARKERS[2..]].concat());
+        }
+        copied = end as usize;
+    }
+    merged.extend_from_slice(&base_lines[copied..]);
+    merged.join("\n") + "\n"
+}
+
+/// The number of the first added line that is a marker of a merge, ours or git's.
+pub fn first_marker(diff: &[DiffLine]) -> Option<usize> {
+    diff.iter().find_map(|line| match line {
+        DiffLine::Added(number, text) if is_marker(text) => Some(*number),
+        _ => None,
+    })
+}
+
+fn is_marker(line: &str) -> bool {
+    ["<<<<<<<", "|||||||", "=======", ">>>>>>>"].contains(&line.split(' ').next().unwrap_or_default())
 }
 
 /// `base` with `new` in place of `old`, which must stand there exactly once. Line ends and trailing blanks do not matter.
@@ -150,8 +234,27 @@ mod tests {
         assert!(replace("a\n", "A", "b").unwrap_err().message.contains("is not in this source"));
     }
 
+    #[test]
+    fn a_merge_keeps_both_sides_and_marks_where_they_meet() {
+        assert_eq!(merge("a\nb\nc\nd\n", "a\nnew\nb\nc\nd\n", "a\nb\nc\nD\n"), "a\nnew\nb\nc\nD\n");
+        assert_eq!(merge("a\nb\n", "A\nb\n", "A\nb\n"), "A\nb\n");
+
+        let merged = merge("a\nb\nc\n", "a\nmine\nc\n", "a\ntheirs\nc\n");
+        assert_eq!(merged, "a\n<<<<<<< yours\nmine\n=======\ntheirs\n>>>>>>> on the system\nc\n");
+        assert_eq!(first_marker(&diff("a\ntheirs\nc\n", &merged)), Some(2));
+    }
+
     proptest::proptest! {
         #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn a_merge_loses_no_added_line(base in "([a-e]\n){1,8}", own in "([a-eX]\n){1,8}", theirs in "([a-eY]\n){1,8}") {
+            let merged = merge(&base, &own, &theirs);
+            assert_eq!(merged.matches('X').count(), own.matches('X').count());
+            assert_eq!(merged.matches('Y').count(), theirs.matches('Y').count());
+            assert_eq!(merge(&base, &own, &base), own);
+            assert_eq!(merge(&base, &base, &theirs), theirs);
+        }
 
         #[test]
         fn the_result_reads_as_the_edit_and_keeps_the_lines_around_it(

@@ -3,19 +3,19 @@
 
 use std::time::Duration;
 
-use super::Fix;
-use super::files::LastFix;
+use super::last_fix::LastFix;
 use super::lines::plain;
+use super::{Fix, Review};
 use crate::abap::token::Tokens;
 use crate::adt::editing::{self, Lock};
-use crate::adt::{self, ErrorKind, Lane, Session};
+use crate::adt::{self, ErrorKind, Session};
 use crate::engine::retry::patiently;
 use crate::engine::{Engine, Error, Kind, Result};
 
 /// When the program ends, a request under the lock gets this long. The rest of its time is for giving the lock back.
 const CLOSING_PATIENCE: Duration = Duration::from_millis(1500);
 const TRIES: usize = 6;
-const MAX_PENDING: usize = 4;
+const CLOSED_EARLY: &str = "The debugger has closed before SAP answered, so an inactive version may have been written.";
 const NO_STATEFUL_SESSIONS: &str =
     "Below release 7.51, and behind a proxy that drops cookies, SAP keeps no lock from one request to the next.";
 
@@ -25,42 +25,66 @@ pub struct Written {
     pub stored: String,
 }
 
+/// How far a fix has got under the lock.
+pub enum UnderLock {
+    Written(Written),
+    /// The lock shows it to be a modification, which its review did not. Nothing was written.
+    IsModification,
+}
+
 impl Engine {
-    /// Makes the fix the inactive version.
-    pub(super) async fn write_locked(&self, fix: &Fix, transport: Option<String>) -> Result<Written> {
-        let session = Session::new(&self.core.setup.connection, Lane::Stateful);
+    /// Makes the fix the inactive version, and gives the lock back. The caller closes the session.
+    pub(super) async fn write_locked(
+        &self,
+        session: &Session,
+        review: &Review,
+        transport: Option<String>,
+    ) -> Result<UnderLock> {
+        let fix = &review.fix;
         let mut lock = None;
         let writing = async {
             session.open().await.map_err(not_written)?;
             self.note_unfinished(fix, "may still be locked (SM12 shows it), and may have an inactive version");
             let held = lock.insert(session.call(editing::lock(&fix.source)).await.map_err(not_written)?);
-            self.write_under(&session, held, fix, transport).await
+            if held.is_modification && !review.is_modification {
+                return Ok(UnderLock::IsModification);
+            }
+            self.write_under(session, held, fix, transport).await.map(UnderLock::Written)
         };
         let closing = async {
             self.core.closing.cancelled().await;
             tokio::time::sleep(CLOSING_PATIENCE).await;
         };
-        let written = tokio::select! {
-            written = writing => written,
-            () = closing => Err(Error::new(Kind::Refused, "The debugger has closed before SAP answered, so an inactive version may have been written.")),
+        let outcome = tokio::select! {
+            outcome = writing => outcome,
+            () = closing => Err(Error::new(Kind::Refused, CLOSED_EARLY)),
         };
-        let mut is_unlocked = false;
-        if let Some(lock) = lock
-            && !self.core.closing.is_cancelled()
-        {
+
+        match self.give_lock_back(session, fix, lock).await {
+            Ok(()) => outcome,
+            Err(error) => {
+                let state = match outcome {
+                    Ok(UnderLock::Written(_)) => "The text has been written, and not activated.".into(),
+                    Ok(UnderLock::IsModification) => "Nothing was written.".into(),
+                    Err(first) => first.message,
+                };
+                let name = fix.source.name();
+                let message =
+                    format!("{state} {name} may stay locked until SAP ends the session; SM12 shows it. {error}");
+                Err(Error::new(Kind::Unreachable, message))
+            }
+        }
+    }
+
+    /// Closing the session gives back a lock whose handle has not arrived, or is not taken.
+    async fn give_lock_back(&self, session: &Session, fix: &Fix, lock: Option<Lock>) -> adt::Result<()> {
+        if let Some(lock) = lock {
             let unlock = self.core.closing.run_until_cancelled(session.call(editing::unlock(&fix.source, &lock)));
-            is_unlocked = matches!(unlock.await, Some(Ok(())));
+            if matches!(unlock.await, Some(Ok(()))) {
+                return Ok(());
+            }
         }
-        if let Err(error) = patiently(TRIES, || session.close()).await
-            && !is_unlocked
-        {
-            let state =
-                written.err().map_or("The text has been written, and not activated.".into(), |first| first.message);
-            let name = fix.source.name();
-            let message = format!("{state} {name} may stay locked until SAP ends the session; SM12 shows it. {error}");
-            return Err(Error::new(Kind::Unreachable, message));
-        }
-        written
+        close(session).await
     }
 
     async fn write_under(&self, session: &Session, lock: &Lock, fix: &Fix, chosen: Option<String>) -> Result<Written> {
@@ -109,34 +133,19 @@ impl Engine {
     /// Notes a text that is sent, beside what undoing needs. Gives what was saved before.
     async fn remember_sent(&self, fix: &Fix, text: &str) -> Result<Option<LastFix>> {
         let (fix, text) = (fix.clone(), text.to_owned());
-        self.with_files(move |files| {
-            let earlier = files.last_fix_of(&fix.source)?;
-            let mut pending = earlier.as_ref().map_or(Vec::new(), |last| last.pending.clone());
-            pending.insert(0, text);
-            pending.truncate(MAX_PENDING);
-            // An undo that fails must leave the way back as it is.
-            let last = match earlier.clone() {
-                Some(undone) if fix.is_undo => LastFix { pending, ..undone },
-                _ => LastFix { source: fix.source, after: fix.before.clone(), before: fix.before, pending },
-            };
-            files.save_last_fix(&last).map(|()| earlier)
-        })
-        .await
+        self.with_files(move |files| files.note_sent(&fix, &text)).await
     }
 
     async fn restore_memory(&self, fix: &Fix, earlier: Option<LastFix>) {
         let source = fix.source.clone();
-        let restore = self.with_files(move |files| match earlier {
-            Some(earlier) => files.save_last_fix(&earlier),
-            None => {
-                files.forget_last_fix(&source);
-                Ok(())
-            }
-        });
-        if let Err(error) = restore.await {
+        if let Err(error) = self.with_files(move |files| files.set_last_fix(&source, earlier)).await {
             self.warn(format!("The fix before this one can no longer be undone. {error}"));
         }
     }
+}
+
+pub(super) async fn close(session: &Session) -> adt::Result<()> {
+    patiently(TRIES, || session.close()).await
 }
 
 /// Whether they differ only in their layout.

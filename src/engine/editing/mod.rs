@@ -1,22 +1,27 @@
 //! Changing source on the system. A text becomes a `Fix`, a fix that has been checked a `Review`, and only a review
 //! can be written.
 
+mod activating;
 mod drafts;
+mod edit;
 mod files;
+mod last_fix;
 mod lines;
 mod locked;
 mod review;
 mod writing;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::PathBuf;
 
+use indexmap::IndexMap;
 use parking_lot::Mutex;
 
+pub use edit::Edit;
 use files::Files;
 pub use lines::DiffLine;
 pub use review::Review;
-pub use writing::Outcome;
+pub use writing::{Applied, FixState, Outcome};
 
 use super::{Engine, Error, Kind, ObjectKind, Result, SourceUri};
 pub use crate::adt::editing::{Message, Recording as Transports, Severity};
@@ -26,8 +31,8 @@ use crate::config::Level;
 pub struct Editing {
     /// It is held from before the lock on the system until after the activation.
     turn: tokio::sync::Mutex<()>,
-    /// The sources that have been opened in an editor.
-    drafts: Mutex<HashSet<SourceUri>>,
+    /// By their files, the oldest first.
+    opened: Mutex<IndexMap<PathBuf, drafts::Opened>>,
     /// For each fix that is under way, what to say if the program ends now.
     unfinished: Mutex<HashMap<SourceUri, String>>,
 }
@@ -39,21 +44,25 @@ pub struct Fix {
     before: String,
     after: String,
     /// Where the user's text is until it is active.
-    pub file: Option<PathBuf>,
+    pub edit: Option<Edit>,
     pub is_undo: bool,
 }
 
 impl Fix {
     /// Adds to a failure where the text is.
-    fn keeping_text(&self, error: Error) -> Error {
-        keeping_text(self.file.as_ref(), error)
+    pub fn keeping_text(&self, error: Error) -> Error {
+        keeping_text(self.edit.as_ref(), error)
     }
 }
 
-fn keeping_text(file: Option<&PathBuf>, error: Error) -> Error {
-    match file {
-        Some(file) => Error { message: format!("{} The text is kept in {}", error.message, file.display()), ..error },
-        None => error,
+/// An error that names a file already stays as it is.
+fn keeping_text(edit: Option<&Edit>, error: Error) -> Error {
+    const KEPT: &str = "The text is kept in";
+    match edit {
+        Some(edit) if !error.message.contains(KEPT) => {
+            Error { message: format!("{} {KEPT} {}", error.message, edit.file.display()), ..error }
+        }
+        _ => error,
     }
 }
 
@@ -85,17 +94,17 @@ impl Engine {
         tokio::task::spawn_blocking(|| work(files)).await.map_err(|_| Error::closing())?
     }
 
-    /// Removes the drafts that nobody has changed. Gives what the user should know of the others, and of unfinished fixes.
+    /// Removes the edits that hold no work. Gives what the user should know of the others, and of unfinished fixes.
     pub(super) fn close_editing(&self) -> Vec<String> {
-        let files = Files::new(self.store());
         let unfinished = std::mem::take(&mut *self.core.editing.unfinished.lock());
         let mut left: Vec<String> = unfinished.values().cloned().collect();
-        for source in std::mem::take(&mut *self.core.editing.drafts.lock()) {
-            let draft = files.draft(&source);
-            if !files.has_work(&source) {
-                files.remove(&source, &draft);
-            } else if !unfinished.contains_key(&source) {
-                left.push(format!("Your text for {} is not active. It is kept in {}", source.title(), draft.display()));
+
+        for drafts::Opened { edit, .. } in std::mem::take(&mut *self.core.editing.opened.lock()).into_values() {
+            if !edit.has_work() {
+                edit.remove();
+            } else if !unfinished.contains_key(&edit.source) {
+                let (title, file) = (edit.source.title(), edit.file.display());
+                left.push(format!("Your text for {title} is not active. It is kept in {file}"));
             }
         }
         left

@@ -2,10 +2,13 @@
 
 use futures_util::future::try_join_all;
 
-use super::lines::{diff, plain};
+use super::lines::{diff, first_marker, plain};
 use super::{DiffLine, Fix, Message, Severity, Transports};
+use crate::adt::editing::TransportCheck;
 use crate::adt::{self, ErrorKind, editing};
-use crate::engine::{Engine, Error, Kind, ObjectKind, Result, Source, SourceUri};
+use crate::engine::{Engine, Error, Kind, ObjectKind, Place, Result, Source, SourceUri};
+
+const MAX_NAMED_INFOS: usize = 3;
 
 /// A fix that SAP has checked.
 #[derive(Debug, Clone)]
@@ -15,9 +18,37 @@ pub struct Review {
     pub messages: Vec<Message>,
     pub diff: Vec<DiffLine>,
     pub transports: Transports,
+    /// Whether the object is SAP's or a partner's, and not the customer's own.
+    pub is_modification: bool,
+    /// What SAP's transport check warns of.
+    pub warnings: Vec<String>,
+    /// What else the person should know before they say yes.
+    pub notes: Vec<String>,
 }
 
 impl Review {
+    /// Whether no level is enough, and the person must say yes.
+    pub(super) fn is_delicate(&self) -> bool {
+        self.is_modification || !self.warnings.is_empty()
+    }
+
+    /// The sentences that belong in any question about this fix.
+    pub fn cautions(&self) -> Vec<String> {
+        let mut cautions = Vec::new();
+        if self.is_modification {
+            let name = self.fix.source.name();
+            cautions.push(format!(
+                "This is a modification: {name} is SAP's or a partner's code, and an upgrade may overwrite it."
+            ));
+        }
+        cautions.extend(self.warnings.iter().map(|warning| format!("SAP warns: {warning}")));
+        cautions.extend(self.notes.iter().cloned());
+
+        let infos = self.messages.iter().filter(|message| message.severity == Severity::Info);
+        cautions.extend(infos.take(MAX_NAMED_INFOS).map(|info| info.text.clone()));
+        cautions
+    }
+
     pub fn has_errors(&self) -> bool {
         self.messages.iter().any(|message| message.severity == Severity::Error)
     }
@@ -25,24 +56,37 @@ impl Review {
 
 impl Engine {
     pub async fn review(&self, fix: Fix) -> Result<Review> {
-        let checking = async {
-            self.require_editable(&fix.source)?;
-            let check = editing::check(&self.object_with_context(&fix.source).await, &fix.source, &fix.after);
-            let messages = async { Ok(self.core.control.call(check).await?) };
-            let transports = async {
-                let package = self.metadata(&fix.source).await?.package;
-                Result::Ok(self.core.control.call(editing::transport_check(&fix.source, &package)).await?)
-            };
-            let (messages, transports, ()) = tokio::try_join!(messages, transports, self.require_unchanged(&fix))?;
-            let (before, after) = (fix.before.clone(), fix.after.clone());
-            Ok((messages, transports, self.with_files(move |_| Ok(diff(&before, &after))).await?))
-        };
-        let (mut messages, transports, diff) = checking.await.map_err(|error| fix.keeping_text(error))?;
+        self.check_fix(&fix).await.map_err(|error| fix.keeping_text(error))
+    }
+
+    async fn check_fix(&self, fix: &Fix) -> Result<Review> {
+        self.require_editable(&fix.source)?;
+        let check = editing::check(&self.object_with_context(&fix.source).await, &fix.source, &fix.after);
+        let checking = async { Ok(self.core.control.call(check).await?) };
+        let (before, after) = (fix.before.clone(), fix.after.clone());
+        let comparing = self.with_files(move |_| Ok(diff(&before, &after)));
+        let (mut messages, transport, diff, ()) =
+            tokio::try_join!(checking, self.check_transport(&fix.source), comparing, self.require_unchanged(fix))?;
+
         messages.sort_by_key(|message| message.severity);
         for message in &mut messages {
             fix.number_line(message);
         }
-        Ok(Review { fix, messages, diff, transports })
+        // A marker can pass for ABAP, as inside a long statement.
+        if let Some(line) = first_marker(&diff) {
+            let place = Place { source: fix.source.clone(), position: Some(adt::Position::Line(line as u32)) };
+            let text =
+                "This is a marker of a merge. Keep the lines that you want, and delete all three markers.".into();
+            messages.insert(0, Message { severity: Severity::Error, place: Some(place), text });
+        }
+
+        let TransportCheck { recording: transports, is_foreign: is_modification, warnings } = transport;
+        Ok(Review { fix: fix.clone(), messages, diff, transports, is_modification, warnings, notes: Vec::new() })
+    }
+
+    async fn check_transport(&self, source: &SourceUri) -> Result<TransportCheck> {
+        let package = self.metadata(source).await?.package;
+        Ok(self.core.control.call(editing::transport_check(source, &package)).await?)
     }
 
     /// An include can be checked and activated only as a part of a program.
@@ -57,7 +101,8 @@ impl Engine {
         let read = |version| self.core.control.call(editing::exact_source(source, version));
         match tokio::join!(read("active"), read("inactive")) {
             (Ok(active), Err(error)) if error.kind == ErrorKind::NotFound => Ok((active.clone(), active)),
-            (active, inactive) => Ok((active?, inactive?)),
+            (Err(error), _) => Err(self.explain_missing_source(source, error.into()).await),
+            (Ok(active), inactive) => Ok((active, inactive?)),
         }
     }
 

@@ -1,32 +1,41 @@
-//! Writing a fix that has been checked, activating it, and finding out what state the object is in.
+//! Writing a fix that has been checked, with the yes that it needs, and saying how it has fared.
 
-use super::files::LastFix;
+use super::activating::Fate;
 use super::lines::plain;
-use super::locked::{Written, is_same_code};
-use super::{Fix, Message, Review, Severity, Transports};
-use crate::adt;
-use crate::adt::editing::{self, Activation, Reference};
-use crate::engine::retry::back_off;
+use super::locked::{UnderLock, Written, close};
+use super::{Fix, Message, Review, Transports};
+use crate::adt::{Lane, Session};
 use crate::engine::{Engine, Error, Kind, Result, Who};
 
-/// An activation whose answer is lost may still be running. These tries take about three seconds.
-const LOOKS_AFTER_LOST_ANSWER: usize = 7;
+pub enum Applied {
+    Written(Outcome),
+    /// Only SAP's lock has shown that this is a modification. Nothing was written, and the person is to be asked again.
+    AskAgain(Box<Review>),
+}
 
 /// How a fix that has been written has fared.
 #[derive(Debug, Clone)]
 pub struct Outcome {
+    pub state: FixState,
     pub messages: Vec<Message>,
     pub transport: Option<String>,
-    /// If it is not known to be active: what state the object is in, and where the text is.
-    pub problem: Option<String>,
 }
 
-/// What has become of a text that has been written.
-enum State {
-    /// With the text as SAP gives it.
-    Active(String),
-    Inactive,
-    Replaced,
+/// The texts say what state the object is in, and where the user's text is.
+#[derive(Debug, Clone)]
+pub enum FixState {
+    Active,
+    NotActive(String),
+    NotKnown(String),
+}
+
+impl FixState {
+    fn problem(&self) -> Option<&String> {
+        match self {
+            Self::Active => None,
+            Self::NotActive(problem) | Self::NotKnown(problem) => Some(problem),
+        }
+    }
 }
 
 impl Review {
@@ -57,31 +66,40 @@ impl Review {
 
 impl Engine {
     /// Fails if the text has not been written, or if that is not known. It goes on if the caller stops waiting.
-    pub async fn apply(&self, review: Review, transport: Option<&str>) -> Result<Outcome> {
+    pub async fn apply(&self, mut review: Review, transport: Option<&str>) -> Result<Applied> {
         let transport = self.permit_fix(&review, transport).await.map_err(|error| review.fix.keeping_text(error))?;
-        let mut fix = review.fix;
-        if self.who() == Who::Ai && !fix.is_undo {
-            let (source, text) = (fix.source.clone(), fix.after.clone());
-            fix.file = Some(self.with_files(move |files| files.keep_ai_text(&source, &text)).await?);
+        if review.fix.edit.is_none() && !review.fix.is_undo {
+            let (fix, author) = (review.fix.clone(), self.who());
+            let keeping = self.with_files(move |files| files.begin_edit(&fix.source, author, &fix.before, &fix.after));
+            review.fix.edit = Some(keeping.await?);
         }
+
         self.owned(|engine| async move {
+            let fix = review.fix.clone();
             let Ok(_turn) = engine.core.editing.turn.try_lock() else {
                 return Err(
                     fix.keeping_text(Error::new(Kind::Busy, "Another fix is being written. Try again after it."))
                 );
             };
-            let outcome = engine.write_and_activate(&fix, transport).await.map_err(|error| fix.keeping_text(error));
-            let mut unfinished = engine.core.editing.unfinished.lock();
+            let applied = engine.write_and_activate(review, transport).await.map_err(|error| fix.keeping_text(error));
+
             // While the program closes, nobody else is left to say what has gone wrong.
-            match outcome.as_ref().map_or_else(|error| Some(&error.message), |outcome| outcome.problem.as_ref()) {
+            let problem = match &applied {
+                Ok(Applied::Written(outcome)) => outcome.state.problem(),
+                Ok(Applied::AskAgain(_)) => None,
+                Err(error) => Some(&error.message),
+            };
+            let mut unfinished = engine.core.editing.unfinished.lock();
+            match problem {
                 Some(problem) if engine.core.closing.is_cancelled() => unfinished.insert(fix.source, problem.clone()),
                 _ => unfinished.remove(&fix.source),
             };
-            outcome
+            applied
         })
         .await
     }
 
+    /// Gives the transport request that the fix goes into.
     async fn permit_fix(&self, review: &Review, transport: Option<&str>) -> Result<Option<String>> {
         let source = &review.fix.source;
         self.require_editable(source)?;
@@ -89,21 +107,27 @@ impl Engine {
             return Err(Error::invalid("The source has syntax errors, so it was not written."));
         }
         let transport = review.transport(transport)?;
-        let require_no_run = || {
-            if self.read(|state| state.runs.has_live_run() || state.launch.is_awaited()) {
-                return Err(Error::new(
-                    Kind::Busy,
-                    "A run has not ended yet, so nothing was written. Release it first.",
-                ));
-            }
-            Ok(())
-        };
-        require_no_run()?;
-        let request =
-            transport.as_ref().map(|number| format!(", in the transport request {number}")).unwrap_or_default();
-        self.permit_edit(format!("change and activate {}{request}", source.title()), &review.diff).await?;
-        require_no_run()?;
+        self.require_no_run()?;
+
+        let mut request = format!("change and activate {}", source.title());
+        if let Some(number) = &transport {
+            request += &format!(", in the transport request {number}");
+        }
+        for caution in review.cautions() {
+            request += &format!(". {}", caution.trim_end_matches('.'));
+        }
+        self.permit_edit(request, &review.diff, review.is_delicate()).await?;
+
+        // A run may have been caught while the person was thinking.
+        self.require_no_run()?;
         Ok(transport)
+    }
+
+    fn require_no_run(&self) -> Result<()> {
+        if self.read(|state| state.runs.has_live_run() || state.launch.is_awaited()) {
+            return Err(Error::new(Kind::Busy, "A run has not ended yet, so nothing was written. Release it first."));
+        }
+        Ok(())
     }
 
     pub(super) fn note_unfinished(&self, fix: &Fix, state: &str) {
@@ -111,116 +135,94 @@ impl Engine {
         self.core.editing.unfinished.lock().insert(fix.source.clone(), fix.keeping_text(error).message);
     }
 
-    async fn write_and_activate(&self, fix: &Fix, transport: Option<String>) -> Result<Outcome> {
+    async fn write_and_activate(&self, review: Review, transport: Option<String>) -> Result<Applied> {
         // Breakpoints can follow their statements only if they know them.
-        if let Ok(source) = self.source(&fix.source).await {
+        if let Ok(source) = self.source(&review.fix.source).await {
             self.follow_source(&source);
         }
-        let results = self.read(|state| state.launch.results());
-        let Written { transport, stored } = self.write_locked(fix, transport).await?;
+
+        let session = Session::new(&self.core.setup.connection, Lane::Stateful);
+        let object = self.object_with_context(&review.fix.source).await;
+        let applied = match self.write_locked(&session, &review, transport).await {
+            Ok(UnderLock::Written(written)) => {
+                Ok(Applied::Written(self.activate_written(&review.fix, object, written).await))
+            }
+            Ok(UnderLock::IsModification) => Ok(Applied::AskAgain(Review { is_modification: true, ..review }.into())),
+            Err(error) => Err(error),
+        };
+        // The session holds no lock any more. If it cannot be closed, it times out on the server.
+        drop(close(&session).await);
+        applied
+    }
+
+    async fn activate_written(&self, fix: &Fix, object: String, Written { transport, stored }: Written) -> Outcome {
         self.note_unfinished(fix, "has been written, and may not have been activated");
-        let activation = self.activate(fix).await;
-        let state = self.verify(fix, &stored, &activation).await;
+        let results = self.read(|state| state.launch.results());
+        let (fate, activation) = self.activate(fix, object, &stored).await;
         self.forget_sources();
         self.forget_answers();
-        let title = fix.source.title();
-        let mut messages = activation.as_ref().map_or(Vec::new(), |done| done.messages.clone());
+
+        let (mut messages, cause) = match activation {
+            Ok(activation) => (activation.messages, String::new()),
+            Err(error) => (Vec::new(), format!(" {}.", error.message.trim_end_matches('.'))),
+        };
         for message in &mut messages {
             fix.number_line(message);
         }
-        let cause =
-            activation.err().map(|error| format!(" {}.", error.message.trim_end_matches('.'))).unwrap_or_default();
-        let problem = match state {
-            Ok(State::Active(text)) => {
+
+        let title = fix.source.title();
+        let with_file = |problem: String| fix.keeping_text(Error::new(Kind::Refused, problem)).message;
+        let state = match fate {
+            Fate::Active(text) => {
                 self.finish(fix, &text).await;
                 self.change(|state| state.launch.compare_next_with(results));
-                self.did(format!(
-                    "{} {title}",
-                    if fix.is_undo { "undid the last fix of" } else { "changed and activated" }
-                ));
-                return Ok(Outcome { messages, transport, problem: None });
+                FixState::Active
             }
-            Ok(State::Inactive) => format!(
+            Fate::Inactive => FixState::NotActive(with_file(format!(
                 "{title} was written, and not activated. The old text is active and runs; the new one is its inactive version.{cause}"
-            ),
-            Ok(State::Replaced) => format!("{title} was written, but somebody else has saved another text since."),
-            Err(error) => format!("{title} was written, and it is not known whether it is active.{cause} {error}"),
+            ))),
+            Fate::Replaced => FixState::NotActive(with_file(format!(
+                "{title} was written, but somebody else has saved another text since, so it was not activated. The old text is active and runs."
+            ))),
+            Fate::ReplacedAndActive => FixState::NotActive(with_file(format!(
+                "{title} was written, but somebody else has saved another text since, and that text is active now. \
+                 It may be unfinished: read it, and tell them."
+            ))),
+            Fate::Unknown(reason) => FixState::NotKnown(with_file(format!(
+                "{title} was written, and it is not known whether it is active.{cause} {reason}"
+            ))),
         };
-        self.did(format!("wrote {title}, which was not activated"));
-        let problem = Some(fix.keeping_text(Error::new(Kind::Refused, problem)).message);
-        Ok(Outcome { messages, transport, problem })
-    }
 
-    async fn activate(&self, fix: &Fix) -> adt::Result<Activation> {
-        let uri = self.object_with_context(&fix.source).await;
-        let own = Reference { uri, name: fix.source.name().into(), ..Reference::default() };
-        let first = self.core.control.call(editing::activate(std::slice::from_ref(&own), true)).await?;
-        if first.proposed.is_empty() {
-            return Ok(first);
-        }
-        // SAP's list may have other objects of the user's, and those stay as they are.
-        let mut parts = first.proposed;
-        parts.retain(|part| part.is_part_of(&fix.source));
-        if parts.is_empty() {
-            parts.push(own);
-        }
-        self.core.control.call(editing::activate(&parts, false)).await
-    }
-
-    /// Reads the source, since SAP can say nothing of an activation that it has not made.
-    async fn verify(&self, fix: &Fix, stored: &str, activation: &adt::Result<Activation>) -> Result<State> {
-        let is_answer_lost = activation.as_ref().is_err_and(adt::Error::is_passing);
-        let has_errors =
-            activation.as_ref().is_ok_and(|done| done.messages.iter().any(|said| said.severity == Severity::Error));
-        let mut pauses = back_off().take(if is_answer_lost { LOOKS_AFTER_LOST_ANSWER } else { 0 });
-        loop {
-            let (versions, listed) =
-                tokio::join!(self.versions(&fix.source), self.core.control.call(editing::inactive_objects()));
-            let (active, inactive) = versions?;
-            // The texts tell by themselves, unless the old one has been put back.
-            let is_listed = listed.is_ok_and(|listed| listed.iter().any(|object| object.is_part_of(&fix.source)));
-            let is_active = if plain(stored) == plain(&fix.before) {
-                plain(&active) == plain(stored) && plain(&inactive) == plain(stored) && !is_listed && !has_errors
-            } else {
-                plain(&active) != plain(&fix.before) && is_same_code(&active, stored)
-            };
-            match pauses.next() {
-                _ if is_active => return Ok(State::Active(active)),
-                _ if !is_same_code(&inactive, stored) => return Ok(State::Replaced),
-                Some(pause) if !self.core.closing.is_cancelled() => tokio::time::sleep(pause).await,
-                _ => return Ok(State::Inactive),
-            }
-        }
-    }
-
-    /// The fix is active: its file can go, and the breakpoints move with their statements.
-    async fn finish(&self, fix: &Fix, active: &str) {
-        let (done, after) = (fix.clone(), active.to_owned());
-        let tidy = self.with_files(move |files| {
-            if done.is_undo {
-                files.forget_last_fix(&done.source);
-            } else {
-                let (source, before) = (done.source.clone(), done.before.clone());
-                files.save_last_fix(&LastFix { source, before, after, pending: Vec::new() })?;
-            }
-            // An editor that is still open may have saved more since.
-            let is_written = |file: &&std::path::PathBuf| {
-                **file != files.draft(&done.source)
-                    || files.read_draft(&done.source).is_ok_and(|text| plain(&text) == plain(&done.after))
-            };
-            if let Some(file) = done.file.as_ref().filter(is_written) {
-                files.remove(&done.source, file);
-            }
-            Ok(())
+        self.did(match state {
+            FixState::Active if fix.is_undo => format!("undid the last fix of {title}"),
+            FixState::Active => format!("changed and activated {title}"),
+            FixState::NotActive(_) => format!("wrote {title}, which has not become active"),
+            FixState::NotKnown(_) => format!("wrote {title}, which may or may not be active"),
         });
-        if let Err(error) = tidy.await {
+        Outcome { state, messages, transport }
+    }
+
+    /// The fix is active: its edit holds no more work, and the breakpoints move with their statements.
+    async fn finish(&self, fix: &Fix, active: &str) {
+        let (done, after, author) = (fix.clone(), active.to_owned(), self.who());
+        let tidying = self.with_files(move |files| {
+            match &done.edit {
+                Some(edit) if author == Who::Ai => edit.remove(),
+                // An editor that is still open may save more, which then counts from this text.
+                Some(edit) => edit.set_base(&plain(&done.after))?,
+                None => {}
+            }
+            files.note_active(&done, &after)
+        });
+        if let Err(error) = tidying.await {
             self.warn(format!("This fix may not be undone later. {error}"));
         }
-        let moved = async {
-            self.follow_source(&*self.source(&fix.source).await?);
+
+        let moving = async {
+            self.follow_source(&*self.keep_source(&fix.source, active).await?);
             self.sync_if_armed().await
         };
-        if let Some(Err(error)) = self.core.closing.run_until_cancelled(moved).await {
+        if let Some(Err(error)) = self.core.closing.run_until_cancelled(moving).await {
             self.warn(format!("The breakpoints may not have followed the fix. {error}"));
         }
     }

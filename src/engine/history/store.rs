@@ -64,6 +64,10 @@ impl Recording {
         self.sources.get(uri)?.clone()
     }
 
+    pub(in crate::engine) fn source_uris(&self) -> Vec<SourceUri> {
+        self.sources.keys().cloned().collect()
+    }
+
     /// The main source of the object with this name, if a stop is in it.
     pub(in crate::engine) fn object_named(&self, name: &str) -> Option<SourceUri> {
         self.sources.keys().find(|uri| uri.name() == name)?.with_include("main")

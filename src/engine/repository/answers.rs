@@ -15,8 +15,10 @@ use crate::adt::checkup::Feature;
 use crate::engine::{Engine, Error, Kind, Result, SourceUri};
 
 const MAX_ANSWERS: usize = 2_000;
-/// A new usage may stand in a source that is never fetched, so no answer is kept for good.
+/// The dictionary can change without any source being seen to, so no answer is kept for good.
 const MAX_AGE: Duration = Duration::from_secs(600);
+
+const LISTS: [&str; 2] = ["/usageReferences", "/nodestructure"];
 
 #[derive(Default)]
 pub struct Answers(Mutex<Kept>);
@@ -47,6 +49,11 @@ impl Answers {
         let mut kept = self.0.lock();
         kept.answers.clear();
         kept.generation += 1;
+    }
+
+    /// A list can grow by an object whose source is never read here, so it holds only for the question that asked for it.
+    pub(super) fn forget_lists(&self) {
+        self.0.lock().answers.retain(|(target, _), _| !LISTS.iter().any(|list| target.contains(list)));
     }
 
     fn generation(&self) -> u64 {

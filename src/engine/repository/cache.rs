@@ -1,4 +1,7 @@
-//! The active source of objects, and knowing when it may have changed.
+//! The active source of objects, and the one rule of its freshness.
+//!
+//! Each new question of the user's reads its sources anew, and shares them among its own parts. A held run keeps the
+//! sources that it stands in.
 
 use std::sync::Arc;
 
@@ -8,7 +11,9 @@ use tokio::sync::OnceCell;
 
 use super::Source;
 use crate::adt::Position;
-use crate::engine::{Engine, Error, Frame, Kind, Place, Result, RunId, Snapshot, SourceUri, StopId};
+use crate::engine::{
+    Engine, Error, Frame, Kind, ObjectKind, Place, Recording, Result, RunId, Snapshot, SourceUri, StopId,
+};
 
 /// A search through a package must find its sources here again.
 const MAX_CACHED_SOURCES: usize = 3_000;
@@ -20,6 +25,8 @@ const MAX_CACHED_BYTES: usize = 24 << 20;
 #[derive(Debug, Clone, Default)]
 pub struct Sources {
     epoch: u64,
+    /// How often a source has been seen to have changed.
+    changes: u64,
     cursor: Option<(SourceUri, u32)>,
 }
 
@@ -27,12 +34,13 @@ pub struct Sources {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct SourceVersion {
     epoch: u64,
+    changes: u64,
     run: Option<RunId>,
 }
 
 impl Sources {
     pub(in crate::engine) fn new(cursor: Option<(SourceUri, u32)>) -> Self {
-        Self { epoch: 0, cursor }
+        Self { epoch: 0, changes: 0, cursor }
     }
 
     /// Where the person is looking.
@@ -55,66 +63,153 @@ impl Sources {
 impl Snapshot {
     /// For a past run, or else for the present. A run goes on in the source that it started with.
     pub fn source_version(&self, past_run: Option<RunId>) -> SourceVersion {
-        SourceVersion { epoch: self.sources.epoch, run: past_run.or(self.run().map(|run| run.id)) }
+        SourceVersion {
+            epoch: self.sources.epoch,
+            changes: self.sources.changes,
+            run: past_run.or(self.run().map(|run| run.id)),
+        }
     }
 }
 
-/// The cell holds a source for one epoch, and lets callers share one request.
+/// The cell lets callers share one request.
 #[derive(Clone, Default)]
 struct Slot {
     epoch: u64,
+    /// The number of the question for which it was read.
+    question: u64,
     cell: Arc<OnceCell<Arc<Source>>>,
+    /// What was read before. If the text is the same again, it need not be parsed again.
+    earlier: Option<Arc<Source>>,
 }
 
-/// The source that was used last is last.
+impl Slot {
+    fn at_hand(&self) -> Option<&Arc<Source>> {
+        self.cell.get().or(self.earlier.as_ref())
+    }
+
+    fn bytes(&self) -> usize {
+        self.at_hand().map_or(0, |source| source.text.len())
+    }
+}
+
 #[derive(Default)]
-pub struct Cache(Mutex<IndexMap<SourceUri, Slot>>);
+pub struct Cache(Mutex<Slots>);
+
+#[derive(Default)]
+struct Slots {
+    /// The source that was used last is last.
+    by_uri: IndexMap<SourceUri, Slot>,
+    question: u64,
+}
 
 impl Cache {
     fn slot(&self, uri: &SourceUri, epoch: u64) -> Slot {
-        let mut slots = self.0.lock();
-        let known = slots.shift_remove(uri).filter(|slot| slot.epoch == epoch);
-        let slot = known.unwrap_or(Slot { epoch, ..Slot::default() });
-        slots.insert(uri.clone(), slot.clone());
-        let bytes = |slot: &Slot| slot.cell.get().map_or(0, |source| source.text.len());
-        let mut total: usize = slots.values().map(bytes).sum();
-        while slots.len() > MAX_CACHED_SOURCES || (total > MAX_CACHED_BYTES && slots.len() > MIN_CACHED_SOURCES) {
-            total -= slots.shift_remove_index(0).map_or(0, |(_, oldest)| bytes(&oldest).min(total));
+        let Slots { by_uri, question } = &mut *self.0.lock();
+        let slot = match by_uri.shift_remove(uri) {
+            Some(known) if known.epoch == epoch && known.question == *question => known,
+            known => {
+                let earlier = known.and_then(|known| known.at_hand().cloned());
+                Slot { epoch, question: *question, cell: Arc::default(), earlier }
+            }
+        };
+        by_uri.insert(uri.clone(), slot.clone());
+
+        let mut total: usize = by_uri.values().map(Slot::bytes).sum();
+        while by_uri.len() > MAX_CACHED_SOURCES || (total > MAX_CACHED_BYTES && by_uri.len() > MIN_CACHED_SOURCES) {
+            total -= by_uri.shift_remove_index(0).map_or(0, |(_, oldest)| oldest.bytes().min(total));
         }
         slot
+    }
+
+    /// Every source but those that `stay` is read again when it is next needed.
+    fn begin_question(&self, stay: &[SourceUri]) {
+        let Slots { by_uri, question } = &mut *self.0.lock();
+        *question += 1;
+        for uri in stay {
+            if let Some(slot) = by_uri.get_mut(uri) {
+                slot.question = *question;
+            }
+        }
     }
 }
 
 impl Engine {
+    /// Call it for each new question about source. `shown` is the source on the screen, if the question is about a
+    /// name in the text as the person sees it.
+    pub fn begin_question(&self, shown: Option<&SourceUri>) {
+        let mut stay = Vec::from_iter(shown.cloned());
+        for run in self.read(|state| state.runs.iter().map(|run| run.id).collect::<Vec<_>>()) {
+            stay.extend(self.recording(Some(run), Recording::source_uris).unwrap_or_default());
+        }
+        self.core.repository.cache.begin_question(&stay);
+        self.core.repository.answers.forget_lists();
+    }
+
     pub async fn source(&self, uri: &SourceUri) -> Result<Arc<Source>> {
         if self.core.setup.is_replay
             && let Ok(Some(recorded)) = self.recording(None, |recording| recording.source(uri))
         {
             return Ok(recorded);
         }
+
+        // Boxed, since most of the engine awaits this, and the requests' state would fill a debug build's stack.
+        let reading = Box::pin(async {
+            match self.fetch_source(uri).await {
+                Ok(text) => Ok(text),
+                Err(error) => Err(self.explain_missing_source(uri, error.into()).await),
+            }
+        });
+        self.fill_slot(uri, reading).await
+    }
+
+    /// Takes a text that is known to be active, although a read may still lag behind it.
+    pub(in crate::engine) async fn keep_source(&self, uri: &SourceUri, text: &str) -> Result<Arc<Source>> {
+        self.fill_slot(uri, async { Ok(text.replace("\r\n", "\n")) }).await
+    }
+
+    /// `reading` is awaited only if the source is not at hand for this question.
+    async fn fill_slot(&self, uri: &SourceUri, reading: impl Future<Output = Result<String>>) -> Result<Arc<Source>> {
         let slot = self.core.repository.cache.slot(uri, self.read(|state| state.sources.epoch));
-        let source = slot.cell.get_or_try_init(|| self.read_source(uri.clone())).await?;
+        let filling = async { self.parse_source(uri, reading.await?, slot.earlier.as_ref()).await };
+        let source = slot.cell.get_or_try_init(|| filling).await?;
         self.record_source(source, slot.epoch);
         Ok(source.clone())
     }
 
-    async fn read_source(&self, uri: SourceUri) -> Result<Arc<Source>> {
-        let text = self.fetch_source(&uri).await.map_err(|error| match Error::from(error) {
-            Error { kind: Kind::NotFound, .. } => Error::new(
-                Kind::NotFound,
-                format!("{} has no active source on this system. Check the name.", uri.title()),
-            ),
-            other => other,
-        })?;
-        self.core.repository.answers.note_source(&uri, &text);
+    async fn parse_source(&self, uri: &SourceUri, text: String, earlier: Option<&Arc<Source>>) -> Result<Arc<Source>> {
+        self.core.repository.answers.note_source(uri, &text);
+        if let Some(earlier) = earlier {
+            if earlier.text == text {
+                return Ok(earlier.clone());
+            }
+            self.change(|state| state.sources.changes += 1);
+        }
+
+        let uri = uri.clone();
         tokio::task::spawn_blocking(|| Source::new(uri, text).into()).await.map_err(|_| Error::closing())
     }
 
-    /// As it is on the system now, unless a run is held, which goes on in the source that it started with.
-    pub async fn current_source(&self, uri: &SourceUri) -> Result<Arc<Source>> {
-        if self.read(|state| state.runs.is_empty()) {
-            self.forget_sources();
+    /// Says what is missing, if SAP has not found a source: the object, or only this part of it.
+    pub(in crate::engine) async fn explain_missing_source(&self, uri: &SourceUri, error: Error) -> Error {
+        if error.kind != Kind::NotFound {
+            return error;
         }
+
+        let name = uri.name();
+        let message = if uri.include() != "main" && self.metadata(uri).await.is_ok() {
+            let include = if uri.include() == "testclasses" { "test" } else { uri.include() };
+            format!("{name} has no {include} include. Eclipse creates one when you write in that tab.")
+        } else if uri.kind() == ObjectKind::Other {
+            format!("SAP serves no source for {name}.")
+        } else {
+            format!("{name} has no active source on this system. Check the name.")
+        };
+        Error::new(Kind::NotFound, message)
+    }
+
+    /// For a question that is about this one source.
+    pub async fn current_source(&self, uri: &SourceUri) -> Result<Arc<Source>> {
+        self.begin_question(None);
         self.source(uri).await
     }
 
@@ -141,12 +236,12 @@ impl Engine {
 
     /// Whatever is at hand, without a request.
     pub fn cached_source(&self, uri: &SourceUri) -> Option<Arc<Source>> {
-        self.core.repository.cache.0.lock().get(uri)?.cell.get().cloned()
+        self.core.repository.cache.0.lock().by_uri.get(uri)?.at_hand().cloned()
     }
 
     /// Like `cached_source`, but never one from before it was last edited.
     pub(in crate::engine) fn source_of_epoch(&self, uri: &SourceUri, epoch: u64) -> Option<Arc<Source>> {
-        self.core.repository.cache.0.lock().get(uri).filter(|slot| slot.epoch == epoch)?.cell.get().cloned()
+        self.core.repository.cache.0.lock().by_uri.get(uri).filter(|slot| slot.epoch == epoch)?.cell.get().cloned()
     }
 
     /// Sources are fetched again when they are next needed.

@@ -4,6 +4,7 @@ use futures_util::StreamExt;
 use time::{Duration, UtcDateTime};
 use tokio::sync::oneshot;
 
+use crate::adt::ErrorKind;
 use crate::adt::dumps::{self, Feed};
 use crate::adt::listener::Hit;
 use crate::clock;
@@ -18,6 +19,12 @@ const PARALLEL_REQUESTS: usize = 4;
 const SPARE_DUMPS: usize = 10;
 /// How far back a dump is looked for in the feed, on a release that has nothing else.
 const SEARCHED_DUMPS: usize = 50;
+
+pub struct RecentDumps {
+    /// The newest is first.
+    pub dumps: Vec<Dump>,
+    pub has_more: bool,
+}
 
 /// The id of the newest dump at some moment. `None` if there was none.
 pub struct DumpMark(Option<String>);
@@ -36,10 +43,12 @@ impl Engine {
         self.core.control.call(dumps::detail(dump.clone())).await.unwrap_or(dump)
     }
 
-    /// Newest first. The feed has no positions, so each dump takes a request.
-    pub async fn dumps(&self, max: usize) -> Result<Vec<Dump>> {
-        let detailed = futures_util::stream::iter(self.dump_feed(max).await?.dumps).map(|dump| self.detailed(dump));
-        Ok(detailed.buffered(PARALLEL_REQUESTS).collect().await)
+    /// The feed has no positions, so each dump takes a request.
+    pub async fn dumps(&self, max: usize) -> Result<RecentDumps> {
+        let listed = self.dump_feed(max + 1).await?.dumps;
+        let has_more = listed.len() > max;
+        let detailed = futures_util::stream::iter(listed).take(max).map(|dump| self.detailed(dump));
+        Ok(RecentDumps { dumps: detailed.buffered(PARALLEL_REQUESTS).collect().await, has_more })
     }
 
     /// With the whole text, as transaction ST22 shows it, or else with the feed's summary.
@@ -52,8 +61,14 @@ impl Engine {
                 let dump = self.listed_dump(&id).await?.ok_or_else(|| {
                     Error::new(Kind::NotFound, format!("SAP has no recent dump of this id. List the dumps. {error}"))
                 })?;
-                let text =
-                    format!("{}\n\nThis system gives only a summary. Transaction ST22 has the rest.", dump.summary);
+                let why = if error.kind == ErrorKind::NotAuthorized {
+                    format!(
+                        "This is only a summary, since your user lacks the right to the rest (S_ABAPDUMP or S_ADT_RES). {error}"
+                    )
+                } else {
+                    "This system gives only a summary. Transaction ST22 has the rest.".into()
+                };
+                let text = format!("{}\n\n{why}", dump.summary);
                 Ok((dump, text))
             }
             outcome => Ok(outcome?),

@@ -18,7 +18,7 @@ use tokio::sync::OnceCell;
 
 pub use cache::{SourceVersion, Sources};
 pub use dictionary::{Description, FieldInfo};
-pub use dumps::DumpMark;
+pub use dumps::{DumpMark, RecentDumps};
 pub use navigation::{Location, Locations, Mention, Subject};
 pub use progress::Progress;
 pub use search::MethodName;

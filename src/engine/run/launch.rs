@@ -186,7 +186,8 @@ impl Engine {
             let message = format!("{} has no test {method}. It has: {}.", object.name(), names.join(", "));
             return Err(Error::new(Kind::NotFound, message));
         };
-        let by_name = |class| format!("{}#testclass={class};testmethod={}", object.object_uri(), procedure.name);
+        let holder = self.holder_of_tests(object).await;
+        let by_name = |class| format!("{holder}#testclass={class};testmethod={}", procedure.name);
         let risk = known.as_ref().map_or(Risk::Harmless, |test| test.risk);
         let only = known.map(|test| test.uri).or(procedure.class.as_ref().map(by_name));
         let test =

@@ -8,7 +8,7 @@ use super::{Ending, Launch};
 use crate::adt::unit::Selection;
 use crate::adt::{self, ErrorKind, Session, checkup, runs, unit};
 use crate::engine::repository::DumpMark;
-use crate::engine::{Engine, Error, Kind, ObjectKind, Result, Snapshot};
+use crate::engine::{Engine, Error, Kind, ObjectKind, Result, Snapshot, SourceUri};
 
 /// A post-mortem reaches the listener, and a dump the feed, a moment after the run's request has failed.
 pub const POST_MORTEM_PATIENCE: Duration = Duration::from_millis(1500);
@@ -49,7 +49,11 @@ impl Engine {
             Launch::Object(source) => runs::program(source.name()),
             Launch::Http(call) => call.request(),
             Launch::Tests { object, only, selection, .. } => {
-                return run_tests(session, only.as_deref().unwrap_or(object.object_uri()), selection).await;
+                let uri = match only {
+                    Some(test) => test,
+                    None => self.holder_of_tests(&object).await,
+                };
+                return run_tests(session, &uri, selection).await;
             }
             Launch::PackageTests { uri, selection, .. } => return run_tests(session, &uri, selection).await,
         };
@@ -59,6 +63,12 @@ impl Engine {
             output += "\n[cut here: the output passes 1 MiB]";
         }
         Ok(LaunchState::Output(output.into()))
+    }
+
+    /// The URI under which SAP finds a source's tests. Those of an include belong to its main program.
+    pub(super) async fn holder_of_tests(&self, source: &SourceUri) -> String {
+        let program = if source.kind() == ObjectKind::Include { self.main_program(source).await } else { None };
+        program.map_or(source.object_uri().into(), |program| program.uri)
     }
 
     async fn explain_not_found(&self, launch: &Launch, error: adt::Error) -> Error {

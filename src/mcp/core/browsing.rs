@@ -9,8 +9,11 @@ use serde_json::{Value, json};
 
 use super::fit::{PAGE_BYTES, from_offset, page, shorten};
 use super::{merged, present};
-use crate::engine::{Error, Exchange, Kind, Result, SourceUri};
+use crate::engine::{Error, Exchange, Kind, RecentDumps, Result, SourceUri};
 use crate::mcp::Context;
+
+const USUAL_DUMPS: usize = 10;
+const MAX_DUMPS: usize = 50;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -30,6 +33,7 @@ pub async fn read_source(
     ReadSource { object, include, method, from, to }: ReadSource,
 ) -> Result<Value> {
     let engine = &context.engine;
+    engine.begin_question(None);
     let uri = engine.resolve(&object, include.as_deref()).await?;
     let wanted = async {
         match method {
@@ -37,7 +41,7 @@ pub async fn read_source(
                 let found = engine.find_method(&object, include.as_deref(), &method).await?;
                 Ok((found.source, *found.lines.start(), *found.lines.end()))
             }
-            None => engine.current_source(&uri).await.map(|source| (source.clone(), 1, source.line_count())),
+            None => engine.source(&uri).await.map(|source| (source.clone(), 1, source.line_count())),
         }
     };
     let (wanted, includes) = tokio::join!(wanted, engine.includes_of(&uri));
@@ -114,8 +118,15 @@ pub struct Dumps {
 
 pub async fn dumps(context: Arc<Context>, Dumps { max, id, offset }: Dumps) -> Result<Value> {
     let Some(id) = id else {
-        let dumps = context.engine.dumps(max.unwrap_or(10).clamp(1, 50)).await?;
-        return Ok(json!({"dumps": join_all(dumps.iter().map(|dump| context.dump(dump))).await}));
+        let max = max.unwrap_or(USUAL_DUMPS).max(1);
+        if max > MAX_DUMPS {
+            return Err(Error::invalid(format!("`max` is at most {MAX_DUMPS}. Transaction ST22 lists older dumps.")));
+        }
+        let RecentDumps { dumps, has_more } = context.engine.dumps(max).await?;
+        let listed = join_all(dumps.iter().map(|dump| context.dump(dump))).await;
+        let cut =
+            has_more.then(|| format!("These are the latest {max}, and there are more. `max` is at most {MAX_DUMPS}."));
+        return Ok(present(json!({"dumps": listed, "cut": cut})));
     };
     let (dump, text) = context.engine.dump(&id).await?;
     let (text, cut) = from_offset(&context.engine.gate().dump_text(&text), offset, "dumps with this id");

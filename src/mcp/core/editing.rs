@@ -8,8 +8,11 @@ use serde_json::{Value, json};
 
 use super::fit::page;
 use super::present;
-use crate::engine::{Error, Kind, Message, Result, SourceUri};
+use crate::engine::{Applied, Engine, Error, FixState, Kind, Message, Outcome, Result, Review, SourceUri};
 use crate::mcp::Context;
+
+const UNANSWERED: &str =
+    "The edit has not ended yet. Do not send it again: call read_source in a while, to see whether it is active.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -19,8 +22,8 @@ pub struct EditSource {
     /// Must stand exactly once
     #[serde(default)]
     old: String,
-    #[serde(default)]
-    new: String,
+    /// "" deletes `old`
+    new: Option<String>,
     transport: Option<String>,
     /// Put back the text from before the last edit
     #[serde(default)]
@@ -33,37 +36,58 @@ pub async fn edit_source(
 ) -> Result<Value> {
     let engine = &context.engine;
     let source = engine.resolve(&object, include.as_deref()).await?;
-    let fix = match (undo, old.is_empty() && new.is_empty()) {
-        (true, true) => engine.fix_by_undoing(Some(&source)).await?,
-        (true, false) => return Err(Error::invalid("Give `undo`, or `old` and `new`, and not both.")),
-        (false, _) => engine.fix_by_replacing(&source, &old, &new).await?,
+    let fix = match new {
+        _ if undo && old.is_empty() && new.as_ref().is_none_or(String::is_empty) => {
+            engine.fix_by_undoing(Some(&source)).await?
+        }
+        _ if undo => return Err(Error::invalid("Give `undo`, or `old` and `new`, and not both.")),
+        Some(new) => engine.fix_by_replacing(&source, &old, &new).await?,
+        None => {
+            return Err(Error::invalid("`new` is missing, so nothing was changed. To delete `old`, give new: \"\"."));
+        }
     };
+
     let review = engine.review(fix).await?;
     let mut messages = review.messages.clone();
     if review.has_errors() {
         let note = "The text has errors, so nothing was written. Lines are those of the text with your change.";
         return Ok(json!({"activated": false, "messages": listed(&messages, &source), "note": note}));
     }
-    let applying = tokio::time::timeout_at(context.last_moment(), engine.apply(review, transport.as_deref()));
-    let unanswered =
-        "The edit has not ended yet. Do not send it again: call read_source in a while, to see whether it is active.";
-    let outcome = applying.await.map_err(|_| Error::new(Kind::Busy, unanswered))??;
+
+    let applying = tokio::time::timeout_at(context.last_moment(), apply(engine, review, transport.as_deref()));
+    let outcome = applying.await.map_err(|_| Error::new(Kind::Busy, UNANSWERED))??;
     messages.retain(|message| !outcome.messages.contains(message));
     messages.splice(0..0, outcome.messages);
-    let note = match &outcome.problem {
-        Some(problem) => {
-            Some(format!("{problem}. Edit the old text again, or call this with undo=true to put it back."))
+
+    let has_run = engine.read(|state| state.launch.last().is_some());
+    let (activated, note) = match outcome.state {
+        FixState::Active => (Some(true), has_run.then(|| "Call run with no arguments to repeat the last run.".into())),
+        FixState::NotActive(problem) => (
+            Some(false),
+            Some(format!(
+                "{problem}. Edit the active text again, or call this with undo=true to put the old one back."
+            )),
+        ),
+        FixState::NotKnown(problem) => {
+            (None, Some(format!("{problem}. Do not send it again: call read_source in a while.")))
         }
-        None => engine
-            .read(|state| state.launch.last().is_some())
-            .then(|| "Call run with no arguments to repeat the last run.".into()),
     };
     Ok(present(json!({
-        "activated": outcome.problem.is_none(),
+        "activated": activated,
         "messages": listed(&messages, &source),
         "transport": outcome.transport,
         "note": note,
     })))
+}
+
+/// The engine asks the person itself, also for the second time.
+async fn apply(engine: &Engine, mut review: Review, transport: Option<&str>) -> Result<Outcome> {
+    loop {
+        match engine.apply(review, transport).await? {
+            Applied::Written(outcome) => return Ok(outcome),
+            Applied::AskAgain(again) => review = *again,
+        }
+    }
 }
 
 fn listed(messages: &[Message], edited: &SourceUri) -> Vec<Value> {

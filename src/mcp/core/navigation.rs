@@ -15,7 +15,8 @@ use crate::mcp::Context;
 /// What has been fetched by then is kept, so the next call gets further.
 const FETCH_TIME: Duration = Duration::from_secs(35);
 const USUAL_OBJECTS: usize = 20;
-const MAX_OBJECTS: usize = 200;
+/// A search by name gets no further than this.
+const MAX_OBJECTS: usize = 1_000;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -33,14 +34,55 @@ pub struct Search {
     from: Option<usize>,
 }
 
+/// A question about source. One that goes on, to its next page or after the time ran out, keeps what it has read.
+struct Question<'a> {
+    context: &'a Context,
+    subject: String,
+}
+
+impl<'a> Question<'a> {
+    fn begin(context: &'a Context, subject: String, from: Option<usize>) -> Self {
+        let unfinished = context.memory.lock().core.unfinished_question.take();
+        if from.unwrap_or(0) == 0 && unfinished.as_ref() != Some(&subject) {
+            context.engine.begin_question(None);
+        }
+        Self { context, subject }
+    }
+}
+
+impl Drop for Question<'_> {
+    fn drop(&mut self) {
+        if self.context.started.elapsed() >= FETCH_TIME {
+            self.context.memory.lock().core.unfinished_question = Some(std::mem::take(&mut self.subject));
+        }
+    }
+}
+
+/// SAP does not say how many objects match, so one more is asked for than is wanted.
+async fn by_name(context: &Context, query: &str, kind: Option<&str>, from: usize, max: usize) -> Result<Value> {
+    let end = from.saturating_add(max).min(MAX_OBJECTS);
+    let found = context.engine.search(query, kind, end + 1).await?;
+    let shown = page(found.iter().take(end).skip(from).map(|object| json!(object)));
+
+    let next = from.saturating_add(shown.len());
+    let (next, cut) = if next >= found.len() {
+        (None, None)
+    } else if next < MAX_OBJECTS {
+        (Some(next), Some(format!("More objects match. Call search with from={next}, or with a longer query.")))
+    } else {
+        (None, Some(format!("A search ends at {MAX_OBJECTS} objects, and more match. Use a longer query, or a type.")))
+    };
+    Ok(present(json!({"objects": shown, "next": next, "cut": cut})))
+}
+
 pub async fn search(context: Arc<Context>, arguments: Search) -> Result<Value> {
     let Search { query, r#type, max, package, text, object, from } = arguments;
     let engine = &context.engine;
+    let _question = Question::begin(&context, format!("{text:?} in {package:?} {object:?}"), from);
     let progress = Progress::until(context.started + FETCH_TIME);
     match (query, text, package, object) {
         (Some(query), None, None, None) => {
-            let max = max.unwrap_or(USUAL_OBJECTS).clamp(1, MAX_OBJECTS);
-            Ok(json!({"objects": engine.search(&query, r#type.as_deref(), max).await?}))
+            by_name(&context, &query, r#type.as_deref(), from.unwrap_or(0), max.unwrap_or(USUAL_OBJECTS).max(1)).await
         }
         (query, None, Some(package), None) => {
             let mut objects = engine.package(&package).await?;
@@ -60,7 +102,7 @@ pub async fn search(context: Arc<Context>, arguments: Search) -> Result<Value> {
     }
 }
 
-#[derive(Deserialize, JsonSchema, Clone, Copy, PartialEq)]
+#[derive(Debug, Deserialize, JsonSchema, Clone, Copy, PartialEq)]
 #[serde(rename_all = "lowercase")]
 enum Goal {
     Definition,
@@ -87,6 +129,7 @@ pub async fn navigate(
     Navigate { object, to, line, name, include, from }: Navigate,
 ) -> Result<Value> {
     let engine = &context.engine;
+    let _question = Question::begin(&context, format!("{object} {include:?} {line:?} {name:?} {to:?}"), from);
     let subject = match (line, name) {
         (Some(line), name) => {
             let uri = engine.resolve(&object, include.as_deref()).await?;

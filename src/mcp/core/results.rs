@@ -153,7 +153,7 @@ fn about(tool: &str) -> (&'static str, &'static [&'static str], &'static [Fields
         "table" => ("Read an internal table", &["total"], &[ROWS, SURVEY]),
         "sql" => ("Read database rows", &["total", "columns", "rows"], &[ROWS, QUERY]),
         "set_variable" => ("Change a value", &["old", "value"], &[CHANGE]),
-        "edit_source" => ("Change and activate source", &["activated", "messages"], &[EDIT]),
+        "edit_source" => ("Change and activate source", &["messages"], &[EDIT]),
         "traffic" => ("Show the requests to SAP", &[], &[EXCHANGES, BODIES, EXCHANGE]),
         "dumps" => ("Read runtime errors", &["dumps"], &[DUMPS]),
         "history" => ("Look back, trace, and find origins", &[], &[STOP, RUN, HISTORY]),

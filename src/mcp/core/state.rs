@@ -37,6 +37,8 @@ pub struct Told {
     log_count: u64,
     /// In a recording, the stop that was looked at last.
     pub looked_at: Option<StopId>,
+    /// The search or look-up whose time ran out in the last call.
+    pub unfinished_question: Option<String>,
 }
 
 impl Told {

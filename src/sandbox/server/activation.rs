@@ -11,6 +11,7 @@ use super::editing::object_of;
 use super::http::{Answer, Request, Response, invalid_data, not_found};
 use super::xml::{Element, core_uri, element, named};
 use crate::sandbox::check::{Finding, check};
+use crate::sandbox::folder;
 use crate::sandbox::repository::{Repository, SourceFile};
 
 const CHECKS: &str = "http://www.sap.com/adt/checkrun";
@@ -51,17 +52,39 @@ impl Server {
             if node.attribute((CHECKS, "version")) != Some("active") {
                 files = self.shared().edits.inactive_in(&object.home);
             }
-            files.extend(artifacts(repository, node)?);
+            let unsaved = artifacts(repository, node)?;
+            let notes: Vec<_> = unsaved.iter().filter_map(|file| self.note_on_file(file)).collect();
+            files.extend(unsaved);
             let messages = check(&repository.with(files), &object.home).into_iter().map(|finding| {
                 let message = element("chkrun:checkMessage").with("chkrun:uri", place(&finding));
                 message.with("chkrun:type", "E").with("chkrun:shortText", finding.text)
             });
-            let list = Some(element("chkrun:checkMessageList").children(messages)).filter(|list| !list.is_empty());
+            let list = Some(element("chkrun:checkMessageList").children(messages.chain(notes)))
+                .filter(|list| !list.is_empty());
             let text = format!("Object {} has been checked", object.object);
             reports =
                 reports.child(report.with("chkrun:status", "processed").with("chkrun:statusText", text).children(list));
         }
         Ok(Response::typed("application/vnd.sap.adt.checkmessages+xml", reports))
+    }
+
+    /// Tells whoever is about to activate a source of the `--source` folder what that does to its file.
+    fn note_on_file(&self, file: &SourceFile) -> Option<Element> {
+        let path = file.path.as_ref()?.display();
+        let text = if self.options.writes_back {
+            format!("Activating also writes {path}")
+        } else {
+            format!("The change lasts until this sandbox ends, and is not written to {path}")
+        };
+        let note = element("chkrun:checkMessage").with("chkrun:uri", file.uri());
+        Some(note.with("chkrun:type", "I").with("chkrun:shortText", text))
+    }
+
+    /// Gives the reason if the file cannot be written.
+    fn write_back(&self, repository: &Repository, file: &Arc<SourceFile>) -> Option<Finding> {
+        let (path, active) = (file.path.as_ref()?, repository.file(&file.uri())?);
+        let error = folder::write_source(path, &active.text, &file.text).err()?;
+        Some(Finding { file: file.clone(), span: 0..0, text: format!("The sandbox cannot keep the change: {error:#}") })
     }
 
     /// Activates all the objects, or none.
@@ -79,6 +102,9 @@ impl Server {
         let mut findings = Vec::new();
         if !files.is_empty() {
             findings.extend(homes.iter().flat_map(|home| check(&changed, home)));
+        }
+        if findings.is_empty() && self.options.writes_back {
+            findings.extend(files.iter().find_map(|file| self.write_back(repository, file)));
         }
         let is_done = findings.is_empty() && !files.is_empty();
         if is_done {

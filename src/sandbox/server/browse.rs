@@ -167,7 +167,13 @@ fn metadata(repository: &Repository, main: &SourceFile, is_inactive: impl Fn(&So
             file,
         )
     });
-    let root = root.child(element("adtcore:packageRef").with("adtcore:name", main.package)).children(includes);
+    let home = match &main.group {
+        Some(group) => {
+            element("adtcore:containerRef").with("adtcore:name", group).with("adtcore:packageName", main.package)
+        }
+        None => element("adtcore:packageRef").with("adtcore:name", main.package),
+    };
+    let root = root.child(home).children(includes);
     if is_class { Response::typed("application/vnd.sap.adt.oo.classes.v3+xml", root) } else { Response::xml(root) }
 }
 

@@ -1,4 +1,4 @@
-//! Locks, inactive versions and the active repository. Nothing here writes to a file.
+//! Locks, inactive versions and the active repository.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -10,7 +10,8 @@ use super::http::{Answer, Request, Response, failure, fresh_id, invalid_data, no
 use super::logon::Context;
 use super::transports::Transports;
 use super::xml::element;
-use crate::sandbox::repository::{RECORDED_PACKAGE, Repository, SYSTEM_PACKAGE, SourceFile, abap_files};
+use crate::sandbox::folder::abap_files;
+use crate::sandbox::repository::{RECORDED_PACKAGE, Repository, SYSTEM_PACKAGE, SourceFile};
 
 /// What runs see: the sources as they were loaded, under those that have been activated since.
 pub struct Active {

@@ -1,9 +1,12 @@
 //! From F4 to the repeated run: the editor, the check, the question, and what has come of it.
 
-use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use super::{history, opening, running, type_ahead::when_open};
-use crate::engine::{Error, Fix, Message, Occasion, Outcome, Review, Severity, SourceUri, Transports};
+use crate::clock;
+use crate::engine::{
+    Applied, Edit, Error, Fix, FixState, Kind, Message, Occasion, Outcome, Review, Severity, SourceUri, Transports,
+};
 use crate::tui::app::App;
 use crate::tui::editor;
 use crate::tui::layout::Focus;
@@ -11,6 +14,9 @@ use crate::tui::overlays::{self, Choice, DiffView, Overlays, Picker, Proposal};
 use crate::tui::panes::{OriginPane, PaneId, SourcePane};
 
 const MAX_NAMED_WARNINGS: usize = 3;
+/// An editor that returns sooner has probably left its window open.
+const AT_ONCE: Duration = Duration::from_secs(2);
+const WERE_TYPING: &str = "You were typing, so the fix was not offered.";
 
 /// Edits the statement that is selected in an origin, or else the cursor's line.
 pub fn fix(app: &mut App) {
@@ -24,62 +30,74 @@ pub fn fix(app: &mut App) {
 fn begin(app: &mut App, source: SourceUri, line: u32) {
     let sought = source.clone();
     app.try_spawn(
-        |engine| async move { engine.earlier_draft(&sought).await },
-        move |app, earlier| {
-            let Some(file) = earlier else { return open_editor(app, source, line, false) };
-            let choice = |label: &str, detail: String, resumes| {
-                let source = source.clone();
-                Choice::new(label.into(), detail, move |app| open_editor(app, source.clone(), line, resumes))
-            };
-            let choices = vec![
-                choice("Go on with my text", file.file_name().unwrap_or_default().display().to_string(), true),
-                choice("Start anew", "from the active source; the file is kept under another name".into(), false),
-            ];
-            overlays::pick(app, Picker::new(format!("A text for {} has not become active", source.title()), choices));
-        },
-    );
-}
-
-fn open_editor(app: &mut App, source: SourceUri, line: u32, resumes: bool) {
-    let opened = source.clone();
-    app.try_spawn(
-        |engine| async move { engine.open_draft(&opened, resumes).await },
-        move |app, draft| {
-            app.lend_terminal(editor::command(&draft.file, line), move |app, ending| match ending {
-                Ok(status) if status.success() => check_draft(app, source, line, draft.note),
-                ending => {
-                    let cause = ending.map_or_else(|error| error.to_string(), |status| status.to_string());
-                    app.cx().complain(format!(
-                        "The editor `{}` has failed ({cause}), so nothing was written. VISUAL or EDITOR names another. {}",
-                        editor::name(),
-                        kept_in(&draft.file)
-                    ));
-                }
-            });
-        },
-    );
-}
-
-fn kept_in(file: &std::path::Path) -> String {
-    format!("The text is kept in {}", file.display())
-}
-
-fn check_draft(app: &mut App, source: SourceUri, line: u32, note: Option<String>) {
-    app.cx().say("Checking the syntax…");
-    app.try_spawn(
-        |engine| async move {
-            match engine.fix_from_draft(&source).await? {
-                Some(fix) => engine.review(fix).await.map(Some),
-                None => Ok(None),
+        |engine| async move { engine.unfinished_edits(&sought).await },
+        move |app, unfinished| {
+            if unfinished.is_empty() {
+                start_anew(app, source, line, Vec::new());
+            } else {
+                offer_unfinished(app, source, line, unfinished);
             }
         },
+    );
+}
+
+fn offer_unfinished(app: &mut App, source: SourceUri, line: u32, unfinished: Vec<Edit>) {
+    let title = format!("A text for {} has not become active", source.title());
+    let mut choices = Vec::new();
+    for edit in unfinished.clone() {
+        let saved = edit.last_saved().map(|time| clock::local(time.into(), clock::DAY_AND_MINUTE));
+        let detail = format!("saved {}", saved.unwrap_or_default());
+        choices.push(Choice::new("Go on with my text".into(), detail, move |app| open_editor(app, edit.clone(), line)));
+    }
+
+    let detail = "from the active source; the file is kept under another name".into();
+    let anew = move |app: &mut App| start_anew(app, source.clone(), line, unfinished.clone());
+    choices.push(Choice::new("Start anew".into(), detail, anew));
+    overlays::pick(app, Picker::new(title, choices));
+}
+
+fn start_anew(app: &mut App, source: SourceUri, line: u32, in_place_of: Vec<Edit>) {
+    app.try_spawn(
+        |engine| async move { engine.new_edit(&source, in_place_of).await },
+        move |app, (edit, kept)| {
+            for file in kept {
+                app.cx().engine.tell(format!("Your earlier text is kept in {}", file.display()));
+            }
+            open_editor(app, edit, line);
+        },
+    );
+}
+
+fn open_editor(app: &mut App, edit: Edit, line: u32) {
+    app.cx().engine.note_opened(&edit, false);
+    let started = Instant::now();
+    app.lend_terminal(editor::command(&edit.file, line), move |app, ending| match ending {
+        Ok(status) if status.success() => {
+            app.cx().engine.note_opened(&edit, started.elapsed() < AT_ONCE);
+            check_edit(app, edit, line);
+        }
+        ending => {
+            let cause = ending.map_or_else(|error| error.to_string(), |status| status.to_string());
+            app.cx().complain(format!(
+                "The editor `{}` has failed ({cause}), so nothing was written. VISUAL or EDITOR names another. \
+                 The text is kept in {}",
+                editor::name(),
+                edit.file.display()
+            ));
+        }
+    });
+}
+
+fn check_edit(app: &mut App, edit: Edit, line: u32) {
+    app.cx().say("Checking the syntax…");
+    app.try_spawn(
+        |engine| async move { engine.review_edit(edit).await },
         move |app, review| match review {
-            Some(review) => show_review(app, review, line, note),
+            Some(review) => show_review(app, review, line),
             None => {
                 let key = app.cx().keymap.label("fix");
-                let note = note.unwrap_or_default();
                 app.cx().say(format!(
-                    "Nothing has changed. If your editor is still open, save there and press {key} again. {note}"
+                    "Nothing has changed. If your editor is still open, save there and press {key} again."
                 ));
             }
         },
@@ -93,74 +111,95 @@ pub fn undo(app: &mut App) {
 fn undo_in(app: &mut App, source: Option<SourceUri>) {
     app.try_spawn(
         |engine| async move { engine.review(engine.fix_by_undoing(source.as_ref()).await?).await },
-        |app, review| show_review(app, review, 1, None),
+        |app, review| show_review(app, review, 1),
     );
 }
 
 fn not_written(app: &App, fix: &Fix, reason: &str) {
-    app.cx().complain(format!("{reason} {}", fix.file.as_deref().map(kept_in).unwrap_or_default()));
+    app.cx().complain(fix.keeping_text(Error::new(Kind::Refused, reason)).message);
 }
 
-fn show_review(app: &mut App, review: Review, line: u32, note: Option<String>) {
+fn show_review(app: &mut App, review: Review, line: u32) {
     app.cx().clear_toast();
     let fix = &review.fix;
-    // A letter that was meant for a prompt must not answer the question.
-    if app.get::<Overlays>().is_typing() {
-        return not_written(app, fix, "You were typing, so the fix was not offered.");
-    }
-    if review.has_errors() {
+    if review.has_errors() && !app.get::<Overlays>().is_typing() {
         not_written(app, fix, "The source has errors, so it was not written.");
-        let choices = error_choices(&review.messages, &fix.source, fix.file.is_some());
+        let choices = error_choices(&review.messages, fix);
         return overlays::pick(app, Picker::new("Syntax errors: Enter goes to the line", choices));
     }
-    let Transports::Choose(open) = &review.transports else { return propose(app, review, None, line, note) };
+
+    let Transports::Choose(open) = &review.transports else { return propose(app, review, None, line) };
     if open.is_empty() {
         let reason = "The object needs a transport request, and you have no open one. Create one in SE09 or Eclipse.";
         return not_written(app, fix, reason);
     }
+    if app.get::<Overlays>().is_typing() {
+        return not_written(app, fix, WERE_TYPING);
+    }
+
     let mut choices = Vec::new();
     for transport in open {
-        let (review, number, note) = (review.clone(), transport.number.clone(), note.clone());
-        let choose = move |app: &mut App| propose(app, review.clone(), Some(number.clone()), line, note.clone());
+        let (review, number) = (review.clone(), transport.number.clone());
+        let choose = move |app: &mut App| propose(app, review.clone(), Some(number.clone()), line);
         choices.push(Choice::new(transport.number.clone(), format!("{}  {}", transport.text, transport.owner), choose));
     }
     overlays::pick(app, Picker::new("Which transport request?", choices));
 }
 
 /// An error in the edited text leads back into the editor, and one in another source to that.
-fn error_choices(messages: &[Message], edited: &SourceUri, has_draft: bool) -> Vec<Choice> {
+fn error_choices(messages: &[Message], fix: &Fix) -> Vec<Choice> {
     let mut choices = Vec::new();
     for message in messages.iter().filter(|message| message.severity == Severity::Error) {
         let place = message.place.clone();
         let line = place.as_ref().and_then(|place| place.line());
-        let source = place.as_ref().map_or(edited, |place| &place.source).clone();
-        let is_in_draft = has_draft && source == *edited;
+        let source = place.as_ref().map_or(&fix.source, |place| &place.source);
+        let edit = if *source == fix.source { fix.edit.clone() } else { None };
+
         let label = match line {
-            Some(line) if is_in_draft => format!("Line {line}: {}", message.text),
+            Some(line) if edit.is_some() => format!("Line {line}: {}", message.text),
             Some(line) => format!("{}:{line}: {}", source.title(), message.text),
             None => message.text.clone(),
         };
-        choices.push(Choice::new(label, String::new(), move |app| match place.clone() {
-            Some(place) if !is_in_draft => opening::visit_place(app, place),
-            _ if is_in_draft => open_editor(app, source.clone(), line.unwrap_or(1), true),
-            _ => {}
+        choices.push(Choice::new(label, String::new(), move |app| match (edit.clone(), place.clone()) {
+            (Some(edit), _) => open_editor(app, edit, line.unwrap_or(1)),
+            (None, Some(place)) => opening::visit_place(app, place),
+            (None, None) => {}
         }));
     }
     choices
 }
 
-fn propose(app: &mut App, review: Review, chosen: Option<String>, line: u32, note: Option<String>) {
-    let (state, fix) = (&app.cx().state, review.fix.clone());
-    let mut question = format!("Write and activate this on {}, client {}", state.system.name, state.system.client);
-    match (&review.transports, &chosen) {
-        (Transports::Held(holder), _) => {
-            question += &format!(", in {} ({}) of {}", holder.number, holder.text, holder.owner);
-        }
-        (_, Some(number)) => question += &format!(", in {number}"),
-        _ => {}
+fn propose(app: &mut App, review: Review, chosen: Option<String>, line: u32) {
+    let fix = review.fix.clone();
+    // A letter that was meant for a prompt must not answer the question.
+    if app.get::<Overlays>().is_typing() {
+        return not_written(app, &fix, WERE_TYPING);
     }
-    question += "?";
-    let ends_run = state.runs.has_live_run();
+
+    let ends_run = app.cx().state.runs.has_live_run();
+    let edit_again = fix.edit.clone().map(|edit| Box::new(move |app: &mut App| open_editor(app, edit, line)) as _);
+    let proposal = Proposal {
+        title: format!("{} {}", if fix.is_undo { "Undo the fix of" } else { "Fix" }, fix.source.title()),
+        question: question(app, &review, chosen.as_deref(), ends_run),
+        diff: review.diff.clone(),
+        view: DiffView::default(),
+        edit_again,
+        yes: Box::new(move |app| apply(app, review, chosen, ends_run, line)),
+        no: Box::new(move |app| not_written(app, &fix, "Nothing was written.")),
+    };
+    overlays::propose(app, proposal);
+}
+
+fn question(app: &App, review: &Review, chosen: Option<&str>, ends_run: bool) -> String {
+    let state = &app.cx().state;
+    let transport = match (&review.transports, chosen) {
+        (Transports::Held(holder), _) => format!(", in {} ({}) of {}", holder.number, holder.text, holder.owner),
+        (_, Some(number)) => format!(", in {number}"),
+        _ => String::new(),
+    };
+    let mut question =
+        format!("Write and activate this on {}, client {}{transport}?", state.system.name, state.system.client);
+
     if ends_run {
         question += " The held run is released first, and goes on to its end with the old code.";
     }
@@ -170,69 +209,70 @@ fn propose(app: &mut App, review: Review, chosen: Option<String>, line: u32, not
             Some(_) => format!(" Then you are asked whether to run {launch} again."),
         };
     }
-    for warning in review.messages.iter().take(MAX_NAMED_WARNINGS) {
+
+    for caution in review.cautions() {
+        question += &format!("\n{caution}");
+    }
+    let warnings: Vec<_> = review.messages.iter().filter(|message| message.severity == Severity::Warning).collect();
+    for warning in warnings.iter().take(MAX_NAMED_WARNINGS) {
         let line = warning.place.as_ref().and_then(|place| place.line()).map(|line| format!(" in line {line}"));
         question += &format!("\nWarning{}: {}", line.unwrap_or_default(), warning.text);
     }
-    question.extend(note.map(|note| format!("\n{note}")));
+    if warnings.len() > MAX_NAMED_WARNINGS {
+        question += &format!("\nThe syntax check has {} warnings in all.", warnings.len());
+    }
     if review.diff.is_empty() {
         question += "\nThe active text stays as it is, and replaces the inactive version.";
     }
-    let source = fix.source.clone();
-    let edit_again = move |app: &mut App| open_editor(app, source, line, true);
-    overlays::propose(
-        app,
-        Proposal {
-            title: format!("{} {}", if fix.is_undo { "Undo the fix of" } else { "Fix" }, fix.source.title()),
-            question,
-            diff: review.diff.clone(),
-            view: DiffView::default(),
-            edit_again: if fix.is_undo { None } else { Some(Box::new(edit_again)) },
-            yes: Box::new(move |app| apply(app, review, chosen, ends_run)),
-            no: Box::new(move |app| not_written(app, &fix, "Nothing was written.")),
-        },
-    );
+    question
 }
 
 /// Only a run that the question has named is ended.
-fn apply(app: &mut App, review: Review, transport: Option<String>, ends_run: bool) {
-    let fix = review.fix.clone();
-    let file: Option<PathBuf> = fix.file.clone();
+fn apply(app: &mut App, review: Review, transport: Option<String>, ends_run: bool, line: u32) {
+    let (fix, chosen) = (review.fix.clone(), transport.clone());
     app.cx().say("Writing and activating…");
     app.try_spawn(
         |engine| async move {
             if ends_run {
-                let with_file = |error: Error| Error {
-                    message: format!("{error} {}", file.as_deref().map(kept_in).unwrap_or_default()),
-                    ..error
-                };
-                engine.finish_runs().await.map_err(with_file)?;
+                engine.finish_runs().await.map_err(|error| review.fix.keeping_text(error))?;
             }
             engine.apply(review, transport.as_deref()).await
         },
-        |app, outcome| show_outcome(app, fix, outcome),
+        move |app, applied| match applied {
+            Applied::Written(outcome) => show_outcome(app, fix, outcome),
+            Applied::AskAgain(review) => {
+                app.cx().complain("Nothing was written yet: SAP's lock shows that this is a modification.");
+                propose(app, *review, chosen, line);
+            }
+        },
     );
 }
 
 fn show_outcome(app: &mut App, fix: Fix, outcome: Outcome) {
     app.catch_up();
     history::return_to_present(app);
-    let Some(problem) = outcome.problem else {
-        app.get_mut::<OriginPane>().clear();
-        app.focus_on(PaneId::Source);
-        app.get_mut::<Focus>().show_tab(PaneId::Server);
-        app.cx().say(format!("{} is active.", fix.source.title()));
-        if app.cx().state.launch.last().is_some() {
-            running::run_again(app, Occasion::Repeat);
-        }
-        return;
+    let (title, problem) = match outcome.state {
+        FixState::Active => return show_success(app, &fix),
+        FixState::NotActive(problem) => ("Not activated", problem),
+        FixState::NotKnown(problem) => ("It may or may not be active", problem),
     };
+
     app.cx().complain(problem);
     if app.get::<Overlays>().is_typing() {
         return;
     }
-    let mut choices = error_choices(&outcome.messages, &fix.source, fix.file.is_some());
+    let mut choices = error_choices(&outcome.messages, &fix);
     let put_back = move |app: &mut App| undo_in(app, Some(fix.source.clone()));
     choices.push(Choice::new("Put the old text back".into(), ":undo_fix does so later too".into(), put_back));
-    overlays::pick(app, Picker::new("Not activated", choices));
+    overlays::pick(app, Picker::new(title, choices));
+}
+
+fn show_success(app: &mut App, fix: &Fix) {
+    app.get_mut::<OriginPane>().clear();
+    app.focus_on(PaneId::Source);
+    app.get_mut::<Focus>().show_tab(PaneId::Server);
+    app.cx().say(format!("{} is active.", fix.source.title()));
+    if app.cx().state.launch.last().is_some() {
+        running::run_again(app, Occasion::Repeat);
+    }
 }

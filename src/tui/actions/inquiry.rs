@@ -8,6 +8,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use crate::engine::{Engine, Progress, Result};
 use crate::tui::app::App;
 use crate::tui::context::Context;
+use crate::tui::panes::SourcePane;
 use crate::tui::text;
 
 #[derive(Default)]
@@ -57,6 +58,8 @@ pub fn inquire<T: Send + 'static, Job: Future<Output = Result<T>> + Send + 'stat
     job: impl FnOnce(Engine, Progress) -> Job,
     done: impl FnOnce(&mut App, T) + Send + 'static,
 ) {
+    app.cx().engine.begin_question(app.get::<SourcePane>().uri());
+
     let cancelled = CancellationToken::new();
     let inquiry = app.get_mut::<Inquiry>();
     inquiry.begun += 1;

@@ -83,6 +83,8 @@ pub fn grep(app: &mut App, argument: &str) {
         return inquire(app, subject, job, done);
     }
     when_open(app, move |app, uri| {
+        // A search is about the object as it is now, and not as it is shown.
+        app.cx().engine.forget_sources();
         let done = show(uri.name().into(), sought.clone());
         let subject = format!("`{sought}` in {}", uri.name());
         inquire(

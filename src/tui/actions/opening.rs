@@ -43,6 +43,7 @@ pub fn with_line_of(app: &mut App, place: Place, act: impl FnOnce(&mut App, Sour
 
 /// Shows a source because the person has asked for it.
 pub fn visit(app: &mut App, source: SourceUri, line: Option<u32>) {
+    app.cx().engine.begin_question(None);
     app.focus_on(PaneId::Source);
     app.get_mut::<SourcePane>().visit(source, line);
 }

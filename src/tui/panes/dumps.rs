@@ -5,6 +5,7 @@ use ratatui::text::Line;
 use super::Selection;
 use super::list::{List, Row, Viewport};
 use crate::clock;
+use crate::engine::RecentDumps;
 use crate::engine::{Dump, Place};
 use crate::tui::context::{Context, Request};
 use crate::tui::text::span;
@@ -16,7 +17,7 @@ const LISTED_DUMPS: usize = 20;
 pub struct DumpsPane {
     viewport: Viewport,
     /// This is `None` until the dumps have been fetched.
-    dumps: Option<Vec<Dump>>,
+    dumps: Option<RecentDumps>,
 }
 
 impl DumpsPane {
@@ -52,12 +53,22 @@ impl List for DumpsPane {
     }
 
     fn rows(&self, cx: &Context) -> Vec<Row<Dump>> {
-        let remark = match self.dumps.as_deref() {
-            None => format!("Not fetched yet. {} fetches them.", cx.keymap.label("dumps")),
-            Some([]) => format!("{} has no recent dumps.", cx.state.listener.identity().user),
-            Some(dumps) => return dumps.iter().cloned().map(Row::Item).collect(),
+        let Some(RecentDumps { dumps, has_more }) = &self.dumps else {
+            return self.viewport.notes(cx, &format!("Not fetched yet. {} fetches them.", cx.keymap.label("dumps")));
         };
-        self.viewport.notes(cx, &remark)
+        if dumps.is_empty() {
+            return self
+                .viewport
+                .notes(cx, &format!("SAP lists no recent dumps of {}.", cx.state.listener.identity().user));
+        }
+
+        let mut rows: Vec<_> = dumps.iter().cloned().map(Row::Item).collect();
+        if *has_more {
+            rows.extend(
+                self.viewport.notes(cx, &format!("These are the latest {LISTED_DUMPS}. Transaction ST22 has more.")),
+            );
+        }
+        rows
     }
 
     fn line(&self, cx: &Context, dump: &Dump, _: usize) -> Line<'static> {

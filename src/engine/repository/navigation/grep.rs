@@ -73,6 +73,7 @@ impl Engine {
         for (object, outcome) in objects.iter().zip(outcomes) {
             match outcome {
                 Ok(found) => all.extend(found),
+                Err(error) if error.kind == Kind::NotFound && object.kind() == ObjectKind::Other => {}
                 Err(error) if error.is_refusal() && objects.len() > 1 => refused.push(object.name()),
                 Err(error) => return Err(error),
             }
