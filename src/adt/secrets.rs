@@ -17,6 +17,7 @@ static VALUE: LazyLock<Regex> = LazyLock::new(|| {
         r#"|( (?:condition|unresolvableCondition)=")[^"]+"#,
     ))
 });
+static HEX: LazyLock<Regex> = LazyLock::new(|| pattern(r"(<HEX_VALUE>)[^<]+"));
 /// A check sends the whole source in base64.
 static ENCODED_SOURCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(<chkrun:content>)[^<]+"));
 
@@ -101,7 +102,8 @@ pub(super) fn hide_in_target(secrets: &Secrets, target: &str) -> String {
     }
 }
 
-/// A record that names a secret or holds one loses all its values, since it has them in hex too.
+/// A record that names a secret or holds one loses all its values, since it has them in hex too. A structure's hex
+/// holds all its fields, whatever their names.
 fn hide_in_xml(secrets: &Secrets, body: &str) -> String {
     let mut starts: Vec<usize> = RECORD_START.find_iter(body).flatten().map(|found| found.start()).collect();
     starts.insert(0, 0);
@@ -112,6 +114,8 @@ fn hide_in_xml(secrets: &Secrets, body: &str) -> String {
         let record = &body[bounds[0]..bounds[1]];
         if names_a_secret(record) || secrets.are_in(record) {
             shown += &secrets.hide_in_text(&VALUE.replace_all(record, hide_after_start));
+        } else if text_of(record, "META_TYPE") == "structure" {
+            shown += &HEX.replace_all(record, hide_after_start);
         } else {
             shown += record;
         }

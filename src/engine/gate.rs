@@ -141,7 +141,8 @@ impl Gate {
         let is_hidden_whole = has_own_value && is_secret(variable) && !variable.value.is_empty();
         let listed = variable.listed_value();
         let value = if is_hidden_whole { HIDDEN.into() } else { self.text(&listed) };
-        if value == listed {
+        let has_hex_of_fields = variable.shape == Shape::Structure && !variable.hex.is_empty();
+        if value == listed && !has_hex_of_fields {
             return variable.clone();
         }
         Variable { value, hex: String::new(), is_cut: false, ..(**variable).clone() }.into()
@@ -179,12 +180,19 @@ impl Gate {
 
     fn fields(&self, fields: &mut Map<String, Value>, asked: &Asked) {
         let names: Vec<&str> = NAME_FIELDS.iter().filter_map(|key| fields.get(*key)?.as_str()).collect();
-        let is_asked = names.iter().any(|name| asked.has(name));
+        let is_structure = is_structure(fields);
+        // To ask for a structure is not to ask for its secret field.
+        let is_asked = !is_structure && names.iter().any(|name| asked.has(name));
         let has_secret_name = names.iter().any(|name| names_a_secret(name.rsplit('}').next().unwrap_or_default()));
-        // The hex of a value that holds a secret would give that away.
+        // The hex of a value that holds a secret would give that away, and that of a structure holds all its fields.
         let holds_secret =
             VALUE_FIELDS.iter().filter_map(|key| fields.get(*key)?.as_str()).any(|text| self.secrets.are_in(text));
         let columns = column_names(fields);
+
+        // A key may be a watch's expression.
+        if fields.keys().any(|key| key.contains(['\'', '`', '|'])) {
+            *fields = std::mem::take(fields).into_iter().map(|(key, field)| (self.code(&key), field)).collect();
+        }
 
         for (key, field) in fields {
             let key = key.as_str();
@@ -194,7 +202,7 @@ impl Gate {
                 continue;
             }
 
-            if (is_value && has_secret_name) || (is_hex && holds_secret) || names_a_secret(key) {
+            if (is_value && has_secret_name) || (is_hex && (holds_secret || is_structure)) || names_a_secret(key) {
                 if let Value::String(text) = field {
                     *text = hide_whole(text).into();
                 }
@@ -204,6 +212,11 @@ impl Gate {
                 && CODE_FIELDS.contains(&key)
             {
                 *code = self.shortened_code(code);
+            } else if let Value::String(name) = field
+                && key == "name"
+            {
+                // A watch is named by its expression.
+                *name = self.code(name);
             } else if !STRUCTURAL_FIELDS.contains(&key) || field.is_object() {
                 self.result(field, asked);
             }
@@ -222,6 +235,12 @@ impl Gate {
             }
         }
     }
+}
+
+/// The core tools sum a structure up as `{a, b}`, and what a reference points to as `→ {a, b}`.
+fn is_structure(fields: &Map<String, Value>) -> bool {
+    let text = |key| fields.get(key).and_then(Value::as_str).unwrap_or_default();
+    text("META_TYPE") == "structure" || text("value").starts_with(['{', '→'])
 }
 
 fn column_names(fields: &Map<String, Value>) -> Vec<String> {

@@ -139,7 +139,9 @@ pub async fn variables(
             described["value"] = value.into();
             described = merged(described, cut);
         }
-        found.push(merged(described, present(json!({"hex": hex.then_some(&node.variable.hex)}))));
+        // A structure's bytes would show its secret fields. Each field has its own.
+        let has_hex = hex && node.variable.shape != Shape::Structure;
+        found.push(merged(described, present(json!({"hex": has_hex.then_some(&node.variable.hex)}))));
     }
 
     let (mut unknown, mut not_read, mut why) = (Vec::new(), Vec::new(), serde_json::Map::new());
