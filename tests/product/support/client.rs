@@ -36,12 +36,21 @@ impl Client {
     }
 
     /// It has not asked for the list of tools.
-    pub fn initialized(mut command: Command, capabilities: Value) -> Self {
+    pub fn initialized(command: Command, capabilities: Value) -> Self {
+        let mut client = Self::silent(command);
+        let hello = json!({"protocolVersion": "2025-06-18", "capabilities": capabilities, "clientInfo": {"name": "test", "version": "1"}});
+        client.greeting = client.request("initialize", hello);
+        client.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+        client
+    }
+
+    /// It has sent nothing yet.
+    pub fn silent(mut command: Command) -> Self {
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (output, (sender, lines)) = (BufReader::new(process.stdout.take().unwrap()), channel());
         std::thread::spawn(move || output.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
         let input = process.stdin.take();
-        let mut client = Self {
+        Self {
             process,
             input,
             lines,
@@ -51,11 +60,7 @@ impl Client {
             called: HashMap::new(),
             greeting: Value::Null,
             stop_id: Value::Null,
-        };
-        let hello = json!({"protocolVersion": "2025-06-18", "capabilities": capabilities, "clientInfo": {"name": "test", "version": "1"}});
-        client.greeting = client.request("initialize", hello);
-        client.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
-        client
+        }
     }
 
     pub fn send(&mut self, message: impl std::fmt::Display) {

@@ -1,4 +1,5 @@
 mod client;
+mod eclipse;
 mod editor;
 mod proxy;
 mod schema;
@@ -11,6 +12,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 pub use client::{Client, names_and_values};
+pub use eclipse::Eclipse;
 pub use proxy::{Answer, Proxy, Request, Verdict};
 pub use screen::{FRAME_END, FRAME_START, Screen, key};
 pub use serde_json::{Value, json};
@@ -85,6 +87,20 @@ impl User {
         self.variables.retain(|(known, _)| known != name);
         self.variables.push((name.into(), value.into()));
         self
+    }
+
+    /// Writes a config whose one system is marked as production, and gives its path.
+    pub fn production_config(&self, url: &str, allow: &str) -> String {
+        let profile =
+            format!("url = \"{url}\"\nclient = 1\nuser = \"developer\"\nproduction = true\nallow = \"{allow}\"");
+        self.write(&format!("production-{allow}.toml"), format!("[systems.prd]\n{profile}\n"))
+    }
+
+    /// The texts of all files in the home folder whose path has `part` in it.
+    pub fn texts(&self, part: &str) -> Vec<String> {
+        let files = walkdir::WalkDir::new(self.home()).into_iter().flatten();
+        let files = files.filter(|file| file.file_type().is_file() && file.path().to_str().unwrap().contains(part));
+        files.map(|file| String::from_utf8_lossy(&std::fs::read(file.path()).unwrap()).into()).collect()
     }
 
     pub fn home(&self) -> &Path {
@@ -187,6 +203,14 @@ impl Sandbox {
         let text = reader.get(url).basic_auth("developer", Some("sandbox")).send().unwrap().text().unwrap();
         reader.get(format!("{}/sap/public/bc/icf/logoff", self.url)).send().unwrap();
         text
+    }
+
+    /// Another user replaces `old` by `new` in an object's main source, and activates it.
+    pub fn colleague_activates(&self, object: &str, old: &str, new: &str) {
+        let colleague = User::of(&self.url).with("SAP_USER", "tester");
+        let mut client = colleague.client(&["--allow", "edit"]);
+        assert_eq!(client.call("edit_source", json!({"object": object, "old": old, "new": new}))["activated"], true);
+        client.end();
     }
 
     /// Runs a class as a browser would. The thread gives the answer.
