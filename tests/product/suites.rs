@@ -91,6 +91,29 @@ fn after_the_origin_of_a_dumped_test_and_a_fix_the_whole_suite_is_repeated() {
 }
 
 #[test]
+fn tests_of_a_higher_risk_level_are_skipped_until_they_are_asked_for() {
+    let risky = test_class("ltc_b", "RISK LEVEL DANGEROUS", &[PASSES, FAILS]) + &test_class("ltc_c", "", &[PASSES]);
+    let (_sandbox, _proxy, user) = with_tests(&(harmless(&[PASSES]) + &risky));
+    let mut client = user.client(&[]);
+    for name in ["zcl_a", "$tmp"] {
+        let result = client.call("run", json!({"tests": name, "wait_s": 50}));
+        assert_eq!(result["summary"], "1 passed, 3 skipped");
+        assert!(result["tests"][0]["message"].as_str().unwrap().contains("risk: \"dangerous\""), "{result}");
+    }
+    client.fails("run", json!({"tests": "zcl_a", "risk": "dangerous"}), "not_allowed");
+    client.end();
+
+    let mut client = user.client(&["--allow", "change"]);
+    let dangerous = client.call("run", json!({"tests": "zcl_a", "risk": "dangerous", "wait_s": 50}));
+    assert_eq!(dangerous["summary"], "1 failed, 2 passed, 1 skipped");
+    client.end();
+
+    let mut screen = user.screen(&["zcl_a"]);
+    screen.see("CLASS zcl_a").press("T").see("1 passed, 3 skipped").press(":tests critical\r");
+    screen.see("Run the tests of ZCL_A up to risk level critical").press("y").see("1 failed, 3 passed");
+}
+
+#[test]
 fn what_the_sandbox_lacks_skips_tests_and_is_named_once() {
     let (_sandbox, _proxy, user) = with_tests(&harmless(&["cl_no_such_class=>run( )."; 138]));
     let result = run_tests(&mut user.client(&[]));

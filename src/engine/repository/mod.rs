@@ -2,6 +2,7 @@
 
 mod answers;
 mod cache;
+mod contents;
 mod dictionary;
 mod dumps;
 mod includes;
@@ -17,6 +18,7 @@ use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
 pub use cache::{SourceVersion, Sources};
+pub use contents::Contents;
 pub use dictionary::{Description, FieldInfo};
 pub use dumps::{DumpMark, RecentDumps};
 pub use navigation::{Location, Locations, Mention, Subject};

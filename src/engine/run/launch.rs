@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use super::launches::{LaunchState, TestMethod};
+use super::left_out::risk_of;
 use super::spare::Spare;
 use super::{Ending, Launch, Occasion, RunId};
 use crate::adt::unit::{Risk, Selection};
@@ -187,9 +188,12 @@ impl Engine {
             return Err(Error::new(Kind::NotFound, message));
         };
         let holder = self.holder_of_tests(object).await;
-        let by_name = |class| format!("{holder}#testclass={class};testmethod={}", procedure.name);
-        let risk = known.as_ref().map_or(Risk::Harmless, |test| test.risk);
-        let only = known.map(|test| test.uri).or(procedure.class.as_ref().map(by_name));
+        let by_name = |class| format!("{}#testclass={class};testmethod={}", holder.object_uri(), procedure.name);
+        let known_uri = known.as_ref().map(|test| test.uri.clone()).filter(|uri| !uri.is_empty());
+        let only = known_uri.or(procedure.class.as_ref().map(by_name));
+
+        let class = source.test_classes().into_iter().find(|class| Some(&class.name) == procedure.class.as_ref());
+        let risk = known.map(|test| test.risk).or(class.map(|class| risk_of(class.risk_level))).unwrap_or_default();
         let test =
             TestMethod { source: source.uri.clone(), class: procedure.class.clone(), name: procedure.name.clone() };
         let debugged = Some(test.into());

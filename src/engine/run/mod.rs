@@ -11,6 +11,7 @@ mod hits;
 mod http;
 mod launch;
 mod launches;
+mod left_out;
 mod list;
 mod moving;
 mod preparing;

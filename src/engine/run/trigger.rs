@@ -4,20 +4,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::launches::LaunchState;
+use super::left_out::add_left_out;
 use super::{Ending, Launch};
 use crate::adt::unit::Selection;
-use crate::adt::{self, ErrorKind, Session, checkup, runs, unit};
+use crate::adt::{self, ErrorKind, checkup, runs, unit};
 use crate::engine::repository::DumpMark;
 use crate::engine::{Engine, Error, Kind, ObjectKind, Result, Snapshot, SourceUri};
 
 /// A post-mortem reaches the listener, and a dump the feed, a moment after the run's request has failed.
 pub const POST_MORTEM_PATIENCE: Duration = Duration::from_millis(1500);
 const MAX_OUTPUT_BYTES: usize = 1 << 20;
-
-async fn run_tests(session: &Session, uri: &str, selection: Selection) -> adt::Result<LaunchState> {
-    let (tests, answer) = session.call(unit::run(uri, selection).verbatim()).await?;
-    Ok(LaunchState::Tests(tests.into(), answer))
-}
 
 impl Engine {
     /// `dump_mark` is from before the start.
@@ -44,18 +40,17 @@ impl Engine {
 
     async fn send_trigger(self, launch: Launch) -> adt::Result<LaunchState> {
         let session = &self.core.launcher.session;
-        let call = match launch {
+        let call = match &launch {
             Launch::Object(source) if source.kind() == ObjectKind::Class => runs::class(source.name()),
             Launch::Object(source) => runs::program(source.name()),
             Launch::Http(call) => call.request(),
-            Launch::Tests { object, only, selection, .. } => {
-                let uri = match only {
-                    Some(test) => test,
-                    None => self.holder_of_tests(&object).await,
-                };
-                return run_tests(session, &uri, selection).await;
+            Launch::Tests { only: Some(uri), selection, .. } | Launch::PackageTests { uri, selection, .. } => {
+                return self.run_tests(&launch, uri, *selection).await;
             }
-            Launch::PackageTests { uri, selection, .. } => return run_tests(session, &uri, selection).await,
+            Launch::Tests { object, selection, .. } => {
+                let holder = self.holder_of_tests(object).await;
+                return self.run_tests(&launch, holder.object_uri(), *selection).await;
+            }
         };
         let mut output = session.call(call).await?;
         if output.len() > MAX_OUTPUT_BYTES {
@@ -65,10 +60,19 @@ impl Engine {
         Ok(LaunchState::Output(output.into()))
     }
 
-    /// The URI under which SAP finds a source's tests. Those of an include belong to its main program.
-    pub(super) async fn holder_of_tests(&self, source: &SourceUri) -> String {
+    async fn run_tests(&self, launch: &Launch, uri: &str, selection: Selection) -> adt::Result<LaunchState> {
+        let run = self.core.launcher.session.call(unit::run(uri, selection).verbatim());
+        let left_out = async { Ok(self.tests_left_out(launch).await) };
+        let ((mut tests, answer), left_out) = tokio::try_join!(run, left_out)?;
+
+        add_left_out(&mut tests, left_out);
+        Ok(LaunchState::Tests(tests.into(), answer))
+    }
+
+    /// The object under which SAP finds a source's tests. Those of an include belong to its main program.
+    pub(super) async fn holder_of_tests(&self, source: &SourceUri) -> SourceUri {
         let program = if source.kind() == ObjectKind::Include { self.main_program(source).await } else { None };
-        program.map_or(source.object_uri().into(), |program| program.uri)
+        program.and_then(|program| program.source()).unwrap_or_else(|| source.clone())
     }
 
     async fn explain_not_found(&self, launch: &Launch, error: adt::Error) -> Error {

@@ -1,32 +1,15 @@
 //! Searching sources for a text. SAP's own text search is usually switched off, so they are fetched and searched here.
 
-use std::collections::VecDeque;
-
 use indexmap::IndexSet;
 
 use super::{Location, Locations};
-use crate::adt::repository;
+use crate::engine::repository::Contents;
 use crate::engine::repository::search::MAX_NAME_CHARACTERS;
-use crate::engine::{Engine, Error, Kind, Object, ObjectKind, Progress, Result, Source, SourceUri, typed};
+use crate::engine::{Engine, Kind, ObjectKind, Progress, Result, Source, SourceUri, typed};
 
-const MAX_OBJECTS: usize = 1_000;
-const MAX_PACKAGES: usize = 100;
 const MAX_MATCHES: usize = 2_000;
 
 impl Engine {
-    /// What is directly in a package.
-    pub async fn package(&self, name: &str) -> Result<Vec<Object>> {
-        let name = typed("package name", name, MAX_NAME_CHARACTERS)?.to_uppercase();
-        let members = self.members("DEVC/K", &name).await?;
-        if members.is_empty() && !self.objects_named(&name).await?.iter().any(Object::is_package) {
-            return Err(Error::new(
-                Kind::NotFound,
-                format!("There is no package {name} on this system. Check the name."),
-            ));
-        }
-        Ok(members)
-    }
-
     /// Searches all includes of an object, in any letter case.
     pub async fn grep_object(&self, text: &str, object: &SourceUri, progress: &Progress) -> Result<Locations> {
         let main = object.with_include("main").unwrap_or_else(|| object.clone());
@@ -36,21 +19,9 @@ impl Engine {
     /// Searches a package and those below it.
     pub async fn grep_package(&self, text: &str, package: &str, progress: &Progress) -> Result<Locations> {
         let sought = sought(text)?;
-        let mut members = VecDeque::from(self.package(package).await?);
-        let mut packages = IndexSet::from([package.trim().to_uppercase()]);
-        let mut objects = IndexSet::new();
-        let mut note = None;
-        while let Some(member) = members.pop_front() {
-            if objects.len() == MAX_OBJECTS || packages.len() > MAX_PACKAGES {
-                note = Some(format!("Only the first {} objects were searched. Name a smaller package.", objects.len()));
-                break;
-            }
-            if !member.is_package() {
-                objects.extend(member.source());
-            } else if packages.insert(member.name.clone()) {
-                members.extend(self.look_up(repository::members(&member.kind, &member.name)).await?);
-            }
-        }
+        let Contents { objects, is_cut } = self.contents_below(package).await?;
+        let note =
+            is_cut.then(|| format!("Only the first {} objects were searched. Name a smaller package.", objects.len()));
         self.grep(&sought, objects, note, progress).await
     }
 
@@ -91,34 +62,11 @@ impl Engine {
         Ok(Locations { all, note: (!notes.is_empty()).then(|| notes.join(" ")) })
     }
 
-    /// Sends one request at a time, so that the caller's limit holds.
     async fn grep_in(&self, sought: &str, object: &SourceUri) -> Result<Vec<Location>> {
-        let mut uris = IndexSet::from([object.clone()]);
-        let parent_type = match object.kind() {
-            ObjectKind::Program => Some("PROG/P"),
-            ObjectKind::FunctionGroup => Some("FUGR/F"),
-            _ => None,
-        };
-        match parent_type {
-            Some(kind) => {
-                let members = self.look_up(repository::members(kind, object.name())).await?;
-                let sources = members.iter().filter_map(Object::source);
-                uris.extend(sources.filter(|uri| matches!(uri.kind(), ObjectKind::Include | ObjectKind::Function)));
-            }
-            None => uris.extend(self.siblings(object).await?),
-        }
         let mut found = Vec::new();
-        for uri in &uris {
-            let source = match self.source(uri).await {
-                // A function group need not have a text of its own.
-                Err(error) if error.is_refusal() && uri.kind() == ObjectKind::FunctionGroup => continue,
-                source => source?,
-            };
-            let offsets = matches(&source, sought);
-            if !offsets.is_empty() {
-                let source = self.source(uri).await?;
-                found.extend(offsets.into_iter().map(|offset| Location::at(&source, offset.min(source.text.len()))));
-            }
+        for source in self.sources_of(object).await? {
+            let offsets = matches(&source, sought).into_iter();
+            found.extend(offsets.map(|offset| Location::at(&source, offset.min(source.text.len()))));
         }
         Ok(found)
     }

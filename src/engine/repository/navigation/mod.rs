@@ -47,7 +47,7 @@ pub(super) fn scope(sources: &[Arc<Source>]) -> Scope<'_> {
 
 impl Engine {
     /// The other includes of a class, and nothing for any other object.
-    async fn siblings(&self, uri: &SourceUri) -> Result<Vec<SourceUri>> {
+    pub(super) async fn siblings(&self, uri: &SourceUri) -> Result<Vec<SourceUri>> {
         if uri.kind() != ObjectKind::Class {
             return Ok(Vec::new());
         }
