@@ -270,7 +270,7 @@ fn each_result_from_a_part_of_the_rows_says_so() {
     screen.press(":sort menge\r").see("only these 10 sorted by MENGE").see_no("Sorting");
     screen.press("Epart.csv\r").see("Saved 10 rows to part.csv. That is a part: only 10 of 10,000 rows were fetched");
     screen.press(":copy csv\r").see("Copied 10 rows. That is a part");
-    screen.press("Fmblnr = 4900005000\r").see("0 matches in the first 10 rows");
+    screen.press("Fmblnr = 4900005000\r").see("0 matches in the first 10 rows").see("Only 10 rows searched");
     assert_eq!(sent(&proxy).len(), 1);
 
     screen.press(":sql zstock_moves\r").see("1,000 of 10,000 rows");

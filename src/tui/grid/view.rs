@@ -68,13 +68,25 @@ impl Grid {
         let statement = sent.or(self.query.as_deref()).unwrap_or_default();
         text::draw(buffer, inner, 0, format!(" {}", text::cut(statement, inner.width.into())));
 
-        let rest = match self.shortfall().map(|shortfall| shortfall.cause) {
-            Some(Cause::FirstLook) if !self.has_declined_rest => " A filter, a sort or a sum fetches the other rows.",
-            Some(Cause::FirstLook | Cause::Asked) => " UP TO n ROWS fetches more.",
-            Some(Cause::Ceiling) => " No more rows fit. WHERE, ORDER BY and GROUP BY work on all.",
-            None => "",
-        };
-        text::draw(buffer, inner, 1, span(format!(" SQL cannot see a run's uncommitted changes.{rest}"), theme.quiet));
+        // The title may have no room to say that a filter or an order is of a part, so this line starts with it.
+        let mut notes = Line::default();
+        if let Some(Shortfall { held, cause, .. }) = self.shortfall() {
+            if self.has_search() || self.order().is_some() {
+                let warning = format!(" Only {} searched and sorted.", text::counted(held, "row"));
+                notes.push_span(span(warning, theme.warning.bold()));
+            }
+            notes.push_span(span(self.way_to_more_rows(cause), theme.quiet));
+        }
+        notes.push_span(span(" SQL cannot see a run's uncommitted changes.", theme.quiet));
+        text::draw(buffer, inner, 1, notes);
+    }
+
+    fn way_to_more_rows(&self, cause: Cause) -> &'static str {
+        match cause {
+            Cause::FirstLook if !self.has_declined_rest => " A filter or a sort fetches all.",
+            Cause::FirstLook | Cause::Asked => " UP TO n ROWS fetches more.",
+            Cause::Ceiling => " WHERE and ORDER BY work on all.",
+        }
     }
 
     fn shortfall(&self) -> Option<Shortfall> {
