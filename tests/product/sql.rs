@@ -310,3 +310,12 @@ fn amounts_are_added_up_by_their_currency_or_unit() {
     screen.press(":sum kwmeng\r").see("by A: 54.710 M, 475.000 ST").press(":sum netwr\r").see("by B: 4010.33 EUR");
     screen.press(":sql mara\r").see("5 of 5 rows").press(":sum brgew\r").see("It mixes rows that differ in MEINS");
 }
+
+#[test]
+fn past_the_limit_of_rows_a_result_says_that_it_is_of_a_part() {
+    let (_sandbox, _proxy, user) = behind_proxy(&[]);
+    let mut screen = user.screen(&[]);
+    screen.press(":sql select a~shkzg from zstock_moves as a cross join kna1 as b cross join t000 as c\r");
+    screen.see("1,000 of 150,000 rows").press("Fshkzg = X\r").see("0 matches in the first 100,000 rows");
+    screen.see("100,000 of 150,000 rows").see("WHERE and ORDER BY work on all");
+}
