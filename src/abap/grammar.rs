@@ -227,7 +227,7 @@ impl Rule {
 
     fn addition_at(&self, tokens: &[Token], at: usize) -> Option<&Phrase> {
         let before = at.checked_sub(1).map(|before| &tokens[before]);
-        if before.is_some_and(|before| before.is_any(&OPERATORS)) {
+        if before.is_some_and(|before| before.is_any(&OPERATORS) || before.is("AS")) {
             return None;
         }
 

@@ -13,8 +13,9 @@ const NO_STATEMENTS = ["Comment", "Empty", "NativeSQL"];
 
 /** Bytes of a file. */
 type Span = { start: number; end: number };
-type Write = { target: string; span: Span; action: string; value: { form: { ReferenceTo?: string } } };
-type Statement = { kind: unknown; span: Span; writes: Write[] };
+type Write = { target: string; span: Span; action: string; value: { reads: string[] } };
+type Statement = { kind: string | { Open?: string }; span: Span; writes: Write[] };
+type Reference = { position: abaplint.Identifier; referenceType: abaplint.ReferenceType };
 /** A word of a file, by its first byte. */
 type Word = { offset: number; name: string };
 
@@ -30,6 +31,9 @@ export class Comparison {
   statementsOnlyOurs: string[] = [];
   unknownStatements: string[] = [];
   writesOnlyTheirs: string[] = [];
+  /** abaplint reports that the variable is read there, and not that it is written. */
+  writesThatTheyRead: string[] = [];
+  /** abaplint reports nothing of the variable. It leaves out much of an object in which it cannot resolve something. */
   writesOnlyOurs: string[] = [];
 }
 
@@ -64,15 +68,17 @@ export function compare(folder: string): Comparison {
   const comparison = new Comparison();
   for (const object of registry.getObjects()) {
     if (!(object instanceof abaplint.ABAPObject)) continue;
-    const references = writeReferences(new abaplint.SyntaxLogic(registry, object).run().spaghetti.getTop());
+    const references = referencesIn(new abaplint.SyntaxLogic(registry, object).run().spaghetti.getTop());
 
     for (const file of object.getABAPFiles()) {
       const text = new Text(paths.get(file.getFilename())!);
       const ours = models.get(text.path)!;
-      const written = references.filter((reference) => reference.getFilename() === file.getFilename());
+      const inFile = references.filter((reference) => reference.position.getFilename() === file.getFilename());
+      const written = wordsOf(text, inFile, abaplint.ReferenceType.DataWriteReference);
+      const read = wordsOf(text, inFile, abaplint.ReferenceType.DataReadReference);
       comparison.lines += text.lines.length - 1;
       compareStatements(comparison, text, file, ours);
-      compareWrites(comparison, text, wordsOf(text, written), ours);
+      compareWrites(comparison, text, written, read, ours);
     }
   }
   return comparison;
@@ -96,9 +102,8 @@ function ourModels(paths: string[]): Map<string, Statement[]> {
   return models;
 }
 
-function writeReferences(scope: abaplint.ISpaghettiScopeNode): abaplint.Identifier[] {
-  const own = scope.getData().references.filter((one) => one.referenceType === abaplint.ReferenceType.DataWriteReference);
-  return [...own.map((reference) => reference.position), ...scope.getChildren().flatMap(writeReferences)];
+function referencesIn(scope: abaplint.ISpaghettiScopeNode): Reference[] {
+  return [...scope.getData().references, ...scope.getChildren().flatMap(referencesIn)];
 }
 
 /** abaplint expands macros. What comes from one has a virtual position, and is in no file. */
@@ -106,7 +111,8 @@ function isInFile(position: abaplint.Position): boolean {
   return !(position instanceof abaplint.VirtualPosition);
 }
 
-function wordsOf(text: Text, identifiers: abaplint.Identifier[]): Word[] {
+function wordsOf(text: Text, references: Reference[], type: abaplint.ReferenceType): Word[] {
+  const identifiers = references.filter((reference) => reference.referenceType === type).map(({ position }) => position);
   const words = new Map<number, Word>();
   for (const identifier of identifiers.filter((one) => isInFile(one.getStart()))) {
     const offset = text.offsetOf(identifier.getStart());
@@ -132,7 +138,7 @@ function compareStatements(comparison: Comparison, text: Text, file: abaplint.AB
 }
 
 /** A word of abaplint's agrees with a write of ours if it stands in our target, and is one of the names in its path. */
-function compareWrites(comparison: Comparison, text: Text, theirs: Word[], ours: Statement[]): void {
+function compareWrites(comparison: Comparison, text: Text, theirs: Word[], read: Word[], ours: Statement[]): void {
   const writes = ours.flatMap((statement) => statement.writes);
   const confirmed = new Set<Write>();
   for (const { offset, name } of theirs) {
@@ -146,14 +152,17 @@ function compareWrites(comparison: Comparison, text: Text, theirs: Word[], ours:
   }
 
   for (const write of writes.filter((one) => !confirmed.has(one))) {
-    comparison.writesOnlyOurs.push(text.describe(write.span.start, `${write.action} ${write.target}`));
+    const isRead = read.some(({ offset }) => offset === write.span.start);
+    const differences = isRead ? comparison.writesThatTheyRead : comparison.writesOnlyOurs;
+    differences.push(text.describe(write.span.start, `${write.action} ${write.target}`));
   }
 }
 
 /** abaplint counts a table as written where a loop lets a field symbol point into it, also if nothing is written there. */
 function pointsInto(ours: Statement[], { offset, name }: Word): boolean {
   const statement = ours.find(({ span }) => span.start <= offset && offset < span.end);
-  return statement?.writes.some(({ value }) => hasName(value.form.ReferenceTo ?? "", name)) ?? false;
+  if (typeof statement?.kind !== "object" || statement.kind.Open !== "Loop") return false;
+  return statement.writes.some(({ action, value }) => action === "Assign" && hasName(value.reads[0] ?? "", name));
 }
 
 function hasName(path: string, name: string): boolean {

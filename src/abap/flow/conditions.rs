@@ -16,6 +16,9 @@ impl Reader {
             Role::Filter => (DecisionKind::Filter, self.filter(tokens)),
             Role::Sql => (DecisionKind::Filter, self.sql(tokens)),
             Role::Key => (DecisionKind::Key, self.key(tokens)),
+            Role::Read if is_at(tokens, 0, "(") && is_at(tokens, 1, "SELECT") => {
+                return self.variables_among_names(tokens);
+            }
             Role::Read => return self.content(tokens),
             Role::Message => return self.message(tokens),
             Role::Name | Role::Cluster | Role::Called => return self.variables_among_names(tokens),
@@ -50,7 +53,7 @@ impl Reader {
     }
 
     fn sql(&mut self, tokens: &[Token]) -> Operand {
-        if tokens.iter().any(|token| token.text == "@") {
+        if self.marks_host_variables {
             return self.variables_among_names(tokens);
         }
 

@@ -81,11 +81,16 @@ impl Reader {
             }
             let untyped = &value[..typed.first().copied().unwrap_or(value.len())];
 
-            let (name, given) =
-                if label.is_empty() { untyped.split_at(untyped.len().min(1)) } else { (label, untyped) };
-            let given = self.content(given);
-            whole.absorb(&given);
-            self.add_helper(name, given);
+            if label.is_empty() {
+                // Rows may follow a lone name, and use it.
+                let (name, rows) = untyped.split_at(untyped.len().min(1));
+                self.add_helper(name, Operand::default());
+                whole.absorb(&self.content(rows));
+            } else {
+                let given = self.content(untyped);
+                whole.absorb(&given);
+                self.add_helper(label, given);
+            }
             for at in typed {
                 self.add_helper(&value[at..=at], Operand::default());
             }
@@ -102,44 +107,62 @@ impl Reader {
 
     /// Reads operands, components (`a = 1`) and rows in parentheses, in any mixture.
     pub(super) fn content(&mut self, tokens: &[Token]) -> Operand {
-        let mut whole = Operand::default();
-        let mut unnamed = Vec::new();
-        let mut components = Vec::new();
-        let mut rows = Vec::new();
-
+        let mut content = Content::default();
         for Entry { label, value } in entries(tokens) {
-            let (own, after) = value.split_at(first_row(value, usize::from(!label.is_empty())));
-            if !own.is_empty() {
-                let operand = self.operand(own);
-                whole.absorb(&operand);
-                match label.first() {
-                    Some(_) => components.push((Path::new(spelled(label).to_uppercase()), operand)),
-                    None => unnamed.push(operand),
-                }
+            // A parenthesis right after a label starts a calculation.
+            let (own, rows) = value.split_at(first_row(value, usize::from(!label.is_empty())));
+            if !label.is_empty() {
+                content.components.push((Path::new(spelled(label).to_uppercase()), self.operand(own)));
+            } else if !own.is_empty() {
+                content.others.push(self.operand(own));
             }
+            self.add_rows_in_parentheses(rows, &mut content);
+        }
+        content.into_operand()
+    }
 
-            let mut at = 0;
-            while is_at(after, at, "(") {
-                let close = closing_bracket(after, at);
-                let row = self.nested(|reader| reader.by_grammar("#VALUE", &after[at + 1..close]));
-                whole.absorb(&row);
-                // `LINES OF` adds any number of rows.
-                if is_at(after, at + 1, "LINES") && is_at(after, at + 2, "OF") { &mut unnamed } else { &mut rows }
-                    .push(row);
-                at = close + 1;
+    fn add_rows_in_parentheses(&mut self, mut tokens: &[Token], content: &mut Content) {
+        while is_at(tokens, 0, "(") {
+            let close = closing_bracket(tokens, 0);
+            let row = self.nested(|reader| reader.by_grammar("#VALUE", &tokens[1..close]));
+            // `LINES OF` adds any number of rows.
+            if is_at(tokens, 1, "LINES") && is_at(tokens, 2, "OF") {
+                content.others.push(row);
+            } else {
+                content.rows.push(row);
             }
-            // What looked like a row was the start of a calculation, as in `( a + b ) * 2`.
-            if at < after.len() {
-                let rest = self.operand(&after[at..]).computed();
-                whole.absorb(&rest);
-                unnamed.push(rest);
-            }
+            tokens = tokens.get(close + 1..).unwrap_or_default();
         }
 
-        whole.form = match (unnamed.len(), components.len(), rows.len()) {
-            (1, 0, 0) => unnamed.remove(0).form,
-            (0, 1.., 0) => Form::Components(components),
-            (0, 0, 1..) => Form::Rows(rows),
+        // What looked like a row was the start of a calculation, as in `( a + b ) MOD 2`.
+        if let Some(next) = tokens.first() {
+            let rest = &tokens[usize::from(is_operator_word(next))..];
+            content.others.push(self.operand(rest).computed());
+        }
+    }
+}
+
+/// What stands between the parentheses of a constructor, or after one of its keywords.
+#[derive(Default)]
+struct Content {
+    components: Vec<(Path, Operand)>,
+    rows: Vec<Operand>,
+    others: Vec<Operand>,
+}
+
+impl Content {
+    /// The parts are kept only if all are of one sort.
+    fn into_operand(mut self) -> Operand {
+        let mut whole = Operand::default();
+        let components = self.components.iter().map(|(_, component)| component);
+        for part in components.chain(&self.rows).chain(&self.others) {
+            whole.absorb(part);
+        }
+
+        whole.form = match (self.components.len(), self.rows.len(), self.others.len()) {
+            (1.., 0, 0) => Form::Components(self.components),
+            (0, 1.., 0) => Form::Rows(self.rows),
+            (0, 0, 1) => self.others.remove(0).form,
             _ => Form::Computed,
         };
         whole
@@ -150,17 +173,22 @@ impl Reader {
 fn first_row(tokens: &[Token], from: usize) -> usize {
     let mut at = 0;
     while at < tokens.len() {
-        let is_after_operator = at > 0 && {
-            let before = &tokens[at - 1];
-            (before.kind == Kind::Symbol && !matches!(before.text, ")" | "]" | "->*"))
-                || (at > 1 && is_operator_word(before))
-        };
-        let is_negated = at == 1 && tokens[0].is("NOT");
         // With no blank inside, parentheses hold a name that is known only at run time.
-        if at >= from && tokens[at].text == "(" && !is_attached(tokens, at + 1) && !is_after_operator && !is_negated {
+        let is_bracket = tokens[at].text == "(" && !is_attached(tokens, at + 1);
+        if is_bracket && at >= from && !ends_with_operator(&tokens[..at]) {
             return at;
         }
         at = end_of_run(tokens, at);
     }
     tokens.len()
+}
+
+fn ends_with_operator(tokens: &[Token]) -> bool {
+    match tokens {
+        [] => false,
+        [.., last] if last.kind == Kind::Symbol => !matches!(last.text, ")" | "]" | "->*"),
+        // A first word is an operand, also if it is called `lt`.
+        [only] => only.is("NOT"),
+        [.., last] => is_operator_word(last),
+    }
 }

@@ -165,7 +165,8 @@ pub enum DecisionKind {
 impl Flow {
     /// `tokens` are those of one statement, with its chain written out.
     pub(super) fn of(kind: StatementKind, tokens: &[Token]) -> Self {
-        let mut reader = Reader::default();
+        let marks_host_variables = tokens.iter().any(|token| token.text == "@");
+        let mut reader = Reader { marks_host_variables, ..Reader::default() };
         reader.statement(kind, tokens);
         reader.flow
     }
@@ -259,6 +260,8 @@ impl Path {
 #[derive(Default)]
 struct Reader {
     flow: Flow,
+    /// Whether the statement is SQL that puts `@` before its variables. If it does so once, it must for all.
+    marks_host_variables: bool,
     /// How many brackets are open.
     depth: usize,
     /// The helper variables of the expressions that are open. Reading one is no input of the statement.

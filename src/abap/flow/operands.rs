@@ -208,8 +208,11 @@ impl Reader {
     /// An offset, a length, or a component that is named at run time.
     fn read_partial_access(&mut self, term: &mut Term, tokens: &[Token]) {
         let at = term.length;
-        if tokens[at].text == "->" {
-            term.select(&Step::Target);
+        match tokens[at].text {
+            "->" => term.select(&Step::Target),
+            // What stands before it is a class, and no variable.
+            "=>" => term.path = None,
+            _ => {}
         }
 
         let start = if tokens[at].text == "(" { at } else { at + 1 };
@@ -227,6 +230,7 @@ impl Reader {
             return term.select(&Step::Body);
         }
 
+        let inside = if is_at(inside, 0, "TABLE") && is_at(inside, 1, "KEY") { &inside[1..] } else { inside };
         // In `KEY name INDEX 1`, the number is not that of the table's own order.
         let names_key = is_at(inside, 0, "KEY") && inside.len() > 3 && !is_at(inside, 1, "=");
         let mut rest = if names_key { &inside[end_of_run(inside, 1)..] } else { inside };
@@ -277,7 +281,7 @@ pub(super) fn is_operator_word(token: &Token) -> bool {
 fn operator_length(tokens: &[Token], is_operand_due: bool) -> Option<usize> {
     let first = &tokens[0];
     if first.kind == Kind::Symbol {
-        let starts_term = matches!(first.text, "!" | "@") && is_attached(tokens, 1);
+        let starts_term = matches!(first.text, "!" | "@" | "(") && is_attached(tokens, 1);
         return (!starts_term).then_some(1);
     }
     // `GROUP SIZE` and `GROUP INDEX` are values that no variable holds.
