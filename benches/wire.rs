@@ -321,6 +321,19 @@ fn finding_a_definition() {
     println!("| A local definition in 50,000 lines, 99th percentile | {:.1} ms | |", percentile(0.99, samples));
 }
 
+/// The hidden command `model` parses a file, works out the flow of every statement, and prints all of that.
+fn modelling() {
+    let user = User::new();
+    let part = include_str!("../tests/abap/business/zsd_customer_rebate.prog.abap");
+    let [small, large] = [50_000, 500_000].map(|lines| {
+        let file = user.write("zlong.prog.abap", part.repeat(lines / part.lines().count()));
+        let mut command = user.command(&["model", &file]);
+        command.stdout(std::process::Stdio::null());
+        median(5, || milliseconds(|| assert!(command.status().unwrap().success())))
+    });
+    println!("| The whole model of 50,000 lines, printed | {small:.0} ms, and {large:.0} ms for 500,000 | |");
+}
+
 fn finding_an_origin() {
     let [small, large] = [2_500, 10_000].map(|stops| {
         let (sandbox, _folder) = working_on(COUNTING, &[]);
@@ -349,7 +362,7 @@ fn main() {
         Command::new("sh").args(["-c", "npm ci --silent --ignore-scripts && npx tsc"]).current_dir(OUTSIDE).status();
     assert!(build.unwrap().success(), "the peer needs Node and npm");
     println!("| Work | abapdbg | Peer |\n|---|---|---|");
-    let measures: [(&str, fn()); 13] = [
+    let measures: [(&str, fn()); 14] = [
         ("step", stepping),
         ("stop", reaching_a_stop),
         ("globals", stepping_among_globals),
@@ -362,6 +375,7 @@ fn main() {
         ("idle", idling),
         ("keys", typing),
         ("definition", finding_a_definition),
+        ("model", modelling),
         ("origin", finding_an_origin),
     ];
     // Cargo adds `--bench` to the names that follow `cargo bench --`.

@@ -91,6 +91,16 @@ impl Path {
         named.map_or(self.root(), |step| step.trim_start_matches(['-', '=', '>']))
     }
 
+    /// The last name with the rows that follow it: the `B[2]` of `LO->B[2]`.
+    pub fn last_part(&self) -> &str {
+        self.0.rsplit(['-', '>']).next().unwrap_or_default()
+    }
+
+    /// Whether it ends in `[]`.
+    pub fn is_body(&self) -> bool {
+        self.0.ends_with("[]")
+    }
+
     pub fn is_root(&self) -> bool {
         self.root().len() == self.0.len()
     }
@@ -111,7 +121,7 @@ impl Path {
 
     /// The path one step further. `LT[]` and a row make `LT[1]`, and `LR->*` and a component make `LR->A`.
     pub fn then(mut self, step: &Step) -> Self {
-        if self.0.ends_with("[]") {
+        if self.is_body() {
             self.0.truncate(self.0.len() - "[]".len());
         }
 

@@ -104,7 +104,7 @@ impl Gate {
         self.secrets.hide_in_value(name, value)
     }
 
-    pub(super) fn change(&self, Change { name, old, value }: &Change) -> Change {
+    pub fn change(&self, Change { name, old, value }: &Change) -> Change {
         Change { name: name.clone(), old: self.value(name, old), value: self.value(name, value) }
     }
 
@@ -136,7 +136,7 @@ impl Gate {
     }
 
     /// Gives the same variable if it holds no secret.
-    pub(super) fn variable(&self, variable: &Arc<Variable>) -> Arc<Variable> {
+    pub fn variable(&self, variable: &Arc<Variable>) -> Arc<Variable> {
         let has_own_value = matches!(variable.shape, Shape::Elementary | Shape::Reference);
         let is_hidden_whole = has_own_value && is_secret(variable) && !variable.value.is_empty();
         let listed = variable.listed_value();

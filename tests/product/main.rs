@@ -53,6 +53,7 @@ mod slips;
 mod snapshots;
 mod sorting;
 mod sql;
+mod statements;
 mod suites;
 mod support;
 mod tables;

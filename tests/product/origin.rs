@@ -1,8 +1,5 @@
 //! Where a value came from. Each report in tests/bugs marks the line to ask at, and the guilty one.
 
-#[path = "statements.rs"]
-mod statements;
-
 use crate::support::*;
 
 const BUGS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/bugs");

@@ -155,7 +155,7 @@ impl Content {
     fn into_operand(mut self) -> Operand {
         let mut whole = Operand::default();
         let components = self.components.iter().map(|(_, component)| component);
-        for part in components.chain(&self.rows).chain(&self.others) {
+        for part in self.others.iter().chain(components).chain(&self.rows) {
             whole.absorb(part);
         }
 

@@ -3,6 +3,7 @@
 //! Every question about what code says is answered from here. A text is parsed once, and any text has a model: what
 //! is not understood becomes an unknown statement, which still has the names that it mentions.
 
+mod anchor;
 mod blocks;
 mod database;
 pub mod declarations;
@@ -21,6 +22,7 @@ mod tests;
 
 use std::ops::RangeInclusive;
 
+pub use anchor::Anchor;
 pub use blocks::Block;
 pub(super) use database::gives_one_row;
 use declarations::Declarations;

@@ -5,8 +5,8 @@ use std::ops::Deref;
 
 use time::UtcDateTime;
 
-use super::anchor::Anchor;
 use super::{Breakpoint, BreakpointId, BreakpointSpec, Target};
+use crate::abap::source::Anchor;
 use crate::adt::breakpoints::{Row, Scope};
 use crate::adt::debuggee::Reached;
 use crate::engine::{Error, Frame, Kind, Place, Result, RunId, Source, SourceUri, Who};

@@ -1,6 +1,5 @@
 //! Breakpoints. What is wanted changes at once in the list, and `arming` then tells SAP.
 
-mod anchor;
 mod armed_set;
 mod arming;
 mod list;
@@ -11,7 +10,7 @@ mod table_row;
 use futures_util::future::join_all;
 use indexmap::IndexSet;
 
-pub use anchor::Anchor;
+use crate::abap::source::{self as anchor, Anchor};
 pub use armed_set::ArmedSet;
 pub use arming::UserSet;
 pub use list::{Breakpoints, Hit, MAX_ARMED, Muting};

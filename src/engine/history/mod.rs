@@ -1,19 +1,12 @@
-//! Every stop is kept with what was read there anyway, so that one can look back without running again.
+//! Keeps the recordings of the last runs, fills them, and fetches or repeats what an explanation needs.
 
-mod changes;
-mod comparing;
-mod file;
-mod log;
+mod files;
 mod origin;
-mod outline;
-mod reader;
+mod queries;
 mod store;
 mod ticket;
-mod writer;
 
-pub(in crate::engine) use file::NOT_SAVED;
-pub use log::{Log, LogLine};
 pub use origin::{Concern, Origin, Start};
-pub use outline::OutlineRow;
-pub use reader::Loaded;
-pub use store::{History, Past, Recording};
+pub use store::History;
+
+pub use crate::recording::{Loaded, Log, LogLine, NOT_SAVED, OutlineRow, Past, Recording};

@@ -1,6 +1,6 @@
 //! The stops of the last runs, within a limit of memory.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,112 +9,17 @@ use parking_lot::Mutex;
 use crate::engine::run::POST_MORTEM_PATIENCE;
 use crate::engine::table::SeenTable;
 use crate::engine::{At, Engine, Error, Kind, Reason, Result, Row, RunId, Source, SourceUri, Stop, StopId};
+use crate::recording::{Past, Recording};
 
 const MAX_RUNS: usize = 10;
 /// Beyond this the oldest stops are forgotten.
 const MAX_BYTES: usize = 48 << 20;
-/// Rows beyond this are shown, and not kept.
-const MAX_TABLE_BYTES_OF_A_STOP: usize = 8 << 20;
 /// A dump that comes later after a run has ended is taken for that of another run.
 const MAX_POST_MORTEM_DELAY: Duration = Duration::from_secs(5);
-
-#[derive(Clone, Default)]
-pub struct Recording {
-    pub run: RunId,
-    pub title: String,
-    pub stops: VecDeque<Arc<Stop>>,
-    /// How many stops before the first have been forgotten.
-    pub forgotten: usize,
-    /// As they were during the run. `None` for one that has not been fetched.
-    pub(super) sources: HashMap<SourceUri, Option<Arc<Source>>>,
-    /// `None` for a recording from a file.
-    pub(super) source_epoch: Option<u64>,
-    /// What the stops take. Each is charged for what it does not share with the one before it, and the first for all.
-    pub(super) stop_bytes: usize,
-    /// The rows that were looked at.
-    pub(super) tables: HashMap<StopId, Vec<Arc<SeenTable>>>,
-    pub(super) table_bytes: usize,
-    /// The sources that have been asked for because a stop is in them.
-    pub(super) requested: HashSet<SourceUri>,
-}
 
 /// The recording with the latest stop is last.
 #[derive(Default)]
 pub struct History(Mutex<VecDeque<Recording>>);
-
-/// A stop that has been kept, and its place in its run.
-#[derive(Clone)]
-pub struct Past {
-    pub stop: Arc<Stop>,
-    pub run: RunId,
-    pub index: usize,
-    pub count: usize,
-}
-
-impl Recording {
-    pub fn index_of(&self, stop: StopId) -> Option<usize> {
-        self.stops.binary_search_by_key(&stop, |known| known.id).ok()
-    }
-
-    pub fn past(&self, index: usize) -> Option<Past> {
-        Some(Past { stop: self.stops.get(index)?.clone(), run: self.run, index, count: self.stops.len() })
-    }
-
-    pub fn source(&self, uri: &SourceUri) -> Option<Arc<Source>> {
-        self.sources.get(uri)?.clone()
-    }
-
-    pub(in crate::engine) fn source_uris(&self) -> Vec<SourceUri> {
-        self.sources.keys().cloned().collect()
-    }
-
-    /// The main source of the object with this name, if a stop is in it.
-    pub(in crate::engine) fn object_named(&self, name: &str) -> Option<SourceUri> {
-        self.sources.keys().find(|uri| uri.name() == name)?.with_include("main")
-    }
-
-    fn bytes(&self) -> usize {
-        self.stop_bytes
-            + self.table_bytes
-            + self.sources.values().flatten().map(|source| source.text.len()).sum::<usize>()
-    }
-
-    /// Adds the stop, or replaces it if more has been read there since.
-    fn keep(&mut self, stop: Arc<Stop>) {
-        let replaced = self.stops.pop_back_if(|last| last.id == stop.id);
-        let previous = self.stops.back().map(Arc::as_ref);
-        self.stop_bytes += stop.bytes_beyond(previous);
-        self.stop_bytes -= replaced.map_or(0, |replaced| replaced.bytes_beyond(previous));
-        self.stops.push_back(stop);
-    }
-
-    /// What the first stop shares with the second stays, and is charged to that one from now on.
-    fn forget_first(&mut self) {
-        let Some(first) = self.stops.pop_front() else { return };
-        if let Some(second) = self.stops.front() {
-            self.stop_bytes += second.bytes_beyond(None);
-            self.stop_bytes -= second.bytes_beyond(Some(&first));
-        }
-        self.stop_bytes -= first.bytes_beyond(None);
-        self.table_bytes -= bytes_of_tables(&self.tables.remove(&first.id).unwrap_or_default());
-        self.forgotten += 1;
-    }
-
-    /// Leaves out those that were seen before a value was written.
-    pub(super) fn tables_at(&self, stop: &Stop) -> Vec<Arc<SeenTable>> {
-        self.tables
-            .get(&stop.id)
-            .into_iter()
-            .flatten()
-            .filter(|table| table.revision == stop.revision)
-            .cloned()
-            .collect()
-    }
-}
-
-fn bytes_of_tables(tables: &[Arc<SeenTable>]) -> usize {
-    tables.iter().map(|table| table.bytes()).sum()
-}
 
 impl History {
     pub(super) fn add_recording(&self, recording: Recording) {
@@ -143,12 +48,8 @@ impl Engine {
         let title = self.title_of_run(stop);
         let mut recordings = self.core.history.0.lock();
         let index = recordings.iter().position(|known| known.run == run);
-        let mut recording = index.and_then(|index| recordings.remove(index)).unwrap_or_else(|| Recording {
-            run,
-            title,
-            source_epoch: Some(epoch),
-            ..Recording::default()
-        });
+        let mut recording =
+            index.and_then(|index| recordings.remove(index)).unwrap_or_else(|| Recording::new(run, title, epoch));
         for (index, frame) in stop.frames.iter().enumerate() {
             if let Some(uri) = &frame.source
                 && (index == 0 || !frame.is_system)
@@ -182,16 +83,7 @@ impl Engine {
     pub(in crate::engine) fn record_rows(&self, stop: StopId, table: SeenTable, rows: &[Row], columns: &[usize]) {
         let mut recordings = self.core.history.0.lock();
         let Some(recording) = recordings.iter_mut().find(|known| known.index_of(stop).is_some()) else { return };
-        let tables = recording.tables.entry(stop).or_default();
-        let bytes_before = bytes_of_tables(tables);
-        tables.retain(|known| known.revision >= table.revision);
-        let key = |table: &SeenTable| (table.frame, table.revision, table.name.clone());
-        let place = tables.iter().position(|known| key(known) == key(&table)).unwrap_or(tables.len());
-        if place == tables.len() {
-            tables.push(table.into());
-        }
-        Arc::make_mut(&mut tables[place]).add(rows, columns, MAX_TABLE_BYTES_OF_A_STOP.saturating_sub(bytes_before));
-        recording.table_bytes = recording.table_bytes + bytes_of_tables(tables) - bytes_before;
+        recording.add_rows(stop, table, rows, columns);
         forget_oldest(&mut recordings);
     }
 

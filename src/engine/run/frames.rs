@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::RunSession;
-use super::stop::TechnicalPosition;
 use crate::adt::debuggee::{self, StackEntry};
 use crate::adt::{self, Call, ErrorKind, Position};
 use crate::engine::fallbacks::Feature;
 use crate::engine::{Frame, ObjectKind, Result};
+use crate::recording::TechnicalPosition;
 
 impl RunSession {
     pub(super) async fn frame(&self, entry: &StackEntry, is_top: bool) -> Arc<Frame> {

@@ -5,17 +5,13 @@ use std::ops::Deref;
 use std::sync::Arc;
 use std::time::Instant;
 
-use serde::Serialize;
-
 use super::{Stop, StopId};
 use crate::adt::Verbatim;
 use crate::engine::{Dump, Error, Kind, Result};
+use crate::recording::RunId;
 
 /// Each held run pins a dialog work process.
 const MAX_RUNS: usize = 8;
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize)]
-pub struct RunId(pub u32);
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Ending {

@@ -69,7 +69,7 @@ impl SeenTable {
     }
 
     /// Takes in rows that hold the cells of `columns`, until it has grown by `room` bytes.
-    pub(in crate::engine) fn add(&mut self, rows: &[Row], columns: &[usize], mut room: usize) {
+    pub fn add(&mut self, rows: &[Row], columns: &[usize], mut room: usize) {
         for row in rows {
             if !self.rows.contains_key(&row.index) {
                 let Some(left) = room.checked_sub(self.bytes_of_row(&row.values)) else { continue };
@@ -84,7 +84,7 @@ impl SeenTable {
     }
 
     /// Each cell that has been seen, by the number of its row and the name of its column.
-    pub(in crate::engine) fn cells(&self) -> BTreeMap<(u64, &str), &str> {
+    pub fn cells(&self) -> BTreeMap<(u64, &str), &str> {
         let mut seen = BTreeMap::new();
         for (index, cells) in &self.rows {
             for (column, cell) in self.columns.iter().zip(cells) {
@@ -96,11 +96,11 @@ impl SeenTable {
         seen
     }
 
-    pub(in crate::engine) fn cell_count(&self) -> u64 {
+    pub fn cell_count(&self) -> u64 {
         self.total * self.columns.len() as u64
     }
 
-    pub(in crate::engine) fn without_secrets(&self, gate: &crate::engine::Gate) -> Self {
+    pub fn without_secrets(&self, gate: &crate::engine::Gate) -> Self {
         let mut table = self.clone();
         for cells in table.rows.values_mut() {
             for (column, cell) in self.columns.iter().zip(cells) {
@@ -118,7 +118,7 @@ impl SeenTable {
     }
 
     /// Roughly how much memory it takes.
-    pub(in crate::engine) fn bytes(&self) -> usize {
+    pub fn bytes(&self) -> usize {
         200 * (1 + self.columns.len()) + self.rows.values().map(|cells| self.bytes_of_row(cells)).sum::<usize>()
     }
 

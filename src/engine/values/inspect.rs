@@ -4,24 +4,17 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::branches::at_level;
-use super::{Node, Values, Wanted};
+use super::{At, Node, Values, Wanted};
 use crate::abap::types::Type;
 use crate::abap::value::readable;
 use crate::adt::{Query, variables};
 use crate::engine::fallbacks::Feature;
 use crate::engine::run::RunSession;
 use crate::engine::{Engine, Error, Result, Shape, Stop, StopId, Variable, typed};
+use crate::recording::at_level;
 
 const MAX_NAME_CHARACTERS: usize = 255;
 const MAX_OPENED_AT_ONCE: usize = 60;
-
-/// One frame of one stop.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct At {
-    pub stop: StopId,
-    pub frame: usize,
-}
 
 /// The variables that someone has open, and that every step therefore brings along.
 #[derive(Default)]
@@ -94,7 +87,7 @@ impl Engine {
         }
         if let Some(values) = self.values_at(at)? {
             wanted.parents.retain(|id| values.child_ids(id).is_none() && !values.is_unknown(id));
-            wanted.names.retain(|name| !values.named.contains_key(name.as_str()));
+            wanted.names.retain(|name| !values.was_asked_for(name));
             if wanted.is_empty() {
                 return Ok(values);
             }
@@ -116,7 +109,7 @@ impl Engine {
         session.fetch(at.frame, wanted, &mut values).await?;
         for name in names {
             // A name whose answer could not be told from another's is asked for by itself.
-            if !values.named.contains_key(name.as_str()) {
+            if !values.was_asked_for(&name) {
                 session.fetch(at.frame, Wanted::names([name]), &mut values).await?;
             }
         }

@@ -140,7 +140,7 @@ impl App {
             grid: self.parts.grids.focused(),
             focus: self.focused(),
             selection: self.selection(),
-            line: self.parts.source.line_text(),
+            is_on_query: self.parts.source.is_on_query(),
         }
     }
 

@@ -20,8 +20,8 @@ pub struct Footer<'a> {
     pub grid: Option<&'a Grid>,
     pub focus: PaneId,
     pub selection: Option<Selection>,
-    /// The text of the line that the source's cursor is on.
-    pub line: &'a str,
+    /// Whether the cursor in the source is on a query.
+    pub is_on_query: bool,
 }
 
 impl Footer<'_> {
@@ -81,8 +81,7 @@ impl Footer<'_> {
             return grid_hints(grid, cx.at().is_ok());
         }
         let mut hints = self.selection_hints();
-        let is_select = self.line.split_whitespace().next().is_some_and(|word| word.eq_ignore_ascii_case("SELECT"));
-        if is_select && self.focus == PaneId::Source && !cx.state.system.is_replay {
+        if self.is_on_query && self.focus == PaneId::Source && !cx.state.system.is_replay {
             hints.push(("sql", "its rows"));
         }
         for hint in state_hints(cx) {

@@ -4,6 +4,7 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 
 use super::{Input, PromptHistory};
+use crate::abap::keywords::BEFORE_A_DATABASE_TABLE;
 use crate::config::typed_path;
 use crate::engine::{At, Branch, Engine, Progress, Result, Shape, Subject};
 use crate::tui::actions::{Systems, split_path};
@@ -136,7 +137,7 @@ pub fn columns(app: &App) -> Search {
 /// The fields of the tables that a query reads.
 pub fn fields_in_query(app: &App, query: &str) -> Search {
     let words: Vec<_> = query.split_whitespace().map(str::to_uppercase).collect();
-    let named = words.windows(2).filter(|pair| matches!(&*pair[0], "FROM" | "JOIN"));
+    let named = words.windows(2).filter(|pair| BEFORE_A_DATABASE_TABLE.contains(&&*pair[0]));
     let tables: Vec<_> = named.map(|pair| pair[1].clone()).take(MAX_JOINED_TABLES).collect();
     Search::asking(app, |engine| async move {
         let mut names = Vec::new();

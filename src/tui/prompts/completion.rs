@@ -2,6 +2,7 @@
 
 use super::Input;
 use super::candidates::{self, Search};
+use crate::abap::keywords::BEFORE_A_DATABASE_TABLE;
 use crate::tui::actions::{Action, commands_for, split_path, suggestions};
 use crate::tui::app::App;
 use crate::tui::grid::Grids;
@@ -94,7 +95,7 @@ fn search_for<'a>(app: &App, input: Input, before: &'a str, whole: &str) -> (&'a
         Input::Search if app.get::<Grids>().has_focus() => (name, candidates::columns(app)),
         Input::Search | Input::Grep => (name, Search::Names(candidates::in_source(app), None)),
         Input::Sql if lead.ends_with('@') => (name, candidates::variables(app, name)),
-        Input::Sql if matches!(&*previous, "" | "FROM" | "JOIN") => {
+        Input::Sql if previous.is_empty() || BEFORE_A_DATABASE_TABLE.contains(&&*previous) => {
             (name, candidates::objects(app, name, &[Some("TABLE"), Some("CDS")]))
         }
         Input::Sql => (name.rsplit('~').next().unwrap_or(name), candidates::fields_in_query(app, whole)),

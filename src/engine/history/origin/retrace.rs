@@ -28,7 +28,7 @@ impl Engine {
             return Err(Error::new(Kind::NotFound, message));
         }
         let line = self.line_of(&failure).await.unwrap_or(0);
-        let statement = self.source(&failure.source).await?.statement_at(line);
+        let statement = self.source(&failure.source).await?.statement_lines(line);
         let is_there = |stop: &&Arc<Stop>| {
             stop.top().source.as_ref() == Some(&failure.source) && statement.contains(&stop.top().line)
         };

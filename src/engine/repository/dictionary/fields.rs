@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use indexmap::IndexSet;
 
 use super::{Field, FixedValue, filled};
+use crate::abap::keywords::is_built_in_type;
 use crate::abap::types::{Rules, Type, Value};
 use crate::adt::checkup::Feature;
 use crate::adt::dictionary::{self, Domain};
@@ -15,28 +16,6 @@ use crate::engine::{Engine, Progress, Result};
 
 const FIELD_LISTS: Feature =
     Feature { path: "/ddic/elementinfo", name: "field lists of the dictionary", without: "open the table as source" };
-const BUILT_IN: [&str; 20] = [
-    "C",
-    "N",
-    "D",
-    "T",
-    "I",
-    "F",
-    "P",
-    "X",
-    "B",
-    "S",
-    "INT8",
-    "STRING",
-    "XSTRING",
-    "DECFLOAT16",
-    "DECFLOAT34",
-    "UTCLONG",
-    "ANY",
-    "DATA",
-    "OBJECT",
-    "ABAP_BOOL",
-];
 /// The fields of a wider table are listed without the labels that would each take a request.
 const MAX_LABELS_FETCHED: usize = 100;
 
@@ -72,7 +51,7 @@ fn is_within(technical_type: &Type, value: &str, fixed: &FixedValue) -> bool {
 
 fn is_dictionary_name(name: &str) -> bool {
     let is_plain = name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_/".contains(letter));
-    is_plain && (1..=30).contains(&name.len()) && !BUILT_IN.contains(&name)
+    is_plain && (1..=30).contains(&name.len()) && !is_built_in_type(name)
 }
 
 impl Engine {

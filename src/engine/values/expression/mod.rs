@@ -24,12 +24,9 @@ use crate::abap::expression::{Cursor, Expr, Typing};
 use crate::abap::token::{Kind as TokenKind, Token, tokenize};
 use crate::abap::types::{Value, ValueError};
 use crate::engine::{Error, Kind, Result, Shape, Variable, typed};
+use crate::recording::COMPUTED;
 
 const MAX_CHARACTERS: usize = 255;
-/// Starts the id of a computed value. No id of SAP's does.
-pub(super) const COMPUTED: char = '=';
-/// Starts the key of what has been read only as an operand, which is listed nowhere.
-pub(super) const OPERAND: char = '?';
 
 /// Why a name or an expression has no value.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -241,11 +238,16 @@ impl Values {
         }
     }
 
+    /// As `find`, and says why there is none.
+    pub fn require(&self, name: &str) -> Result<Node> {
+        let reason = if self.is_unknown(name) { NoValue::Unknown } else { NoValue::Unread };
+        self.find(name).ok_or_else(|| reason(name.into()).into())
+    }
+
     /// Keeps a result under the expression's text, so that it is compared, recorded and found like a variable.
     pub(in crate::engine) fn keep_result(&mut self, expression: &Expression) {
         if let Ok(Node { path, variable }) = expression.node(self) {
-            Arc::make_mut(&mut self.named).insert(path.into(), Some(variable.id.as_str().into()));
-            self.variables.insert(variable.id.as_str().into(), variable);
+            self.keep_computed(&path, variable);
         }
     }
 }

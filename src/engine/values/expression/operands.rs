@@ -1,14 +1,11 @@
 //! The operands of expressions: how they are asked for, and where they are kept.
 
-use std::sync::Arc;
-
 use indexmap::IndexSet;
 
-use super::OPERAND;
 use crate::adt::batch::{Answers, Batch, Part};
 use crate::adt::variables;
-use crate::engine::values::reading::last_part;
 use crate::engine::{Values, Variable};
+use crate::recording::last_part;
 
 /// As many as other clients are known to send in one request.
 pub(super) const IDS_PER_REQUEST: usize = 500;
@@ -75,39 +72,5 @@ impl OperandsReading {
             }
         }
         outcome
-    }
-}
-
-impl Values {
-    pub(super) fn add_operands(&mut self, names: &IndexSet<String>, found: Vec<Variable>) {
-        let mut apart = Values::default();
-        apart.add_named(names, found);
-        for (name, id) in apart.named.iter() {
-            Arc::make_mut(&mut self.named).insert(format!("{OPERAND}{name}").into(), id.clone());
-        }
-        // A variable that has come by another way keeps the name that it has there.
-        for (id, variable) in apart.variables {
-            self.variables.entry(id).or_insert(variable);
-        }
-    }
-
-    /// `None` if it has not been asked for, and `Some(None)` if SAP has not known it.
-    pub(super) fn operand(&self, name: &str) -> Option<Option<&Arc<Variable>>> {
-        let id = self.named.get(format!("{OPERAND}{name}").as_str())?;
-        Some(id.as_ref().and_then(|id| self.variables.get(id)))
-    }
-
-    /// Like `operand`, for the whole of a value that SAP has cut.
-    pub(super) fn uncut_operand(&self, id: &str) -> Option<Option<&Arc<Variable>>> {
-        self.operand(&format!("{OPERAND}{id}"))
-    }
-
-    pub(super) fn add_uncut_operand(&mut self, cut: &Variable, whole: Option<String>) {
-        let id: Arc<str> = format!("{OPERAND}{OPERAND}{}", cut.id).into();
-        Arc::make_mut(&mut self.named).insert(id.clone(), whole.is_some().then(|| id.clone()));
-        if let Some(value) = whole {
-            self.variables
-                .insert(id.clone(), Variable { id: id.to_string(), value, is_cut: false, ..cut.clone() }.into());
-        }
     }
 }

@@ -84,6 +84,11 @@ impl SourcePane {
         self.source().map_or("", |source| source.line(self.line()))
     }
 
+    pub fn is_on_query(&self) -> bool {
+        let statement = self.source().and_then(|source| source.model().statement_at(self.line()));
+        statement.is_some_and(|statement| statement.kind().is_query())
+    }
+
     pub fn gutter_width(&self) -> u16 {
         view::gutter_width(self.source().map_or(1, |source| source.line_count()))
     }

@@ -9,7 +9,7 @@ use super::places::{Holder, Overlap, Place, Root};
 use super::timeline::{CallId, Execution, Timeline, Written};
 use crate::abap::flow::{Callee, Form, Operand};
 use crate::abap::path::{ME, Path, Step};
-use crate::engine::Shape;
+use crate::adt::variables::Shape;
 
 /// A pass is told from others by no more writes than these.
 const MAX_WRITES_OF_A_WAY: usize = 200;
@@ -98,6 +98,7 @@ impl<'a> Timeline<'a> {
             }
             return;
         }
+
         for path in &value.reads {
             let is_copied = value.path() == Some(path);
             let read = Read { is_copied, ..self.read(path, if is_copied { parts } else { &[] }, by) };
@@ -105,23 +106,31 @@ impl<'a> Timeline<'a> {
                 inputs.reads.push(read);
             }
         }
+
         for index in &value.calls {
-            let is_copied = matches!(value.form, Form::Result);
-            if let Some((callee, name)) = self.result(by, *index) {
-                let read = self.read_at_end(callee, &name, if is_copied { parts } else { &[] });
-                inputs.reads.push(Read { is_copied, ..read });
+            let Some((callee, name)) = self.result(by, *index) else {
+                self.add_inputs_of_call(*index, by, inputs);
                 continue;
-            }
-            let call = &self.flow(by).calls[*index];
-            let is_entered = self.entered.contains_key(&(by.call, by.calls_from, *index));
-            let returns_nothing = is_entered && call.callee == Callee::Form;
-            if !call.may_be_built_in() && call.callee != Callee::Constructor && !returns_nothing {
-                inputs.unrecorded.push(if call.name.is_empty() { "a dynamic call" } else { &call.name });
-            }
-            let given = call.arguments.iter().filter(|argument| argument.passing.gives_value());
-            for operand in given.map(|argument| &argument.value).chain([&call.receiver]) {
-                self.add_inputs(&operand.clone().computed(), &[], by, inputs);
-            }
+            };
+            let is_copied = matches!(value.form, Form::Result);
+            let read = self.read_at_end(callee, &name, if is_copied { parts } else { &[] });
+            inputs.reads.push(Read { is_copied, ..read });
+        }
+    }
+
+    /// The recording does not show how this call has made its result, so its arguments stand for that.
+    fn add_inputs_of_call(&self, index: usize, by: &Execution, inputs: &mut Inputs<'a>) {
+        let call = &self.flow(by).calls[index];
+        let is_entered = self.entered.contains_key(&(by.call, by.calls_from, index));
+        let hides_nothing =
+            call.may_be_built_in() || call.callee == Callee::Constructor || (is_entered && call.callee == Callee::Form);
+        if !hides_nothing {
+            inputs.unrecorded.push(if call.name.is_empty() { "a dynamic call" } else { &call.name });
+        }
+
+        let given = call.arguments.iter().filter(|argument| argument.passing.gives_value());
+        for operand in given.map(|argument| &argument.value).chain([&call.receiver]) {
+            self.add_inputs(&operand.clone().computed(), &[], by, inputs);
         }
     }
 
@@ -160,36 +169,43 @@ impl<'a> Timeline<'a> {
         let mut seen = FxHashSet::default();
         let mut unread = self.inputs_of(written, place).reads;
         self.position(&written.execution).hash(&mut way);
+
         while let Some(read) = unread.pop()
             && seen.len() < MAX_WRITES_OF_A_WAY
         {
             let (_, writes) = self.writes_before(&read.place.root, &read.by);
             let mut latest = writes.iter().rev().take(MAX_WRITES_SKIPPED);
-            match (latest.find(|earlier| earlier.overlap(&read.place).is_some()), &read.place.root.holder) {
-                // Rows are written long before they are read, and so are found only in the last passes.
-                (Some(earlier), _) if earlier.execution.done <= since && read.place.parts.iter().any(Step::is_row) => {}
-                (Some(earlier), _) => {
-                    (self.position(&earlier.execution), earlier.failure).hash(&mut way);
-                    let is_own =
-                        earlier.execution.done > since && earlier.overlap(&read.place) != Some(Overlap::Perhaps);
-                    if is_own && seen.insert((std::ptr::from_ref(earlier), read.place.clone())) {
-                        unread.extend(self.inputs_of(earlier, &read.place).reads);
-                    }
+            let Some(earlier) = latest.find(|earlier| earlier.overlap(&read.place).is_some()) else {
+                if let Some((site, reads)) = self.passed_since(&read, since) {
+                    self.position(&site).hash(&mut way);
+                    unread.extend(reads);
                 }
-                (None, Holder::Call(call)) => {
-                    if let Some((site, argument)) = self.argument(*call, &read.place.root.name)
-                        && site.stop >= since
-                    {
-                        let mut inputs = Inputs::default();
-                        self.add_inputs(&argument.value, &read.place.parts, &site, &mut inputs);
-                        self.position(&site).hash(&mut way);
-                        unread.extend(inputs.reads);
-                    }
-                }
-                (None, _) => {}
+                continue;
+            };
+
+            // Rows are written long before they are read, and so are found only in the last passes.
+            let is_of_this_pass = earlier.execution.done > since;
+            if !is_of_this_pass && read.place.parts.iter().any(Step::is_row) {
+                continue;
+            }
+
+            (self.position(&earlier.execution), earlier.failure).hash(&mut way);
+            let is_sure = earlier.overlap(&read.place) != Some(Overlap::Perhaps);
+            if is_of_this_pass && is_sure && seen.insert((std::ptr::from_ref(earlier), read.place.clone())) {
+                unread.extend(self.inputs_of(earlier, &read.place).reads);
             }
         }
         way.finish()
+    }
+
+    /// For a parameter, the call that has passed it at the stop `since` or later, and what its argument reads.
+    fn passed_since(&self, read: &Read, since: usize) -> Option<(Execution, Vec<Read>)> {
+        let Holder::Call(call) = read.place.root.holder else { return None };
+        let (site, argument) = self.argument(call, &read.place.root.name).filter(|(site, _)| site.stop >= since)?;
+
+        let mut inputs = Inputs::default();
+        self.add_inputs(&argument.value, &read.place.parts, &site, &mut inputs);
+        Some((site, inputs.reads))
     }
 
     fn position(&self, execution: &Execution) -> (&'a str, u32) {

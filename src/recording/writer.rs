@@ -1,20 +1,65 @@
-//! Saving a run.
+//! A recording as the bytes of its file.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
 use std::sync::Arc;
 
 use serde::Serialize;
 use time::UtcDateTime;
 
 use super::file::{Entry, FORMAT, Header, NOT_SAVED, SavedStop, VERSION};
-use super::{LogLine, Recording};
+use super::{Change, Expression, Gate, Layout, LogLine, Named, Reason, Recording, SeenTable, Stop, Values};
+use crate::adt::variables::{Shape, Variable};
 use crate::clock;
-use crate::config::{Level, write_private};
-use crate::engine::table::SeenTable;
-use crate::engine::values::{Expression, Layout, Named};
-use crate::engine::{Change, Engine, Error, Gate, Kind, Reason, Result, RunId, Shape, Stop, Values, Variable};
 use crate::secrets::spells_a_secret;
+
+/// What a file holds besides the recording.
+pub struct Surroundings {
+    pub system: String,
+    pub client: String,
+    pub user: String,
+    /// The run's own lines.
+    pub log: Vec<Arc<LogLine>>,
+    pub output: Option<String>,
+}
+
+impl Recording {
+    /// Whatever comes from the system passes the gate, which hides its secrets.
+    pub fn to_file(&self, surroundings: Surroundings, gate: Gate, with_values: bool) -> Vec<u8> {
+        let Surroundings { system, client, user, log, output } = surroundings;
+        let (frames, layouts, variables) = Default::default();
+        let mut writer = Writer { bytes: Vec::new(), gate, with_values, frames, layouts, variables };
+
+        let header = Header {
+            format: FORMAT.into(),
+            version: VERSION,
+            system,
+            client,
+            user,
+            title: self.title.clone(),
+            saved: clock::utc(UtcDateTime::now(), clock::RFC_3339_MILLISECONDS),
+            has_values: with_values,
+            forgotten: self.forgotten,
+        };
+        write_line(&mut writer.bytes, &header);
+
+        for source in self.sources_at_hand() {
+            let text = writer.gate.code(&source.text);
+            write_line(&mut writer.bytes, &Entry::Source { uri: source.uri.clone(), text });
+        }
+        for stop in &self.stops {
+            writer.stop(stop, &self.tables_at(stop));
+        }
+
+        // The log and the output are values too.
+        for line in log.iter().filter(|_| with_values) {
+            let line = LogLine { text: writer.gate.text(&line.text), ..LogLine::clone(line) };
+            write_line(&mut writer.bytes, &Entry::Log(line.into()));
+        }
+        let output = output.filter(|_| with_values).map(|output| writer.gate.text(&output).into());
+        write_line(&mut writer.bytes, &Entry::End { output });
+        writer.bytes
+    }
+}
 
 /// The numbers given so far to the entries of one kind, by their addresses: what stops share in memory they share in the file.
 #[derive(Default)]
@@ -156,77 +201,5 @@ fn without_value(variable: &Variable) -> Variable {
         is_cut: false,
         shape,
         ..variable.clone()
-    }
-}
-
-impl Engine {
-    /// Gives the number of stops.
-    pub async fn save_run(&self, run: Option<RunId>, path: &Path, with_values: bool) -> Result<usize> {
-        let mut recording = self.recording(run, Recording::clone)?;
-        if with_values {
-            self.permit_change(format!("save the run, with its business data, to {}", path.display())).await?;
-        } else {
-            self.require_level(Level::Drive, "save a run")?;
-        }
-        for (uri, kept) in recording.sources.iter_mut().filter(|(_, kept)| kept.is_none()) {
-            match self.source(uri).await {
-                Ok(source) => *kept = Some(source),
-                Err(error) => self.warn(format!("The recording lacks the source of {}. {error}", uri.title())),
-            }
-        }
-        let count = recording.stops.len();
-        let (engine, file) = (self.clone(), path.to_owned());
-        let written =
-            tokio::task::spawn_blocking(move || write_private(&file, &engine.file_of(&recording, with_values)));
-        let written = written.await.map_err(|_| Error::closing())?;
-        written.map_err(|error| Error::new(Kind::Refused, format!("{error:#}. Choose another file.")))?;
-        self.did(format!("saved {count} stops to {}", path.display()));
-        Ok(count)
-    }
-
-    fn file_of(&self, recording: &Recording, with_values: bool) -> Vec<u8> {
-        let state = self.snapshot();
-        let mut writer = Writer {
-            bytes: Vec::new(),
-            gate: self.gate(),
-            with_values,
-            frames: Numbers::default(),
-            layouts: Numbers::default(),
-            variables: Numbers::default(),
-        };
-
-        let header = Header {
-            format: FORMAT.into(),
-            version: VERSION,
-            system: state.system.name,
-            client: state.system.client,
-            user: state.system.user,
-            title: recording.title.clone(),
-            saved: clock::utc(UtcDateTime::now(), clock::RFC_3339_MILLISECONDS),
-            has_values: with_values,
-            forgotten: recording.forgotten,
-        };
-        write_line(&mut writer.bytes, &header);
-
-        for source in recording.sources.values().flatten() {
-            let text = writer.gate.code(&source.text);
-            write_line(&mut writer.bytes, &Entry::Source { uri: source.uri.clone(), text });
-        }
-        for stop in &recording.stops {
-            writer.stop(stop, &recording.tables_at(stop));
-        }
-
-        let mut output = None;
-        if with_values {
-            for line in state.log.iter().filter(|line| line.run == recording.run) {
-                let line = LogLine { text: writer.gate.text(&line.text), ..LogLine::clone(line) };
-                write_line(&mut writer.bytes, &Entry::Log(line.into()));
-            }
-            if self.is_latest_run(recording.run) {
-                output = state.launch.output().map(|output| writer.gate.text(output).into());
-            }
-        }
-        write_line(&mut writer.bytes, &Entry::End { output });
-        writer.bytes
     }
 }

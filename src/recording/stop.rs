@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::values::bytes_of_text;
-use crate::engine::{BreakpointId, Change, Dump, Place, SourceUri, Values};
+use super::{BreakpointId, Change, Values, bytes_of_text};
+use crate::adt::dumps::Dump;
+use crate::adt::{Place, SourceUri};
 
 /// SAP does not mark these as system programs, though they only carry the request to the user's code.
 const FRAMEWORK: [&str; 9] = [
@@ -20,6 +21,16 @@ const FRAMEWORK: [&str; 9] = [
     "SAPLHTTP_RUNTIME",
     "SAPLSAUNIT_",
 ];
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize)]
+pub struct RunId(pub u32);
+
+/// One frame of one stop.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct At {
+    pub stop: StopId,
+    pub frame: usize,
+}
 
 /// Never reused.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -101,7 +112,7 @@ pub struct TechnicalPosition {
 }
 
 impl Frame {
-    pub(super) fn is_framework(program: &str) -> bool {
+    pub fn is_framework(program: &str) -> bool {
         FRAMEWORK.iter().any(|prefix| program.starts_with(prefix))
     }
 
@@ -156,7 +167,7 @@ impl Stop {
     }
 
     /// Notes what differs from the last stop in the same call.
-    pub(super) fn compare_with(&mut self, earlier: &Stop) {
+    pub fn compare_with(&mut self, earlier: &Stop) {
         // With one of the two unread, "nothing has changed" would be a guess.
         if let (Some(values), Some(before)) = (self.values.get(&0), earlier.values.get(&0))
             && values.is_read()
@@ -168,7 +179,7 @@ impl Stop {
     }
 
     /// Lets go of the copies of what `earlier` holds too, so that a history of stops stays small.
-    pub(super) fn share_with(&mut self, earlier: &Stop) {
+    pub fn share_with(&mut self, earlier: &Stop) {
         if let (Some(values), Some(before)) = (self.values.get_mut(&0), earlier.values.get(&0)) {
             Arc::make_mut(values).share_with(before);
         }
@@ -180,7 +191,7 @@ impl Stop {
     }
 
     /// Roughly how much memory it takes, without what it shares with `previous`.
-    pub(in crate::engine) fn bytes_beyond(&self, previous: Option<&Stop>) -> usize {
+    pub fn bytes_beyond(&self, previous: Option<&Stop>) -> usize {
         let mut bytes = 800 + 8 * self.frames.len();
         let mut earlier_frames = previous.into_iter().flat_map(|previous| previous.frames.iter().rev());
         for frame in self.frames.iter().rev() {
@@ -198,7 +209,7 @@ impl Stop {
     }
 
     /// What a post-mortem tells of its dump by itself.
-    pub(in crate::engine) fn bare_dump(&self) -> Dump {
+    pub fn bare_dump(&self) -> Dump {
         let place = self.top().source.as_ref().and_then(|source| Place::parse(&source.at(self.top().line)));
         Dump { error: "Runtime error".into(), place, ..Dump::default() }
     }

@@ -5,10 +5,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::LogLine;
-use crate::engine::table::SeenTable;
-use crate::engine::values::{Children, Named};
-use crate::engine::{Change, Frame, Reason, SourceUri, StopId, Variable};
+use super::{Change, Children, Frame, LogLine, Named, Reason, SeenTable, StopId};
+use crate::adt::SourceUri;
+use crate::adt::variables::Variable;
 
 pub const FORMAT: &str = "abapdbg-recording";
 pub const VERSION: u32 = 1;
@@ -24,7 +23,7 @@ pub struct Header {
     pub user: String,
     pub(super) title: String,
     pub(super) saved: String,
-    pub(super) has_values: bool,
+    pub has_values: bool,
     pub(super) forgotten: usize,
 }
 

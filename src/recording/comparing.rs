@@ -5,11 +5,9 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
-use super::Recording;
-use super::file::NOT_SAVED;
-use crate::engine::breakpoints::Anchor;
-use crate::engine::table::SeenTable;
-use crate::engine::{Change, Frame, Node, Shape, Stop, StopId, Values};
+use super::{Change, Frame, NOT_SAVED, Node, Recording, SeenTable, Stop, StopId, Values};
+use crate::abap::source::Anchor;
+use crate::adt::variables::Shape;
 use crate::secrets::HIDDEN;
 
 const MAX_NAMED_DIFFERENCES: usize = 3;

@@ -9,7 +9,7 @@ use crate::abap::names::without_interface;
 use crate::abap::path::{ME, Path, Row, Step};
 use crate::abap::source::declarations::Section;
 use crate::abap::source::{BlockKind, StatementKind};
-use crate::engine::{self, Shape};
+use crate::adt::variables::{self, Shape};
 
 /// References can be copied in a ring, through calls that the recording has only in part.
 const MAX_HOPS: usize = 32;
@@ -64,6 +64,11 @@ impl Place {
         self
     }
 
+    /// What this reference has pointed at since a stop, where the recording does not show that.
+    fn unknown_target(&self, since: usize) -> Self {
+        Self::new(Holder::Unknown(since), &self.path())
+    }
+
     /// The path from its own variable.
     pub fn path(&self) -> Path {
         Path::new(&*self.root.name).join(&self.parts)
@@ -102,7 +107,7 @@ impl Written<'_> {
 }
 
 /// The `{O:12` of `{O:12*\CLASS=ZCL_A}`. An initial reference has none.
-pub fn object_number(variable: &engine::Variable) -> Option<Rc<str>> {
+pub fn object_number(variable: &variables::Variable) -> Option<Rc<str>> {
     if variable.shape != Shape::Object {
         return None;
     }
@@ -223,6 +228,7 @@ impl<'a> Timeline<'a> {
         }
     }
 
+    /// What the root of a path stands for: a field symbol for its target, and a parameter by reference for its argument.
     fn root_place(&self, path: &Path, at: &Execution, hops: usize) -> Place {
         let own = self.own_place(path.root(), at);
         if path.is_field_symbol() {
@@ -232,6 +238,7 @@ impl<'a> Timeline<'a> {
                 last => Place::new(Holder::Unknown(last.map_or(0, |last| last.execution.done)), path.root()),
             };
         }
+
         if own.root.holder == Holder::Call(at.call)
             && let Some((site, argument)) = self.argument(at.call, path.root())
             && let Some(actual) = argument.value.path()
@@ -257,9 +264,10 @@ impl<'a> Timeline<'a> {
 
     /// What the data reference in `place` points at.
     fn target(&self, place: &Place, by: &Execution, hops: usize) -> Place {
-        let unknown = |since| Place::new(Holder::Unknown(since), &place.path());
         let (_, writes) = self.writes_before(&place.root, by);
         let last = writes.iter().rfind(|written| written.failure.is_none() && written.overlap(place).is_some());
+
+        // The reference was pointed somewhere, or has got its value from an assignment or an argument.
         let (value, at, known_parts) = match (last, &place.root.holder) {
             (Some(Written { points_at: Some(target), execution, .. }), _) => {
                 return self.as_of_now(target, execution, by);
@@ -269,13 +277,16 @@ impl<'a> Timeline<'a> {
             }
             (None, Holder::Call(call)) => match self.argument(*call, &place.root.name) {
                 Some((site, argument)) => (&argument.value, site, 0),
-                None => return unknown(0),
+                None => return place.unknown_target(0),
             },
-            _ => return unknown(last.map_or(0, |last| last.execution.done)),
+            _ => return place.unknown_target(last.map_or(0, |last| last.execution.done)),
         };
+        if hops == 0 {
+            return place.unknown_target(at.done);
+        }
+
         let rest = &place.parts[known_parts..];
         match &value.form {
-            _ if hops == 0 => unknown(at.done),
             Form::ReferenceTo(path) => self.place_within(path, &at, hops - 1),
             Form::Copy(path) => self.target(&self.place_within(path, &at, hops - 1).with(rest), &at, hops - 1),
             Form::Result => match self.result(&at, value.calls[0]) {
@@ -283,9 +294,9 @@ impl<'a> Timeline<'a> {
                     let result = Place::new(Holder::Call(callee), &name).with(rest);
                     self.target(&result, &Execution { stop: self.end_of(callee), ..at }, hops - 1)
                 }
-                None => unknown(at.done),
+                None => place.unknown_target(at.done),
             },
-            _ => unknown(at.done),
+            _ => place.unknown_target(at.done),
         }
     }
 
@@ -317,6 +328,7 @@ impl<'a> Timeline<'a> {
         if self.flow(&site).calls[index].callee == Callee::Form {
             return parameters.get(position);
         }
+
         let mut importing = parameters.iter().filter(|parameter| parameter.section == Section::Importing);
         if importing.clone().count() == 1 {
             return importing.next();

@@ -1,13 +1,26 @@
 //! The variables of one frame, as far as they have been read.
 
+mod answers;
+mod branches;
+mod diff;
+mod operands;
+mod sharing;
+mod variable;
+
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use indexmap::IndexSet;
 
-use super::NoValue;
-use super::expression::{COMPUTED, OPERAND};
-use crate::engine::{Result, Shape, Variable};
+pub use answers::last_part;
+pub use branches::{Branch, at_level};
+pub use diff::Change;
+pub use operands::COMPUTED;
+use operands::OPERAND;
+pub use sharing::{Layout, bytes_of_text};
+
+use crate::abap::path::ME;
+use crate::adt::variables::{Shape, Variable};
 
 pub const ROOT: &str = "@ROOT";
 pub const GLOBALS: &str = "@GLOBALS";
@@ -15,7 +28,6 @@ pub const GLOBALS: &str = "@GLOBALS";
 pub const NEARBY: &str = "@GLOBALS NEARBY";
 pub const LOCALS: &str = "@LOCALS";
 pub const PARAMETERS: &str = "@PARAMETERS";
-pub const ME: &str = "ME";
 pub const SYSTEM_FIELDS: [&str; 3] = ["SY-SUBRC", "SY-TABIX", "SY-INDEX"];
 /// How many rows of a table the variable tree holds. The grid has the rest.
 pub const TREE_ROWS: u64 = 10;
@@ -26,11 +38,11 @@ pub type Named = HashMap<Arc<str>, Option<Arc<str>>>;
 
 #[derive(Debug, Clone, Default)]
 pub struct Values {
-    pub(super) variables: HashMap<Arc<str>, Arc<Variable>>,
+    variables: HashMap<Arc<str>, Arc<Variable>>,
     /// By the id of a scope or a variable. What has not been asked for has no entry.
-    pub(super) children: Arc<Children>,
+    children: Arc<Children>,
     /// The id that SAP gave for a name, or `None` if it does not know the name.
-    pub(super) named: Arc<Named>,
+    named: Arc<Named>,
 }
 
 /// A variable with the name that ABAP code would call it by. SAP's ids are opaque, and differ from run to run.
@@ -170,17 +182,17 @@ impl Values {
     }
 
     /// What SAP has given for this name or id.
-    pub(in crate::engine) fn answer_to(&self, name: &str) -> Option<&Arc<Variable>> {
+    pub fn answer_to(&self, name: &str) -> Option<&Arc<Variable>> {
         let id = self.named.get(name).map_or(Some(name), Option::as_deref)?;
         self.variables.get(id)
     }
 
     /// `None` if they have not been read.
-    pub(in crate::engine) fn child_ids(&self, id: &str) -> Option<&[Arc<str>]> {
+    pub fn child_ids(&self, id: &str) -> Option<&[Arc<str>]> {
         self.children.get(id).map(|ids| &ids[..])
     }
 
-    pub(in crate::engine) fn children_of(&self, id: &str) -> impl Iterator<Item = &Arc<Variable>> + use<'_> {
+    pub fn children_of(&self, id: &str) -> impl Iterator<Item = &Arc<Variable>> + use<'_> {
         self.child_ids(id).unwrap_or_default().iter().filter_map(|id| self.variables.get(id))
     }
 
@@ -204,14 +216,13 @@ impl Values {
         self.named.get(name).is_some_and(Option::is_none)
     }
 
-    /// As `find`, and says why there is none.
-    pub fn require(&self, name: &str) -> Result<Node> {
-        let reason = if self.is_unknown(name) { NoValue::Unknown } else { NoValue::Unread };
-        self.find(name).ok_or_else(|| reason(name.into()).into())
+    /// Whether SAP has been asked for the name, whatever it has answered.
+    pub fn was_asked_for(&self, name: &str) -> bool {
+        self.named.contains_key(name)
     }
 
     /// What a data reference points at, if that has been read.
-    pub(super) fn target(&self, node: &Node) -> Option<Node> {
+    pub fn target(&self, node: &Node) -> Option<Node> {
         if node.variable.shape == Shape::Reference { self.parts(node)?.pop() } else { None }
     }
 
@@ -235,7 +246,7 @@ impl Values {
     }
 
     /// Makes the scope `NEARBY` of those `globals` that were asked for by name, or that are `near` and have been read.
-    pub(in crate::engine) fn list_nearby(&mut self, globals: &HashSet<Arc<str>>, near: &IndexSet<String>) {
+    pub fn list_nearby(&mut self, globals: &HashSet<Arc<str>>, near: &IndexSet<String>) {
         let mut ids: Vec<Arc<str>> = self.named.values().flatten().cloned().collect();
         ids.extend(near.iter().filter_map(|name| Some(self.variables.get_key_value(name.as_str())?.0.clone())));
         // A local of the same name hides a global.

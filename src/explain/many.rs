@@ -15,9 +15,10 @@ use crate::abap::value::number;
 
 /// Up to so many earlier writes are all shown.
 const MAX_LISTED: usize = 4;
+/// More writes are grouped by their way: the statements that have had a part in making them.
 const MAX_WAYS: usize = 12;
 /// A way stands out if only one write went it, and at least so many went one other.
-const USUAL: usize = 7;
+const MIN_WRITES_OF_A_COMMON_WAY: usize = 7;
 const MAX_COMPARED_ROWS: usize = 2_000;
 
 impl Builder<'_, '_> {
@@ -26,27 +27,13 @@ impl Builder<'_, '_> {
         let timeline = self.timeline;
         let writes = &timeline.writes[&read.place.root];
         let (first, _) = timeline.writes_before(&read.place.root, &read.by);
-        // The newest is first.
-        let mut earlier = Vec::new();
-        let mut replaced = FxHashSet::default();
-        let mut oldest = last;
-        for index in (first..=last).rev().filter(|index| writes[*index].failure.is_none()) {
-            let written = &writes[index];
-            match (written.overlap(&read.place), written.write.action) {
-                (None, _) => continue,
-                (Some(Overlap::Perhaps), _) | (Some(Overlap::Whole), Action::Set) => break,
-                _ if replaced.contains(&written.place) => {}
-                _ => earlier.push(index),
-            }
-            oldest = index;
-            if written.write.action == Action::Set {
-                replaced.insert(&written.place);
-            }
-        }
+        let (earlier, oldest) = surviving_writes(writes, first, last, &read.place);
+
         let is_sum = writes[last].overlap(&read.place) == Some(Overlap::Whole);
         if is_sum && earlier.len() <= MAX_LISTED {
             return vec![self.before(read, &writes[last])];
         }
+
         let mut questions = self.fold(node, read, &earlier, last);
         let is_initial = writes[first..oldest].iter().all(|written| !self.touches(written, read));
         // That a structure or a table was empty before its parts were written says nothing.
@@ -77,51 +64,64 @@ impl Builder<'_, '_> {
         Question { read, known: None, role: Role::Earlier }
     }
 
-    /// One question for each way in which the writes were made. `all` has the newest first.
+    /// One question for each way in which the writes were made. `all` has the newest first, and `shown` is the write
+    /// that the node itself stands for.
     fn fold(&mut self, node: &mut Origin, read: &Read, all: &[usize], shown: usize) -> Vec<Question> {
-        let timeline = self.timeline;
-        let writes = &timeline.writes[&read.place.root];
-        let mut ways: IndexMap<u64, Vec<usize>> = IndexMap::new();
-        for (age, index) in all.iter().enumerate() {
-            let written = &writes[*index];
-            let pass_start = all.get(age + 1).map_or(written.execution.stop, |older| writes[*older].execution.done);
-            let way = || timeline.way_of(written, &read.place, pass_start);
-            let way = match all.len() {
-                ..=MAX_LISTED => *index as u64,
-                _ => *self.ways.entry((read.place.clone(), *index)).or_insert_with(way),
-            };
-            ways.entry(way).or_default().push(*index);
-        }
-        let has_usual_way = ways.values().any(|alike| alike.len() >= USUAL);
-        let mut groups: Vec<Vec<usize>> = ways.into_values().collect();
+        let mut groups = self.group_by_way(read, all);
+        let has_common_way = groups.iter().any(|alike| alike.len() >= MIN_WRITES_OF_A_COMMON_WAY);
+
+        // The rarest ways are the ones to keep.
         if groups.len() > MAX_WAYS {
             groups.sort_by_key(Vec::len);
             let left_out: usize = groups.split_off(MAX_WAYS).iter().map(Vec::len).sum();
             groups.sort_by(|a, b| b.cmp(a));
             node.remark(format!("{left_out} more writes to it are left out."), Concern::None);
         }
+
         let mut questions = Vec::new();
         for alike in groups {
-            let written = &writes[alike[0]];
-            let pass = written.execution.pass.map(|pass| timeline.passes[pass].number);
+            let newest = &self.timeline.writes[&read.place.root][alike[0]];
+            let pass = newest.execution.pass.map(|pass| self.timeline.passes[pass].number);
             let remark = match (alike.len(), pass) {
                 // The first pass differs in any case, since it finds what was there before the loop.
-                (1, Some(pass @ 2..)) if has_usual_way => Some((
-                    format!("Of {} writes, only that of pass {pass} was made this way.", all.len()),
-                    Concern::Suspicious,
-                )),
+                (1, Some(pass @ 2..)) if has_common_way => {
+                    let note = format!("Of {} writes, only that of pass {pass} was made this way.", all.len());
+                    Some((note, Concern::Suspicious))
+                }
                 (1, _) => None,
+                (2, _) => Some(("1 earlier write was made in the same way.".into(), Concern::None)),
                 (count, _) => Some((format!("{} earlier writes were made in the same way.", count - 1), Concern::None)),
             };
-            match remark {
-                Some((note, concern)) if alike[0] == shown => node.remark(note, concern),
-                None if alike[0] == shown => {}
-                remark => questions.push(self.contribution(read, alike[0], remark)),
+
+            if alike[0] != shown {
+                questions.push(self.contribution(read, alike[0], remark));
+            } else if let Some((note, concern)) = remark {
+                node.remark(note, concern);
             }
         }
         questions
     }
 
+    /// A few writes are not grouped.
+    fn group_by_way(&mut self, read: &Read, all: &[usize]) -> Vec<Vec<usize>> {
+        if all.len() <= MAX_LISTED {
+            return all.iter().map(|index| vec![*index]).collect();
+        }
+
+        let timeline = self.timeline;
+        let writes = &timeline.writes[&read.place.root];
+        let mut groups: IndexMap<u64, Vec<usize>> = IndexMap::new();
+        for (age, index) in all.iter().enumerate() {
+            let written = &writes[*index];
+            let pass_start = all.get(age + 1).map_or(written.execution.stop, |older| writes[*older].execution.done);
+            let known = self.ways.entry((read.place.clone(), *index));
+            let way = known.or_insert_with(|| timeline.way_of(written, &read.place, pass_start));
+            groups.entry(*way).or_default().push(*index);
+        }
+        groups.into_values().collect()
+    }
+
+    /// The question for one write, about the value that it has left.
     pub fn contribution(&self, read: &Read, index: usize, remark: Option<(String, Concern)>) -> Question {
         let written = &self.timeline.writes[&read.place.root][index];
         let at = written.execution;
@@ -145,6 +145,7 @@ impl Builder<'_, '_> {
             }
             return questions;
         }
+
         node.remark(
             "Rows were moved or found by key, so the recording cannot tell which write made this one.",
             Concern::None,
@@ -158,6 +159,7 @@ impl Builder<'_, '_> {
         let (first, writes) = self.timeline.writes_before(&read.place.root, &read.by);
         let mut any_row = read.place.clone();
         *any_row.parts.get_mut(row)? = Step::Row(Row::FoundAt(usize::MAX));
+
         let mut found = None;
         for (index, written) in writes.iter().enumerate().rev().take(MAX_COMPARED_ROWS) {
             if written.failure.is_some()
@@ -166,7 +168,9 @@ impl Builder<'_, '_> {
             {
                 continue;
             }
+
             let mut place = any_row.clone();
+            // A write to the whole table ends the search. It may have made the row, unless it has emptied the table.
             let Some(own_row) = written.place.parts.get(row) else {
                 let is_clear = self.timeline.statement(&written.execution).kind() == StatementKind::Clear;
                 return match (found, written.write.action) {
@@ -175,6 +179,7 @@ impl Builder<'_, '_> {
                     _ => None,
                 };
             };
+
             place.parts[row] = own_row.clone();
             let wrote = self.value_written(written, &place).filter(|wrote| wrote.is_elementary)?;
             if is_same_value(&wrote.text, &value?.text) && found.replace((first + index, place)).is_some() {
@@ -185,16 +190,14 @@ impl Builder<'_, '_> {
     }
 
     fn value_written(&self, written: &Written, place: &Place) -> Option<Seen> {
-        let by_operand = || {
-            if written.write.action != Action::Set {
-                return None;
-            }
-            let parts = place.parts.get(written.place.parts.len()..)?;
-            self.value_of(&written.write.value, parts, written)
-        };
-        self.timeline.seen_after(written, place).or_else(by_operand)
+        let seen = self.timeline.seen_after(written, place);
+        if seen.is_some() || written.write.action != Action::Set {
+            return seen;
+        }
+        self.value_of(&written.write.value, place.parts.get(written.place.parts.len()..)?, written)
     }
 
+    /// The value that an operand has given to some parts of its target, where the recording or the text shows it.
     fn value_of(&self, operand: &Operand, parts: &[Step], written: &Written) -> Option<Seen> {
         let at = &written.execution;
         match (&operand.form, parts) {
@@ -207,6 +210,32 @@ impl Builder<'_, '_> {
             _ => None,
         }
     }
+}
+
+/// The indexes of the writes from `first` to `last` of which something is still in `place`, the newest first. Also
+/// gives the index of the oldest write since the whole place was last replaced.
+fn surviving_writes(writes: &[Written], first: usize, last: usize, place: &Place) -> (Vec<usize>, usize) {
+    let mut surviving = Vec::new();
+    let mut replaced = FxHashSet::default();
+    let mut oldest = last;
+
+    for index in (first..=last).rev().filter(|index| writes[*index].failure.is_none()) {
+        let written = &writes[index];
+        let Some(overlap) = written.overlap(place) else { continue };
+        let replaces = written.write.action == Action::Set;
+        if overlap == Overlap::Perhaps || (overlap == Overlap::Whole && replaces) {
+            break;
+        }
+
+        oldest = index;
+        if !replaced.contains(&written.place) {
+            surviving.push(index);
+        }
+        if replaces {
+            replaced.insert(&written.place);
+        }
+    }
+    (surviving, oldest)
 }
 
 /// A read that is named by its variable, since the name in the statement is that of something else.

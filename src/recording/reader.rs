@@ -4,22 +4,33 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
-use super::comparing::Comparison;
 use super::file::{Entry, FORMAT, Header, SavedStop, VERSION};
-use super::{LogLine, Recording};
+use super::{Frame, Layout, LogLine, Recording, Source, Stop, Values};
+use crate::adt::variables::Variable;
 use crate::config::decode;
-use crate::engine::values::Layout;
-use crate::engine::{Ending, Engine, Error, Frame, Kind, Reason, Result, RunId, Source, Stop, Values, Variable};
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
 
 /// A file that has been read as far as it is whole.
 pub struct Loaded {
     pub header: Header,
-    recording: Recording,
-    log: Vec<Arc<LogLine>>,
-    output: Option<Arc<str>>,
-    warning: Option<String>,
+    pub recording: Recording,
+    pub log: Vec<Arc<LogLine>>,
+    pub output: Option<Arc<str>>,
+    /// Says that the file is damaged, or is from a newer release.
+    pub warning: Option<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum LoadError {
+    #[error("Cannot read {0}: {1}.")]
+    Unreadable(String, std::io::Error),
+    #[error("{0} is not a file, or is larger than the limit of {limit} MiB for a recording.", limit = MAX_FILE_BYTES >> 20)]
+    TooLarge(String),
+    #[error("{0} is not a recording. Name a file that abapdbg has saved a run to.")]
+    NoRecording(String),
+    #[error("{0} holds no stop that can be read. {1}")]
+    NoStop(String, String),
 }
 
 /// The entries that stops name by number.
@@ -62,31 +73,33 @@ impl Numbered {
 }
 
 impl Loaded {
-    pub fn read(path: &Path) -> Result<Self> {
-        let shown = path.display();
-        let unreadable = |error| Error::new(Kind::NotFound, format!("Cannot read {shown}: {error}."));
+    pub fn read(path: &Path) -> Result<Self, LoadError> {
+        let shown = path.display().to_string();
         // The check comes first, since opening a pipe waits for a writer.
-        let metadata = path.metadata().map_err(unreadable)?;
+        let metadata = path.metadata().map_err(|error| LoadError::Unreadable(shown.clone(), error))?;
         if !metadata.is_file() || metadata.len() > MAX_FILE_BYTES {
-            let limit = MAX_FILE_BYTES >> 20;
-            return Err(Error::invalid(format!(
-                "{shown} is not a file, or is larger than the limit of {limit} MiB for a recording."
-            )));
+            return Err(LoadError::TooLarge(shown));
         }
-        let bytes = std::fs::read(path).map_err(unreadable)?;
+
+        let bytes = std::fs::read(path).map_err(|error| LoadError::Unreadable(shown.clone(), error))?;
         let (text, has_errors) = decode(&bytes);
         // A file that is cut off may end inside a character. It is read up to the first that is broken.
         let whole = if has_errors { text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default() } else { &text };
-        let mut lines = whole.lines().filter(|line| !line.trim().is_empty());
+        Self::parse(whole, shown)
+    }
+
+    /// `shown` names the file in messages.
+    fn parse(text: &str, shown: String) -> Result<Self, LoadError> {
+        let mut lines = text.lines().filter(|line| !line.trim().is_empty());
         let header: Header = serde_json::from_str(lines.next().unwrap_or_default()).unwrap_or_default();
         if header.format != FORMAT {
-            return Err(Error::invalid(format!(
-                "{shown} is not a recording. Name a file that abapdbg has saved a run to."
-            )));
+            return Err(LoadError::NoRecording(shown));
         }
+
         let recording = Recording { title: header.title.clone(), forgotten: header.forgotten, ..Recording::default() };
         let mut loaded = Self { header, recording, log: Vec::new(), output: None, warning: None };
         let is_whole = loaded.take_in(lines).is_some();
+
         let (count, version) = (loaded.recording.stops.len(), loaded.header.version);
         if version > VERSION {
             loaded.warning =
@@ -94,9 +107,9 @@ impl Loaded {
         } else if !is_whole {
             loaded.warning = Some(format!("{shown} is cut off or damaged after {count} stops. Those are whole."));
         }
+
         if count == 0 {
-            let warning = loaded.warning.unwrap_or_default();
-            return Err(Error::invalid(format!("{shown} holds no stop that can be read. {warning}")));
+            return Err(LoadError::NoStop(shown, loaded.warning.unwrap_or_default()));
         }
         Ok(loaded)
     }
@@ -142,48 +155,4 @@ impl Loaded {
 fn can_be_skipped(line: &str) -> bool {
     let kinds: HashMap<String, serde::de::IgnoredAny> = serde_json::from_str(line).unwrap_or_default();
     kinds.keys().any(|kind| !["frame", "variable", "layout"].contains(&kind.as_str()))
-}
-
-impl Engine {
-    /// Makes a file the whole history of an engine with no system.
-    pub fn replay(&self, Loaded { header, recording, log, output, warning }: Loaded) {
-        let dumped = recording.stops.back().filter(|last| last.reason == Reason::Dump);
-        let ending = dumped.map_or(Ending::Finished, |last| Ending::Dumped(last.bare_dump().into()));
-        self.change(|state| {
-            state.runs.end_as_recorded(ending);
-            state.launch.end_as_recorded(output);
-            for line in log {
-                state.log.add(line);
-            }
-        });
-        for values in recording.stops.iter().flat_map(|stop| stop.values.values()) {
-            self.note_secrets_in(values.variables());
-        }
-        self.core.history.add_recording(recording);
-        if !header.has_values {
-            self.tell("the recording was saved without values");
-        }
-        if let Some(warning) = warning {
-            self.warn(warning);
-        }
-    }
-
-    /// Compares a run with a file, or with the run before it. It reads the file, so it blocks.
-    pub fn compare(&self, run: Option<RunId>, file: Option<&Path>) -> Result<Comparison> {
-        let own = self.recording(run, Recording::clone)?;
-        if run.is_none() && self.last_run_has_no_stop() {
-            let message = "The last run did not stop, so it has nothing to compare. Choose a stop of an earlier run.";
-            return Err(Error::new(Kind::NotFound, message));
-        }
-        let Some(file) = file else {
-            let earlier = self.recordings(|all| all.iter().rfind(|other| other.run.0 < own.run.0).cloned());
-            let none = || Error::new(Kind::NotFound, "No earlier run has been kept. Run again, or name a saved run.");
-            return Ok(own.compare_with(&earlier.ok_or_else(none)?));
-        };
-        let loaded = Loaded::read(file)?;
-        if let Some(warning) = loaded.warning {
-            self.warn(warning);
-        }
-        Ok(own.compare_with(&loaded.recording))
-    }
 }

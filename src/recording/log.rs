@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::{Engine, RunId};
+use super::RunId;
 
 const MAX_LINES: usize = 2_000;
 
@@ -49,7 +49,7 @@ impl Log {
         (self.forgotten + 1..).zip(self.lines.iter().map(|line| &**line))
     }
 
-    pub(super) fn add(&mut self, line: Arc<LogLine>) {
+    pub fn add(&mut self, line: Arc<LogLine>) {
         self.lines.push_back(line);
         self.total += 1;
         if self.lines.len() > MAX_LINES {
@@ -58,28 +58,14 @@ impl Log {
         }
     }
 
-    pub(in crate::engine) fn clear(&mut self) {
+    pub fn clear(&mut self) {
         self.lines.clear();
         self.forgotten = 0;
     }
 
-    pub(super) fn hand_over(&mut self, from: RunId, to: RunId) {
+    pub fn hand_over(&mut self, from: RunId, to: RunId) {
         for line in self.lines.iter_mut().filter(|line| line.run == from) {
             Arc::make_mut(line).run = to;
         }
-    }
-}
-
-impl Engine {
-    /// Whether the stops that are kept are all from before the last run, as when that has met only logpoints.
-    pub fn last_run_has_no_stop(&self) -> bool {
-        let Some(kept) = self.recordings(|all| all.back().map(|latest| latest.run)) else { return false };
-        let (is_held, logged) = self.read(|state| (state.run().is_some(), state.log.back().map(|line| line.run)));
-        let is_unkept = |run: RunId| self.recordings(|all| all.iter().all(|known| known.run.0 < run.0));
-        !is_held && (!self.is_latest_run(kept) || logged.is_some_and(is_unkept))
-    }
-
-    pub(in crate::engine) fn log_line(&self, line: LogLine) {
-        self.change(|state| state.log.add(line.into()));
     }
 }

@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::Values;
-use super::tree::{Children, Named};
-use crate::engine::Variable;
+use super::{Children, Named, Values};
+use crate::adt::variables::Variable;
 
 /// How the variables of a frame hang together. It often stays the same from stop to stop.
 #[derive(Clone)]
@@ -32,32 +31,32 @@ fn share_map<T: Clone + PartialEq>(own: &mut Arc<HashMap<Arc<str>, T>>, earlier:
 }
 
 /// What a kept text is charged. The allocator holds on to what one thread has freed while the other asks for more.
-pub(in crate::engine) fn bytes_of_text(text: &str) -> usize {
+pub fn bytes_of_text(text: &str) -> usize {
     2 * text.len()
 }
 
 impl Values {
-    pub(in crate::engine) fn from_parts(layout: Layout, variables: HashMap<Arc<str>, Arc<Variable>>) -> Self {
+    pub fn from_parts(layout: Layout, variables: HashMap<Arc<str>, Arc<Variable>>) -> Self {
         Self { variables, children: layout.children, named: layout.named }
     }
 
-    pub(in crate::engine) fn layout(&self) -> Layout {
+    pub fn layout(&self) -> Layout {
         Layout { children: self.children.clone(), named: self.named.clone() }
     }
 
-    pub(in crate::engine) fn variables(&self) -> impl Iterator<Item = &Arc<Variable>> {
+    pub fn variables(&self) -> impl Iterator<Item = &Arc<Variable>> {
         self.variables.values()
     }
 
     /// Lets go of the copies of what `earlier` holds too.
-    pub(in crate::engine) fn share_with(&mut self, earlier: &Values) {
+    pub fn share_with(&mut self, earlier: &Values) {
         share_entries(&mut self.variables, &earlier.variables);
         share_map(&mut self.children, &earlier.children);
         share_map(&mut self.named, &earlier.named);
     }
 
     /// Roughly how much memory they take, without what they share with `previous`.
-    pub(in crate::engine) fn bytes_beyond(&self, previous: Option<&Values>) -> usize {
+    pub fn bytes_beyond(&self, previous: Option<&Values>) -> usize {
         let mut bytes = 200 + 30 * self.variables.capacity();
         for (id, variable) in &self.variables {
             let earlier = previous.and_then(|previous| previous.variables.get(id));

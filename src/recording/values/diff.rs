@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Node, Values};
-use crate::engine::Shape;
+use crate::adt::variables::Shape;
 
 /// A variable's old and new value, as they are shown.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -46,7 +46,7 @@ impl Values {
     }
 
     /// Whether `node` is known to differ from `old` in `earlier`. Of a data reference, the target counts.
-    pub(in crate::engine) fn differs(&self, node: &Node, earlier: &Values, old: &Node) -> bool {
+    pub fn differs(&self, node: &Node, earlier: &Values, old: &Node) -> bool {
         match (self.target(node), earlier.target(old)) {
             (Some(target), Some(old_target)) => self.differs_itself(&target, earlier, &old_target),
             _ => self.differs_itself(node, earlier, old),
@@ -74,9 +74,8 @@ impl Values {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::adt::variables::{Children, Link};
-    use crate::engine::values::ROOT;
-    use crate::engine::{LOCALS, Variable};
+    use crate::adt::variables::{Children, Link, Variable};
+    use crate::recording::{LOCALS, ROOT};
 
     /// Each is a parent's id, an id, a shape and a value.
     fn values(variables: &[(&str, &str, Shape, &str)]) -> Values {

@@ -1,4 +1,5 @@
-//! A recording as calls, loop passes and writes. `replay.rs` fills it in, and `places.rs` says what a name means in it.
+//! A recording as calls, loop passes and writes. `replay.rs` and `writes.rs` fill it in, and
+//! `places.rs` says what a name means in it.
 
 use std::borrow::Cow;
 use std::rc::Rc;
@@ -9,7 +10,7 @@ use super::code::{Code, Procedure};
 use super::places::{Place, Root};
 use crate::abap::flow::{Flow, Write};
 use crate::abap::source::Statement;
-use crate::engine::{Recording, Values};
+use crate::recording::{Recording, Values};
 
 /// The index of a call in the timeline.
 pub type CallId = usize;
@@ -128,6 +129,20 @@ impl<'a> Timeline<'a> {
         first.is_whole && is_event && *first.program == *program && self.recording.forgotten == 0
     }
 
+    /// The statement that a frame of a stop is in.
+    pub fn execution_in_frame(&self, stop: usize, frame: usize) -> Option<Execution> {
+        let frames = &self.recording.stops[stop].frames;
+        if frames.get(frame)?.is_system {
+            return None;
+        }
+
+        let mut execution = self.moments[stop]?;
+        for _ in frames[1..=frame].iter().filter(|caller| !caller.is_system) {
+            execution = self.calls[execution.call].site?.0;
+        }
+        Some(execution)
+    }
+
     /// The first stop of the unbroken stretch that holds this one.
     pub fn stretch_start(&self, stop: usize) -> usize {
         self.gaps[self.gaps.partition_point(|gap| *gap <= stop) - 1]
@@ -139,12 +154,15 @@ impl<'a> Timeline<'a> {
         let start = self.stretch_start(by.stop);
         let first = all.partition_point(|written| written.execution.done <= start);
         let end = all.partition_point(|written| written.execution.done <= by.stop).max(first);
+        if !by.is_inside_line {
+            return (first, &all[first..end]);
+        }
+
         // Several statements of one line may run between two stops.
-        let is_earlier_in_line = |written: &&Written| {
-            let at = &written.execution;
-            by.is_inside_line && (at.call, at.stop) == (by.call, by.stop) && at.statement < by.statement
-        };
-        (first, &all[first..end + all[end..].iter().take_while(is_earlier_in_line).count()])
+        let later = all[end..].iter().map(|written| &written.execution);
+        let earlier_in_line =
+            later.take_while(|at| (at.call, at.stop) == (by.call, by.stop) && at.statement < by.statement);
+        (first, &all[first..end + earlier_in_line.count()])
     }
 
     /// The writes to a variable that took effect after one stop, up to and with another.

@@ -9,7 +9,9 @@ use crate::abap::path::{ME, Path, Step};
 use crate::abap::scope::{Id, Meaning, Scope};
 use crate::abap::source::declarations::{Additions, Kind as Declared, Section};
 use crate::abap::source::{DeclarationKeyword, Statement, StatementKind};
-use crate::engine::{LOCALS, ObjectKind, PARAMETERS, Shape, Source, Values};
+use crate::adt::ObjectKind;
+use crate::adt::variables::Shape;
+use crate::recording::{LOCALS, PARAMETERS, Source, Values};
 
 /// How many superclasses are searched for a static attribute.
 const MAX_SUPERCLASSES: usize = 8;

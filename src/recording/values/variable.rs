@@ -2,7 +2,7 @@
 
 use crate::abap::expression::Access;
 use crate::abap::types::Type;
-use crate::engine::{Shape, Variable};
+use crate::adt::variables::{Shape, Variable};
 
 impl Variable {
     pub fn row_id(&self, index: u64) -> String {
@@ -15,11 +15,11 @@ impl Variable {
     }
 
     /// Whether it is the result of an expression, whose text is then its name.
-    pub(in crate::engine) fn is_computed(&self) -> bool {
-        self.id.starts_with(super::expression::COMPUTED)
+    pub fn is_computed(&self) -> bool {
+        self.id.starts_with(super::COMPUTED)
     }
 
-    pub(super) fn is_initial_reference(&self) -> bool {
+    pub fn is_initial_reference(&self) -> bool {
         let is_initial = ["{O:INITIAL}", "{A:INITIAL}"].iter().any(|text| text.eq_ignore_ascii_case(&self.value));
         is_initial && matches!(self.shape, Shape::Object | Shape::Reference)
     }

@@ -1,19 +1,14 @@
-//! Going through the stops once, to learn which statement ran in which call and pass, and what it wrote.
+//! Going through the stops once, to learn which statement ran in which call and pass.
 
-use std::borrow::Cow;
 use std::rc::Rc;
 
 use super::code::Code;
 use super::places::object_number;
-use super::timeline::{Call, CallId, Execution, Failure, Pass, Timeline, Written};
-use crate::abap::flow::{Action, Callee, Form, Operand, Passing, Write};
+use super::timeline::{Call, CallId, Execution, Pass, Timeline};
 use crate::abap::names::without_interface;
-use crate::abap::path::{Path, Row, Step};
-use crate::abap::source::{Statement, StatementKind};
-use crate::engine::{Frame, ME, Reason, Recording, Stop};
-
-/// From this `sy-subrc` on, a statement has found nothing.
-const FIRST_FAILURE: u64 = 4;
+use crate::abap::path::{ME, Path};
+use crate::abap::source::Statement;
+use crate::recording::{Frame, Reason, Recording, Stop};
 
 /// A call that is on the stack.
 struct Open<'a> {
@@ -35,6 +30,7 @@ struct Replay<'a> {
     now: usize,
 }
 
+/// Whether statements can be read for a frame.
 fn is_followed(frame: &Frame) -> bool {
     !frame.is_system && frame.source.is_some() && frame.line > 0
 }
@@ -74,6 +70,7 @@ impl<'a> Replay<'a> {
         if stop.revision > 0 {
             self.timeline.edits.push(self.now);
         }
+
         // A dump is reported as a run of its own, at the statement that the last step has begun.
         if stop.reason == Reason::Dump
             && let Some(top) = self.open.last().filter(|top| top.frame.source == stop.top().source)
@@ -81,6 +78,7 @@ impl<'a> Replay<'a> {
         {
             return self.note_moment();
         }
+
         if self.now == 0 || !stop.is_single_step || stop.reason == Reason::Recovered {
             self.break_off();
         }
@@ -90,13 +88,16 @@ impl<'a> Replay<'a> {
             }
             return;
         }
-        let frames: Vec<&Frame> = stop.frames.iter().rev().map(|frame| &**frame).filter(|f| is_followed(f)).collect();
+
+        let frames: Vec<&Frame> =
+            stop.frames.iter().rev().map(|frame| &**frame).filter(|frame| is_followed(frame)).collect();
         if !self.follow(stop, &frames) {
             self.break_off();
             self.follow(stop, &frames);
         }
     }
 
+    /// Notes that the run has come here in a way that the recording does not show.
     fn break_off(&mut self) {
         self.open.clear();
         self.timeline.moments[self.now] = None;
@@ -118,6 +119,7 @@ impl<'a> Replay<'a> {
         let top = frames[frames.len() - 1];
         let Some((code, statement)) = self.locate(top) else { return false };
         let is_caught = self.is_caught_at(statement);
+
         if kept < self.open.len() && !self.leave(kept, stop, is_caught) {
             return false;
         }
@@ -125,6 +127,7 @@ impl<'a> Replay<'a> {
             self.go_on(statement, is_caught);
             return true;
         }
+
         let is_entry = self.is_entry(code, top) || (stop.reason == Reason::Step && !is_after_gap);
         let is_caller_unmoved = self
             .open
@@ -134,6 +137,7 @@ impl<'a> Replay<'a> {
         if !is_after_gap && !is_one_call {
             return false;
         }
+
         for (depth, frame) in frames.iter().enumerate().skip(kept) {
             // A caller whose source is not at hand is left out, and its callee then has no known arguments.
             match self.locate(frame) {
@@ -158,6 +162,7 @@ impl<'a> Replay<'a> {
         Some((code, code.source.model().statement_at(frame.line)?))
     }
 
+    /// Whether nothing of the frame's procedure or report has run yet.
     fn is_entry(&self, code: &Code, frame: &Frame) -> bool {
         match code.source.procedure_at(frame.line) {
             Some(procedure) => frame.line <= procedure.entry_line,
@@ -195,8 +200,8 @@ impl<'a> Replay<'a> {
         let may_have_left = statement.kind().ends_procedure() || statement.kind().may_leave_procedure();
 
         if (is_before_end || is_in_event) && !is_caught {
-            self.complete(running);
-            self.complete_line(running);
+            self.timeline.complete(running);
+            self.timeline.complete_line(running);
         } else if !(is_caught || stop.is_step_into || may_have_left) {
             return false;
         }
@@ -210,10 +215,12 @@ impl<'a> Replay<'a> {
         if let Some((caller, index)) = site {
             self.timeline.entered.insert((caller.call, caller.calls_from, index), call);
         }
+
         let outer_pass = self.open.last_mut().and_then(|caller| {
             caller.has_been_away = true;
             caller.running.pass
         });
+
         let (procedure, program) = (code.procedure(statement), Rc::from(&*frame.program));
         self.timeline.calls.push(Call { code, procedure, program, site, is_whole, object: None, last_stop: self.now });
         let running = self.begin(call, statement.index, outer_pass);
@@ -229,23 +236,25 @@ impl<'a> Replay<'a> {
         let procedure = Path::new(&*frame.procedure);
         let name = without_interface(procedure.last_name());
         let calls = &self.timeline.flow(&caller).calls;
-        let named = (0..calls.len()).filter(|index| calls[*index].name == name);
-        let is_new = |index: &usize| !self.timeline.entered.contains_key(&(caller.call, caller.calls_from, *index));
-        Some((caller, named.clone().find(is_new).or(named.into_iter().next_back())?))
+        let mut named = (0..calls.len()).filter(|index| calls[*index].name == name);
+
+        let entered = &self.timeline.entered;
+        let not_yet_made = named.clone().find(|index| !entered.contains_key(&(caller.call, caller.calls_from, *index)));
+        Some((caller, not_yet_made.or(named.next_back())?))
     }
 
+    /// Learns whose method the top call is, as soon as a stop has read `ME`.
     fn note_object(&mut self) {
         let Some(top) = self.open.last() else { return };
         let values = self.timeline.values(top.running.call, self.now);
         let call = &mut self.timeline.calls[top.running.call];
-        if call.object.is_none() {
-            call.object = values.and_then(|values| object_number(values.answer_to(ME)?));
-            if call.is_whole
-                && top.frame.procedure == "CONSTRUCTOR"
-                && let Some(object) = call.object.clone()
-            {
-                self.timeline.births.entry(object).or_insert(self.now);
-            }
+        if call.object.is_some() {
+            return;
+        }
+
+        call.object = values.and_then(|values| object_number(values.answer_to(ME)?));
+        if let Some(object) = call.object.clone().filter(|_| call.is_whole && top.frame.procedure == "CONSTRUCTOR") {
+            self.timeline.births.entry(object).or_insert(self.now);
         }
     }
 
@@ -269,14 +278,11 @@ impl<'a> Replay<'a> {
         self.note_object();
 
         if is_caught {
-            let aborted = Execution { done: self.now, ..before };
-            for write in previous.flow().own_writes() {
-                self.note_write(aborted, Cow::Borrowed(write), Some(Failure::Exception), None);
-            }
+            self.timeline.abort(before);
         } else if !previous.opens_loop() {
-            self.complete(before);
+            self.timeline.complete(before);
             if !is_same_line {
-                self.complete_line(before);
+                self.timeline.complete_line(before);
             }
         }
 
@@ -335,106 +341,7 @@ impl<'a> Replay<'a> {
 
         let row = self.timeline.number(before.call, self.now, "SY-TABIX");
         self.timeline.passes.push(Pass { head, number, row });
-        self.complete(Execution { stop: before.stop, pass: Some(pass), ..head });
+        self.timeline.complete(Execution { stop: before.stop, pass: Some(pass), ..head });
         Some(pass)
-    }
-
-    /// A step may run a whole line, such as all parts of `CLEAR: a, b.`
-    fn complete_line(&mut self, first: Execution) {
-        let second = self.timeline.statement(&first).next_in_line();
-        for statement in std::iter::successors(second, |last| last.next_in_line()) {
-            self.complete(Execution { statement: statement.index, is_inside_line: true, ..first });
-        }
-    }
-
-    /// Notes what a statement has written.
-    fn complete(&mut self, execution: Execution) {
-        let execution = Execution { done: self.now, ..execution };
-        let statement = self.timeline.statement(&execution);
-        for index in 0..statement.flow().calls.len() {
-            self.complete_call(execution, index);
-        }
-
-        for write in statement.flow().own_writes() {
-            // A loop that has begun a pass has found a row.
-            let can_fail = write.can_fail && !statement.opens_loop();
-            let subrc = if can_fail { self.timeline.number(execution.call, self.now, "SY-SUBRC") } else { None };
-            let failure = subrc.filter(|subrc| *subrc >= FIRST_FAILURE).map(Failure::Code);
-            self.note_write(execution, Cow::Borrowed(write), failure, None);
-            self.note_birth(&execution, write);
-        }
-    }
-
-    /// Notes what a call has handed back. What it has written by reference is noted already.
-    fn complete_call(&mut self, execution: Execution, index: usize) {
-        let call = &self.timeline.flow(&execution).calls[index];
-        let callee = self.timeline.entered.get(&(execution.call, execution.calls_from, index)).copied();
-        let was_entered_if_possible = self.timeline.recording.stops[execution.calls_from + 1].is_step_into;
-        if callee.is_none() && !was_entered_if_possible && !call.may_be_built_in() {
-            self.timeline.stepped_over.push(self.now);
-        }
-        // After a classic exception, nothing is handed back by value.
-        let has_exceptions = call.arguments.iter().any(|argument| argument.passing == Passing::Nothing);
-        let subrc = if has_exceptions { self.timeline.number(execution.call, self.now, "SY-SUBRC") } else { None };
-        let failure = subrc.filter(|subrc| *subrc > 0).map(Failure::Code);
-        for (position, argument) in call.arguments.iter().enumerate() {
-            let Some(target) = argument.value.path().cloned() else { continue };
-            let mut write =
-                Write { target, span: 0..0, action: Action::Set, value: Operand::result_of(index), can_fail: false };
-            match (argument.passing, callee) {
-                (Passing::In | Passing::Nothing, _) => {}
-                (Passing::Result, _) => self.note_write(execution, Cow::Owned(write), failure, None),
-                (passing, None) => {
-                    write.value.form = Form::Computed;
-                    write.action = if passing == Passing::InOut { Action::Update } else { Action::Set };
-                    self.note_write(execution, Cow::Owned(write), None, None);
-                }
-                (_, Some(callee)) => {
-                    if let Some(name) = self.timeline.parameter_by_value(callee, position) {
-                        write.value = Operand::default();
-                        self.note_write(execution, Cow::Owned(write), failure, Some((callee, name)));
-                    }
-                }
-            }
-        }
-    }
-
-    fn note_write(
-        &mut self,
-        execution: Execution,
-        write: Cow<'a, Write>,
-        failure: Option<Failure>,
-        handed_back: Option<(CallId, Rc<str>)>,
-    ) {
-        let timeline = &self.timeline;
-        let place = match write.action {
-            Action::Assign => timeline.own_place(write.target.root(), &execution),
-            _ => timeline.place(&write.target, &execution),
-        };
-        let points_at = match &write.value.form {
-            Form::ReferenceTo(path) if failure.is_none() => Some(timeline.place(path, &execution)),
-            _ => None,
-        };
-        let may_insert =
-            matches!(timeline.statement(&execution).kind(), StatementKind::Insert | StatementKind::Collect);
-        if write.action == Action::Reorder
-            || (may_insert && !matches!(place.parts.last(), Some(Step::Row(Row::Number(_)))))
-        {
-            self.timeline.reorders.entry(place.root.clone()).or_default().push(self.now);
-        }
-        let written = Written { execution, write, place, failure, handed_back, points_at };
-        self.timeline.writes.entry(written.place.root.clone()).or_default().push(written);
-    }
-
-    /// An object with no constructor is first seen in the variable that it is created for.
-    fn note_birth(&mut self, execution: &Execution, write: &Write) {
-        let calls = &self.timeline.flow(execution).calls;
-        if matches!(write.value.form, Form::Result)
-            && calls[write.value.calls[0]].callee == Callee::Constructor
-            && let Some(values) = self.timeline.values(execution.call, self.now)
-            && let Some(object) = values.find(&write.target).and_then(|node| object_number(&node.variable))
-        {
-            self.timeline.births.entry(object).or_insert(execution.stop);
-        }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::{Node, Values};
-use crate::engine::Shape;
+use crate::adt::variables::Shape;
 
 /// More than this is beyond what a result or a viewer shows.
 const MAX_BRANCHES: usize = 2_000;

@@ -40,7 +40,7 @@ pub struct Builder<'t, 'a> {
 }
 
 impl Origin {
-    pub(super) fn remark(&mut self, note: impl Into<String>, concern: Concern) {
+    pub fn remark(&mut self, note: impl Into<String>, concern: Concern) {
         let note = note.into();
         self.note = Some(self.note.take().map_or(note.clone(), |earlier| format!("{earlier} {note}")));
         self.concern = self.concern.max(concern);
@@ -61,18 +61,23 @@ impl<'t, 'a> Builder<'t, 'a> {
     pub fn of_operand(mut self, name: String, operand: &Operand, by: &Execution) -> Origin {
         let mut root = Origin { name, ..Origin::default() };
         self.place_at(&mut root, by);
+
         let mut inputs = Inputs::default();
         self.timeline.add_inputs(operand, &[], by, &mut inputs);
         // The statement's own call has not been made yet, and is no gap.
         inputs.unrecorded.clear();
         let questions = self.questions(&mut root, inputs, by, None);
         let mut origin = self.grow(root, questions);
-        if let ([only], true) = (&origin.from[..], operand.reads.is_empty() && operand.calls.len() == 1) {
-            origin.value = if origin.name.ends_with(')') { only.value.clone() } else { None };
+
+        // If the operand is one call, its value is the call's result.
+        let is_one_call = operand.reads.is_empty() && operand.calls.len() == 1 && origin.name.ends_with(')');
+        if is_one_call && let [result] = &origin.from[..] {
+            origin.value = result.value.clone();
         }
         origin
     }
 
+    /// Answers the nearest questions first, so that what a limit leaves out is the deepest.
     fn grow(&mut self, root: Origin, questions: Vec<Question>) -> Origin {
         // Each node with the index of its parent.
         let mut nodes = vec![(root, 0)];
@@ -90,6 +95,8 @@ impl<'t, 'a> Builder<'t, 'a> {
                 nodes.push((node, parent));
             }
         }
+
+        // Children come after their parents, so taking nodes from the end moves each with all that is below it.
         while nodes.len() > 1 {
             let (node, parent) = nodes.remove(nodes.len() - 1);
             nodes[parent].0.from.insert(0, node);
@@ -120,12 +127,14 @@ impl<'t, 'a> Builder<'t, 'a> {
         if let Some(component) = inputs.omitted {
             node.remark(format!("The statement gives {component} no value."), Concern::Suspicious);
         }
-        let question = |read: Read| {
+
+        let mut questions = Vec::new();
+        for read in inputs.reads {
             // A single value may be converted on its way, and a part of a copied structure is not.
             let is_single = read.parts.is_empty() && read.place.parts.is_empty();
-            let known = if read.is_copied && !is_single { value } else { None };
-            Question { known: known.cloned(), read, role: Role::Operand }
-        };
-        inputs.reads.into_iter().map(question).collect()
+            let known = if read.is_copied && !is_single { value.cloned() } else { None };
+            questions.push(Question { read, known, role: Role::Operand });
+        }
+        questions
     }
 }

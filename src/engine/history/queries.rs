@@ -1,0 +1,26 @@
+//! Questions to the history that need to know the present state too.
+
+use crate::engine::{At, Engine, Error, Kind, Result, RunId};
+use crate::recording::{LogLine, Recording};
+
+impl Engine {
+    pub(in crate::engine) fn stop_before(&self, at: At, name: &str) -> Result<At> {
+        let recording = self.recording(Some(self.past(at.stop)?.run), Recording::clone)?;
+        recording.stop_before(at, name).ok_or_else(|| {
+            let message = format!("No earlier stop has this {name}. Step first, or name a second variable.");
+            Error::new(Kind::NotFound, message)
+        })
+    }
+
+    /// Whether the stops that are kept are all from before the last run, as when that has met only logpoints.
+    pub fn last_run_has_no_stop(&self) -> bool {
+        let Some(kept) = self.recordings(|all| all.back().map(|latest| latest.run)) else { return false };
+        let (is_held, logged) = self.read(|state| (state.run().is_some(), state.log.back().map(|line| line.run)));
+        let is_unkept = |run: RunId| self.recordings(|all| all.iter().all(|known| known.run.0 < run.0));
+        !is_held && (!self.is_latest_run(kept) || logged.is_some_and(is_unkept))
+    }
+
+    pub(in crate::engine) fn log_line(&self, line: LogLine) {
+        self.change(|state| state.log.add(line.into()));
+    }
+}
