@@ -112,9 +112,9 @@ impl Reader {
             // A parenthesis right after a label starts a calculation.
             let (own, rows) = value.split_at(first_row(value, usize::from(!label.is_empty())));
             if !label.is_empty() {
-                content.components.push((Path::new(spelled(label).to_uppercase()), self.operand(own)));
+                content.add_component(Path::new(spelled(label).to_uppercase()), self.operand(own));
             } else if !own.is_empty() {
-                content.others.push(self.operand(own));
+                content.add_other(self.operand(own));
             }
             self.add_rows_in_parentheses(rows, &mut content);
         }
@@ -127,9 +127,9 @@ impl Reader {
             let row = self.nested(|reader| reader.by_grammar("#VALUE", &tokens[1..close]));
             // `LINES OF` adds any number of rows.
             if is_at(tokens, 1, "LINES") && is_at(tokens, 2, "OF") {
-                content.others.push(row);
+                content.add_other(row);
             } else {
-                content.rows.push(row);
+                content.add_row(row);
             }
             tokens = tokens.get(close + 1..).unwrap_or_default();
         }
@@ -137,7 +137,7 @@ impl Reader {
         // What looked like a row was the start of a calculation, as in `( a + b ) MOD 2`.
         if let Some(next) = tokens.first() {
             let rest = &tokens[usize::from(is_operator_word(next))..];
-            content.others.push(self.operand(rest).computed());
+            content.add_other(self.operand(rest).computed());
         }
     }
 }
@@ -145,27 +145,38 @@ impl Reader {
 /// What stands between the parentheses of a constructor, or after one of its keywords.
 #[derive(Default)]
 struct Content {
+    /// What all parts read and call, in the order of the text.
+    whole: Operand,
     components: Vec<(Path, Operand)>,
     rows: Vec<Operand>,
     others: Vec<Operand>,
 }
 
 impl Content {
+    fn add_component(&mut self, name: Path, value: Operand) {
+        self.whole.absorb(&value);
+        self.components.push((name, value));
+    }
+
+    fn add_row(&mut self, row: Operand) {
+        self.whole.absorb(&row);
+        self.rows.push(row);
+    }
+
+    fn add_other(&mut self, operand: Operand) {
+        self.whole.absorb(&operand);
+        self.others.push(operand);
+    }
+
     /// The parts are kept only if all are of one sort.
     fn into_operand(mut self) -> Operand {
-        let mut whole = Operand::default();
-        let components = self.components.iter().map(|(_, component)| component);
-        for part in self.others.iter().chain(components).chain(&self.rows) {
-            whole.absorb(part);
-        }
-
-        whole.form = match (self.components.len(), self.rows.len(), self.others.len()) {
+        let form = match (self.components.len(), self.rows.len(), self.others.len()) {
             (1.., 0, 0) => Form::Components(self.components),
             (0, 1.., 0) => Form::Rows(self.rows),
             (0, 0, 1) => self.others.remove(0).form,
             _ => Form::Computed,
         };
-        whole
+        Operand { form, ..self.whole }
     }
 }
 
