@@ -13,7 +13,7 @@ use super::xml::{self, CORE_NAMESPACE};
 
 const TEXT: &str = "text/plain; charset=utf-8";
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Error,

@@ -8,6 +8,7 @@ use crate::adt;
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     InvalidArguments,
+    UnknownTool,
     NotFound,
     NotStopped,
     StaleStop,

@@ -44,7 +44,7 @@ pub use editing::{Applied, DiffLine, Edit, Fix, FixState, Message, Outcome, Revi
 pub use error::{Error, Kind, Result, typed};
 pub use gate::{Asked, Gate};
 pub use hints::Finding;
-pub use history::{Concern, Loaded, LogLine, Origin, OutlineRow, Past, Recording, Start};
+pub use history::{Concern, Loaded, LogLine, Origin, OutlineRow, Past, Recording, SeenChange, Start};
 pub use listener::{Handover, ListenerStatus, Predecessor};
 pub use prompts::EnteredLines;
 pub use repository::{

@@ -71,7 +71,7 @@ pub enum Answer {
 
 #[derive(Default)]
 pub(super) struct Memory {
-    pub core: core::Told,
+    pub core: core::ClientKnowledge,
     pub adt_api: adt_api::Position,
     /// The breakpoints that the client has set with the `core` tools.
     pub own_breakpoints: Vec<BreakpointId>,
@@ -156,7 +156,7 @@ impl Host {
             clients.shift_remove_index(oldest);
         }
         let is_first = clients.is_empty() && !self.engine.has_screen();
-        let memory = Memory { core: core::Told::new(&self.engine, is_first), ..Memory::default() };
+        let memory = Memory { core: core::ClientKnowledge::new(&self.engine, is_first), ..Memory::default() };
         clients.entry(client.into()).or_insert(Mutex::new(memory).into()).clone()
     }
 

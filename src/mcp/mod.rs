@@ -2,6 +2,7 @@
 
 mod adt_api;
 mod approvals;
+mod arguments;
 mod blanks;
 mod bridge;
 mod callers;

@@ -14,6 +14,7 @@ mod writer;
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
+pub use changes::SeenChange;
 pub use comparing::Comparison;
 pub use file::NOT_SAVED;
 pub use log::{Log, LogLine};

@@ -9,4 +9,4 @@ mod ticket;
 pub use origin::{Concern, Origin, Start};
 pub use store::History;
 
-pub use crate::recording::{Loaded, Log, LogLine, NOT_SAVED, OutlineRow, Past, Recording};
+pub use crate::recording::{Loaded, Log, LogLine, NOT_SAVED, OutlineRow, Past, Recording, SeenChange};

@@ -3,20 +3,21 @@
 use std::sync::Arc;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
+use serde_with_macros::skip_serializing_none;
 
 use super::fit::page;
-use super::present;
-use crate::engine::{Applied, Engine, Error, FixState, Kind, Message, Outcome, Result, Review, SourceUri};
+use crate::adt::editing::Severity;
+use crate::engine::{self, Applied, Engine, Error, Fix, FixState, Kind, Outcome, Result, Review, SourceUri};
 use crate::mcp::Context;
 
 const UNANSWERED: &str =
     "The edit has not ended yet. Do not send it again: call read_source in a while, to see whether it is active.";
+const HAS_ERRORS: &str = "The text has errors, so nothing was written. Lines are those of the text with your change.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct EditSource {
+pub struct Arguments {
     object: String,
     include: Option<String>,
     /// Must stand exactly once
@@ -30,54 +31,70 @@ pub struct EditSource {
     undo: bool,
 }
 
-pub async fn edit_source(
-    context: Arc<Context>,
-    EditSource { object, include, old, new, transport, undo }: EditSource,
-) -> Result<Value> {
-    let engine = &context.engine;
-    let source = engine.resolve(&object, include.as_deref()).await?;
-    let fix = match new {
-        _ if undo && old.is_empty() && new.as_ref().is_none_or(String::is_empty) => {
-            engine.fix_by_undoing(Some(&source)).await?
-        }
-        _ if undo => return Err(Error::invalid("Give `undo`, or `old` and `new`, and not both.")),
-        Some(new) => engine.fix_by_replacing(&source, &old, &new).await?,
-        None => {
-            return Err(Error::invalid("`new` is missing, so nothing was changed. To delete `old`, give new: \"\"."));
-        }
-    };
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub struct Edited {
+    /// Missing if that is not known
+    activated: Option<bool>,
+    /// From SAP's check and activation
+    messages: Vec<Message>,
+    /// The request that has recorded the change
+    transport: Option<String>,
+    note: Option<String>,
+}
 
-    let review = engine.review(fix).await?;
-    let mut messages = review.messages.clone();
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+struct Message {
+    severity: Severity,
+    line: Option<u32>,
+    text: String,
+    /// Only if it is about another source
+    uri: Option<String>,
+}
+
+pub async fn edit_source(context: Arc<Context>, arguments: Arguments) -> Result<Edited> {
+    let engine = &context.engine;
+    let source = engine.resolve(&arguments.object, arguments.include.as_deref()).await?;
+    let review = engine.review(arguments.fix(engine, &source).await?).await?;
+    let mut of_check = review.messages.clone();
     if review.has_errors() {
-        let note = "The text has errors, so nothing was written. Lines are those of the text with your change.";
-        return Ok(json!({"activated": false, "messages": listed(&messages, &source), "note": note}));
+        let messages = listed(&of_check, &source);
+        return Ok(Edited { activated: Some(false), messages, transport: None, note: Some(HAS_ERRORS.into()) });
     }
 
-    let applying = tokio::time::timeout_at(context.last_moment(), apply(engine, review, transport.as_deref()));
+    let applying =
+        tokio::time::timeout_at(context.last_moment(), apply(engine, review, arguments.transport.as_deref()));
     let outcome = applying.await.map_err(|_| Error::new(Kind::Busy, UNANSWERED))??;
-    messages.retain(|message| !outcome.messages.contains(message));
-    messages.splice(0..0, outcome.messages);
 
-    let has_run = engine.read(|state| state.launch.last().is_some());
-    let (activated, note) = match outcome.state {
-        FixState::Active => (Some(true), has_run.then(|| "Call run with no arguments to repeat the last run.".into())),
-        FixState::NotActive(problem) => (
-            Some(false),
-            Some(format!(
-                "{problem}. Edit the active text again, or call this with undo=true to put the old one back."
-            )),
-        ),
-        FixState::NotKnown(problem) => {
-            (None, Some(format!("{problem}. Do not send it again: call read_source in a while.")))
-        }
+    of_check.retain(|message| !outcome.messages.contains(message));
+    let activated = match outcome.state {
+        FixState::Active => Some(true),
+        FixState::NotActive(_) => Some(false),
+        FixState::NotKnown(_) => None,
     };
-    Ok(present(json!({
-        "activated": activated,
-        "messages": listed(&messages, &source),
-        "transport": outcome.transport,
-        "note": note,
-    })))
+    Ok(Edited {
+        activated,
+        messages: listed(&[outcome.messages, of_check].concat(), &source),
+        transport: outcome.transport,
+        note: next_step(engine, &outcome.state),
+    })
+}
+
+impl Arguments {
+    async fn fix(&self, engine: &Engine, source: &SourceUri) -> Result<Fix> {
+        if self.undo {
+            if !self.old.is_empty() || self.new.as_ref().is_some_and(|new| !new.is_empty()) {
+                return Err(Error::invalid("Give `undo`, or `old` and `new`, and not both."));
+            }
+            return engine.fix_by_undoing(Some(source)).await;
+        }
+
+        match &self.new {
+            Some(new) => engine.fix_by_replacing(source, &self.old, new).await,
+            None => Err(Error::invalid("`new` is missing, so nothing was changed. To delete `old`, give new: \"\".")),
+        }
+    }
 }
 
 /// The engine asks the person itself, also for the second time.
@@ -90,15 +107,27 @@ async fn apply(engine: &Engine, mut review: Review, transport: Option<&str>) -> 
     }
 }
 
-fn listed(messages: &[Message], edited: &SourceUri) -> Vec<Value> {
+fn next_step(engine: &Engine, state: &FixState) -> Option<String> {
+    match state {
+        FixState::Active => {
+            let has_run = engine.read(|state| state.launch.last().is_some());
+            has_run.then(|| "Call run with no arguments to repeat the last run.".into())
+        }
+        FixState::NotActive(problem) => {
+            Some(format!("{problem}. Edit the active text again, or call this with undo=true to put the old one back."))
+        }
+        FixState::NotKnown(problem) => Some(format!("{problem}. Do not send it again: call read_source in a while.")),
+    }
+}
+
+fn listed(messages: &[engine::Message], edited: &SourceUri) -> Vec<Message> {
     page(messages.iter().map(|message| {
         let place = message.place.as_ref();
-        let elsewhere = place.map(|place| &place.source).filter(|source| *source != edited);
-        present(json!({
-            "severity": message.severity,
-            "line": place.and_then(|place| place.line()),
-            "text": message.text,
-            "uri": elsewhere,
-        }))
+        Message {
+            severity: message.severity,
+            line: place.and_then(|place| place.line()),
+            text: message.text.clone(),
+            uri: place.filter(|place| place.source != *edited).map(|place| place.source.to_string()),
+        }
     }))
 }

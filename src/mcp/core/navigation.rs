@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
+use serde_with_macros::skip_serializing_none;
 
 use super::fit::page;
-use super::present;
-use crate::engine::{Description, Error, Location, Locations, Progress, Result, Subject};
+use super::results::{Cut, filled, include_of, is_default};
+use crate::engine::{self, Description, Error, Location, Locations, Progress, Result, Subject};
 use crate::mcp::Context;
 
 /// What has been fetched by then is kept, so the next call gets further.
@@ -17,6 +17,88 @@ const FETCH_TIME: Duration = Duration::from_secs(35);
 const USUAL_OBJECTS: usize = 20;
 /// A search by name gets no further than this.
 const MAX_OBJECTS: usize = 1_000;
+
+/// A question about source. One that goes on, to its next page or after the time ran out, keeps what it has read.
+struct SourceQuestion<'a> {
+    context: &'a Context,
+    subject: String,
+}
+
+impl<'a> SourceQuestion<'a> {
+    fn begin(context: &'a Context, subject: String, from: Option<usize>) -> Self {
+        let unfinished = context.memory.lock().core.unfinished_question.take();
+        if from.unwrap_or(0) == 0 && unfinished.as_ref() != Some(&subject) {
+            context.engine.begin_question(None);
+        }
+        Self { context, subject }
+    }
+
+    fn progress(&self) -> Progress {
+        Progress::until(self.context.started + FETCH_TIME)
+    }
+}
+
+impl Drop for SourceQuestion<'_> {
+    fn drop(&mut self) {
+        if self.context.started.elapsed() >= FETCH_TIME {
+            self.context.memory.lock().core.unfinished_question = Some(std::mem::take(&mut self.subject));
+        }
+    }
+}
+
+/// Where a list goes on.
+#[skip_serializing_none]
+#[derive(Default, Serialize, JsonSchema)]
+struct Paging {
+    /// The `from` for the rest
+    next: Option<usize>,
+    /// With `next`, the length of the whole list, if that is known
+    total: Option<usize>,
+}
+
+/// `from` counts from 0.
+fn paged<T: Serialize>(items: Vec<T>, from: Option<usize>, max: Option<usize>) -> (Vec<T>, Paging) {
+    let (total, first) = (items.len(), from.unwrap_or(0));
+    let shown = page(items.into_iter().skip(first).take(max.unwrap_or(usize::MAX)));
+    let next = Some(first.saturating_add(shown.len())).filter(|next| *next < total);
+    (shown, Paging { next, total: next.map(|_| total) })
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+struct Place {
+    object: String,
+    include: Option<&'static str>,
+    uri: String,
+    line: Option<u32>,
+    procedure: Option<String>,
+    text: Option<String>,
+    /// The line for a breakpoint, if the statement starts on another
+    break_at: Option<u32>,
+    /// This usage writes the name
+    #[serde(skip_serializing_if = "is_default")]
+    writes: bool,
+    /// This is the class of the object in the stopped run
+    #[serde(skip_serializing_if = "is_default")]
+    live: bool,
+}
+
+impl Place {
+    fn new(location: &Location) -> Self {
+        let stop_line = location.breakpoint().and_then(|target| Some(target.place()?.1));
+        Self {
+            object: location.object.clone(),
+            include: location.place.as_ref().and_then(|place| include_of(&place.source)),
+            uri: location.uri.clone(),
+            line: location.line(),
+            procedure: location.procedure.clone(),
+            text: filled(&location.text),
+            break_at: stop_line.filter(|line| Some(*line) != location.line()),
+            writes: location.writes,
+            live: location.is_live,
+        }
+    }
+}
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -34,71 +116,87 @@ pub struct Search {
     from: Option<usize>,
 }
 
-/// A question about source. One that goes on, to its next page or after the time ran out, keeps what it has read.
-struct Question<'a> {
-    context: &'a Context,
-    subject: String,
+#[skip_serializing_none]
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Found {
+    objects: Option<Vec<Object>>,
+    /// For a search with `text`
+    places: Option<Vec<Place>>,
+    #[serde(flatten)]
+    paging: Paging,
+    /// What was not searched
+    note: Option<String>,
+    #[serde(skip_serializing_if = "Cut::is_empty")]
+    cut: Cut,
 }
 
-impl<'a> Question<'a> {
-    fn begin(context: &'a Context, subject: String, from: Option<usize>) -> Self {
-        let unfinished = context.memory.lock().core.unfinished_question.take();
-        if from.unwrap_or(0) == 0 && unfinished.as_ref() != Some(&subject) {
-            context.engine.begin_question(None);
-        }
-        Self { context, subject }
+#[derive(Serialize, JsonSchema)]
+struct Object {
+    name: String,
+    r#type: String,
+    uri: String,
+    package: String,
+    description: String,
+}
+
+impl From<engine::Object> for Object {
+    fn from(engine::Object { name, kind, uri, package, description, .. }: engine::Object) -> Self {
+        Self { name, r#type: kind, uri, package, description }
     }
 }
 
-impl Drop for Question<'_> {
-    fn drop(&mut self) {
-        if self.context.started.elapsed() >= FETCH_TIME {
-            self.context.memory.lock().core.unfinished_question = Some(std::mem::take(&mut self.subject));
-        }
-    }
-}
-
-/// SAP does not say how many objects match, so one more is asked for than is wanted.
-async fn by_name(context: &Context, query: &str, kind: Option<&str>, from: usize, max: usize) -> Result<Value> {
-    let end = from.saturating_add(max).min(MAX_OBJECTS);
-    let found = context.engine.search(query, kind, end + 1).await?;
-    let shown = page(found.iter().take(end).skip(from).map(|object| json!(object)));
-
-    let next = from.saturating_add(shown.len());
-    let (next, cut) = if next >= found.len() {
-        (None, None)
-    } else if next < MAX_OBJECTS {
-        (Some(next), Some(format!("More objects match. Call search with from={next}, or with a longer query.")))
-    } else {
-        (None, Some(format!("A search ends at {MAX_OBJECTS} objects, and more match. Use a longer query, or a type.")))
-    };
-    Ok(present(json!({"objects": shown, "next": next, "cut": cut})))
-}
-
-pub async fn search(context: Arc<Context>, arguments: Search) -> Result<Value> {
-    let Search { query, r#type, max, package, text, object, from } = arguments;
+pub async fn search(context: Arc<Context>, arguments: Search) -> Result<Found> {
+    let Search { query, package, text, object, from, max, .. } = &arguments;
     let engine = &context.engine;
-    let _question = Question::begin(&context, format!("{text:?} in {package:?} {object:?}"), from);
-    let progress = Progress::until(context.started + FETCH_TIME);
-    match (query, text, package, object) {
-        (Some(query), None, None, None) => {
-            by_name(&context, &query, r#type.as_deref(), from.unwrap_or(0), max.unwrap_or(USUAL_OBJECTS).max(1)).await
-        }
-        (query, None, Some(package), None) => {
-            let mut objects = engine.package(&package).await?;
-            let pattern = wildmatch::WildMatch::new_case_insensitive(&format!("{}*", query.unwrap_or_default().trim()));
-            let kind = r#type.unwrap_or_default().trim().to_uppercase();
-            objects.retain(|object| pattern.matches(&object.name) && object.kind.starts_with(&kind));
-            Ok(paged("objects", objects.iter().map(|object| json!(object)).collect(), from, max))
-        }
-        (None, Some(text), Some(package), None) => {
-            Ok(places(engine.grep_package(&text, &package, &progress).await?, from, max))
-        }
+    let question = SourceQuestion::begin(&context, format!("{text:?} in {package:?} {object:?}"), *from);
+
+    let matches = match (query, text, package, object) {
+        (Some(query), None, None, None) => return arguments.by_name(&context, query).await,
+        (_, None, Some(package), None) => return arguments.in_package(&context, package).await,
+        (None, Some(text), Some(package), None) => engine.grep_package(text, package, &question.progress()).await?,
         (None, Some(text), None, Some(object)) => {
-            let object = engine.resolve(&object, None).await?;
-            Ok(places(engine.grep_object(&text, &object, &progress).await?, from, max))
+            engine.grep_object(text, &engine.resolve(object, None).await?, &question.progress()).await?
         }
-        _ => Err(Error::invalid("Give `query`, or `package`, or `text` with one of `package` and `object`.")),
+        _ => return Err(Error::invalid("Give `query`, or `package`, or `text` with one of `package` and `object`.")),
+    };
+
+    let (places, paging) = paged(matches.all.iter().map(Place::new).collect(), *from, *max);
+    Ok(Found { places: Some(places), paging, note: matches.note, ..Found::default() })
+}
+
+impl Search {
+    /// SAP does not say how many objects match, so one more is asked for than is wanted.
+    async fn by_name(&self, context: &Context, query: &str) -> Result<Found> {
+        let from = self.from.unwrap_or(0);
+        let end = from.saturating_add(self.max.unwrap_or(USUAL_OBJECTS).max(1)).min(MAX_OBJECTS);
+        let objects = context.engine.search(query, self.r#type.as_deref(), end + 1).await?;
+
+        let count = objects.len();
+        let shown = page(objects.into_iter().take(end).skip(from).map(Object::from));
+        let next = from.saturating_add(shown.len());
+
+        let mut found = Found { objects: Some(shown), ..Found::default() };
+        if next < count && next < MAX_OBJECTS {
+            found.paging.next = Some(next);
+            found.cut = format!("More objects match. Call search with from={next}, or with a longer query.").into();
+        } else if next < count {
+            found.cut =
+                format!("A search ends at {MAX_OBJECTS} objects, and more match. Use a longer query, or a type.")
+                    .into();
+        }
+        Ok(found)
+    }
+
+    async fn in_package(&self, context: &Context, package: &str) -> Result<Found> {
+        let start_of_name = self.query.as_deref().unwrap_or_default().trim();
+        let pattern = wildmatch::WildMatch::new_case_insensitive(&format!("{start_of_name}*"));
+        let kind = self.r#type.as_deref().unwrap_or_default().trim().to_uppercase();
+
+        let mut objects = context.engine.package(package).await?;
+        objects.retain(|object| pattern.matches(&object.name) && object.kind.starts_with(&kind));
+
+        let (objects, paging) = paged(objects.into_iter().map(Object::from).collect(), self.from, self.max);
+        Ok(Found { objects: Some(objects), paging, ..Found::default() })
     }
 }
 
@@ -124,79 +222,94 @@ pub struct Navigate {
     from: Option<usize>,
 }
 
-pub async fn navigate(
-    context: Arc<Context>,
-    Navigate { object, to, line, name, include, from }: Navigate,
-) -> Result<Value> {
+/// `places`, or for `info` the other fields.
+#[skip_serializing_none]
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Destination {
+    places: Option<Vec<Place>>,
+    name: Option<String>,
+    r#type: Option<String>,
+    label: Option<String>,
+    /// A signature, a declaration or a message's text
+    text: Option<String>,
+    note: Option<String>,
+    fields: Option<Vec<Field>>,
+    /// The fixed values of a domain
+    values: Option<Vec<FixedValue>>,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+struct Field {
+    name: String,
+    r#type: String,
+    #[serde(skip_serializing_if = "is_default")]
+    key: bool,
+    label: Option<String>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+struct FixedValue {
+    value: String,
+    /// The end of an interval
+    to: Option<String>,
+    text: String,
+}
+
+pub async fn navigate(context: Arc<Context>, arguments: Navigate) -> Result<Destination> {
+    let Navigate { object, to, line, name, include, from } = &arguments;
+    let question = SourceQuestion::begin(&context, format!("{object} {include:?} {line:?} {name:?} {to:?}"), *from);
+    let (subject, progress) = (arguments.subject(&context).await?, question.progress());
+
     let engine = &context.engine;
-    let _question = Question::begin(&context, format!("{object} {include:?} {line:?} {name:?} {to:?}"), from);
-    let subject = match (line, name) {
-        (Some(line), name) => {
-            let uri = engine.resolve(&object, include.as_deref()).await?;
-            Subject::Mention(engine.mention(&uri, line, name.as_deref()).await?)
-        }
-        (None, Some(name)) => {
-            let is_table = engine.resolve(&object, None).await?.kind().is_dictionary();
-            Subject::Named(format!("{}{}{}", object.trim(), if is_table { "-" } else { "=>" }, name.trim()), None)
-        }
-        (None, None) => Subject::Named(object, None),
-    };
-    let progress = Progress::until(context.started + FETCH_TIME);
-    let found = match to {
+    let Locations { all, note } = match to {
         Goal::Definition => engine.definition(&subject, &progress).await?,
         Goal::Usages => engine.usages(&subject, &progress).await?,
         Goal::Implementations => engine.implementations(&subject, &progress).await?,
-        Goal::Info => return Ok(info(&engine.describe(&subject, &progress).await?, from)),
+        Goal::Info => return Ok(info(engine.describe(&subject, &progress).await?, *from)),
     };
-    Ok(places(found, from, None))
+
+    let (places, paging) = paged(all.iter().map(Place::new).collect(), *from, None);
+    Ok(Destination { places: Some(places), paging, note, ..Destination::default() })
 }
 
-/// One page of a list, under `key`. `from` and `next` count from 0.
-fn paged(key: &str, items: Vec<Value>, from: Option<usize>, max: Option<usize>) -> Value {
-    let (total, first) = (items.len(), from.unwrap_or(0));
-    let shown = page(items.into_iter().skip(first).take(max.unwrap_or(usize::MAX)));
-    let next = Some(first.saturating_add(shown.len())).filter(|next| *next < total);
-    present(json!({key: shown, "next": next, "total": next.map(|_| total)}))
-}
+impl Navigate {
+    async fn subject(&self, context: &Context) -> Result<Subject> {
+        let engine = &context.engine;
+        if let Some(line) = self.line {
+            let uri = engine.resolve(&self.object, self.include.as_deref()).await?;
+            return Ok(Subject::Mention(engine.mention(&uri, line, self.name.as_deref()).await?));
+        }
 
-fn places(found: Locations, from: Option<usize>, max: Option<usize>) -> Value {
-    let mut result = paged("places", found.all.iter().map(place).collect(), from, max);
-    result["note"] = found.note.into();
-    present(result)
-}
-
-fn place(location: &Location) -> Value {
-    let include = location.place.as_ref().map(|place| place.source.include()).filter(|include| *include != "main");
-    let stop_line = location.breakpoint().and_then(|target| Some(target.place()?.1));
-    present(json!({
-        "object": location.object,
-        "include": include,
-        "uri": location.uri,
-        "line": location.line(),
-        "procedure": location.procedure,
-        "text": Some(&location.text).filter(|text| !text.is_empty()),
-        "break_at": stop_line.filter(|line| Some(*line) != location.line()),
-        "writes": location.writes.then_some(true),
-        "live": location.is_live.then_some(true),
-    }))
-}
-
-fn info(description: &Description, from: Option<usize>) -> Value {
-    let mut fields = Vec::new();
-    for field in &description.fields {
-        let key = field.is_key.then_some(true);
-        fields.push(present(json!({"name": field.name, "type": field.type_text, "key": key, "label": field.label})));
+        let Some(member) = &self.name else { return Ok(Subject::Named(self.object.clone(), None)) };
+        let is_table = engine.resolve(&self.object, None).await?.kind().is_dictionary();
+        let selector = if is_table { "-" } else { "=>" };
+        Ok(Subject::Named(format!("{}{selector}{}", self.object.trim(), member.trim()), None))
     }
-    let mut values = Vec::new();
-    for fixed in &description.values {
-        let high = Some(&fixed.high).filter(|high| !high.is_empty());
-        values.push(present(json!({"value": fixed.low, "to": high, "text": fixed.text})));
+}
+
+fn info(description: Description, from: Option<usize>) -> Destination {
+    let Description { name, type_text, label, text, note, fields, values, .. } = description;
+    let mut info =
+        Destination { name: Some(name), r#type: Some(type_text), label, text, note, ..Destination::default() };
+
+    if !fields.is_empty() {
+        let fields = fields.into_iter().map(|field| Field {
+            name: field.name,
+            r#type: field.type_text,
+            key: field.is_key,
+            label: field.label,
+        });
+        let (fields, paging) = paged(fields.collect(), from, None);
+        (info.fields, info.paging) = (Some(fields), paging);
+    } else if !values.is_empty() {
+        let values =
+            values.into_iter().map(|fixed| FixedValue { value: fixed.low, to: filled(&fixed.high), text: fixed.text });
+        let (values, paging) = paged(values.collect(), from, None);
+        (info.values, info.paging) = (Some(values), paging);
     }
-    let list = match (fields.is_empty(), values.is_empty()) {
-        (false, _) => paged("fields", fields, from, None),
-        (true, false) => paged("values", values, from, None),
-        (true, true) => json!({}),
-    };
-    let Description { name, type_text, label, text, note, .. } = description;
-    super::merged(present(json!({"name": name, "type": type_text, "label": label, "text": text, "note": note})), list)
+    info
 }

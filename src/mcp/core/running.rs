@@ -5,32 +5,26 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
 use tokio::time::{Instant, timeout_at};
 
-use super::{breakpoints, fit, merged, present};
+use super::state::State;
+use super::stop::Listing;
 use crate::config::Level;
-use crate::engine::{Error, Kind, Launch, Occasion, Result, Risk, RunId, Step, StopId};
-
+use crate::engine::{Error, Kind, Launch, Occasion, Result, Risk, RunId, Snapshot, SourceUri, Step, StopId};
 use crate::mcp::{Context, MAX_WAIT};
 
 const USUAL_WAIT_SECONDS: f64 = 20.0;
-
 /// A run that has been let go gets this long to end, so that its output is in the result.
 const ENDING_PATIENCE: Duration = Duration::from_secs(4);
 /// The system gets this long to answer what comes before a wait, even if the wait itself is shorter.
 const MIN_PATIENCE: Duration = Duration::from_secs(5);
-const MAX_HINT_BYTES: usize = 6_000;
-const HINT_PATIENCE: Duration = Duration::from_secs(10);
+/// A wait ends by itself at its deadline. Only starting to listen can take longer.
+const WAIT_MARGIN: Duration = Duration::from_millis(300);
 
 impl Context {
     /// `wait_s` counts from the call.
     fn deadline(&self, wait_s: Option<f64>) -> Instant {
         self.started + Duration::from_secs_f64(wait_s.unwrap_or(USUAL_WAIT_SECONDS).clamp(0.0, MAX_WAIT.as_secs_f64()))
-    }
-
-    pub(super) fn shortly(&self) -> Instant {
-        self.last_moment().min(Instant::now() + ENDING_PATIENCE)
     }
 
     /// Fails if the system has not answered by the deadline.
@@ -53,55 +47,16 @@ impl Context {
         Ok(())
     }
 
-    pub(super) async fn settled(&self, deadline: Instant) -> Result<Value> {
+    /// The State once the run has stopped or ended, or else at the deadline.
+    async fn settled_state(&self, deadline: Instant) -> State {
         self.engine.await_settled(deadline).await;
-        Ok(self.state().await)
+        State::now(self).await
     }
-}
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Status {
-    /// Go on in a long list of breakpoints
-    from: Option<usize>,
-    /// List the last run's tests in full, from this one on
-    tests_from: Option<usize>,
-}
-
-pub async fn status(context: Arc<Context>, Status { from, tests_from }: Status) -> Result<Value> {
-    let mut hints = Vec::new();
-    if tests_from.is_none() && context.engine.read(|state| state.runs.is_empty()) {
-        hints = match timeout_at(context.started + HINT_PATIENCE, context.engine.hints()).await {
-            Ok(found) => found.into_iter().map(|hint| hint.text).collect(),
-            Err(_) => vec![format!("The system has not answered within {} s.", HINT_PATIENCE.as_secs())],
-        };
+    /// The same, for a run that is probably about to end.
+    pub(super) async fn state_in_a_moment(&self) -> State {
+        self.settled_state(self.last_moment().min(Instant::now() + ENDING_PATIENCE)).await
     }
-    let hints = fit::within(MAX_HINT_BYTES, 1, hints.into_iter().map(Value::from));
-    let state = context.engine.snapshot();
-    let system = &state.system;
-    let cursor = state.sources.cursor().map(|(source, line)| {
-        let text = context.engine.cached_source(source).map(|text| text.line(*line).trim().to_owned());
-        present(json!({"object": source.name(), "include": source.include(), "uri": source.at(*line), "line": line, "text": text}))
-    });
-    let more = json!({
-        "system": {
-            "name": system.name, "url": system.url, "client": system.client, "user": system.user,
-            "sandbox": system.is_sandbox, "production": system.is_production, "insecure": system.is_insecure,
-        },
-        "listening_for": state.listener.is_on().then(|| state.listener.identity().subject()),
-        "allow": context.engine.level(),
-        "paused": state.access.is_ai_paused().then_some(true),
-        "held_s": state.run().map(|run| run.since.elapsed().as_secs()),
-        "cursor": if context.engine.has_screen() { cursor } else { None },
-        "hints": hints,
-    });
-    let mut result = merged(context.describe(&state, true).await, present(more));
-    if let (Some(from), Some(tests)) = (tests_from, state.launch.tests()) {
-        result["cut"] = Value::Null;
-        result = merged(context.tests(tests, Some(from)).await, present(result));
-    }
-    let page = breakpoints::page(&state, from.unwrap_or(0), &result);
-    Ok(merged(result, page))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -128,47 +83,65 @@ pub struct Run {
     wait_s: Option<f64>,
 }
 
-pub async fn run(context: Arc<Context>, arguments: Run) -> Result<Value> {
-    let Run { class, program, tests, test, risk, http, restart, no_stops, wait_s } = arguments;
-    let engine = &context.engine;
-    let deadline = context.deadline(wait_s);
-    engine.require(Level::Drive, "start runs")?;
-    let launch = match (class, program, tests, http) {
-        (.., None, _) if test.is_some() => {
-            return Err(Error::invalid("`test` goes with `tests`, the name of the object."));
-        }
-        (Some(name), None, None, None) | (None, Some(name), None, None) => {
-            Launch::object(&context.in_time(deadline, engine.resolve(&name, None)).await?)?
-        }
-        (None, None, Some(name), None) => context.in_time(deadline, engine.tests_named(&name)).await?,
-        (None, None, None, Some(path)) => Launch::http(&path)?,
-        (None, None, None, None) => {
-            let last = engine.read(|state| state.launch.last().cloned());
-            last.ok_or_else(|| Error::invalid("Nothing has been run yet. Give one of class, program, tests or http."))?
-        }
-        _ => return Err(Error::invalid("Give only one of class, program, tests or http.")),
-    };
-    let launch = match (&launch, test) {
-        (Launch::Tests { object, .. }, Some(test)) => engine.find_test(object, None, &test).await?,
-        (_, Some(_)) => return Err(Error::invalid("With `test`, `tests` names the test's object, and no package.")),
-        (_, None) => launch,
-    };
-    let launch = match risk {
-        Some(risk) if risk > Risk::Harmless && !launch.is_tests() => {
-            return Err(Error::invalid("`risk` goes with `tests`."));
-        }
-        Some(risk) => launch.up_to(risk),
-        None => launch,
-    };
-    let engine = &engine.permit_launch(&launch, Occasion::Asked).await?;
-    if restart {
+pub async fn run(context: Arc<Context>, arguments: Run) -> Result<State> {
+    let deadline = context.deadline(arguments.wait_s);
+    context.engine.require(Level::Drive, "start runs")?;
+
+    let launch = context.in_time(deadline, arguments.named_launch(&context)).await?;
+    let launch = arguments.with_choice_of_tests(&context, launch).await?;
+    let engine = context.engine.permit_launch(&launch, Occasion::Asked).await?;
+
+    if arguments.restart {
         context.require_seen_run()?;
         engine.make_way_for_restart().await?;
     }
-    let running =
-        async { if no_stops { engine.launch_without_stops(launch).await } else { engine.launch(launch).await } };
-    engine.await_launch(running, deadline).await?;
-    context.settled(deadline).await
+
+    if arguments.no_stops {
+        engine.await_launch(engine.launch_without_stops(launch), deadline).await?;
+    } else {
+        engine.await_launch(engine.launch(launch), deadline).await?;
+    }
+    Ok(context.settled_state(deadline).await)
+}
+
+impl Run {
+    async fn named_launch(&self, context: &Context) -> Result<Launch> {
+        if self.test.is_some() && self.tests.is_none() {
+            return Err(Error::invalid("`test` goes with `tests`, the name of the object."));
+        }
+
+        let engine = &context.engine;
+        match (&self.class, &self.program, &self.tests, &self.http) {
+            (Some(name), None, None, None) | (None, Some(name), None, None) => {
+                Launch::object(&engine.resolve(name, None).await?)
+            }
+            (None, None, Some(name), None) => engine.tests_named(name).await,
+            (None, None, None, Some(path)) => Launch::http(path),
+            (None, None, None, None) => engine
+                .read(|state| state.launch.last().cloned())
+                .ok_or_else(|| Error::invalid("Nothing has been run yet. Give one of class, program, tests or http.")),
+            _ => Err(Error::invalid("Give only one of class, program, tests or http.")),
+        }
+    }
+
+    /// Applies `test` and `risk`.
+    async fn with_choice_of_tests(&self, context: &Context, launch: Launch) -> Result<Launch> {
+        let launch = match (&launch, &self.test) {
+            (_, None) => launch,
+            (Launch::Tests { object, .. }, Some(test)) => context.engine.find_test(object, None, test).await?,
+            (_, Some(_)) => {
+                return Err(Error::invalid("With `test`, `tests` names the test's object, and no package."));
+            }
+        };
+
+        match self.risk {
+            Some(risk) if risk > Risk::Harmless && !launch.is_tests() => {
+                Err(Error::invalid("`risk` goes with `tests`."))
+            }
+            Some(risk) => Ok(launch.up_to(risk)),
+            None => Ok(launch),
+        }
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -192,13 +165,14 @@ pub struct Wait {
     stop_listening: bool,
 }
 
-pub async fn wait(context: Arc<Context>, arguments: Wait) -> Result<Value> {
+pub async fn wait(context: Arc<Context>, arguments: Wait) -> Result<State> {
     let Wait { wait_s, after_stop, run, user, terminal_id, take_over, stop_listening } = arguments;
     let engine = &context.engine;
     let deadline = context.deadline(wait_s);
     if take_over && stop_listening {
         return Err(Error::invalid("Give `take_over` or `stop_listening`, not both."));
     }
+
     if let Some(run) = run {
         engine.show_run(RunId(run))?;
     }
@@ -208,18 +182,19 @@ pub async fn wait(context: Arc<Context>, arguments: Wait) -> Result<Value> {
             outcome => outcome?,
         }
     }
+
     if stop_listening {
         engine.stop_listening().await?;
-        return Ok(context.state().await);
+        return Ok(State::now(&context).await);
     }
     if take_over && !engine.read(|state| state.listener.is_on()) {
         engine.listen(true).await?;
     }
-    let told = context.memory.lock().core.event;
-    let news = engine.await_news(told, after_stop.map(StopId), deadline);
-    // The wait ends by itself at the deadline. Only starting to listen can take longer.
-    let state = context.in_time(deadline + Duration::from_millis(300), news).await?;
-    Ok(context.describe(&state, false).await)
+
+    let last_event = context.memory.lock().core.event;
+    let news = engine.await_news(last_event, after_stop.map(StopId), deadline);
+    let state = context.in_time(deadline + WAIT_MARGIN, news).await?;
+    Ok(State::of(&context, &state, Listing::WhatIsNew, None).await)
 }
 
 #[derive(Deserialize, JsonSchema, PartialEq)]
@@ -247,34 +222,36 @@ pub struct Move {
     wait_s: Option<f64>,
 }
 
-pub async fn step(
-    context: Arc<Context>,
-    Move { action, stop_id, line, object, include, wait_s }: Move,
-) -> Result<Value> {
-    let engine = &context.engine;
-    let deadline = context.deadline(wait_s);
-    let stop = StopId(stop_id);
-    let destination = async {
-        let line = line
-            .filter(|line| *line > 0)
-            .ok_or_else(|| Error::invalid("run_to and jump_to need a `line`, counted from 1."))?;
-        let here = engine.read(|state| state.run_at(stop).map(|run| run.stop.top().source.clone()))?;
-        let object = object
-            .or(here.map(String::from))
-            .ok_or_else(|| Error::new(Kind::NotFound, "This frame has no source. Give `object`."))?;
-        Ok::<_, Error>((engine.resolve(&object, include.as_deref()).await?, line))
-    };
-    let step = match action {
+pub async fn step(context: Arc<Context>, arguments: Move) -> Result<State> {
+    let deadline = context.deadline(arguments.wait_s);
+    let step = match arguments.action {
         Action::Into => Step::Into,
         Action::Over => Step::Over,
         Action::Out => Step::Out,
         Action::Continue => Step::Continue,
-        Action::RunTo => destination.await.map(|(source, line)| Step::RunTo(source, line))?,
-        Action::JumpTo => destination.await.map(|(source, line)| Step::JumpTo(source, line))?,
+        Action::RunTo => arguments.destination(&context).await.map(|(source, line)| Step::RunTo(source, line))?,
+        Action::JumpTo => arguments.destination(&context).await.map(|(source, line)| Step::JumpTo(source, line))?,
     };
-    let moving = engine.begin_step(step, stop).await?;
+
+    // A move that takes longer goes on, and the State says so.
+    let moving = context.engine.begin_step(step, StopId(arguments.stop_id)).await?;
     timeout_at(deadline, moving).await.unwrap_or(Ok(()))?;
-    context.settled(deadline).await
+    Ok(context.settled_state(deadline).await)
+}
+
+impl Move {
+    async fn destination(&self, context: &Context) -> Result<(SourceUri, u32)> {
+        let Some(line @ 1..) = self.line else {
+            return Err(Error::invalid("run_to and jump_to need a `line`, counted from 1."));
+        };
+
+        let stop = StopId(self.stop_id);
+        let here = context.engine.read(|state| state.run_at(stop).map(|run| run.stop.top().source.clone()))?;
+        let Some(object) = self.object.clone().or(here.map(String::from)) else {
+            return Err(Error::new(Kind::NotFound, "This frame has no source. Give `object`."));
+        };
+        Ok((context.engine.resolve(&object, self.include.as_deref()).await?, line))
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -290,33 +267,42 @@ pub struct Release {
     stop_id: Option<u64>,
 }
 
-pub async fn release(context: Arc<Context>, Release { terminate, others, stop_id }: Release) -> Result<Value> {
+pub async fn release(context: Arc<Context>, arguments: Release) -> Result<State> {
     let engine = &context.engine;
-    if terminate && others {
+    if arguments.terminate && arguments.others {
         return Err(Error::invalid("Give `terminate` or `others`, not both."));
     }
     engine.require(Level::Drive, "release the run")?;
+
     let state = engine.snapshot();
-    let stale = |message: &str| Err(Error::new(Kind::StaleStop, message));
-    let held = || state.require_stop().and_then(|stop| state.run_at(stop.id));
-    let shown = state.run().map(|run| run.id);
-    if let Some(stop) = stop_id {
-        if Some(state.run_at(StopId(stop))?.id) != shown {
-            return stale("That stop is of one of other_runs, so nothing was done. Switch to it with wait.");
-        }
-    } else {
-        context.require_seen_run()?;
-        if terminate && held().is_ok_and(|run| !context.memory.lock().core.knows(run.stop.id)) {
-            return stale("The run has moved since your last result, so nothing was terminated.");
-        }
-    }
-    if terminate {
-        engine.terminate(held()?.stop.id).await?;
-    } else if others {
-        engine.keep_only(held()?.id).await?;
+    arguments.require_meant_run(&context, &state)?;
+
+    if arguments.terminate {
+        engine.terminate(state.require_stop()?.id).await?;
+    } else if arguments.others {
+        engine.keep_only(state.run_at(state.require_stop()?.id)?.id).await?;
     } else {
         // A release that takes longer goes on, and the State says so.
         timeout_at(context.deadline(None), engine.release()).await.unwrap_or(Ok(()))?;
     }
-    context.settled(context.shortly()).await
+    Ok(context.state_in_a_moment().await)
+}
+
+impl Release {
+    /// Fails if the run that would be released is not the one that the client has in mind.
+    fn require_meant_run(&self, context: &Context, state: &Snapshot) -> Result<()> {
+        if let Some(stop) = self.stop_id {
+            let is_shown = Some(state.run_at(StopId(stop))?.id) == state.run().map(|run| run.id);
+            let message = "That stop is of one of other_runs, so nothing was done. Switch to it with wait.";
+            return if is_shown { Ok(()) } else { Err(Error::new(Kind::StaleStop, message)) };
+        }
+
+        context.require_seen_run()?;
+        let has_moved = state.require_stop().is_ok_and(|stop| !context.memory.lock().core.knows(stop.id));
+        if self.terminate && has_moved {
+            let message = "The run has moved since your last result, so nothing was terminated.";
+            return Err(Error::new(Kind::StaleStop, message));
+        }
+        Ok(())
+    }
 }

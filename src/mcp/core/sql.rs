@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
+use serde_with_macros::skip_serializing_none;
 
-use super::fit::{page_beside, shorten};
-use super::present;
-use super::table::{MAX_ROWS, describe_shortfall, row};
+use super::fit::{page_beside, shorten, size};
+use super::results::{Cut, filled, is_default};
+use super::table::{MAX_ROWS, Row, describe_shortfall};
 use crate::engine::sql::Limit;
 use crate::engine::{Error, Kind, Result};
 use crate::mcp::Context;
@@ -27,7 +27,25 @@ pub struct Sql {
     max: Option<u64>,
 }
 
-pub async fn sql(context: Arc<Context>, Sql { query, max }: Sql) -> Result<Value> {
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub struct Selected {
+    /// How many rows match
+    total: u64,
+    /// More than `total` match, and SAP has not said how many
+    #[serde(skip_serializing_if = "is_default")]
+    more_than_total: bool,
+    columns: Vec<String>,
+    /// As it was sent
+    query: Option<String>,
+    /// How the query was rewritten
+    note: Option<String>,
+    rows: Vec<Row>,
+    #[serde(skip_serializing_if = "Cut::is_empty")]
+    cut: Cut,
+}
+
+pub async fn sql(context: Arc<Context>, Sql { query, max }: Sql) -> Result<Selected> {
     let limit = max.map_or(Limit::Usually(USUAL_ROWS), Limit::AtMost);
     // A query needs no stop, and the engine names the host variables that lack one.
     let answer = context.engine.sql(&query, limit, context.at(None, None).ok());
@@ -39,26 +57,24 @@ pub async fn sql(context: Arc<Context>, Sql { query, max }: Sql) -> Result<Value
 
     let (fetched, shortfall) = (table.total(), table.shortfall());
     let columns = table.all_columns();
-    let mut result = json!({
-        "total": shortfall.and_then(|shortfall| shortfall.matching).unwrap_or(fetched),
-        "more_than_total": shortfall.is_some_and(|shortfall| shortfall.matching.is_none()).then_some(true),
-        "columns": table.column_names(&columns),
-    });
-    if let Some(query) = &table.query {
-        result["query"] = shorten(query.statement(), MAX_ECHOED_CHARACTERS).into();
-        result["note"] = (!query.remarks().is_empty()).then(|| query.remarks().join(" ")).into();
-    }
+    let mut result = Selected {
+        total: shortfall.and_then(|shortfall| shortfall.matching).unwrap_or(fetched),
+        more_than_total: shortfall.is_some_and(|shortfall| shortfall.matching.is_none()),
+        columns: table.column_names(&columns),
+        query: table.query.as_ref().map(|query| shorten(query.statement(), MAX_ECHOED_CHARACTERS)),
+        note: table.query.as_ref().and_then(|query| filled(&query.remarks().join(" "))),
+        rows: Vec::new(),
+        cut: Cut::saying(shortfall.map(describe_shortfall)),
+    };
 
     let candidates = MAX_ROWS.min((MAX_CELLS / columns.len().max(1) + 1) as u64);
     let rows = table.rows((1..=candidates).collect(), &columns).await?;
-    let shown = page_beside(&result, rows.iter().map(row));
-    let count = shown.len() as u64;
-    result["rows"] = shown.into();
+    result.rows = page_beside(size(&result), rows.iter().map(Row::from));
+
+    let count = result.rows.len() as u64;
     if count < fetched {
         let advice = "Use fewer columns, WHERE, GROUP BY, or ORDER BY with OFFSET";
-        result["cut"] = format!("{count} of {fetched} fetched rows fit. {advice}.").into();
-    } else {
-        result["cut"] = shortfall.map(describe_shortfall).into();
+        result.cut = format!("{count} of {fetched} fetched rows fit. {advice}.").into();
     }
-    Ok(present(result))
+    Ok(result)
 }

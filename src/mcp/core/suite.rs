@@ -2,10 +2,12 @@
 
 use std::collections::HashSet;
 
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_with_macros::skip_serializing_none;
 
 use super::fit::{shorten, size, within};
-use super::present;
+use super::results::{Cut, Location};
 use crate::adt::unit::Alert;
 use crate::engine::{Launch, Test, Verdict};
 use crate::mcp::Context;
@@ -13,6 +15,20 @@ use crate::mcp::Context;
 /// The rest of a result is the State.
 const MAX_BYTES: usize = 20_000;
 const WHOLE_MESSAGE_CHARACTERS: usize = 4_000;
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub struct TestResult {
+    /// Only in a package's run
+    object: Option<String>,
+    class: String,
+    /// Empty for the class as a whole
+    method: String,
+    state: Verdict,
+    /// The cause of a skip is given only for the first test that has it
+    message: Option<String>,
+    location: Option<Location>,
+}
 
 /// How much is said of each test.
 #[derive(Clone, Copy)]
@@ -34,73 +50,77 @@ const DETAILS: [Detail; 5] = [
 
 struct Entry<'a> {
     test: &'a Test,
-    /// Only in a package's run.
     object: Option<&'a str>,
-    location: Value,
+    location: Option<Location>,
     /// It is skipped for a cause that an earlier entry has named.
     repeats_cause: bool,
 }
 
-impl Context {
-    /// `tests`, and `cut` if that is not all. With `from`, counted from 0, it is a page of tests in full.
-    pub(super) async fn tests(&self, tests: &[Test], from: Option<usize>) -> Value {
-        let entries = self.entries(tests).await;
-        if let Some(from) = from {
-            let page = within(MAX_BYTES, 1, entries.iter().skip(from).map(|entry| entry.describe(IN_FULL)));
-            let next = from.saturating_add(page.len());
-            let cut = (next < entries.len()).then(|| format!("Call status with tests_from={next} for the rest."));
-            return present(json!({"tests": page, "cut": cut}));
-        }
-
-        let failures = &entries[..entries.partition_point(|entry| entry.test.verdict() == Verdict::Failed)];
-        let fits = |detail: &Detail| {
-            failures.iter().map(|entry| size(&entry.describe(*detail)) + 1).sum::<usize>() <= MAX_BYTES
-        };
-        let detail = DETAILS.into_iter().find(fits).unwrap_or(DETAILS[DETAILS.len() - 1]);
-        let listed = within(MAX_BYTES, 1, entries.iter().map(|entry| entry.describe(detail)));
-
-        let mut cuts = Vec::new();
-        if detail.gist.is_some() {
-            cuts.push("The failures are shortened: call status with tests_from=0 for them in full.".to_owned());
-        }
-        if listed.len() < entries.len() {
-            let (shown, all) = (listed.len(), entries.len());
-            cuts.push(format!(
-                "{shown} of {all} tests are listed, failures first: call status with tests_from={shown}."
-            ));
-        }
-        present(json!({"tests": listed, "cut": (!cuts.is_empty()).then(|| cuts.join(" "))}))
-    }
-
-    /// Failures are first, then the skipped tests.
-    async fn entries<'a>(&self, tests: &'a [Test]) -> Vec<Entry<'a>> {
-        let mut tests: Vec<&Test> = tests.iter().collect();
-        tests.sort_by_key(|test| test.verdict());
-        let is_of_package = self.engine.read(|state| matches!(state.launch.last(), Some(Launch::PackageTests { .. })));
-
-        let mut named_causes = HashSet::new();
-        let mut entries = Vec::new();
-        for test in tests {
-            let repeats_cause = test.cause_of_skip().is_some_and(|cause| !named_causes.insert(cause));
-            let place = if repeats_cause { None } else { test.alerts.first().and_then(|alert| alert.place.as_ref()) };
-            let start = if is_of_package { test.start.as_ref() } else { None };
-            let object = start.map(|start| start.source.name());
-            entries.push(Entry { test, object, location: self.place(place).await, repeats_cause });
-        }
-        entries
+/// With `from`, counted from 0, it is a page of tests in full.
+pub async fn list(context: &Context, tests: &[Test], from: Option<usize>) -> (Vec<TestResult>, Cut) {
+    let entries = entries(context, tests).await;
+    match from {
+        Some(from) => page_in_full(&entries, from),
+        None => overview(&entries),
     }
 }
 
+fn page_in_full(entries: &[Entry], from: usize) -> (Vec<TestResult>, Cut) {
+    let page = within(MAX_BYTES, 1, entries.iter().skip(from).map(|entry| entry.describe(IN_FULL)));
+    let next = from.saturating_add(page.len());
+    (page, Cut::saying((next < entries.len()).then(|| format!("Call status with tests_from={next} for the rest."))))
+}
+
+fn overview(entries: &[Entry]) -> (Vec<TestResult>, Cut) {
+    let failures = &entries[..entries.partition_point(|entry| entry.test.verdict() == Verdict::Failed)];
+    let detail = DETAILS.into_iter().find(|detail| all_fit(failures, *detail)).unwrap_or(DETAILS[DETAILS.len() - 1]);
+    let listed = within(MAX_BYTES, 1, entries.iter().map(|entry| entry.describe(detail)));
+
+    let mut cut = Cut::default();
+    if detail.gist.is_some() {
+        cut.add("The failures are shortened: call status with tests_from=0 for them in full.".to_owned().into());
+    }
+    let (shown, all) = (listed.len(), entries.len());
+    if shown < all {
+        cut.add(
+            format!("{shown} of {all} tests are listed, failures first: call status with tests_from={shown}.").into(),
+        );
+    }
+    (listed, cut)
+}
+
+fn all_fit(entries: &[Entry], detail: Detail) -> bool {
+    entries.iter().map(|entry| size(&entry.describe(detail)) + 1).sum::<usize>() <= MAX_BYTES
+}
+
+/// Failures are first, then the skipped tests.
+async fn entries<'a>(context: &Context, tests: &'a [Test]) -> Vec<Entry<'a>> {
+    let mut tests: Vec<&Test> = tests.iter().collect();
+    tests.sort_by_key(|test| test.verdict());
+    let is_of_package = context.engine.read(|state| matches!(state.launch.last(), Some(Launch::PackageTests { .. })));
+
+    let mut named_causes = HashSet::new();
+    let mut entries = Vec::new();
+    for test in tests {
+        let repeats_cause = test.cause_of_skip().is_some_and(|cause| !named_causes.insert(cause));
+        let place = if repeats_cause { None } else { test.alerts.first().and_then(|alert| alert.place.as_ref()) };
+        let start = if is_of_package { test.start.as_ref() } else { None };
+        let object = start.map(|start| start.source.name());
+        entries.push(Entry { test, object, location: Location::of_place(context, place).await, repeats_cause });
+    }
+    entries
+}
+
 impl Entry<'_> {
-    fn describe(&self, detail: Detail) -> Value {
-        present(json!({
-            "object": self.object,
-            "class": self.test.class,
-            "method": self.test.method,
-            "state": self.test.verdict(),
-            "message": self.message(detail),
-            "location": if detail.has_location { &self.location } else { &Value::Null },
-        }))
+    fn describe(&self, detail: Detail) -> TestResult {
+        TestResult {
+            object: self.object.map(String::from),
+            class: self.test.class.clone(),
+            method: self.test.method.clone(),
+            state: self.test.verdict(),
+            message: self.message(detail),
+            location: if detail.has_location { self.location.clone() } else { None },
+        }
     }
 
     fn message(&self, detail: Detail) -> Option<String> {

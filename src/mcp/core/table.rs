@@ -4,17 +4,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
+use serde_with_macros::skip_serializing_none;
 use tokio::time::Instant;
 
 use super::fit::{PAGE_BYTES, page_beside, shorten, size, within};
-use super::{merged, present};
+use super::results::Cut;
 use crate::engine::export::{Cell, Exporter, Format, Hiding, unwritable};
 use crate::engine::order::Order;
 use crate::engine::sql::Shortfall;
 use crate::engine::summary::{Findings, Questions, Sum, UnitSum};
-use crate::engine::{Error, Filter, Result, Row, Table};
+use crate::engine::{self, Error, Filter, Result, Table};
 use crate::mcp::Context;
 
 pub const MAX_ROWS: u64 = 1_000;
@@ -43,6 +43,60 @@ pub struct Arguments {
     stop_id: Option<u64>,
     /// csv, json or abap: give the rows as `text` in that form
     export: Option<String>,
+}
+
+#[skip_serializing_none]
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Rows {
+    /// How many rows the table has
+    total: u64,
+    /// Missing if the rows have several currencies or units
+    sum: Option<String>,
+    /// The column of the currency or unit
+    sum_by: Option<String>,
+    sums: Option<Vec<Subtotal>>,
+    warning: Option<String>,
+    distinct_total: Option<usize>,
+    distinct: Option<Vec<DistinctValue>>,
+    /// With sort, sum or distinct: how many rows fit `where`
+    matches: Option<u64>,
+    columns: Option<Vec<String>>,
+    rows: Option<Vec<Row>>,
+    /// Which columns of an export are hidden
+    note: Option<String>,
+    /// The export
+    text: Option<String>,
+    /// The `from` for the rest
+    next: Option<u64>,
+    #[serde(skip_serializing_if = "Cut::is_empty")]
+    cut: Cut,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Row {
+    /// Counted from 1. A sorted row keeps its own
+    index: u64,
+    /// In the order of columns. A value that was not read is null
+    values: Vec<Option<String>>,
+}
+
+impl From<&engine::Row> for Row {
+    fn from(row: &engine::Row) -> Self {
+        Self { index: row.index, values: row.values.clone() }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Subtotal {
+    unit: String,
+    sum: String,
+    rows: u64,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct DistinctValue {
+    value: String,
+    count: u64,
 }
 
 /// Which rows or values one call asks for.
@@ -78,7 +132,7 @@ struct Selected {
     from: u64,
 }
 
-pub async fn table(context: Arc<Context>, arguments: Arguments) -> Result<Value> {
+pub async fn table(context: Arc<Context>, arguments: Arguments) -> Result<Rows> {
     let Arguments { name, from, count, columns, r#where, sort, sum, distinct, frame, stop_id, export } = arguments;
     let format = export.as_deref().map(format_named).transpose()?;
     let filter = given(r#where);
@@ -99,28 +153,33 @@ pub async fn table(context: Arc<Context>, arguments: Arguments) -> Result<Value>
     let usual_count = if gives_rows { USUAL_ROWS } else { MAX_ROWS };
     let page = Page { first: from.unwrap_or(1).clamp(1, table.total() + 1), asked: count.unwrap_or(usual_count) };
     let give_up = context.started + SCAN_TIME;
-    let result = json!({"total": table.total()});
+    let mut result = Rows { total: table.total(), ..Rows::default() };
 
     if questions == Questions::default() {
         let selection = match filter {
             Some(filter) => matching_rows(&table, &Filter::parse(&filter, &table)?, page, give_up).await?,
             None => consecutive(page, table.total(), page.first..),
         };
-        return with_rows(result, &table, selection, &columns, export).await;
+        result.add_rows(&table, selection, &columns, export).await?;
+        return Ok(result);
     }
 
     let survey = context.engine.survey(at, &table, filter.as_deref(), questions.clone(), give_up);
     let (findings, shortfall) = survey.await?.open();
-    let mut result = merged(result, summary(&findings, &questions, page));
-    result["matches"] = filter.map(|_| findings.rows).into();
-    if let Some(shortfall) = shortfall {
-        add_cut(&mut result, describe_shortfall(shortfall));
+    result.matches = filter.map(|_| findings.rows);
+    result.cut = Cut::saying(shortfall.map(describe_shortfall));
+
+    if questions.sum.is_some() {
+        result.add_sum(&findings.sum);
     }
-    if !gives_rows {
-        return Ok(present(result));
+    if questions.distinct.is_some() {
+        result.add_distinct(&findings, page, gives_rows);
     }
-    let selection = consecutive(page, findings.rows, findings.sorted.iter().copied().skip(page.skipped()));
-    with_rows(result, &table, selection, &columns, export).await
+    if gives_rows {
+        let selection = consecutive(page, findings.rows, findings.sorted.iter().copied().skip(page.skipped()));
+        result.add_rows(&table, selection, &columns, export).await?;
+    }
+    Ok(result)
 }
 
 fn given(text: Option<String>) -> Option<String> {
@@ -133,13 +192,6 @@ fn format_named(name: &str) -> Result<Format> {
 
 pub fn describe_shortfall(Shortfall { held, .. }: Shortfall) -> String {
     format!("These are the first {held} rows only. Raise the limit, or use WHERE.")
-}
-
-fn add_cut(result: &mut Value, sentence: String) {
-    result["cut"] = match result["cut"].as_str() {
-        Some(earlier) => format!("{earlier} {sentence}").into(),
-        None => sentence.into(),
-    };
 }
 
 fn limit_of_count(page: Page) -> Option<String> {
@@ -176,106 +228,109 @@ async fn matching_rows(table: &Table, filter: &Filter, page: Page, give_up: Inst
     Ok(Selection { rows, next, limit })
 }
 
-/// The fields that answer `sum` and `distinct`.
-fn summary(findings: &Findings, questions: &Questions, page: Page) -> Value {
-    let mut result = if questions.sum.is_some() { sum_fields(&findings.sum) } else { json!({}) };
-    if questions.distinct.is_none() {
-        return result;
+impl Rows {
+    /// There is a `sum` only where one number answers the question.
+    fn add_sum(&mut self, sum: &Sum) {
+        match sum {
+            Sum::Plain(sum) => self.sum = Some(sum.clone()),
+            Sum::Mixed { sum, columns } => {
+                self.sum = Some(sum.clone());
+                self.warning =
+                    Some(format!("The sum mixes rows that differ in {}. Use `where`.", columns.join(" and ")));
+            }
+            Sum::ByUnit { column, sums } => {
+                let subtotals = sums.iter().cloned().map(|UnitSum { unit, sum, rows }| Subtotal { unit, sum, rows });
+                let listed = within(PAGE_BYTES / 3, 1, subtotals);
+                if listed.len() < sums.len() {
+                    self.cut.add(format!("{} of {} sums fit.", listed.len(), sums.len()).into());
+                }
+
+                self.sum = (sums.len() == 1).then(|| sums[0].sum.clone());
+                self.sum_by = Some(column.clone());
+                self.sums = Some(listed);
+            }
+        }
     }
 
-    // Beside rows, `from` and `next` are theirs.
-    let is_beside_rows = questions.order.is_some();
-    let (page, bytes) = if is_beside_rows { (Page { first: 1, ..page }, PAGE_BYTES / 3) } else { (page, PAGE_BYTES) };
-    let asked = findings.distinct.iter().skip(page.skipped()).take(page.count() as usize);
-    let shown = within(bytes.saturating_sub(size(&result)), 1, asked.map(distinct_value));
-    let next = page.first + shown.len() as u64;
-    let (count, total) = (shown.len(), findings.distinct.len());
-    result["distinct_total"] = total.into();
-    result["distinct"] = shown.into();
+    /// Beside rows, `from` and `next` are theirs.
+    fn add_distinct(&mut self, findings: &Findings, page: Page, is_beside_rows: bool) {
+        let (page, bytes) =
+            if is_beside_rows { (Page { first: 1, ..page }, PAGE_BYTES / 3) } else { (page, PAGE_BYTES) };
+        let asked = findings.distinct.iter().skip(page.skipped()).take(page.count() as usize);
+        let asked =
+            asked.map(|(value, count)| DistinctValue { value: shorten(value, MAX_DISTINCT_CHARACTERS), count: *count });
+        let shown = within(bytes.saturating_sub(size(self)), 1, asked);
 
-    if next <= total as u64 && is_beside_rows {
-        add_cut(&mut result, format!("{count} of the {total} distinct values are listed. Leave out `sort` for all."));
-    } else if next <= total as u64 {
-        result["next"] = next.into();
+        let (count, total) = (shown.len(), findings.distinct.len());
+        self.distinct_total = Some(total);
+        self.distinct = Some(shown);
+
+        let next = page.first + count as u64;
+        if next > total as u64 {
+            return;
+        }
+        if is_beside_rows {
+            self.cut
+                .add(format!("{count} of the {total} distinct values are listed. Leave out `sort` for all.").into());
+            return;
+        }
+
+        self.next = Some(next);
         if (count as u64) < page.asked {
-            add_cut(&mut result, format!("{count} values fit. Call table with from={next} for the rest."));
+            self.cut.add(format!("{count} values fit. Call table with from={next} for the rest.").into());
         }
     }
-    result
-}
 
-fn distinct_value((value, count): &(String, u64)) -> Value {
-    json!({"value": shorten(value, MAX_DISTINCT_CHARACTERS), "count": count})
-}
+    /// Adds as many of the rows as fit beside the other fields.
+    async fn add_rows(
+        &mut self,
+        table: &Table,
+        selection: Selection,
+        columns: &[usize],
+        export: Option<(Format, Hiding)>,
+    ) -> Result<()> {
+        let mut rows = table.rows_to_show(selection.rows.iter().map(|row| row.index).collect(), columns).await?;
+        let read = rows.len();
+        self.columns = Some(table.column_names(columns));
+        let shown = page_beside(size(self), rows.iter().map(Row::from));
+        let mut count = shown.len();
 
-/// There is a `sum` only where one number answers the question.
-fn sum_fields(sum: &Sum) -> Value {
-    match sum {
-        Sum::Plain(sum) => json!({"sum": sum}),
-        Sum::Mixed { sum, columns } => {
-            let warning = format!("The sum mixes rows that differ in {}. Use `where`.", columns.join(" and "));
-            json!({"sum": sum, "warning": warning})
+        if let Some((format, mut hiding)) = export {
+            rows.truncate(count);
+            let cells = table.cells(rows, columns, format, &mut hiding).await?;
+            self.note = hiding.remark();
+            count = self.add_export(table, columns, &cells, format)?;
+        } else {
+            self.rows = Some(shown);
         }
-        Sum::ByUnit { column, sums } => {
-            let listed = within(PAGE_BYTES / 3, 1, sums.iter().map(unit_sum));
-            let cut = (listed.len() < sums.len()).then(|| format!("{} of {} sums fit.", listed.len(), sums.len()));
-            let only_sum = (sums.len() == 1).then(|| &sums[0].sum);
-            json!({"sum": only_sum, "sum_by": column, "sums": listed, "cut": cut})
+
+        if count < read {
+            let next = selection.rows[count].from;
+            self.next = Some(next);
+            self.cut.add(format!("Call table with from={next} for the rest.").into());
+        } else if let Some(next) = selection.next {
+            self.next = Some(next);
+            self.cut.add(Cut::saying(
+                selection.limit.map(|limit| format!("{limit} Call table with from={next} for the rest.")),
+            ));
         }
+        Ok(())
     }
-}
 
-fn unit_sum(UnitSum { unit, sum, rows }: &UnitSum) -> Value {
-    json!({"unit": unit, "sum": sum, "rows": rows})
-}
-
-pub fn row(row: &Row) -> Value {
-    json!({"index": row.index, "values": row.values})
-}
-
-/// Adds as many of the rows as fit beside what `result` holds.
-async fn with_rows(
-    mut result: Value,
-    table: &Table,
-    selection: Selection,
-    columns: &[usize],
-    export: Option<(Format, Hiding)>,
-) -> Result<Value> {
-    let mut rows = table.rows_to_show(selection.rows.iter().map(|row| row.index).collect(), columns).await?;
-    let read = rows.len();
-    result["columns"] = table.column_names(columns).into();
-    let shown = page_beside(&result, rows.iter().map(row));
-    let mut count = shown.len();
-
-    if let Some((format, mut hiding)) = export {
-        rows.truncate(count);
-        let cells = table.cells(rows, columns, format, &mut hiding).await?;
-        if let Some(remark) = hiding.remark() {
-            result["note"] = remark.into();
-        }
-        // An export repeats the column names in each row, and holds what is nested, so fewer rows may fit.
-        while count > 1 && size(&exported(table, columns, &cells[..count], format)?) + size(&result) > PAGE_BYTES {
+    /// An export repeats the column names in each row, and holds what is nested, so fewer rows may fit. Gives how many.
+    fn add_export(&mut self, table: &Table, columns: &[usize], rows: &[Cell], format: Format) -> Result<usize> {
+        let mut count = rows.len();
+        loop {
+            self.text = Some(exported(table, columns, &rows[..count], format)?);
+            if count <= 1 || size(self) <= PAGE_BYTES {
+                return Ok(count);
+            }
             count = count * 3 / 4;
         }
-        result["text"] = exported(table, columns, &cells[..count], format)?;
-    } else {
-        result["rows"] = shown.into();
     }
-
-    if count < read {
-        let next = selection.rows[count].from;
-        result["next"] = next.into();
-        add_cut(&mut result, format!("Call table with from={next} for the rest."));
-    } else if let Some(next) = selection.next {
-        result["next"] = next.into();
-        if let Some(limit) = selection.limit {
-            add_cut(&mut result, format!("{limit} Call table with from={next} for the rest."));
-        }
-    }
-    Ok(present(result))
 }
 
-fn exported(table: &Table, columns: &[usize], rows: &[Cell], format: Format) -> Result<Value> {
+fn exported(table: &Table, columns: &[usize], rows: &[Cell], format: Format) -> Result<String> {
     let mut exporter = Exporter::new(Vec::new(), format, table, columns).map_err(unwritable)?;
     exporter.add(rows).map_err(unwritable)?;
     Ok(String::from_utf8_lossy(&exporter.finish().map_err(unwritable)?).into())

@@ -1,72 +1,45 @@
-//! Looking at a stop, and changing it.
+//! Reading, comparing and changing the values at a stop.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
+use serde_with_macros::skip_serializing_none;
 
-use super::fit::{from_offset, page_beside, shorten};
-use super::state::location;
-use super::{merged, present};
-use crate::engine::{At, Branch, Diff, Error, NoValue, Result, Shape, StopId, Values, clean_expression};
+use super::fit::{from_offset, page_beside, size};
+use super::results::{Cut, LISTED_CHARACTERS, Variable, is_default};
+use crate::engine::{self, At, Branch, Diff, Engine, Error, NoValue, Node, Result, Shape, StopId, clean_expression};
 use crate::mcp::Context;
 
 const MAX_NAMES: usize = 100;
 const MAX_DEPTH: u32 = 5;
-const LISTED_CHARACTERS: usize = 255;
 
 impl Context {
-    /// A recording has no present, so there it is the stop that was looked at last, or the last one.
+    /// With no `stop`, it is the present one. A recording has none, so there it is the one that was looked at last.
     pub(super) fn at(&self, stop: Option<u64>, frame: Option<usize>) -> Result<At> {
-        let in_replay = || {
-            self.memory
-                .lock()
-                .core
-                .looked_at
-                .or_else(|| self.engine.recording(None, |all| all.stops.back().map(|stop| stop.id)).ok()?)
+        let mut stop = stop.map(StopId);
+        if stop.is_none() && self.engine.read(|state| state.system.is_replay) {
+            let looked_at = self.memory.lock().core.looked_at;
+            stop = looked_at.or_else(|| self.last_kept_stop());
+        }
+
+        let stop = match stop {
+            Some(stop) => stop,
+            None => self.engine.read(|state| state.require_stop().map(|stop| stop.id))?,
         };
-        let stop = stop.map(StopId).or_else(|| self.engine.read(|state| state.system.is_replay).then(in_replay)?);
-        let stop = stop.map_or_else(|| self.engine.read(|state| state.require_stop().map(|stop| stop.id)), Ok)?;
         Ok(At { stop, frame: frame.unwrap_or(0) })
+    }
+
+    pub(super) fn last_kept_stop(&self) -> Option<StopId> {
+        self.engine.recording(None, |recording| recording.stops.back().map(|stop| stop.id)).ok()?
     }
 }
 
-pub fn variable(values: &Values, branch: &Branch, max_characters: usize) -> Value {
-    let Branch { node, parts, cycle_to, .. } = branch;
-    let cut = if node.variable.is_cut && max_characters >= LISTED_CHARACTERS { "…" } else { "" };
-    let children: Vec<_> = parts.iter().map(|part| variable(values, part, max_characters)).collect();
-    present(json!({
-        "name": node.path,
-        "type": node.variable.type_text(),
-        "value": shorten(&format!("{}{cut}", values.text(node)), max_characters),
-        "rows": (node.variable.shape == Shape::Table).then_some(node.variable.rows),
-        "children": (!children.is_empty()).then_some(children),
-        "cycle_to": cycle_to,
-    }))
-}
-
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Stack {
-    from: Option<usize>,
-    /// An earlier stop
-    stop_id: Option<u64>,
-}
-
-pub async fn stack(context: Arc<Context>, Stack { from, stop_id }: Stack) -> Result<Value> {
-    let stop = context.engine.stop(context.at(stop_id, None)?.stop)?;
-    let frames = futures_util::future::join_all(stop.frames.iter().map(|frame| context.engine.located(frame))).await;
-    let frames = frames.iter().enumerate().skip(from.unwrap_or(0));
-    let frames = frames.map(|(index, frame)| {
-        merged(merged(json!({"index": index}), location(frame)), json!({"system": frame.is_system}))
-    });
-    Ok(json!({"stop_id": stop.id, "frames": frames.collect::<Vec<_>>()}))
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Variables {
+pub struct Arguments {
     /// Names or expressions: lo_a->b, <fs>-c, lines( lt ) - 1, lt[ id = 7 ]-d
     names: Option<Vec<String>>,
     /// Compare two names, or one with the stop before
@@ -86,74 +59,129 @@ pub struct Variables {
     stop_id: Option<u64>,
 }
 
-pub async fn variables(
-    context: Arc<Context>,
-    Variables { names, diff, frame, depth, hex, watch, offset, stop_id }: Variables,
-) -> Result<Value> {
+/// The values, or with `diff` their differences.
+#[skip_serializing_none]
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Values {
+    variables: Option<Vec<Variable>>,
+    /// The names that have no value here
+    unknown: Option<Vec<String>>,
+    /// The reason for each name in unknown and not_read
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    #[schemars(with = "HashMap<String, String>")]
+    why: IndexMap<String, String>,
+    /// The names that were not read at this earlier stop
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    not_read: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    past: bool,
+    differences: Option<Vec<Difference>>,
+    message: Option<String>,
+    /// For a diff of one name, the stop that `a` is from
+    stop_before: Option<u64>,
+    not_compared: Option<Vec<String>>,
+    hint: Option<String>,
+    #[serde(skip_serializing_if = "Cut::is_empty")]
+    cut: Cut,
+}
+
+/// A side that lacks the row or field is null
+#[derive(Serialize, JsonSchema)]
+struct Difference {
+    path: String,
+    a: Option<String>,
+    b: Option<String>,
+    /// If the row has another number on the other side
+    #[serde(skip_serializing_if = "Option::is_none")]
+    other_path: Option<String>,
+}
+
+pub async fn variables(context: Arc<Context>, mut arguments: Arguments) -> Result<Values> {
     let engine = &context.engine;
-    let at = context.at(stop_id, frame)?;
-    let names = names.unwrap_or_default();
-    if let Some(mut pair) = diff {
-        pair.retain(|name| !name.trim().is_empty());
+    let at = context.at(arguments.stop_id, arguments.frame)?;
+    let names = arguments.names.take().unwrap_or_default();
+
+    if let Some(mut pair) = arguments.diff {
         if !names.is_empty() {
             return Err(Error::invalid("Give only one of names and diff."));
         }
-        return Ok(differences(&engine.diff(at, &pair).await?));
+        pair.retain(|name| !name.trim().is_empty());
+        return Ok(differences(engine.diff(at, &pair).await?));
     }
+
     if names.len() > MAX_NAMES {
         return Err(Error::invalid(format!("A call takes at most {MAX_NAMES} names.")));
     }
     let names = names.iter().map(|name| clean_expression(name)).collect::<Result<Vec<_>>>()?;
-    if let Some(watch) = watch {
-        for name in &names {
-            if watch != engine.read(|state| state.watches.contains(name)) {
-                engine.toggle_watch(name)?;
-            }
+    if let Some(is_watched) = arguments.watch {
+        set_watches(engine, &names, is_watched)?;
+    }
+    read(engine, at, &names, &arguments).await
+}
+
+fn set_watches(engine: &Engine, names: &[String], is_watched: bool) -> Result<()> {
+    for name in names {
+        if is_watched != engine.read(|state| state.watches.contains(name)) {
+            engine.toggle_watch(name)?;
         }
     }
-    let mut values = engine.compute(at, &names).await?;
-    let nodes = if names.is_empty() {
-        let scopes: Vec<String> = values.scopes().iter().map(ToString::to_string).collect();
-        let watches = engine.read(|state| state.watches.to_vec());
-        engine.open(at, &[], &scopes).await?;
-        values = engine.compute(at, &watches).await?;
-        values.in_view(&watches)
-    } else {
-        names.iter().filter_map(|name| values.value_of(name).ok()).collect()
-    };
+    Ok(())
+}
 
-    let asked_depth = depth.unwrap_or(u32::from(!names.is_empty()));
+/// With no names, it reads all that is in view.
+async fn read(engine: &Engine, at: At, names: &[String], arguments: &Arguments) -> Result<Values> {
+    let nodes = if names.is_empty() { all_in_view(engine, at).await? } else { named(engine, at, names).await? };
+    let asked_depth = arguments.depth.unwrap_or(u32::from(!names.is_empty()));
     let depth = asked_depth.min(MAX_DEPTH);
     let values = engine.open_deeply(at, nodes.clone(), depth).await?;
     let branches = values.branches(nodes, depth);
-    let past = engine.is_past(at.stop).then_some(true);
-    let cut = if past.is_none() { limit_of_depth(&branches, asked_depth) } else { None };
 
-    let mut found = Vec::new();
-    for branch in branches {
-        let node = &branch.node;
-        let mut described = variable(&values, &branch, LISTED_CHARACTERS + 1);
-        if !names.is_empty() && node.variable.shape == Shape::Elementary {
-            let whole = engine.whole_value(at, &node.variable).await?;
-            let (value, cut) = from_offset(&whole, offset, "variables with this name alone");
-            described["value"] = value.into();
-            described = merged(described, cut);
+    let mut variables = Vec::new();
+    for branch in &branches {
+        let own = &branch.node.variable;
+        let mut variable = Variable::new(&values, branch, LISTED_CHARACTERS + 1);
+        if !names.is_empty() && own.shape == Shape::Elementary {
+            let whole = engine.whole_value(at, own).await?;
+            (variable.value, variable.cut) = from_offset(&whole, arguments.offset, "variables with this name alone");
         }
         // A structure's bytes would show its secret fields. Each field has its own.
-        let has_hex = hex && node.variable.shape != Shape::Structure;
-        found.push(merged(described, present(json!({"hex": has_hex.then_some(&node.variable.hex)}))));
+        variable.hex = (arguments.hex && own.shape != Shape::Structure).then(|| own.hex.clone());
+        variables.push(variable);
     }
 
-    let (mut unknown, mut not_read, mut why) = (Vec::new(), Vec::new(), serde_json::Map::new());
-    for (name, reason) in engine.reasons(at, &values, &names).await? {
-        let is_unread = matches!(values.value_of(&name), Err(NoValue::Unread(_)));
-        if is_unread { &mut not_read } else { &mut unknown }.push(name.clone());
-        why.insert(name, reason.into());
+    let past = engine.is_past(at.stop);
+    let cut = if past { Cut::default() } else { Cut::saying(limit_of_depth(&branches, asked_depth)) };
+    let mut result = Values { variables: Some(variables), past, cut, ..Values::default() };
+    result.add_names_without_value(&values, engine.reasons(at, &values, names).await?);
+    Ok(result)
+}
+
+async fn named(engine: &Engine, at: At, names: &[String]) -> Result<Vec<Node>> {
+    let values = engine.compute(at, names).await?;
+    Ok(names.iter().filter_map(|name| values.value_of(name).ok()).collect())
+}
+
+async fn all_in_view(engine: &Engine, at: At) -> Result<Vec<Node>> {
+    let scopes: Vec<String> = engine.compute(at, &[]).await?.scopes().iter().map(ToString::to_string).collect();
+    engine.open(at, &[], &scopes).await?;
+
+    let watches = engine.read(|state| state.watches.to_vec());
+    Ok(engine.compute(at, &watches).await?.in_view(&watches))
+}
+
+impl Values {
+    fn add_names_without_value(&mut self, values: &engine::Values, reasons: Vec<(String, String)>) {
+        let mut unknown = Vec::new();
+        for (name, reason) in reasons {
+            if matches!(values.value_of(&name), Err(NoValue::Unread(_))) {
+                self.not_read.push(name.clone());
+            } else {
+                unknown.push(name.clone());
+            }
+            self.why.insert(name, reason);
+        }
+        self.unknown = Some(unknown);
     }
-    let why = Some(why).filter(|why| !why.is_empty());
-    Ok(present(
-        json!({"variables": found, "unknown": unknown, "why": why, "not_read": Some(not_read).filter(|names| !names.is_empty()), "past": past, "cut": cut}),
-    ))
 }
 
 /// Names the limit that has kept parts closed which `asked_depth` would show.
@@ -161,6 +189,7 @@ fn limit_of_depth(branches: &[Branch], asked_depth: u32) -> Option<String> {
     let mut closed = Vec::new();
     collect_closed(branches, asked_depth, &mut closed);
     let first = closed.first()?;
+
     let limit = if asked_depth > MAX_DEPTH {
         format!("`depth` is at most {MAX_DEPTH}")
     } else {
@@ -179,26 +208,30 @@ fn collect_closed<'a>(branches: &'a [Branch], depth: u32, closed: &mut Vec<&'a s
     }
 }
 
-fn differences(diff: &Diff) -> Value {
-    let mut all = Vec::new();
-    for difference in &diff.differences {
-        let moved = present(json!({"other_path": difference.other_path}));
-        all.push(merged(json!({"path": difference.path, "a": difference.a, "b": difference.b}), moved));
+fn differences(diff: Diff) -> Values {
+    let mut result =
+        Values { message: Some(diff.verdict()), stop_before: diff.stop_before.map(|stop| stop.0), ..Values::default() };
+
+    if let Some(advice) = diff.advice {
+        let mut not_compared = diff.not_compared;
+        if diff.not_compared_count > not_compared.len() {
+            not_compared.push(format!("and {} more", diff.not_compared_count - not_compared.len()));
+        }
+        (result.not_compared, result.hint) = (Some(not_compared), Some(advice.into()));
     }
 
-    let mut not_compared = diff.not_compared.clone();
-    if diff.not_compared_count > not_compared.len() {
-        not_compared.push(format!("and {} more", diff.not_compared_count - not_compared.len()));
+    let all = diff.differences.into_iter().map(|difference| Difference {
+        path: difference.path.to_string(),
+        a: difference.a,
+        b: difference.b,
+        other_path: difference.other_path.map(|path| path.to_string()),
+    });
+    let listed = page_beside(size(&result), all);
+    if listed.len() < diff.count {
+        result.cut = format!("{} of {} are listed. Ask for the diff of a part.", listed.len(), diff.count).into();
     }
-    let listed = page_beside(&json!(not_compared), all);
-    let rest = present(json!({
-        "message": diff.verdict(),
-        "stop_before": diff.stop_before,
-        "cut": (listed.len() < diff.count).then(|| format!("{} of {} are listed. Ask for the diff of a part.", listed.len(), diff.count)),
-        "not_compared": diff.advice.map(|_| &not_compared),
-        "hint": diff.advice,
-    }));
-    merged(json!({"differences": listed}), rest)
+    result.differences = Some(listed);
+    result
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -210,10 +243,18 @@ pub struct SetVariable {
     frame: Option<usize>,
 }
 
-pub async fn set_variable(
-    context: Arc<Context>,
-    SetVariable { name, value, stop_id, frame }: SetVariable,
-) -> Result<Value> {
-    let written = context.engine.write(At { stop: StopId(stop_id), frame: frame.unwrap_or(0) }, &name, &value).await?;
-    Ok(present(json!({"old": written.change.old, "value": written.change.value, "warning": written.warning})))
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub struct Written {
+    old: String,
+    /// As it was read back
+    value: String,
+    /// If SAP has stored something else
+    warning: Option<String>,
+}
+
+pub async fn set_variable(context: Arc<Context>, arguments: SetVariable) -> Result<Written> {
+    let at = At { stop: StopId(arguments.stop_id), frame: arguments.frame.unwrap_or(0) };
+    let written = context.engine.write(at, &arguments.name, &arguments.value).await?;
+    Ok(Written { old: written.change.old, value: written.change.value, warning: written.warning })
 }

@@ -14,7 +14,7 @@ pub fn mismatch(value: &Value, schema: &Value, root: &Value, path: &str) -> Opti
         Some("array") => value.is_array(),
         Some("object") => value.is_object(),
         None if schema["type"] == json!(["string", "null"]) => value.is_string() || value.is_null(),
-        _ => return Some(format!("{path} is not declared in src/mcp/core/results.rs")),
+        _ => return Some(format!("{path} is not in the output schema")),
     };
     if !has_type || schema["enum"].as_array().is_some_and(|words| !words.contains(value)) {
         return Some(format!("{path} is {value}, and not {schema}"));
