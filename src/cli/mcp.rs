@@ -38,7 +38,7 @@ async fn serve(relay: Arc<Relay>, tools: ToolSet) -> Result<()> {
             // With no client to tell, what keeps the debugger from starting is this command's failure.
             return relay.outcome_of_preparing().await;
         }
-        relay.see_others_through().await;
+        relay.await_runs_of_others().await;
         Ok(())
     };
     let outcome = lifetime::until_the_end(serving).await;
@@ -76,7 +76,7 @@ async fn for_system(shared: &Shared, config: &Config) -> Result<Arc<Relay>> {
         Box::pin(async move { chosen.start_headless(purpose).await }) as _
     };
     let logon = if let Choice::System(profile) = &chosen.choice { profile.logon_key() } else { String::new() };
-    let relay = Relay::new(chosen.seat_store(), chosen.reach(), logon, chosen.limits, Box::new(start));
+    let relay = Relay::new(chosen.session_store(), chosen.reach(), logon, chosen.limits, Box::new(start));
 
     match &chosen.choice {
         Choice::Sandbox => {

@@ -65,7 +65,7 @@ impl Chosen {
     }
 
     /// Where the owner of this system's session is found.
-    pub fn seat_store(&self) -> Store {
+    pub fn session_store(&self) -> Store {
         self.store.of_folder(self.source.as_deref())
     }
 

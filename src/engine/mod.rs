@@ -177,7 +177,7 @@ impl Engine {
     }
 
     /// Where other processes find this engine's session.
-    pub fn seat_store(&self) -> Store {
+    pub fn session_store(&self) -> Store {
         self.store().of_folder(self.core.setup.source_folder.as_deref())
     }
 

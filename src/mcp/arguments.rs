@@ -70,6 +70,7 @@ fn simplify(schema: &mut Value) {
 /// Models write `"29"` for 29, `null` for nothing, and one name where a list is due. Each has one meaning.
 fn coerce(value: &mut Value, schema: &Value) {
     match (schema["type"].as_str(), &mut *value) {
+        // A word of an enum may be in any letter case.
         (Some("string"), Value::String(text)) if schema["enum"].is_array() => {
             let mut words = schema["enum"].as_array().into_iter().flatten();
             let known = words.find(|word| word.as_str().is_some_and(|word| word.eq_ignore_ascii_case(text.trim())));
@@ -87,6 +88,7 @@ fn coerce(value: &mut Value, schema: &Value) {
                 coerce(field, &schema["properties"][name]);
             }
         }
+        // A number, a flag, a list or an object has come as text.
         (Some(wanted), Value::String(text)) if wanted != "string" && !text.is_empty() => {
             let parsed = serde_json::from_str::<Value>(text).ok().filter(|parsed| !parsed.is_string());
             if let Some(parsed) = parsed.or_else(|| (wanted == "array").then(|| json!([text]))) {

@@ -50,6 +50,7 @@ fn is_spare(name: &str, fields: &Map<String, Value>, schema: &Value) -> bool {
         "enabled" => value.is_boolean() && fields.get("id").is_some_and(|id| !is_blank(id)),
         _ => false,
     };
+
     let is_known = schema["properties"].get(name).is_some();
     is_known && !is_required && !is_always_meant && (is_blank(value) || is_filler(value, &schema["properties"][name]))
 }

@@ -54,19 +54,22 @@ impl Bridge {
         let listener = listener.context("the MCP bridge cannot listen; choose another address with --mcp-listen")?;
         listener.set_nonblocking(true)?;
         let address = listener.local_addr()?;
+
         let (token, token_file) = token()?;
         let stop = CancellationToken::new();
         let router = router(Host::new(engine.clone()), tools, &token, &stop);
+
         let listener = tokio::net::TcpListener::from_std(listener)?;
         let service = router.into_make_service_with_connect_info::<Connection>();
         let serving = axum::serve(listener, service).with_graceful_shutdown(stop.clone().cancelled_owned());
         let runtime = tokio::runtime::Handle::current();
         std::thread::Builder::new().name("mcp-bridge".into()).spawn(move || runtime.block_on(serving.into_future()))?;
 
-        let announcement = engine.seat_store().path("bridge.json");
+        let announcement = engine.session_store().path("bridge.json");
         let content = json!({"version": ANNOUNCEMENT_VERSION, "address": address, "token": token});
         write_private(&announcement, content.to_string().as_bytes())?;
         engine.set_bridge(BridgeStatus::On);
+
         let url = format!("http://{address}/mcp");
         Ok(Self { url, token_file, engine: engine.clone(), announcement, _stop: stop.drop_guard() })
     }
@@ -103,10 +106,12 @@ fn router(host: Host, tools: ToolSet, token: &str, stop: &CancellationToken) -> 
     let mut sessions = LocalSessionManager::default();
     // A person may think for a long time between two questions to the AI.
     sessions.session_config.keep_alive = Some(std::time::Duration::from_secs(24 * 3600));
+
     let config = StreamableHttpServerConfig::default()
         .disable_allowed_hosts()
         .with_cancellation_token(stop.child_token())
         .with_max_request_body_bytes(MAX_REQUEST_BYTES);
+
     Router::new()
         .route_service("/mcp", StreamableHttpService::new(move || Ok(server.clone()), sessions.into(), config))
         .layer(middleware::from_fn_with_state(Arc::<str>::from(token), guard))
@@ -114,24 +119,36 @@ fn router(host: Host, tools: ToolSet, token: &str, stop: &CancellationToken) -> 
 
 /// A web page can reach loopback too, by its own script or under a name that it has pointed here.
 async fn guard(State(token): State<Arc<str>>, headers: HeaderMap, request: Request, next: Next) -> Response {
-    let header = |name: HeaderName| headers.get(name).map(|value| value.to_str().unwrap_or_default());
-    let is_local = |url: &str| match url::Url::parse(url).ok().as_ref().and_then(url::Url::host) {
+    if !text_of(&headers, header::HOST).is_some_and(|host| is_local(&format!("http://{host}"))) {
+        return (StatusCode::FORBIDDEN, "The Host header is foreign. Use 127.0.0.1 or localhost.").into_response();
+    }
+    if text_of(&headers, header::ORIGIN).is_some_and(|origin| !is_local(origin)) {
+        return (StatusCode::FORBIDDEN, "The Origin is foreign. Web pages may not use the bridge.").into_response();
+    }
+
+    if !has_token(&headers, &token) {
+        let message = "The token is missing or wrong. Send `Authorization: Bearer` with the text of mcp.token in abapdbg's state folder.";
+        return (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], message).into_response();
+    }
+    next.run(request).await
+}
+
+/// A header that is no text counts as empty, and not as missing.
+fn text_of(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
+    headers.get(name).map(|value| value.to_str().unwrap_or_default())
+}
+
+fn is_local(url: &str) -> bool {
+    match url::Url::parse(url).ok().as_ref().and_then(url::Url::host) {
         Some(url::Host::Domain(name)) => name == "localhost",
         Some(url::Host::Ipv4(address)) => address.is_loopback(),
         Some(url::Host::Ipv6(address)) => address.is_loopback(),
         None => false,
-    };
-    let given = header(header::AUTHORIZATION)
-        .and_then(|value| value.split_once(' '))
-        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-    if !header(header::HOST).is_some_and(|host| is_local(&format!("http://{host}"))) {
-        (StatusCode::FORBIDDEN, "The Host header is foreign. Use 127.0.0.1 or localhost.").into_response()
-    } else if header(header::ORIGIN).is_some_and(|origin| !is_local(origin)) {
-        (StatusCode::FORBIDDEN, "The Origin is foreign. Web pages may not use the bridge.").into_response()
-    } else if !given.is_some_and(|(_, given)| given.trim().as_bytes().ct_eq(token.as_bytes()).into()) {
-        let message = "The token is missing or wrong. Send `Authorization: Bearer` with the text of mcp.token in abapdbg's state folder.";
-        (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], message).into_response()
-    } else {
-        next.run(request).await
     }
+}
+
+fn has_token(headers: &HeaderMap, token: &str) -> bool {
+    let authorization = text_of(headers, header::AUTHORIZATION).unwrap_or_default();
+    let Some((scheme, given)) = authorization.split_once(' ') else { return false };
+    scheme.eq_ignore_ascii_case("bearer") && bool::from(given.trim().as_bytes().ct_eq(token.as_bytes()))
 }

@@ -42,14 +42,19 @@ pub async fn serve(peer: &Peer<RoleServer>, mut inquiries: mpsc::Receiver<Inquir
 }
 
 /// Takes a question off the client's screen when nobody waits for its answer any more.
-struct Open(Peer<RoleServer>, Option<RequestId>);
+struct OpenQuestion {
+    peer: Peer<RoleServer>,
+    /// `None` once it has been answered.
+    request: Option<RequestId>,
+}
 
-impl Drop for Open {
+impl Drop for OpenQuestion {
     fn drop(&mut self) {
-        let Some(id) = self.1.take() else { return };
-        let (peer, notice) =
-            (self.0.clone(), CancelledNotificationParam::new(Some(id), Some("It is too late.".into())));
+        let Some(id) = self.request.take() else { return };
+        let notice = CancelledNotificationParam::new(Some(id), Some("It is too late.".into()));
+
         // A client that has gone shows no question.
+        let peer = self.peer.clone();
         tokio::spawn(async move { drop(peer.notify_cancelled(notice).await) });
     }
 }
@@ -57,9 +62,11 @@ impl Drop for Open {
 async fn ask(peer: &Peer<RoleServer>, text: String) -> Option<bool> {
     let request = ServerRequest::ElicitRequest(form(text));
     let sent = peer.send_cancellable_request(request, PeerRequestOptions::no_options()).await.ok()?;
-    let mut open = Open(peer.clone(), Some(sent.id.clone()));
+
+    let mut open = OpenQuestion { peer: peer.clone(), request: Some(sent.id.clone()) };
     let response = sent.await_response().await;
-    open.1 = None;
+    open.request = None;
+
     let Ok(ClientResult::ElicitResult(result)) = response else { return None };
     Some(is_yes(result))
 }

@@ -1,4 +1,4 @@
-//! An engine with its clients: what each has been told, and what each counts on.
+//! An engine with its clients: what each has been told, and what each relies on.
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -38,17 +38,18 @@ impl Limits {
     pub const NONE: Self = Self { alone: Level::Edit, with_screen: Level::Edit, production: None };
 }
 
-/// What a client takes along to the next owner.
+/// What a client takes along to the next owner, if this one ends: what to arm again, and where stop ids go on.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Standing {
-    /// Of two from one owner, the later has the higher one.
+pub struct ClientStake {
+    /// Rises with each change, so that a client can tell the newer of two reports from the older.
     pub serial: u64,
-    pub counts_on_breakpoints: bool,
+    /// Whether the client expects its breakpoints to stay armed.
+    pub relies_on_breakpoints: bool,
     own_breakpoints: Vec<BreakpointId>,
     handover: Handover,
 }
 
-impl Standing {
+impl ClientStake {
     pub fn for_another_system(self) -> Self {
         Self { handover: self.handover.only_stop_ids(), ..Self::default() }
     }
@@ -56,7 +57,7 @@ impl Standing {
 
 #[derive(Serialize, Deserialize)]
 pub enum Answer {
-    Done(Box<CallToolResult>, Box<Standing>),
+    Done(Box<CallToolResult>, Box<ClientStake>),
     /// The owner is leaving, and has done nothing.
     NotBegun,
     /// The owner has left during the call.
@@ -77,12 +78,12 @@ pub(super) struct Memory {
     pub own_breakpoints: Vec<BreakpointId>,
     has_joined: bool,
     /// The client may drive, and has used the session while breakpoints were armed.
-    counts_on_breakpoints: bool,
+    relies_on_breakpoints: bool,
     /// The run that was shown when the client last acted.
     run: Option<RunId>,
     /// The client has started the launch that was awaited at its last call. That run may not have stopped by then.
     has_launched: bool,
-    standing: Standing,
+    stake: ClientStake,
 }
 
 #[derive(Clone)]
@@ -112,9 +113,9 @@ struct Calls {
 }
 
 /// Counts a call for as long as it lives.
-struct Counted<'a>(&'a watch::Sender<Calls>, Effect);
+struct CountedCall<'a>(&'a watch::Sender<Calls>, Effect);
 
-impl<'a> Counted<'a> {
+impl<'a> CountedCall<'a> {
     fn begin(calls: &'a watch::Sender<Calls>, effect: Effect) -> Option<Self> {
         let is_counted = calls.send_if_modified(|calls| {
             if !calls.is_closed {
@@ -127,12 +128,25 @@ impl<'a> Counted<'a> {
     }
 }
 
-impl Drop for Counted<'_> {
+impl Drop for CountedCall<'_> {
     fn drop(&mut self) {
         self.0.send_modify(|calls| {
             calls.all -= 1;
             calls.unrepeatable -= usize::from(!self.1.can_be_repeated());
         });
+    }
+}
+
+impl Memory {
+    /// Notes what the client relies on after a call. `was_launched` is whether a launch was awaited before it.
+    fn note_use(&mut self, state: &Snapshot, effect: Effect, was_launched: bool) {
+        self.relies_on_breakpoints |= is_armed(state);
+        self.has_launched &= state.launch.is_awaited();
+
+        if !effect.only_reads() {
+            self.run = state.run().map(|run| run.id);
+            self.has_launched |= state.launch.is_awaited() && !was_launched;
+        }
     }
 }
 
@@ -150,17 +164,19 @@ impl Host {
         if let Some(memory) = clients.get(client) {
             return memory.clone();
         }
+
         if clients.len() >= MAX_CLIENTS
             && let Some(oldest) = clients.values().position(|memory| !memory.lock().has_joined)
         {
             clients.shift_remove_index(oldest);
         }
+
         let is_first = clients.is_empty() && !self.engine.has_screen();
         let memory = Memory { core: core::ClientKnowledge::new(&self.engine, is_first), ..Memory::default() };
         clients.entry(client.into()).or_insert(Mutex::new(memory).into()).clone()
     }
 
-    /// Something of each client but this one.
+    /// Reads the memory of every client but this one.
     fn of_others<T>(&self, client: &str, read: impl Fn(&Memory) -> T) -> Vec<T> {
         let clients = self.shared.clients.lock();
         clients.iter().filter(|(name, _)| *name != client).map(|(_, memory)| read(&memory.lock())).collect()
@@ -174,7 +190,8 @@ impl Host {
         self.engine.as_ai(ceiling, limits.production, reason, asker)
     }
 
-    fn turn_away(&self) -> Option<Answer> {
+    /// The answer for every call while the screen's bridge is not on.
+    fn refusal_by_bridge(&self) -> Option<Answer> {
         match self.engine.read(|state| state.access.bridge()) {
             BridgeStatus::NotStarted if self.engine.has_screen() => Some(Answer::NoBridge),
             BridgeStatus::SwitchedOff => Some(Answer::ShutOut),
@@ -183,10 +200,13 @@ impl Host {
     }
 
     pub async fn call(&self, invocation: Invocation) -> Answer {
-        let Some(_counted) = Counted::begin(&self.shared.calls, invocation.effect()) else { return Answer::NotBegun };
-        if let Some(answer) = self.turn_away() {
+        let Some(_counted) = CountedCall::begin(&self.shared.calls, invocation.effect()) else {
+            return Answer::NotBegun;
+        };
+        if let Some(answer) = self.refusal_by_bridge() {
             return answer;
         }
+
         let client = invocation.client.clone();
         let mut state = self.engine.subscribe();
         let shut_out =
@@ -195,45 +215,44 @@ impl Host {
             biased;
             () = self.shared.closed.cancelled() => Answer::Interrupted,
             true = shut_out => Answer::ShutOut,
-            result = self.answer(invocation) => Answer::Done(result.into(), self.standing(&client).into()),
+            result = self.answer(invocation) => Answer::Done(result.into(), self.stake(&client).into()),
         }
     }
 
+    /// Runs the tool, whether the bridge is on or not.
     pub async fn answer(&self, invocation: Invocation) -> CallToolResult {
         let effect = invocation.effect();
         let Invocation { tools, limits, client, name, mut arguments, folder, waited, asker, .. } = invocation;
         let memory = self.memory(&client);
         let reason = arguments.shift_remove("reason");
         let engine = self.as_ai(limits, reason.as_ref().and_then(|reason| reason.as_str()), asker);
+
         let may_drive = engine.level() >= Level::Drive;
         let _driving = if may_drive { Some(self.shared.driving.read().await) } else { None };
+
         let of_others = self.of_others(&client, |other| other.own_breakpoints.clone());
         let context = Context {
             is_shared: engine.has_screen() || !of_others.is_empty(),
             breakpoints_of_others: of_others.concat(),
-            others_count_on_breakpoints: self.of_others(&client, |other| other.counts_on_breakpoints).contains(&true),
+            others_rely_on_breakpoints: self.of_others(&client, |other| other.relies_on_breakpoints).contains(&true),
             engine,
             memory: memory.clone(),
             folder,
             started: Instant::now().checked_sub(waited).unwrap_or_else(Instant::now),
         };
+
         // A client that leaves during a wait must not leave its listener behind.
-        memory.lock().counts_on_breakpoints |= may_drive && effect == Effect::Waits;
+        memory.lock().relies_on_breakpoints |= may_drive && effect == Effect::Waits;
         let was_launched = self.engine.read(|state| state.launch.is_awaited());
         let result = match tools {
             ToolSet::Core => core::call(context, &name, arguments).await,
             ToolSet::AdtApi => adt_api::call(context, &name, arguments).await,
         };
+
         self.engine.note_ai_call();
         if may_drive && effect != Effect::Browses {
             let state = self.engine.snapshot();
-            let mut memory = memory.lock();
-            memory.counts_on_breakpoints |= is_armed(&state);
-            memory.has_launched &= state.launch.is_awaited();
-            if !effect.only_reads() {
-                memory.run = state.run().map(|run| run.id);
-                memory.has_launched |= state.launch.is_awaited() && !was_launched;
-            }
+            memory.lock().note_use(&state, effect, was_launched);
         }
         result
     }
@@ -253,31 +272,37 @@ impl Host {
         self.shared.last_handover.get().cloned().unwrap_or(present)
     }
 
-    pub fn standing(&self, client: &str) -> Standing {
+    pub fn stake(&self, client: &str) -> ClientStake {
         let memory = self.memory(client);
         // The engine's state is read under this lock, so that serials follow the order of the states.
         let _one_at_a_time = self.shared.clients.lock();
         let handover = self.handover();
-        // An AI that the person has stopped does not arm anything by itself when the screen closes.
-        let is_held_back = self.turn_away().is_some()
-            || self.engine.read(|state| state.access.is_ai_paused() || state.access.level() < Level::Drive);
-        // After a rejected password, each client that took over unasked would spend another failed logon.
-        let is_held_back = is_held_back || self.engine.rejection().is_some();
+        let is_held_back = self.must_not_rearm();
+
         let mut memory = memory.lock();
-        let now = Standing {
-            serial: memory.standing.serial,
-            counts_on_breakpoints: memory.counts_on_breakpoints && !is_held_back,
+        let now = ClientStake {
+            serial: memory.stake.serial,
+            relies_on_breakpoints: memory.relies_on_breakpoints && !is_held_back,
             own_breakpoints: memory.own_breakpoints.clone(),
             handover,
         };
-        if now != memory.standing {
-            memory.standing = Standing { serial: now.serial + 1, ..now };
+        if now != memory.stake {
+            memory.stake = ClientStake { serial: now.serial + 1, ..now };
         }
-        memory.standing.clone()
+        memory.stake.clone()
     }
 
-    /// Takes a client in, and arms again what it counts on. An owner that is leaving takes none.
-    pub async fn admit(&self, client: &str, limits: Limits, earlier: Standing) -> bool {
+    /// Whether clients must not arm anything by themselves when this owner ends.
+    fn must_not_rearm(&self) -> bool {
+        let is_stopped_by_person = self.refusal_by_bridge().is_some()
+            || self.engine.read(|state| state.access.is_ai_paused() || state.access.level() < Level::Drive);
+
+        // After a rejected password, each client that took over would spend another failed logon.
+        is_stopped_by_person || self.engine.rejection().is_some()
+    }
+
+    /// Takes a client in, and arms again what it relies on. An owner that is leaving takes none.
+    pub async fn admit(&self, client: &str, limits: Limits, earlier: ClientStake) -> bool {
         if self.shared.calls.borrow().is_closed {
             return false;
         }
@@ -285,13 +310,15 @@ impl Host {
             let memory = self.memory(client);
             let mut memory = memory.lock();
             memory.has_joined = true;
-            memory.counts_on_breakpoints = earlier.counts_on_breakpoints;
+            memory.relies_on_breakpoints = earlier.relies_on_breakpoints;
             memory.own_breakpoints = earlier.own_breakpoints;
         }
+
         // A clearing that is under way ends first, and one that waits learns of this client.
         drop(self.shared.driving.read().await);
         self.shared.calls.send_modify(|_| {});
-        let may_arm = earlier.counts_on_breakpoints && self.turn_away().is_none();
+
+        let may_arm = earlier.relies_on_breakpoints && self.refusal_by_bridge().is_none();
         let handover = if may_arm { earlier.handover } else { earlier.handover.only_stop_ids() };
         self.inherit(&self.as_ai(limits, None, None), &handover).await;
         true
@@ -312,7 +339,8 @@ impl Host {
         if self.engine.has_screen() {
             return;
         }
-        let Some(_counted) = Counted::begin(&self.shared.calls, Effect::Drives) else { return };
+
+        let Some(_counted) = CountedCall::begin(&self.shared.calls, Effect::Drives) else { return };
         let unneeded = self.await_unneeded(client).await;
         let shown = self.engine.read(|state| state.run().map(|run| run.id));
         let outcome = if unneeded.is_some() {
@@ -322,17 +350,18 @@ impl Host {
         } else {
             Ok(())
         };
+
         if let Err(error) = outcome {
             self.engine.warn(format!("What a client that has left was using could not be cleared. {error}"));
         }
     }
 
-    /// Keeps out every call that may drive, unless another client turns out to count on the breakpoints.
+    /// Keeps out every call that may drive, unless another client turns out to rely on the breakpoints.
     async fn await_unneeded(&self, client: &str) -> Option<tokio::sync::RwLockWriteGuard<'_, ()>> {
         let mut calls = self.shared.calls.subscribe();
         loop {
             let alone = self.shared.driving.try_write().ok();
-            if self.of_others(client, |other| other.counts_on_breakpoints).contains(&true) {
+            if self.of_others(client, |other| other.relies_on_breakpoints).contains(&true) {
                 return None;
             }
             if alone.is_some() {
@@ -351,7 +380,7 @@ impl Host {
     }
 
     /// Returns when no run is held here that a client other than this one is working on.
-    pub async fn see_others_through(&self, client: &str) {
+    pub async fn await_runs_of_others(&self, client: &str) {
         let (mut state, mut calls) = (self.engine.subscribe(), self.shared.calls.subscribe());
         loop {
             if !self.holds_run_of_others(client) && self.close_unless_acting() {
@@ -376,6 +405,7 @@ impl Host {
         }
     }
 
+    /// Takes no further call, unless one is under way that could not be repeated. Tells whether it is closed.
     fn close_unless_acting(&self) -> bool {
         self.shared.calls.send_if_modified(|calls| {
             calls.is_closed |= calls.unrepeatable == 0;

@@ -54,7 +54,7 @@ struct Invocation {
     /// Whether the client offers to ask its person.
     #[serde(default)]
     can_ask: bool,
-    /// An owner in another process makes its own, which asks over the line.
+    /// An owner in another process makes its own, which asks over the connection.
     #[serde(skip)]
     asker: Option<Asker>,
 }
@@ -74,7 +74,7 @@ struct Context {
     /// Whether a person or another client uses the engine too.
     is_shared: bool,
     breakpoints_of_others: Vec<BreakpointId>,
-    others_count_on_breakpoints: bool,
+    others_rely_on_breakpoints: bool,
     folder: String,
     /// When the client made the call.
     started: Instant,

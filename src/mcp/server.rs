@@ -194,6 +194,7 @@ pub async fn serve_stdio(relay: Result<Arc<Relay>, Error>, tools: ToolSet) -> an
         Err(_) if closed.is_cancelled() => return Ok(false),
         started => started.context("the MCP client did not begin with `initialize`")?,
     };
+
     // Calls that are quick may still answer; a long wait must not keep a run held for a client that has gone.
     let grace = async {
         closed.cancelled().await;

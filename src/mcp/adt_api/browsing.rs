@@ -25,7 +25,7 @@ pub async fn login(context: Arc<Context>, _: Anything) -> Result<Value> {
 pub async fn logout(context: Arc<Context>, _: Anything) -> Result<Value> {
     if context.is_shared {
         context.release_own_run().await?;
-        if !context.others_count_on_breakpoints {
+        if !context.others_rely_on_breakpoints {
             context.engine.stop_listening().await?;
         }
     } else {
@@ -86,7 +86,11 @@ enum Version {
 
 impl Version {
     fn name(self) -> &'static str {
-        ["active", "inactive", "workingArea"][self as usize]
+        match self {
+            Self::Active => "active",
+            Self::Inactive => "inactive",
+            Self::WorkingArea => "workingArea",
+        }
     }
 }
 
@@ -111,10 +115,9 @@ pub async fn source(
     Source { object_source_url, options, start_line, max_lines }: Source,
 ) -> Result<Value> {
     let version = options.and_then(|options| options.version).unwrap_or(Version::Active);
-    let (_, answer) = context
-        .engine
-        .browse(repository::source_in(&source_uri(&object_source_url)?, version.name()).verbatim())
-        .await?;
+    let query = repository::source_in(&source_uri(&object_source_url)?, version.name());
+    let (_, answer) = context.engine.browse(query.verbatim()).await?;
+
     let total = answer.text().split('\n').count();
     let start = start_line.unwrap_or(1).max(1);
     let lines: Vec<&str> = answer.text().split('\n').skip(start - 1).take(max_lines.unwrap_or(usize::MAX)).collect();
@@ -144,6 +147,7 @@ pub async fn structure(context: Arc<Context>, Structure { object_url, version }:
     if !path.starts_with("/sap/bc/adt/") || climbs {
         return Err(invalid_url(path));
     }
+
     let ((), answer) =
         context.engine.browse(repository::description(path, version.map(Version::name)).verbatim()).await?;
     Ok(

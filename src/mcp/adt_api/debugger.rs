@@ -11,7 +11,7 @@ use super::listening::yes;
 use super::{launching, no_result, shapes, success};
 use crate::adt::listener::Mode;
 use crate::adt::{debuggee, variables};
-use crate::engine::{At, Error, Kind, Place, Result, Settings, Step, typed};
+use crate::engine::{At, Ending, Error, Kind, Place, Result, RunId, Settings, SourceUri, Step, StopId, typed};
 use crate::mcp::Context;
 
 #[derive(Deserialize, JsonSchema)]
@@ -32,6 +32,7 @@ pub async fn attach(context: Arc<Context>, Attach { debuggee_id, .. }: Attach) -
     let run = run.ok_or_else(|| {
         Error::new(Kind::NotFound, "No such run is held. Use the DEBUGGEE_ID that debuggerListen returned.")
     })?;
+
     if state.run().is_some_and(|shown| shown.id != run.id) {
         context.engine.show_run(run.id)?;
     }
@@ -58,33 +59,22 @@ struct Switches {
 }
 
 pub async fn save_settings(context: Arc<Context>, SaveSettings { settings }: SaveSettings) -> Result<Value> {
-    let Switches {
-        system_debugging,
-        create_exception_object,
-        background_rfc,
-        shared_object_debugging,
-        show_data_aging,
-        update_debugging,
-    } = settings;
-    let show_data_aging = show_data_aging.unwrap_or(true);
     let wanted = Settings {
-        system_debugging,
-        create_exception_object,
-        background_rfc,
-        shared_object_debugging,
-        show_data_aging,
-        update_debugging,
+        system_debugging: settings.system_debugging,
+        create_exception_object: settings.create_exception_object,
+        background_rfc: settings.background_rfc,
+        shared_object_debugging: settings.shared_object_debugging,
+        show_data_aging: settings.show_data_aging.unwrap_or(true),
+        update_debugging: settings.update_debugging,
     };
-    // The attributes of SAP's element are this tool's keys.
     let in_force = json!(context.engine.configure(wanted).await?);
-    success(
-        in_force
-            .as_object()
-            .into_iter()
-            .flatten()
-            .map(|(name, value)| (name.trim_start_matches('@'), value.clone()))
-            .collect::<Value>(),
-    )
+
+    // The attributes of SAP's element are this tool's keys.
+    let mut result = json!({});
+    for (name, value) in in_force.as_object().into_iter().flatten() {
+        result[name.trim_start_matches('@')] = value.clone();
+    }
+    success(result)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -98,6 +88,7 @@ pub async fn stack(context: Arc<Context>, StackTrace { semantic_uris }: StackTra
     context.note_position();
     let (entries, answer) = engine.ask(context.chosen_frame()?, debuggee::stack_with(semantic_uris).verbatim()).await?;
     let mut stack = shapes::stack(&answer.root());
+
     // In some frames SAP counts lines inside the method, which a caller would take for lines of the source.
     for (entry, frame) in entries.iter().zip(stack["stack"].as_array_mut().into_iter().flatten()) {
         let Some(place) = entry.place().filter(|place| place.line().is_some() || !entry.is_system) else { continue };
@@ -160,19 +151,16 @@ pub async fn step(context: Arc<Context>, Move { steptype, url }: Move) -> Result
     let engine = &context.engine;
     let stop = context.known_frame()?.stop;
     let run = engine.read(|state| state.run_at(stop).map(|run| run.id))?;
-    let destination = || {
-        let uri = url.as_deref().and_then(Place::parse).and_then(|place| Some((place.line()?, place.source)));
-        uri.ok_or_else(|| Error::invalid("This step needs a `url`: a source URI with #start=LINE."))
-    };
     let step = match steptype {
         StepType::StepInto => Some(Step::Into),
         StepType::StepOver => Some(Step::Over),
         StepType::StepReturn => Some(Step::Out),
         StepType::StepContinue => Some(Step::Continue),
-        StepType::StepRunToLine => Some(destination().map(|(line, source)| Step::RunTo(source, line))?),
-        StepType::StepJumpToLine => Some(destination().map(|(line, source)| Step::JumpTo(source, line))?),
+        StepType::StepRunToLine => Some(destination(url).map(|(source, line)| Step::RunTo(source, line))?),
+        StepType::StepJumpToLine => Some(destination(url).map(|(source, line)| Step::JumpTo(source, line))?),
         StepType::TerminateDebuggee => None,
     };
+
     let moved = match step {
         Some(step) => timeout_at(context.last_moment(), engine.step(step, stop)).await,
         None => timeout_at(context.last_moment(), engine.terminate(stop)).await,
@@ -180,16 +168,31 @@ pub async fn step(context: Arc<Context>, Move { steptype, url }: Move) -> Result
     moved.unwrap_or_else(|_| {
         Err(Error::new(Kind::Busy, "The run has not stopped within 50 s. The step goes on; do not send it again."))
     })?;
-    let state = engine.snapshot();
+    outcome_of_move(&context, run, stop).await
+}
+
+fn destination(url: Option<String>) -> Result<(SourceUri, u32)> {
+    if let Some(place) = url.as_deref().and_then(Place::parse)
+        && let Some(line) = place.line()
+    {
+        return Ok((place.source, line));
+    }
+    Err(Error::invalid("This step needs a `url`: a source URI with #start=LINE."))
+}
+
+/// `stop` is the one that the run has left.
+async fn outcome_of_move(context: &Context, run: RunId, stop: StopId) -> Result<Value> {
+    let state = context.engine.snapshot();
     let held = state.runs.iter().find(|held| held.id == run);
     // After the end of this run, another may take its place unseen.
     context.memory.lock().adt_api.seen = Some(held.map_or(stop, |held| held.stop.id));
+
     match (held, state.runs.ending()) {
         (Some(run), _) => success(shapes::arrival(&run.answers.last_move.root())),
-        (None, Some(crate::engine::Ending::Lost(reason))) => Err(Error::new(Kind::Lost, reason)),
+        (None, Some(Ending::Lost(reason))) => Err(Error::new(Kind::Lost, reason)),
         (None, _) => {
             let mut ended = json!({"debuggeeEnded": true, "isSteppingPossible": false, "isTerminationPossible": false, "actions": []});
-            launching::add_results(&context, &mut ended).await;
+            launching::add_results(context, &mut ended).await;
             success(ended)
         }
     }
@@ -205,6 +208,7 @@ pub struct GoToStack {
 pub async fn go_to_stack(context: Arc<Context>, GoToStack { url_or_position }: GoToStack) -> Result<Value> {
     let engine = &context.engine;
     let at = context.chosen_frame()?;
+
     let position = url_or_position.trim().rsplit('/').next().and_then(|number| number.parse().ok());
     let entries = engine.ask(at, debuggee::stack()).await?;
     let frame = entries.iter().position(|entry| entry.stack_uri == url_or_position.trim());
@@ -214,6 +218,7 @@ pub async fn go_to_stack(context: Arc<Context>, GoToStack { url_or_position }: G
             "Invalid stack URL: {url_or_position}. Use a stackUri or stackPosition from debuggerStackTrace."
         ))
     })?;
+
     engine.evaluate(At { frame, ..at }, &[]).await?;
     context.memory.lock().adt_api.frame = Some(At { frame, ..at });
     no_result()

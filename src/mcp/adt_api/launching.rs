@@ -48,34 +48,24 @@ pub async fn run_tests(context: Arc<Context>, RunTests { url, flags }: RunTests)
 /// As in the original, a run stops only if something listens: an open screen, or `debuggerListen`.
 async fn run(context: &Context, launch: Launch) -> Result<Value> {
     let engine = &context.engine;
-    // A client that listens in another call can work on the stop meanwhile, and gets the output from this one.
     let is_listening_beside = context.memory.lock().adt_api.listens > 0;
-    let (mut states, before) = (engine.subscribe(), engine.read(|state| state.runs.event()));
-    let stopped = async {
-        let is_stopped =
-            |state: &Snapshot| state.runs.event() > before && state.stop().is_some() && state.dump().is_none();
-        drop(states.wait_for(is_stopped).await);
-        let is_taken = |state: &Snapshot| {
-            let position = &context.memory.lock().adt_api;
-            position.listens > 0 || state.run().is_some_and(|run| position.announced.contains(&run.id))
-        };
-        if is_listening_beside || is_taken(&engine.snapshot()) {
-            std::future::pending::<()>().await;
-        }
-    };
+    let last_event = engine.read(|state| state.runs.event());
+
     tokio::select! {
         biased;
         outcome = engine.launch_with(launch, engine.has_screen()) => {
             outcome?;
             return success(results(&engine.snapshot())?);
         }
-        () = stopped => {}
+        () = await_unattended_stop(context, last_event), if !is_listening_beside => {}
         () = tokio::time::sleep_until(context.last_moment()) => {}
     }
+
     let state = engine.snapshot();
     let (Some(run), Some(stop)) = (state.run(), state.stop()) else {
         return Err(Error::new(Kind::Busy, "After 50 s the run is still running. It goes on; do not start it again."));
     };
+
     let message = format!(
         "The run is stopped at {}. Go on with debuggerStep: the step that ends the run has its output.",
         stop.top().position()
@@ -84,23 +74,50 @@ async fn run(context: &Context, launch: Launch) -> Result<Value> {
     Ok(json!({"status": "success", "stopped": true, "message": message, "debuggee": debuggee}))
 }
 
+/// Never returns if the client gets the stop from `debuggerListen`. It can then work on the stop in other calls, and
+/// gets the output from the call that has started the run.
+async fn await_unattended_stop(context: &Context, last_event: u64) {
+    let mut states = context.engine.subscribe();
+    drop(
+        states
+            .wait_for(|state| state.runs.event() > last_event && state.stop().is_some() && state.dump().is_none())
+            .await,
+    );
+
+    let run = context.engine.read(|state| state.run().map(|run| run.id));
+    let is_attended = {
+        let position = &context.memory.lock().adt_api;
+        position.listens > 0 || run.is_some_and(|run| position.announced.contains(&run))
+    };
+    if is_attended {
+        std::future::pending::<()>().await;
+    }
+}
+
 /// The output or the test classes of the launch that has ended.
 fn results(state: &Snapshot) -> Result<Value> {
-    match (state.dump(), state.runs.ending()) {
-        _ if state.launch.tests().is_some() => Ok(shapes::test_classes(&state.launch.tests_answer().root())),
-        (Some(dump), _) => Err(Error::new(Kind::Refused, format!("The run dumped with {}.", dump.error))),
-        (_, Some(Ending::Terminated)) => Err(Error::new(Kind::Refused, "The run was terminated.")),
-        _ if let Some(cause) = state.launch.lost_output() => Err(Error::new(Kind::Unreachable, &**cause)),
-        _ => Ok(state.launch.output().map_or("", |output| output).into()),
+    if state.launch.tests().is_some() {
+        return Ok(shapes::test_classes(&state.launch.tests_answer().root()));
     }
+
+    if let Some(dump) = state.dump() {
+        return Err(Error::new(Kind::Refused, format!("The run dumped with {}.", dump.error)));
+    }
+    if state.runs.ending() == Some(&Ending::Terminated) {
+        return Err(Error::new(Kind::Refused, "The run was terminated."));
+    }
+    if let Some(cause) = state.launch.lost_output() {
+        return Err(Error::new(Kind::Unreachable, &**cause));
+    }
+    Ok(state.launch.output().map_or("", |output| output).into())
 }
 
 /// Adds to the answer of a run's last step what the run has left, if it was started from here.
 pub(super) async fn add_results(context: &Context, ended: &mut Value) {
     let engine = &context.engine;
-    let has_answered = |state: &Snapshot| !state.launch.is_awaited();
     // In a run of tests, the next test may stop as a run of its own.
-    engine.wait_until(OUTPUT_PATIENCE, |state| has_answered(state) || state.run().is_some()).await;
+    engine.wait_until(OUTPUT_PATIENCE, |state| !state.launch.is_awaited() || state.run().is_some()).await;
+
     let state = engine.snapshot();
     match results(&state) {
         Ok(tests) if state.launch.tests().is_some() => ended["testClasses"] = tests,

@@ -85,32 +85,38 @@ pub async fn listen(
     let engine = &context.engine;
     let _under_way = Listening::begin(&context);
     engine.adopt(ids.with(&user)?).await?;
+
     let listening = match engine.listen(false).await {
         Err(error) if error.kind == Kind::Conflict && !check_conflict => engine.listen(true).await,
         other => other,
     };
-    let unannounced = |state: &Snapshot| -> Option<Run> {
-        state.runs.iter().find(|run| !context.memory.lock().adt_api.announced.contains(&run.id)).cloned()
-    };
-    if listening.is_ok() {
-        engine
-            .wait_until(context.last_moment().duration_since(Instant::now()), |state| {
-                unannounced(state).is_some() || !state.listener.is_on()
-            })
-            .await;
+    if let Err(error) = listening {
+        return or_conflict(Err(error));
     }
+
+    let patience = context.last_moment().duration_since(Instant::now());
+    engine.wait_until(patience, |state| unannounced_run(&context, state).is_some() || !state.listener.is_on()).await;
+
     let state = engine.snapshot();
-    or_conflict(listening.and_then(|()| match (unannounced(&state), state.listener.failure()) {
-        (Some(run), _) => {
-            context.note_position();
-            let announced = &mut context.memory.lock().adt_api.announced;
-            announced.retain(|id| state.runs.iter().any(|held| held.id == *id));
-            announced.push(run.id);
-            success(shapes::debuggee(&run.answers.hit.root(), &run.answers.debuggee_id))
-        }
-        (None, Some(failure)) => Err(failure.clone()),
+    match (unannounced_run(&context, &state), state.listener.failure()) {
+        (Some(run), _) => announce(&context, &state, run),
+        (None, Some(failure)) => or_conflict(Err(failure.clone())),
         (None, None) => no_result(),
-    }))
+    }
+}
+
+/// A held run that `debuggerListen` has not returned to this client yet.
+fn unannounced_run<'a>(context: &Context, state: &'a Snapshot) -> Option<&'a Run> {
+    state.runs.iter().find(|run| !context.memory.lock().adt_api.announced.contains(&run.id))
+}
+
+fn announce(context: &Context, state: &Snapshot, run: &Run) -> Result<Value> {
+    context.note_position();
+
+    let announced = &mut context.memory.lock().adt_api.announced;
+    announced.retain(|id| state.runs.iter().any(|held| held.id == *id));
+    announced.push(run.id);
+    success(shapes::debuggee(&run.answers.hit.root(), &run.answers.debuggee_id))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -160,32 +166,34 @@ enum Item {
     },
 }
 
+impl Item {
+    /// With the client id under which it is sent. One that has none of its own takes that of the call.
+    fn spec(self, id_of_call: &str) -> Result<(BreakpointSpec, String)> {
+        let (uri, client_id, condition) = match self {
+            Self::Uri(uri) => (uri, None, None),
+            Self::Known { client_id, uri, condition } => {
+                let (source, line) = (uri["uri"].as_str().unwrap_or_default(), &uri["range"]["start"]["line"]);
+                (format!("{source}#start={line}"), client_id, condition)
+            }
+        };
+
+        let line =
+            Place::parse(&uri).and_then(|place| Some(Target::Line { line: place.line()?, source: place.source }));
+        let Some(target) = line else {
+            let example = "/sap/bc/adt/oo/classes/zcl_a/source/main#start=29";
+            return Err(Error::invalid(format!("`{uri}` is no line of a source. Write it like {example}.")));
+        };
+        let client_id = typed("clientId", client_id.as_deref().unwrap_or(id_of_call), 255)?;
+        Ok((BreakpointSpec { condition, ..target.into() }, client_id))
+    }
+}
+
 pub async fn set_breakpoints(context: Arc<Context>, arguments: SetBreakpoints) -> Result<Value> {
     let SetBreakpoints { ids, client_id, breakpoints, user, scope, system_debugging, deactivated, only_within } =
         arguments;
-    let wish = |item: Item| {
-        let (uri, own_id, condition) = match item {
-            Item::Uri(uri) => (uri, None, None),
-            Item::Known { client_id, uri, condition } => (
-                format!("{}#start={}", uri["uri"].as_str().unwrap_or_default(), uri["range"]["start"]["line"]),
-                client_id,
-                condition,
-            ),
-        };
-        let target =
-            Place::parse(&uri).and_then(|place| Some(Target::Line { line: place.line()?, source: place.source }));
-        let malformed = || {
-            Error::invalid(format!(
-                "`{uri}` is no line of a source. Write it like /sap/bc/adt/oo/classes/zcl_a/source/main#start=29."
-            ))
-        };
-        Ok((
-            BreakpointSpec { condition, ..target.ok_or_else(malformed)?.into() },
-            typed("clientId", &own_id.unwrap_or(client_id.clone()), 255)?,
-        ))
-    };
-    let specs = breakpoints.into_iter().map(wish).collect::<Result<Vec<_>>>()?;
+    let specs = breakpoints.into_iter().map(|item| item.spec(&client_id)).collect::<Result<Vec<_>>>()?;
     let client_ids: Vec<String> = specs.iter().map(|(_, id)| id.clone()).collect();
+
     let only_within = only_within.filter(|uri| !uri.trim().is_empty());
     let options = Options {
         scope: scope.unwrap_or_default(),
@@ -194,6 +202,7 @@ pub async fn set_breakpoints(context: Arc<Context>, arguments: SetBreakpoints) -
         deactivated,
         only_within,
     };
+
     let rows = context
         .engine
         .replace_breakpoints(Replacement { options, specs, spared: context.breakpoints_of_others.clone() })

@@ -23,56 +23,73 @@ use crate::engine::{Error, Result};
 pub const INSTRUCTIONS: &str = "Debugs ABAP on an SAP system. Call debuggerSetBreakpoints, then debuggerListen and, while it \
 waits, runClass or unitTestRun. Then debuggerAttach, and read or step. Continue the run when done: it holds a work process.";
 
+/// A tool's `remark` is how the original begins the message of its failure.
 pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
-    use {browsing as b, debugger as d, listening as l};
     vec![
-        Tool::new("debuggerListeners", Reads, "Check whether another debugger is listening.", l::listeners)
+        Tool::new("debuggerListeners", Reads, "Check whether another debugger is listening.", listening::listeners)
             .remark("Failed to get debugger listeners"),
-        Tool::new("debuggerListen", Waits, "Wait up to 50 s for a run to stop. No result means none did.", l::listen)
-            .remark("Failed to start debugger listener"),
-        Tool::new("debuggerDeleteListener", Drives, "Stop listening.", l::delete_listener)
+        Tool::new(
+            "debuggerListen",
+            Waits,
+            "Wait up to 50 s for a run to stop. No result means none did.",
+            listening::listen,
+        )
+        .remark("Failed to start debugger listener"),
+        Tool::new("debuggerDeleteListener", Drives, "Stop listening.", listening::delete_listener)
             .remark("Failed to delete debugger listener"),
         Tool::new(
             "debuggerSetBreakpoints",
             Drives,
             "Replace the line breakpoints, all or those of one object.",
-            l::set_breakpoints,
+            listening::set_breakpoints,
         )
         .remark("Failed to set breakpoints"),
-        Tool::new("debuggerDeleteBreakpoints", Drives, "Delete one breakpoint.", l::delete_breakpoint)
+        Tool::new("debuggerDeleteBreakpoints", Drives, "Delete one breakpoint.", listening::delete_breakpoint)
             .remark("Failed to delete breakpoints"),
-        Tool::new("debuggerAttach", Drives, "Turn to a run that debuggerListen has returned.", d::attach)
+        Tool::new("debuggerAttach", Drives, "Turn to a run that debuggerListen has returned.", debugger::attach)
             .remark("Failed to attach debugger"),
-        Tool::new("debuggerSaveSettings", Drives, "Set the debugger's settings.", d::save_settings)
+        Tool::new("debuggerSaveSettings", Drives, "Set the debugger's settings.", debugger::save_settings)
             .remark("Failed to save debugger settings"),
-        Tool::new("debuggerStackTrace", Reads, "The call stack, innermost first.", d::stack)
+        Tool::new("debuggerStackTrace", Reads, "The call stack, innermost first.", debugger::stack)
             .remark("Failed to get stack trace"),
-        Tool::new("debuggerVariables", Reads, "Read variables by id.", d::variables).remark("Failed to get variables"),
-        Tool::new("debuggerChildVariables", Reads, "Read the children of scopes or variables.", d::children)
+        Tool::new("debuggerVariables", Reads, "Read variables by id.", debugger::variables)
+            .remark("Failed to get variables"),
+        Tool::new("debuggerChildVariables", Reads, "Read the children of scopes or variables.", debugger::children)
             .remark("Failed to get child variables"),
-        Tool::new("debuggerStep", Destroys, "Step, continue or terminate the run.", d::step)
+        Tool::new("debuggerStep", Destroys, "Step, continue or terminate the run.", debugger::step)
             .remark("Failed to perform debug step"),
-        Tool::new("debuggerGoToStack", Reads, "Choose the frame that variables are read in.", d::go_to_stack)
+        Tool::new("debuggerGoToStack", Reads, "Choose the frame that variables are read in.", debugger::go_to_stack)
             .remark("Failed to go to stack position"),
-        Tool::new("debuggerSetVariableValue", Destroys, "Change a value. Returns what SAP stored.", d::set_value)
-            .remark("Failed to set variable value"),
-        Tool::new("login", Browses, "Log on now, and not at first use.", b::login).remark("Login failed"),
-        Tool::new("logout", Drives, "Release runs, stop listening and log off.", b::logout).remark("Logout failed"),
-        Tool::new("dropSession", Drives, "Release runs and end the stateful sessions.", b::drop_session)
+        Tool::new(
+            "debuggerSetVariableValue",
+            Destroys,
+            "Change a value. Returns what SAP stored.",
+            debugger::set_value,
+        )
+        .remark("Failed to set variable value"),
+        Tool::new("login", Browses, "Log on now, and not at first use.", browsing::login).remark("Login failed"),
+        Tool::new("logout", Drives, "Release runs, stop listening and log off.", browsing::logout)
+            .remark("Logout failed"),
+        Tool::new("dropSession", Drives, "Release runs and end the stateful sessions.", browsing::drop_session)
             .remark("Drop session failed"),
-        Tool::new("healthcheck", Browses, "Check that this server answers. SAP is not contacted.", b::healthcheck),
-        Tool::new("searchObject", Browses, "Find objects by name; * is a wildcard.", b::search)
+        Tool::new(
+            "healthcheck",
+            Browses,
+            "Check that this server answers. SAP is not contacted.",
+            browsing::healthcheck,
+        ),
+        Tool::new("searchObject", Browses, "Find objects by name; * is a wildcard.", browsing::search)
             .remark("Failed to search objects"),
-        Tool::new("getObjectSource", Browses, "Read a source, whole or in part.", b::source)
+        Tool::new("getObjectSource", Browses, "Read a source, whole or in part.", browsing::source)
             .giving_source()
             .remark("Failed to get object source"),
-        Tool::new("objectStructure", Browses, "An object's metadata, links and includes.", b::structure)
+        Tool::new("objectStructure", Browses, "An object's metadata, links and includes.", browsing::structure)
             .remark("Failed to get object structure"),
-        Tool::new("nodeContents", Browses, "The contents of a package, program or function group.", b::nodes)
+        Tool::new("nodeContents", Browses, "The contents of a package, program or function group.", browsing::nodes)
             .remark("Failed to get node contents"),
-        Tool::new("classIncludes", Browses, "The source URL of each include of a class.", b::includes)
+        Tool::new("classIncludes", Browses, "The source URL of each include of a class.", browsing::includes)
             .remark("Failed to get class includes"),
-        Tool::new("classComponents", Browses, "The methods, attributes and types of a class.", b::components)
+        Tool::new("classComponents", Browses, "The methods, attributes and types of a class.", browsing::components)
             .remark("Failed to get class components"),
         Tool::new(
             "runClass",
@@ -99,6 +116,7 @@ fn no_result() -> Result<Value> {
     Ok(json!({"status": "success"}))
 }
 
+/// A failure as the original writes it, with a JSON-RPC code.
 fn coded(code: i32, message: &str, kind: Value) -> CallToolResult {
     let inner = json!({"error": format!("MCP error {code}: {message}"), "code": code, "kind": kind});
     CallToolResult::error(vec![ContentBlock::text(inner.to_string())])

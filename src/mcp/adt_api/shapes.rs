@@ -8,21 +8,34 @@ use crate::clock;
 
 /// `true` and `12` lose their quotes, unless digits would be lost.
 fn coerced(text: &str) -> Value {
-    let number = text.parse::<i64>().ok().filter(|number| number.abs() < 1 << 53).map(Value::from);
-    let decimal =
-        || if text.contains('.') && text.len() < 16 { text.parse::<f64>().ok().map(Value::from) } else { None };
-    text.parse::<bool>().ok().map(Value::from).or(number).or_else(decimal).unwrap_or_else(|| text.into())
+    if let Ok(flag) = text.parse::<bool>() {
+        return flag.into();
+    }
+
+    // JavaScript's numbers have 53 bits.
+    if let Ok(number) = text.parse::<i64>()
+        && number.unsigned_abs() < 1 << 53
+    {
+        return number.into();
+    }
+    match text.parse::<f64>() {
+        Ok(decimal) if text.contains('.') && text.len() < 16 => decimal.into(),
+        _ => text.into(),
+    }
 }
 
+/// The attributes, with the prefixes of their namespaces.
 fn prefixed(element: &Element) -> Value {
     element.attributes.iter().map(|(name, value)| (name.clone(), coerced(value))).collect()
 }
 
+/// The attributes, without those prefixes.
 pub fn attributes(element: &Element) -> Value {
     let plain = |name: &str| name.rsplit(':').next().unwrap_or_default().to_owned();
     element.attributes.iter().map(|(name, value)| (plain(name), coerced(value))).collect()
 }
 
+/// A list with the shape of each element at `path`.
 fn each(parent: &Element, path: &str, shape: impl Fn(&Element) -> Value) -> Value {
     parent.at(path).into_iter().map(shape).collect()
 }
@@ -37,22 +50,23 @@ fn fields(row: &Element, is_typed: impl Fn(&str) -> bool) -> Value {
 pub fn uri(text: &str) -> Value {
     let (rest, fragment) = text.split_once('#').unwrap_or((text, ""));
     let (path, query) = rest.split_once('?').unwrap_or((rest, ""));
-    let pairs = |text: &str| -> Map<_, _> {
-        form_urlencoded::parse(text.as_bytes()).map(|(name, value)| (name.into(), value.into())).collect()
-    };
-    let mut parameters = pairs(&fragment.replace(';', "&"));
-    let point = |text: Option<&Value>| {
-        let mut numbers = text
-            .and_then(Value::as_str)
-            .unwrap_or_default()
-            .split(',')
-            .map(|number| number.parse::<u64>().unwrap_or(0));
-        json!({"line": numbers.next().unwrap_or(0), "column": numbers.next().unwrap_or(0)})
-    };
-    let start = parameters.shift_remove("start");
-    let end = parameters.shift_remove("end");
+
+    let mut in_fragment = parameters(&fragment.replace(';', "&"));
+    let start = in_fragment.shift_remove("start");
+    let end = in_fragment.shift_remove("end");
     let range = json!({"start": point(start.as_ref()), "end": point(end.as_ref().or(start.as_ref()))});
-    json!({"uri": path, "query": pairs(query), "hashparms": parameters, "range": range})
+    json!({"uri": path, "query": parameters(query), "hashparms": in_fragment, "range": range})
+}
+
+fn parameters(query: &str) -> Map<String, Value> {
+    form_urlencoded::parse(query.as_bytes()).map(|(name, value)| (name.into(), value.into())).collect()
+}
+
+/// From a text such as `29,4`. What is missing is 0.
+fn point(text: Option<&Value>) -> Value {
+    let text = text.and_then(Value::as_str).unwrap_or_default();
+    let mut numbers = text.split(',').map(|number| number.parse::<u64>().unwrap_or(0));
+    json!({"line": numbers.next().unwrap_or(0), "column": numbers.next().unwrap_or(0)})
 }
 
 pub fn breakpoint(row: &Row, client_id: &str) -> Value {
@@ -61,6 +75,7 @@ pub fn breakpoint(row: &Row, client_id: &str) -> Value {
         shape["errorMessage"] = refusal.into();
         return shape;
     }
+
     shape["id"] = row.id.as_deref().unwrap_or_default().into();
     shape["uri"] = uri(row.uri.as_deref().unwrap_or_default());
     shape["type"] = row.object_type.as_str().into();
@@ -77,6 +92,7 @@ pub fn debuggee(answer: &Element, id: &str) -> Value {
             || name.starts_with("IS_")
             || name.starts_with("CAN_")
     };
+
     let mut rows = answer.at("values/DATA/STPDA_DEBUGGEE").into_iter().map(|row| fields(row, is_typed));
     let mut shape = rows.find(|row| row["DEBUGGEE_ID"] == id).unwrap_or(json!({}));
     shape["URI"] = uri(shape["URI"].as_str().unwrap_or_default());
@@ -88,6 +104,7 @@ pub fn listener_error(exception: &Element) -> Value {
     let text = |name| {
         exception.at(name).first().map(|element| json!({"text": element.text, "lang": element.attribute("lang")}))
     };
+
     let mut shape = json!({"namespace": id("namespace"), "type": id("type"), "message": text("message"), "localizedMessage": text("localizedMessage")});
     for entry in exception.at("properties/entry") {
         shape[entry.attribute("key")] = coerced(&entry.text);
@@ -137,6 +154,7 @@ pub fn hits(answer: &Element) -> Value {
     })
 }
 
+/// The attributes and links, with `createdAt` and `changedAt` in milliseconds.
 fn with_links(element: &Element) -> Value {
     let mut shape = prefixed(element);
     for (name, value) in shape.as_object_mut().into_iter().flatten() {

@@ -1,13 +1,13 @@
 //! One owner for each system, client and user on a machine.
 //!
-//! SAP gives a user one listener and one set of breakpoints. So one process holds the `Seat` and has the engine, and
+//! SAP gives a user one listener and one set of breakpoints. So one process holds the `OwnerLock` and has the engine, and
 //! every other `abapdbg mcp` relays its calls to that `Owner`. A screen goes before a process without one.
 
-mod line;
+mod connection;
 mod owner;
+mod ownership;
 mod relay;
 mod screen;
-mod seat;
 
 use std::time::Duration;
 
@@ -17,7 +17,7 @@ pub use relay::{Purpose, Relay};
 pub use screen::ScreenOwnership;
 
 use super::Invocation;
-use super::host::{Limits, Standing};
+use super::host::{ClientStake, Limits};
 use crate::config::Level;
 use crate::engine::Handover;
 
@@ -29,20 +29,20 @@ pub enum Reach {
     Private,
 }
 
-/// The first message on a line to the owner.
+/// The first message on a connection to the owner.
 #[derive(Serialize, Deserialize)]
 enum Request {
-    /// A client joins for as long as the line is open. The owner sends its `Standing` whenever that changes.
-    Join { client: String, limits: Limits, earlier: Standing },
+    /// A client joins for as long as the connection is open. The owner sends its `ClientStake` whenever that changes.
+    Join { client: String, limits: Limits, earlier: ClientStake },
     /// The owner sends one `Answer`, and before it an `Asks` for each question, to which the client replies.
     Call(Invocation),
-    /// A screen asks for the seat. It sends `Terms`, and the owner sends `Progress`.
-    Succeed,
+    /// A screen asks for the owner's lock. It sends `AiLimits`, and the owner sends `OwnerReport`.
+    HandOver,
 }
 
 /// What the person at a screen decides for an AI that still holds a run in another process.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-struct Terms {
+struct AiLimits {
     is_paused: bool,
     level: Level,
     /// The person has agreed to have that run released.
@@ -50,13 +50,13 @@ struct Terms {
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-struct Progress {
+struct OwnerReport {
     /// Where the run is that keeps the owner from leaving.
     held_run: Option<String>,
     handover: Handover,
 }
 
-/// The pauses between looks at a seat that is changing hands. That usually takes milliseconds.
+/// The pauses between looks at an ownership that is changing hands. That usually takes milliseconds.
 fn pauses() -> impl Iterator<Item = Duration> {
     let longest = Duration::from_millis(500);
     std::iter::successors(Some(Duration::from_millis(5)), move |pause| Some((*pause * 3 / 2).min(longest)))

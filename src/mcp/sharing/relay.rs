@@ -10,13 +10,13 @@ use tokio::task::JoinHandle;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use super::line::Line;
+use super::connection::Connection;
 use super::owner::Owner;
-use super::seat::{self, Address, Claim, Found};
+use super::ownership::{self, Address, Claim, Found};
 use super::{Reach, Request, pauses};
 use crate::config::Store;
 use crate::engine::{Engine, Error, Kind, Result, Snapshot};
-use crate::mcp::host::{Answer, Host, Limits, Standing};
+use crate::mcp::host::{Answer, ClientStake, Host, Limits};
 use crate::mcp::tool::Effect;
 use crate::mcp::{Invocation, refusal, with_notice};
 
@@ -66,7 +66,7 @@ struct Route {
 
 enum Link {
     Own(Arc<Owner>),
-    Joined { address: Address, standing: Box<Mutex<Standing>>, ended: CancellationToken },
+    Joined { address: Address, stake: Box<Mutex<ClientStake>>, ended: CancellationToken },
 }
 
 impl Link {
@@ -77,17 +77,17 @@ impl Link {
         }
     }
 
-    fn standing(&self, client: &str) -> Standing {
+    fn stake(&self, client: &str) -> ClientStake {
         match self {
-            Self::Own(owner) => owner.host.standing(client),
-            Self::Joined { standing, .. } => standing.lock().clone(),
+            Self::Own(owner) => owner.host.stake(client),
+            Self::Joined { stake, .. } => stake.lock().clone(),
         }
     }
 
-    /// Answers and reports travel on different lines, so they may pass each other.
-    fn note(&self, news: Standing) {
-        if let Self::Joined { standing, .. } = self {
-            let mut known = standing.lock();
+    /// Answers and reports travel on different connections, so they may pass each other.
+    fn note(&self, news: ClientStake) {
+        if let Self::Joined { stake, .. } = self {
+            let mut known = stake.lock();
             if news.serial > known.serial {
                 *known = news;
             }
@@ -103,18 +103,21 @@ impl Link {
             Self::Own(owner) => return owner.host.call(invocation).await,
             Self::Joined { address, .. } => address,
         };
+
         let asker = invocation.asker.clone();
-        let Ok(mut line) = Line::open(address, &Request::Call(invocation)).await else { return Answer::NotBegun };
+        let Ok(mut connection) = Connection::open(address, &Request::Call(invocation)).await else {
+            return Answer::NotBegun;
+        };
         loop {
-            let answer = line.receive().await.unwrap_or(Answer::Interrupted);
+            let answer = connection.receive().await.unwrap_or(Answer::Interrupted);
             let (Answer::Asks(text), Some(asker)) = (&answer, &asker) else { return answer };
             let reply = tokio::select! {
                 reply = asker.ask(text.clone()) => reply,
                 // The owner has stopped waiting for the person.
-                answer = line.receive() => return answer.unwrap_or(Answer::Interrupted),
+                answer = connection.receive() => return answer.unwrap_or(Answer::Interrupted),
             };
-            // If the line has failed, the next look at it says so.
-            drop(line.send(&reply).await);
+            // If the connection has failed, the next look at it says so.
+            drop(connection.send(&reply).await);
         }
     }
 }
@@ -145,7 +148,7 @@ impl Relay {
         let mut route = self.route.lock().await;
         let found = if route.link.is_none() { self.find() } else { return Ok(()) };
         if matches!(found, Found::Taken(..) | Found::Nobody) {
-            let link = self.own(found, Standing::default()).await?;
+            let link = self.own(found, ClientStake::default()).await?;
             self.keep(&mut route, link);
         } else if self.limits.production.is_some() {
             // The owner must learn of the mark at once, and not only at this client's first call, which reports a failure.
@@ -172,7 +175,7 @@ impl Relay {
         if self.reach == Reach::Private {
             return self.find_screen();
         }
-        match seat::find(&self.store, Claim::Headless(&self.logon)) {
+        match ownership::find(&self.store, Claim::Headless(&self.logon)) {
             // Joining would lend this client the rights of another SAP user. With a screen, the person decides that.
             Ok(Found::Owner(address)) if !address.has_screen && address.logon != self.logon => Found::Nobody,
             Ok(found) => found,
@@ -182,45 +185,46 @@ impl Relay {
 
     /// A client of the sandbox that names no folder joins a screen on any.
     fn find_screen(&self) -> Found {
-        for store in [self.store.clone()].into_iter().chain(self.store.all_beside(seat::ADDRESS_FILE)) {
-            if let Ok(found @ (Found::Owner(_) | Found::Incompatible)) = seat::find(&store, Claim::None) {
+        for store in [self.store.clone()].into_iter().chain(self.store.all_beside(ownership::ADDRESS_FILE)) {
+            if let Ok(found @ (Found::Owner(_) | Found::Incompatible)) = ownership::find(&store, Claim::None) {
                 return found;
             }
         }
         Found::Nobody
     }
 
-    async fn own(&self, found: Found, earlier: Standing) -> anyhow::Result<Arc<Link>> {
+    async fn own(&self, found: Found, earlier: ClientStake) -> anyhow::Result<Arc<Link>> {
         let owner = Owner::new((self.start)(Purpose::Owning).await?);
         owner.host.admit(&self.client, self.limits, earlier).await;
-        if let Found::Taken(seat, listener) = found {
-            owner.take_seat(seat, listener)?;
+        if let Found::Taken(owner_lock, listener) = found {
+            owner.become_owner(owner_lock, listener)?;
         }
         Ok(Link::Own(owner).into())
     }
 
-    async fn join(&self, address: Address, earlier: Standing) -> std::io::Result<Arc<Link>> {
+    async fn join(&self, address: Address, earlier: ClientStake) -> std::io::Result<Arc<Link>> {
         let request = Request::Join { client: self.client.clone(), limits: self.limits, earlier };
-        let mut line = Line::open(&address, &request).await?;
-        let standing = Box::new(Mutex::new(line.receive().await?));
-        let link = Arc::new(Link::Joined { address, standing, ended: CancellationToken::new() });
+        let mut connection = Connection::open(&address, &request).await?;
+        let stake = Box::new(Mutex::new(connection.receive().await?));
+        let link = Arc::new(Link::Joined { address, stake, ended: CancellationToken::new() });
+
         let reported = link.clone();
         tokio::spawn(async move {
-            while let Ok(standing) = line.receive().await {
-                reported.note(standing);
+            while let Ok(stake) = connection.receive().await {
+                reported.note(stake);
             }
             reported.ended().cancel();
         });
         Ok(link)
     }
 
-    /// A client that counts on breakpoints must have them armed again without waiting for its next call.
+    /// A client that relies on breakpoints must have them armed again without waiting for its next call.
     fn keep(self: &Arc<Self>, route: &mut Route, link: Arc<Link>) {
         route.link = Some(link.clone());
         let relay = self.clone();
         tokio::spawn(async move {
             link.ended().cancelled().await;
-            if relay.reach == Reach::Shared && link.standing(&relay.client).counts_on_breakpoints {
+            if relay.reach == Reach::Shared && link.stake(&relay.client).relies_on_breakpoints {
                 // The client's next call meets the same failure, and reports it.
                 drop(relay.link().await);
             }
@@ -238,13 +242,13 @@ impl Relay {
     }
 
     async fn establish(self: &Arc<Self>, route: &mut Route) -> Result<Arc<Link>> {
-        let mut earlier = Standing::default();
+        let mut earlier = ClientStake::default();
         if let Some(link) = route.link.clone() {
             self.leave_private_engine(&link).await;
             if !link.ended().is_cancelled() {
                 return Ok(link);
             }
-            earlier = link.standing(&self.client);
+            earlier = link.stake(&self.client);
             if let Link::Own(owner) = &*link {
                 route.rejection = route.rejection.take().or(owner.host.engine.rejection());
             }
@@ -252,12 +256,13 @@ impl Relay {
         if self.reach == Reach::Private {
             earlier = earlier.for_another_system();
         }
+
         for pause in pauses() {
             if self.closing.is_cancelled() {
                 break;
             }
             let link = match self.find() {
-                // An owner that cannot be joined is leaving, and the seat is looked at again.
+                // An owner that cannot be joined is leaving, and the owner's lock is looked at again.
                 Found::Owner(address) => self
                     .closing
                     .run_until_cancelled(self.join(address, earlier.clone()))
@@ -271,6 +276,7 @@ impl Relay {
                     Some(self.own(found, earlier.clone()).await.map_err(not_started)?)
                 }
             };
+
             if let Some(link) = link {
                 self.keep(route, link.clone());
                 return Ok(link);
@@ -315,6 +321,7 @@ impl Relay {
                     return Err(Error::new(Kind::StaleStop, message));
                 }
             }
+
             let attempt = Invocation { waited: started.elapsed(), ..invocation.clone() };
             let answer = link.call(attempt).await;
             if matches!(answer, Answer::NoBridge | Answer::ShutOut) {
@@ -322,9 +329,10 @@ impl Relay {
                 *notice = None;
                 *self.last_link.lock() = last;
             }
+
             match answer {
-                Answer::Done(result, standing) => {
-                    link.note(*standing);
+                Answer::Done(result, stake) => {
+                    link.note(*stake);
                     return Ok(*result);
                 }
                 Answer::NoBridge if effect == Effect::Browses => return self.browse(invocation).await,
@@ -353,10 +361,10 @@ impl Relay {
     }
 
     /// Returns when no other client has a run held in this process, since ending it would release that run.
-    pub async fn see_others_through(&self) {
+    pub async fn await_runs_of_others(&self) {
         let link = self.route.try_lock().ok().and_then(|route| route.link.clone());
         if let Some(Link::Own(owner)) = link.as_deref() {
-            owner.ended.run_until_cancelled(owner.host.see_others_through(&self.client)).await;
+            owner.ended.run_until_cancelled(owner.host.await_runs_of_others(&self.client)).await;
         }
     }
 

@@ -10,20 +10,20 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 
 use super::Request;
-use super::seat::Address;
+use super::ownership::Address;
 
 const MAX_GREETING_BYTES: usize = 100;
 /// An answer may hold a whole source, with escapes.
 const MAX_MESSAGE_BYTES: usize = 128 << 20;
 const TOKEN_PATIENCE: Duration = Duration::from_secs(30);
 
-pub struct Line {
+pub struct Connection {
     stream: BufReader<TcpStream>,
     /// What has come of the next message is kept here, so that `receive` may be cancelled.
     partial: Vec<u8>,
 }
 
-impl Line {
+impl Connection {
     fn new(stream: TcpStream) -> Result<Self> {
         stream.set_nodelay(true)?;
         Ok(Self { stream: BufReader::new(stream), partial: Vec::new() })
@@ -31,24 +31,27 @@ impl Line {
 
     /// If this fails, the owner has not got the request.
     pub async fn open(address: &Address, request: &Request) -> Result<Self> {
-        let mut line = Self::new(TcpStream::connect(address.socket).await?)?;
-        if line.receive_within::<String>(MAX_GREETING_BYTES).await? != address.instance {
+        let mut connection = Self::new(TcpStream::connect(address.socket).await?)?;
+        if connection.receive_within::<String>(MAX_GREETING_BYTES).await? != address.instance {
             return Err(ErrorKind::ConnectionRefused.into());
         }
-        line.send(&address.token).await?;
-        line.send(request).await?;
-        Ok(line)
+        connection.send(&address.token).await?;
+        connection.send(request).await?;
+        Ok(connection)
     }
 
     pub async fn accept(stream: TcpStream, address: &Address) -> Result<(Self, Request)> {
-        let mut line = Self::new(stream)?;
-        line.send(&address.instance).await?;
-        let token: String = tokio::time::timeout(TOKEN_PATIENCE, line.receive_within(MAX_GREETING_BYTES)).await??;
+        let mut connection = Self::new(stream)?;
+        connection.send(&address.instance).await?;
+
+        let token: String =
+            tokio::time::timeout(TOKEN_PATIENCE, connection.receive_within(MAX_GREETING_BYTES)).await??;
         if !bool::from(token.as_bytes().ct_eq(address.token.as_bytes())) {
             return Err(ErrorKind::PermissionDenied.into());
         }
-        let request = line.receive().await?;
-        Ok((line, request))
+
+        let request = connection.receive().await?;
+        Ok((connection, request))
     }
 
     pub async fn send(&mut self, message: &impl Serialize) -> Result<()> {
@@ -70,7 +73,7 @@ impl Line {
         Ok(serde_json::from_slice(&std::mem::take(&mut self.partial))?)
     }
 
-    /// For a line on which the other side has nothing more to send.
+    /// For a connection on which the other side has nothing more to send.
     pub async fn closed(&mut self) {
         // A failure means the same as the end.
         drop(self.stream.fill_buf().await);

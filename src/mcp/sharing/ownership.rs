@@ -27,24 +27,24 @@ pub struct Address {
 }
 
 /// Makes its holder the owner.
-pub struct Seat {
+pub struct OwnerLock {
     pub address: Address,
     path: PathBuf,
     _lock: File,
 }
 
 pub enum Found {
-    /// The seat was free, and is now ours.
-    Taken(Seat, TcpListener),
+    /// The owner's lock was free, and is now ours.
+    Taken(OwnerLock, TcpListener),
     Owner(Address),
-    /// A screen is about to take the seat, or the owner is leaving it.
+    /// A screen is about to take the owner's lock, or the owner is leaving it.
     Changing,
     /// The owner is an abapdbg of another version.
     Incompatible,
     Nobody,
 }
 
-/// What the caller wants of a seat that is free.
+/// What the caller wants of the owner's lock, if it is free.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Claim<'a> {
     None,
@@ -54,7 +54,7 @@ pub enum Claim<'a> {
     Screen,
 }
 
-/// The first screen on a system holds this, and no other process takes the seat meanwhile.
+/// The first screen on a system holds this, and no other process takes the owner's lock meanwhile.
 pub struct ScreenLock {
     _lock: File,
 }
@@ -87,12 +87,14 @@ pub fn find(store: &Store, claim: Claim) -> Result<Found> {
             _ => Found::Incompatible,
         });
     };
+
     if claim == Claim::None {
         return Ok(Found::Nobody);
     }
     if matches!(claim, Claim::Headless(_)) && try_lock(store, "screen")?.is_none() {
         return Ok(Found::Changing);
     }
+
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
     listener.set_nonblocking(true)?;
     let address = Address {
@@ -103,13 +105,14 @@ pub fn find(store: &Store, claim: Claim) -> Result<Found> {
         has_screen: claim == Claim::Screen,
         logon: if let Claim::Headless(logon) = claim { logon.into() } else { String::new() },
     };
+
     // A killed owner leaves its file, and ext4 makes a rename onto a file wait for the disk.
     drop(std::fs::remove_file(&path));
     write_private(&path, &serde_json::to_vec(&address)?)?;
-    Ok(Found::Taken(Seat { address, path, _lock: lock }, listener))
+    Ok(Found::Taken(OwnerLock { address, path, _lock: lock }, listener))
 }
 
-impl Drop for Seat {
+impl Drop for OwnerLock {
     fn drop(&mut self) {
         // A file that stays is never read, since its lock is free.
         drop(std::fs::remove_file(&self.path));
