@@ -51,6 +51,7 @@ impl Engine {
             }
             self.write_under(session, held, fix, transport).await.map(UnderLock::Written)
         };
+
         let closing = async {
             self.core.closing.cancelled().await;
             tokio::time::sleep(CLOSING_PATIENCE).await;
@@ -98,11 +99,13 @@ impl Engine {
         if self.core.closing.is_cancelled() {
             return Err(Error::new(Kind::Refused, "The debugger is closing, so nothing was written."));
         }
+
         // The way back is saved first, since the write may arrive although its answer does not.
         let earlier = self.remember_sent(fix, &fix.after).await?;
         let sent = session.call(editing::write(&fix.source, &fix.after, lock, transport.as_deref())).await;
         // SAP takes one request of a session at a time, so this read comes after a write that is still running.
         let read = patiently(TRIES, || session.call(editing::exact_source(&fix.source, "inactive"))).await;
+
         let is_refused = sent.as_ref().is_err_and(|failure| !failure.answer.text().is_empty());
         let is_ours = |text: &str| {
             let is_new = plain(text) != plain(&fix.before) && !earlier.as_ref().is_some_and(|last| last.has_sent(text));
@@ -123,6 +126,7 @@ impl Engine {
                 return Err(Error { message: format!("{} {advice}", error.message).trim().into(), ..error });
             }
         };
+
         if plain(&stored) != plain(&fix.after) {
             // Without this, SAP's layout would count as somebody else's work, which only stops a later fix.
             drop(self.remember_sent(fix, &stored).await);

@@ -123,6 +123,7 @@ impl Engine {
         if plain(&active) == plain(&inactive) {
             return Ok(active);
         }
+
         let own = source.clone();
         let last = self.with_files(move |files| files.last_fix_of(&own)).await?;
         let is_ours = last.is_some_and(|last| last.has_sent(&inactive));
@@ -130,6 +131,7 @@ impl Engine {
         if is_ours && may_be_ours {
             return Ok(active);
         }
+
         let message = if is_ours {
             format!("An earlier fix of {title} is not active yet, and would be activated too. Finish or undo it first.")
         } else {

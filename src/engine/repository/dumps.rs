@@ -119,6 +119,7 @@ impl Engine {
             Some(DumpMark(earlier)) => earlier.as_ref() != Some(&newest.id),
             None => clock::parse(&time).unwrap_or(UtcDateTime::now()) - clock::parse(&newest.time)? < MAX_AGE,
         };
+
         let is_new = is_recent && self.read(|state| state.launch.earlier_dump() != Some(&newest.id));
         if is_new { Some(self.detailed(newest).await) } else { None }
     }

@@ -95,6 +95,7 @@ impl Engine {
             if known.taken.contains_key(&line.0) {
                 continue;
             }
+
             let next = match known.spelling(&line) {
                 spelling if answer.refusal().is_none() => {
                     known.taken.insert(line.0, spelling);
@@ -123,6 +124,7 @@ impl Engine {
     /// The text of any source. That of an include is asked for again with its main program if SAP refuses it without.
     pub(super) async fn fetch_source(&self, uri: &SourceUri) -> adt::Result<String> {
         let plain = self.core.control.call(repository::source(uri)).await;
+
         // 7.50 serves tables as structures.
         if uri.kind() == ObjectKind::Table
             && plain.as_ref().is_err_and(|error| error.kind == adt::ErrorKind::NotFound)
@@ -130,6 +132,7 @@ impl Engine {
         {
             return self.core.control.call(repository::source(&structure)).await;
         }
+
         if uri.kind() != ObjectKind::Include || !plain.as_ref().is_err_and(adt::Error::is_refusal) {
             return plain;
         }

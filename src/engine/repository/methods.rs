@@ -92,6 +92,7 @@ impl Engine {
     pub async fn find_method(&self, object: &str, include: Option<&str>, name: &str) -> Result<FoundMethod> {
         let name = MethodName::parse(&typed("method name", name, MAX_NAME_CHARACTERS)?);
         let uri = self.resolve(object, include).await?;
+
         let mut all: Vec<_> = methods_in(&self.current_source(&uri).await?).collect();
         let is_certain = best(&all, &name).first().is_some_and(|found| found.is_global() && found.entry_line.is_some());
         if include.is_none() && !is_certain {
@@ -99,6 +100,7 @@ impl Engine {
                 all.extend(methods_in(&self.current_source(other).await?));
             }
         }
+
         let method = &name.method;
         match &best(&all, &name)[..] {
             [only] => Ok((*only).clone()),
@@ -123,6 +125,7 @@ fn listed(all: &[FoundMethod], sought: &MethodName) -> String {
     if names.is_empty() {
         return "It has no methods or forms.".into();
     }
+
     let end = if names.len() > MAX_LISTED_METHODS { "…" } else { "." };
     format!("It has: {}{end}", Vec::from_iter(names.into_iter().take(MAX_LISTED_METHODS)).join(", "))
 }

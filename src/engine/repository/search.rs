@@ -56,6 +56,7 @@ impl Engine {
             Some(source) => source,
             None => self.find_by_name(name).await?,
         };
+
         let Some(include) = include.filter(|include| !include.trim().is_empty()) else { return Ok(source) };
         source.with_include(include).ok_or_else(|| {
             let known = if source.kind() == ObjectKind::Class { SourceUri::INCLUDES.join(", ") } else { "main".into() };
@@ -70,12 +71,14 @@ impl Engine {
                 "That URI is not one of a source. Add /source/main, or give the object's name.",
             ));
         }
+
         if let Some((name, ending)) = name.rsplit_once('.')
             && let Some((_, kind)) = ENDINGS.into_iter().find(|(known, _)| *known == ending)
             && let Some(source) = SourceUri::in_dictionary(kind, name)
         {
             return Ok(source);
         }
+
         let found = self.core.control.call(repository::search(&name, None, 50)).await?;
         let exact = found.iter().filter(|object| object.name.eq_ignore_ascii_case(&name));
         if let Some(source) = exact.clone().filter_map(Object::source).min_by_key(|source| source.kind() as u8) {
@@ -88,20 +91,22 @@ impl Engine {
                 format!("{name} is of type {}, which has no ABAP source.", object.kind),
             ));
         }
-        let start: String = name.chars().take(name.chars().count() * 2 / 3 + 1).collect();
-        let similar = self.search(&start, None, 20).await.unwrap_or_default();
-        let similar: Vec<_> = similar
-            .iter()
-            .filter(|object| object.source().is_some())
-            .take(3)
-            .map(|object| object.name.as_str())
-            .collect();
-        let advice = if similar.is_empty() {
-            "Check the name, or search with *.".into()
-        } else {
-            format!("Did you mean {}?", similar.join(" or "))
-        };
+
+        let advice = self.advice_for_unknown(&name).await;
         Err(Error::new(Kind::NotFound, format!("There is no object {name} on this system. {advice}")))
+    }
+
+    /// Offers the objects whose names share the first two thirds of this one.
+    async fn advice_for_unknown(&self, name: &str) -> String {
+        let start: String = name.chars().take(name.chars().count() * 2 / 3 + 1).collect();
+        let mut similar = self.search(&start, None, 20).await.unwrap_or_default();
+        similar.retain(|object| object.source().is_some());
+        if similar.is_empty() {
+            return "Check the name, or search with *.".into();
+        }
+
+        let names: Vec<&str> = similar.iter().take(3).map(|object| object.name.as_str()).collect();
+        format!("Did you mean {}?", names.join(" or "))
     }
 
     /// All objects of exactly this name, whatever their type.

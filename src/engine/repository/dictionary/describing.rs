@@ -29,10 +29,12 @@ impl Engine {
                 return Ok(found);
             }
         }
+
         let mention = self.as_mention(subject).await?;
         if let Some(message) = message_at(&mention) {
             return self.describe_message(message).await;
         }
+
         let found = if mention.source.uri.kind().is_dictionary() {
             let field = format!("{}-{}", mention.source.uri.name(), mention.word());
             match self.describe_in_dictionary(&field, progress).await? {
@@ -50,6 +52,7 @@ impl Engine {
         if !matches!(scope(&sources).meaning(0, mention.offset()), Meaning::Declared(_)) {
             sources = self.whole_object(&mention.source).await?;
         }
+
         let scope = scope(&sources);
         match scope.meaning(0, mention.offset()) {
             Meaning::Declared(id) => {
@@ -77,6 +80,7 @@ impl Engine {
     async fn ask_for_description(&self, mention: &Mention, progress: &Progress) -> Result<Option<Description>> {
         let query = navigation::element_info(&self.uri_of(mention).await, &mention.source.text);
         let info = self.look_up_in(ELEMENT_INFO, query).await?;
+
         let is_of_dictionary =
             |info: &ElementInfo| ["TABL/", "DTEL/", "DDLS/", "STOB/"].iter().any(|kind| info.kind.starts_with(kind));
         if info.as_ref().is_none_or(is_of_dictionary)
@@ -84,6 +88,7 @@ impl Engine {
         {
             return Ok(Some(found));
         }
+
         let Some(info) = info else { return Ok(None) };
         let typing = info.property("abapType").to_uppercase();
         let type_name = if typing.contains("REF TO") { "" } else { typing.rsplit(' ').next().unwrap_or_default() };
@@ -100,11 +105,13 @@ impl Engine {
         if description.type_text.is_empty() {
             description.type_text = format!("TYPE {}", type_name.to_lowercase());
         }
+
         match self.field_info(type_name).await {
             Ok(Some(info)) => return Ok(Some(description.with_field_info(info))),
             Ok(None) => {}
             Err(error) => description.note = Some(error.message),
         }
+
         let is_reference = description.type_text.to_uppercase().contains("REF TO");
         if description.fields.is_empty()
             && !is_reference
@@ -155,6 +162,7 @@ fn declared(scope: &Scope, id: Id) -> Description {
     if description.type_text.is_empty() && holder != id {
         description.type_text = format!("LIKE {}", scope.get(holder).name.to_lowercase());
     }
+
     for member in scope.members(holder) {
         let is_local =
             scope.get(holder).kind == Declared::Routine && !matches!(scope.get(member).kind, Declared::Parameter(_));
@@ -176,6 +184,7 @@ fn from_element_info(info: &ElementInfo) -> Description {
         "CLAS/OT" | "INTF/IT" if !info.parts.is_empty() => "structure",
         kind => kind,
     };
+
     let mut description = Description { text: filled(info.short_text()), ..Description::new(&info.name, kind) };
     for part in &info.parts {
         let section = part.property("paramType").to_uppercase();

@@ -65,6 +65,7 @@ impl Engine {
             list = self.field_list(table, true).await.ok().flatten();
         }
         let Some(list) = list else { return Ok(None) };
+
         let Some(field) = list.parts.iter().find(|part| part.name.eq_ignore_ascii_case(field)) else { return Ok(None) };
         let plain = FieldInfo { data_type: data_type(field), label: label(field).into(), ..FieldInfo::default() };
         Ok(Some(self.element_info(&field.property("ddicDataElement").to_uppercase()).await?.unwrap_or(plain)))
@@ -75,6 +76,7 @@ impl Engine {
         let distinct: IndexSet<String> = type_names.into_iter().collect();
         let jobs: Vec<_> = distinct.iter().take(MAX_LABELS_FETCHED).map(|name| self.field_info(name)).collect();
         let answers = Progress::default().run(jobs).await;
+
         let mut found = HashMap::new();
         for (name, answer) in distinct.into_iter().zip(answers) {
             if let Ok(Some(info)) = answer {
@@ -114,6 +116,7 @@ impl Engine {
             description: element.description,
             ..FieldInfo::default()
         };
+
         if let Some(domain) = element.domain {
             match self.domain(&domain).await {
                 Ok(domain) => info.values = domain.values,
@@ -130,6 +133,7 @@ impl Engine {
             Err(error) if !error.is_refusal() => return Err(error),
             _ => {}
         }
+
         let query = format!(
             "SELECT valpos, domvalue_l, domvalue_h, ddtext FROM dd07v WHERE domname = {} AND ddlanguage = @sy-langu \
              ORDER BY valpos",
@@ -168,6 +172,7 @@ impl Engine {
                 label: filled(label(part)),
             });
         }
+
         let jobs: Vec<_> = unlabelled.iter().map(|(_, name)| self.look_up(dictionary::data_element(name))).collect();
         for ((index, _), answer) in unlabelled.iter().zip(progress.run(jobs).await) {
             // A label that cannot be read leaves its field without one.

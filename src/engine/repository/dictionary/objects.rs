@@ -42,6 +42,7 @@ impl Engine {
                 }
                 _ => error,
             })?;
+
         let message = found.messages.iter().find(|message| message.number == number);
         let message =
             message.ok_or_else(|| not_found(format!("The message class {class} has no message {number}.")))?;
@@ -55,11 +56,13 @@ impl Engine {
     pub(super) async fn describe_in_dictionary(&self, name: &str, progress: &Progress) -> Result<Option<Description>> {
         let (table, is_field) = name.split_once('-').map_or((name, false), |(table, _)| (table, true));
         let objects = self.objects_named(if table == "SY" { "SYST" } else { table }).await?;
+
         // A data element and its domain often have one name, and the element says more.
         let order = ["TABL/DT", "TABL/DS", "VIEW/DV", "DDLS/DF", "DTEL/DE", "DOMA/DD", "MSAG/N"];
         let Some(object) = order.iter().find_map(|kind| objects.iter().find(|object| object.kind == *kind)) else {
             return Ok(None);
         };
+
         let mut description = match &*object.kind {
             _ if is_field => return self.describe_field(name).await,
             "DTEL/DE" => return self.describe_field(name).await,
@@ -80,6 +83,7 @@ impl Engine {
             }
             _ => self.describe_table(object, progress).await?,
         };
+
         description.text = description.text.or(filled(&object.description));
         Ok(Some(description))
     }

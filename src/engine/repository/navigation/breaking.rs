@@ -30,6 +30,7 @@ impl Engine {
         let known: Vec<_> = self.read(|state| state.breakpoints.iter().cloned().collect());
         let in_use = known.iter().filter(|breakpoint| breakpoint.enabled && !breakpoint.target.is_watch()).count();
         let mut room = MAX_ARMED.saturating_sub(in_use);
+
         let mut specs: Vec<BreakpointSpec> = Vec::new();
         let mut left_out = Vec::new();
         for target in targets {
@@ -45,6 +46,7 @@ impl Engine {
             room -= usize::from(needs_room);
             specs.push(BreakpointSpec { enabled: true, ..old.map_or(target.into(), |old| old.spec()) });
         }
+
         let set = if specs.is_empty() { Vec::new() } else { self.set_breakpoints(specs).await? };
         let armed = set.iter().filter(|breakpoint| breakpoint.arming() == Arming::Armed).count();
         Ok(Fitted { armed, not_armed: set.len() - armed, left_out: left_out.len() })

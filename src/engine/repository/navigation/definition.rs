@@ -28,10 +28,12 @@ pub(super) enum Found {
 pub(super) fn find_in(sources: &[Arc<Source>], mention: &Mention) -> Found {
     let scope = scope(sources);
     let declarations = &mention.source.declarations;
+    // From the name in `METHOD name.`, the way leads to the declaration, and from anywhere else to the code.
     let heads_code = declarations.around(mention.offset()).is_some_and(|index| {
         declarations.all[index].kind == Declared::MethodCode
             && declarations.all[index].offset == mention.name.span.start
     });
+
     let own_code = if heads_code { None } else { scope.own_code(0, &mention.name) };
     let id = match (own_code, scope.meaning(0, mention.offset())) {
         (Some(code), _) => code,
@@ -43,6 +45,7 @@ pub(super) fn find_in(sources: &[Arc<Source>], mention: &Mention) -> Found {
         (None, Meaning::Declared(id)) => id,
         _ => return Found::Nothing,
     };
+
     // The cursor belongs on the method's own name, after that of its interface.
     let declaration = scope.get(id);
     let offset = declaration.offset + declaration.name.len() - without_interface(&declaration.name).len();
@@ -62,6 +65,7 @@ impl Engine {
         if mention.source.uri.kind().is_dictionary() {
             return self.locate_in_dictionary(mention).await;
         }
+
         let found = match self.find_in_object(mention).await? {
             Found::Nothing => self.ask_for_definition(mention).await?,
             found => found,
@@ -103,16 +107,19 @@ impl Engine {
             }
             _ => error,
         })?;
+
         if uri.is_empty() {
             return Ok(Found::Nothing);
         }
         let Some(place) = Place::parse(&uri) else {
             return Ok(Found::Place(self.object_at(&uri).await));
         };
+
         let source = self.source(&place.source).await?;
         let Some(location) = located(&source, &place, mention.word()) else {
             return Ok(Found::Place(Location::of_source(place.source)));
         };
+
         // SAP names a method's declaration, from which the object's own sources lead to the code.
         let declaration = location.mention(&source).filter(|declaration| declaration.word() == mention.word());
         let is_from_code =

@@ -24,22 +24,26 @@ impl Engine {
         }
         let text = typed("object name", text, MAX_NAME_CHARACTERS)?.to_uppercase().replace("->", "=>");
         let words: Vec<&str> = text.trim_end_matches(['(', ')', ' ']).split("=>").map(str::trim).collect();
+
         // People type a transaction as SAP GUI's command field takes it.
         if let Some(code) = text.strip_prefix("/N").filter(|code| code.starts_with('/') || !code.contains('/')) {
             return self.locate_transaction(code).await?.ok_or_else(|| no_transaction(code));
         }
+
         let not_found = match self.resolve(words[0], None).await {
             Ok(uri) if words.len() == 1 => return Ok(Location::of_source(uri).into()),
             Ok(uri) => return Ok(self.locate_member(&uri, &words[1..]).await?.into()),
             Err(error) if error.kind == Kind::NotFound => error,
             Err(error) => return Err(error),
         };
+
         if let Some(near) = near {
             let sources = self.whole_object(&self.source(near).await?).await?;
             if scope(&sources).global(words[0], &[Declared::Class, Declared::Interface]).is_some() {
                 return Ok(self.locate_member(near, &words).await?.into());
             }
         }
+
         if words.len() > 1 || text.chars().count() > MAX_TRANSACTION_CHARACTERS {
             return Err(not_found);
         }
@@ -61,6 +65,7 @@ impl Engine {
             Err(error) if error.kind == Kind::NotFound && !text.contains("=>") => error,
             Err(error) => return Err(error),
         };
+
         let objects = self.objects_named(&text.trim().to_uppercase()).await?;
         let object = objects.iter().min_by_key(|object| object.kind != "DTEL/DE").ok_or(not_found)?;
         Ok(Location::of_object(&object.name, &object.uri))
@@ -94,6 +99,7 @@ impl Engine {
         let own_class = scope.global(uri.name(), &[Declared::Class, Declared::Interface]);
         let mut candidates: Vec<Id> = own_class.into_iter().flat_map(|class| scope.members(class)).collect();
         candidates.extend(scope.globals().filter(|id| scope.get(*id).kind != Declared::ClassCode));
+
         let mut found = None;
         let mut class = None;
         for word in words {
@@ -105,6 +111,7 @@ impl Engine {
             class = Some(*word);
             found = Mention::at(&sources[id.unit], scope.get(id).offset).map(|mention| (mention, id.unit));
         }
+
         let (mention, unit) = found.ok_or_else(|| no_member(uri, words[0], Vec::new()))?;
         let mut sources = sources.clone();
         sources.swap(0, unit);
@@ -121,6 +128,7 @@ impl Engine {
         if rows.count() == 0 {
             return Ok(None);
         }
+
         let program = rows.cell(0, "PGMNA");
         if program.is_empty() {
             let message = format!(
@@ -129,6 +137,7 @@ impl Engine {
             );
             return Err(Error::new(Kind::NotFound, message));
         }
+
         // A function group's main program is named after it, behind any namespace.
         let (namespace, own) = program.split_at(program.rfind('/').map_or(0, |slash| slash + 1));
         let name = own.strip_prefix("SAPL").map_or(program.into(), |group| format!("{namespace}{group}"));

@@ -39,6 +39,7 @@ impl Engine {
             let (done, total) = (outcomes.len(), objects.len());
             notes.push(format!("The time ran out after {done} of {total} objects. Ask again to go on."));
         }
+
         let mut all = Vec::new();
         let mut refused = Vec::new();
         for (object, outcome) in objects.iter().zip(outcomes) {
@@ -52,6 +53,7 @@ impl Engine {
         if let Some(first) = refused.first() {
             notes.push(format!("SAP refused the source of {} objects, such as {first}.", refused.len()));
         }
+
         // A program's include is also an object of the package.
         let mut seen = IndexSet::new();
         all.retain(|location| seen.insert((location.uri.clone(), location.line())));

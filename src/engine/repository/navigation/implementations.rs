@@ -37,6 +37,7 @@ impl Engine {
                     matches!(scope.get(id).kind, Declared::Method | Declared::Interface | Declared::Class);
                 return Ok(if can_have_code { Mention::at(&sources[id.unit], scope.get(id).offset) } else { None });
             }
+
             let location = match self.ask_for_definition(&mention).await? {
                 Found::WithoutCode(declaration) => return Ok(Some(declaration)),
                 Found::Place(location) => location,
@@ -64,10 +65,12 @@ impl Engine {
             Declared::Interface => format!("{}~{}", holder.name, declaration.word()),
             _ => declaration.word().to_owned(),
         };
+
         let mut found = Locations::default();
         for source in self.whole_object(&declaration.source).await? {
             found.all.extend(codes_in(&source, &method));
         }
+
         let is_global =
             holder.name == declaration.source.uri.name() || declaration.source.uri.kind() == ObjectKind::Include;
         if is_global {
@@ -75,6 +78,7 @@ impl Engine {
             found.all.extend(elsewhere.all);
             found.note = elsewhere.note;
         }
+
         if let Some(call) = call
             && let Some(class) = self.live_class(call).await
         {
@@ -100,6 +104,7 @@ impl Engine {
                 places.push(place);
             }
         }
+
         let sources = self.read_first_sources(&places, progress).await?;
         let mut found = Locations::default();
         let mut unread = 0;
@@ -143,6 +148,7 @@ impl Engine {
             frame.source.as_ref() == Some(&source.uri)
                 && source.procedure_at(frame.line) == source.procedure_at(call.line())
         })?;
+
         // After another call, the object is a result that no variable holds.
         let is_chained = call.name.parts.iter().rev().skip(1).any(|part| part.is_call);
         if is_chained || !call.name.last().is_call {
@@ -150,6 +156,7 @@ impl Engine {
         }
         let receiver = call.name.variable()?;
         let name = clean_name(&source.text[receiver.span]).ok()?;
+
         // The order is a courtesy, so a variable that cannot be read leaves it as it is.
         let values = self.evaluate(At { stop: stop.id, frame }, std::slice::from_ref(&name)).await.ok()?;
         let object = values.find(&name).filter(|node| node.variable.shape == Shape::Object)?.variable;

@@ -89,6 +89,7 @@ impl Engine {
                 first.map(|name| Mention { source: source.clone(), name: name.clone() })
             }
         };
+
         found.ok_or_else(|| {
             let texts: Vec<_> = names.iter().take(20).map(|name| &source.text[name.span.clone()]).collect();
             let message = match name {

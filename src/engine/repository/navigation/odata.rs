@@ -26,6 +26,7 @@ impl Path {
         let text = text[..text.floor_char_boundary(MAX_PATH_BYTES)].trim();
         let path = percent_decode_str(text.split(['?', '#']).next()?).decode_utf8_lossy().to_uppercase();
         let segments: Vec<&str> = path.split_once("SAP/OPU/")?.1.split('/').collect();
+
         let (is_v4, namespace, service, entity) = match segments[..] {
             ["ODATA", namespace, service, ref rest @ ..] if !service.is_empty() => {
                 (false, namespace, service, rest.first())
@@ -33,6 +34,7 @@ impl Path {
             ["ODATA4", namespace, group, ref rest @ ..] if !group.is_empty() => (true, namespace, group, rest.get(4)),
             _ => return Some(Err(Error::invalid("An OData path starts like /sap/opu/odata/sap/SERVICE."))),
         };
+
         let mut options = service.split(';');
         let name = options.next()?;
         Some(Ok(Self {
@@ -54,12 +56,14 @@ impl Engine {
         if let Some(definition) = definitions.first() {
             return self.locate_behaviour(definition, &path.entity).await;
         }
+
         let service = &path.service;
         if path.is_v4 {
             return Err(not_found(format!(
                 "SAP has no service binding {service}. For a V4 service outside RAP, /IWBEP/V4_ADMIN names the class."
             )));
         }
+
         let Some(class) = self.gateway_class(path).await? else {
             return Err(not_found(format!(
                 "SAP's gateway tables name no class for the service {service}, version {}. It may be implemented on \
@@ -73,20 +77,10 @@ impl Engine {
 
     async fn gateway_class(&self, path: &Path) -> Result<Option<String>> {
         let version = preview::literal(&format!("{:04}", path.version))?;
-        let class_of = |service: String| {
-            let version = &version;
-            async move {
-                let service = preview::literal(&service)?;
-                let query = format!(
-                    "SELECT class_name FROM /iwbep/i_mgw_srh WHERE technical_name = {service} AND version = {version}"
-                );
-                let rows = self.system_table("/IWBEP/I_MGW_SRH", &query).await?;
-                Ok::<_, Error>(Some(rows.cell(0, "CLASS_NAME").to_owned()).filter(|class| !class.is_empty()))
-            }
-        };
-        if let Some(class) = class_of(path.service.clone()).await? {
+        if let Some(class) = self.class_of_service(&path.service, &version).await? {
             return Ok(Some(class));
         }
+
         // The name in the path may be an alias under which the service was registered.
         let alias = preview::literal(&path.service)?;
         let query = format!(
@@ -97,8 +91,19 @@ impl Engine {
         if rows.count() == 0 {
             return Ok(None);
         }
+
         let namespace = Some(rows.cell(0, "NAMESPACE").to_uppercase()).filter(|namespace| namespace != "/SAP/");
-        class_of(namespace.unwrap_or_default() + &rows.cell(0, "SERVICE_NAME").to_uppercase()).await
+        let service = namespace.unwrap_or_default() + &rows.cell(0, "SERVICE_NAME").to_uppercase();
+        self.class_of_service(&service, &version).await
+    }
+
+    /// `version` is an SQL literal.
+    async fn class_of_service(&self, service: &str, version: &str) -> Result<Option<String>> {
+        let service = preview::literal(service)?;
+        let query =
+            format!("SELECT class_name FROM /iwbep/i_mgw_srh WHERE technical_name = {service} AND version = {version}");
+        let rows = self.system_table("/IWBEP/I_MGW_SRH", &query).await?;
+        Ok(Some(rows.cell(0, "CLASS_NAME").to_owned()).filter(|class| !class.is_empty()))
     }
 
     /// Follows a service definition to the entity's view, and from there to the class of its behaviour.
@@ -110,6 +115,7 @@ impl Engine {
         let Some(view) = named.map(|words| &words[1]).or(first) else {
             return Err(not_found(format!("The service definition {definition} exposes nothing.")));
         };
+
         let mut base = view.clone();
         for _ in 0..MAX_PROJECTIONS {
             let behaviour = self.words_of(ObjectKind::Behaviour, &base).await?;
@@ -120,10 +126,12 @@ impl Engine {
                 let all = vec![Location::of_source(handlers.unwrap_or(main))];
                 return Ok(Locations { all, note: Some(format!("{class} implements the behaviour of {base}.")) });
             }
+
             let text = self.words_of(ObjectKind::View, &base).await?;
             let Some(below) = word_after(&text, ["PROJECTION", "ON"]) else { break };
             base = below.into();
         }
+
         let all = vec![Location::of_source(self.resolve(view, None).await?)];
         let note =
             format!("No behaviour definition of this name has a class, so this is the view that serves it: {view}.");
@@ -137,6 +145,7 @@ impl Engine {
             Err(error) if error.kind == Kind::NotFound => return Ok(Vec::new()),
             source => source?,
         };
+
         let mut words = Vec::new();
         for line in source.text.lines() {
             let code = line.split("//").next().unwrap_or_default().replace(';', " ; ").replace('{', " { ");

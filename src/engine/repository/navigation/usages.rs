@@ -31,12 +31,14 @@ impl Engine {
                 Subject::Mention(mention) => return self.usages_of(mention, progress).await,
                 Subject::Named(name, near) => (name.as_str(), near.as_ref()),
             };
+
             let location = self.locate_any(name, near).await?;
             if location.line().is_some()
                 && let Some(mention) = self.mention_at(&location).await?
             {
                 return self.usages_of(&mention, progress).await;
             }
+
             let uri = location.place.as_ref().map_or(&*location.uri, |place| place.source.object_uri());
             self.ask_for_usages(uri, &location.object, progress).await
         })
@@ -91,9 +93,11 @@ impl Engine {
         let users = self.users_of(uri).await?;
         let places: Vec<_> = users.iter().filter_map(|user| Place::parse(&user.uri)).collect();
         let mut sources = self.read_first_sources(&places, progress).await?;
+
         let is_read = |user: &&User| SourceUri::parse(&user.uri).is_some_and(|uri| sources.contains_key(&uri));
         let identifiers: Vec<_> = users.iter().filter(is_read).filter_map(|user| user.identifier.clone()).collect();
         let snippets = self.snippets(&identifiers).await?;
+
         // A line may stand in another source than its user names, such as an include of a program.
         let mut further: Vec<_> = snippets.values().flatten().cloned().collect();
         further.retain(|line| !sources.contains_key(&line.source));
@@ -111,6 +115,7 @@ impl Engine {
                 all.push(Location::unread(place));
                 continue;
             };
+
             let lines = user.identifier.as_ref().and_then(|identifier| snippets.get(identifier));
             let mut found = exact_usages(lines.map_or(&[], Vec::as_slice), &sources, word);
             if found.is_empty() {
@@ -180,9 +185,11 @@ fn usages_by_name(source: &Source, place: &Place, word: &str) -> Vec<Location> {
         Some(Position::InMethod { class, method, .. }) => source.procedure(class.as_deref(), method),
         _ => None,
     };
+
     // A section of a class is named like a method, and lies before them all.
     let is_section = procedure.is_none() && place.position.is_some() && source.uri.kind() == ObjectKind::Class;
     let lines = procedure.map_or(1..=source.line_count(), |procedure| procedure.first_line..=procedure.last_line);
+
     let has_word = |line: &u32| {
         (!is_section || source.procedure_at(*line).is_none())
             && source.names_in(*line).iter().flat_map(|name| &name.parts).any(|part| part.word == word)
