@@ -198,13 +198,19 @@ fn undoing_goes_back_past_a_fix_that_never_became_active() {
 
 #[test]
 fn a_fix_in_the_built_in_sandbox_is_written_to_its_file() {
-    let user = User::new().editing_with(&["sed -i 's/( 1 )/( 2 )/' \"$file\""]);
-    let text = format!("\u{feff}{}", class("zcl_own", "out->write( 1 ).").replace('\n', "\r\n"));
-    let file = user.write("src/zcl_own.clas.abap", &text);
-    let mut screen = user.screen(&["--sandbox", "--source", "src", "zcl_own"]);
-    screen.see("CLASS zcl_own").press(F4).see("Activating also writes").see("src/zcl_own.clas.abap");
-    screen.press("y").see("ZCL_OWN is active.").quit();
-    assert_eq!(std::fs::read_to_string(file).unwrap(), text.replace("( 1 )", "( 2 )"));
+    let plain = class("zcl_own", "out->write( 1 ).");
+    for text in [format!("\u{feff}{}", plain.replace('\n', "\r\n")), plain] {
+        let user = User::new().editing_with(&["sed -i 's/( 1 )/( 2 )/' \"$file\""]);
+        let file = user.write("src/zcl_own.clas.abap", &text);
+        let mut screen = user.screen(&["--sandbox", "--source", "src", "zcl_own"]);
+        screen.see("CLASS zcl_own").press(F4).see("Activating also writes").see("src/zcl_own.clas.abap");
+        screen.press("y").see("ZCL_OWN is active.").quit();
+        assert_eq!(std::fs::read_to_string(&file).unwrap(), text.replace("( 1 )", "( 2 )"));
+
+        let mut client = user.client(&["--sandbox", "--source", "src", "--allow", "edit"]);
+        client.call("edit_source", json!({"object": "zcl_own", "undo": true}));
+        assert_eq!(std::fs::read_to_string(&file).unwrap(), text);
+    }
 }
 
 #[test]
