@@ -120,6 +120,17 @@ impl Gate {
         }
     }
 
+    /// The message of an assertion that has failed at this line. SAP puts the values that it has compared in brackets.
+    pub fn assertion(&self, source: &Source, line: u32, message: &str) -> String {
+        let is_about_secret = source.statement_lines(line).any(|line| names_a_secret(source.line(line)));
+        match (message.find('['), message.rfind(']')) {
+            (Some(start), Some(end)) if is_about_secret && start < end => {
+                format!("{}{HIDDEN}{}", &message[..start], &message[end + 1..])
+            }
+            _ => message.into(),
+        }
+    }
+
     pub fn dump_text(&self, text: &str) -> String {
         adt::hide_in_dump(&self.secrets, text)
     }

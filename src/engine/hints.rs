@@ -108,7 +108,7 @@ impl Engine {
             state.breakpoints.iter().filter(|known| known.enabled).filter_map(|known| Some(known.target.place()?.0));
         let objects: IndexMap<&str, &SourceUri> = sources.map(|source| (source.object_uri(), source)).collect();
         let drafts = join_all(objects.values().map(|source| async {
-            self.metadata(source).await.is_ok_and(|known| known.has_draft).then(|| source.name())
+            self.repository().metadata(source).await.is_ok_and(|known| known.has_draft).then(|| source.name())
         }));
         let warn = |name| {
             hint(

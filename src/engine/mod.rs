@@ -8,20 +8,20 @@ mod activity;
 mod adt_api;
 mod asking;
 mod breakpoints;
+mod dumps;
 mod editing;
-mod error;
 mod fallbacks;
 mod gate;
 mod hints;
 mod history;
 mod listener;
 mod prompts;
-mod repository;
 mod retry;
 mod run;
 mod saved;
 mod shutdown;
 mod snapshot;
+mod sources;
 mod table;
 pub mod trial;
 mod values;
@@ -40,21 +40,19 @@ pub use activity::{Activity, Tone, Who};
 pub use adt_api::Replacement;
 pub use asking::{Asker, Inquiry};
 pub use breakpoints::{Arming, Breakpoint, BreakpointId, BreakpointSpec, Target};
+pub use dumps::RecentDumps;
 pub use editing::{Applied, DiffLine, Edit, Fix, FixState, Message, Outcome, Review, Severity, Transports};
-pub use error::{Error, Kind, Result, typed};
 pub use gate::{Asked, Gate};
 pub use hints::Finding;
 pub use history::{Concern, Loaded, LogLine, Origin, OutlineRow, Past, Recording, SeenChange, Start};
 pub use listener::{Handover, ListenerStatus, Predecessor};
 pub use prompts::EnteredLines;
-pub use repository::{
-    Description, FieldInfo, Location, Locations, Mention, Progress, RecentDumps, Source, SourceVersion, Subject,
-};
 pub use run::{
     Ending, Frame, HttpCall, Launch, Occasion, Reason, Run, RunId, Step, Stop, StopId, Trace, Traced, Until,
 };
 pub use saved::saved_identity;
 pub use snapshot::{Phase, Snapshot, System};
+pub use sources::SourceVersion;
 pub use table::{Column, Filter, Row, SeenTable, Table, export, order, sql, summary};
 pub use values::{
     At, Branch, Change, Diff, Expression, GLOBALS, LOCALS, ME, NEARBY, NoValue, Node, PARAMETERS, SYSTEM_FIELDS,
@@ -70,6 +68,8 @@ pub use crate::adt::variables::{Shape, Variable};
 use crate::adt::{Connection, Lane, Session, traffic::Traffic};
 pub use crate::adt::{ObjectKind, Place, SourceUri};
 use crate::config::{Level, Profile, Store};
+pub use crate::error::{Error, Kind, Result, typed};
+pub use crate::repository::{Description, FieldInfo, Location, Locations, Mention, Progress, Source, Subject};
 
 pub struct Setup {
     pub profile: Profile,
@@ -116,7 +116,8 @@ struct Core {
     tables: table::Tables,
     history: history::History,
     editing: editing::Editing,
-    repository: repository::Repository,
+    repository: crate::repository::Memory,
+    spellings: breakpoints::Spellings,
     saver: saved::Saver,
     lacks: fallbacks::Lacks,
     tasks: TaskTracker,
@@ -143,7 +144,8 @@ impl Engine {
             tables: table::Tables::default(),
             history: history::History::default(),
             editing: editing::Editing::default(),
-            repository: repository::Repository::default(),
+            repository: crate::repository::Memory::default(),
+            spellings: breakpoints::Spellings::default(),
             lacks: fallbacks::Lacks::default(),
             tasks: TaskTracker::new(),
             closing: CancellationToken::new(),

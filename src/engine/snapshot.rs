@@ -9,8 +9,8 @@ use super::activity::ActivityLog;
 use super::breakpoints::Breakpoints;
 use super::history::Log;
 use super::listener::Listener;
-use super::repository::Sources;
 use super::run::{Launches, Runs};
+use super::sources::Sources;
 use super::values::Watches;
 use super::{Dump, Ending, Error, Kind, Result, Run, Stop, StopId};
 

@@ -73,11 +73,11 @@ pub struct Trial {
 impl Trial {
     /// Only reads. A class that cannot be run by itself is reached through its unit tests.
     pub async fn plan(engine: &Engine, object: &str, line: u32) -> Result<Self> {
-        let source = engine.resolve(object, None).await?;
+        let source = engine.repository().resolve(object, None).await?;
         let main = source.with_include("main").unwrap_or(source.clone());
         let mut launch = Launch::object(&main)?;
         if main.kind() == ObjectKind::Class && !can_run(engine, &main).await? {
-            let includes = engine.metadata(&main).await?.includes;
+            let includes = engine.repository().metadata(&main).await?.includes;
             if includes.iter().any(|include| include.include() == "testclasses") {
                 launch = Launch::tests(&main);
             }
@@ -273,7 +273,7 @@ impl Trial {
     }
 
     async fn batch(&self) -> Outcome {
-        if self.engine.has_resource("/debugger/batch").await != Some(true) {
+        if self.engine.repository().has_resource("/debugger/batch").await != Some(true) {
             return Ok((Status::FallsBack, format!("{}. Its discovery lists none.", Feature::Batches.fallback())));
         }
         if let Some(reason) = self.reason_to_stand_still() {
@@ -323,6 +323,6 @@ impl Trial {
 }
 
 async fn can_run(engine: &Engine, class: &SourceUri) -> Result<bool> {
-    let is_runnable = engine.source(class).await?.text.to_lowercase().contains("if_oo_adt_classrun");
-    Ok(is_runnable && engine.has_resource(checkup::CLASS_RUN.path).await != Some(false))
+    let is_runnable = engine.repository().source(class).await?.text.to_lowercase().contains("if_oo_adt_classrun");
+    Ok(is_runnable && engine.repository().has_resource(checkup::CLASS_RUN.path).await != Some(false))
 }

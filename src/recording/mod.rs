@@ -26,8 +26,8 @@ pub use writer::Surroundings;
 
 use crate::adt::SourceUri;
 // These are plain values that hold no session. They are defined where they are made.
-pub use crate::engine::Source;
 use crate::engine::{BreakpointId, Expression, Gate, Row, SeenTable};
+pub use crate::repository::Source;
 
 /// Rows beyond this are shown, and not kept.
 const MAX_TABLE_BYTES_OF_A_STOP: usize = 8 << 20;

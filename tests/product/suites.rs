@@ -114,6 +114,16 @@ fn tests_of_a_higher_risk_level_are_skipped_until_they_are_asked_for() {
 }
 
 #[test]
+fn a_failed_assertion_about_a_secret_does_not_give_its_value() {
+    let body =
+        "DATA(lv_token) = reverse( `321DCBA` ).\ncl_abap_unit_assert=>assert_equals(\nact = lv_token\nexp = `` ).";
+    let (_sandbox, _proxy, user) = with_tests(&harmless(&[body, FAILS]));
+    let result = run_tests(&mut user.client(&[]));
+    assert!(result["tests"][0]["message"].as_str().unwrap().ends_with("Expected (hidden)"), "{result}");
+    assert!(result["tests"][1]["message"].as_str().unwrap().ends_with("Expected [2] Actual [1]"), "{result}");
+}
+
+#[test]
 fn what_the_sandbox_lacks_skips_tests_and_is_named_once() {
     let (_sandbox, _proxy, user) = with_tests(&harmless(&["cl_no_such_class=>run( )."; 138]));
     let result = run_tests(&mut user.client(&[]));

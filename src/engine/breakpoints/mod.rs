@@ -2,9 +2,11 @@
 
 mod armed_set;
 mod arming;
+mod fitting;
 mod list;
 mod model;
 mod saving;
+mod spelling;
 mod table_row;
 
 use futures_util::future::join_all;
@@ -16,6 +18,7 @@ pub use arming::UserSet;
 pub use list::{Breakpoints, Hit, MAX_ARMED, Muting};
 pub use model::{Arming, Breakpoint, BreakpointId, BreakpointSpec, Target};
 pub use saving::merge;
+pub use spelling::Spellings;
 
 use super::{At, Engine, Error, Kind, Result, Source, SourceUri, clean_name};
 use crate::adt::breakpoints::statements;
@@ -54,7 +57,7 @@ impl Engine {
 
     /// The first statement of a method or form. With no `include`, it is looked for in all of the object's.
     pub async fn method_target(&self, object: &str, include: Option<&str>, method: &str) -> Result<Target> {
-        let found = self.find_method(object, include, method).await?;
+        let found = self.repository().find_method(object, include, method).await?;
         let Some(line) = found.entry_line else {
             let message = format!(
                 "{} only declares {}, so there is no code to stop in. Break in a class that implements it.",
@@ -73,7 +76,7 @@ impl Engine {
         }
         let (uri, line) = breakpoint.target.place()?;
         // Without the source there is only the refusal to give.
-        let source = self.source(uri).await.ok()?;
+        let source = self.repository().source(uri).await.ok()?;
         source.nearest_stop(line).filter(|nearest| *nearest != line)
     }
 
@@ -83,8 +86,10 @@ impl Engine {
         let mut subjects = Vec::new();
         for spec in specs {
             let spec = spec.checked()?;
-            let anchor =
-                spec.target.place().and_then(|(uri, line)| Some(Anchor::new(&*self.cached_source(uri)?, line)));
+            let anchor = spec
+                .target
+                .place()
+                .and_then(|(uri, line)| Some(Anchor::new(&*self.repository().cached_source(uri)?, line)));
             subjects.push(format!("{}{}", spec.target, if spec.enabled { "" } else { " (disabled)" }));
             anchored.push((spec, anchor));
         }
@@ -99,7 +104,7 @@ impl Engine {
     async fn check_spelling(&self, id: BreakpointId) {
         let note = match self.read(|state| Some(state.breakpoints.with_id(id)?.target.clone())) {
             Some(Target::Exception { class })
-                if self.resolve(&class, None).await.is_err_and(|error| error.kind == Kind::NotFound) =>
+                if self.repository().resolve(&class, None).await.is_err_and(|error| error.kind == Kind::NotFound) =>
             {
                 "no global class has this name: unless it is a local one, it never stops"
             }
@@ -139,7 +144,7 @@ impl Engine {
         let uris: IndexSet<SourceUri> = self.read(|state| {
             state.breakpoints.iter().filter_map(|breakpoint| Some(breakpoint.target.place()?.0.clone())).collect()
         });
-        for source in join_all(uris.iter().map(|uri| self.source(uri))).await.into_iter().flatten() {
+        for source in join_all(uris.iter().map(|uri| self.repository().source(uri))).await.into_iter().flatten() {
             self.follow_source(&source);
         }
     }

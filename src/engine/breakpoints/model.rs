@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::anchor::Anchor;
 use crate::adt::breakpoints::Row;
 use crate::engine::values::Expression;
-use crate::engine::{Error, Result, RunId, SourceUri, Values, Who, clean_expression, typed};
+use crate::engine::{Error, Location, Result, RunId, SourceUri, Values, Who, clean_expression, typed};
 
 const MAX_LINE: u32 = 10_000_000;
 const MAX_CONDITION_CHARACTERS: usize = 255;
@@ -103,6 +103,12 @@ fn name(what: &str, text: &str, max_characters: usize) -> Result<String> {
 }
 
 impl Target {
+    /// The line that stops a run before the statement at a place that was found.
+    pub fn before(location: &Location) -> Option<Self> {
+        let (source, line) = location.stop_place()?;
+        Some(Self::Line { source, line })
+    }
+
     pub fn exception(class: &str) -> Result<Self> {
         Ok(Self::Exception { class: name("exception class", class, 30)? })
     }

@@ -85,13 +85,14 @@ impl Engine {
     }
 
     async fn check_transport(&self, source: &SourceUri) -> Result<TransportCheck> {
-        let package = self.metadata(source).await?.package;
+        let package = self.repository().metadata(source).await?.package;
         Ok(self.core.control.call(editing::transport_check(source, &package)).await?)
     }
 
     /// An include can be checked and activated only as a part of a program.
     pub(super) async fn object_with_context(&self, source: &SourceUri) -> String {
-        let program = if source.kind() == ObjectKind::Include { self.main_program(source).await } else { None };
+        let program =
+            if source.kind() == ObjectKind::Include { self.repository().main_program(source).await } else { None };
         let context = program.map(|program| format!("?context={}", adt::encode(&program.uri)));
         format!("{}{}", source.object_uri(), context.unwrap_or_default())
     }
@@ -101,7 +102,7 @@ impl Engine {
         let read = |version| self.core.control.call(editing::exact_source(source, version));
         match tokio::join!(read("active"), read("inactive")) {
             (Ok(active), Err(error)) if error.kind == ErrorKind::NotFound => Ok((active.clone(), active)),
-            (Err(error), _) => Err(self.explain_missing_source(source, error.into()).await),
+            (Err(error), _) => Err(self.repository().explain_missing_source(source, error.into()).await),
             (Ok(active), inactive) => Ok((active, inactive?)),
         }
     }
@@ -110,8 +111,11 @@ impl Engine {
     /// writing would replace it, and activating would take it along.
     pub(super) async fn untouched_source(&self, source: &SourceUri) -> Result<String> {
         let others = async {
-            let mut includes =
-                if source.kind() == ObjectKind::Class { self.metadata(source).await?.includes } else { Vec::new() };
+            let mut includes = if source.kind() == ObjectKind::Class {
+                self.repository().metadata(source).await?.includes
+            } else {
+                Vec::new()
+            };
             includes.retain(|include| include != source);
             try_join_all(includes.iter().map(|include| self.without_foreign_draft(include, false))).await
         };

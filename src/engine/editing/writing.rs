@@ -137,7 +137,7 @@ impl Engine {
 
     async fn write_and_activate(&self, review: Review, transport: Option<String>) -> Result<Applied> {
         // Breakpoints can follow their statements only if they know them.
-        if let Ok(source) = self.source(&review.fix.source).await {
+        if let Ok(source) = self.repository().source(&review.fix.source).await {
             self.follow_source(&source);
         }
 
@@ -160,7 +160,7 @@ impl Engine {
         let results = self.read(|state| state.launch.results());
         let (fate, activation) = self.activate(fix, object, &stored).await;
         self.forget_sources();
-        self.forget_answers();
+        self.repository().forget_answers();
 
         let (mut messages, cause) = match activation {
             Ok(activation) => (activation.messages, String::new()),
@@ -219,7 +219,7 @@ impl Engine {
         }
 
         let moving = async {
-            self.follow_source(&*self.keep_source(&fix.source, active).await?);
+            self.follow_source(&*self.repository().keep_source(&fix.source, active).await?);
             self.sync_if_armed().await
         };
         if let Some(Err(error)) = self.core.closing.run_until_cancelled(moving).await {

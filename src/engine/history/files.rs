@@ -24,7 +24,7 @@ impl Engine {
         }
 
         for (uri, kept) in recording.sources.iter_mut().filter(|(_, kept)| kept.is_none()) {
-            match self.source(uri).await {
+            match self.repository().source(uri).await {
                 Ok(source) => *kept = Some(source),
                 Err(error) => self.warn(format!("The recording lacks the source of {}. {error}", uri.title())),
             }

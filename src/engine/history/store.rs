@@ -55,7 +55,7 @@ impl Engine {
                 && (index == 0 || !frame.is_system)
                 && recording.source(uri).is_none()
             {
-                recording.sources.insert(uri.clone(), self.source_of_epoch(uri, epoch));
+                recording.sources.insert(uri.clone(), self.repository().source_of_epoch(uri, epoch));
             }
         }
         // Later the source may have been edited. One that cannot be fetched is reported by whoever needs it.
@@ -64,7 +64,7 @@ impl Engine {
             && recording.requested.insert(uri.clone())
         {
             self.in_background(|engine| async move {
-                drop(engine.core.closing.run_until_cancelled(engine.source(&uri)).await);
+                drop(engine.core.closing.run_until_cancelled(engine.repository().source(&uri)).await);
             });
         }
         recording.keep(stop.clone());

@@ -65,7 +65,7 @@ impl Engine {
         let mut ticket = Ticket { text: String::new(), gate: self.gate() };
         ticket.begin(&dump.error, [vec![self.system_fact()], dump_facts(&dump)].concat());
         if let Some(place) = &dump.place
-            && let Some(line) = self.line_of(place).await
+            && let Some(line) = self.repository().line_of(place).await
         {
             ticket.section("Source", self.source_lines(&ticket.gate, None, &place.source, line).await);
         }

@@ -195,7 +195,7 @@ impl Engine {
     async fn open_lanes(&self) {
         // The first stop needs to know whether the system has batches.
         let engine = self.clone();
-        tokio::spawn(async move { _ = engine.has_resource("/debugger/batch").await });
+        tokio::spawn(async move { _ = engine.repository().has_resource("/debugger/batch").await });
         // A logon that fails here fails again with the first poll or set, which reports it.
         _ = tokio::join!(self.core.polling.session.open(), self.core.user_set.open());
     }

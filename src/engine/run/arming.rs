@@ -101,7 +101,7 @@ impl RunSession {
         values.require(variable)?;
         match self.in_frame(frame, watchpoints::create(variable, condition)).await {
             Ok(watchpoint) => Ok(watchpoint.id),
-            Err(error) => Err(self.engine.name_missing(checkup::WATCHPOINTS, error).await),
+            Err(error) => Err(self.engine.repository().name_missing(checkup::WATCHPOINTS, error).await),
         }
     }
 }

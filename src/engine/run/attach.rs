@@ -65,7 +65,7 @@ impl Engine {
             drop(patiently(QUICK_TRIES, || http.open()).await);
             http.call(debuggee::attach(&identity, &hit.debuggee_id)).await
         };
-        let (attached, has_batch) = tokio::join!(attaching, self.has_resource("/debugger/batch"));
+        let (attached, has_batch) = tokio::join!(attaching, self.repository().has_resource("/debugger/batch"));
         let mut session =
             self.add_session(run, http, hit, has_batch == Some(true) && !self.avoids(Feature::Batches)).await;
         let settings = self.read(|state| state.listener.settings());

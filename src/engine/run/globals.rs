@@ -81,7 +81,7 @@ impl RunSession {
     /// Empty for a frame whose program has few globals.
     pub(super) fn globals_near(&self, frame: &Frame, max: usize) -> IndexSet<String> {
         let (Some(uri), true) = (&frame.source, self.many_globals.has(&frame.program)) else { return IndexSet::new() };
-        let Some(source) = self.engine.cached_source(uri) else { return IndexSet::new() };
+        let Some(source) = self.engine.repository().cached_source(uri) else { return IndexSet::new() };
         let mut names = self.many_globals.named_in(&frame.program, &source, lines_around(&source, frame.line));
         names.truncate(max);
         names
@@ -91,7 +91,9 @@ impl RunSession {
     pub(super) async fn read_globals_at(&mut self, stop: &mut Stop) {
         let top = &stop.frames[0];
         let (Some(uri), true) = (&top.source, self.many_globals.has(&top.program)) else { return };
-        let (Ok(source), Some(values)) = (self.engine.source(uri).await, stop.values.get_mut(&0)) else { return };
+        let (Ok(source), Some(values)) = (self.engine.repository().source(uri).await, stop.values.get_mut(&0)) else {
+            return;
+        };
         let in_statement = self.many_globals.named_in(&top.program, &source, lines_of_statement(&source, top.line));
         if values.is_read() && in_statement.iter().any(|name| values.answer_to(name).is_none()) {
             let wanted = Wanted::names(self.globals_near(top, NEARBY_FOR_A_STEP));

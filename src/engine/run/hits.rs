@@ -79,7 +79,7 @@ impl RunSession {
         let Reason::Exception(class) = &mut stop.reason else { return };
         *class = exception.class;
         if let Some(place) = exception.raised_at {
-            stop.raised_at = self.engine.line_of(&place).await.map(|line| (place.source, line));
+            stop.raised_at = self.engine.repository().line_of(&place).await.map(|line| (place.source, line));
         }
     }
 
@@ -121,7 +121,7 @@ impl RunSession {
         if self.breakpoints.options().is_some() {
             return None;
         }
-        let source = self.engine.cached_source(stop.top().source.as_ref()?)?;
+        let source = self.engine.repository().cached_source(stop.top().source.as_ref()?)?;
         let line = format!("{} ", source.line(stop.top().line).trim().to_uppercase().replace(['.', ':'], " "));
         self.engine.read(|state| {
             for breakpoint in state.breakpoints.iter().filter(|known| known.is_on() && known.hit_count.is_none()) {
@@ -147,7 +147,7 @@ impl RunSession {
         let listed = self.http.call(watchpoints::list()).await.unwrap_or_default();
         let old = listed.iter().find(|known| known.id == hit.id).map_or("?", |known| &known.old_value);
         if let Some(uri) = &stop.top().source
-            && let Ok(source) = self.engine.source(uri).await
+            && let Ok(source) = self.engine.repository().source(uri).await
             && let [only] = source.last_writers(stop.top().line, &Path::new(hit.variable.to_uppercase()))[..]
         {
             stop.changed_at = Some(only.first_line());

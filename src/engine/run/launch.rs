@@ -13,8 +13,8 @@ use super::{Ending, Launch, Occasion, RunId};
 use crate::adt::unit::{Risk, Selection};
 use crate::adt::{self, Connection, Lane, Session};
 use crate::config::Level;
-use crate::engine::repository::MethodName;
 use crate::engine::{Engine, Error, Kind, Object, Result, Snapshot, SourceUri, Test};
+use crate::repository::MethodName;
 
 /// The mark for dumps is asked for together with the rest, and is worth this much longer.
 const MARK_PATIENCE: Duration = Duration::from_millis(10);
@@ -145,11 +145,12 @@ impl Engine {
 
     /// The tests of an object, or else of the package of that name.
     pub async fn tests_named(&self, name: &str) -> Result<Launch> {
-        let unknown = match self.resolve(name, None).await {
+        let unknown = match self.repository().resolve(name, None).await {
             Err(error) if error.kind == Kind::NotFound => error,
             resolved => return Ok(Launch::tests(&resolved?)),
         };
-        let package = self.objects_named(name.trim()).await?.into_iter().find(Object::is_package).ok_or(unknown)?;
+        let package =
+            self.repository().objects_named(name.trim()).await?.into_iter().find(Object::is_package).ok_or(unknown)?;
         Ok(Launch::PackageTests { name: package.name, uri: package.uri, selection: Selection::up_to(Risk::Harmless) })
     }
 
@@ -181,7 +182,8 @@ impl Engine {
         };
         let known = self.read(|state| state.launch.tests()?.iter().find(is_meant).cloned());
         let start = known.as_ref().and_then(|test| Some(test.start.as_ref()?.source.clone()));
-        let source = self.source(&start.or(object.with_include("testclasses")).unwrap_or(object.clone())).await?;
+        let source =
+            self.repository().source(&start.or(object.with_include("testclasses")).unwrap_or(object.clone())).await?;
         let Some(procedure) = source.procedure(class, method) else {
             let names: Vec<_> = source.procedures.iter().map(|procedure| procedure.name.as_str()).collect();
             let message = format!("{} has no test {method}. It has: {}.", object.name(), names.join(", "));

@@ -7,8 +7,8 @@ use super::Launch;
 use crate::abap::source::RiskLevel;
 use crate::adt::Position;
 use crate::adt::unit::{Alert, Risk, Selection};
-use crate::engine::repository::Contents;
 use crate::engine::{Engine, Error, Kind, ObjectKind, Place, Progress, Result, Source, SourceUri, Test};
+use crate::repository::Contents;
 
 impl Engine {
     /// Each is a skipped test. Where a source cannot be read, one entry says that.
@@ -18,7 +18,7 @@ impl Engine {
                 let holder = self.holder_of_tests(object).await;
                 (Ok(Contents { objects: [holder].into(), is_cut: false }), *selection)
             }
-            Launch::PackageTests { name, selection, .. } => (self.contents_below(name).await, *selection),
+            Launch::PackageTests { name, selection, .. } => (self.repository().contents_below(name).await, *selection),
             _ => return Vec::new(),
         };
         if Risk::ALL.into_iter().all(|risk| selection.takes(risk)) {
@@ -49,9 +49,9 @@ impl Engine {
     /// A class has its tests in its test include, or is a test class itself.
     async fn sources_with_tests(&self, object: &SourceUri) -> Result<Vec<Arc<Source>>> {
         let Some((main, tests)) = object.with_include("main").zip(object.with_include("testclasses")) else {
-            return self.sources_of(object).await;
+            return self.repository().sources_of(object).await;
         };
-        match tokio::join!(self.source(&main), self.source(&tests)) {
+        match tokio::join!(self.repository().source(&main), self.repository().source(&tests)) {
             (main, Err(error)) if error.kind == Kind::NotFound => Ok(vec![main?]),
             (main, tests) => Ok(vec![main?, tests?]),
         }

@@ -109,18 +109,18 @@ impl Engine {
 
     async fn read_entry_sources(&self, sources: &EntrySources) -> Result<()> {
         if let Some(test) = &sources.test {
-            self.source(test).await?;
+            self.repository().source(test).await?;
         }
         if let Some(start) = &sources.start {
             // Without it the run is only not caught at its start.
-            drop(self.source(start).await);
+            drop(self.repository().source(start).await);
         }
         Ok(())
     }
 
     /// Has the launch stop where the sources at hand say. Tells whether that is anywhere.
     async fn set_entries(&self, launch: &Launch, stops: &Stops, sources: &EntrySources) -> bool {
-        let at_hand = |uri: &Option<SourceUri>| self.cached_source(uri.as_ref()?);
+        let at_hand = |uri: &Option<SourceUri>| self.repository().cached_source(uri.as_ref()?);
         let test_start = at_hand(&sources.test).and_then(|source| test_start_in(&source, launch));
         let mut entries = match stops {
             Stops::TracedFrom(entries) => entries.clone(),
@@ -149,6 +149,6 @@ impl Engine {
     /// Where the run begins, as far as that is known.
     pub(in crate::engine) async fn entry_lines(&self, launch: &Launch) -> Vec<(SourceUri, u32)> {
         let Some(uri) = start_source(launch) else { return Vec::new() };
-        self.source(&uri).await.map(|source| entry_lines_in(&source, launch)).unwrap_or_default()
+        self.repository().source(&uri).await.map(|source| entry_lines_in(&source, launch)).unwrap_or_default()
     }
 }

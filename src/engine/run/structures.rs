@@ -122,7 +122,7 @@ impl RunSession {
         let mut guess = IndexSet::new();
         let Some(uri) = self.earlier.back().and_then(|stop| stop.top().source.as_ref()) else { return guess };
         let includes = SourceUri::INCLUDES.into_iter().filter_map(|include| uri.with_include(include));
-        for source in includes.filter_map(|include| self.engine.cached_source(&include)) {
+        for source in includes.filter_map(|include| self.engine.repository().cached_source(&include)) {
             for procedure in source.procedures.iter().take(MAX_GUESSED_PROCEDURES) {
                 guess.extend(structures_in(&source, procedure));
             }
@@ -132,13 +132,13 @@ impl RunSession {
     }
 
     fn structures_around(&self, uri: &SourceUri, line: u32) -> Option<IndexSet<String>> {
-        let source = self.engine.cached_source(uri)?;
+        let source = self.engine.repository().cached_source(uri)?;
         Some(structures_in(&source, source.procedure_at(line)?))
     }
 
     fn structures_of_called(&self) -> Option<IndexSet<String>> {
         let top = self.earlier.back()?.top();
-        let source = self.engine.cached_source(top.source.as_ref()?)?;
+        let source = self.engine.repository().cached_source(top.source.as_ref()?)?;
         let called = source.procedures_called_in(top.line).next()?;
         Some(structures_in(&source, called))
     }

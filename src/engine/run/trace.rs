@@ -102,7 +102,7 @@ impl Engine {
             return Ok(());
         }
         let values = self.evaluate(At { stop, frame: 0 }, names).await?;
-        let source = self.stop(stop)?.top().source.as_ref().and_then(|uri| self.cached_source(uri));
+        let source = self.stop(stop)?.top().source.as_ref().and_then(|uri| self.repository().cached_source(uri));
         let text = source.map(|source| source.text.to_uppercase()).unwrap_or_default();
         match names.iter().find(|name| values.find(name).is_none() && !text.contains(name.as_str())) {
             Some(name) => Err(Error::invalid(format!(

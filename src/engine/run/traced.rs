@@ -31,7 +31,7 @@ impl Engine {
             let is_caught = |state: &Snapshot| state.stop().is_some() && state.dump().is_none();
             let caught = async { drop(state.wait_for(|state| is_caught(state) || !state.launch.is_awaited()).await) };
             // With these at hand, the steps bring the structures of each procedure along. Without them they go too.
-            let sources = async { engine.whole_object(&engine.source(&first).await?).await };
+            let sources = async { engine.repository().whole_object(&engine.repository().source(&first).await?).await };
             drop(tokio::join!(caught, sources));
             let run = engine.read(|state| if is_caught(state) { state.run().cloned() } else { None });
             let Some(run) = run else {

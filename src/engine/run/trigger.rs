@@ -8,7 +8,7 @@ use super::left_out::add_left_out;
 use super::{Ending, Launch};
 use crate::adt::unit::Selection;
 use crate::adt::{self, ErrorKind, checkup, runs, unit};
-use crate::engine::repository::DumpMark;
+use crate::engine::dumps::DumpMark;
 use crate::engine::{Engine, Error, Kind, ObjectKind, Result, Snapshot, SourceUri};
 
 /// A post-mortem reaches the listener, and a dump the feed, a moment after the run's request has failed.
@@ -71,7 +71,8 @@ impl Engine {
 
     /// The object under which SAP finds a source's tests. Those of an include belong to its main program.
     pub(super) async fn holder_of_tests(&self, source: &SourceUri) -> SourceUri {
-        let program = if source.kind() == ObjectKind::Include { self.main_program(source).await } else { None };
+        let program =
+            if source.kind() == ObjectKind::Include { self.repository().main_program(source).await } else { None };
         program.and_then(|program| program.source()).unwrap_or_else(|| source.clone())
     }
 
@@ -83,7 +84,7 @@ impl Engine {
             Launch::Tests { .. } | Launch::PackageTests { .. } => checkup::UNIT_TESTS,
             Launch::Http(_) => return error,
         };
-        self.name_missing(resource, error).await
+        self.repository().name_missing(resource, error).await
     }
 
     /// For a request that has ended without its run having failed.

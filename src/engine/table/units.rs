@@ -61,7 +61,7 @@ impl Engine {
             if let Some((structure, _)) = name.split_once('-')
                 && !fields.contains_key(structure)
             {
-                fields.insert(structure.into(), self.field_types(structure).await);
+                fields.insert(structure.into(), self.repository().field_types(structure).await);
             }
         }
         fields
@@ -71,7 +71,7 @@ impl Engine {
     async fn data_type(&self, table: &Table, column: &Column, fields: &FieldTypes) -> Option<String> {
         match listed_type(table, column, fields) {
             Some(data_type) => Some(data_type.into()),
-            None => self.element_type(&column.type_name).await,
+            None => self.repository().element_type(&column.type_name).await,
         }
     }
 

@@ -193,7 +193,8 @@ pub async fn includes(context: Arc<Context>, Includes { clas }: Includes) -> Res
         .as_str()
         .or(clas["objectUrl"].as_str())
         .ok_or_else(|| Error::invalid("`clas` is a class's name or URL."))?;
-    let metadata = context.engine.metadata(&context.engine.resolve(name, None).await?).await?;
+    let metadata =
+        context.engine.repository().metadata(&context.engine.repository().resolve(name, None).await?).await?;
     success(metadata.includes.iter().map(|include| (include.include(), include.to_string())).collect::<Value>())
 }
 

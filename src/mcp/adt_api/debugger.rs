@@ -92,7 +92,7 @@ pub async fn stack(context: Arc<Context>, StackTrace { semantic_uris }: StackTra
     // In some frames SAP counts lines inside the method, which a caller would take for lines of the source.
     for (entry, frame) in entries.iter().zip(stack["stack"].as_array_mut().into_iter().flatten()) {
         let Some(place) = entry.place().filter(|place| place.line().is_some() || !entry.is_system) else { continue };
-        let Some(line) = engine.line_of(&place).await else { continue };
+        let Some(line) = engine.repository().line_of(&place).await else { continue };
         frame["line"] = line.into();
         if place.line().is_none() {
             frame["uri"] = shapes::uri(&place.source.at(line));

@@ -23,7 +23,7 @@ pub struct RunClass {
 }
 
 pub async fn run_class(context: Arc<Context>, RunClass { class_name }: RunClass) -> Result<Value> {
-    let launch = Launch::object(&context.engine.resolve(&class_name, None).await?)?;
+    let launch = Launch::object(&context.engine.repository().resolve(&class_name, None).await?)?;
     run(&context, launch).await
 }
 

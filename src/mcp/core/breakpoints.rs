@@ -164,7 +164,7 @@ impl Item {
             let message = "A breakpoint in an object needs a `line` or a `method`. Call read_source to find it.";
             return Err(Error::invalid(message));
         };
-        Ok(Target::Line { source: engine.resolve(object, include).await?, line })
+        Ok(Target::Line { source: engine.repository().resolve(object, include).await?, line })
     }
 
     /// A breakpoint that exists keeps whatever is not given.

@@ -55,7 +55,7 @@ struct Message {
 
 pub async fn edit_source(context: Arc<Context>, arguments: Arguments) -> Result<Edited> {
     let engine = &context.engine;
-    let source = engine.resolve(&arguments.object, arguments.include.as_deref()).await?;
+    let source = engine.repository().resolve(&arguments.object, arguments.include.as_deref()).await?;
     let review = engine.review(arguments.fix(engine, &source).await?).await?;
     let mut of_check = review.messages.clone();
     if review.has_errors() {

@@ -28,7 +28,7 @@ impl<'a> SourceQuestion<'a> {
     fn begin(context: &'a Context, subject: String, from: Option<usize>) -> Self {
         let unfinished = context.memory.lock().core.unfinished_question.take();
         if from.unwrap_or(0) == 0 && unfinished.as_ref() != Some(&subject) {
-            context.engine.begin_question(None);
+            context.engine.repository().begin_question(None);
         }
         Self { context, subject }
     }
@@ -85,7 +85,7 @@ struct Place {
 
 impl Place {
     fn new(location: &Location) -> Self {
-        let stop_line = location.breakpoint().and_then(|target| Some(target.place()?.1));
+        let stop_line = location.stop_place().map(|(_, line)| line);
         Self {
             object: location.object.clone(),
             include: location.place.as_ref().and_then(|place| include_of(&place.source)),
@@ -153,9 +153,14 @@ pub async fn search(context: Arc<Context>, arguments: Search) -> Result<Found> {
     let matches = match (query, text, package, object) {
         (Some(query), None, None, None) => return arguments.by_name(&context, query).await,
         (_, None, Some(package), None) => return arguments.in_package(&context, package).await,
-        (None, Some(text), Some(package), None) => engine.grep_package(text, package, &question.progress()).await?,
+        (None, Some(text), Some(package), None) => {
+            engine.repository().grep_package(text, package, &question.progress()).await?
+        }
         (None, Some(text), None, Some(object)) => {
-            engine.grep_object(text, &engine.resolve(object, None).await?, &question.progress()).await?
+            engine
+                .repository()
+                .grep_object(text, &engine.repository().resolve(object, None).await?, &question.progress())
+                .await?
         }
         _ => return Err(Error::invalid("Give `query`, or `package`, or `text` with one of `package` and `object`.")),
     };
@@ -169,7 +174,7 @@ impl Search {
     async fn by_name(&self, context: &Context, query: &str) -> Result<Found> {
         let from = self.from.unwrap_or(0);
         let end = from.saturating_add(self.max.unwrap_or(USUAL_OBJECTS).max(1)).min(MAX_OBJECTS);
-        let objects = context.engine.search(query, self.r#type.as_deref(), end + 1).await?;
+        let objects = context.engine.repository().search(query, self.r#type.as_deref(), end + 1).await?;
 
         let count = objects.len();
         let shown = page(objects.into_iter().take(end).skip(from).map(Object::from));
@@ -192,7 +197,7 @@ impl Search {
         let pattern = wildmatch::WildMatch::new_case_insensitive(&format!("{start_of_name}*"));
         let kind = self.r#type.as_deref().unwrap_or_default().trim().to_uppercase();
 
-        let mut objects = context.engine.package(package).await?;
+        let mut objects = context.engine.repository().package(package).await?;
         objects.retain(|object| pattern.matches(&object.name) && object.kind.starts_with(&kind));
 
         let (objects, paging) = paged(objects.into_iter().map(Object::from).collect(), self.from, self.max);
@@ -266,10 +271,10 @@ pub async fn navigate(context: Arc<Context>, arguments: Navigate) -> Result<Dest
 
     let engine = &context.engine;
     let Locations { all, note } = match to {
-        Goal::Definition => engine.definition(&subject, &progress).await?,
-        Goal::Usages => engine.usages(&subject, &progress).await?,
-        Goal::Implementations => engine.implementations(&subject, &progress).await?,
-        Goal::Info => return Ok(info(engine.describe(&subject, &progress).await?, *from)),
+        Goal::Definition => engine.repository().definition(&subject, &progress).await?,
+        Goal::Usages => engine.repository().usages(&subject, &progress).await?,
+        Goal::Implementations => engine.repository().implementations(&subject, &progress).await?,
+        Goal::Info => return Ok(info(engine.repository().describe(&subject, &progress).await?, *from)),
     };
 
     let (places, paging) = paged(all.iter().map(Place::new).collect(), *from, None);
@@ -280,12 +285,12 @@ impl Navigate {
     async fn subject(&self, context: &Context) -> Result<Subject> {
         let engine = &context.engine;
         if let Some(line) = self.line {
-            let uri = engine.resolve(&self.object, self.include.as_deref()).await?;
-            return Ok(Subject::Mention(engine.mention(&uri, line, self.name.as_deref()).await?));
+            let uri = engine.repository().resolve(&self.object, self.include.as_deref()).await?;
+            return Ok(Subject::Mention(engine.repository().mention(&uri, line, self.name.as_deref()).await?));
         }
 
         let Some(member) = &self.name else { return Ok(Subject::Named(self.object.clone(), None)) };
-        let is_table = engine.resolve(&self.object, None).await?.kind().is_dictionary();
+        let is_table = engine.repository().resolve(&self.object, None).await?.kind().is_dictionary();
         let selector = if is_table { "-" } else { "=>" };
         Ok(Subject::Named(format!("{}{selector}{}", self.object.trim(), member.trim()), None))
     }

@@ -79,7 +79,7 @@ impl Location {
 
     pub async fn of_place(context: &Context, place: Option<&Place>) -> Option<Self> {
         let place = place?;
-        let line = context.engine.line_of(place).await.unwrap_or(0);
+        let line = context.engine.repository().line_of(place).await.unwrap_or(0);
         Some(Self {
             object: place.source.name().into(),
             include: include_of(&place.source).map(String::from),

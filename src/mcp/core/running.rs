@@ -113,7 +113,7 @@ impl Run {
         let engine = &context.engine;
         match (&self.class, &self.program, &self.tests, &self.http) {
             (Some(name), None, None, None) | (None, Some(name), None, None) => {
-                Launch::object(&engine.resolve(name, None).await?)
+                Launch::object(&engine.repository().resolve(name, None).await?)
             }
             (None, None, Some(name), None) => engine.tests_named(name).await,
             (None, None, None, Some(path)) => Launch::http(path),
@@ -250,7 +250,7 @@ impl Move {
         let Some(object) = self.object.clone().or(here.map(String::from)) else {
             return Err(Error::new(Kind::NotFound, "This frame has no source. Give `object`."));
         };
-        Ok((context.engine.resolve(&object, self.include.as_deref()).await?, line))
+        Ok((context.engine.repository().resolve(&object, self.include.as_deref()).await?, line))
     }
 }
 

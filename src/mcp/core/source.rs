@@ -44,9 +44,9 @@ pub struct SourcePage {
 
 pub async fn read_source(context: Arc<Context>, arguments: Arguments) -> Result<SourcePage> {
     let engine = &context.engine;
-    engine.begin_question(None);
-    let uri = engine.resolve(&arguments.object, arguments.include.as_deref()).await?;
-    let (found, includes) = tokio::join!(arguments.find(engine, &uri), engine.includes_of(&uri));
+    engine.repository().begin_question(None);
+    let uri = engine.repository().resolve(&arguments.object, arguments.include.as_deref()).await?;
+    let (found, includes) = tokio::join!(arguments.find(engine, &uri), engine.repository().includes_of(&uri));
     let (source, lines) = found?;
 
     let total_lines = source.line_count();
@@ -75,11 +75,11 @@ impl Arguments {
     /// The method's source and lines, or else the whole source at `uri`.
     async fn find(&self, engine: &Engine, uri: &SourceUri) -> Result<(Arc<Source>, RangeInclusive<u32>)> {
         if let Some(method) = &self.method {
-            let found = engine.find_method(&self.object, self.include.as_deref(), method).await?;
+            let found = engine.repository().find_method(&self.object, self.include.as_deref(), method).await?;
             return Ok((found.source, found.lines));
         }
 
-        let source = engine.source(uri).await?;
+        let source = engine.repository().source(uri).await?;
         let lines = 1..=source.line_count();
         Ok((source, lines))
     }

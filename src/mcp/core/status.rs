@@ -126,7 +126,11 @@ impl System {
 impl Cursor {
     fn of(context: &Context, state: &Snapshot) -> Option<Self> {
         let (uri, line) = state.sources.cursor()?;
-        let code = context.engine.cached_source(uri).map(|source| context.engine.gate().lines(&source, *line, *line));
+        let code = context
+            .engine
+            .repository()
+            .cached_source(uri)
+            .map(|source| context.engine.gate().lines(&source, *line, *line));
         Some(Self {
             object: uri.name().into(),
             include: uri.include(),

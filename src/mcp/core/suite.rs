@@ -52,6 +52,9 @@ struct Entry<'a> {
     test: &'a Test,
     object: Option<&'a str>,
     location: Option<Location>,
+    /// The whole message, and what it says in few words. Secrets are hidden before either is cut.
+    text: String,
+    gist: Option<String>,
     /// It is skipped for a cause that an earlier entry has named.
     repeats_cause: bool,
 }
@@ -106,9 +109,30 @@ async fn entries<'a>(context: &Context, tests: &'a [Test]) -> Vec<Entry<'a>> {
         let place = if repeats_cause { None } else { test.alerts.first().and_then(|alert| alert.place.as_ref()) };
         let start = if is_of_package { test.start.as_ref() } else { None };
         let object = start.map(|start| start.source.name());
-        entries.push(Entry { test, object, location: Location::of_place(context, place).await, repeats_cause });
+        let location = Location::of_place(context, place).await;
+
+        let (mut texts, mut gist) = (Vec::new(), None);
+        for alert in &test.alerts {
+            texts.push(without_secrets(context, alert, alert.text()).await);
+            if gist.is_none() && !alert.is_tolerable {
+                gist = Some(without_secrets(context, alert, alert.gist.clone()).await);
+            }
+        }
+        entries.push(Entry { test, object, location, text: texts.join(" "), gist, repeats_cause });
     }
     entries
+}
+
+/// No variable has been read in a run that did not stop, so only the statement tells that a value is a secret.
+async fn without_secrets(context: &Context, alert: &Alert, message: String) -> String {
+    let repository = context.engine.repository();
+    if let Some(place) = alert.place.as_ref().filter(|_| !alert.is_tolerable)
+        && let Some(line) = repository.line_of(place).await
+        && let Ok(source) = repository.source(&place.source).await
+    {
+        return context.engine.gate().assertion(&source, line, &message);
+    }
+    message
 }
 
 impl Entry<'_> {
@@ -124,14 +148,13 @@ impl Entry<'_> {
     }
 
     fn message(&self, detail: Detail) -> Option<String> {
-        let alerts = &self.test.alerts;
-        if alerts.is_empty() || self.repeats_cause {
+        if self.test.alerts.is_empty() || self.repeats_cause {
             return None;
         }
 
-        match (detail.gist, alerts.iter().find(|alert| !alert.is_tolerable)) {
-            (Some(characters), Some(failure)) => Some(shorten(&failure.gist, characters)),
-            _ => Some(shorten(&alerts.iter().map(Alert::text).collect::<Vec<_>>().join(" "), WHOLE_MESSAGE_CHARACTERS)),
+        match (detail.gist, &self.gist) {
+            (Some(characters), Some(gist)) => Some(shorten(gist, characters)),
+            _ => Some(shorten(&self.text, WHOLE_MESSAGE_CHARACTERS)),
         }
     }
 }

@@ -58,7 +58,7 @@ pub fn inquire<T: Send + 'static, Job: Future<Output = Result<T>> + Send + 'stat
     job: impl FnOnce(Engine, Progress) -> Job,
     done: impl FnOnce(&mut App, T) + Send + 'static,
 ) {
-    app.cx().engine.begin_question(app.get::<SourcePane>().uri());
+    app.cx().engine.repository().begin_question(app.get::<SourcePane>().uri());
 
     let cancelled = CancellationToken::new();
     let inquiry = app.get_mut::<Inquiry>();

@@ -76,7 +76,7 @@ fn show(app: &mut App, page: Page, with_hex: bool) {
     collect_types(&page.branch, &mut types);
     let unwanted = closed.clone();
     app.spawn(
-        |engine| unwanted.run_until_cancelled_owned(async move { engine.field_infos(types).await }),
+        |engine| unwanted.run_until_cancelled_owned(async move { engine.repository().field_infos(types).await }),
         move |app, dictionary| {
             if let (Some(dictionary), Some(viewer)) = (dictionary, app.get_mut::<Overlays>().viewer())
                 && !closed.is_cancelled()

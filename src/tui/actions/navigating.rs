@@ -35,7 +35,7 @@ pub fn definition(app: &mut App, name: &str) {
         inquire(
             app,
             format!("the definition of {subject}"),
-            |engine, progress| async move { engine.definition(&subject, &progress).await },
+            |engine, progress| async move { engine.repository().definition(&subject, &progress).await },
             |app, found| go_or_choose(app, title, found),
         );
     });
@@ -47,7 +47,7 @@ pub fn implementations(app: &mut App, name: &str) {
         inquire(
             app,
             format!("the implementations of {name}"),
-            |engine, progress| async move { engine.implementations(&subject, &progress).await },
+            |engine, progress| async move { engine.repository().implementations(&subject, &progress).await },
             move |app, found| list(app, "Classes", "implementation", &format!("of {name}"), found),
         );
     });
@@ -59,7 +59,7 @@ pub fn usages(app: &mut App, name: &str) {
         inquire(
             app,
             format!("the usages of {name}"),
-            |engine, progress| async move { engine.usages(&subject, &progress).await },
+            |engine, progress| async move { engine.repository().usages(&subject, &progress).await },
             move |app, found| list(app, "Usages", "usage", &format!("of {name}"), found),
         );
     });
@@ -79,7 +79,9 @@ pub fn grep(app: &mut App, argument: &str) {
     if let Some(package) = package {
         let done = show(package.clone(), sought.clone());
         let subject = format!("`{sought}` in {package}");
-        let job = |engine: Engine, progress| async move { engine.grep_package(&sought, &package, &progress).await };
+        let job = |engine: Engine, progress| async move {
+            engine.repository().grep_package(&sought, &package, &progress).await
+        };
         return inquire(app, subject, job, done);
     }
     when_open(app, move |app, uri| {
@@ -90,7 +92,7 @@ pub fn grep(app: &mut App, argument: &str) {
         inquire(
             app,
             subject,
-            |engine, progress| async move { engine.grep_object(&sought, &uri, &progress).await },
+            |engine, progress| async move { engine.repository().grep_object(&sought, &uri, &progress).await },
             done,
         );
     });
@@ -168,7 +170,7 @@ pub fn describe_subject(app: &mut App, subject: Subject) {
     inquire(
         app,
         format!("the description of {subject}"),
-        |engine, progress| async move { engine.describe(&subject, &progress).await },
+        |engine, progress| async move { engine.repository().describe(&subject, &progress).await },
         |app, description| overlays::view(app, description.name.clone(), sections(&description)),
     );
 }

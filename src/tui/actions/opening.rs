@@ -32,18 +32,18 @@ pub fn with_object(app: &mut App, name: &str, act: impl FnOnce(&mut App, SourceU
         return when_open(app, act);
     }
     let name = name.to_owned();
-    app.try_spawn(|engine| async move { engine.resolve(&name, None).await }, act);
+    app.try_spawn(|engine| async move { engine.repository().resolve(&name, None).await }, act);
 }
 
 /// Acts on a place's source and line. A place may name a method, whose line has to be looked up.
 pub fn with_line_of(app: &mut App, place: Place, act: impl FnOnce(&mut App, SourceUri, Option<u32>) + Send + 'static) {
     let source = place.source.clone();
-    app.spawn(|engine| async move { engine.line_of(&place).await }, |app, line| act(app, source, line));
+    app.spawn(|engine| async move { engine.repository().line_of(&place).await }, |app, line| act(app, source, line));
 }
 
 /// Shows a source because the person has asked for it.
 pub fn visit(app: &mut App, source: SourceUri, line: Option<u32>) {
-    app.cx().engine.begin_question(None);
+    app.cx().engine.repository().begin_question(None);
     app.focus_on(PaneId::Source);
     app.get_mut::<SourcePane>().visit(source, line);
 }
@@ -97,9 +97,13 @@ fn search_for_picker(app: &mut App, id: PickerId, text: &str) {
 async fn search(engine: &Engine, text: &str) -> Result<Vec<Object>> {
     let inner = async {
         let is_worthwhile = text.chars().count() >= MIN_INNER_CHARACTERS && !text.contains('*');
-        if is_worthwhile { engine.search(&format!("*{text}*"), None, MAX_HITS).await } else { Ok(Vec::new()) }
+        if is_worthwhile {
+            engine.repository().search(&format!("*{text}*"), None, MAX_HITS).await
+        } else {
+            Ok(Vec::new())
+        }
     };
-    let (starting, inner) = tokio::try_join!(engine.search(text, None, MAX_HITS), inner)?;
+    let (starting, inner) = tokio::try_join!(engine.repository().search(text, None, MAX_HITS), inner)?;
     Ok(starting.into_iter().chain(inner).collect())
 }
 
@@ -163,7 +167,7 @@ enum Found {
 
 /// Finds what has this name, or else the one object that has it in its name.
 async fn find(engine: Engine, name: String, near: Option<SourceUri>) -> Result<Found> {
-    let not_found = match engine.locate(&name, near.as_ref()).await {
+    let not_found = match engine.repository().locate(&name, near.as_ref()).await {
         Ok(found) => return Ok(Found::Place(found)),
         Err(error) if error.kind == Kind::NotFound && !name.contains(['>', '?']) && name.len() < 60 => error,
         Err(error) => return Err(error),
@@ -202,7 +206,7 @@ pub fn list_methods(app: &mut App) {
 
 pub fn reload(app: &mut App) {
     app.cx().engine.forget_sources();
-    app.cx().engine.forget_answers();
+    app.cx().engine.repository().forget_answers();
     app.update(ObjectsPane::reload);
     if app.cx().state.run().is_some() {
         app.cx().say("The held run keeps the source that it started with. Edits show when it has ended.");

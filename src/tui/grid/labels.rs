@@ -17,7 +17,7 @@ pub(super) struct Labels {
 async fn first_known(engine: Engine, names: &[String]) -> Option<FieldInfo> {
     for name in names {
         // The rows are of use without a label, so a failure is not worth a message. The traffic pane has it.
-        if let Ok(Some(info)) = engine.field_info(name).await {
+        if let Ok(Some(info)) = engine.repository().field_info(name).await {
             return Some(info);
         }
     }

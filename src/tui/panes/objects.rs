@@ -149,12 +149,12 @@ fn load_members(cx: &Context, parent: Object) {
 
 async fn members(engine: Engine, parent: Object) -> Result<Vec<Object>> {
     let Some(class) = parent.source().filter(|source| source.kind() == ObjectKind::Class) else {
-        let mut members = engine.members(&parent.kind, &parent.name).await?;
+        let mut members = engine.repository().members(&parent.kind, &parent.name).await?;
         members.retain(|member| (member.is_package() || member.source().is_some()) && key(member) != key(&parent));
         members.sort_by_key(|member| !member.is_package());
         return Ok(members);
     };
-    let methods = engine.methods(&class).await?.into_iter().map(|method| {
+    let methods = engine.repository().methods(&class).await?.into_iter().map(|method| {
         let uri = method.implementation.source.at(method.implementation.line().unwrap_or(1));
         Object { name: method.name.to_lowercase(), kind: METHOD.into(), uri, ..Object::default() }
     });

@@ -5,7 +5,7 @@ use ratatui::text::Line;
 
 use super::breakpoints;
 use super::list::{List, Row, Viewport};
-use crate::engine::{Location, Locations};
+use crate::engine::{Location, Locations, Target};
 use crate::tui::context::{Context, Request};
 use crate::tui::text::{self, span};
 
@@ -73,7 +73,7 @@ impl List for PlacesPane {
     fn line(&self, cx: &Context, index: &usize, width: usize) -> Line<'static> {
         let location = &self.places[*index];
         let theme = &cx.theme;
-        let target = location.breakpoint();
+        let target = Target::before(location);
         let breakpoint = cx.state.breakpoints.iter().find(|known| Some(&known.target) == target.as_ref());
         let procedure = location.procedure.as_deref().unwrap_or_default().to_lowercase();
         let (remark, style) = match (location.writes, location.is_live) {

@@ -47,7 +47,7 @@ pub fn objects(app: &App, word: &str, kinds: &'static [Option<&'static str>]) ->
     if let Some(arrow) = word.find("=>").or(word.find("->")) {
         let (class, start) = (word[..arrow].to_owned(), word[..arrow + 2].to_owned());
         return Search::asking(app, |engine| async move {
-            let source = engine.source(&engine.resolve(&class, None).await?).await?;
+            let source = engine.repository().source(&engine.repository().resolve(&class, None).await?).await?;
             Ok(source.procedures.iter().map(|method| format!("{start}{}", method.name)).collect())
         });
     }
@@ -63,7 +63,9 @@ pub fn objects(app: &App, word: &str, kinds: &'static [Option<&'static str>]) ->
     let search = Search::asking(app, |engine| async move {
         let mut names = Vec::new();
         for kind in kinds {
-            names.extend(engine.search(&word, *kind, MAX_HITS).await?.into_iter().map(|object| object.name));
+            names.extend(
+                engine.repository().search(&word, *kind, MAX_HITS).await?.into_iter().map(|object| object.name),
+            );
         }
         Ok(names)
     });
@@ -142,7 +144,7 @@ pub fn fields_in_query(app: &App, query: &str) -> Search {
     Search::asking(app, |engine| async move {
         let mut names = Vec::new();
         for table in tables {
-            let description = engine.describe(&Subject::Named(table, None), &Progress::default()).await?;
+            let description = engine.repository().describe(&Subject::Named(table, None), &Progress::default()).await?;
             names.extend(description.fields.iter().map(|field| field.name.clone()));
         }
         Ok(names)

@@ -27,8 +27,8 @@ impl Engine {
                 format!("{} passes when it runs alone, so it depends on another test or on the time.", test.method);
             return Err(Error::new(Kind::NotFound, message));
         }
-        let line = self.line_of(&failure).await.unwrap_or(0);
-        let statement = self.source(&failure.source).await?.statement_lines(line);
+        let line = self.repository().line_of(&failure).await.unwrap_or(0);
+        let statement = self.repository().source(&failure.source).await?.statement_lines(line);
         let is_there = |stop: &&Arc<Stop>| {
             stop.top().source.as_ref() == Some(&failure.source) && statement.contains(&stop.top().line)
         };
@@ -88,12 +88,12 @@ impl Engine {
             return Ok(self.entry_lines(launch).await);
         };
         let Some(uri) = &frame.source else { return Ok(Vec::new()) };
-        let source = self.source(uri).await?;
+        let source = self.repository().source(uri).await?;
         Ok(source.procedure_at(frame.line).map(|procedure| source.entries_with_fixture(procedure)).unwrap_or_default())
     }
 
     async fn trace_test(&self, launch: Launch, uri: &SourceUri, test: &Test) -> Result<StopId> {
-        let source = self.current_source(uri).await?;
+        let source = self.repository().current_source(uri).await?;
         let Some(method) = source.procedure(Some(&test.class), &test.method) else {
             let message = format!("{} no longer has the test {}. Run the tests again.", uri.title(), test.method);
             return Err(Error::new(Kind::NotFound, message));

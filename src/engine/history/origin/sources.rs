@@ -32,7 +32,7 @@ impl Engine {
 
         let includes =
             own.iter().flat_map(|uri| SourceUri::INCLUDES.into_iter().filter_map(|name| uri.with_include(name)));
-        includes.filter(|uri| self.source_of_epoch(uri, epoch).is_some()).collect()
+        includes.filter(|uri| self.repository().source_of_epoch(uri, epoch).is_some()).collect()
     }
 
     /// The sources that may declare the methods which the run was in. `tried` holds the names and URIs of earlier rounds.
@@ -50,7 +50,7 @@ impl Engine {
                 wanted.extend(["main", "definitions"].iter().filter_map(|include| source.with_include(include)));
             }
             for holder in holders.into_iter().filter(|holder| tried.insert(holder.clone())) {
-                wanted.extend(self.resolve(&holder, None).await);
+                wanted.extend(self.repository().resolve(&holder, None).await);
             }
         }
         wanted.retain(|uri| tried.insert(uri.to_string()));
@@ -67,7 +67,7 @@ impl Engine {
         if let Ok((Some(epoch), missing)) = missing
             && epoch == self.read(|state| state.sources.epoch())
         {
-            Progress::default().run(missing.iter().map(|uri| self.source(uri)).collect()).await;
+            Progress::default().run(missing.iter().map(|uri| self.repository().source(uri)).collect()).await;
         }
     }
 }

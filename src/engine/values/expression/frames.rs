@@ -99,7 +99,7 @@ impl Engine {
     /// A misspelt name is in no source, and so costs no look into a frame.
     async fn mentions_unread_name(&self, frame: &Frame, names: &[String], values: &Values) -> bool {
         let Some(uri) = &frame.source else { return false };
-        let Ok(source) = self.source(uri).await else { return false };
+        let Ok(source) = self.repository().source(uri).await else { return false };
         let text = source.text.to_uppercase();
         names.iter().any(|name| values.find(name).is_none() && text.contains(name.as_str()))
     }

@@ -76,7 +76,7 @@ fn load_metadata(cx: &Context, uri: SourceUri) {
     let object = uri.clone();
     cx.spawn(
         // A source can be shown without its metadata, and a fault of the connection shows when the source is fetched.
-        |engine| async move { engine.metadata(&object).await.unwrap_or_default() },
+        |engine| async move { engine.repository().metadata(&object).await.unwrap_or_default() },
         move |pane: &mut SourcePane, cx, metadata| {
             pane.includes.insert(uri.object_uri().into(), metadata.includes);
             if metadata.has_draft {

@@ -11,8 +11,9 @@ use crate::abap::source::declarations::Kind as Declared;
 use crate::abap::source::{BlockKind, StatementKind};
 use crate::adt::checkup::Feature;
 use crate::adt::navigation::{self, User};
-use crate::adt::{self, Position};
-use crate::engine::{Engine, ObjectKind, Place, Progress, Result, Source, SourceUri};
+use crate::adt::{self, ObjectKind, Place, Position, SourceUri};
+use crate::error::Result;
+use crate::repository::{Progress, Repository, Source};
 
 const WHERE_USED: Feature = Feature {
     path: "/repository/informationsystem/usageReferences",
@@ -23,8 +24,8 @@ const WHERE_USED: Feature = Feature {
 const MAX_READ_SOURCES: usize = 100;
 const SNIPPETS_AT_ONCE: usize = 50;
 
-impl Engine {
-    pub async fn usages(&self, subject: &Subject, progress: &Progress) -> Result<Locations> {
+impl Repository<'_> {
+    pub async fn usages(self, subject: &Subject, progress: &Progress) -> Result<Locations> {
         self.with_fresh_answers(|| async {
             let (name, near) = match subject {
                 Subject::Mention(mention) if mention.source.uri.kind().is_dictionary() => (mention.word(), None),
@@ -45,7 +46,7 @@ impl Engine {
         .await
     }
 
-    pub(super) async fn usages_of(&self, mention: &Mention, progress: &Progress) -> Result<Locations> {
+    pub(super) async fn usages_of(self, mention: &Mention, progress: &Progress) -> Result<Locations> {
         let sources = std::slice::from_ref(&mention.source);
         let scope = scope(sources);
         if let Meaning::Declared(id) = scope.meaning(0, mention.offset())
@@ -57,7 +58,7 @@ impl Engine {
     }
 
     /// The customer's code is first, since that is what they can change.
-    pub(super) async fn users_of(&self, uri: &str) -> Result<Vec<User>> {
+    pub(super) async fn users_of(self, uri: &str) -> Result<Vec<User>> {
         let mut users = self.look_up_in(WHERE_USED, navigation::users(uri)).await?;
         let asked = SourceUri::parse(uri);
         users.sort_by_cached_key(|user| match SourceUri::parse(&user.uri) {
@@ -72,7 +73,7 @@ impl Engine {
 
     /// The sources of the first places. One that SAP refuses is left out.
     pub(super) async fn read_first_sources(
-        &self,
+        self,
         places: &[Place],
         progress: &Progress,
     ) -> Result<HashMap<SourceUri, Arc<Source>>> {
@@ -89,7 +90,7 @@ impl Engine {
         Ok(sources)
     }
 
-    async fn ask_for_usages(&self, uri: &str, word: &str, progress: &Progress) -> Result<Locations> {
+    async fn ask_for_usages(self, uri: &str, word: &str, progress: &Progress) -> Result<Locations> {
         let users = self.users_of(uri).await?;
         let places: Vec<_> = users.iter().filter_map(|user| Place::parse(&user.uri)).collect();
         let mut sources = self.read_first_sources(&places, progress).await?;
@@ -128,7 +129,7 @@ impl Engine {
     }
 
     /// The lines of each user. If SAP refuses to say, there are none.
-    async fn snippets(&self, identifiers: &[String]) -> Result<HashMap<String, Vec<Place>>> {
+    async fn snippets(self, identifiers: &[String]) -> Result<HashMap<String, Vec<Place>>> {
         let mut snippets = HashMap::new();
         for some in identifiers.chunks(SNIPPETS_AT_ONCE) {
             let answer = match self.look_up(navigation::snippets(some)).await {

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use crate::abap::names::{Name, name_at};
 use crate::abap::source::Statement;
-use crate::adt::navigation;
-use crate::engine::{Engine, Error, Kind, ObjectKind, Result, Source, SourceUri};
+use crate::adt::{ObjectKind, SourceUri, navigation};
+use crate::error::{Error, Kind, Result};
+use crate::repository::{Repository, Source};
 
 #[derive(Clone)]
 pub struct Mention {
@@ -59,7 +60,7 @@ impl Mention {
     }
 
     /// The statement that it stands in.
-    pub(in crate::engine::repository) fn statement(&self) -> Option<Statement<'_>> {
+    pub(in crate::repository) fn statement(&self) -> Option<Statement<'_>> {
         self.source.statement_around(self.offset())
     }
 }
@@ -74,9 +75,9 @@ fn ends_with_parts(name: &str, end: &str) -> bool {
     name.strip_suffix(end).is_some_and(|start| start.ends_with(['>', '-', '~']))
 }
 
-impl Engine {
+impl Repository<'_> {
     /// With no `name`, the line's first call, or else its first name.
-    pub async fn mention(&self, uri: &SourceUri, line: u32, name: Option<&str>) -> Result<Mention> {
+    pub async fn mention(self, uri: &SourceUri, line: u32, name: Option<&str>) -> Result<Mention> {
         let source = self.source(uri).await?;
         if !(1..=source.line_count()).contains(&line) {
             return Err(Error::invalid(format!("{} has lines 1 to {}.", uri.title(), source.line_count())));
@@ -103,7 +104,7 @@ impl Engine {
     }
 
     /// How SAP is told where the name stands.
-    pub(in crate::engine::repository) async fn uri_of(&self, mention: &Mention) -> String {
+    pub(in crate::repository) async fn uri_of(self, mention: &Mention) -> String {
         let uri = &mention.source.uri;
         let program = if uri.kind() == ObjectKind::Include { self.main_program(uri).await } else { None };
         navigation::name_uri(uri, program.as_ref(), mention.line(), mention.column(mention.offset()))

@@ -1,7 +1,10 @@
 //! Finding objects, and methods in them.
 
+use crate::adt::repository::Object;
 use crate::adt::repository::{self, Metadata, Method};
-use crate::engine::{Engine, Error, Kind, Object, ObjectKind, Result, SourceUri, typed};
+use crate::adt::{ObjectKind, SourceUri};
+use crate::error::{Error, Kind, Result, typed};
+use crate::repository::Repository;
 
 pub(super) const MAX_NAME_CHARACTERS: usize = 300;
 /// A CDS view, its behaviour and its service often have one name. abapGit's endings tell them apart.
@@ -28,9 +31,9 @@ impl MethodName {
     }
 }
 
-impl Engine {
+impl Repository<'_> {
     /// A text with no `*` finds the names that start with it.
-    pub async fn search(&self, text: &str, kind: Option<&str>, max: usize) -> Result<Vec<Object>> {
+    pub async fn search(self, text: &str, kind: Option<&str>, max: usize) -> Result<Vec<Object>> {
         let text = typed("search text", text, MAX_NAME_CHARACTERS)?.to_uppercase();
         let pattern = if text.contains('*') { text } else { format!("{text}*") };
         let kind = kind.map(|kind| kind.trim().to_uppercase());
@@ -44,14 +47,14 @@ impl Engine {
             "CDS" => "DDLS",
             kind => kind,
         });
-        Ok(self.core.control.call(repository::search(&pattern, kind, max)).await?)
+        Ok(self.session.call(repository::search(&pattern, kind, max)).await?)
     }
 
     /// `object` is a name in any letter case, or an ADT URI.
-    pub async fn resolve(&self, object: &str, include: Option<&str>) -> Result<SourceUri> {
+    pub async fn resolve(self, object: &str, include: Option<&str>) -> Result<SourceUri> {
         let name = typed("object name", object, MAX_NAME_CHARACTERS)?.to_uppercase();
-        let known = SourceUri::parse(&name).or_else(|| self.core.repository.names.lock().get(&name).cloned());
-        let known = known.or_else(|| self.recording(None, |recording| recording.object_named(&name)).ok()?);
+        let known = SourceUri::parse(&name).or_else(|| self.memory.names.lock().get(&name).cloned());
+        let known = known.or_else(|| self.debugger.recorded_object(&name));
         let source = match known {
             Some(source) => source,
             None => self.find_by_name(name).await?,
@@ -65,7 +68,7 @@ impl Engine {
     }
 
     /// Names repeat across types, and only some types have source.
-    async fn find_by_name(&self, name: String) -> Result<SourceUri> {
+    async fn find_by_name(self, name: String) -> Result<SourceUri> {
         if name.starts_with("/SAP/BC/") {
             return Err(Error::invalid(
                 "That URI is not one of a source. Add /source/main, or give the object's name.",
@@ -79,10 +82,10 @@ impl Engine {
             return Ok(source);
         }
 
-        let found = self.core.control.call(repository::search(&name, None, 50)).await?;
+        let found = self.session.call(repository::search(&name, None, 50)).await?;
         let exact = found.iter().filter(|object| object.name.eq_ignore_ascii_case(&name));
         if let Some(source) = exact.clone().filter_map(Object::source).min_by_key(|source| source.kind() as u8) {
-            self.core.repository.names.lock().insert(name, source.clone());
+            self.memory.names.lock().insert(name, source.clone());
             return Ok(source);
         }
         if let Some(object) = exact.into_iter().next() {
@@ -97,7 +100,7 @@ impl Engine {
     }
 
     /// Offers the objects whose names share the first two thirds of this one.
-    async fn advice_for_unknown(&self, name: &str) -> String {
+    async fn advice_for_unknown(self, name: &str) -> String {
         let start: String = name.chars().take(name.chars().count() * 2 / 3 + 1).collect();
         let mut similar = self.search(&start, None, 20).await.unwrap_or_default();
         similar.retain(|object| object.source().is_some());
@@ -110,21 +113,21 @@ impl Engine {
     }
 
     /// All objects of exactly this name, whatever their type.
-    pub(in crate::engine) async fn objects_named(&self, name: &str) -> Result<Vec<Object>> {
+    pub async fn objects_named(self, name: &str) -> Result<Vec<Object>> {
         let mut found = self.look_up(repository::search(name, None, 50)).await?;
         found.retain(|object| object.name.eq_ignore_ascii_case(name));
         Ok(found)
     }
 
-    pub async fn members(&self, kind: &str, name: &str) -> Result<Vec<Object>> {
-        Ok(self.core.control.call(repository::members(kind, name)).await?)
+    pub async fn members(self, kind: &str, name: &str) -> Result<Vec<Object>> {
+        Ok(self.session.call(repository::members(kind, name)).await?)
     }
 
-    pub async fn metadata(&self, source: &SourceUri) -> Result<Metadata> {
-        Ok(self.core.control.call(repository::metadata(source)).await?)
+    pub async fn metadata(self, source: &SourceUri) -> Result<Metadata> {
+        Ok(self.session.call(repository::metadata(source)).await?)
     }
 
-    pub async fn methods(&self, class: &SourceUri) -> Result<Vec<Method>> {
-        Ok(self.core.control.call(repository::methods(class)).await?)
+    pub async fn methods(self, class: &SourceUri) -> Result<Vec<Method>> {
+        Ok(self.session.call(repository::methods(class)).await?)
     }
 }

@@ -1,4 +1,4 @@
-//! Why a request to the engine failed. Each message says what to do next.
+//! Why something that was asked for has failed. Each message says what to do next.
 
 use serde::Serialize;
 
@@ -43,11 +43,11 @@ impl Error {
     }
 
     /// Whether the system has answered, and has said no or something that cannot be used.
-    pub(super) fn is_refusal(&self) -> bool {
+    pub fn is_refusal(&self) -> bool {
         matches!(self.kind, Kind::Refused | Kind::NotFound | Kind::NotAuthorized)
     }
 
-    pub(super) fn closing() -> Self {
+    pub fn closing() -> Self {
         Self::new(Kind::Refused, "The debugger is closing.")
     }
 }

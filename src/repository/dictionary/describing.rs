@@ -7,9 +7,10 @@ use crate::abap::source::declarations::Kind as Declared;
 use crate::abap::token::spelled;
 use crate::adt::checkup::Feature;
 use crate::adt::navigation::{self, ElementInfo};
-use crate::engine::repository::navigation::scope;
-use crate::engine::repository::search::MAX_NAME_CHARACTERS;
-use crate::engine::{Engine, Error, Kind, Mention, Progress, Result, Subject, typed};
+use crate::error::{Error, Kind, Result, typed};
+use crate::repository::navigation::scope;
+use crate::repository::search::MAX_NAME_CHARACTERS;
+use crate::repository::{Mention, Progress, Repository, Subject};
 
 const ELEMENT_INFO: Feature = Feature {
     path: "/abapsource/codecompletion/elementinfo",
@@ -17,8 +18,8 @@ const ELEMENT_INFO: Feature = Feature {
     without: "go to the definition",
 };
 
-impl Engine {
-    pub async fn describe(&self, subject: &Subject, progress: &Progress) -> Result<Description> {
+impl Repository<'_> {
+    pub async fn describe(self, subject: &Subject, progress: &Progress) -> Result<Description> {
         if let Subject::Named(name, _) = subject {
             let name = typed("name", name, MAX_NAME_CHARACTERS)?.to_uppercase();
             if let Some(message) = MessageName::parse(&name) {
@@ -47,7 +48,7 @@ impl Engine {
         found.ok_or_else(|| Error::new(Kind::NotFound, format!("SAP has no description of {}.", mention.word())))
     }
 
-    async fn describe_mention(&self, mention: &Mention, progress: &Progress) -> Result<Option<Description>> {
+    async fn describe_mention(self, mention: &Mention, progress: &Progress) -> Result<Option<Description>> {
         let mut sources = vec![mention.source.clone()];
         if !matches!(scope(&sources).meaning(0, mention.offset()), Meaning::Declared(_)) {
             sources = self.whole_object(&mention.source).await?;
@@ -77,7 +78,7 @@ impl Engine {
         }
     }
 
-    async fn ask_for_description(&self, mention: &Mention, progress: &Progress) -> Result<Option<Description>> {
+    async fn ask_for_description(self, mention: &Mention, progress: &Progress) -> Result<Option<Description>> {
         let query = navigation::element_info(&self.uri_of(mention).await, &mention.source.text);
         let info = self.look_up_in(ELEMENT_INFO, query).await?;
 
@@ -97,7 +98,7 @@ impl Engine {
 
     /// Adds what the dictionary says of the type. The description holds without it.
     async fn with_dictionary(
-        &self,
+        self,
         mut description: Description,
         type_name: &str,
         progress: &Progress,

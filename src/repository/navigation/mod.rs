@@ -1,7 +1,6 @@
 //! From a name to places in the source. What the open object can tell is answered here, and the rest is asked of SAP,
 //! on the control lane.
 
-mod breaking;
 mod definition;
 mod entries;
 mod grep;
@@ -20,14 +19,15 @@ pub use mention::Mention;
 
 use super::Source;
 use crate::abap::scope::Scope;
-use crate::adt::repository;
-use crate::engine::{Engine, ObjectKind, Result, SourceUri};
+use crate::adt::{ObjectKind, SourceUri, repository};
+use crate::error::Result;
+use crate::repository::Repository;
 
 /// What a look-up is about.
 #[derive(Clone)]
 pub enum Subject {
     Mention(Mention),
-    /// Anything that `Engine::locate` takes, and the source in which local classes are looked for.
+    /// Anything that `Repository::locate` takes, and the source in which local classes are looked for.
     Named(String, Option<SourceUri>),
 }
 
@@ -45,9 +45,9 @@ pub(super) fn scope(sources: &[Arc<Source>]) -> Scope<'_> {
     Scope { units: sources.iter().map(|source| source.model()).collect() }
 }
 
-impl Engine {
+impl Repository<'_> {
     /// The other includes of a class, and nothing for any other object.
-    pub(super) async fn siblings(&self, uri: &SourceUri) -> Result<Vec<SourceUri>> {
+    pub(super) async fn siblings(self, uri: &SourceUri) -> Result<Vec<SourceUri>> {
         if uri.kind() != ObjectKind::Class {
             return Ok(Vec::new());
         }
@@ -57,7 +57,7 @@ impl Engine {
     }
 
     /// The source, and after it the others of its object.
-    pub(in crate::engine) async fn whole_object(&self, source: &Arc<Source>) -> Result<Vec<Arc<Source>>> {
+    pub async fn whole_object(self, source: &Arc<Source>) -> Result<Vec<Arc<Source>>> {
         let siblings = self.siblings(&source.uri).await?;
         let mut sources = try_join_all(siblings.iter().map(|uri| self.source(uri))).await?;
         sources.insert(0, source.clone());

@@ -7,18 +7,19 @@ use super::{Location, Locations, Mention, Subject, odata, scope};
 use crate::abap::names::without_interface;
 use crate::abap::scope::Id;
 use crate::abap::source::declarations::Kind as Declared;
+use crate::adt::SourceUri;
 use crate::adt::preview::{self, Rows};
-use crate::config::Level;
-use crate::engine::repository::search::MAX_NAME_CHARACTERS;
-use crate::engine::{Engine, Error, Kind, Result, Source, SourceUri, typed};
+use crate::error::{Error, Kind, Result, typed};
+use crate::repository::search::MAX_NAME_CHARACTERS;
+use crate::repository::{Repository, Source};
 
 const MAX_TRANSACTION_CHARACTERS: usize = 20;
 const MAX_LISTED_MEMBERS: usize = 30;
 const MAX_ROWS: u32 = 1_000;
 
-impl Engine {
+impl Repository<'_> {
     /// `near` is the open source, whose local classes can be named.
-    pub async fn locate(&self, text: &str, near: Option<&SourceUri>) -> Result<Locations> {
+    pub async fn locate(self, text: &str, near: Option<&SourceUri>) -> Result<Locations> {
         if let Some(path) = odata::Path::parse(text) {
             return self.locate_service(&path?).await;
         }
@@ -59,7 +60,7 @@ impl Engine {
     }
 
     /// As `locate`, but an object with no source is found too.
-    pub(super) async fn locate_any(&self, text: &str, near: Option<&SourceUri>) -> Result<Location> {
+    pub(super) async fn locate_any(self, text: &str, near: Option<&SourceUri>) -> Result<Location> {
         let not_found = match self.locate(text, near).await {
             Ok(found) => return Ok(found.all.into_iter().next().unwrap_or_default()),
             Err(error) if error.kind == Kind::NotFound && !text.contains("=>") => error,
@@ -72,7 +73,7 @@ impl Engine {
     }
 
     /// The name at a place. For a whole class or interface, that is its name in its definition.
-    pub(in crate::engine::repository) async fn mention_at(&self, location: &Location) -> Result<Option<Mention>> {
+    pub(in crate::repository) async fn mention_at(self, location: &Location) -> Result<Option<Mention>> {
         let Some(place) = &location.place else { return Ok(None) };
         let source = self.source(&place.source).await?;
         if location.line().is_some() {
@@ -82,7 +83,7 @@ impl Engine {
         Ok(own.and_then(|declaration| Mention::at(&source, declaration.offset)))
     }
 
-    pub(in crate::engine::repository) async fn as_mention(&self, subject: &Subject) -> Result<Mention> {
+    pub(in crate::repository) async fn as_mention(self, subject: &Subject) -> Result<Mention> {
         let (name, near) = match subject {
             Subject::Mention(mention) => return Ok(mention.clone()),
             Subject::Named(name, near) => (name, near),
@@ -93,7 +94,7 @@ impl Engine {
     }
 
     /// `words` lead from the object inwards: a method, an attribute, a type, a form, or a local class and its member.
-    async fn locate_member(&self, uri: &SourceUri, words: &[&str]) -> Result<Location> {
+    async fn locate_member(self, uri: &SourceUri, words: &[&str]) -> Result<Location> {
         let sources = self.whole_object(&self.source(uri).await?).await?;
         let scope = scope(&sources);
         let own_class = scope.global(uri.name(), &[Declared::Class, Declared::Interface]);
@@ -122,7 +123,7 @@ impl Engine {
     }
 
     /// `None` if SAP has no such transaction.
-    async fn locate_transaction(&self, code: &str) -> Result<Option<Locations>> {
+    async fn locate_transaction(self, code: &str) -> Result<Option<Locations>> {
         let query = format!("SELECT pgmna FROM tstc WHERE tcode = {}", preview::literal(code.trim())?);
         let rows = self.system_table("TSTC", &query).await?;
         if rows.count() == 0 {
@@ -146,8 +147,8 @@ impl Engine {
     }
 
     /// Reads one of SAP's own tables. To an AI they are the database like any other.
-    pub(in crate::engine::repository) async fn system_table(&self, table: &str, query: &str) -> Result<Arc<Rows>> {
-        self.require(Level::Drive, &format!("read the table {table}"))?;
+    pub(in crate::repository) async fn system_table(self, table: &str, query: &str) -> Result<Arc<Rows>> {
+        self.debugger.permit_reading(table)?;
         self.look_up(preview::select(query, MAX_ROWS).shared()).await.map_err(|error| {
             if !error.is_refusal() {
                 return error;

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::Mention;
 use crate::abap::flow::Write;
-use crate::adt::Position;
-use crate::engine::{Place, Source, SourceUri, Target};
+use crate::adt::{Place, Position, SourceUri};
+use crate::repository::Source;
 
 const MAX_TEXT_CHARACTERS: usize = 255;
 
@@ -94,9 +94,9 @@ impl Location {
         self.place.as_ref()?.line()
     }
 
-    /// `None` for a declaration, and for a place whose source has not been read.
-    pub fn breakpoint(&self) -> Option<Target> {
-        Some(Target::Line { source: self.place.as_ref()?.source.clone(), line: self.stop_line? })
+    /// Where a breakpoint belongs. `None` for a declaration, and for a place whose source has not been read.
+    pub fn stop_place(&self) -> Option<(SourceUri, u32)> {
+        Some((self.place.as_ref()?.source.clone(), self.stop_line?))
     }
 
     /// The name that stands at this place of its source.

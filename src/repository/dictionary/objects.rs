@@ -2,7 +2,9 @@
 
 use super::{Description, FixedValue, filled};
 use crate::adt::dictionary;
-use crate::engine::{Engine, Error, Kind, Object, Progress, Result};
+use crate::adt::repository::Object;
+use crate::error::{Error, Kind, Result};
+use crate::repository::{Progress, Repository};
 
 /// A message's class and number.
 pub(super) struct MessageName {
@@ -33,8 +35,8 @@ impl MessageName {
     }
 }
 
-impl Engine {
-    pub(super) async fn describe_message(&self, MessageName { class, number }: MessageName) -> Result<Description> {
+impl Repository<'_> {
+    pub(super) async fn describe_message(self, MessageName { class, number }: MessageName) -> Result<Description> {
         let found =
             self.look_up(dictionary::message_class(&class).shared()).await.map_err(|error| match error.kind {
                 Kind::NotFound => {
@@ -53,7 +55,7 @@ impl Engine {
     }
 
     /// `name` is in upper case. `None` if the dictionary has nothing of that name.
-    pub(super) async fn describe_in_dictionary(&self, name: &str, progress: &Progress) -> Result<Option<Description>> {
+    pub(super) async fn describe_in_dictionary(self, name: &str, progress: &Progress) -> Result<Option<Description>> {
         let (table, is_field) = name.split_once('-').map_or((name, false), |(table, _)| (table, true));
         let objects = self.objects_named(if table == "SY" { "SYST" } else { table }).await?;
 
@@ -88,14 +90,14 @@ impl Engine {
         Ok(Some(description))
     }
 
-    async fn describe_field(&self, name: &str) -> Result<Option<Description>> {
+    async fn describe_field(self, name: &str) -> Result<Option<Description>> {
         let Some(info) = self.field_info(name).await? else { return Ok(None) };
         let kind = if info.data_element == name { "data element" } else { &info.data_element };
         let description = Description::new(name, format!("{kind} {}", info.data_type).trim());
         Ok(Some(description.with_field_info(info)))
     }
 
-    async fn describe_table(&self, object: &Object, progress: &Progress) -> Result<Description> {
+    async fn describe_table(self, object: &Object, progress: &Progress) -> Result<Description> {
         let kind = match &*object.kind {
             "TABL/DT" => "table",
             "TABL/DS" => "structure",

@@ -10,9 +10,10 @@ use indexmap::IndexMap;
 use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
 
-use crate::adt::Query;
 use crate::adt::checkup::Feature;
-use crate::engine::{Engine, Error, Kind, Result, SourceUri};
+use crate::adt::{Query, SourceUri};
+use crate::error::{Error, Kind, Result};
+use crate::repository::Repository;
 
 const MAX_ANSWERS: usize = 2_000;
 /// The dictionary can change without any source being seen to, so no answer is kept for good.
@@ -78,23 +79,23 @@ impl Answers {
     }
 }
 
-impl Engine {
+impl Repository<'_> {
     /// Sends a query on the control lane, unless its answer is at hand.
-    pub(super) async fn look_up<T: Clone + Send + Sync + 'static>(&self, query: Query<T>) -> Result<T> {
-        let answers = &self.core.repository.answers;
+    pub(super) async fn look_up<T: Clone + Send + Sync + 'static>(self, query: Query<T>) -> Result<T> {
+        let answers = &self.memory.answers;
         let question = (query.request.target.clone(), FxBuildHasher.hash_one(&query.request.body));
         if let Some(answer) = answers.get(&question) {
             return Ok(answer);
         }
         let generation = answers.generation();
-        let answer = self.core.control.call(query).await?;
+        let answer = self.session.call(query).await?;
         answers.keep(question, Arc::new(answer.clone()), generation);
         Ok(answer)
     }
 
     /// As `look_up`, for a question about something that exists: "not found" can only mean the resource.
     pub(super) async fn look_up_in<T: Clone + Send + Sync + 'static>(
-        &self,
+        self,
         resource: Feature,
         query: Query<T>,
     ) -> Result<T> {
@@ -108,13 +109,13 @@ impl Engine {
     }
 
     /// Does the work again if it has shown that a source has changed, since a kept answer may have misled it.
-    pub(super) async fn with_fresh_answers<T, Work: Future<Output = T>>(&self, work: impl Fn() -> Work) -> T {
-        let generation = self.core.repository.answers.generation();
+    pub(super) async fn with_fresh_answers<T, Work: Future<Output = T>>(self, work: impl Fn() -> Work) -> T {
+        let generation = self.memory.answers.generation();
         let outcome = work().await;
-        if self.core.repository.answers.generation() == generation { outcome } else { work().await }
+        if self.memory.answers.generation() == generation { outcome } else { work().await }
     }
 
-    pub fn forget_answers(&self) {
-        self.core.repository.answers.forget();
+    pub fn forget_answers(self) {
+        self.memory.answers.forget();
     }
 }

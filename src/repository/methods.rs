@@ -9,7 +9,9 @@ use super::search::MAX_NAME_CHARACTERS;
 use super::{MethodName, Source};
 use crate::abap::names::without_interface;
 use crate::abap::source::declarations::{Declaration, Kind as Declared};
-use crate::engine::{Engine, Error, Kind, ObjectKind, Result, SourceUri, typed};
+use crate::adt::{ObjectKind, SourceUri};
+use crate::error::{Error, Kind, Result, typed};
+use crate::repository::Repository;
 
 const MAX_LISTED_METHODS: usize = 100;
 
@@ -82,14 +84,14 @@ fn best<'a>(all: &'a [FoundMethod], sought: &MethodName) -> Vec<&'a FoundMethod>
     found
 }
 
-impl Engine {
+impl Repository<'_> {
     /// All includes of a class, and none for another object or if SAP does not tell.
-    pub async fn includes_of(&self, uri: &SourceUri) -> Vec<SourceUri> {
+    pub async fn includes_of(self, uri: &SourceUri) -> Vec<SourceUri> {
         if uri.kind() == ObjectKind::Class { self.metadata(uri).await.unwrap_or_default().includes } else { Vec::new() }
     }
 
     /// `name` may be `CLASS=>METHOD`. Where it fits several equally well, the error offers them all.
-    pub async fn find_method(&self, object: &str, include: Option<&str>, name: &str) -> Result<FoundMethod> {
+    pub async fn find_method(self, object: &str, include: Option<&str>, name: &str) -> Result<FoundMethod> {
         let name = MethodName::parse(&typed("method name", name, MAX_NAME_CHARACTERS)?);
         let uri = self.resolve(object, include).await?;
 

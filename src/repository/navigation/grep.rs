@@ -3,21 +3,22 @@
 use indexmap::IndexSet;
 
 use super::{Location, Locations};
-use crate::engine::repository::Contents;
-use crate::engine::repository::search::MAX_NAME_CHARACTERS;
-use crate::engine::{Engine, Kind, ObjectKind, Progress, Result, Source, SourceUri, typed};
+use crate::adt::{ObjectKind, SourceUri};
+use crate::error::{Kind, Result, typed};
+use crate::repository::search::MAX_NAME_CHARACTERS;
+use crate::repository::{Contents, Progress, Repository, Source};
 
 const MAX_MATCHES: usize = 2_000;
 
-impl Engine {
+impl Repository<'_> {
     /// Searches all includes of an object, in any letter case.
-    pub async fn grep_object(&self, text: &str, object: &SourceUri, progress: &Progress) -> Result<Locations> {
+    pub async fn grep_object(self, text: &str, object: &SourceUri, progress: &Progress) -> Result<Locations> {
         let main = object.with_include("main").unwrap_or_else(|| object.clone());
         self.grep(&sought(text)?, IndexSet::from([main]), None, progress).await
     }
 
     /// Searches a package and those below it.
-    pub async fn grep_package(&self, text: &str, package: &str, progress: &Progress) -> Result<Locations> {
+    pub async fn grep_package(self, text: &str, package: &str, progress: &Progress) -> Result<Locations> {
         let sought = sought(text)?;
         let Contents { objects, is_cut } = self.contents_below(package).await?;
         let note =
@@ -26,7 +27,7 @@ impl Engine {
     }
 
     async fn grep(
-        &self,
+        self,
         sought: &str,
         objects: IndexSet<SourceUri>,
         note: Option<String>,
@@ -64,7 +65,7 @@ impl Engine {
         Ok(Locations { all, note: (!notes.is_empty()).then(|| notes.join(" ")) })
     }
 
-    async fn grep_in(&self, sought: &str, object: &SourceUri) -> Result<Vec<Location>> {
+    async fn grep_in(self, sought: &str, object: &SourceUri) -> Result<Vec<Location>> {
         let mut found = Vec::new();
         for source in self.sources_of(object).await? {
             let offsets = matches(&source, sought).into_iter();

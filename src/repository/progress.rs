@@ -25,7 +25,7 @@ impl Progress {
     }
 
     /// Gives the outcomes in order. There are fewer than jobs if the time has run out.
-    pub(in crate::engine) async fn run<Job: Future>(&self, jobs: Vec<Job>) -> Vec<Job::Output> {
+    pub async fn run<Job: Future>(&self, jobs: Vec<Job>) -> Vec<Job::Output> {
         let total = jobs.len();
         let mut running = futures_util::stream::iter(jobs).buffered(AT_A_TIME);
         let mut outcomes = Vec::new();

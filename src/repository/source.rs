@@ -3,8 +3,7 @@
 use std::ops::Deref;
 
 use crate::abap::source::{Procedure, SourceModel};
-use crate::adt::Position;
-use crate::engine::SourceUri;
+use crate::adt::{Position, SourceUri};
 
 /// A source is its model, so `source.text`, `source.line(3)` and `source.statement_at(3)` are the model's.
 #[derive(Debug)]

@@ -8,12 +8,13 @@ use crate::abap::names::without_interface;
 use crate::abap::scope::Meaning;
 use crate::abap::source::declarations::Kind as Declared;
 use crate::abap::source::{DeclarationKeyword, StatementKind};
-use crate::adt::Position;
-use crate::engine::{At, Engine, Error, Kind, ObjectKind, Place, Progress, Result, Shape, Source, clean_name};
+use crate::adt::{ObjectKind, Place, Position};
+use crate::error::{Error, Kind, Result};
+use crate::repository::{Progress, Repository, Source};
 
-impl Engine {
+impl Repository<'_> {
     /// The class of the live object is first, if a run stands where the method is called.
-    pub async fn implementations(&self, subject: &Subject, progress: &Progress) -> Result<Locations> {
+    pub async fn implementations(self, subject: &Subject, progress: &Progress) -> Result<Locations> {
         self.with_fresh_answers(|| async {
             let mention = self.as_mention(subject).await?;
             let Some(declaration) = self.declaration_of(&mention).await? else {
@@ -26,7 +27,7 @@ impl Engine {
     }
 
     /// The name in the declaration of the class, interface or method that is meant.
-    async fn declaration_of(&self, mention: &Mention) -> Result<Option<Mention>> {
+    async fn declaration_of(self, mention: &Mention) -> Result<Option<Mention>> {
         let mut mention = mention.clone();
         // SAP may lead to a method's code, whose own head then leads to the declaration.
         for _ in 0..3 {
@@ -51,7 +52,7 @@ impl Engine {
 
     /// `call` is where the method is called, if the question comes from there.
     pub(super) async fn implementations_of(
-        &self,
+        self,
         declaration: &Mention,
         call: Option<&Mention>,
         progress: &Progress,
@@ -80,7 +81,7 @@ impl Engine {
         }
 
         if let Some(call) = call
-            && let Some(class) = self.live_class(call).await
+            && let Some(class) = self.debugger.live_class(call).await
         {
             for location in &mut found.all {
                 location.is_live = self.class_at(location) == class;
@@ -91,7 +92,7 @@ impl Engine {
     }
 
     /// SAP lists a global class's implementation among the method's users. Local classes it lists by their include.
-    async fn codes_elsewhere(&self, declaration: &Mention, method: &str, progress: &Progress) -> Result<Locations> {
+    async fn codes_elsewhere(self, declaration: &Mention, method: &str, progress: &Progress) -> Result<Locations> {
         let mut places = Vec::new();
         for user in self.users_of(&self.uri_of(declaration).await).await? {
             let Some(place) = Place::parse(&user.uri) else { continue };
@@ -120,7 +121,7 @@ impl Engine {
     }
 
     /// The usages of an interface or a class that make a class implement it, or inherit from it.
-    async fn classes_below(&self, declaration: &Mention, progress: &Progress) -> Result<Locations> {
+    async fn classes_below(self, declaration: &Mention, progress: &Progress) -> Result<Locations> {
         let mut found = self.usages_of(declaration, progress).await?;
         found.all.retain(|location| {
             let source = location.place.as_ref().and_then(|place| self.cached_source(&place.source));
@@ -132,35 +133,12 @@ impl Engine {
         Ok(found)
     }
 
-    fn class_at(&self, location: &Location) -> String {
+    fn class_at(self, location: &Location) -> String {
         let local = || {
             let source = self.cached_source(&location.place.as_ref()?.source)?;
             source.procedure_at(location.line()?)?.class.clone()
         };
         local().unwrap_or_else(|| location.object.clone())
-    }
-
-    /// The class of the object that is called, if a frame of the stopped run is in that procedure.
-    async fn live_class(&self, call: &Mention) -> Option<String> {
-        let stop = self.read(|state| state.stop().cloned())?;
-        let source = &call.source;
-        let frame = stop.frames.iter().position(|frame| {
-            frame.source.as_ref() == Some(&source.uri)
-                && source.procedure_at(frame.line) == source.procedure_at(call.line())
-        })?;
-
-        // After another call, the object is a result that no variable holds.
-        let is_chained = call.name.parts.iter().rev().skip(1).any(|part| part.is_call);
-        if is_chained || !call.name.last().is_call {
-            return None;
-        }
-        let receiver = call.name.variable()?;
-        let name = clean_name(&source.text[receiver.span]).ok()?;
-
-        // The order is a courtesy, so a variable that cannot be read leaves it as it is.
-        let values = self.evaluate(At { stop: stop.id, frame }, std::slice::from_ref(&name)).await.ok()?;
-        let object = values.find(&name).filter(|node| node.variable.shape == Shape::Object)?.variable;
-        Some(object.value.rsplit_once('=')?.1.trim_end_matches('}').to_uppercase())
     }
 }
 

@@ -12,7 +12,8 @@ use crate::adt::checkup::Feature;
 use crate::adt::dictionary::{self, Domain};
 use crate::adt::navigation::ElementInfo;
 use crate::adt::preview;
-use crate::engine::{Engine, Progress, Result};
+use crate::error::Result;
+use crate::repository::{Progress, Repository};
 
 const FIELD_LISTS: Feature =
     Feature { path: "/ddic/elementinfo", name: "field lists of the dictionary", without: "open the table as source" };
@@ -54,9 +55,9 @@ fn is_dictionary_name(name: &str) -> bool {
     is_plain && (1..=30).contains(&name.len()) && !is_built_in_type(name)
 }
 
-impl Engine {
+impl Repository<'_> {
     /// `type_name` is a data element, or `TABLE-FIELD`. `None` if the dictionary does not have it.
-    pub async fn field_info(&self, type_name: &str) -> Result<Option<FieldInfo>> {
+    pub async fn field_info(self, type_name: &str) -> Result<Option<FieldInfo>> {
         let type_name = type_name.trim().to_uppercase();
         let Some((table, field)) = type_name.split_once('-') else { return self.element_info(&type_name).await };
         let mut list = self.field_list(if table == "SY" { "SYST" } else { table }, false).await?;
@@ -72,7 +73,7 @@ impl Engine {
     }
 
     /// What the dictionary says of these types. Labels are a courtesy, so a type that cannot be read is left out.
-    pub async fn field_infos(&self, type_names: Vec<String>) -> HashMap<String, FieldInfo> {
+    pub async fn field_infos(self, type_names: Vec<String>) -> HashMap<String, FieldInfo> {
         let distinct: IndexSet<String> = type_names.into_iter().collect();
         let jobs: Vec<_> = distinct.iter().take(MAX_LABELS_FETCHED).map(|name| self.field_info(name)).collect();
         let answers = Progress::default().run(jobs).await;
@@ -87,7 +88,7 @@ impl Engine {
     }
 
     /// The fields of a table, structure or view, each with its data type. There are none if they cannot be read.
-    pub(in crate::engine) async fn field_types(&self, name: &str) -> HashMap<String, String> {
+    pub async fn field_types(self, name: &str) -> HashMap<String, String> {
         for is_view in [false, true] {
             if let Ok(Some(list)) = self.field_list(name, is_view).await {
                 return list.parts.iter().map(|field| (field.name.to_uppercase(), data_type(field))).collect();
@@ -97,15 +98,15 @@ impl Engine {
     }
 
     /// The data type of a data element, if that can be read.
-    pub(in crate::engine) async fn element_type(&self, name: &str) -> Option<String> {
-        if !is_dictionary_name(name) || self.core.setup.is_replay {
+    pub async fn element_type(self, name: &str) -> Option<String> {
+        if !is_dictionary_name(name) || self.debugger.is_replay() {
             return None;
         }
         Some(self.look_up(dictionary::data_element(name)).await.ok()??.data_type)
     }
 
-    async fn element_info(&self, name: &str) -> Result<Option<FieldInfo>> {
-        if !is_dictionary_name(name) || self.core.setup.is_replay {
+    async fn element_info(self, name: &str) -> Result<Option<FieldInfo>> {
+        if !is_dictionary_name(name) || self.debugger.is_replay() {
             return Ok(None);
         }
         let Some(element) = self.look_up(dictionary::data_element(name)).await? else { return Ok(None) };
@@ -127,7 +128,7 @@ impl Engine {
     }
 
     /// 7.50 has no resource for domains, so there the values are read from SAP's view of them.
-    pub(super) async fn domain(&self, name: &str) -> Result<Domain> {
+    pub(super) async fn domain(self, name: &str) -> Result<Domain> {
         match self.look_up(dictionary::domain(name)).await {
             Ok(Some(domain)) => return Ok(domain),
             Err(error) if !error.is_refusal() => return Err(error),
@@ -149,15 +150,15 @@ impl Engine {
     }
 
     /// `None` if there is no table, structure or view of this name.
-    pub(super) async fn field_list(&self, name: &str, is_view: bool) -> Result<Option<ElementInfo>> {
-        if !is_dictionary_name(name) || self.core.setup.is_replay {
+    pub(super) async fn field_list(self, name: &str, is_view: bool) -> Result<Option<ElementInfo>> {
+        if !is_dictionary_name(name) || self.debugger.is_replay() {
             return Ok(None);
         }
         self.look_up_in(FIELD_LISTS, dictionary::fields(name, is_view)).await
     }
 
     /// A field that the list gives no label takes that of its data element.
-    pub(super) async fn labelled_fields(&self, list: &ElementInfo, progress: &Progress) -> Vec<Field> {
+    pub(super) async fn labelled_fields(self, list: &ElementInfo, progress: &Progress) -> Vec<Field> {
         let mut fields = Vec::new();
         let mut unlabelled = Vec::new();
         for part in &list.parts {

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use parking_lot::Mutex;
 
 use crate::adt::breakpoints::Row;
-use crate::adt::{self, repository};
-use crate::engine::{Engine, Object, ObjectKind, Place, SourceUri};
+use crate::adt::repository;
+use crate::engine::{Engine, ObjectKind, Place, SourceUri};
 
 /// The ways to name a line of an include, in the order in which breakpoints try them.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,11 +19,10 @@ enum Spelling {
 }
 
 #[derive(Default)]
-pub struct Includes(Mutex<Known>);
+pub struct Spellings(Mutex<Known>);
 
 #[derive(Default)]
 struct Known {
-    main_programs: HashMap<SourceUri, Vec<Object>>,
     /// The spelling in which SAP has taken a breakpoint in each include.
     taken: HashMap<SourceUri, Spelling>,
     /// The last spelling tried for each line that SAP has refused. It may be a comment, which none of them arms.
@@ -44,30 +43,8 @@ fn line_of_include(uri: &str) -> Option<(SourceUri, u32)> {
 }
 
 impl Engine {
-    /// Of an include that several programs have, the one that runs or has been run.
-    pub(in crate::engine) async fn main_program(&self, include: &SourceUri) -> Option<Object> {
-        let known = self.core.repository.includes.0.lock().main_programs.get(include).cloned();
-        let programs = match known {
-            Some(programs) => programs,
-            None => {
-                let programs = match self.core.control.call(repository::main_programs(include)).await {
-                    Err(error) if error.is_passing() => return None,
-                    answer => answer.unwrap_or_default(),
-                };
-                self.core.repository.includes.0.lock().main_programs.insert(include.clone(), programs.clone());
-                programs
-            }
-        };
-        let running = self.read(|state| {
-            let frames = state.run().into_iter().flat_map(|run| &run.stop.frames);
-            let names = frames.map(|frame| frame.program.clone()).chain(state.launch.last().map(ToString::to_string));
-            names.filter_map(|name| programs.iter().find(|program| program.name == name)).next()
-        });
-        running.or(programs.first()).cloned()
-    }
-
     async fn spell(&self, (include, line): &(SourceUri, u32), spelling: Spelling) -> String {
-        let program = if spelling == Spelling::Plain { None } else { self.main_program(include).await };
+        let program = if spelling == Spelling::Plain { None } else { self.repository().main_program(include).await };
         match program {
             Some(program) if spelling == Spelling::Context => repository::line_in_context(include, *line, &program),
             Some(program) => repository::line_in_workbench(include, *line, &program),
@@ -79,7 +56,7 @@ impl Engine {
         let mut rows = rows.to_vec();
         for row in &mut rows {
             if let Some(line) = row.uri.as_deref().and_then(line_of_include) {
-                let spelling = self.core.repository.includes.0.lock().spelling(&line);
+                let spelling = self.core.spellings.0.lock().spelling(&line);
                 row.uri = Some(self.spell(&line, spelling).await);
             }
         }
@@ -88,7 +65,7 @@ impl Engine {
 
     /// Takes in SAP's answer to each row. Tells whether a refused one has another spelling to try.
     pub(in crate::engine) fn learn_spellings(&self, rows: &[Row], answers: &[Row]) -> bool {
-        let known = &mut *self.core.repository.includes.0.lock();
+        let known = &mut *self.core.spellings.0.lock();
         let mut has_more = false;
         for (row, answer) in rows.iter().zip(answers) {
             let Some(line) = row.uri.as_deref().and_then(line_of_include) else { continue };
@@ -116,29 +93,7 @@ impl Engine {
         if source.kind() != ObjectKind::Include {
             return source.at(line);
         }
-        let needs_workbench =
-            self.core.repository.includes.0.lock().taken.values().any(|taken| *taken == Spelling::Workbench);
+        let needs_workbench = self.core.spellings.0.lock().taken.values().any(|taken| *taken == Spelling::Workbench);
         self.spell(&(source.clone(), line), if needs_workbench { Spelling::Workbench } else { Spelling::Context }).await
-    }
-
-    /// The text of any source. That of an include is asked for again with its main program if SAP refuses it without.
-    pub(super) async fn fetch_source(&self, uri: &SourceUri) -> adt::Result<String> {
-        let plain = self.core.control.call(repository::source(uri)).await;
-
-        // 7.50 serves tables as structures.
-        if uri.kind() == ObjectKind::Table
-            && plain.as_ref().is_err_and(|error| error.kind == adt::ErrorKind::NotFound)
-            && let Some(structure) = SourceUri::in_dictionary(ObjectKind::Structure, uri.name())
-        {
-            return self.core.control.call(repository::source(&structure)).await;
-        }
-
-        if uri.kind() != ObjectKind::Include || !plain.as_ref().is_err_and(adt::Error::is_refusal) {
-            return plain;
-        }
-        match self.main_program(uri).await {
-            Some(program) => self.core.control.call(repository::source_in_context(uri, &program)).await,
-            None => plain,
-        }
     }
 }

@@ -3,8 +3,9 @@
 use percent_encoding::percent_decode_str;
 
 use super::{Location, Locations};
-use crate::adt::{dictionary, preview};
-use crate::engine::{Engine, Error, Kind, ObjectKind, Result, SourceUri};
+use crate::adt::{ObjectKind, SourceUri, dictionary, preview};
+use crate::error::{Error, Kind, Result};
+use crate::repository::Repository;
 
 const MAX_PATH_BYTES: usize = 10_000;
 /// A projection stands on a view that may be a projection itself.
@@ -46,8 +47,8 @@ impl Path {
     }
 }
 
-impl Engine {
-    pub(super) async fn locate_service(&self, path: &Path) -> Result<Locations> {
+impl Repository<'_> {
+    pub(super) async fn locate_service(self, path: &Path) -> Result<Locations> {
         // The gateway's tables name only a generic class for a RAP service, so its binding is tried first.
         let definitions = match self.look_up(dictionary::service_definitions(&path.service)).await {
             Err(error) if error.is_refusal() => Vec::new(),
@@ -75,7 +76,7 @@ impl Engine {
         Ok(Locations { all, note: Some(format!("{class} serves {service}.")) })
     }
 
-    async fn gateway_class(&self, path: &Path) -> Result<Option<String>> {
+    async fn gateway_class(self, path: &Path) -> Result<Option<String>> {
         let version = preview::literal(&format!("{:04}", path.version))?;
         if let Some(class) = self.class_of_service(&path.service, &version).await? {
             return Ok(Some(class));
@@ -98,7 +99,7 @@ impl Engine {
     }
 
     /// `version` is an SQL literal.
-    async fn class_of_service(&self, service: &str, version: &str) -> Result<Option<String>> {
+    async fn class_of_service(self, service: &str, version: &str) -> Result<Option<String>> {
         let service = preview::literal(service)?;
         let query =
             format!("SELECT class_name FROM /iwbep/i_mgw_srh WHERE technical_name = {service} AND version = {version}");
@@ -107,7 +108,7 @@ impl Engine {
     }
 
     /// Follows a service definition to the entity's view, and from there to the class of its behaviour.
-    async fn locate_behaviour(&self, definition: &str, entity: &str) -> Result<Locations> {
+    async fn locate_behaviour(self, definition: &str, entity: &str) -> Result<Locations> {
         let words = self.words_of(ObjectKind::Service, definition).await?;
         let mut exposed = words.windows(4).filter(|words| words[0] == "EXPOSE");
         let first = words.iter().skip_while(|word| *word != "EXPOSE").nth(1);
@@ -139,7 +140,7 @@ impl Engine {
     }
 
     /// The words of a dictionary source in upper case, without its line comments. None if there is no such source.
-    async fn words_of(&self, kind: ObjectKind, name: &str) -> Result<Vec<String>> {
+    async fn words_of(self, kind: ObjectKind, name: &str) -> Result<Vec<String>> {
         let Some(uri) = SourceUri::in_dictionary(kind, name) else { return Ok(Vec::new()) };
         let source = match self.source(&uri).await {
             Err(error) if error.kind == Kind::NotFound => return Ok(Vec::new()),

@@ -8,8 +8,9 @@ use crate::abap::scope::Meaning;
 use crate::abap::source::declarations::Kind as Declared;
 use crate::abap::source::{BlockKind, StatementKind};
 use crate::adt::checkup::Feature;
-use crate::adt::{self, Position, navigation};
-use crate::engine::{Engine, Error, Kind, Place, Progress, Result, Source};
+use crate::adt::{self, Place, Position, navigation};
+use crate::error::{Error, Kind, Result};
+use crate::repository::{Progress, Repository, Source};
 
 const NAVIGATION: Feature =
     Feature { path: "/navigation/target", name: "navigation", without: "open the object by its name" };
@@ -52,16 +53,16 @@ pub(super) fn find_in(sources: &[Arc<Source>], mention: &Mention) -> Found {
     Found::Place(Location::at(&sources[id.unit], offset))
 }
 
-impl Engine {
+impl Repository<'_> {
     /// One place, or at an interface's method one for each class that implements it.
-    pub async fn definition(&self, subject: &Subject, progress: &Progress) -> Result<Locations> {
+    pub async fn definition(self, subject: &Subject, progress: &Progress) -> Result<Locations> {
         match subject {
             Subject::Named(name, near) => self.locate(name, near.as_ref()).await,
             Subject::Mention(mention) => self.with_fresh_answers(|| self.definition_of(mention, progress)).await,
         }
     }
 
-    async fn definition_of(&self, mention: &Mention, progress: &Progress) -> Result<Locations> {
+    async fn definition_of(self, mention: &Mention, progress: &Progress) -> Result<Locations> {
         if mention.source.uri.kind().is_dictionary() {
             return self.locate_in_dictionary(mention).await;
         }
@@ -90,15 +91,15 @@ impl Engine {
     }
 
     /// The other includes of a class are fetched only if the open one cannot tell.
-    pub(super) async fn find_in_object(&self, mention: &Mention) -> Result<Found> {
+    pub(super) async fn find_in_object(self, mention: &Mention) -> Result<Found> {
         match find_in(std::slice::from_ref(&mention.source), mention) {
             Found::Place(location) => Ok(Found::Place(location)),
-            found if self.core.setup.is_replay => Ok(found),
+            found if self.debugger.is_replay() => Ok(found),
             _ => Ok(find_in(&self.whole_object(&mention.source).await?, mention)),
         }
     }
 
-    pub(super) async fn ask_for_definition(&self, mention: &Mention) -> Result<Found> {
+    pub(super) async fn ask_for_definition(self, mention: &Mention) -> Result<Found> {
         let end = (mention.line(), mention.column(mention.name.last().span.end));
         let query = navigation::definition(&self.uri_of(mention).await, end, &mention.source.text);
         let uri = self.look_up_in(NAVIGATION, query).await.map_err(|error| match error.kind {
@@ -138,7 +139,7 @@ impl Engine {
     }
 
     /// For a URI that names no source. Old releases give such a one for a table too.
-    async fn object_at(&self, uri: &str) -> Location {
+    async fn object_at(self, uri: &str) -> Location {
         let name = adt::name_in(uri);
         match self.resolve(&name, None).await {
             Ok(source) if uri.contains("/vit/") && source.kind().is_dictionary() => Location::of_source(source),
@@ -147,7 +148,7 @@ impl Engine {
     }
 
     /// In a table or a view, a name is that of another object.
-    async fn locate_in_dictionary(&self, mention: &Mention) -> Result<Locations> {
+    async fn locate_in_dictionary(self, mention: &Mention) -> Result<Locations> {
         match self.objects_named(mention.word()).await?.iter().min_by_key(|object| object.source().is_none()) {
             Some(object) => match object.source() {
                 Some(source) => Ok(Location::of_source(source).into()),

@@ -6,8 +6,10 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 
 use super::search::MAX_NAME_CHARACTERS;
-use crate::adt::repository;
-use crate::engine::{Engine, Error, Kind, Object, ObjectKind, Result, Source, SourceUri, typed};
+use crate::adt::repository::Object;
+use crate::adt::{ObjectKind, SourceUri, repository};
+use crate::error::{Error, Kind, Result, typed};
+use crate::repository::{Repository, Source};
 
 const MAX_OBJECTS: usize = 1_000;
 const MAX_PACKAGES: usize = 100;
@@ -19,9 +21,9 @@ pub struct Contents {
     pub is_cut: bool,
 }
 
-impl Engine {
+impl Repository<'_> {
     /// What is directly in a package.
-    pub async fn package(&self, name: &str) -> Result<Vec<Object>> {
+    pub async fn package(self, name: &str) -> Result<Vec<Object>> {
         let name = typed("package name", name, MAX_NAME_CHARACTERS)?.to_uppercase();
         let members = self.members("DEVC/K", &name).await?;
         if members.is_empty() && !self.objects_named(&name).await?.iter().any(Object::is_package) {
@@ -31,7 +33,7 @@ impl Engine {
         Ok(members)
     }
 
-    pub async fn contents_below(&self, package: &str) -> Result<Contents> {
+    pub async fn contents_below(self, package: &str) -> Result<Contents> {
         let mut members = VecDeque::from(self.package(package).await?);
         let mut packages = IndexSet::from([package.trim().to_uppercase()]);
         let mut objects = IndexSet::new();
@@ -51,7 +53,7 @@ impl Engine {
 
     /// An object's own source, and its includes and function modules. It sends one request at a time, so that the
     /// caller's limit holds.
-    pub async fn sources_of(&self, object: &SourceUri) -> Result<Vec<Arc<Source>>> {
+    pub async fn sources_of(self, object: &SourceUri) -> Result<Vec<Arc<Source>>> {
         let mut uris = IndexSet::from([object.clone()]);
         let parent_type = match object.kind() {
             ObjectKind::Program => Some("PROG/P"),
