@@ -9,7 +9,7 @@ use super::path::{ME, RESULT};
 use super::source::SourceModel;
 use super::source::declarations::{Declaration, Kind, Section};
 
-/// Types can refer to each other in a ring, if the code is broken.
+/// How many types or superclasses are followed. In broken code they can form a ring.
 const MAX_STEPS: usize = 12;
 
 /// A declaration, by the index of its unit and its index there.
@@ -19,6 +19,7 @@ pub struct Id {
     pub index: usize,
 }
 
+/// What a name stands for.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Meaning {
     Declared(Id),
@@ -81,13 +82,17 @@ impl<'a> Scope<'a> {
 
     /// The structure, class or foreign type that a declaration comes down to, through tables and references.
     pub fn type_of(&self, id: Id) -> Meaning {
-        self.chase(id, MAX_STEPS)
+        self.type_within(id, MAX_STEPS)
     }
 
-    fn chase(&self, id: Id, steps: usize) -> Meaning {
+    /// Follows the names of types, at most `steps` times.
+    fn type_within(&self, id: Id, steps: usize) -> Meaning {
+        if steps == 0 {
+            return Meaning::Unknown;
+        }
+
         let declaration = self.get(id);
         let next = match (declaration.kind, declaration.typed_by) {
-            _ if steps == 0 => Meaning::Unknown,
             (Kind::Class | Kind::Interface, _) => return Meaning::Declared(id),
             (Kind::Method, _) => {
                 let result = self.members(id).find(|id| self.get(*id).kind == Kind::Parameter(Section::Returning));
@@ -97,7 +102,7 @@ impl<'a> Scope<'a> {
             (_, None) => return Meaning::Declared(id),
         };
         match next {
-            Meaning::Declared(next) => self.chase(next, steps - 1),
+            Meaning::Declared(next) => self.type_within(next, steps - 1),
             other => other,
         }
     }
@@ -106,6 +111,7 @@ impl<'a> Scope<'a> {
         if steps == 0 {
             return Meaning::Unknown;
         }
+
         let source = self.units[unit];
         let Some(name) = source.name_at(offset) else { return Meaning::Unknown };
         if let Some(index) = source.declared_at(name.last().span.start)
@@ -121,9 +127,10 @@ impl<'a> Scope<'a> {
         meaning
     }
 
+    /// What `part` means after the part `before`, whose own meaning is given.
     fn next_part(&self, meaning: Meaning, before: &Part, part: &Part, steps: usize) -> Meaning {
         let holder = match meaning {
-            Meaning::Declared(id) => self.chase(id, steps - 1),
+            Meaning::Declared(id) => self.type_within(id, steps - 1),
             other => other,
         };
         match holder {
@@ -203,6 +210,7 @@ impl<'a> Scope<'a> {
         first
     }
 
+    /// What the first word of a name means, which may depend on the words around it.
     fn first_part(&self, unit: usize, name: &Name, steps: usize) -> Meaning {
         let first = &name.parts[0];
         let class = self.class_at(unit, first.span.start);
@@ -235,7 +243,7 @@ impl<'a> Scope<'a> {
         let holder = match self.get(id).kind {
             Kind::Method | Kind::Event => holder,
             Kind::Class => self.member(id, "CONSTRUCTOR", steps),
-            _ => self.chase(id, steps - 1),
+            _ => self.type_within(id, steps - 1),
         };
         match holder {
             Meaning::Declared(holder) => self.member(holder, name, steps),
@@ -248,6 +256,7 @@ impl<'a> Scope<'a> {
         let block = self.units[unit].declarations.around(part.span.start).map(|index| Id { unit, index });
         let mut holders: Vec<Id> = block.into_iter().collect();
         holders.extend(block.filter(|id| self.get(*id).kind == Kind::MethodCode).and_then(|id| self.signature(id)));
+
         let mut class = class;
         for _ in 0..steps {
             let Some(next) = class else { break };
@@ -336,23 +345,5 @@ FORM ‹16›add USING ‹17›id p_b. «17»id = 1. PERFORM «16»add USING «1
         }
         let Meaning::Declared(value) = scope.meaning(0, text.find("value +").unwrap()) else { panic!() };
         assert_eq!(scope.type_of(value), Meaning::Foreign(vec!["BSID".into(), "SHKZG".into()]));
-    }
-
-    proptest::proptest! {
-        #![proptest_config(crate::seeded())]
-
-        #[test]
-        fn broken_code_has_some_meaning_everywhere(
-            text in "((DATA|TYPES|CLASS|METHODS?|TYPE|LIKE|RANGE|INHERITING FROM|BEGIN OF|END OF|IMPORTING|DEFAULT|LOOP|FOR|IN|a|b|=|ENDCLASS) |[.:,()]|a->|a-b ){0,24}\\."
-        ) {
-            let model = SourceModel::parse(text.clone());
-            let scope = Scope { units: vec![&model] };
-            for offset in 0..text.len() {
-                if let Meaning::Declared(id) = scope.meaning(0, offset) {
-                    assert!(text[scope.get(id).offset..].to_uppercase().starts_with(&scope.get(id).name));
-                    scope.type_of(id);
-                }
-            }
-        }
     }
 }

@@ -61,33 +61,36 @@ impl<'a> View<'a> {
         let name = scope.units[0].name_at(offset)?;
         let tokens = scope.units[0].statement_around(offset)?.tokens();
         let before = tokens.iter().rfind(|token| token.end() <= name.span.start);
-        let follows = |words: &[&str]| before.is_some_and(|token| token.is_any(words));
         if tokens[0].is("SELECT")
-            && !follows(&["@"])
-            && let Some(target) = in_query(&tokens, &name, follows(&["FROM", "JOIN"]))
+            && !is_one_of(before, &["@"])
+            && let Some(target) = in_query(&tokens, &name, is_one_of(before, &["FROM", "JOIN"]))
         {
             return Some(target);
         }
-        let Meaning::Foreign(path) = meaning else { return None };
-        let holder = |name: &str| dictionary::with_fields(if name == "SY" { "SYST" } else { name });
-        match &path[..] {
-            [word] if follows(&["FUNCTION", "INCLUDE", "SUBMIT"]) => {
-                let kinds = if follows(&["FUNCTION"]) { "FUGR/" } else { "PROG/" };
-                let is_meant = |file: &&Arc<SourceFile>| file.object == *word && file.kind.starts_with(kinds);
-                self.repository.objects().find(is_meant).cloned().map(Target::Object)
-            }
-            [word]
-                if follows(&["MESSAGE-ID"]) || (follows(&["("]) && tokens.iter().any(|token| token.is("MESSAGE"))) =>
-            {
-                Some(Target::Dictionary(dictionary::entry(word, "MSAG/N")?, None))
-            }
-            [word] => {
-                let element = if follows(&BEFORE_A_TYPE) { dictionary::entry(word, "DTEL/DE") } else { None };
-                Some(Target::Dictionary(holder(word).or(element)?, None))
-            }
-            [table, field] => field_of(holder(table)?, field),
+
+        let Meaning::Foreign(words) = meaning else { return None };
+        match &words[..] {
+            [word] => self.foreign_target(word, before, &tokens),
+            [table, field] => field_of(structure_named(table)?, field),
             _ => None,
         }
+    }
+
+    /// What a single word stands for that no source declares. The token before it tells where to look.
+    fn foreign_target(&self, word: &str, before: Option<&Token>, statement: &[Token]) -> Option<Target> {
+        if is_one_of(before, &["FUNCTION", "INCLUDE", "SUBMIT"]) {
+            let kinds = if is_one_of(before, &["FUNCTION"]) { "FUGR/" } else { "PROG/" };
+            let object = self.repository.objects().find(|file| file.object == word && file.kind.starts_with(kinds));
+            return object.cloned().map(Target::Object);
+        }
+
+        let is_in_message = is_one_of(before, &["("]) && statement.iter().any(|token| token.is("MESSAGE"));
+        if is_in_message || is_one_of(before, &["MESSAGE-ID"]) {
+            return Some(Target::Dictionary(dictionary::entry(word, "MSAG/N")?, None));
+        }
+
+        let element = if is_one_of(before, &BEFORE_A_TYPE) { dictionary::entry(word, "DTEL/DE") } else { None };
+        Some(Target::Dictionary(structure_named(word).or(element)?, None))
     }
 
     /// For a method that is redefined, the declaration that has its parameters.
@@ -127,6 +130,14 @@ impl<'a> View<'a> {
         };
         format!("{above}\\{tag}:{}", declaration.name)
     }
+}
+
+fn is_one_of(token: Option<&Token>, words: &[&str]) -> bool {
+    token.is_some_and(|token| token.is_any(words))
+}
+
+fn structure_named(name: &str) -> Option<&'static Entry> {
+    dictionary::with_fields(if name == "SY" { "SYST" } else { name })
 }
 
 fn field_of(holder: &'static Entry, name: &str) -> Option<Target> {

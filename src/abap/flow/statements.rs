@@ -5,7 +5,7 @@ use super::{Action, Callee, Form, Operand, Reader, Target};
 use crate::abap::grammar::{Clause, Role, Rule};
 use crate::abap::path::{Path, Step};
 use crate::abap::source::{BlockKind, StatementKind, assignment_sign, gives_one_row};
-use crate::abap::token::{Kind, Token, end_of_run, is_at};
+use crate::abap::token::{Kind, Token, end_of_run, is_at, is_attached};
 
 /// Each write has its own copy of what it is made from. Once a statement has copied so many reads and calls, its
 /// further targets get none, which keeps the memory linear.
@@ -13,31 +13,30 @@ const MAX_COPIED_INPUTS: usize = 20_000;
 
 impl Reader {
     pub(super) fn statement(&mut self, kind: StatementKind, tokens: &[Token]) {
-        let rule = match kind {
-            StatementKind::Assignment if assignment_sign(tokens).is_some() => return self.assignment(tokens),
-            StatementKind::ChangeDatabase if !tokens[0].is("DELETE") || !is_at(tokens, 1, "FROM") => {
-                Rule::named("UPDATE")
+        let starts_with_keyword = tokens[0].is_any(&["CALL", "RAISE"]) && !is_attached(tokens, 1);
+        match kind {
+            StatementKind::Assignment if assignment_sign(tokens).is_some() => self.assignment(tokens),
+            StatementKind::Call if !starts_with_keyword => {
+                self.input(tokens);
             }
-            StatementKind::Select | StatementKind::Open(BlockKind::Select) => return self.query(tokens),
-            StatementKind::Call if tokens.len() == end_of_run(tokens, 0) || !tokens[0].is_any(&["CALL", "RAISE"]) => {
-                let result = self.operand(tokens);
-                return self.flow.input.absorb(&result);
-            }
+            StatementKind::Select | StatementKind::Open(BlockKind::Select) => self.query(tokens),
+            // The entry for `UPDATE` also has the additions of `INSERT`, `MODIFY` and `DELETE` on the database.
+            StatementKind::ChangeDatabase if !is_at(tokens, 1, "FROM") => self.by_rule(Rule::named("UPDATE"), tokens),
             StatementKind::Unknown => {
                 let mentioned = self.mentions(tokens);
-                return self.flow.input.absorb(&mentioned);
+                self.flow.input.absorb(&mentioned);
             }
-            _ if kind.is_executable() => Rule::of_statement(tokens),
-            _ => None,
-        };
-
-        if let Some(rule) = rule {
-            self.by_rule(rule.head(), &rule.clauses(tokens));
+            _ if kind.is_executable() => self.by_rule(Rule::of_statement(tokens), tokens),
+            _ => {}
         }
     }
 
-    fn by_rule(&mut self, head: &str, clauses: &[Clause]) {
-        match head {
+    /// A statement with no rule, such as `ENDIF`, has no operands.
+    fn by_rule(&mut self, rule: Option<&Rule>, tokens: &[Token]) {
+        let Some(rule) = rule else { return };
+        let clauses = &rule.clauses(tokens)[..];
+
+        match rule.head() {
             "COMPUTE" => self.assignment(first_operands(clauses)),
             "MOVE" | "MOVE-CORRESPONDING" => {
                 let value = self.input(first_operands(clauses));

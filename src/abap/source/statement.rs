@@ -98,8 +98,9 @@ impl<'a> Statement<'a> {
     /// The lines of the whole chain, or of the statement if it is in none.
     pub fn chain_lines(self) -> RangeInclusive<u32> {
         let records = &self.model.records;
+        let first = records.partition_point(|other| other.start() < self.record().start());
         let after = records.partition_point(|other| other.start() <= self.record().start());
-        self.record().shared_line..=records[after - 1].last_line
+        records[first].first_line..=records[after - 1].last_line
     }
 
     /// Never empty. A chain is written out, and comments and the period are left out.

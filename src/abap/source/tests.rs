@@ -110,6 +110,7 @@ fn a_statement_is_whole_across_comments_and_blank_lines() {
     assert_eq!(lines, [1..=1, 2..=6, 2..=6, 2..=6, 2..=6, 2..=6, 7..=8]);
     assert_eq!(model.statement_at(4).unwrap().text(), "b = c + d.");
     assert_eq!(model.statement_at(8).unwrap().text(), "CLEAR f.");
+    assert_eq!(SourceModel::parse(":\nCLEAR a.".into()).statement_lines(1), 1..=2);
 }
 
 #[test]
