@@ -169,3 +169,30 @@ fn located(source: &Source, place: &Place, word: &str) -> Option<Location> {
     let declaration = source.declarations.all.iter().find(|declaration| declaration.name == *name)?;
     Some(Location::at(source, declaration.offset))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::adt::SourceUri;
+
+    const CLASS: &str = "CLASS zcl_a DEFINITION.\nPUBLIC SECTION.\nMETHODS total.\nDATA mv_sum TYPE i.\nENDCLASS.\n\
+                         CLASS zcl_a IMPLEMENTATION.\nMETHOD total.\nmv_sum = lo_other->sum.\ntotal( ).\nENDMETHOD.\nENDCLASS.";
+
+    fn line_of_definition(line: u32, name: &str) -> Option<u32> {
+        let uri = SourceUri::parse("/sap/bc/adt/oo/classes/zcl_a").unwrap();
+        let source = Arc::new(Source::new(uri, CLASS.into()));
+        let mention = Mention::in_line(&source, line, name).unwrap();
+        match find_in(&[source], &mention) {
+            Found::Place(location) => location.line(),
+            _ => None,
+        }
+    }
+
+    #[test]
+    fn a_call_leads_to_the_code_and_the_code_to_the_declaration() {
+        assert_eq!(line_of_definition(9, "total"), Some(7));
+        assert_eq!(line_of_definition(7, "total"), Some(3));
+        assert_eq!(line_of_definition(8, "mv_sum"), Some(4));
+        assert_eq!(line_of_definition(8, "lo_other->sum"), None);
+    }
+}
