@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use imara_diff::{Algorithm, Diff, InternedInput};
+use imara_diff::{Algorithm, Diff, Hunk, InternedInput};
 
 use crate::config::{read_bytes, read_text, write_private};
 
@@ -53,30 +53,32 @@ pub fn write_source(path: &Path, old: &str, new: &str) -> Result<()> {
     Ok(std::fs::set_permissions(path, permissions)?)
 }
 
-/// On the wire every line ends in CR LF. In the file, an unchanged line keeps its end, and a new one gets the usual end.
+/// On the wire every line ends in CR LF. In the file, a line keeps its end, and one that is added gets the usual end.
 fn with_line_ends_of(file: &str, new: &str) -> String {
     let usual_end = line_end(file);
-    let old_lines: Vec<&str> = file.split_inclusive(if usual_end == "\r" { '\r' } else { '\n' }).collect();
-    let new_lines: Vec<&str> = new.lines().collect();
+    let (mut old_lines, mut ends) = (Vec::new(), Vec::new());
+    for whole in file.split_inclusive(if usual_end == "\r" { '\r' } else { '\n' }) {
+        let (line, end) = whole.split_at(whole.trim_end_matches(['\r', '\n']).len());
+        old_lines.push(line);
+        ends.push(if end.is_empty() { usual_end } else { end });
+    }
 
     let mut input = InternedInput::default();
-    input.update_before(old_lines.iter().map(|line| line.trim_end_matches(['\r', '\n'])));
-    input.update_after(new_lines.iter().copied());
-    let diff = Diff::compute(Algorithm::Myers, &input);
-    let mut kept = (0..).zip(&old_lines).filter(|(index, _)| !diff.is_removed(*index)).map(|(_, line)| *line);
-
-    let mut text = String::new();
-    let mut end = "";
-    for (index, line) in (0..).zip(new_lines) {
-        let old_end = if diff.is_added(index) { None } else { kept.next().map(|old| &old[line.len()..]) };
-        end = old_end.filter(|end| !end.is_empty()).unwrap_or(usual_end);
-        text.extend([line, end]);
+    input.update_before(old_lines.into_iter());
+    input.update_after(new.lines());
+    let hunks: Vec<Hunk> = Diff::compute(Algorithm::Myers, &input).hunks().collect();
+    for Hunk { before, after } in hunks.into_iter().rev() {
+        let staying = before.len().min(after.len());
+        let first_change = before.start as usize + staying;
+        ends.splice(first_change..before.end as usize, vec![usual_end; after.len() - staying]);
     }
 
-    if !new.ends_with('\n') {
-        text.truncate(text.len() - end.len());
+    if !new.ends_with('\n')
+        && let Some(last) = ends.last_mut()
+    {
+        *last = "";
     }
-    text
+    new.lines().zip(ends).flat_map(|(line, end)| [line, end]).collect()
 }
 
 #[cfg(test)]
@@ -89,7 +91,7 @@ mod tests {
             ("a\nb\nc\n", "a\nB\nx\nc\n"),
             ("a\r\nb\r\nc\r\n", "a\r\nB\r\nx\r\nc\r\n"),
             ("a\rb\rc\r", "a\rB\rx\rc\r"),
-            ("a\nb\nc\r\n", "a\nB\nx\nc\r\n"),
+            ("a\nb\r\nc\r\n", "a\nB\r\nx\nc\r\n"),
         ] {
             assert_eq!(with_line_ends_of(file, "a\r\nB\r\nx\r\nc\r\n"), written);
         }
