@@ -27,6 +27,7 @@ pub fn authorities(path: &Path) -> Result<String> {
     if RootCertStore::empty().add(bytes.as_slice().into()).is_ok() {
         blocks.push(Pem::new(CERTIFICATE, bytes));
     }
+
     ensure!(!blocks.is_empty(), "the ca_file {} holds no PEM certificate, and is no DER one (.cer)", path.display());
     Ok(pem::encode_many(&blocks))
 }
@@ -36,9 +37,11 @@ pub fn identity(paths: &[PathBuf], mut passphrase: impl FnMut() -> Result<Secret
     let mut blocks = Vec::new();
     for path in paths {
         let bytes = read_bytes(path, MAX_BYTES).context("the client_cert cannot be used")?;
-        let opened = match pem_blocks(&bytes) {
-            none if none.is_empty() => sealed_keys::from_pkcs12(&bytes, &mut passphrase),
-            found => found.into_iter().map(|block| decrypted(block, &mut passphrase)).collect(),
+        let found = pem_blocks(&bytes);
+        let opened = if found.is_empty() {
+            sealed_keys::from_pkcs12(&bytes, &mut passphrase)
+        } else {
+            found.into_iter().map(|block| decrypted(block, &mut passphrase)).collect()
         };
         blocks.extend(opened.with_context(|| format!("the client_cert {} cannot be used", path.display()))?);
     }

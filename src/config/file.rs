@@ -165,12 +165,14 @@ impl Config {
         if named.is_none() && !path.exists() {
             return Ok(Self::empty(path));
         }
+
         let shown = path.display();
         let text = super::read_text(&path, MAX_BYTES).context("the config cannot be used")?;
         let config = Self::parse(&text).map_err(|problem| anyhow!("{shown}, {problem}"))?;
         if config.version.is_some_and(|version| version > VERSION) {
             bail!("{shown} was written for a newer abapdbg; this one reads version {VERSION}. Upgrade abapdbg");
         }
+
         Ok(Self { path, default: config.default.filter(|name| !name.trim().is_empty()), ..config })
     }
 
@@ -179,16 +181,20 @@ impl Config {
         toml::from_str(text).map_err(|error| {
             let start = error.span().map_or(0, |span| span.start);
             let line = text.bytes().take(start).filter(|byte| *byte == b'\n').count() + 1;
-            match error.message().trim() {
-                problem if problem.starts_with("unknown field `password`") => format!(
-                    "line {line}: the key `password` is not read from the config. Remove it, and run `abapdbg login` or set password_command"
-                ),
-                problem if problem.contains("escape") || problem.contains("unicode") => format!(
-                    "line {line}: between double quotes, a backslash starts an escape. Put a Windows path in single quotes, as in 'C:\\Users\\me\\ca.pem'"
-                ),
-                problem => format!("line {line}: {}", problem.replace("unknown field", "unknown key")),
-            }
+            format!("line {line}: {}", reworded(error.message().trim()))
         })
+    }
+}
+
+/// The TOML parser's message, with the fix for mistakes that people often make.
+fn reworded(problem: &str) -> String {
+    if problem.starts_with("unknown field `password`") {
+        "the key `password` is not read from the config. Remove it, and run `abapdbg login` or set password_command"
+            .into()
+    } else if problem.contains("escape") || problem.contains("unicode") {
+        "between double quotes, a backslash starts an escape. Put a Windows path in single quotes, as in 'C:\\Users\\me\\ca.pem'".into()
+    } else {
+        problem.replace("unknown field", "unknown key")
     }
 }
 

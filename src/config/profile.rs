@@ -41,24 +41,34 @@ pub struct Profile {
 }
 
 impl Config {
+    /// The system is the first of: the one named, that of SAP_URL, the config's default, the sandbox.
     pub fn choose(&self, name: Option<&str>) -> Result<Choice> {
-        let profile = match (name, variable("SAP_URL")) {
-            (Some(name), _) => self.profile(name)?,
-            (None, Some(url)) => self.profile_from_environment(url).context("the SAP_* variables cannot be used")?,
-            (None, None) => match (&self.default, &self.systems.keys().collect::<Vec<_>>()[..]) {
-                (Some(name), _) | (None, &[name]) => self.profile(name)?,
-                (None, []) if variable("SAP_USER").is_some() => {
-                    bail!("SAP_USER is set, but SAP_URL is not. Set it, or pass --sandbox")
-                }
-                (None, []) => return Ok(Choice::Sandbox),
-                (None, _) => bail!(
-                    "{} has several systems ({}). Pass --system NAME, or set `default`",
-                    self.path.display(),
-                    self.names()
-                ),
-            },
+        let profile = if let Some(name) = name {
+            self.profile(name)?
+        } else if let Some(url) = variable("SAP_URL") {
+            self.profile_from_environment(url).context("the SAP_* variables cannot be used")?
+        } else if let Some(name) = self.default_name()? {
+            self.profile(name)?
+        } else {
+            ensure!(variable("SAP_USER").is_none(), "SAP_USER is set, but SAP_URL is not. Set it, or pass --sandbox");
+            return Ok(Choice::Sandbox);
         };
         Ok(Choice::System(Box::new(profile)))
+    }
+
+    /// The system that `default` names, or else the only one. `None` if the config has no system.
+    fn default_name(&self) -> Result<Option<&String>> {
+        if self.default.is_some() {
+            return Ok(self.default.as_ref());
+        }
+
+        ensure!(
+            self.systems.len() <= 1,
+            "{} has several systems ({}). Pass --system NAME, or set `default`",
+            self.path.display(),
+            self.names()
+        );
+        Ok(self.systems.keys().next())
     }
 
     /// Relative paths in the config start here.
@@ -77,6 +87,7 @@ impl Config {
             let known = if self.systems.is_empty() { "none".into() } else { self.names() };
             bail!("{path} has no system `{name}` (it has: {known}). Add [systems.{name}], or choose another");
         };
+
         let profile = Profile::new(name, system.clone(), self.folder());
         Ok(self.with_production_mark(profile.with_context(|| format!("{path}, [systems.{name}]"))?))
     }
@@ -109,48 +120,30 @@ impl Config {
 
 impl Profile {
     pub fn new(name: &str, system: System, folder: &Path) -> Result<Self> {
-        let upper = |text: Option<String>| text.map(|text| text.trim().to_uppercase()).filter(|text| !text.is_empty());
-        let given = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
-        let path = |text| given(text).map(|text| folder.join(typed_path(&text)));
-        let service_key = path(system.service_key).map(|path| ServiceKey::read(&path)).transpose()?;
-        let client_cert: Vec<_> = path(system.client_cert).into_iter().chain(path(system.client_key)).collect();
-        let auth = match (system.auth, &service_key) {
-            (Some(Auth::ServiceKey), None) => {
-                bail!("auth = \"service-key\" needs `service_key`, the path of the key's JSON file")
-            }
-            (Some(Auth::Certificate), _) if client_cert.is_empty() => {
-                bail!("auth = \"certificate\" needs `client_cert`, the path of a PEM or PKCS#12 file")
-            }
-            (Some(auth), _) => auth,
-            (None, Some(_)) => Auth::ServiceKey,
-            (None, None) if client_cert.is_empty() || system.password_command.is_some() => Auth::Basic,
-            (None, None) => Auth::Certificate,
-        };
+        let service_key = file_in(folder, &system.service_key).map(|path| ServiceKey::read(&path)).transpose()?;
+        let certificate_files = [file_in(folder, &system.client_cert), file_in(folder, &system.client_key)];
+        let client_cert: Vec<_> = certificate_files.into_iter().flatten().collect();
+        let auth = logon_method(&system, service_key.is_some(), !client_cert.is_empty())?;
         let user = upper(system.user).or((auth != Auth::Basic).then(String::new));
-        let typed = typed_url(
-            &given(Some(system.url)).or(service_key.as_ref().map(|key| key.url.clone())).unwrap_or_default(),
-        )?;
-        let in_url = |name: &str| {
-            upper(typed.query_pairs().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.into()))
-        };
-        let clients = [upper(system.client), in_url("sap-client")].into_iter().flatten();
-        let clients = clients.map(|client| three_digits(&client)).collect::<Result<Vec<_>>>()?;
-        if let [given, in_url] = &clients[..] {
-            ensure!(given == in_url, "the client is {given}, but the url says {in_url}. Remove one of them");
-        }
-        let language = upper(system.language).or_else(|| in_url("sap-language"));
+
+        let url_of_key = service_key.as_ref().map(|key| key.url.clone());
+        let typed = typed_url(&given(Some(system.url)).or(url_of_key).unwrap_or_default())?;
+        let client = agreed_client(upper(system.client), upper(query_parameter(&typed, "sap-client")))?;
+
+        let language = upper(system.language).or_else(|| upper(query_parameter(&typed, "sap-language")));
         if let Some(language) = language.as_ref().filter(|language| language.chars().count() > 2) {
             bail!("the language `{language}` is not one of SAP's codes, such as EN or DE");
         }
+
         Ok(Self {
             name: name.trim().into(),
             url: base_url(&typed),
-            client: clients.into_iter().next(),
+            client,
             user: user.context("`user` is missing. Add the SAP user to log on as")?,
             auth,
             password_command: given(system.password_command),
             service_key,
-            ca_file: path(system.ca_file),
+            ca_file: file_in(folder, &system.ca_file),
             client_cert,
             is_insecure: system.insecure && typed.scheme() == "https",
             proxy: given(system.proxy).map(|proxy| proxy_url(&proxy)).transpose()?,
@@ -185,6 +178,56 @@ impl Profile {
     }
 }
 
+/// A setting that is blank counts as not given.
+fn given(setting: Option<String>) -> Option<String> {
+    setting.filter(|text| !text.trim().is_empty())
+}
+
+/// A setting that SAP keeps in upper case, such as a user's name.
+fn upper(setting: Option<String>) -> Option<String> {
+    given(setting).map(|text| text.trim().to_uppercase())
+}
+
+/// The file that a setting names. A relative path starts at `folder`.
+fn file_in(folder: &Path, setting: &Option<String>) -> Option<PathBuf> {
+    given(setting.clone()).map(|text| folder.join(typed_path(&text)))
+}
+
+fn query_parameter(url: &Url, name: &str) -> Option<String> {
+    url.query_pairs().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.into())
+}
+
+/// The method that `auth` names, or else the one that the other settings point to.
+fn logon_method(system: &System, has_service_key: bool, has_certificate: bool) -> Result<Auth> {
+    if let Some(auth) = system.auth {
+        if auth == Auth::ServiceKey && !has_service_key {
+            bail!("auth = \"service-key\" needs `service_key`, the path of the key's JSON file");
+        }
+        if auth == Auth::Certificate && !has_certificate {
+            bail!("auth = \"certificate\" needs `client_cert`, the path of a PEM or PKCS#12 file");
+        }
+        return Ok(auth);
+    }
+
+    if has_service_key {
+        Ok(Auth::ServiceKey)
+    } else if has_certificate && system.password_command.is_none() {
+        Ok(Auth::Certificate)
+    } else {
+        Ok(Auth::Basic)
+    }
+}
+
+/// The client may stand in a setting of its own and in the URL. If it stands in both, they must agree.
+fn agreed_client(given: Option<String>, in_url: Option<String>) -> Result<Option<String>> {
+    let given = given.as_deref().map(three_digits).transpose()?;
+    let in_url = in_url.as_deref().map(three_digits).transpose()?;
+    if let (Some(given), Some(in_url)) = (&given, &in_url) {
+        ensure!(given == in_url, "the client is {given}, but the url says {in_url}. Remove one of them");
+    }
+    Ok(given.or(in_url))
+}
+
 /// Whether a system of the config may be the one that `profile` names. Its entry may have flaws, and what cannot be
 /// read in it is taken to match: a guard must not fail open.
 fn may_be(system: &System, profile: &Profile, folder: &Path) -> bool {
@@ -195,10 +238,11 @@ fn may_be(system: &System, profile: &Profile, folder: &Path) -> bool {
     }
     let Some(url) = Url::parse(&url).ok().filter(Url::has_host) else { return true };
     let is_same_address = url.origin() == profile.url.origin() && base_url(&url).path() == profile.url.path();
-    let in_url =
-        url.query_pairs().find(|(key, _)| key.eq_ignore_ascii_case("sap-client")).map(|(_, value)| value.into());
+
+    let in_url = query_parameter(&url, "sap-client");
     let clients = [system.client.clone(), in_url].into_iter().flatten().filter(|client| !client.trim().is_empty());
     let clients: Vec<_> = clients.map(|client| three_digits(client.trim()).ok()).collect();
+
     // With no client named, the system chooses one, which may be the productive one.
     let is_unnamed = profile.client.is_none() || clients.is_empty() || clients.contains(&None);
     is_same_address && (is_unnamed || clients.contains(&profile.client))

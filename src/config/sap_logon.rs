@@ -62,8 +62,29 @@ pub fn usual_file() -> Result<PathBuf> {
 
 /// Reads a file, and those that it includes.
 pub fn read(path: &Path) -> Result<Landscape> {
-    let mut landscape = Landscape::default();
+    let (files, unread) = read_with_includes(path)?;
+    let mut landscape = Landscape { entries: Vec::new(), unread };
+
+    // A system may name a message server that another file describes.
+    let documents = files.iter().map(|(path, text)| parse(path, text)).collect::<Result<Vec<_>>>()?;
+    let servers: Vec<Node> = documents.iter().flat_map(|document| named(document, "Messageserver")).collect();
+    for service in documents.iter().flat_map(|document| named(document, "Service")) {
+        landscape.entries.extend(entry(service, &servers).filter(|entry| !entry.urls().is_empty()));
+    }
+
+    landscape.entries.sort_by_key(|entry| entry.name.to_lowercase());
+    landscape.entries.dedup();
+    Ok(landscape)
+}
+
+/// The path and the text of one of SAP Logon's files.
+type LandscapeFile = (PathBuf, String);
+
+/// Also gives the names of the included files that could not be read.
+fn read_with_includes(path: &Path) -> Result<(Vec<LandscapeFile>, Vec<String>)> {
     let mut files = vec![(path.to_owned(), read_text(path, MAX_BYTES)?)];
+    let mut unread = Vec::new();
+
     let mut next = 0;
     while let Some((path, text)) = files.get(next).cloned() {
         next += 1;
@@ -72,28 +93,23 @@ pub fn read(path: &Path) -> Result<Landscape> {
             if file.as_ref().is_some_and(|file| files.iter().any(|(known, _)| known == file)) {
                 continue;
             }
-            let included = match file {
-                Some(file) if files.len() < MAX_FILES => read_text(&file, MAX_BYTES).ok().map(|text| (file, text)),
-                _ => None,
-            };
-            match included {
-                Some(included) => files.push(included),
-                // Its address may hold a password.
-                None => landscape.unread.push(
-                    url.rsplit(['/', '\\']).next().and_then(|name| name.split('?').next()).unwrap_or_default().into(),
-                ),
+
+            if let Some(file) = file
+                && files.len() < MAX_FILES
+                && let Ok(text) = read_text(&file, MAX_BYTES)
+            {
+                files.push((file, text));
+            } else {
+                unread.push(file_name_in(url).into());
             }
         }
     }
-    // A system may name a message server that another file describes.
-    let documents = files.iter().map(|(path, text)| parse(path, text)).collect::<Result<Vec<_>>>()?;
-    let servers: Vec<Node> = documents.iter().flat_map(|document| named(document, "Messageserver")).collect();
-    for service in documents.iter().flat_map(|document| named(document, "Service")) {
-        landscape.entries.extend(entry(service, &servers).filter(|entry| !entry.urls().is_empty()));
-    }
-    landscape.entries.sort_by_key(|entry| entry.name.to_lowercase());
-    landscape.entries.dedup();
-    Ok(landscape)
+    Ok((files, unread))
+}
+
+/// Only the file's name is shown of an address, since the rest may hold a password.
+fn file_name_in(url: &str) -> &str {
+    url.rsplit(['/', '\\']).next().and_then(|name| name.split('?').next()).unwrap_or_default()
 }
 
 fn parse<'a>(path: &Path, text: &'a str) -> Result<Document<'a>> {
@@ -115,9 +131,11 @@ fn entry(service: Node, message_servers: &[Node]) -> Option<Entry> {
         }
         None => {
             let (host, port) = filled("server")?.rsplit_once(':')?;
+            // The dispatcher of instance NN listens on port 32NN.
             (host, port.parse::<u16>().ok().filter(|port| port / 100 == 32).map(|port| port % 100))
         }
     };
+
     Some(Entry {
         name: filled("name")?.into(),
         system_id: filled("systemid").map(String::from),

@@ -21,6 +21,7 @@ pub fn from_pkcs8(block: &Pem, passphrase: &mut impl FnMut() -> Result<SecretStr
 
 pub fn from_pkcs12(bytes: &[u8], passphrase: &mut impl FnMut() -> Result<SecretString>) -> Result<Vec<Pem>> {
     let open = |passphrase: &str| KeyStore::from_pkcs12(bytes, passphrase, Pkcs12ImportPolicy::Relaxed);
+    // Many files have an empty passphrase, so that is tried before anyone is asked.
     let store = match open("") {
         Err(StoreError::MacError(_)) => open(passphrase()?.expose_secret()),
         opened => opened,
@@ -31,6 +32,7 @@ pub fn from_pkcs12(bytes: &[u8], passphrase: &mut impl FnMut() -> Result<SecretS
         Err(StoreError::DerError(_)) => bail!("it is neither PEM nor PKCS#12 (.pfx, .p12)"),
         Err(error) => bail!("{error}. Export it again, with AES"),
     };
+
     let (_, chain) = store.private_key_chain().context("it holds no private key. Export it again, with its key")?;
     let mut blocks: Vec<_> = chain.certs().iter().map(|known| Pem::new(CERTIFICATE, known.as_der())).collect();
     blocks.push(Pem::new(KEY, chain.key().as_der()));

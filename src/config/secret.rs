@@ -12,14 +12,16 @@ use super::{Auth, Keyring, Profile};
 
 const MAX_KEY_BYTES: u64 = 1 << 20;
 
+/// Whether the person may be asked for a secret at the terminal.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Asking {
-    /// Standard input belongs to a protocol.
+    /// Never ask, since standard input belongs to a protocol.
     Never,
+    /// Ask if no secret is stored.
     IfNeeded,
-    /// The same, but SAP_PASSWORD was meant for the system that the program was started with.
+    /// As `IfNeeded`, but ignore SAP_PASSWORD: it was meant for the system that the program was started with.
     ForAnotherSystem,
-    /// What is stored has been rejected.
+    /// Ask even if a secret is stored, since that one has been rejected.
     Always,
 }
 
@@ -36,7 +38,8 @@ pub fn password(profile: &Profile, asking: Asking) -> Result<SecretString> {
     }
 }
 
-/// That of the client certificate. Where a password is needed too, the sources of that are not taken for it.
+/// The passphrase of the client certificate. It is looked up where a password would be, unless the logon needs a
+/// password too.
 pub fn passphrase(profile: &Profile, asking: Asking) -> Result<SecretString> {
     let stored = if profile.auth == Auth::Certificate { stored(profile, asking)? } else { None };
     match stored {
@@ -57,15 +60,21 @@ fn can_ask(asking: Asking) -> bool {
 }
 
 fn stored(profile: &Profile, asking: Asking) -> Result<Option<SecretString>> {
-    let given = if asking == Asking::ForAnotherSystem { None } else { super::variable("SAP_PASSWORD") };
-    Ok(match (given, &profile.password_command) {
-        _ if asking == Asking::Always => None,
-        (Some(password), _) => Some(password.into()),
-        (None, Some(command)) => {
-            Some(from_command(command).with_context(|| format!("the password_command of {} failed", profile.name))?)
-        }
-        (None, None) => Keyring::of(profile).get(),
-    })
+    if asking == Asking::Always {
+        return Ok(None);
+    }
+
+    if asking != Asking::ForAnotherSystem
+        && let Some(password) = super::variable("SAP_PASSWORD")
+    {
+        return Ok(Some(password.into()));
+    }
+    if let Some(command) = &profile.password_command {
+        let password =
+            from_command(command).with_context(|| format!("the password_command of {} failed", profile.name))?;
+        return Ok(Some(password));
+    }
+    Ok(Keyring::of(profile).get())
 }
 
 pub fn ask_password(Profile { user, name, .. }: &Profile) -> Result<SecretString> {
@@ -75,10 +84,11 @@ pub fn ask_password(Profile { user, name, .. }: &Profile) -> Result<SecretString
     Ok(typed.into())
 }
 
-/// The first line that it prints, as `pass` and its like expect.
+/// Runs the command, and takes the first line that it prints, as `pass` and its like expect.
 fn from_command(command: &str) -> Result<SecretString> {
     let output = super::shell(command).stdin(Stdio::null()).stderr(Stdio::inherit()).output()?;
     ensure!(output.status.success(), "it ended with {}. Try it in a shell", output.status);
+
     let (text, has_errors) = super::decode(&output.stdout);
     ensure!(!has_errors, "what it printed is not UTF-8. On Windows, begin it with `chcp 65001 >nul &&`");
     Ok(text.lines().next().filter(|line| !line.is_empty()).context("it printed nothing, so no logon was tried")?.into())
@@ -101,9 +111,11 @@ pub struct Uaa {
 impl ServiceKey {
     pub(super) fn read(path: &Path) -> Result<Self> {
         let text = super::read_text(path, MAX_KEY_BYTES).context("the service key cannot be used")?;
+
         // `cf service-key` prints a line of text above it.
         let json = &text[text.find('{').unwrap_or(0)..];
         let whole: serde_json::Value = serde_json::from_str(json).unwrap_or_default();
+
         // `cf service-key` wraps it. Serde's message is left out, because it can quote the secret.
         let key = Self::deserialize(whole.get("credentials").unwrap_or(&whole)).ok();
         key.with_context(|| {

@@ -41,9 +41,9 @@ impl Store {
         let mut stores = Vec::new();
         for file in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
             let name = file.file_name().to_string_lossy().into_owned();
-            stores.extend(
-                name.strip_prefix(&prefix).and_then(|rest| rest.strip_suffix(&suffix)).map(|own| self.beside(own)),
-            );
+            if let Some(own) = name.strip_prefix(&prefix).and_then(|rest| rest.strip_suffix(&suffix)) {
+                stores.push(self.beside(own));
+            }
         }
         stores
     }
@@ -59,7 +59,7 @@ impl Store {
         self.folder.join(format!("{}.{ending}", self.key))
     }
 
-    /// The files whose name ends so, after a part of their own.
+    /// This store's files that are named `KEY.PART.ENDING`, whatever the part is.
     pub fn all(&self, ending: &str) -> Vec<PathBuf> {
         let is_ours = |name: &str| {
             name.strip_prefix(&self.key)
@@ -76,7 +76,7 @@ impl Store {
         file.with_context(|| format!("cannot write in {}", self.folder.display()))
     }
 
-    /// A damaged file is set aside, not overwritten; the text beside the content then says so.
+    /// Gives the content, and a warning if the file was damaged. A damaged file is set aside, not overwritten.
     pub fn load<T: DeserializeOwned + Default>(&self) -> Result<(T, Option<String>)> {
         let path = self.path("json");
         let bytes = match fs::read(&path) {
@@ -85,18 +85,18 @@ impl Store {
             }
             other => other.with_context(|| format!("cannot read {}", path.display()))?,
         };
+
         if serde_json::from_slice::<Versioned<()>>(&bytes).is_ok_and(|file| file.version > VERSION) {
             bail!("{} was saved by a newer abapdbg. Upgrade abapdbg, or move the file away", path.display());
         }
+
         match serde_json::from_slice::<Versioned<T>>(&bytes) {
             Ok(file) => Ok((file.content, None)),
             Err(error) => {
                 let aside = self.path(&format!("damaged-{}.json", time::UtcDateTime::now().unix_timestamp()));
                 fs::rename(&path, &aside).with_context(|| format!("cannot move the damaged {}", path.display()))?;
-                Ok((
-                    T::default(),
-                    Some(format!("The saved state is damaged ({error}). It is kept as {}.", aside.display())),
-                ))
+                let warning = format!("The saved state is damaged ({error}). It is kept as {}.", aside.display());
+                Ok((T::default(), Some(warning)))
             }
         }
     }
