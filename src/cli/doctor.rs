@@ -1,7 +1,7 @@
 //! `abapdbg doctor`.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
@@ -10,7 +10,7 @@ use serde_json::json;
 use super::system::{Chosen, endpoint};
 use super::{Shared, trial};
 use crate::adt::checkup::{self, Check, STEPS, Status};
-use crate::adt::{Connection, Credentials, Lane, Session, har, logon};
+use crate::adt::{Connection, Credentials, Endpoint, Lane, Session, har, logon};
 use crate::config::{Asking, Choice, Config, Profile, write_private};
 use crate::engine::{self, trial::Tried};
 use crate::tui::{Keymap, clean};
@@ -55,14 +55,16 @@ impl Findings {
         self.checks.iter().all(|check| check.status != Status::Failed)
     }
 
-    /// Fails if the profile cannot be used.
+    /// Runs the checks, as far as each lets the next be tried. Fails if the profile cannot be used.
     async fn gather(&mut self, chosen: &Chosen, shared: &Shared) -> Result<Option<Reached>> {
         let mut profile = chosen.profile()?;
         let (endpoint, _) = endpoint(&profile, Asking::IfNeeded).await?;
-        let stranger = Connection::new(endpoint.clone(), Credentials::None);
         self.system = profile.name.clone();
         self.url = profile.url.as_str().trim_end_matches('/').into();
-        self.checks = checkup::reach(&stranger).await;
+
+        // The network is checked without credentials, so that a wrong address gets no password.
+        let anonymous = Connection::new(endpoint.clone(), Credentials::None);
+        self.checks = checkup::reach(&anonymous).await;
         if matches!(chosen.choice, Choice::Sandbox) && !shared.sandbox {
             let note = Check::new(
                 "config",
@@ -72,30 +74,62 @@ impl Findings {
             );
             self.checks.insert(0, note);
         }
-        self.connections.push(stranger);
+        self.connections.push(anonymous);
         if !self.is_sound() {
             return Ok(None);
         }
-        let logged_on = async {
-            let connection =
-                Connection::new(endpoint.clone(), chosen.credentials(&profile, &endpoint, Asking::IfNeeded).await?);
-            self.connections.push(connection.clone());
-            if profile.user.is_empty() {
-                profile.user = logon::user_name(&connection).await?;
-            }
-            anyhow::Ok(connection)
-        };
-        let connection = match logged_on.await {
+
+        let connection = match self.log_on(chosen, &mut profile, &endpoint).await {
             Ok(connection) => connection,
             Err(error) => {
                 self.checks.push(Check::failed("logon", format!("{error:#}")));
                 return Ok(None);
             }
         };
+
         let session = Session::new(&connection, Lane::Stateless);
         let identity = engine::saved_identity(&profile, &chosen.store)?;
         self.checks.extend(checkup::examine(&connection, &session, &identity).await);
         Ok(Some(Reached { profile, connection, session }))
+    }
+
+    /// Fills in the profile's user, if it is for the system to name.
+    async fn log_on(&mut self, chosen: &Chosen, profile: &mut Profile, endpoint: &Endpoint) -> Result<Arc<Connection>> {
+        let credentials = chosen.credentials(profile, endpoint, Asking::IfNeeded).await?;
+        let connection = Connection::new(endpoint.clone(), credentials);
+        self.connections.push(connection.clone());
+
+        if profile.user.is_empty() {
+            profile.user = logon::user_name(&connection).await?;
+        }
+        Ok(connection)
+    }
+
+    /// Lists the steps that an earlier failure has kept from being checked.
+    fn add_skipped_steps(&mut self) {
+        for step in STEPS {
+            if self.checks.iter().all(|check| check.name != step) {
+                self.checks.push(Check::new(step, Status::Skipped, "not checked", ""));
+            }
+        }
+    }
+
+    fn json(&self, is_ok: bool) -> serde_json::Value {
+        let mut report = json!({"ok": is_ok, "system": self.system, "url": self.url, "checks": self.checks});
+        if !self.tried.is_empty() {
+            report["tried"] = json!(self.tried);
+        }
+        report
+    }
+
+    /// Saves the traffic of all connections, with their secrets masked.
+    fn save_har(&self, path: &Path, with_values: bool) -> Result<()> {
+        let mut exchanges = Vec::new();
+        for connection in &self.connections {
+            let secrets = connection.traffic.secrets.so_far();
+            exchanges.extend(connection.traffic.exchanges().iter().map(|exchange| exchange.shown(&secrets)));
+        }
+        write_private(path, &har::archive(&exchanges, &self.url, with_values))
     }
 
     fn text(&self) -> String {
@@ -112,13 +146,14 @@ impl Findings {
 }
 
 pub async fn run(Arguments { json, har, with_values, place, yes }: Arguments, shared: Shared) -> Result<()> {
-    let mut findings = Findings::default();
     let config = Config::load(shared.config.as_deref());
     let fault_in_keys = config.as_ref().ok().and_then(|config| Keymap::new(config).err());
     let chosen = config.and_then(|config| Chosen::new(&shared, &config));
     if let (Ok(chosen), Some(_)) = (&chosen, &place) {
         trial::refuse_production(chosen)?;
     }
+
+    let mut findings = Findings::default();
     let gathered = match chosen {
         Ok(chosen) => findings.gather(&chosen, &shared).await.map(|reached| Some((chosen, reached?))),
         Err(error) => Err(error),
@@ -127,14 +162,13 @@ pub async fn run(Arguments { json, har, with_values, place, yes }: Arguments, sh
         findings.checks.insert(0, Check::failed("config", format!("{error:#}")));
         None
     });
+
     // Wrong keys are only a warning, since `abapdbg mcp` works without them.
     if let Some(fault) = fault_in_keys {
         let fix = "Mend this, or the screen will not open.";
         findings.checks.insert(0, Check::new("config", Status::Warning, format!("{fault:#}"), fix));
     }
-    let skipped: Vec<_> =
-        STEPS.into_iter().filter(|step| findings.checks.iter().all(|check| check.name != *step)).collect();
-    findings.checks.extend(skipped.into_iter().map(|step| Check::new(step, Status::Skipped, "not checked", "")));
+    findings.add_skipped_steps();
     if !json {
         write!(std::io::stdout(), "{}", findings.text())?;
     }
@@ -149,26 +183,18 @@ pub async fn run(Arguments { json, har, with_values, place, yes }: Arguments, sh
         // A session that cannot be logged off times out on the server.
         drop(session.close_last().await);
     }
+
     let has_failed_part = findings.tried.iter().any(|tried| tried.status == engine::trial::Status::Fails);
-    let Findings { system, url, checks, tried, connections } = &findings;
     if json {
         let is_ok = findings.is_sound() && trial.is_ok() && !has_failed_part;
-        let mut report = json!({"ok": is_ok, "system": system, "url": url, "checks": checks});
-        if !tried.is_empty() {
-            report["tried"] = json!(tried);
-        }
-        writeln!(std::io::stdout(), "{report:#}")?;
+        writeln!(std::io::stdout(), "{:#}", findings.json(is_ok))?;
     } else {
-        write!(std::io::stdout(), "{}", trial::text(tried))?;
+        write!(std::io::stdout(), "{}", trial::text(&findings.tried))?;
     }
     if let Some(path) = har {
-        let mut exchanges = Vec::new();
-        for connection in connections {
-            let secrets = connection.traffic.secrets.so_far();
-            exchanges.extend(connection.traffic.exchanges().iter().map(|exchange| exchange.shown(&secrets)));
-        }
-        write_private(&path, &har::archive(&exchanges, url, with_values))?;
+        findings.save_har(&path, with_values)?;
     }
+
     ensure!(findings.is_sound(), "debugging cannot work until the failed step is mended");
     ensure!(!has_failed_part, "a part of the trial has failed. For a bug report, add --har FILE");
     trial

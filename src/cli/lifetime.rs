@@ -16,14 +16,15 @@ const WORKERS_GRACE: Duration = Duration::from_millis(100);
 static PANICKED: LazyLock<CancellationToken> = LazyLock::new(CancellationToken::new);
 
 pub fn run(program: impl Future<Output = Result<()>>) -> Result<()> {
-    let usual = std::panic::take_hook();
+    let default_hook = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         crate::tui::restore_terminal();
         // A panic's message may quote a value.
         tracing::error!(at = panic.location().map(ToString::to_string), "panic");
-        usual(panic);
+        default_hook(panic);
         PANICKED.cancel();
     }));
+
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
     let outcome = runtime.block_on(program);
     runtime.shutdown_timeout(WORKERS_GRACE);
@@ -47,6 +48,8 @@ async fn signal() -> Result<()> {
     let mut interrupt = signal(SignalKind::interrupt())?;
     let mut terminate = signal(SignalKind::terminate())?;
     let mut hangup = signal(SignalKind::hangup())?;
+
+    // While an editor has the terminal, Ctrl-C is meant for the editor.
     let interrupted = async { while interrupt.recv().await.is_some() && crate::tui::is_terminal_lent() {} };
     tokio::select! { () = interrupted => {}, _ = terminate.recv() => {}, _ = hangup.recv() => {} }
     Ok(())
@@ -61,6 +64,7 @@ async fn signal() -> Result<()> {
     let mut interrupt = ctrl_c()?;
     let mut terminate = ctrl_break()?;
     let mut hangup = ctrl_close()?;
+
     let interrupted = async { while interrupt.recv().await.is_some() && crate::tui::is_terminal_lent() {} };
     tokio::select! { () = interrupted => {}, _ = terminate.recv() => {}, _ = hangup.recv() => {} }
     Ok(())

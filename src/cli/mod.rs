@@ -123,23 +123,27 @@ fn path() -> impl TypedValueParser<Value = PathBuf> {
     })
 }
 
-/// A misspelt command would log on and look for an object of that name. Customer objects start with Y or Z.
+/// Refuses what looks like a misspelt command, which would log on and look for an object of that name. A customer's
+/// object starts with Y or Z, and is never taken for one.
 fn object(text: &str) -> Result<String, String> {
     let word = text.trim().to_lowercase();
-    let arguments = Arguments::command();
-    let mut commands =
-        arguments.get_subcommands().filter(|command| !command.is_hide_set()).map(clap::Command::get_name);
-    match commands.find(|command| strsim::osa_distance(command, &word) <= 1) {
-        Some(command) if !word.starts_with(['y', 'z']) && !word.contains(':') => {
-            Err(format!("did you mean `abapdbg {command}`? For an object of this name, add a line: {word}:1"))
-        }
-        _ => Ok(text.into()),
+    if word.starts_with(['y', 'z']) || word.contains(':') {
+        return Ok(text.into());
     }
+
+    for command in Arguments::command().get_subcommands() {
+        let name = command.get_name();
+        if !command.is_hide_set() && strsim::osa_distance(name, &word) <= 1 {
+            return Err(format!("did you mean `abapdbg {name}`? For an object of this name, add a line: {word}:1"));
+        }
+    }
+    Ok(text.into())
 }
 
 pub fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let logging = arguments.shared.log.as_deref().map_or(Ok(()), crate::log::start);
+
     match logging.and_then(|()| lifetime::run(command(arguments))) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -160,10 +164,12 @@ fn command(mut arguments: Arguments) -> LocalBoxFuture<'static, Result<()>> {
         Some(Command::Login(own)) => Box::pin(login::run(*own, arguments.shared)),
         Some(Command::Doctor(own)) => Box::pin(doctor::run(own, arguments.shared)),
         Some(Command::Model { files }) => Box::pin(async move { model::run(&files) }),
-        Some(Command::Completions { shell }) => Box::pin(async move {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Arguments::command(), "abapdbg", &mut script);
-            Ok(std::io::stdout().write_all(&script)?)
-        }),
+        Some(Command::Completions { shell }) => Box::pin(async move { print_completions(shell) }),
     }
+}
+
+fn print_completions(shell: clap_complete::Shell) -> Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "abapdbg", &mut script);
+    Ok(std::io::stdout().write_all(&script)?)
 }

@@ -13,7 +13,7 @@ use crate::engine::{Engine, Loaded, Setup};
 use crate::mcp::{Reach, ScreenOwnership};
 use crate::tui;
 
-/// Its own for each file, so that `abapdbg mcp --replay` joins only a debugger that has the same one open.
+/// Each file has a store of its own, so that `abapdbg mcp --replay` joins only a debugger that has the same file open.
 pub fn store(file: &Path) -> Result<Store> {
     let mut hasher = DefaultHasher::new();
     file.canonicalize().unwrap_or(file.into()).hash(&mut hasher);
@@ -22,6 +22,8 @@ pub fn store(file: &Path) -> Result<Store> {
 
 pub fn engine(file: &Path, has_screen: bool) -> Result<Engine> {
     let loaded = Loaded::read(file)?;
+
+    // An engine needs a profile and a connection. These name the recorded system, and reach nothing.
     let nowhere = System { url: "http://replay.invalid".into(), user: Some("nobody".into()), ..System::default() };
     let header = &loaded.header;
     let profile = Profile::new(&format!("replay of {}", header.system), nowhere, Path::new(""))?;
@@ -29,6 +31,7 @@ pub fn engine(file: &Path, has_screen: bool) -> Result<Engine> {
     let (url, client) = (profile.url.clone(), profile.client.clone());
     let endpoint = Endpoint { url, client, language: None, transport: Transport::default() };
     let connection = Connection::offline(endpoint, "This is a recording: only what it holds can be shown.");
+
     let setup = Setup {
         profile,
         connection,
@@ -52,6 +55,7 @@ pub async fn run(file: &Path, shared: Shared) -> Result<()> {
     let keymap = tui::Keymap::new(&config)?;
     let engine = engine(file, true)?;
     super::debug::require_terminal()?;
+
     let options = tui::Options {
         keymap,
         theme: config.ui.theme.unwrap_or_default(),
@@ -62,6 +66,7 @@ pub async fn run(file: &Path, shared: Shared) -> Result<()> {
         bridge_address: config.mcp.listen,
         tools: Default::default(),
     };
+
     let ownership = ScreenOwnership::claim(&engine, Reach::Private);
     let outcome = lifetime::until_the_end(tui::run(engine, options)).await;
     ownership.close().await;

@@ -31,6 +31,7 @@ pub async fn run(Arguments { listen, latency, release }: Arguments, shared: Shar
         latency: Duration::from_millis(latency.into()),
         release,
     })?;
+
     writeln!(std::io::stdout(), "{url}")?;
     lifetime::report(&format!(
         "this is a sandbox, not an SAP system. Log on to client {CLIENT} as {USER} with the password {PASSWORD}."

@@ -35,9 +35,10 @@ pub struct Chosen {
 impl Chosen {
     pub fn new(shared: &Shared, config: &Config) -> Result<Self> {
         let choice = if shared.sandbox { Choice::Sandbox } else { config.choose(shared.system.as_deref())? };
-        let general = shared.allow.or(config.mcp.allow);
+
+        let general_level = shared.allow.or(config.mcp.allow);
         let (key, level) = match &choice {
-            Choice::Sandbox => ("sandbox".into(), general),
+            Choice::Sandbox => ("sandbox".into(), general_level),
             Choice::System(_) if shared.source.is_some() => {
                 bail!("--source is for the sandbox, but a system is configured. Add --sandbox")
             }
@@ -45,8 +46,9 @@ impl Chosen {
             Choice::System(profile) if let Some(ceiling) = profile.production_ceiling() => {
                 (profile.key(), Some(ceiling.min(shared.allow.unwrap_or(ceiling))))
             }
-            Choice::System(profile) => (profile.key(), shared.allow.or(profile.allow).or(general)),
+            Choice::System(profile) => (profile.key(), shared.allow.or(profile.allow).or(general_level)),
         };
+
         let production = if let Choice::System(profile) = &choice { profile.production_ceiling() } else { None };
         let idle_seconds = config.mcp.idle_release_s.unwrap_or(IDLE_RELEASE_SECONDS);
         Ok(Self {
@@ -73,23 +75,23 @@ impl Chosen {
         if matches!(self.choice, Choice::Sandbox) { Reach::Private } else { Reach::Shared }
     }
 
-    /// An embedded sandbox is started here.
+    /// For the sandbox, this starts it, since its address is not known before.
     pub fn profile(&self) -> Result<Profile> {
-        let Choice::System(profile) = &self.choice else {
-            let url = sandbox::start(sandbox::Options {
-                source: self.source.clone(),
-                writes_back: true,
-                ..Default::default()
-            })?;
-            let system = System {
-                url,
-                client: Some(sandbox::CLIENT.into()),
-                user: Some(sandbox::USER.into()),
-                ..System::default()
-            };
-            return Profile::new("sandbox", system, Path::new(""));
+        match &self.choice {
+            Choice::System(profile) => Ok((**profile).clone()),
+            Choice::Sandbox => self.start_sandbox(),
+        }
+    }
+
+    fn start_sandbox(&self) -> Result<Profile> {
+        let options = sandbox::Options { source: self.source.clone(), writes_back: true, ..Default::default() };
+        let system = System {
+            url: sandbox::start(options)?,
+            client: Some(sandbox::CLIENT.into()),
+            user: Some(sandbox::USER.into()),
+            ..System::default()
         };
-        Ok((**profile).clone())
+        Profile::new("sandbox", system, Path::new(""))
     }
 
     pub async fn credentials(&self, profile: &Profile, endpoint: &Endpoint, asking: Asking) -> Result<Credentials> {
@@ -177,10 +179,12 @@ pub async fn endpoint(profile: &Profile, asking: Asking) -> Result<(Endpoint, Op
     // A passphrase may come from a command, the keyring or the person.
     tokio::task::spawn_blocking(move || {
         let authorities = profile.ca_file.as_deref().map(certificates::authorities).transpose()?;
+
         let mut passphrase = None;
         let ask = || Ok(passphrase.insert(config::passphrase(&profile, asking)?).clone());
         let identity = certificates::identity(&profile.client_cert, ask)?;
         let identity = if profile.client_cert.is_empty() { None } else { Some(identity.expose_secret()) };
+
         let transport = Transport::new(authorities.as_deref(), identity, profile.is_insecure, profile.proxy)?;
         Ok((Endpoint { url: profile.url, client: profile.client, language: profile.language, transport }, passphrase))
     })
@@ -189,30 +193,39 @@ pub async fn endpoint(profile: &Profile, asking: Asking) -> Result<(Endpoint, Op
 
 /// For the methods that need no password. Some send the person to the browser.
 pub async fn without_password(profile: &Profile, endpoint: &Endpoint, asking: Asking) -> Result<Credentials> {
-    let keyring = Keyring::of(profile);
     // A tool call may not wait as long as a person at a terminal does.
     let browser =
         Browser { patience: Duration::from_secs(if asking == Asking::Never { 45 } else { 300 }), open: open_browser };
-    Ok(match (profile.auth, &profile.service_key) {
-        (Auth::Kerberos, _) => Credentials::Kerberos(logon::Kerberos::new()?),
-        (Auth::Browser, _) => logon::by_ticket(endpoint, browser).await?,
-        (Auth::ServiceKey, Some(key)) => {
-            let mut refresh_token = None;
-            if asking != Asking::Always {
-                let stored = keyring.clone();
-                refresh_token = tokio::task::spawn_blocking(move || stored.get()).await?;
-            }
-            // A token that cannot be kept costs another logon in the browser at the next start.
-            let keep = move |token| {
-                let keyring = keyring.clone();
-                tokio::task::spawn_blocking(move || keyring.set(&token));
-            };
-            Credentials::Bearer(
-                logon::Tokens::obtain(key, &endpoint.transport, refresh_token, browser, keep).await?.into(),
-            )
-        }
-        _ => Credentials::None,
-    })
+
+    match (profile.auth, &profile.service_key) {
+        (Auth::Kerberos, _) => Ok(Credentials::Kerberos(logon::Kerberos::new()?)),
+        (Auth::Browser, _) => Ok(logon::by_ticket(endpoint, browser).await?),
+        (Auth::ServiceKey, Some(key)) => by_service_key(key, Keyring::of(profile), endpoint, browser, asking).await,
+        _ => Ok(Credentials::None),
+    }
+}
+
+/// Logs on to SAP BTP. A refresh token in the keyring spares the person the browser.
+async fn by_service_key(
+    key: &config::ServiceKey,
+    keyring: Keyring,
+    endpoint: &Endpoint,
+    browser: Browser,
+    asking: Asking,
+) -> Result<Credentials> {
+    let mut refresh_token = None;
+    if asking != Asking::Always {
+        let stored = keyring.clone();
+        refresh_token = tokio::task::spawn_blocking(move || stored.get()).await?;
+    }
+
+    // A token that cannot be kept costs another logon in the browser at the next start.
+    let keep = move |token| {
+        let keyring = keyring.clone();
+        tokio::task::spawn_blocking(move || keyring.set(&token));
+    };
+    let tokens = logon::Tokens::obtain(key, &endpoint.transport, refresh_token, browser, keep).await?;
+    Ok(Credentials::Bearer(tokens.into()))
 }
 
 fn open_browser(url: String) {

@@ -43,6 +43,7 @@ pub async fn run(
     // The run is started here, so it is the logged-on user's, whoever else the profile debugs.
     let profile = Profile { debug_user: None, by_terminal: false, ..profile };
     let engine = Engine::new(Setup { keeps_state: false, ..chosen.setup(profile, connection) })?;
+
     let agreed = async {
         let trial = Trial::plan(&engine, &object, line).await?;
         ensure!(is_agreed || ask(&engine, &trial).await?, "nothing was run. Answer y, or add --yes");
@@ -56,6 +57,8 @@ pub async fn run(
             bail!("nothing was run");
         }
     };
+
+    // The trial is cleaned up also when a signal interrupts it.
     let ran = lifetime::until_the_end(async {
         trial.run().await;
         Ok(())
@@ -68,7 +71,7 @@ pub async fn run(
     Ok(tried)
 }
 
-/// On standard error, so that `--json` stays JSON.
+/// Asks whether the trial may run. The question goes to standard error, so that `--json` stays JSON.
 async fn ask(engine: &Engine, trial: &Trial) -> Result<bool> {
     let system = engine.read(|state| state.system.clone());
     let question = format!(
@@ -80,6 +83,7 @@ async fn ask(engine: &Engine, trial: &Trial) -> Result<bool> {
         "\n{}\nBreakpoints that another debugger has set for this user are replaced. Go on? [y/N] ",
         clean(&question)
     )?;
+
     let answer = tokio::task::spawn_blocking(|| std::io::stdin().lines().next().transpose()).await??;
     Ok(answer.is_some_and(|answer| ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())))
 }
