@@ -35,12 +35,12 @@ pub struct App {
     drag: Option<mouse::Drag>,
     /// A stop has come while the person was typing.
     has_unseen_stop: bool,
-    loan: Option<Loan>,
+    external_program: Option<ExternalProgram>,
     exit: Option<Exit>,
 }
 
 /// A program that is to have the terminal next, and what to do when it has ended.
-type Loan = (Command, Box<dyn FnOnce(&mut App, io::Result<ExitStatus>) + Send>);
+type ExternalProgram = (Command, Box<dyn FnOnce(&mut App, io::Result<ExitStatus>) + Send>);
 
 /// Declares the parts, so that each can be found by its type.
 macro_rules! parts {
@@ -93,9 +93,11 @@ impl App {
         let Options { keymap, theme, first_object, packages, systems, bridge, bridge_address, tools } = options;
         let (jobs, callbacks) = Jobs::new();
         let jobs = Rc::new(jobs);
+
         let mut state = engine.snapshot();
         // With no activity known, what the engine has said at its start counts as news.
         state.activity = Default::default();
+
         let sharing = Sharing::new(bridge, bridge_address, tools);
         let mut app = Self {
             cx: Context::new(engine, state, keymap, Theme::new(theme), jobs.clone()),
@@ -104,16 +106,19 @@ impl App {
             drawn: draw::Drawn::default(),
             drag: None,
             has_unseen_stop: false,
-            loan: None,
+            external_program: None,
             exit: None,
         };
+
         app.parts.prompt_history.load(&app.cx);
         app.parts.sharing.announce(&app.cx);
         app.parts.arrangement.load(&app.cx);
+
         if app.cx.state.system.is_replay {
             app.parts.focus.show_tab(PaneId::History);
             actions::travel(&mut app, isize::MIN);
         }
+
         if let Some(object) = first_object {
             actions::open_named(&mut app, &object, None);
         } else if let Some((source, line)) = app.cx.state.sources.cursor().cloned() {
@@ -122,6 +127,7 @@ impl App {
         for package in &packages {
             app.parts.objects.add_package(&app.cx, package);
         }
+
         app.run_ready();
         (app, callbacks)
     }
@@ -226,12 +232,16 @@ impl App {
 
     /// The tabs that are at the bottom now.
     pub fn tabs(&self) -> Vec<PaneId> {
-        let is_there = |tab: &PaneId| match tab {
+        PaneId::TABS.into_iter().filter(|tab| self.has_tab(*tab)).collect()
+    }
+
+    /// Two of the tabs exist only while they have a result to show.
+    fn has_tab(&self, tab: PaneId) -> bool {
+        match tab {
             PaneId::Places => self.parts.places.has_list(),
             PaneId::Origin => self.parts.origin.root().is_some(),
             _ => true,
-        };
-        PaneId::TABS.into_iter().filter(is_there).collect()
+        }
     }
 
     pub fn focused(&self) -> PaneId {
@@ -270,11 +280,11 @@ impl App {
         program: Command,
         returned: impl FnOnce(&mut App, io::Result<ExitStatus>) + Send + 'static,
     ) {
-        self.loan = Some((program, Box::new(returned)));
+        self.external_program = Some((program, Box::new(returned)));
     }
 
-    pub fn take_loan(&mut self) -> Option<Loan> {
-        self.loan.take()
+    pub fn take_external_program(&mut self) -> Option<ExternalProgram> {
+        self.external_program.take()
     }
 
     pub fn close(&mut self, exit: Exit) {

@@ -114,6 +114,10 @@ impl Arrangement {
 
     /// Tells whether the region is hidden now.
     pub fn toggle(&mut self, region: Region) -> bool {
-        !self.hidden.remove(&region) && self.hidden.insert(region)
+        let was_hidden = self.hidden.remove(&region);
+        if !was_hidden {
+            self.hidden.insert(region);
+        }
+        !was_hidden
     }
 }

@@ -13,6 +13,8 @@ use crate::engine::SourceUri;
 
 const CROSS: &str = " × ";
 const CROSS_WIDTH: u16 = 3;
+/// Stands for the tabs that have been scrolled out to the left.
+const MORE_TABS: &str = "‹";
 
 /// Where a click on a title leads.
 #[derive(Clone)]
@@ -68,6 +70,7 @@ pub fn draw(theme: &Theme, buffer: &mut Buffer, area: Rect, has_focus: bool) -> 
 pub fn draw_titles(buffer: &mut Buffer, area: Rect, mut titles: Vec<Title>) -> Vec<(Link, Rect)> {
     let mut free = Rect { height: 1, ..area }.inner(Margin::new(1, 0));
     scroll_to_chosen(&mut titles, free.width.into());
+
     let mut links = Vec::new();
     for title in titles {
         let width = (text::width(&title.text) + 2).min(free.width.into()) as u16;
@@ -77,6 +80,7 @@ pub fn draw_titles(buffer: &mut Buffer, area: Rect, mut titles: Vec<Title>) -> V
         if let Some(link) = title.link {
             links.push((link, place));
         }
+
         free.x += width;
         free.width -= width;
     }
@@ -90,13 +94,13 @@ fn scroll_to_chosen(titles: &mut Vec<Title>, room: usize) {
         && chosen > first
         && titles[..=chosen].iter().map(|title| text::width(&title.text) + 2).sum::<usize>() > room
     {
-        if titles[first].text == "‹" {
+        if titles[first].text == MORE_TABS {
             if chosen == first + 1 {
                 return;
             }
             titles.remove(first);
         }
-        titles[first].text = "‹".into();
+        titles[first].text = MORE_TABS.into();
     }
 }
 

@@ -101,6 +101,7 @@ impl Context {
         if self.past.is_none() {
             return Ok(At { stop: self.state.require_stop()?.id, frame: self.frame });
         }
+
         let way_back = if self.state.system.is_replay {
             "a recording".into()
         } else {

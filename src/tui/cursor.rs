@@ -38,6 +38,8 @@ impl Cursor {
         if at + 1 < self.top || at > self.top + height {
             self.top = at.saturating_sub(height / 2);
         }
+
+        // The margin above and below is kept, but the view never goes past the end of the list.
         self.top = self.top.min(at.saturating_sub(margin)).max((at + margin + 1).saturating_sub(height));
         self.top = self.top.min(length.saturating_sub(height));
         self.top..(self.top + height).min(length)

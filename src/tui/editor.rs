@@ -29,8 +29,8 @@ const WITH_PLUS: [&str; 16] = [
 
 /// `$VISUAL` or `$EDITOR`, which may have arguments, or else the platform's own.
 pub fn name() -> String {
-    let usual = if cfg!(windows) { "notepad" } else { "vi" };
-    variable("VISUAL").or_else(|| variable("EDITOR")).map_or(usual.into(), |editor| editor.trim().into())
+    let default = if cfg!(windows) { "notepad" } else { "vi" };
+    variable("VISUAL").or_else(|| variable("EDITOR")).map_or(default.into(), |editor| editor.trim().into())
 }
 
 /// The program's name in a command line, without folder, quotes and ending.
@@ -59,20 +59,27 @@ fn arguments(editor: &str, file: &str, line: u32) -> Vec<String> {
 /// The shell reads the editor's command line, as it does for git. The file's name never passes through it as code.
 pub fn command(file: &Path, line: u32) -> Command {
     let editor = name();
-    let mut command;
+
     // A path with blanks in it is often set without quotes.
-    if Path::new(&editor).is_file() {
-        command = Command::new(&editor);
+    let mut command = if Path::new(&editor).is_file() {
+        let mut command = Command::new(&editor);
         command.args(arguments(&editor, &file.to_string_lossy(), line));
+        command
     } else {
-        let mut words = vec![editor.clone()];
-        for argument in arguments(&editor, FILE_IN_SHELL, line) {
-            words.push(if argument.contains(FILE_IN_SHELL) { format!("\"{argument}\"") } else { argument });
-        }
-        command = shell(&words.join(" "));
-    }
+        shell(&shell_line(&editor, line))
+    };
+
     command.env("ABAPDBG_FILE", file).env("ABAPDBG_LINE", line.to_string());
     command
+}
+
+/// The editor's command line, in which a variable stands for the file.
+fn shell_line(editor: &str, line: u32) -> String {
+    let mut words = vec![editor.to_owned()];
+    for argument in arguments(editor, FILE_IN_SHELL, line) {
+        words.push(if argument.contains(FILE_IN_SHELL) { format!("\"{argument}\"") } else { argument });
+    }
+    words.join(" ")
 }
 
 #[cfg(test)]

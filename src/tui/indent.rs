@@ -36,20 +36,27 @@ fn begin_line(out: &mut String, depth: usize) {
 
 fn json(text: &str) -> Option<String> {
     serde_json::from_str::<serde::de::IgnoredAny>(text).ok()?;
+
     let mut out = String::new();
     let mut depth = 0;
     let mut rest = text;
     while let Some(first) = rest.chars().next() {
         let (token, after) = rest.split_at(if first == '"' { string_length(rest) } else { first.len_utf8() });
         rest = after.trim_start();
+
         match first {
+            // An empty object or array stays on one line.
             '{' | '[' if rest.starts_with(['}', ']']) => {
                 out.extend([token, &rest[..1]]);
                 rest = rest[1..].trim_start();
             }
             '{' | '[' if depth == MAX_DEPTH => return None,
-            '{' | '[' | ',' => {
-                depth += usize::from(first != ',');
+            ',' => {
+                out += token;
+                begin_line(&mut out, depth);
+            }
+            '{' | '[' => {
+                depth += 1;
                 out += token;
                 begin_line(&mut out, depth);
             }
@@ -91,11 +98,13 @@ fn xml(text: &str) -> Option<String> {
     let mut reader = Reader::from_str(text);
     let mut out = String::new();
     let mut open: Vec<Element> = Vec::new();
+
     loop {
         let start = reader.buffer_position() as usize;
         let event = reader.read_event().ok()?;
         let end = reader.buffer_position() as usize;
         let token = text.get(start..end)?;
+
         match event {
             Event::Eof => return open.is_empty().then_some(out),
             Event::Text(_) if token.trim_ascii().is_empty() => {}
@@ -111,8 +120,11 @@ fn xml(text: &str) -> Option<String> {
                 }
                 out += token;
             }
-            _ if open.len() > MAX_DEPTH => return None,
             _ => {
+                if open.len() > MAX_DEPTH {
+                    return None;
+                }
+
                 begin_line(&mut out, open.len());
                 out += token;
                 if let Some(parent) = open.last_mut() {

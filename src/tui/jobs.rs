@@ -81,6 +81,7 @@ impl Jobs {
         if let Some(outcome) = job.as_mut().now_or_never() {
             return self.defer(|app| done(app, outcome));
         }
+
         let mailbox = self.mailbox();
         tokio::spawn(async move {
             let outcome = job.await;
@@ -97,6 +98,7 @@ impl Jobs {
     ) {
         self.local.update(|count| count + 1);
         self.last_local_start.set(Instant::now());
+
         let mailbox = self.mailbox();
         tokio::task::spawn_blocking(move || {
             let outcome = work();

@@ -42,7 +42,7 @@ async fn next(events: &mut (impl Stream<Item = io::Result<Event>> + Unpin)) -> O
     }
 }
 
-/// Gives the key alone or the paste that it begins, and then whatever has ended that.
+/// Gives the key alone, or the paste that it begins. An event that has ended the burst comes after that.
 async fn join_burst(
     key: Event,
     first: char,
@@ -51,6 +51,7 @@ async fn join_burst(
     let mut text = String::from(first);
     let mut is_paste = false;
     let mut after = None;
+
     while let Ok(Some(event)) = timeout(if is_paste { BURST_PAUSE } else { BURST_START }, next(events)).await {
         let Some(character) = character(&event) else {
             after = Some(event);
@@ -59,6 +60,7 @@ async fn join_burst(
         text.push(character);
         is_paste = true;
     }
+
     let mut ready = vec![if is_paste { Event::Paste(text) } else { key }];
     ready.extend(after);
     ready

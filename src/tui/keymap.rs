@@ -37,6 +37,7 @@ impl Key {
         if let Ok(character) = name.parse() {
             return Some(Self(KeyCode::Char(character), KeyModifiers::NONE));
         }
+
         match crokey::parse(&name.replace(' ', "").replace('+', "-")).ok()? {
             KeyCombination { codes: OneToThree::One(code), modifiers } => Some(KeyEvent::new(code, modifiers).into()),
             _ => None,
@@ -48,6 +49,7 @@ impl Key {
             [(KeyModifiers::CONTROL, "Ctrl+"), (KeyModifiers::ALT, "Alt+"), (KeyModifiers::SHIFT, "Shift+")];
         let held: String =
             modifiers.into_iter().filter(|(modifier, _)| self.1.contains(*modifier)).map(|(_, name)| name).collect();
+
         match self.0 {
             KeyCode::BackTab => "Shift+Tab".into(),
             KeyCode::Enter => format!("{held}Enter"),
@@ -65,26 +67,14 @@ impl Keymap {
         let defaults =
             ACTIONS.iter().map(|action| (action.name, action.keys.split(' ').filter_map(Key::parse).collect()));
         let mut keymap = Self { keys: defaults.collect() };
-        let mut given: Vec<(Key, &Action)> = Vec::new();
-        let place = format!("{}, [keys]", config.path.display());
-        for (name, names) in &config.keys {
-            let action = Action::named(name)
-                .with_context(|| format!("{place}: there is no action `{name}`. Press ? in abapdbg for their names"))?;
+
+        let configured = configured_keys(config)?;
+        // An action that the config names loses its default keys, also if it is given none.
+        for action in config.keys.keys().filter_map(|name| Action::named(name)) {
             keymap.keys.insert(action.name, Vec::new());
-            for text in names.names() {
-                let key = Key::parse(text).with_context(|| {
-                    format!("{place}: `{text}` is not a key. Write it like \"f6\", \"n\" or \"ctrl-n\"")
-                })?;
-                if let Some((_, other)) = given
-                    .iter()
-                    .find(|(known, other)| *known == key && other.scope == action.scope && other.name != action.name)
-                {
-                    bail!("{place}: `{text}` is given to both {} and {}. Remove one", other.name, action.name);
-                }
-                given.push((key, action));
-            }
         }
-        for (key, action) in given {
+
+        for (key, action) in configured {
             let rivals = ACTIONS.iter().filter(|other| other.scope == action.scope || action.scope == Scope::Anywhere);
             for rival in rivals {
                 keymap.keys.entry(rival.name).or_default().retain(|known| *known != key);
@@ -113,4 +103,28 @@ impl Keymap {
             None => format!(":{action}"),
         }
     }
+}
+
+/// The keys that the config gives to actions.
+fn configured_keys(config: &Config) -> Result<Vec<(Key, &'static Action)>> {
+    let place = format!("{}, [keys]", config.path.display());
+    let mut given: Vec<(Key, &Action)> = Vec::new();
+
+    for (name, keys) in &config.keys {
+        let action = Action::named(name)
+            .with_context(|| format!("{place}: there is no action `{name}`. Press ? in abapdbg for their names"))?;
+
+        for text in keys.names() {
+            let key = Key::parse(text).with_context(|| {
+                format!("{place}: `{text}` is not a key. Write it like \"f6\", \"n\" or \"ctrl-n\"")
+            })?;
+            for (known, other) in &given {
+                if *known == key && other.scope == action.scope && other.name != action.name {
+                    bail!("{place}: `{text}` is given to both {} and {}. Remove one", other.name, action.name);
+                }
+            }
+            given.push((key, action));
+        }
+    }
+    Ok(given)
 }

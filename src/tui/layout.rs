@@ -116,7 +116,7 @@ impl Divider {
     }
 }
 
-/// Keeps a size to what leaves both neighbours of use.
+/// Limits a size, so that both the part and its neighbour stay large enough to be of use.
 fn bounded(extent: Extent, size: u16, total: u16) -> u16 {
     let (least, rest) = if extent.is_width() { (14, 20) } else { (3, 4) };
     size.min(total.saturating_sub(rest)).max(least).min(total)
@@ -154,7 +154,8 @@ impl Planner<'_> {
         self.focus.pane == pane && !self.scene.is_in_grid
     }
 
-    /// A hidden pane is in view for as long as it has the focus.
+    /// Tells whether the pane gets a place, and notes it as hidden if not. A hidden pane is in view for as long as it
+    /// has the focus.
     fn admits(&mut self, pane: PaneId) -> bool {
         let is_shown = self.has_focus(pane) || !self.arrangement.hides(pane);
         if !is_shown {
@@ -163,10 +164,11 @@ impl Planner<'_> {
         is_shown
     }
 
-    /// Gives the part, and the rest of `whole`.
-    fn split(&mut self, whole: Rect, extent: Extent, usual: u16) -> (Rect, Rect) {
+    /// Gives the part, and the rest of `whole`. The part has the size that the person has chosen, or else `default`.
+    fn split(&mut self, whole: Rect, extent: Extent, default: u16) -> (Rect, Rect) {
         let total = if extent.is_width() { whole.width } else { whole.height };
-        let size = Length(bounded(extent, self.arrangement.size(extent, total).unwrap_or(usual), total));
+        let size = Length(bounded(extent, self.arrangement.size(extent, total).unwrap_or(default), total));
+
         let (part, rest) = match extent {
             Extent::Objects => {
                 let [part, rest] = Layout::horizontal([size, Fill(1)]).areas(whole);
@@ -178,6 +180,7 @@ impl Planner<'_> {
                 (part, rest)
             }
         };
+
         self.places.dividers.push(Divider { extent, whole, part });
         (part, rest)
     }
@@ -187,53 +190,79 @@ impl Planner<'_> {
         let Scene { body, has_stop, has_grid, .. } = *self.scene;
         let tab = self.focus.tab;
         let half = body.height / 2;
+
         if has_grid && !self.has_focus(tab) {
             // With no run to watch, the rows matter more than the code.
             let (grid, top) = self.split(body, Extent::Grid, if has_stop { half } else { half + half / 2 });
             self.places.grid = Some(grid);
             return top;
         }
+
         if !self.admits(tab) {
             return body;
         }
-        let extent = if has_stop { Extent::TabsAtStop } else { Extent::Tabs };
-        let (extent, usual) = match tab {
-            PaneId::Origin if self.has_focus(tab) => (Extent::Origin, half),
-            _ if self.has_focus(tab) => (extent, (half * 3 / 4).max(8)),
-            PaneId::Server if has_stop => (extent, (body.height / 6).clamp(4, 5)),
-            _ => (extent, (half / 2).max(6)),
-        };
-        let (tabs, top) = self.split(body, extent, usual.min(half));
+
+        let (extent, default) = self.default_tabs_height();
+        let (tabs, top) = self.split(body, extent, default.min(half));
         self.places.panes.push((tab, tabs));
         top
     }
 
+    /// Which of the saved heights the tabs have now, and their height if none is saved. They grow with the focus.
+    fn default_tabs_height(&self) -> (Extent, u16) {
+        let Scene { body, has_stop, .. } = *self.scene;
+        let tab = self.focus.tab;
+        let half = body.height / 2;
+        let extent = if has_stop { Extent::TabsAtStop } else { Extent::Tabs };
+
+        if self.has_focus(tab) && tab == PaneId::Origin {
+            (Extent::Origin, half)
+        } else if self.has_focus(tab) {
+            (extent, (half * 3 / 4).max(8))
+        } else if tab == PaneId::Server && has_stop {
+            (extent, (body.height / 6).clamp(4, 5))
+        } else {
+            (extent, (half / 2).max(6))
+        }
+    }
+
     /// Places the object tree, or at a stop the variables and the stack. Gives what is left for the source.
     fn place_side(&mut self, top: Rect) -> Rect {
-        let is_in_objects = self.has_focus(PaneId::Objects);
-        if is_in_objects || !self.scene.has_stop {
-            if !self.admits(PaneId::Objects) {
-                return top;
-            }
-            let usual = (top.width / 6).clamp(22, 36) + if is_in_objects { 8 } else { 0 };
-            let (objects, source) = self.split(top, Extent::Objects, self.sparing_code(usual));
-            self.places.panes.push((PaneId::Objects, objects));
-            return source;
+        if self.has_focus(PaneId::Objects) || !self.scene.has_stop {
+            self.place_objects(top)
+        } else {
+            self.place_variables_and_stack(top)
         }
+    }
+
+    fn place_objects(&mut self, top: Rect) -> Rect {
+        if !self.admits(PaneId::Objects) {
+            return top;
+        }
+
+        let default = (top.width / 6).clamp(22, 36) + if self.has_focus(PaneId::Objects) { 8 } else { 0 };
+        let (objects, source) = self.split(top, Extent::Objects, self.sparing_code(default));
+        self.places.panes.push((PaneId::Objects, objects));
+        source
+    }
+
+    fn place_variables_and_stack(&mut self, top: Rect) -> Rect {
         let shown: Vec<_> = [PaneId::Variables, PaneId::Stack].into_iter().filter(|pane| self.admits(*pane)).collect();
         if shown.is_empty() {
             return top;
         }
-        // The column takes less than a terminal gains, so a wider one never gives the code less.
-        let usual = (33 + top.width.saturating_sub(WIDE).min(120) / 3).min(top.width / 2);
-        let (side, source) = self.split(top, Extent::Side, self.sparing_code(usual));
+
+        // The column grows more slowly than the terminal, so a wider terminal never gives the code less room.
+        let width = (33 + top.width.saturating_sub(WIDE).min(120) / 3).min(top.width / 2);
+        let (side, source) = self.split(top, Extent::Side, self.sparing_code(width));
         if let [only] = shown[..] {
             self.places.panes.push((only, side));
             return source;
         }
+
         let tallest = side.height / if self.has_focus(PaneId::Stack) { 2 } else { 3 };
-        let usual = (self.scene.stack_rows.min(100) as u16 + 2).max(side.height / 5).min(tallest);
-        let (stack, variables) = self.split(side, Extent::Stack, usual);
+        let height = (self.scene.stack_rows.min(100) as u16 + 2).max(side.height / 5).min(tallest);
+        let (stack, variables) = self.split(side, Extent::Stack, height);
         self.places.panes.extend([(PaneId::Variables, variables), (PaneId::Stack, stack)]);
         source
     }

@@ -67,19 +67,22 @@ pub async fn run(engine: Engine, options: Options) -> Result<(Exit, bool)> {
     let mut state = engine.subscribe();
     let mut traffic = engine.traffic().subscribe();
     let (mut app, mut callbacks) = App::new(engine, options);
+
     let exit = loop {
         if let Some(exit) = app.take_exit() {
             break exit;
         }
-        if let Some((command, returned)) = app.take_loan() {
+        if let Some((command, returned)) = app.take_external_program() {
             let ending;
             (terminal, ending) = terminal.lend(command).await?;
             app.call(Box::new(|app| returned(app, ending)));
         }
+
         state.mark_unchanged();
         traffic.mark_unchanged();
         app.catch_up();
         terminal.draw(|frame| app.draw(frame))?;
+
         let next_frame = Instant::now() + FRAME;
         let keys_resume = app.jobs().keys_wait_until();
         let next_tick = keys_resume.or(app.next_tick());
@@ -88,6 +91,7 @@ pub async fn run(engine: Engine, options: Options) -> Result<(Exit, bool)> {
             // Neither channel can close, since the app holds the engine.
             tokio::select! { _ = state.changed() => {}, _ = traffic.changed() => {} }
         };
+
         tokio::select! {
             biased;
             event = terminal.next_event(), if keys_resume.is_none() => {

@@ -103,6 +103,7 @@ impl Terminal {
         if !cfg!(windows) {
             execute!(stdout(), EnableBracketedPaste)?;
         }
+
         let (sender, events) = unbounded_channel();
         let runtime = tokio::runtime::Handle::current();
         // crossterm can block on the terminal, so it must not run on a thread that the clean-up needs.
@@ -123,6 +124,7 @@ impl Terminal {
             drop(modes);
             program.status()
         });
+
         let ending = run.await.map_err(io::Error::other)?;
         let terminal = Self::enter();
         *HOLDER.lock() = Holder::ScreenAgainSince(Instant::now());

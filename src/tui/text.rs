@@ -15,16 +15,26 @@ fn is_plain(text: &str) -> bool {
 
 /// Shows control characters as pictures, so that they are neither obeyed nor hidden.
 pub fn clean(text: &str) -> Cow<'_, str> {
-    let is_unsafe = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     if is_plain(text) || !text.contains(is_unsafe) {
         return text.into();
     }
-    let picture = |c: char| match c {
-        '\0'..' ' => char::from_u32(0x2400 + c as u32).unwrap_or('�'),
-        _ if is_unsafe(c) => '�',
-        _ => c,
-    };
     text.replace('\t', "  ").chars().map(picture).collect::<String>().into()
+}
+
+/// Control characters, and the marks that change the direction of writing.
+fn is_unsafe(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// What is shown for a character. Unicode has pictures of the ASCII control characters, from U+2400 on.
+fn picture(character: char) -> char {
+    if character < ' ' {
+        char::from_u32(0x2400 + character as u32).unwrap_or('�')
+    } else if is_unsafe(character) {
+        '�'
+    } else {
+        character
+    }
 }
 
 pub fn width(text: &str) -> usize {
@@ -33,10 +43,12 @@ pub fn width(text: &str) -> usize {
 
 /// Fits the text into so many columns. A text that has been cut ends in an ellipsis.
 pub fn cut(text: &str, columns: usize) -> String {
+    // The text may be huge, so only as many bytes are looked at as could fill the columns.
     let text = clean(&text[..text.floor_char_boundary(columns * 8 + 8)]);
     if text.width() <= columns {
         return text.into();
     }
+
     let mut kept = String::new();
     let mut used = 0;
     for character in text.chars() {
@@ -46,6 +58,7 @@ pub fn cut(text: &str, columns: usize) -> String {
         }
         kept.push(character);
     }
+
     if columns > 0 {
         kept.push('…');
     }
@@ -68,7 +81,7 @@ pub fn cut_middle(text: &str, columns: usize) -> String {
     start + end.strip_prefix('…').unwrap_or(&end)
 }
 
-/// Wraps a message into at most `rows` lines. Of a longer one the middle goes, since its reason is often at the end.
+/// Wraps a message into at most `rows` lines. A longer one loses its middle, since its reason is often at the end.
 pub fn wrap_within(message: &str, columns: usize, rows: usize) -> Vec<String> {
     let mut lines = wrap(message, columns);
     if lines.len() > rows {
@@ -92,6 +105,7 @@ pub fn columns(rows: &[Vec<String>]) -> String {
     const WIDEST_PADDED: usize = 44;
     let widest = |column: usize| rows.iter().map(|row| width(&row[column])).max().unwrap_or(0).min(WIDEST_PADDED);
     let widths: Vec<_> = (0..rows.first().map_or(0, Vec::len)).map(widest).collect();
+
     let mut lines = Vec::new();
     for row in rows {
         let padded = row.iter().zip(&widths).map(|(cell, columns)| pad(cell, (*columns).max(width(cell)), false));
@@ -101,19 +115,22 @@ pub fn columns(rows: &[Vec<String>]) -> String {
 }
 
 pub fn wrap(text: &str, columns: usize) -> Vec<String> {
-    let wrap_line = |line| {
-        let line = clean(line);
-        // Further lines start under the last column of a row, or else under the indentation.
-        let start = &line[..line.floor_char_boundary(columns / 2)];
-        let indent = " ".repeat(start.rfind("  ").map_or(0, |gap| start[..gap + 2].width()));
-        let options = textwrap::Options::new(columns.max(4))
-            .subsequent_indent(&indent)
-            .word_splitter(textwrap::WordSplitter::NoHyphenation)
-            .word_separator(textwrap::WordSeparator::AsciiSpace)
-            .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);
-        textwrap::wrap(&line, options).into_iter().map(Cow::into_owned).collect::<Vec<_>>()
-    };
-    text.lines().flat_map(wrap_line).collect()
+    text.lines().flat_map(|line| wrap_line(line, columns)).collect()
+}
+
+fn wrap_line(line: &str, columns: usize) -> Vec<String> {
+    let line = clean(line);
+
+    // Further lines start under the last column of a row, or else under the indentation.
+    let start = &line[..line.floor_char_boundary(columns / 2)];
+    let indent = " ".repeat(start.rfind("  ").map_or(0, |gap| start[..gap + 2].width()));
+
+    let options = textwrap::Options::new(columns.max(4))
+        .subsequent_indent(&indent)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .word_separator(textwrap::WordSeparator::AsciiSpace)
+        .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);
+    textwrap::wrap(&line, options).into_iter().map(Cow::into_owned).collect()
 }
 
 pub fn span(text: impl Into<String>, style: Style) -> Span<'static> {
@@ -125,27 +142,35 @@ pub fn draw(buffer: &mut Buffer, area: Rect, row: usize, line: impl Into<Line<'s
     let y = area.y.saturating_add(row.try_into().unwrap_or(u16::MAX));
     let place = Rect { y, height: 1, ..area }.intersection(area).intersection(buffer.area);
     let mut line = line.into();
-    let mut left = usize::from(place.width);
+    fit(&mut line, place.width.into());
+
+    if line.style != Style::new() {
+        buffer.set_style(place, line.style);
+    }
+    draw_clean(buffer, place, &line);
+    place
+}
+
+/// Cleans the spans, and cuts the line to so many columns, with an ellipsis where it was cut.
+fn fit(line: &mut Line, columns: usize) {
+    let mut left = columns;
     let last = line.spans.iter().rposition(|span| !span.content.is_empty()).unwrap_or(0);
     for (index, span) in line.spans.iter_mut().enumerate() {
         if span.content.len() < left && is_plain(&span.content) {
             left -= span.content.len();
             continue;
         }
+
         let mut fitted = cut(&span.content, left);
         // A span that ends right at the edge has to carry the mark for those after it.
         if index < last && fitted.width() == left {
             fitted = cut(&format!("{fitted}…"), left);
         }
+
         let is_cut = fitted.ends_with('…') && !span.content.ends_with('…');
         left = if is_cut { 0 } else { left.saturating_sub(fitted.width()) };
         span.content = fitted.into();
     }
-    if line.style != Style::new() {
-        buffer.set_style(place, line.style);
-    }
-    draw_clean(buffer, place, &line);
-    place
 }
 
 /// For a line whose spans have been cleaned. It touches only the cells that the text takes, unlike ratatui's widgets.

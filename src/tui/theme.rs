@@ -22,30 +22,19 @@ pub struct Theme {
 
 impl Theme {
     pub fn new(choice: config::Theme) -> Self {
-        let plain = Style::new();
         if std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) {
-            let bold = plain.bold();
-            let reversed = plain.reversed();
-            return Self {
-                accent: bold,
-                quiet: plain.dim(),
-                good: plain,
-                warning: bold,
-                bad: bold,
-                keyword: bold,
-                selected: reversed,
-                cursor_line: plain,
-                stop_line: reversed,
-                alarm: reversed.bold(),
-                past: reversed,
-            };
+            return Self::without_colour();
         }
+
+        // The numbers are indexes into the terminal's 256 colours.
         let ([accent, quiet, good, warning, bad, keyword], cursor_line) = match known_ground(choice) {
             // Each has a contrast of at least 4.5 to 1 on white, and is as bright as that allows, for a dark ground.
             config::Theme::Auto => ([27, 243, 28, 130, 160, 98], None),
             config::Theme::Dark => ([75, 245, 114, 215, 203, 176], Some(236)),
             config::Theme::Light => ([25, 242, 28, 130, 160, 91], Some(254)),
         };
+
+        let plain = Style::new();
         let ink = |index| plain.fg(Color::Indexed(index));
         let filled = |text, ground| ink(text).bg(Color::Indexed(ground));
         Self {
@@ -63,6 +52,25 @@ impl Theme {
         }
     }
 
+    fn without_colour() -> Self {
+        let plain = Style::new();
+        let bold = plain.bold();
+        let reversed = plain.reversed();
+        Self {
+            accent: bold,
+            quiet: plain.dim(),
+            good: plain,
+            warning: bold,
+            bad: bold,
+            keyword: bold,
+            selected: reversed,
+            cursor_line: plain,
+            stop_line: reversed,
+            alarm: reversed.bold(),
+            past: reversed,
+        }
+    }
+
     pub fn of(&self, role: Role) -> Style {
         match role {
             Role::Keyword => self.keyword,
@@ -74,7 +82,8 @@ impl Theme {
     }
 }
 
-/// Some terminals name their colours in `COLORFGBG`. Asking the terminal is no way: a late answer would be read as keys.
+/// Whether the background is dark or light, if the terminal names it in `COLORFGBG`. The terminal is not asked, since
+/// a late answer would be read as keys.
 fn known_ground(choice: config::Theme) -> config::Theme {
     let ground = config::variable("COLORFGBG").and_then(|colours| colours.rsplit(';').next()?.parse::<u8>().ok());
     match (choice, ground) {

@@ -83,6 +83,7 @@ impl App {
             text::draw(buffer, screen, 0, format!("abapdbg needs {MIN_WIDTH}×{MIN_HEIGHT}. Ctrl+C quits."));
             return;
         }
+
         let banner = chrome::banner(&self.cx);
         let [header, banner_area, body, footer] =
             Layout::vertical([Length(1), Length(banner.is_some().into()), Fill(1), Length(1)]).areas(screen);
@@ -90,9 +91,11 @@ impl App {
         if let Some(banner) = banner {
             text::draw(buffer, banner_area, 0, banner);
         }
+
         let has_overlay = self.parts.overlays.is_open();
         let above_tabs = self.draw_body(buffer, body);
         self.footer().draw(&self.cx, buffer, footer);
+
         let Self { cx, parts, .. } = self;
         let caret = parts.overlays.draw(cx, buffer, body, footer);
         let progress = parts.inquiry.progress(cx);
@@ -103,35 +106,49 @@ impl App {
         }
     }
 
-    /// Gives the area that a message may cover the foot of.
+    /// Draws the panes and the grid. Gives the area at whose bottom a message may be shown.
     fn draw_body(&mut self, buffer: &mut Buffer, body: Rect) -> Rect {
         self.drawn.body = body;
         let mut places = self.places();
         let has_variables = places.area_of(PaneId::Variables).is_some();
         let has_source = places.area_of(PaneId::Source).is_some();
+
+        // If the source or the variables are out of view, a line above the panes says where the run stands.
         if self.cx.stop().is_some() && !(has_variables && has_source) {
             let [line, rest] = Layout::vertical([Length(1), Fill(1)]).areas(body);
             chrome::draw_position(&self.cx, buffer, line, !has_variables);
             self.drawn.body = rest;
             places = self.places();
         }
+
         for (pane, area) in &places.panes {
             self.draw_pane(buffer, *pane, *area);
         }
+
         let has_keys = self.parts.grids.has_focus() && !self.parts.overlays.is_open();
         if let (Some(area), Some(grid)) = (places.grid, self.parts.grids.shown_mut()) {
             grid.draw(&self.cx, buffer, area, has_keys);
             self.drawn.grid = Some(area);
             self.drawn.links.push((Link::CloseGrid, border::draw_cross(&self.cx.theme, buffer, area)));
         }
+
         let Some(source) = places.area_of(PaneId::Source) else { return body };
-        let way_back = |region: Region| {
-            Title::styled(format!("+{}", region.name()), self.cx.theme.quiet).linked(Link::HideOrShow(region))
-        };
-        let ways_back = places.hidden.into_iter().filter_map(Region::of).map(way_back).collect();
-        self.drawn.links.extend(border::draw_titles(buffer, Rect { y: source.bottom() - 1, ..source }, ways_back));
+        self.draw_links_to_hidden(buffer, source, &places.hidden);
+
         // Above a grid the source has no lines to spare.
         if places.grid.is_some() { body } else { Rect { height: source.bottom() - body.y, ..body } }
+    }
+
+    /// Names the hidden panes on the source's lower border, where a click shows them again.
+    fn draw_links_to_hidden(&mut self, buffer: &mut Buffer, source: Rect, hidden: &[PaneId]) {
+        let mut titles = Vec::new();
+        for region in hidden.iter().copied().filter_map(Region::of) {
+            let title = Title::styled(format!("+{}", region.name()), self.cx.theme.quiet);
+            titles.push(title.linked(Link::HideOrShow(region)));
+        }
+
+        let lower_border = Rect { y: source.bottom() - 1, ..source };
+        self.drawn.links.extend(border::draw_titles(buffer, lower_border, titles));
     }
 
     fn footer(&self) -> Footer<'_> {
@@ -149,17 +166,27 @@ impl App {
         self.footer().actions(&self.cx)
     }
 
+    /// The titles on a pane's upper border. A tab shows the names of all tabs.
+    fn titles_of(&self, id: PaneId) -> Vec<Title> {
+        if id == PaneId::Source {
+            return self.parts.source.titles(&self.cx);
+        }
+        if !id.is_tab() {
+            return vec![Title::bold(self.pane(id).name(&self.cx)).linked(Link::Pane(id))];
+        }
+
+        let mut titles = Vec::new();
+        for tab in self.tabs() {
+            let name = self.pane(tab).name(&self.cx);
+            titles.push(Title::tab(&self.cx.theme, name, tab == id).linked(Link::Pane(tab)));
+        }
+        titles
+    }
+
     fn draw_pane(&mut self, buffer: &mut Buffer, id: PaneId, area: Rect) {
         let has_focus = self.has_focus(id);
-        let name = |pane| self.pane(pane).name(&self.cx);
-        let titles = if id == PaneId::Source {
-            self.parts.source.titles(&self.cx)
-        } else if id.is_tab() {
-            let title = |tab| Title::tab(&self.cx.theme, name(tab), tab == id).linked(Link::Pane(tab));
-            self.tabs().into_iter().map(title).collect()
-        } else {
-            vec![Title::bold(name(id)).linked(Link::Pane(id))]
-        };
+        let titles = self.titles_of(id);
+
         let inner = border::draw(&self.cx.theme, buffer, area, has_focus && !self.parts.overlays.is_open());
         let mut title_area = area;
         if let Some(region) = Region::of(id) {
@@ -168,6 +195,7 @@ impl App {
         }
         self.drawn.links.extend(border::draw_titles(buffer, title_area, titles));
         self.drawn.panes.push((id, inner));
+
         if let Some(note) = self.update_pane(id, |pane, cx| pane.draw(cx, buffer, inner, has_focus)) {
             border::draw_corner(&self.cx.theme, buffer, area, &note);
         }

@@ -49,21 +49,18 @@ impl App {
         if key.code == KeyCode::Char('c') && key.modifiers == KeyModifiers::CONTROL {
             return self.close(Exit::Quit);
         }
+
         if key.code == KeyCode::Esc {
             self.parts.type_ahead.expect_commands();
         } else if self.parts.type_ahead.awaits_text() {
             return self.parts.type_ahead.keep(Event::Key(key));
         }
-        let scope = match self.focused() {
-            _ if self.is_page_key(key) => Scope::Page,
-            _ if self.parts.grids.has_focus() => Scope::Grid,
-            PaneId::Places => Scope::Places,
-            PaneId::Origin => Scope::Origin,
-            _ => Scope::Anywhere,
-        };
+
+        let scope = self.scope_of(key);
         let action = self.cx.keymap.action(key, scope);
         let is_typing = self.parts.overlays.is_typing();
-        // Esc and a quick next key arrive as one. In a prompt, Alt+B, F and D work on words.
+
+        // A terminal reports Esc and a quick next key as Alt with that key. In a prompt, Alt+B, F and D work on words.
         if let KeyCode::Char(letter) = key.code
             && key.modifiers - KeyModifiers::SHIFT == KeyModifiers::ALT
             && action.is_none()
@@ -72,12 +69,14 @@ impl App {
             self.press(KeyCode::Esc.into());
             return self.press(key.code.into());
         }
+
         if is_typing {
             return self.type_key(key);
         }
         if self.parts.approval.answer(&self.cx, key.code) {
             return;
         }
+
         let Some(action) = action else { return };
         let is_letter = matches!(key.code, KeyCode::Char(_)) && (key.modifiers - KeyModifiers::SHIFT).is_empty();
         if scope == Scope::Grid && is_letter && action.moves_run() {
@@ -86,7 +85,22 @@ impl App {
         self.run_action(action);
     }
 
-    /// Any other key closes a page of text, and means what it means below it.
+    /// Where the key is looked up first.
+    fn scope_of(&self, key: KeyEvent) -> Scope {
+        if self.is_page_key(key) {
+            return Scope::Page;
+        }
+        if self.parts.grids.has_focus() {
+            return Scope::Grid;
+        }
+        match self.focused() {
+            PaneId::Places => Scope::Places,
+            PaneId::Origin => Scope::Origin,
+            _ => Scope::Anywhere,
+        }
+    }
+
+    /// Whether the key works on a page of text that is open. Any other key closes the page, and goes to the pane below.
     fn is_page_key(&self, key: KeyEvent) -> bool {
         let action = self.cx.keymap.action(key, Scope::Page);
         self.parts.overlays.is_open() && action.is_some_and(|action| IN_VIEWER.contains(&action.name))
@@ -97,6 +111,8 @@ impl App {
         if self.parts.overlays.is_typing() {
             return;
         }
+
+        // A stop that came during the typing is shown once the prompt is cancelled.
         let has_unseen_stop = std::mem::take(&mut self.has_unseen_stop);
         if has_unseen_stop && key.code == KeyCode::Esc {
             actions::show_frame(self, 0);
@@ -104,13 +120,16 @@ impl App {
     }
 
     fn run_action(&mut self, action: &Action) {
+        // While the AI waits for an answer, the person can only give it, quit, or pause the AI.
         if self.cx.state.access.question().is_some() && !matches!(action.name, "quit" | "pause_ai") {
             return;
         }
+
         // As in a pager, the key for quitting first closes what lies on top.
         if action.name == "quit" && (self.parts.overlays.close() || actions::close_grid(self)) {
             return;
         }
+
         if !IN_VIEWER.contains(&action.name) {
             let has_closed_viewer = self.parts.overlays.close();
             // The keys that open a page of text close it too, and then do nothing more.

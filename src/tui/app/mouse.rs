@@ -21,16 +21,23 @@ pub(super) struct Drag {
 impl App {
     pub(super) fn point(&mut self, MouseEvent { kind, column, row, .. }: MouseEvent) {
         let position = Position::new(column, row);
-        let is_covered = self.parts.overlays.is_open() || self.cx.state.access.question().is_some();
-        let rows = match kind {
-            MouseEventKind::ScrollDown => WHEEL_ROWS,
-            MouseEventKind::ScrollUp => -WHEEL_ROWS,
-            MouseEventKind::Down(MouseButton::Left) if !is_covered => return self.click(position),
-            MouseEventKind::Drag(MouseButton::Left) => return self.drag_to(position),
-            MouseEventKind::Up(_) => return self.end_drag(),
-            _ => return,
-        };
-        if is_covered {
+        match kind {
+            MouseEventKind::ScrollDown => self.turn_wheel(position, WHEEL_ROWS),
+            MouseEventKind::ScrollUp => self.turn_wheel(position, -WHEEL_ROWS),
+            MouseEventKind::Down(MouseButton::Left) if !self.are_panes_covered() => self.click(position),
+            MouseEventKind::Drag(MouseButton::Left) => self.drag_to(position),
+            MouseEventKind::Up(_) => self.end_drag(),
+            _ => {}
+        }
+    }
+
+    fn are_panes_covered(&self) -> bool {
+        self.parts.overlays.is_open() || self.cx.state.access.question().is_some()
+    }
+
+    /// Scrolls what is under the mouse, or else what has the focus.
+    fn turn_wheel(&mut self, position: Position, rows: isize) {
+        if self.are_panes_covered() {
             actions::move_by(self, rows);
         } else if let Some((pane, _)) = self.drawn.pane_at(position) {
             actions::move_in(self, pane, rows);
@@ -46,6 +53,7 @@ impl App {
     fn click(&mut self, position: Position) {
         let divider = self.places().dividers.into_iter().find(|divider| divider.is_at(position));
         self.drag = divider.map(|divider| Drag { divider, from: position, has_moved: false });
+
         if let Some(link) = self.drawn.link_at(position) {
             match link {
                 Link::Pane(pane) => self.focus_on(pane),

@@ -17,9 +17,11 @@ impl App {
         Some((since + Duration::from_secs(since.elapsed().as_secs() + 1)).into())
     }
 
+    /// Takes the engine's latest snapshot, shows what is new in it, and lets the parts fetch what they now lack.
     pub fn catch_up(&mut self) {
         let old = std::mem::replace(&mut self.cx.state, self.cx.engine.snapshot());
         report_activity(&self.cx, &old);
+
         let stop_id = |state: &Snapshot| state.run().map(|run| run.stop.id);
         if stop_id(&old) != stop_id(&self.cx.state) && self.cx.past.is_none() {
             self.show_new_stop(old.run().is_none());
@@ -27,6 +29,7 @@ impl App {
         self.show_results(&old);
         self.reveal_ai_breakpoint(&old);
         actions::run_typed_ahead(self);
+
         self.update(SourcePane::load);
         self.update(VariablesPane::load);
         let parts = &mut self.parts;
@@ -34,6 +37,7 @@ impl App {
         if parts.focus.tab() == PaneId::History {
             parts.history.load(&self.cx);
         }
+
         if let Some(uri) = parts.source.uri() {
             parts.objects.mark(uri);
             self.cx.engine.set_cursor(uri, parts.source.line());
@@ -45,16 +49,19 @@ impl App {
         self.cx.frame = 0;
         self.parts.stack.go_to_top();
         self.parts.source.outdate_jumps();
+
         let Some(stop) = self.cx.stop().cloned() else {
             if matches!(self.focused(), PaneId::Variables | PaneId::Stack) {
                 self.parts.focus.move_to(PaneId::Source);
             }
             return;
         };
+
         if self.parts.overlays.is_typing() {
             self.has_unseen_stop = true;
             return;
         }
+
         actions::show_frame(self, 0);
         // On a small screen, the header has no room for the reason's detail.
         if self.cx.toast().is_none()
@@ -72,12 +79,14 @@ impl App {
         if old.dump().is_none() && state.dump().is_some() {
             self.parts.dumps.forget();
         }
+
         let has_new_tests = state.launch.tests().is_some() && old.launch.tests().is_none();
         let has_new_output = state.launch.output().is_some() && old.launch.output().is_none();
         let has_new_log = old.log.is_empty() && !state.log.is_empty();
         if !(has_new_tests || has_new_output || has_new_log) || self.parts.overlays.is_typing() {
             return;
         }
+
         let has_failed_test = self.parts.output.point_at_news(&self.cx);
         if has_failed_test {
             self.parts.focus.move_to(PaneId::Output);
@@ -91,6 +100,7 @@ impl App {
         if self.parts.overlays.is_open() || self.cx.stop().is_some() {
             return;
         }
+
         for breakpoint in self.cx.state.breakpoints.iter() {
             let is_wanted = breakpoint.set_by == Who::Ai && breakpoint.arming() != Arming::Disabled;
             if is_wanted
@@ -108,7 +118,9 @@ fn report_activity(cx: &Context, old: &Snapshot) {
     let seen = old.activity.back().map_or(0, |last| last.id);
     let news = cx.state.activity.iter().rev().take_while(|entry| entry.id > seen);
     let news = news.filter(|entry| entry.tone == Tone::Warning || entry.who == Who::Ai);
+    // There is room for one message: the latest warning, or else the AI's latest deed.
     let Some(entry) = news.min_by_key(|entry| entry.tone != Tone::Warning) else { return };
+
     match (&entry.reason, entry.who) {
         (Some(reason), _) => cx.say(format!("AI: {} ({reason})", entry.text)),
         (None, Who::Ai) => cx.say(format!("AI: {}", entry.text)),

@@ -26,25 +26,25 @@ pub struct Footer<'a> {
 
 impl Footer<'_> {
     pub fn draw(&self, cx: &Context, buffer: &mut Buffer, area: Rect) {
-        let hint = |key: &str, words: &str| {
-            let words = if key.strip_prefix(':') == Some(words) { "" } else { words };
-            [span(format!(" {key}"), cx.theme.accent.bold()), Span::raw(format!(" {words} "))]
-        };
         if let Some(keys) = self.dialog_keys(cx) {
-            text::draw(buffer, area, 0, keys.iter().flat_map(|(key, words)| hint(key, words)).collect::<Vec<_>>());
+            let spans = keys.iter().flat_map(|(key, words)| hint_spans(cx, key, words));
+            text::draw(buffer, area, 0, spans.collect::<Vec<_>>());
             return;
         }
-        let help = hint(&cx.keymap.label("help"), "help");
+
+        // The hint at the help always has room. The others are shown for as long as they fit.
+        let help = hint_spans(cx, &cx.keymap.label("help"), "help");
         let mut used: usize = help.iter().map(Span::width).sum();
         let mut spans = Vec::new();
         for (action, words) in self.hints(cx) {
-            let pair = hint(&cx.keymap.label(action), words);
+            let pair = hint_spans(cx, &cx.keymap.label(action), words);
             used += pair.iter().map(Span::width).sum::<usize>();
             if used > area.width.into() {
                 break;
             }
             spans.extend(pair);
         }
+
         if self.overlay.is_none() {
             spans.extend(help);
         }
@@ -68,8 +68,10 @@ impl Footer<'_> {
                 ("Ctrl+P", "history"),
             ]),
             Some(Overlay::Confirm(_) | Overlay::Proposal(_)) => Some(&[("y", "yes"), ("n", "no")]),
-            _ if cx.state.access.question().is_some() => Some(&[("y", "allow"), ("n", "deny")]),
-            _ => None,
+            Some(Overlay::Viewer(_)) | None => {
+                cx.state.access.question()?;
+                Some(&[("y", "allow"), ("n", "deny")])
+            }
         }
     }
 
@@ -80,10 +82,13 @@ impl Footer<'_> {
         if let Some(grid) = self.grid {
             return grid_hints(grid, cx.at().is_ok());
         }
+
         let mut hints = self.selection_hints();
         if self.is_on_query && self.focus == PaneId::Source && !cx.state.system.is_replay {
             hints.push(("sql", "its rows"));
         }
+
+        // A key is hinted at once, with the meaning that it has for the selection.
         for hint in state_hints(cx) {
             if hints.iter().all(|(action, _)| cx.keymap.label(action) != cx.keymap.label(hint.0)) {
                 hints.push(hint);
@@ -118,28 +123,42 @@ impl Footer<'_> {
             Some(Selection::Test(_)) => vec![("enter", "debug this test")],
             Some(Selection::Dump(_)) => vec![("enter", "break there"), ("inspect", "full text")],
             Some(Selection::Run) => vec![("enter", "switch"), ("only", "keep one")],
-            _ if self.focus == PaneId::Places => {
-                vec![
-                    ("enter", "go"),
-                    ("break_here", "breakpoint"),
-                    ("break_writers", "at writers"),
-                    ("break_all", "at all"),
-                ]
-            }
-            _ if self.focus == PaneId::Origin => {
-                vec![
-                    ("fix", "fix"),
-                    ("enter", "go to that moment"),
-                    ("next_suspect", "next suspect"),
-                    ("right", "unfold"),
-                ]
-            }
-            _ if self.focus == PaneId::Breakpoints => vec![("add_breakpoint", "add"), ("next_tab", "next tab")],
-            _ if self.focus.is_tab() => vec![("next_tab", "next tab")],
-            Some(Selection::Other) => vec![("enter", "open")],
-            None => Vec::new(),
+            Some(Selection::Other) | None => self.pane_hints(),
         }
     }
+
+    /// The hints for a pane whose selection has none of its own.
+    fn pane_hints(&self) -> Vec<Hint> {
+        match self.focus {
+            PaneId::Places => vec![
+                ("enter", "go"),
+                ("break_here", "breakpoint"),
+                ("break_writers", "at writers"),
+                ("break_all", "at all"),
+            ],
+            PaneId::Origin => vec![
+                ("fix", "fix"),
+                ("enter", "go to that moment"),
+                ("next_suspect", "next suspect"),
+                ("right", "unfold"),
+            ],
+            PaneId::Breakpoints => vec![("add_breakpoint", "add"), ("next_tab", "next tab")],
+            PaneId::Objects | PaneId::Source | PaneId::Variables | PaneId::Stack => {
+                if self.selection.is_some() {
+                    vec![("enter", "open")]
+                } else {
+                    Vec::new()
+                }
+            }
+            _ => vec![("next_tab", "next tab")],
+        }
+    }
+}
+
+/// A key and its words. An action with no key is shown as its command, which may make the words needless.
+fn hint_spans(cx: &Context, key: &str, words: &str) -> [Span<'static>; 2] {
+    let words = if key.strip_prefix(':') == Some(words) { "" } else { words };
+    [span(format!(" {key}"), cx.theme.accent.bold()), Span::raw(format!(" {words} "))]
 }
 
 fn grid_hints(grid: &Grid, can_step: bool) -> Vec<Hint> {
@@ -150,6 +169,7 @@ fn grid_hints(grid: &Grid, can_step: bool) -> Vec<Hint> {
     } else {
         "back"
     };
+
     let mut hints = vec![("back", back), ("filter", "filter"), ("find", "find"), ("sort", "sort")];
     if can_step {
         hints.push(("step_over", "step"));
@@ -177,6 +197,7 @@ fn state_hints(cx: &Context) -> Vec<Hint> {
     if state.runs.tracing().is_some() {
         return vec![("back", "cancel the trace")];
     }
+
     if cx.past.is_some() {
         return vec![
             ("earlier", "earlier"),
@@ -188,9 +209,11 @@ fn state_hints(cx: &Context) -> Vec<Hint> {
             ("save", "save"),
         ];
     }
+
     if cx.is_logged_out() {
         return vec![("logon", "log on anew"), ("system", "switch"), ("quit", "quit")];
     }
+
     match state.run() {
         Some(run) if run.dump.is_some() => vec![
             ("origin", "why?"),

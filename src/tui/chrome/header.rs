@@ -20,10 +20,12 @@ pub fn draw_header(cx: &Context, buffer: &mut Buffer, area: Rect, has_bridge: bo
     if system.is_insecure {
         left.push(span(" INSECURE ", theme.alarm));
     }
+
     let name = text::cut(&system.name.to_uppercase(), 24);
     let mut logon = vec![&*name, &system.client, &system.user];
     logon.retain(|part| !part.is_empty());
     left.push(span(format!(" {}  ", logon.join(" ")), Style::new().bold()));
+
     let (word, style) = phase_word(cx);
     left.push(span(word, style.bold()));
     if let Some(run) = state.run() {
@@ -34,6 +36,7 @@ pub fn draw_header(cx: &Context, buffer: &mut Buffer, area: Rect, has_bridge: bo
     let free = usize::from(area.width).saturating_sub(left.iter().map(Span::width).sum());
     let detail = format!(" {}", phase_detail(state).unwrap_or_default());
     left.push(Span::raw(text::cut(&detail, free.saturating_sub(right.width() + 1))));
+
     text::draw(buffer, area, 0, left);
     let width = right.width().min(free.saturating_sub(1)) as u16;
     text::draw(buffer, Rect { x: area.right() - width, width, ..area }, 0, right);
@@ -72,17 +75,27 @@ fn phase_detail(state: &Snapshot) -> Option<String> {
     if let Some((done, steps)) = state.runs.tracing() {
         return Some(format!("tracing {done} of {steps}"));
     }
+
     match state.phase() {
         Phase::Dumped => state.dump().map(|dump| dump.error.clone()),
         Phase::Stopped => state.stop().map(|stop| stop_detail(stop)),
         Phase::Listening => Some(format!("for {}", state.listener.identity().subject())),
         Phase::Lost => Some("see Activity".into()),
         Phase::Running if state.launch.is_awaited() => state.launch.last().map(ToString::to_string),
-        Phase::Finished if state.runs.ending() == Some(&Ending::Terminated) => Some("terminated".into()),
-        Phase::Finished if state.runs.ending() == Some(&Ending::GivenUp) => Some("released while it moved".into()),
-        Phase::Finished if state.launch.lost_output().is_some() => Some("its output is lost".into()),
-        Phase::Finished => state.launch.tests().map(|tests| unit::summary(tests)),
+        Phase::Finished => ending_detail(state),
         Phase::Idle | Phase::Running => None,
+    }
+}
+
+fn ending_detail(state: &Snapshot) -> Option<String> {
+    if state.runs.ending() == Some(&Ending::Terminated) {
+        Some("terminated".into())
+    } else if state.runs.ending() == Some(&Ending::GivenUp) {
+        Some("released while it moved".into())
+    } else if state.launch.lost_output().is_some() {
+        Some("its output is lost".into())
+    } else {
+        state.launch.tests().map(|tests| unit::summary(tests))
     }
 }
 
@@ -111,6 +124,7 @@ fn badges(cx: &Context, has_bridge: bool) -> Vec<Span<'static>> {
     if state.listener.settings().system_debugging {
         badges.push(("system".into(), theme.warning));
     }
+
     let is_run_held_elsewhere = matches!(state.listener.predecessor(), Some(Predecessor::HoldsRun(_)));
     if is_run_held_elsewhere {
         badges.push(("an AI holds a run".into(), theme.warning.bold()));
@@ -121,6 +135,7 @@ fn badges(cx: &Context, has_bridge: bool) -> Vec<Span<'static>> {
     } else if has_ai {
         badges.push((format!("AI: {}", state.access.level().name()), theme.accent));
     }
+
     badges.into_iter().map(|(text, style)| span(format!(" {text} "), style)).collect()
 }
 
@@ -129,18 +144,25 @@ fn listener_badge(cx: &Context) -> Option<(String, Style)> {
     if cx.is_logged_out() {
         return Some(("logon failed".into(), theme.bad));
     }
+
     let phase = state.phase();
     let subject = state.listener.identity().subject();
-    match state.listener.status() {
-        ListenerStatus::Retrying(_) => Some(("reconnecting".into(), theme.bad)),
-        ListenerStatus::Conflict(_) => Some(("another debugger listens".into(), theme.bad)),
-        ListenerStatus::Failed(_) => Some(("not listening".into(), theme.bad)),
-        _ if phase != Phase::Listening && subject != state.system.user => {
-            Some((format!("for {subject}"), theme.warning))
-        }
-        ListenerStatus::On if phase == Phase::Finished => Some(("still listening".into(), theme.quiet)),
-        _ => None,
+    let status = state.listener.status();
+    match status {
+        ListenerStatus::Retrying(_) => return Some(("reconnecting".into(), theme.bad)),
+        ListenerStatus::Conflict(_) => return Some(("another debugger listens".into(), theme.bad)),
+        ListenerStatus::Failed(_) => return Some(("not listening".into(), theme.bad)),
+        _ => {}
     }
+
+    // While it listens, the header's detail names the user already.
+    if phase != Phase::Listening && subject != state.system.user {
+        return Some((format!("for {subject}"), theme.warning));
+    }
+    if *status == ListenerStatus::On && phase == Phase::Finished {
+        return Some(("still listening".into(), theme.quiet));
+    }
+    None
 }
 
 /// A line under the header, for what must not be missed.
@@ -155,6 +177,7 @@ pub fn banner(cx: &Context) -> Option<Line<'static>> {
         );
         return Some(Line::styled(text, cx.theme.past.bold()));
     }
+
     let text = if cx.state.run().is_some_and(|run| run.is_non_exclusive) {
         " ! EVERY STEP COMMITS THE DATABASE: this run is debugged non-exclusively"
     } else if cx.state.system.is_production {

@@ -25,10 +25,12 @@ pub fn draw_toast(cx: &Context, buffer: &mut Buffer, area: Rect, progress: Optio
     let message = cx.toast();
     let progress = progress.map(|text| Toast { text, tone: Tone::Plain });
     let Some(toast) = message.as_ref().or(progress.as_ref()) else { return };
+
     let (mark, style) =
         if toast.tone == Tone::Warning { ('!', cx.theme.alarm.not_bold()) } else { ('·', cx.theme.selected) };
     let message = text::cut_middle(&toast.text.replace('\n', " "), MAX_TOAST_WIDTH);
     let lines = text::wrap_within(&message, usize::from(area.width) - 4, MAX_TOAST_LINES.min(area.height.into()));
+
     let height = lines.len() as u16;
     let place = Rect { y: area.bottom() - height, height, ..area };
     Clear.render(place, buffer);

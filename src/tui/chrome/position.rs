@@ -1,4 +1,4 @@
-//! Where the run stands, and the two system fields that ABAP is read by. They are in view whichever panes are not.
+//! Where the run stands, with `sy-subrc` and `sy-tabix`. These stay in view when the panes that show them are not.
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;

@@ -53,13 +53,16 @@ impl Approval {
             text::draw(buffer, body, 0, Line::styled(notice, cx.theme.alarm));
             return;
         }
+
         if self.drawn.replace(question.clone()).as_ref() != Some(question) {
             self.diff = DiffView::default();
         }
+
         let mut message = format!("The AI wants to {}.", text::clean(&question.request));
         if let Some(reason) = &question.reason {
             message += &format!("\n\nIts reason: {}", text::clean(reason));
         }
+
         let (title, answers) = ("Allow?", "y allow   n deny");
         match &question.diff {
             Some(diff) => self.diff.draw(&cx.theme, buffer, body, [title, &message, answers], diff),

@@ -37,7 +37,7 @@ pub struct DiffView {
 }
 
 impl DiffView {
-    /// Nobody agrees to what they have not been shown.
+    /// A change can be agreed to only once all of its diff has been on the screen.
     pub fn has_shown_end(&self) -> bool {
         self.has_shown_end
     }
@@ -64,14 +64,17 @@ impl DiffView {
         for line in diff {
             lines.extend(rows(theme, line, usize::from(width) - 4 - GUTTER));
         }
+
         let size = Size::new(width, (lines.len() + 2).min(body.height.into()) as u16);
         let inner = dialog::draw(theme, buffer, body, title, size);
         self.height = usize::from(inner.height).saturating_sub(2).max(1);
         self.top = self.top.min(lines.len().saturating_sub(self.height));
         self.has_shown_end |= self.top + self.height >= lines.len();
+
         for (row, line) in lines.iter().skip(self.top).take(self.height).enumerate() {
             text::draw(buffer, inner, row, line.clone());
         }
+
         let answers = if self.has_shown_end { answers } else { "↓ or Space for the rest; y works at the end   n no" };
         text::draw(buffer, inner, self.height + 1, span(answers, theme.accent.bold()));
         if lines.len() > self.height {
@@ -89,7 +92,12 @@ fn rows(theme: &Theme, line: &DiffLine, width: usize) -> Vec<Span<'static>> {
         DiffLine::Removed(number, code) => (number, '-', code, theme.bad),
         DiffLine::Added(number, code) => (number, '+', code, theme.good.bold()),
     };
+
     let mut pieces = text::wrap(code, width).into_iter();
     let first = span(format!("{number:>4} {sign} {}", pieces.next().unwrap_or_default()), style);
-    [first].into_iter().chain(pieces.map(|piece| span(format!("     {sign} {piece}"), style))).collect()
+    let mut rows = vec![first];
+    for piece in pieces {
+        rows.push(span(format!("     {sign} {piece}"), style));
+    }
+    rows
 }

@@ -61,8 +61,13 @@ impl Shortcut {
 
 impl Field {
     pub fn new(label: impl Into<String>, text: String, hint: &str) -> Self {
-        let (label, editor, hint) = (label.into(), text.into(), hint.into());
-        Self { label, editor, hint, input: Input::Text, assistance: Assistance::None }
+        Self {
+            label: label.into(),
+            editor: text.into(),
+            hint: hint.into(),
+            input: Input::Text,
+            assistance: Assistance::None,
+        }
     }
 
     pub fn text(&self) -> &str {
@@ -91,15 +96,18 @@ impl Field {
         matches!(self.assistance, Assistance::Recalled { .. })
     }
 
-    /// Shows an earlier or a later line of those that start with what has been typed. That comes back after the last.
+    /// Shows an earlier or a later line of those that start with what has been typed. After the latest one, the typed
+    /// text comes back.
     pub fn recall(&mut self, history: &PromptHistory, earlier: bool) {
         let (draft, steps) = match &self.assistance {
             Assistance::Recalled { draft, steps } => (draft.clone(), *steps),
             _ => (self.text().to_owned(), 0),
         };
+
         let start = draft.to_lowercase();
         let fits = |line: &&String| **line != draft && line.to_lowercase().starts_with(&start);
         let lines: Vec<_> = history.lines(self.input).iter().rev().filter(fits).collect();
+
         let steps = if earlier { steps + 1 } else { steps.saturating_sub(1) }.min(lines.len());
         if steps == 0 {
             return self.set_text(draft);
@@ -156,11 +164,14 @@ impl Field {
         let Assistance::Completed { completion: Completion { candidates, .. }, chosen } = &self.assistance else {
             return;
         };
+
         let title = format!("{} of {}", chosen + 1, candidates.len());
         let widest = candidates.iter().map(|candidate| text::width(candidate)).max().unwrap_or(0);
         let inner = dialog::draw_menu(theme, buffer, body, &title, widest.max(title.len() + 4) + 4, candidates.len());
+
         let height = usize::from(inner.height).max(1);
-        for (row, index) in (chosen / height * height..candidates.len()).take(height).enumerate() {
+        let page_start = chosen / height * height;
+        for (row, index) in (page_start..candidates.len()).take(height).enumerate() {
             let drawn = text::draw(buffer, inner, row, format!(" {}", candidates[index]));
             if index == *chosen {
                 buffer.set_style(drawn, theme.selected);
@@ -203,6 +214,7 @@ impl Field {
         let near: String = self.text().chars().skip(skipped).take(8 * room + 8).collect();
         let near = Editor::new(near).with_cursor(self.editor.cursor() - skipped);
         let scroll = near.visual_scroll(room);
+
         let shown =
             if self.text().is_empty() { span(&self.hint, theme.quiet) } else { text::clean(near.value()).into() };
         Paragraph::new(shown).scroll((0, scroll as u16)).render(place, buffer);

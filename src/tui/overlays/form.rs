@@ -99,12 +99,15 @@ impl Form {
         let is_dialog = matches!(self.kind, Kind::Dialog { .. });
         let field = &mut self.fields[self.active];
         let is_empty = field.text().is_empty();
+
+        // In a dialog, Up, Down and Tab move between the fields.
         let shortcut = match key.code {
             KeyCode::Up if !is_dialog => Some(Shortcut::Earlier),
             KeyCode::Down if !is_dialog => Some(Shortcut::Later),
             KeyCode::Tab if !is_dialog => Some(Shortcut::Complete),
             _ => Shortcut::of(key),
         };
+
         match (key.code, shortcut, &self.kind) {
             (KeyCode::Enter, ..) => match self.submit(app) {
                 Ok(()) => return,
@@ -171,6 +174,7 @@ impl Form {
         if !self.lists_commands() {
             self.fields[self.active].draw_candidates(theme, buffer, body);
         }
+
         Clear.render(area, buffer);
         let mut caret = Position::default();
         for (index, (field, row)) in self.fields.iter().zip(area.rows()).enumerate() {

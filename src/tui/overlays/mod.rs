@@ -155,24 +155,39 @@ pub fn view(app: &mut App, title: impl Into<String>, sections: Vec<Section>) {
 /// Hands a key to the overlay. The overlay is closed meanwhile, so that its answer can open the next one.
 pub fn press(app: &mut App, key: KeyEvent) {
     let Some(overlay) = app.get_mut::<Overlays>().shown.take() else { return };
-    match (overlay, key.code) {
-        (Overlay::Proposal(proposal), KeyCode::Esc | KeyCode::Char('n' | 'N')) => (proposal.no)(app),
-        (Overlay::Proposal(proposal), KeyCode::Char('y' | 'Y')) if proposal.view.has_shown_end() => (proposal.yes)(app),
-        (Overlay::Proposal(Proposal { edit_again: Some(edit), .. }), KeyCode::Char('e' | 'E')) => edit(app),
-        (Overlay::Proposal(mut proposal), code) => {
-            proposal.view.scroll(code);
-            propose(app, proposal);
-        }
-        (Overlay::Viewer(mut viewer), _) => {
+    match overlay {
+        Overlay::Proposal(proposal) => answer_proposal(app, proposal, key.code),
+        Overlay::Confirm(confirm) => match key.code {
+            KeyCode::Char('y' | 'Y') => (confirm.yes)(app),
+            KeyCode::Char('n' | 'N') | KeyCode::Esc => {}
+            _ => open(app, Overlay::Confirm(confirm)),
+        },
+        Overlay::Viewer(mut viewer) => {
             viewer.press(key);
             open(app, Overlay::Viewer(viewer));
         }
-        (_, KeyCode::Esc) | (Overlay::Confirm(_), KeyCode::Char('n' | 'N')) => {}
-        (Overlay::Confirm(confirm), KeyCode::Char('y' | 'Y')) => (confirm.yes)(app),
-        (Overlay::Form(form), _) => form.press(app, key),
-        (Overlay::Picker(picker), _) => picker.press(app, key),
-        (overlay, _) => open(app, overlay),
+        Overlay::Form(_) | Overlay::Picker(_) if key.code == KeyCode::Esc => {}
+        Overlay::Form(form) => form.press(app, key),
+        Overlay::Picker(picker) => picker.press(app, key),
     }
+}
+
+/// A key that is no answer may scroll the diff, and leaves the proposal open.
+fn answer_proposal(app: &mut App, mut proposal: Proposal, key: KeyCode) {
+    if matches!(key, KeyCode::Esc | KeyCode::Char('n' | 'N')) {
+        return (proposal.no)(app);
+    }
+    if matches!(key, KeyCode::Char('y' | 'Y')) && proposal.view.has_shown_end() {
+        return (proposal.yes)(app);
+    }
+    if matches!(key, KeyCode::Char('e' | 'E'))
+        && let Some(edit_again) = proposal.edit_again
+    {
+        return edit_again(app);
+    }
+
+    proposal.view.scroll(key);
+    propose(app, proposal);
 }
 
 pub fn take_completion(app: &mut App, completion: Completion) {
@@ -192,11 +207,13 @@ pub fn paste(app: &mut App, pasted: &str) {
     if !app.get::<Overlays>().is_typing() {
         return app.cx().say("Pasted text is ignored here. Open a prompt first.");
     }
+
     let pasted = pasted.trim();
     if pasted.chars().nth(MAX_PASTED_CHARACTERS).is_some() {
         let limit = text::count(MAX_PASTED_CHARACTERS as u64);
         return app.cx().complain(format!("Nothing was pasted: the text is longer than {limit} characters."));
     }
+
     app.cx().clear_toast();
     match &mut app.get_mut::<Overlays>().shown {
         Some(Overlay::Form(form)) => form.paste(pasted),

@@ -116,11 +116,13 @@ impl Picker {
         let chosen = if self.has_moved() { self.selected().map(|choice| choice.label.clone()) } else { None };
         self.choices = choices;
         self.narrow();
+
         if let Some(label) = chosen
             && let Some(place) = self.matches.iter().position(|index| self.choices[*index].label == label)
         {
             self.cursor.go_to(place);
         }
+
         if self.text() == text {
             self.searching = None;
         }
@@ -147,11 +149,13 @@ impl Picker {
         self.matches.get(self.place()).map(|index| &self.choices[*index])
     }
 
+    /// Ranks the choices that match the text: an exact match first, then by score, then the shorter label.
     fn narrow(&mut self) {
         let text = self.text().replace('*', " ");
         let pattern = Pattern::new(&text, CaseMatching::Ignore, Normalization::Smart, AtomKind::Fuzzy);
         let mut matcher = Matcher::default();
         let mut scratch = Vec::new();
+
         let mut ranked = Vec::new();
         for (index, Choice { label, .. }) in self.choices.iter().enumerate() {
             if let Some(score) = pattern.score(Utf32Str::new(label, &mut scratch), &mut matcher) {
@@ -160,6 +164,7 @@ impl Picker {
                 ranked.push((Reverse(is_exact), Reverse(score), length, index));
             }
         }
+
         ranked.sort();
         self.matches = ranked.into_iter().map(|(.., index)| index).collect();
         self.cursor = Cursor::default();
@@ -169,6 +174,7 @@ impl Picker {
     fn follow_text(&mut self) -> Option<Callback> {
         self.narrow();
         self.searching = None;
+
         let search = self.search?;
         let id = self.id;
         let text = self.text().to_owned();
@@ -185,12 +191,14 @@ impl Picker {
     pub(super) fn press(mut self, app: &mut App, key: KeyEvent) {
         let before = self.field.text().to_owned();
         let length = self.matches.len();
+
         // Up and Tab move in the list. Where they cannot, they do what they do in any prompt.
         let shortcut = match key.code {
             KeyCode::Up if self.is_above_list() => Some(Shortcut::Earlier),
             KeyCode::Tab if length == 0 || self.field.has_candidates() => Some(Shortcut::Complete),
             _ => Shortcut::of(key),
         };
+
         match (key.code, shortcut) {
             (KeyCode::Enter, _) => return self.submit(app),
             (_, Some(Shortcut::Earlier)) => self.field.recall(app.get(), true),
@@ -207,6 +215,7 @@ impl Picker {
             (KeyCode::PageUp, _) => self.cursor.move_by(-(HEIGHT as isize), length),
             _ => self.field.press(key),
         }
+
         let search = if self.field.text() == before { None } else { self.follow_text() };
         super::pick(app, self);
         if let Some(search) = search {
@@ -224,6 +233,7 @@ impl Picker {
             self.record(app, if self.typed.is_some() { &choice.label } else { text });
             return choice.select(app);
         }
+
         self.record(app, text);
         match self.typed {
             Some(typed) if !text.is_empty() => typed(app, text, self.selected().cloned()),
@@ -240,6 +250,7 @@ impl Picker {
         let height = if self.typed.is_some() { HEIGHT } else { self.choices.len().clamp(1, HEIGHT.into()) as u16 };
         let inner = dialog::draw(theme, buffer, body, &self.title, Size::new(body.width.min(84), height + 1));
         let list = Rect { y: inner.y + 1, height: inner.height.saturating_sub(1), ..inner };
+
         let widths = self.matches.iter().map(|index| text::width(&self.choices[*index].label));
         let label_width = widths.max().unwrap_or(0).min(48) + 2;
         for (row, place) in self.cursor.view(self.matches.len(), list.height.into(), 1).enumerate() {
@@ -252,6 +263,7 @@ impl Picker {
                 buffer.set_style(drawn, theme.selected);
             }
         }
+
         if self.matches.is_empty() && !self.field.text().is_empty() {
             let note = match (&self.searching, self.typed) {
                 (Some(_), _) => "Searching…",
@@ -260,6 +272,7 @@ impl Picker {
             };
             text::draw(buffer, list, 0, span(note, theme.quiet));
         }
+
         self.field.draw_candidates(theme, buffer, body);
         self.field.draw(theme, buffer, inner, true)
     }

@@ -22,7 +22,7 @@ pub struct Viewer {
     /// For a value, the same page with nothing indented or decoded, and with the bytes.
     hex_sections: Option<Vec<Section>>,
     shows_hex: bool,
-    /// The shown sections, wrapped to `width`.
+    /// The shown sections, wrapped to `width`. Setting `width` to 0 has them wrapped anew at the next draw.
     lines: Vec<Span<'static>>,
     width: u16,
     height: u16,
@@ -88,9 +88,11 @@ impl Viewer {
     }
 
     pub fn text(&self) -> String {
-        let whole =
-            |(heading, text): &Section| if heading.is_empty() { text.clone() } else { format!("{heading}\n{text}") };
-        self.shown_sections().iter().map(whole).collect::<Vec<_>>().join("\n\n")
+        let mut texts = Vec::new();
+        for (heading, text) in self.shown_sections() {
+            texts.push(if heading.is_empty() { text.clone() } else { format!("{heading}\n{text}") });
+        }
+        texts.join("\n\n")
     }
 
     pub fn height(&self) -> u16 {
@@ -180,6 +182,7 @@ impl Viewer {
         let mut lines = (0..length).map(|distance| (start % length + distance) % length);
         let is_match = |line: &usize| self.is_match(*line);
         self.found = if forward { lines.find(is_match) } else { lines.rfind(is_match) };
+
         if let Some(line) = self.found
             && !(self.top..self.top + usize::from(self.height)).contains(&line)
         {
@@ -193,6 +196,7 @@ impl Viewer {
         if self.search.is_empty() {
             return None;
         }
+
         let mut sections = Vec::new();
         for (heading, text) in self.sections.iter().skip(first) {
             let has_words = |row: &&str| {
@@ -204,6 +208,7 @@ impl Viewer {
                 sections.push((*heading, rows.join("\n")));
             }
         }
+
         if sections.is_empty() {
             sections.push(("", "Nothing matches.".into()));
         }
@@ -222,6 +227,7 @@ impl Viewer {
             }
             lines.extend(text::wrap(text, usize::from(width) - 4).into_iter().map(Span::raw));
         }
+
         self.lines = lines;
         self.width = width;
     }
@@ -233,6 +239,7 @@ impl Viewer {
         if is_stale {
             self.wrap(theme, width);
         }
+
         let length = self.lines.len();
         let size = Size::new(width, length.min(body.height.into()) as u16);
         let inner = dialog::draw(theme, buffer, body, &self.title, size);
@@ -242,6 +249,7 @@ impl Viewer {
             self.found = None;
             self.go_to_match(true);
         }
+
         self.top = self.top.min(length.saturating_sub(height));
         for (row, line) in (self.top..length).take(height).enumerate() {
             let drawn = text::draw(buffer, inner, row, self.lines[line].clone());
@@ -249,12 +257,14 @@ impl Viewer {
                 buffer.set_style(drawn, if self.found == Some(line) { theme.selected } else { theme.warning });
             }
         }
+
         let border = inner.outer(Margin::new(2, 1));
         if !self.search.is_empty() && self.narrowed_from.is_none() && self.found.is_none() {
             border::draw_corner(theme, buffer, border, "no match");
         } else if length > height {
             border::draw_corner(theme, buffer, border, &format!("{}/{length}", self.top + height));
         }
+
         let field = self.field.as_ref()?;
         Clear.render(footer, buffer);
         Some(field.draw(theme, buffer, footer, true))

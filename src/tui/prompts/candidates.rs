@@ -45,12 +45,14 @@ impl Search {
 /// The objects of these kinds, where `None` is any kind. After `CLASS=>`, the methods of that class.
 pub fn objects(app: &App, word: &str, kinds: &'static [Option<&'static str>]) -> Search {
     if let Some(arrow) = word.find("=>").or(word.find("->")) {
-        let (class, start) = (word[..arrow].to_owned(), word[..arrow + 2].to_owned());
+        let class = word[..arrow].to_owned();
+        let start = word[..arrow + 2].to_owned();
         return Search::asking(app, |engine| async move {
             let source = engine.repository().source(&engine.repository().resolve(&class, None).await?).await?;
             Ok(source.procedures.iter().map(|method| format!("{start}{}", method.name)).collect())
         });
     }
+
     let mut known = Vec::new();
     if kinds.contains(&None) {
         known.extend(app.get::<ObjectsPane>().known().map(|object| object.name.clone()));
@@ -59,6 +61,7 @@ pub fn objects(app: &App, word: &str, kinds: &'static [Option<&'static str>]) ->
     if word.is_empty() {
         return Search::Names(known, None);
     }
+
     let word = word.to_owned();
     let search = Search::asking(app, |engine| async move {
         let mut names = Vec::new();
@@ -99,10 +102,12 @@ pub fn variables(app: &App, word: &str) -> Search {
         let (first, last) = procedure.map_or((1, u32::MAX), |procedure| (procedure.first_line, procedure.last_line));
         return Search::Names(names_in_lines(app, first, last), None);
     };
+
     if let Some((parent, _)) = word.rsplit_once('-') {
         let (at, parent) = (At { stop: stop.id, frame: cx.frame }, parent.to_uppercase());
         return Search::asking(app, |engine| parts(engine, at, parent));
     }
+
     let mut names = vec!["SY".to_owned()];
     for node in values.top_level() {
         names.push(node.path.trim_start_matches("ME->").into());
@@ -121,6 +126,7 @@ async fn parts(engine: Engine, at: At, parent: String) -> Result<Vec<String>> {
         Shape::Reference => 2,
         _ => return Ok(Vec::new()),
     };
+
     let values = engine.open_deeply(at, vec![node.clone()], depth).await?;
     let mut branches = values.branches(vec![node], depth);
     let mut paths = Vec::new();
@@ -141,6 +147,7 @@ pub fn fields_in_query(app: &App, query: &str) -> Search {
     let words: Vec<_> = query.split_whitespace().map(str::to_uppercase).collect();
     let named = words.windows(2).filter(|pair| BEFORE_A_DATABASE_TABLE.contains(&&*pair[0]));
     let tables: Vec<_> = named.map(|pair| pair[1].clone()).take(MAX_JOINED_TABLES).collect();
+
     Search::asking(app, |engine| async move {
         let mut names = Vec::new();
         for table in tables {
@@ -169,6 +176,7 @@ pub fn earlier_paths(app: &App, word: &str) -> Search {
     }
     arguments.extend(history.lines(Input::Path).iter().map(String::as_str));
     arguments.extend(history.lines(Input::Post).iter().map(|line| split_path(line).0));
+
     arguments.retain(|path| starts_alike(path, word));
     arguments.sort_unstable();
     arguments.dedup();
@@ -186,6 +194,7 @@ pub fn files(word: &str) -> Vec<String> {
     let Ok(entries) = std::fs::read_dir(typed_path(if folder.is_empty() { "." } else { folder })) else {
         return Vec::new();
     };
+
     let mut paths = Vec::new();
     for entry in entries.flatten().take(MAX_FOLDER_ENTRIES) {
         let Ok(name) = entry.file_name().into_string() else { continue };

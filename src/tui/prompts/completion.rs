@@ -1,8 +1,11 @@
 //! Finding the word before the caret, and what it could become.
 
+use tokio_util::sync::CancellationToken;
+
 use super::Input;
 use super::candidates::{self, Search};
 use crate::abap::keywords::BEFORE_A_DATABASE_TABLE;
+use crate::engine::Result;
 use crate::tui::actions::{Action, commands_for, split_path, suggestions};
 use crate::tui::app::App;
 use crate::tui::grid::Grids;
@@ -21,36 +24,66 @@ pub fn complete(app: &mut App) {
     let Some(field) = app.get_mut::<Overlays>().field() else { return };
     let (input, before, whole) = (field.input(), field.before_caret().to_owned(), field.text().to_owned());
     let outdated = field.await_completion();
+
     let (word, search) = search_for(app, input, &before, &whole);
-    let (start, word) = (before.len() - word.len(), word.to_owned());
-    let unwanted = outdated.clone();
-    let deliver = move |app: &mut App, candidates: Vec<String>| {
-        if outdated.is_cancelled() {
+    let wanted = Wanted { start: before.len() - word.len(), outdated };
+    let word = word.to_owned();
+
+    match search {
+        Search::Exact(candidates) => wanted.deliver(app, candidates),
+        Search::Files => app.jobs().spawn_local(
+            move || first_sorted(candidates::files(&word)),
+            move |app, candidates| wanted.deliver(app, candidates),
+        ),
+        Search::Names(known, None) => wanted.deliver(app, matching(&word, known)),
+        Search::Names(known, Some(more)) => {
+            let asking = wanted.outdated.clone().run_until_cancelled_owned(more);
+            app.spawn(
+                |_| asking,
+                move |app, more| {
+                    if let Some(more) = more {
+                        wanted.deliver_names(app, &word, known, more);
+                    }
+                },
+            );
+        }
+    }
+}
+
+/// A completion that a field waits for.
+struct Wanted {
+    /// The byte at which the word starts.
+    start: usize,
+    /// This is cancelled once the field has changed or closed.
+    outdated: CancellationToken,
+}
+
+impl Wanted {
+    fn deliver(self, app: &mut App, candidates: Vec<String>) {
+        if self.outdated.is_cancelled() {
             return;
         }
+
         if candidates.is_empty() {
             app.cx().say("There is nothing to complete here.");
         }
-        overlays::take_completion(app, Completion { start, candidates });
-    };
-    match search {
-        Search::Exact(candidates) => deliver(app, candidates),
-        Search::Files => app.jobs().spawn_local(move || first_sorted(candidates::files(&word)), deliver),
-        Search::Names(known, None) => deliver(app, matching(&word, known)),
-        Search::Names(mut known, Some(more)) => app.spawn(
-            |_| unwanted.run_until_cancelled_owned(more),
-            move |app, more| {
-                let Some(more) = more else { return };
-                // What is at hand is offered even if the system cannot be asked.
-                let failure = more.map(|names| known.extend(names)).err();
-                let candidates = matching(&word, known);
-                let has_candidates = !candidates.is_empty();
-                deliver(app, candidates);
-                if !has_candidates && let Some(failure) = failure {
-                    app.cx().complain(failure.message);
-                }
-            },
-        ),
+        overlays::take_completion(app, Completion { start: self.start, candidates });
+    }
+
+    /// The `known` names are offered even if the system could not be asked for `more`.
+    fn deliver_names(self, app: &mut App, word: &str, mut known: Vec<String>, more: Result<Vec<String>>) {
+        let mut failure = None;
+        match more {
+            Ok(names) => known.extend(names),
+            Err(error) => failure = Some(error),
+        }
+
+        let candidates = matching(word, known);
+        let has_candidates = !candidates.is_empty();
+        self.deliver(app, candidates);
+        if !has_candidates && let Some(failure) = failure {
+            app.cx().complain(failure.message);
+        }
     }
 }
 
@@ -73,6 +106,8 @@ fn first_sorted(mut candidates: Vec<String>) -> Vec<String> {
 fn last_name(text: &str) -> &str {
     let start = text.trim_end_matches(|c: char| c.is_alphanumeric() || "_/$~-<>=[]*".contains(c));
     let name = &text[start.len()..];
+
+    // In `a=b` the name is `b`, but the `=` of `=>` belongs to the name.
     let sign = name.rmatch_indices('=').find(|(at, _)| !name[at + 1..].starts_with('>'));
     sign.map_or(name, |(at, _)| &name[at + 1..])
 }
@@ -83,6 +118,7 @@ fn search_for<'a>(app: &App, input: Input, before: &'a str, whole: &str) -> (&'a
     let name = last_name(before);
     let lead = &before[..before.len() - name.len()];
     let previous = lead.split_whitespace().last().unwrap_or_default().to_uppercase();
+
     match input {
         Input::Command => command(app, before, whole),
         Input::Object => (name, candidates::objects(app, name, &[None])),
@@ -115,6 +151,7 @@ fn command<'a>(app: &App, before: &'a str, whole: &str) -> (&'a str, Search) {
         let actions = exact.map_or_else(|| suggestions(before), |action| vec![action]);
         return (before, Search::Exact(actions.iter().map(|action| format!("{} ", action.name)).collect()));
     };
+
     let input = if let [action] = commands_for(name)[..] { Input::of(action) } else { Input::Text };
     search_for(app, input, argument, whole)
 }

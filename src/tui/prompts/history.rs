@@ -33,6 +33,7 @@ impl PromptHistory {
         if line.is_empty() {
             return;
         }
+
         self.lines.push(input.list(), line.into());
         if line.len() <= MAX_SAVED_BYTES
             && let Some(line) = privacy::for_disk(input, line)

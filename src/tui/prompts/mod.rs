@@ -49,7 +49,6 @@ pub enum Input {
 impl Input {
     /// What follows the action's name on the command line.
     fn of(action: &Action) -> Self {
-        let argument = action.argument.trim_matches(['[', ']']);
         match action.name {
             "http" => Self::Path,
             "post" => Self::Post,
@@ -66,12 +65,25 @@ impl Input {
             "columns" => Self::Columns,
             "diff" => Self::Expression,
             "definition" | "usages" | "implementations" | "describe" => Self::Name,
-            _ if argument.starts_with("OBJECT") => Self::Object,
-            _ if argument.starts_with("COLUMN") => Self::Columns,
-            _ if argument.starts_with("FILE") => Self::File,
-            _ if argument.starts_with("NAME") || argument == "EXPRESSION" => Self::Expression,
-            _ if argument.contains('|') => Self::Word(argument),
-            _ => Self::Text,
+            _ => Self::of_argument(action.argument),
+        }
+    }
+
+    /// Goes by how the help writes a command's argument, such as `[OBJECT]` or `on|off`.
+    fn of_argument(argument: &'static str) -> Self {
+        let argument = argument.trim_matches(['[', ']']);
+        if argument.starts_with("OBJECT") {
+            Self::Object
+        } else if argument.starts_with("COLUMN") {
+            Self::Columns
+        } else if argument.starts_with("FILE") {
+            Self::File
+        } else if argument.starts_with("NAME") || argument == "EXPRESSION" {
+            Self::Expression
+        } else if argument.contains('|') {
+            Self::Word(argument)
+        } else {
+            Self::Text
         }
     }
 

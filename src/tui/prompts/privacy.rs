@@ -49,11 +49,14 @@ pub fn for_disk(input: Input, line: &str) -> Option<String> {
 fn command(line: &str) -> Option<String> {
     let (name, argument) = line.split_once(' ').unwrap_or((line, ""));
     let [action] = commands_for(name)[..] else { return None };
-    match argument {
-        _ if action.name == "quit" => None,
-        "" => Some(name.into()),
-        _ => Some(format!("{name} {}", for_disk(Input::of(action), argument)?)),
+    if action.name == "quit" {
+        return None;
     }
+
+    if argument.is_empty() {
+        return Some(name.into());
+    }
+    Some(format!("{name} {}", for_disk(Input::of(action), argument)?))
 }
 
 fn only_if(is_safe: bool, text: &str) -> Option<&str> {
@@ -81,22 +84,31 @@ fn without_literals(text: &str) -> Option<&str> {
     let is_name_part = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let has_signs = plain.contains(|c: char| !is_name_part(c) && !" -~/<>()[],*+@".contains(c));
     let has_number = plain.split(|c| !is_name_part(c)).any(|word| word.starts_with(|c: char| c.is_ascii_digit()));
+    let has_comparison = plain.split_whitespace().any(is_comparison);
+
+    only_if(!has_signs && !has_number && !has_comparison, text)
+}
+
+fn is_comparison(word: &str) -> bool {
     // Angle brackets belong around a field symbol. Anywhere else they compare.
-    let compares = |word: &str| {
-        let name = word.strip_prefix('<').and_then(|rest| rest.split_once('>')).filter(|(name, _)| !name.is_empty());
-        let has_bracket = name.map_or(word, |(_, rest)| rest).contains(['<', '>']);
-        has_bracket || COMPARISONS.contains(&word)
+    let after_field_symbol = match word.strip_prefix('<').and_then(|rest| rest.split_once('>')) {
+        Some((name, rest)) if !name.is_empty() => rest,
+        _ => word,
     };
-    only_if(!has_signs && !has_number && !plain.split_whitespace().any(compares), text)
+    after_field_symbol.contains(['<', '>']) || COMPARISONS.contains(&word)
 }
 
 /// An OData path up to its entity set. In any other path, there is no telling a key from a name.
 fn service_path(path: &str) -> Option<&str> {
-    let segments = match path.to_lowercase() {
-        path if path.starts_with("/sap/opu/odata/") => 6,
-        path if path.starts_with("/sap/opu/odata4/") => 10,
-        _ => return None,
+    let lower = path.to_lowercase();
+    let segments = if lower.starts_with("/sap/opu/odata/") {
+        6
+    } else if lower.starts_with("/sap/opu/odata4/") {
+        10
+    } else {
+        return None;
     };
+
     let path = path.split(|c: char| !c.is_ascii_alphanumeric() && !"/_$".contains(c)).next()?;
     Some(path.match_indices('/').nth(segments).map_or(path, |(end, _)| &path[..end]))
 }
