@@ -17,7 +17,7 @@ use crate::tui::text;
 
 const MAX_COPIED_ROWS: usize = 2_000;
 
-/// Speaks up if an export is dropped half-way, as by a step.
+/// Tells the person if an export is dropped before its end, as when a step opens the table anew.
 struct UnfinishedExport(Option<Mailbox>);
 
 impl UnfinishedExport {

@@ -34,6 +34,7 @@ impl Grid {
         if self.labels.asked.is_some() || self.labels.known.contains_key(&names) {
             return;
         }
+
         self.labels.asked = Some(names.clone());
         cx.spawn(
             |engine| async move { (first_known(engine, &names).await, names) },
@@ -54,6 +55,7 @@ impl Grid {
         if !info.label.is_empty() {
             parts.push(info.label.clone());
         }
+
         if let Some(value) = self.selected_text()
             && let Some(text) = info.text_of(value)
         {

@@ -115,6 +115,7 @@ impl Grids {
         grid.generation = generation;
         grid.is_loading = true;
         grid.tasks.clear();
+
         cx.spawn(
             |engine| async move { if is_past { engine.seen_table(at, &name).await } else { engine.table(at, &name).await } },
             move |grids: &mut Self, cx, table| grids.take_table(cx, generation, table, height),

@@ -16,13 +16,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use ratatui::layout::{Position, Rect};
 
 pub use loading::Grids;
-pub use query::{Asked, LastQuery};
+pub use query::{LastQuery, TypedQuery};
 
 use super::context::{Context, Request};
 use super::cursor::Cursor;
 use crate::engine::{At, Column, Shape, Table};
 use labels::Labels;
-use query::Waiting;
+use query::PendingAction;
 use search::Search;
 use surveys::Sort;
 use tasks::Task;
@@ -62,7 +62,7 @@ pub struct Grid {
     arranged: Option<Vec<u64>>,
     tasks: Vec<Task>,
     /// What is to be done once the rest of a query's rows has been fetched.
-    waiting: Vec<Waiting>,
+    waiting: Vec<PendingAction>,
     /// Whether fetching that rest has failed or was cancelled. The grid then works on the rows that it has, and says so.
     has_declined_rest: bool,
     labels: Labels,
@@ -101,7 +101,7 @@ impl Grid {
         self.table.as_ref().map_or(0, |table| table.total())
     }
 
-    /// Call it after each change of the matches or the order.
+    /// Works out which rows are shown, and in which order. Call it after each change of the matches or the order.
     fn arrange(&mut self) {
         let sorted = self.sort.as_ref().and_then(|sort| sort.indexes.as_ref());
         self.arranged = match (sorted, self.filter()) {
@@ -199,7 +199,7 @@ impl Grid {
         self.failed_at = None;
     }
 
-    /// The last column stays.
+    /// Hides the cursor's column, unless it is the only one.
     pub fn hide_column(&mut self) {
         if self.columns.len() > 1 {
             let mut columns = self.columns.clone();
@@ -219,6 +219,7 @@ impl Grid {
             let Some(named) = cx.check(table.columns_named(&[name])) else { return };
             last = self.columns.iter().rposition(|column| named.contains(column));
         }
+
         match last {
             Some(last) => self.frozen = if self.frozen == last + 1 { 0 } else { last + 1 },
             None => cx.complain(format!("{} is hidden. Show it first.", name.to_uppercase())),

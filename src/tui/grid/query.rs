@@ -12,11 +12,11 @@ use crate::tui::context::{Context, Request};
 use crate::tui::overlays::Section;
 use crate::tui::{indent, text};
 
-const USUAL_ROWS: u64 = 1_000;
+const DEFAULT_ROWS: u64 = 1_000;
 
 /// A query as someone has typed it.
 #[derive(Clone)]
-pub struct Asked {
+pub struct TypedQuery {
     pub text: String,
     /// Where its host variables are read.
     pub at: Option<At>,
@@ -25,12 +25,12 @@ pub struct Asked {
 }
 
 pub struct LastQuery {
-    pub asked: Asked,
+    pub asked: TypedQuery,
     pub has_given_rows: bool,
 }
 
 /// What is done with a grid once it has all of its rows.
-pub(super) type Waiting = Box<dyn FnOnce(&mut Grid, &Context) + Send>;
+pub(super) type PendingAction = Box<dyn FnOnce(&mut Grid, &Context) + Send>;
 
 /// Reports each second that the database takes.
 async fn counting_seconds<T>(reporter: &Reporter, answer: impl Future<Output = T>) -> T {
@@ -47,12 +47,12 @@ async fn counting_seconds<T>(reporter: &Reporter, answer: impl Future<Output = T
 
 impl Grids {
     /// The grid opens at once, and Esc in it gives up the wait.
-    pub fn open_query(&mut self, cx: &Context, asked: Asked) {
+    pub fn open_query(&mut self, cx: &Context, asked: TypedQuery) {
         self.last_query = Some(LastQuery { asked: asked.clone(), has_given_rows: false });
         let mut grid = Grid { name: "SQL".into(), query: Some(asked.text.clone()), ..Grid::default() };
         let engine = cx.engine.clone();
         grid.start_task(cx, Work::Querying, 0, |reporter| async move {
-            let answer = engine.sql(&asked.text, Limit::Usually(USUAL_ROWS), asked.at);
+            let answer = engine.sql(&asked.text, Limit::Usually(DEFAULT_ROWS), asked.at);
             let table = counting_seconds(&reporter, answer).await;
             reporter.tell_grids(|grids, cx, place| grids.take_rows(cx, place, table));
             Ok(())
@@ -99,6 +99,7 @@ impl Grid {
         let Some(table) = self.table.clone().filter(|table| table.can_fetch_more() && !self.has_declined_rest) else {
             return act(self, cx);
         };
+
         self.waiting.push(Box::new(act));
         if self.is_doing(Work::FetchingRest) {
             return;

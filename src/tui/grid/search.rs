@@ -109,6 +109,7 @@ impl Grid {
         if indexes.is_empty() {
             return;
         }
+
         self.arrange();
         if had_none {
             let first = (0..self.length()).find(|place| self.is_match_at(*place));
@@ -142,11 +143,15 @@ impl Grid {
     pub fn go_to_match(&mut self, forward: bool) -> bool {
         let length = self.length();
         let here = self.cursor.index(length);
-        // Adding the length first keeps a step back from going below 0.
-        let mut places =
-            (1..=length).map(|steps| (if forward { here + steps } else { here + length - steps }) % length);
-        let Some(place) = places.find(|place| self.is_match_at(*place)) else { return false };
-        self.cursor.go_to(place);
-        true
+
+        for steps in 1..=length {
+            // Adding the length first keeps a step back from going below 0.
+            let place = (if forward { here + steps } else { here + length - steps }) % length;
+            if self.is_match_at(place) {
+                self.cursor.go_to(place);
+                return true;
+            }
+        }
+        false
     }
 }

@@ -76,6 +76,7 @@ impl Grid {
         if !self.can_answer(cx, &questions) {
             return;
         }
+
         // An order that is typed ahead of the table is only noted here, and applied when the table is there.
         self.with_all_rows(cx, move |grid, cx| {
             grid.survey(cx, Work::Sorting, questions, move |grid, _, findings, _| done(grid, findings.sorted));

@@ -148,6 +148,7 @@ impl Grid {
             (&headings[place], style)
         });
         text::draw(buffer, inner, 0, headings);
+
         for (row, index) in shown.into_iter().enumerate() {
             text::draw(buffer, self.area, row, lines.row(index));
         }
