@@ -61,6 +61,7 @@ impl List for BreakpointsPane {
                 _ => rows.push(Row::Item(item(Piece::Whole))),
             }
         }
+
         if rows.is_empty() {
             let toggle = cx.keymap.label("breakpoint");
             let add = cx.keymap.label("add_breakpoint");
@@ -77,12 +78,14 @@ impl List for BreakpointsPane {
             Piece::Head => String::new(),
             Piece::Message(line) => return span(format!("{:INDENT$}{line}", ""), tone).into(),
         };
+
         let state = format!("{:?}", breakpoint.arming()).to_lowercase();
         let hits = match breakpoint.hits {
             0 => String::new(),
             hits => format!("  {}", text::counted(hits.into(), "hit")),
         };
         let setter = if breakpoint.set_by == Who::Ai { "by AI " } else { "by you" };
+
         Line::from(vec![
             " ".into(),
             mark(theme, breakpoint),

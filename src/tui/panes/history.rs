@@ -63,12 +63,14 @@ impl HistoryPane {
         if self.is_loading || cx.state.runs.tracing().is_some() {
             return;
         }
+
         let run = cx.past_run();
         // The engine fails only if it has kept no stop, and then there is nothing to list.
         let Ok(ends) = cx.engine.recording(run, first_and_last) else { return };
         if ends == self.made_from {
             return self.move_to_wanted(cx);
         }
+
         self.made_from = ends;
         self.is_loading = true;
         let unfolded = self.unfolded.clone();
@@ -174,6 +176,7 @@ impl List for HistoryPane {
         if !matches!(item.kind, Kind::Loop { .. }) {
             return cx.request(Request::ShowStop(item.stop.id));
         }
+
         if !self.unfolded.remove(&item.stop.id) {
             self.unfolded.insert(item.stop.id);
         }

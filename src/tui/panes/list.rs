@@ -110,10 +110,12 @@ impl<L: List> Pane for L {
             text::draw(buffer, area, 0, line);
             drawn.push(None);
         }
+
         let height = usize::from(area.height).saturating_sub(drawn.len());
         let cursor = &mut self.viewport_mut().cursor;
         let view = cursor.view(rows.len(), height, 1);
         let selected = cursor.index(rows.len());
+
         let mut lines = Vec::new();
         for index in view.clone() {
             match &rows[index] {
@@ -124,6 +126,7 @@ impl<L: List> Pane for L {
                 }
             }
         }
+
         let scrolls = view.len() < rows.len() || lines.len() > height;
         // Second lines must not push the selected row out of view.
         let selected_end = lines.partition_point(|(index, _)| *index <= selected);
@@ -220,6 +223,7 @@ pub fn row_to_fold<'a, Item>(
     if branch(row).is_open == Some(!open) {
         return Some(row);
     }
+
     if !open && let Some(parent) = rows[..index].iter().rposition(|above| branch(above).depth < branch(row).depth) {
         cursor.go_to(parent);
     }

@@ -114,6 +114,7 @@ impl ObjectsPane {
     fn add_items(&self, objects: &[Object], depth: usize, items: &mut Vec<Item>) {
         for object in objects {
             let has_members = matches!(&*object.kind, PACKAGE | "CLAS/OC" | "FUGR/F" | "PROG/P") && depth < MAX_DEPTH;
+
             let is_open = has_members.then(|| self.open.contains(&key(object)));
             items.push(Item { object: object.clone(), branch: Branch { depth, is_open } });
             if is_open == Some(true)
@@ -147,6 +148,7 @@ fn load_members(cx: &Context, parent: Object) {
     );
 }
 
+/// The methods of a class, or else what a package, a program or a function group holds, with packages first.
 async fn members(engine: Engine, parent: Object) -> Result<Vec<Object>> {
     let Some(class) = parent.source().filter(|source| source.kind() == ObjectKind::Class) else {
         let mut members = engine.repository().members(&parent.kind, &parent.name).await?;
@@ -154,11 +156,13 @@ async fn members(engine: Engine, parent: Object) -> Result<Vec<Object>> {
         members.sort_by_key(|member| !member.is_package());
         return Ok(members);
     };
-    let methods = engine.repository().methods(&class).await?.into_iter().map(|method| {
+
+    let mut methods = Vec::new();
+    for method in engine.repository().methods(&class).await? {
         let uri = method.implementation.source.at(method.implementation.line().unwrap_or(1));
-        Object { name: method.name.to_lowercase(), kind: METHOD.into(), uri, ..Object::default() }
-    });
-    Ok(methods.collect())
+        methods.push(Object { name: method.name.to_lowercase(), kind: METHOD.into(), uri, ..Object::default() });
+    }
+    Ok(methods)
 }
 
 impl List for ObjectsPane {
@@ -185,11 +189,14 @@ impl List for ObjectsPane {
     }
 
     fn line(&self, Context { theme, .. }: &Context, Item { object, branch }: &Item, _: usize) -> Line<'static> {
-        let style = match &*object.kind {
-            PACKAGE => Style::new().bold(),
-            METHOD => theme.quiet,
-            _ if self.is_marked(object) => theme.accent.bold(),
-            _ => Style::new(),
+        let style = if object.kind == PACKAGE {
+            Style::new().bold()
+        } else if object.kind == METHOD {
+            theme.quiet
+        } else if self.is_marked(object) {
+            theme.accent.bold()
+        } else {
+            Style::new()
         };
         let state = match (branch.is_open, self.members.get(&key(object))) {
             (Some(true), None) => " …",

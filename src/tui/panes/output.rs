@@ -21,8 +21,14 @@ use crate::tui::theme::Theme;
 #[derive(Default)]
 pub struct OutputPane {
     viewport: Viewport,
-    /// The output as it has come and as it is shown, so that it is indented once and not for each frame.
-    indented: RefCell<(Arc<str>, Arc<str>)>,
+    indented: RefCell<IndentedOutput>,
+}
+
+/// The output is indented once, and not for each frame.
+#[derive(Default)]
+struct IndentedOutput {
+    original: Arc<str>,
+    shown: Arc<str>,
 }
 
 pub enum Item {
@@ -61,16 +67,18 @@ impl OutputPane {
     fn shown_output(&self, cx: &Context) -> Arc<str> {
         let Some(output) = cx.state.launch.output() else { return Arc::default() };
         let mut indented = self.indented.borrow_mut();
-        if !Arc::ptr_eq(&indented.0, output) {
-            *indented = (output.clone(), indent::http_answer(output).map_or_else(|| output.clone(), Into::into));
+        if !Arc::ptr_eq(&indented.original, output) {
+            let shown = indent::http_answer(output).map_or_else(|| output.clone(), Into::into);
+            *indented = IndentedOutput { original: output.clone(), shown };
         }
-        indented.1.clone()
+        indented.shown.clone()
     }
 
     fn output_rows(&self, cx: &Context, output: &str) -> Vec<Row<Item>> {
         if output.is_empty() {
             return self.viewport.notes(cx, "The run wrote nothing.");
         }
+
         let mut rows = Vec::new();
         let mut start = 0;
         for line in output.split_inclusive('\n') {
@@ -89,8 +97,17 @@ impl OutputPane {
 
         let (skipped, run): (Vec<&Test>, Vec<&Test>) =
             tests.iter().partition(|test| test.verdict() == Verdict::Skipped);
-        let mut classes: Vec<&[&Test]> = run.chunk_by(|a, b| a.class == b.class).collect();
+        rows.extend(self.rows_by_class(&run));
+        rows.extend(self.rows_of_skipped(skipped));
+        rows
+    }
+
+    /// The tests that have run, under their classes. Failures come first.
+    fn rows_by_class(&self, tests: &[&Test]) -> Vec<Row<Item>> {
+        let mut classes: Vec<&[&Test]> = tests.chunk_by(|a, b| a.class == b.class).collect();
         classes.sort_by_key(|class| class.iter().map(|test| test.verdict()).min());
+
+        let mut rows = Vec::new();
         for class in classes {
             rows.push(Row::Note(Line::styled(format!(" {}", class[0].class), Style::new().bold())));
             let mut tests = class.to_vec();
@@ -102,12 +119,17 @@ impl OutputPane {
                 }
             }
         }
+        rows
+    }
 
-        // Many tests are often skipped for one cause, which is named once above them.
+    /// Many tests are often skipped for one cause, which is named once above them.
+    fn rows_of_skipped(&self, skipped: Vec<&Test>) -> Vec<Row<Item>> {
         let mut by_cause: IndexMap<Option<&str>, Vec<&Test>> = IndexMap::new();
         for test in skipped {
             by_cause.entry(test.cause_of_skip()).or_default().push(test);
         }
+
+        let mut rows = Vec::new();
         for tests in by_cause.into_values() {
             rows.push(Row::Note(Line::styled(format!(" {} skipped", tests.len()), Style::new().bold())));
             for alert in &tests[0].alerts {
@@ -143,17 +165,20 @@ impl List for OutputPane {
         if cx.past_run().is_some_and(|run| !cx.engine.is_latest_run(run)) {
             return self.viewport.notes(cx, "This is an earlier run. Only the output of the latest one is kept.");
         }
+
         let mut rows = Vec::new();
         if let Some(effect) = cx.state.launch.effect_of_fix() {
             let lines = text::wrap(&format!("Since the fix: {effect}"), self.viewport.width().saturating_sub(2));
-            rows.extend(
-                lines.into_iter().map(|line| Row::Note(Line::styled(format!(" {line}"), cx.theme.accent.bold()))),
-            );
+            for line in lines {
+                rows.push(Row::Note(Line::styled(format!(" {line}"), cx.theme.accent.bold())));
+            }
         }
+
         if let Some(dump) = cx.state.dump() {
             rows.push(Row::Item(Item::Dump(dump.clone())));
         }
         rows.extend(cx.state.log.iter().map(|line| Row::Item(Item::Log(line.clone()))));
+
         if let Some(tests) = cx.state.launch.tests() {
             rows.extend(self.test_rows(cx, tests));
         } else if cx.state.launch.output().is_some() {

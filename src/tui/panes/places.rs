@@ -20,7 +20,7 @@ pub struct PlacesPane {
     name_width: usize,
 }
 
-/// The object and the line, and the procedure if there is no line.
+/// The object's name, with the line if that is known.
 pub fn name_of(location: &Location) -> String {
     let object = location.place.as_ref().map_or(location.object.clone(), |place| place.source.title());
     location.line().map_or(object.clone(), |line| format!("{object}:{line}"))
@@ -75,6 +75,7 @@ impl List for PlacesPane {
         let theme = &cx.theme;
         let target = Target::before(location);
         let breakpoint = cx.state.breakpoints.iter().find(|known| Some(&known.target) == target.as_ref());
+
         let procedure = location.procedure.as_deref().unwrap_or_default().to_lowercase();
         let (remark, style) = match (location.writes, location.is_live) {
             (true, _) => ("writes ", theme.warning.bold()),
@@ -82,6 +83,7 @@ impl List for PlacesPane {
             _ => ("       ", Style::new()),
         };
         let has_remarks = self.places.iter().any(|place| place.writes || place.is_live);
+
         Line::from(vec![
             breakpoint.map_or(" ".into(), |breakpoint| breakpoints::mark(theme, breakpoint)),
             span(format!(" {} ", text::pad(&name_of(location), self.name_width.min(width / 3), false)), theme.accent),

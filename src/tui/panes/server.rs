@@ -62,6 +62,7 @@ impl List for ServerPane {
             if !needs_own_lines(&exchange, width) {
                 continue;
             }
+
             let mut meaning = exchange.meaning.clone();
             if meaning.starts_with("refused") {
                 meaning = meaning.replacen(": ", ":\n", 1);
@@ -70,6 +71,7 @@ impl List for ServerPane {
                 rows.push(Row::Item(Item { exchange: exchange.clone(), meaning_line: Some(line) }));
             }
         }
+
         if rows.is_empty() { self.viewport.notes(cx, "Every request to the system is listed here.") } else { rows }
     }
 
@@ -78,6 +80,7 @@ impl List for ServerPane {
         if let Some(line) = &item.meaning_line {
             return span(format!("     {line}"), meaning_style(theme, exchange)).into();
         }
+
         let (status, time) = status_and_time(exchange);
         let path = text::cut_start(&exchange.short_path(), path_width(width));
         let meaning = if exchange.elapsed.is_none() {
@@ -89,6 +92,7 @@ impl List for ServerPane {
         } else {
             format!("{} (×{})", exchange.meaning, exchange.count)
         };
+
         Line::from(vec![
             span(format!(" {status}"), if exchange.failed { theme.bad.bold() } else { theme.good }),
             span(format!(" {time:>7}  {:<6} ", exchange.method), theme.quiet),

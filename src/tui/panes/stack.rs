@@ -66,6 +66,7 @@ impl List for StackPane {
                 rows.push(Row::Item(Item::Folded(1)));
             }
         }
+
         rows.extend(cx.state.runs.iter().skip(1).map(|run| Row::Item(Item::Run(run.clone().into()))));
         rows
     }
@@ -108,13 +109,16 @@ fn frame_line(cx: &Context, index: usize, width: usize) -> Line<'static> {
     } else {
         Style::new()
     };
+
     let position = frame.position();
     let fits = text::width(&frame.procedure) + text::width(&position) + 3 <= width;
     let procedure = if fits { &frame.procedure } else { frame.procedure.rsplit('~').next().unwrap_or_default() };
-    // Of the two names the shorter stays whole, if it takes no more than half.
+
+    // The procedure and the position share the room. The shorter stays whole, if it takes no more than half.
     let room = width.saturating_sub(3);
     let procedure = text::cut_middle(procedure, room.saturating_sub(text::width(&position)).max(room / 2));
     let position = cut_position(&position, room - text::width(&procedure));
+
     let mark = span(if index == cx.frame { "▶ " } else { "  " }, cx.theme.warning);
     vec![mark, span(format!("{procedure} "), style), span(position, cx.theme.quiet)].into()
 }
@@ -133,6 +137,7 @@ fn run_line(cx: &Context, run: &Run, width: usize) -> Line<'static> {
     } else {
         "waits"
     };
+
     let start = format!("◆ run {} {state} ", run.id.0);
     let position = cut_position(&run.stop.top().position(), width.saturating_sub(text::width(&start) + 1));
     Line::from(vec![

@@ -24,9 +24,11 @@ impl SourcePane {
             return;
         }
         self.last_fetch = fetch;
+
         if !self.includes.contains_key(uri.object_uri()) {
             load_metadata(cx, uri.clone());
         }
+
         let stop = cx.stop().map(|stop| stop.id);
         let known = self.highlighted().cloned();
         let fetched = uri.clone();
@@ -66,6 +68,7 @@ async fn fetch_and_highlight(
     if let Some(known) = known.filter(|known| known.source.text == source.text) {
         return Ok(known);
     }
+
     let shared = source.clone();
     // The task fails only by a panic, which ends the program.
     let roles = tokio::task::spawn_blocking(move || highlight(&shared.text)).await.unwrap_or_default();

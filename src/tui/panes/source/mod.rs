@@ -28,11 +28,11 @@ pub struct SourcePane {
     /// How many columns are scrolled out to the left.
     left: usize,
     /// What each row of the last frame showed.
-    drawn: Vec<rows::Row>,
-    placed: Option<names::Placed>,
+    drawn: Vec<rows::SourceRow>,
+    placed: Option<names::NameCursor>,
     /// The next frame scrolls sideways, if the name under the cursor is out of view.
     must_reveal_name: bool,
-    sought: Option<search::Sought>,
+    search: Option<search::Search>,
     /// Why the source could not be fetched.
     problem: Option<String>,
     look_up: Option<LookUp>,
@@ -46,7 +46,7 @@ pub struct SourcePane {
     /// Where the cursor was left in other sources.
     cursors: HashMap<SourceUri, Cursor>,
     /// The places that Esc goes back to.
-    trail: Vec<trail::Footprint>,
+    trail: Vec<trail::EarlierPlace>,
 }
 
 /// A name that is being resolved to a source.
@@ -120,6 +120,7 @@ impl SourcePane {
             self.placed = None;
             self.uri = Some(uri);
         }
+
         if let Some(line) = line {
             self.cursor.go_to(line.saturating_sub(1) as usize);
             self.placed = None;
@@ -171,7 +172,7 @@ impl Pane for SourcePane {
     }
 
     fn click(&mut self, cx: &Context, position: Position, _: bool) {
-        let Some(rows::Row::Code(piece)) = self.drawn.get(usize::from(position.y)).cloned() else { return };
+        let Some(rows::SourceRow::Code(piece)) = self.drawn.get(usize::from(position.y)).cloned() else { return };
         self.cursor.go_to(piece.line as usize - 1);
         match position.x.checked_sub(self.gutter_width()) {
             Some(cell) => self.place_by_click(piece.byte_at(self.line_text(), cell.into())),

@@ -10,7 +10,7 @@ const SIDEWAYS_STEP: usize = 8;
 
 /// Where the person has put the cursor. It holds for that line alone.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Placed {
+pub(super) struct NameCursor {
     pub line: u32,
     /// A byte of the line. The name ends with the part that holds it.
     pub column: usize,
@@ -29,12 +29,18 @@ impl SourcePane {
 
     /// The name under the cursor. Left alone, that is the one that a search has found, or else the line's first.
     pub fn name_under_cursor(&self) -> Option<Mention> {
-        let first = || Some(Mention { source: self.source()?.clone(), name: self.names().into_iter().next()? });
-        let found = || {
-            let in_line = self.sought.as_ref()?.matches(self.line_text()).into_iter().next()?;
-            Mention::at(self.source()?, self.source()?.start_of(self.line()) + in_line.start)
-        };
-        self.placed_name().or_else(found).or_else(first)
+        self.placed_name().or_else(|| self.found_name()).or_else(|| self.first_name())
+    }
+
+    /// The name at the search's first match in the cursor's line.
+    fn found_name(&self) -> Option<Mention> {
+        let source = self.source()?;
+        let in_line = self.search.as_ref()?.matches(self.line_text()).into_iter().next()?;
+        Mention::at(source, source.start_of(self.line()) + in_line.start)
+    }
+
+    fn first_name(&self) -> Option<Mention> {
+        Some(Mention { source: self.source()?.clone(), name: self.names().into_iter().next()? })
     }
 
     /// The variable that the person has put the cursor on, as the engine names it.
@@ -56,7 +62,7 @@ impl SourcePane {
 
     /// Puts the cursor on a byte of its line, and has that drawn in view.
     pub(super) fn place_at(&mut self, column: usize) {
-        self.placed = Some(Placed { line: self.line(), column });
+        self.placed = Some(NameCursor { line: self.line(), column });
         self.must_reveal_name = true;
     }
 
@@ -75,6 +81,7 @@ impl SourcePane {
         } else {
             names.iter().rfind(|name| name.last().span.start < here)
         };
+
         let next = if is_placed { next } else { next.or(names.first()) };
         match next {
             Some(name) => self.place_on(name),

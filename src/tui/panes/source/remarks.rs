@@ -46,7 +46,7 @@ impl<'a> Remarks<'a> {
         self.statement().is_some_and(|statement| statement.contains(&number))
     }
 
-    /// For a line of the current statement: the names whose values do not stand beside it. That is all, or none.
+    /// For a line of the current statement: its names if their values have no room beside it, and else none.
     pub fn names_without_room(&self, number: u32, width: usize) -> IndexSet<String> {
         let names = self.names_with_values(number);
         let has_room = self.notice(number, width).is_none() && self.whole_values(&names, width).is_some();
@@ -73,13 +73,14 @@ impl<'a> Remarks<'a> {
 
     fn whole_values(&self, names: &IndexSet<String>, width: usize) -> Option<String> {
         let pairs: Vec<_> = names.iter().map(|name| self.pair(name, MAX_CURRENT_VALUE_WIDTH)).collect();
-        Some(pairs.join("  ")).filter(|text| text::width(text) + 2 <= width)
+        Some(pairs.join("  ")).filter(|text| fits(text, width))
     }
 
     pub fn beside(&self, number: u32, width: usize) -> Span<'static> {
         if let Some(notice) = self.notice(number, width) {
             return notice;
         }
+
         let names = self.names_with_values(number);
         let remark = if names.is_empty() {
             self.cx.state.breakpoints.at(&self.source.uri, number).map(terms)
@@ -108,6 +109,7 @@ impl<'a> Remarks<'a> {
                 span(format!("← {message}"), theme.bad)
             });
         }
+
         if let Some(stop) = self.cx.stop()
             && stop.changed_at == Some(number)
             && stop.top().source.as_ref() == Some(&self.source.uri)
@@ -141,20 +143,27 @@ impl<'a> Remarks<'a> {
 
     /// Gives as many whole values as fit, since a number that is cut off would be a wrong one.
     fn values_text(&self, number: u32, names: &IndexSet<String>, width: usize) -> Option<String> {
-        let value = |name: &String| text::cut(&self.values[name], MAX_VALUE_WIDTH);
-        let fits = |text: &String| text::width(text) + 2 <= width;
-        let named: Vec<_> = names.iter().map(|name| self.pair(name, MAX_VALUE_WIDTH)).collect();
-        if let Some(text) = (1..=named.len()).rev().map(|count| named[..count].join("  ")).find(fits) {
-            return Some(text);
+        let pairs: Vec<_> = names.iter().map(|name| self.pair(name, MAX_VALUE_WIDTH)).collect();
+        for count in (1..=pairs.len()).rev() {
+            let text = pairs[..count].join("  ");
+            if fits(&text, width) {
+                return Some(text);
+            }
         }
+
         // A value with no name reads as what the line has assigned, so it stands only for that.
         let first = names.first()?;
         let has_run = self.frame_line.is_some_and(|frame_line| number < frame_line);
         if has_run && assigned_in(self.source, number).is_some_and(|target| *target == first.as_str()) {
-            return Some(value(first)).filter(fits);
+            return Some(text::cut(&self.values[first], MAX_VALUE_WIDTH)).filter(|value| fits(value, width));
         }
         None
     }
+}
+
+/// Whether a remark fits into so many columns, with the `« ` before it.
+fn fits(remark: &str, width: usize) -> bool {
+    text::width(remark) + 2 <= width
 }
 
 fn texts_by_name(values: &Values) -> HashMap<String, String> {

@@ -1,6 +1,6 @@
 //! Which rows the source pane shows. A line takes one, but the current statement is wrapped and followed by its values.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use super::SourcePane;
 use super::remarks::Remarks;
@@ -12,7 +12,7 @@ pub(super) const MAX_DRAWN_BYTES: usize = 4_000;
 const MARGIN: usize = 3;
 
 #[derive(Clone)]
-pub(super) enum Row {
+pub(super) enum SourceRow {
     Code(Piece),
     /// Values of the current statement that have no room beside its code.
     Values(String),
@@ -71,6 +71,7 @@ pub(super) fn drawn_text(source: &Source, number: u32) -> &str {
 fn wrap(number: u32, line: &str, width: usize) -> Vec<Piece> {
     let code_start = line.len() - line.trim_start().len();
     let hanging = (text::width(&line[..code_start]) + 2).min(width / 3);
+
     let mut pieces = Vec::new();
     let (mut start, mut indent) = (0, 0);
     loop {
@@ -81,6 +82,7 @@ fn wrap(number: u32, line: &str, width: usize) -> Vec<Piece> {
         {
             length = blank + 1;
         }
+
         let is_last = length == rest.len();
         pieces.push(Piece { line: number, bytes: start..start + length, indent, scroll: 0, is_last });
         if is_last {
@@ -93,10 +95,17 @@ fn wrap(number: u32, line: &str, width: usize) -> Vec<Piece> {
 
 impl SourcePane {
     /// Scrolls, and gives the rows in view. No more lines are touched than three times the height.
-    pub(super) fn lay_out(&mut self, source: &Source, remarks: &Remarks, width: usize, height: usize) -> Vec<Row> {
+    pub(super) fn lay_out(
+        &mut self,
+        source: &Source,
+        remarks: &Remarks,
+        width: usize,
+        height: usize,
+    ) -> Vec<SourceRow> {
         let view = self.cursor.view(source.line_count() as usize, height, MARGIN);
         let cursor = self.line();
         let mut lines = view.start as u32 + 1..=view.end as u32;
+
         // With the cursor in the current statement, all of that is wanted in view. Otherwise only the cursor's line is.
         let mut wanted = cursor..=cursor;
         if let Some(statement) = remarks.statement().filter(|statement| statement.contains(&cursor)) {
@@ -104,25 +113,10 @@ impl SourcePane {
             wanted = cursor.saturating_sub(reach).max(*statement.start())..=(cursor + reach).min(*statement.end());
             lines = *lines.start().min(wanted.start())..=*lines.end().max(wanted.end());
         }
-        let mut by_line = Vec::new();
-        let mut without_room = Vec::new();
-        for number in lines.clone() {
-            let line = drawn_text(source, number);
-            let Some(statement) = remarks.statement().filter(|statement| statement.contains(&number)) else {
-                let whole = Piece { line: number, bytes: 0..line.len(), indent: 0, scroll: self.left, is_last: true };
-                by_line.push(vec![Row::Code(whole)]);
-                continue;
-            };
-            let pieces = wrap(number, line, width);
-            let end = pieces.last().map_or(0, |last| last.column_of(line, line.len()));
-            without_room.extend(remarks.names_without_room(number, width.saturating_sub(end + 2)));
-            let mut rows: Vec<_> = pieces.into_iter().map(Row::Code).collect();
-            if number == *statement.end() {
-                rows.extend(remarks.value_rows(&without_room, width).into_iter().map(Row::Values));
-            }
-            by_line.push(rows);
-        }
 
+        let by_line = self.rows_by_line(source, remarks, lines.clone(), width);
+
+        // Wrapped lines take more rows than the cursor has reckoned with, so the view may have to start further down.
         let index = |line: u32| (line - lines.start()) as usize;
         let rows_between = |first: u32, last: u32| -> usize {
             by_line.iter().take(index(last) + 1).skip(index(first)).map(Vec::len).sum()
@@ -135,7 +129,40 @@ impl SourcePane {
         while top < cursor && rows_between(top, cursor) > height {
             top += 1;
         }
+
         self.cursor.scroll_to(top as usize - 1);
         by_line.into_iter().skip(index(top)).flatten().take(height).collect()
+    }
+
+    /// For each of these lines, the rows that it takes.
+    fn rows_by_line(
+        &self,
+        source: &Source,
+        remarks: &Remarks,
+        lines: RangeInclusive<u32>,
+        width: usize,
+    ) -> Vec<Vec<SourceRow>> {
+        let mut by_line = Vec::new();
+        let mut without_room = Vec::new();
+        for number in lines {
+            let line = drawn_text(source, number);
+            let Some(statement) = remarks.statement().filter(|statement| statement.contains(&number)) else {
+                let whole = Piece { line: number, bytes: 0..line.len(), indent: 0, scroll: self.left, is_last: true };
+                by_line.push(vec![SourceRow::Code(whole)]);
+                continue;
+            };
+
+            let pieces = wrap(number, line, width);
+            let end = pieces.last().map_or(0, |last| last.column_of(line, line.len()));
+            without_room.extend(remarks.names_without_room(number, width.saturating_sub(end + 2)));
+
+            // The values that had no room beside the statement's lines follow its last one.
+            let mut rows: Vec<_> = pieces.into_iter().map(SourceRow::Code).collect();
+            if number == *statement.end() {
+                rows.extend(remarks.value_rows(&without_room, width).into_iter().map(SourceRow::Values));
+            }
+            by_line.push(rows);
+        }
+        by_line
     }
 }

@@ -5,14 +5,14 @@ use std::ops::Range;
 use super::SourcePane;
 use crate::tui::context::Context;
 
-pub(super) struct Sought {
+pub(super) struct Search {
     /// In lower case.
     text: String,
     /// A name is not found inside a longer one.
     is_name: bool,
 }
 
-impl Sought {
+impl Search {
     /// The bytes of each match in a line.
     pub fn matches(&self, line: &str) -> Vec<Range<usize>> {
         let is_of_name = |letter: char| letter.is_alphanumeric() || letter == '_';
@@ -33,35 +33,37 @@ impl Sought {
 
 impl SourcePane {
     pub fn search_for(&mut self, text: &str) {
-        self.sought = Some(Sought { text: text.to_lowercase(), is_name: false });
+        self.search = Some(Search { text: text.to_lowercase(), is_name: false });
     }
 
     pub fn search_for_name(&mut self, name: &str) {
-        self.sought = Some(Sought { text: name.to_lowercase(), is_name: true });
+        self.search = Some(Search { text: name.to_lowercase(), is_name: true });
     }
 
     pub fn has_search(&self) -> bool {
-        self.sought.is_some()
+        self.search.is_some()
     }
 
     /// Tells whether there was a search.
     pub fn end_search(&mut self) -> bool {
-        self.sought.take().is_some()
+        self.search.take().is_some()
     }
 
-    /// Moves to the nearest line that has the sought text, and wraps around at either end.
+    /// Moves to the nearest line that has the text of the search, and wraps around at either end.
     pub fn go_to_match(&mut self, cx: &Context, forward: bool, includes_cursor_line: bool) {
-        let (Some(source), Some(sought)) = (self.source(), &self.sought) else { return };
+        let (Some(source), Some(search)) = (self.source(), &self.search) else { return };
+
         let count = source.line_count();
         let here = self.line() - 1;
         let nearest = u32::from(!includes_cursor_line);
         let mut indexes = (nearest..nearest + count)
             .map(|distance| (here + if forward { distance } else { count - distance }) % count);
-        let Some(index) = indexes.find(|index| sought.is_in(source.line(index + 1))) else {
-            return cx.complain(format!("`{}` is not in this source.", sought.text));
+        let Some(index) = indexes.find(|index| search.is_in(source.line(index + 1))) else {
+            return cx.complain(format!("`{}` is not in this source.", search.text));
         };
-        let found = sought.matches(source.line(index + 1)).into_iter().next();
-        let name = if sought.is_name { found } else { None };
+
+        let found = search.matches(source.line(index + 1)).into_iter().next();
+        let name = if search.is_name { found } else { None };
         self.cursor.go_to(index as usize);
         if let Some(name) = name {
             self.place_at(name.start);

@@ -11,7 +11,7 @@ use ratatui::widgets::{Paragraph, Widget};
 use super::SourcePane;
 use super::loading::Highlighted;
 use super::remarks::Remarks;
-use super::rows::{MAX_DRAWN_BYTES, Piece, Row, drawn_text};
+use super::rows::{MAX_DRAWN_BYTES, Piece, SourceRow, drawn_text};
 use crate::engine::Source;
 use crate::tui::border::{Link, Title};
 use crate::tui::context::Context;
@@ -35,6 +35,7 @@ impl SourcePane {
         if let Some(look_up) = &self.look_up {
             return vec![Title::bold(format!("Looking for {}…", look_up.name))];
         }
+
         let (Some(uri), includes @ [_, _, ..]) = (&self.uri, self.includes()) else {
             return vec![Title::bold(self.name(cx))];
         };
@@ -67,6 +68,7 @@ impl SourcePane {
         let remarks = Remarks::new(cx, source);
         let indent = self.gutter_width().min(area.width);
         let width = usize::from(area.width - indent).max(1);
+
         if std::mem::take(&mut self.must_reveal_name) {
             // A wrapped line has all its names in view.
             if remarks.is_in_statement(self.line()) {
@@ -75,19 +77,23 @@ impl SourcePane {
                 self.reveal_name(width - 1);
             }
         }
+
         self.drawn = self.lay_out(source, &remarks, width, area.height.into());
         for (row, place) in self.drawn.iter().zip(area.rows()) {
             let code_area = Rect { x: place.x + indent, width: place.width - indent, ..place };
             match row {
-                Row::Code(piece) => {
+                SourceRow::Code(piece) => {
                     if piece.is_first() {
                         text::draw(buffer, place, 0, gutter(cx, source, piece.line, piece.line == self.line()));
                     }
                     self.draw_piece(cx, buffer, code_area, shown, piece, &remarks);
                 }
-                Row::Values(values) => _ = text::draw(buffer, code_area, 0, span(values, cx.theme.accent.italic())),
+                SourceRow::Values(values) => {
+                    text::draw(buffer, code_area, 0, span(values, cx.theme.accent.italic()));
+                }
             }
         }
+
         let line = self.line();
         let procedure = source.procedure_at(line).map(|procedure| format!("{}  ", procedure.name));
         format!("{}{line}/{}", procedure.unwrap_or_default(), source.line_count())
@@ -149,36 +155,49 @@ impl SourcePane {
         if piece.is_last && remark_area.width > 3 {
             text::draw(buffer, remark_area, 0, remarks.beside(piece.line, remark_area.width.into()));
         }
-        let is_cursor = piece.line == self.line();
-        let is_current = cx.stop().is_some_and(|stop| stop.top().is_at(&shown.source.uri, piece.line))
-            || (cx.frame == 0 && remarks.is_in_statement(piece.line));
-        if is_current && cx.past.is_some() {
-            buffer.set_style(area, theme.past);
-        } else if is_current && cx.state.dump().is_some() {
-            buffer.set_style(area, theme.alarm.not_bold());
-        } else if is_current && cx.state.stop().is_some() {
-            buffer.set_style(area, theme.stop_line);
-        } else if is_cursor {
-            buffer.set_style(area, theme.cursor_line);
+
+        if let Some(style) = self.line_style(cx, &shown.source, remarks, piece.line) {
+            buffer.set_style(area, style);
         }
-        if is_cursor {
+        if piece.line == self.line() {
             self.mark_name(theme, buffer, area, piece);
+        }
+    }
+
+    /// The colours of a line at which the run stands, or else of the cursor's line.
+    fn line_style(&self, cx: &Context, source: &Source, remarks: &Remarks, number: u32) -> Option<Style> {
+        let is_current = cx.stop().is_some_and(|stop| stop.top().is_at(&source.uri, number))
+            || (cx.frame == 0 && remarks.is_in_statement(number));
+
+        if is_current && cx.past.is_some() {
+            Some(cx.theme.past)
+        } else if is_current && cx.state.dump().is_some() {
+            Some(cx.theme.alarm.not_bold())
+        } else if is_current && cx.state.stop().is_some() {
+            Some(cx.theme.stop_line)
+        } else if number == self.line() {
+            Some(cx.theme.cursor_line)
+        } else {
+            None
         }
     }
 
     fn coloured(&self, theme: &Theme, Highlighted { source, roles }: &Highlighted, piece: &Piece) -> Line<'static> {
         let line = drawn_text(source, piece.line);
+
+        // Each byte gets a style, and then each run of one style becomes a span.
         let mut styles = vec![Style::new(); line.len()];
         if let Some(roles) = roles.get(piece.line as usize - 1) {
             for (range, role) in roles {
                 styles[range.start.min(line.len())..range.end.min(line.len())].fill(theme.of(*role));
             }
         }
-        if let Some(sought) = &self.sought {
-            for found in sought.matches(line) {
+        if let Some(search) = &self.search {
+            for found in search.matches(line) {
                 styles[found].fill(theme.warning.reversed());
             }
         }
+
         let mut coloured = Line::from(" ".repeat(piece.indent));
         let mut start = piece.bytes.start;
         for run in styles[piece.bytes.clone()].chunk_by(|a, b| a == b) {

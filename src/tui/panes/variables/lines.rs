@@ -36,12 +36,14 @@ impl VariablesPane {
     pub(super) fn lines(&self, cx: &Context, item: &Item, width: usize) -> (Line<'static>, Option<Line<'static>>) {
         let quiet = cx.theme.quiet;
         let mut line = Line::from(span(item.branch.mark(), quiet));
+
         if let Some(name) = name(item) {
             // Deep in the tree, a name is worth more than the column.
             let room = item.names_end.min(width * 11 / 20).saturating_sub(line.width()).max(text::width(name).min(8));
             let style = if matches!(item.content, Content::NoValue(_)) { quiet } else { Style::new() };
             line.push_span(span(text::pad(&text::cut_middle(name, room), room + 1, false), style));
         }
+
         let mut second = None;
         match &item.content {
             Content::Scope(name) => line.push_span(span(scope_label(name), Style::new().bold())),
@@ -70,6 +72,7 @@ impl VariablesPane {
         let room = width.saturating_sub(column);
         let room = room - text::width(&kind).min(room / 3);
         let value = value_text(cx, item, node, room);
+
         let changed = theme.warning.bold();
         let mut second = None;
         match old_value(cx, node) {
@@ -91,6 +94,7 @@ impl VariablesPane {
             }
             None => line.push_span(span(text::cut(&value, room), theme.quiet)),
         }
+
         line.push_span(span(kind, theme.keyword));
         second
     }
@@ -98,12 +102,19 @@ impl VariablesPane {
 
 fn value_text(cx: &Context, item: &Item, node: &Node, room: usize) -> String {
     let value = cx.values().map(|values| values.text(node)).unwrap_or_default();
+    if let Some(distinction) = &item.distinction
+        && (text::width(&value) > room || value.ends_with("…}"))
+    {
+        return distinction.clone();
+    }
+
     let is_elementary = node.variable.shape == Shape::Elementary;
-    match &item.distinction {
-        Some(distinction) if text::width(&value) > room || value.ends_with("…}") => distinction.clone(),
-        _ if is_elementary && value.is_empty() => "''".into(),
-        _ if is_elementary && node.variable.is_cut => value + "…",
-        _ => value,
+    if is_elementary && value.is_empty() {
+        "''".into()
+    } else if is_elementary && node.variable.is_cut {
+        value + "…"
+    } else {
+        value
     }
 }
 

@@ -44,6 +44,7 @@ impl VariablesPane {
     /// Asks for what is open and has not been read.
     pub fn load(&mut self, cx: &Context) {
         let (Ok(at), Some(stop)) = (cx.at(), cx.stop()) else { return };
+
         let mut scopes = Vec::new();
         let mut variables = Vec::new();
         for item in self.items(cx).into_iter().filter(|item| item.branch.is_open == Some(true)) {
@@ -58,6 +59,7 @@ impl VariablesPane {
                 _ => {}
             }
         }
+
         self.followed.drain(..self.followed.len().saturating_sub(MAX_FOLLOWED));
         cx.engine.follow(&self.followed.values().cloned().collect::<Vec<_>>(), &scopes);
 

@@ -67,6 +67,7 @@ impl Tree {
                 self.add_watch(values, name, &mut items);
             }
         }
+
         let Some(values) = values else { return items };
         let scopes = values.scopes();
         let is_near = |scope: &str| [LOCALS, PARAMETERS, ME, NEARBY].contains(&scope);
@@ -74,12 +75,14 @@ impl Tree {
         for scope in &scopes {
             let members = values.members(scope).unwrap_or_default();
             let is_open_by_default = is_near(scope) || (&**scope == GLOBALS && !has_near_scope);
+            // A scope that holds only a variable of its own name, such as ME, needs no heading.
             if matches!(&members[..], [only] if only.path == **scope) {
                 self.add_nodes(values, members, 0, &mut items);
             } else if self.add_scope(scope, is_open_by_default, &mut items) {
                 self.add_nodes(values, members, 1, &mut items);
             }
         }
+
         let fields: Vec<_> = SYSTEM_FIELDS.into_iter().filter_map(|name| values.find(name)).collect();
         if !fields.is_empty() && self.add_scope(SYSTEM, true, &mut items) {
             self.add_nodes(values, fields, 1, &mut items);
@@ -98,16 +101,10 @@ impl Tree {
         let first = items.len();
         match values.map(|values| (values, values.value_of(name))) {
             Some((values, Ok(node))) => self.add_nodes(values, vec![node], 1, items),
-            failed => {
-                let reason = match failed.and_then(|(_, outcome)| outcome.err()) {
-                    Some(NoValue::Unknown(unknown)) if unknown == name => "(not known here)".into(),
-                    Some(NoValue::Unknown(unknown)) => format!("({unknown} is not known here)"),
-                    Some(NoValue::Unread(_)) => "(not read)".into(),
-                    Some(reason) => format!("({})", reason.to_string().trim_end_matches('.')),
-                    None => String::new(),
-                };
-                items.push(Item::new(Content::NoValue(reason), Branch::leaf(1)));
+            Some((_, Err(reason))) => {
+                items.push(Item::new(Content::NoValue(why_no_value(name, reason)), Branch::leaf(1)));
             }
+            None => items.push(Item::new(Content::NoValue(String::new()), Branch::leaf(1))),
         }
         items[first].watch = Some(name.into());
     }
@@ -129,10 +126,12 @@ impl Tree {
         };
         let has_more = node.variable.shape == Shape::Table && node.variable.rows > parts.len() as u64;
         let distinctions = if node.variable.shape == Shape::Table { distinctions(values, &parts) } else { Vec::new() };
+
         let first = items.len();
         self.add_nodes(values, parts, depth, items);
-        for (row, distinction) in items[first..].iter_mut().filter(|item| item.branch.depth == depth).zip(distinctions)
-        {
+
+        let rows = items[first..].iter_mut().filter(|item| item.branch.depth == depth);
+        for (row, distinction) in rows.zip(distinctions) {
             row.distinction = Some(distinction);
         }
         if has_more {
@@ -141,26 +140,44 @@ impl Tree {
     }
 }
 
-/// Rows often start alike, with the client and a document's number. Gives each without what all have in common.
+/// What stands in the place of a watch's value.
+fn why_no_value(watch: &str, reason: NoValue) -> String {
+    match reason {
+        NoValue::Unknown(unknown) if unknown == watch => "(not known here)".into(),
+        NoValue::Unknown(unknown) => format!("({unknown} is not known here)"),
+        NoValue::Unread(_) => "(not read)".into(),
+        reason => format!("({})", reason.to_string().trim_end_matches('.')),
+    }
+}
+
+/// Rows often start alike, with the client and a document's number. Gives each without what all have in common, or
+/// nothing if that would not help to tell them apart.
 fn distinctions(values: &Values, rows: &[Node]) -> Vec<String> {
-    let cells = |row: &Node| {
-        if row.variable.shape != Shape::Structure {
-            return None;
-        }
-        let parts = values.parts(row)?;
-        Some(parts.iter().map(|part| values.text(part)).collect())
+    let Some(rows) = rows.iter().map(|row| cells_of(values, row)).collect::<Option<Vec<_>>>() else {
+        return Vec::new();
     };
-    let Some(rows) = rows.iter().map(cells).collect::<Option<Vec<Vec<String>>>>() else { return Vec::new() };
     let Some(first) = rows.first() else { return Vec::new() };
-    let differs = |column: &usize| rows.iter().any(|row| row.get(*column) != first.get(*column));
-    let columns: Vec<_> = (0..first.len()).filter(differs).collect();
-    let starts: HashSet<_> = rows.iter().map(|row| row.first()).collect();
-    if columns.is_empty() || columns.len() == first.len() || starts.len() == rows.len() {
+
+    let differing: Vec<usize> =
+        (0..first.len()).filter(|column| rows.iter().any(|row| row.get(*column) != first.get(*column))).collect();
+    let first_cells: HashSet<_> = rows.iter().map(|row| row.first()).collect();
+    if differing.is_empty() || differing.len() == first.len() || first_cells.len() == rows.len() {
         return Vec::new();
     }
-    let distinction = |row: &Vec<String>| {
-        let cells: Vec<_> = columns.iter().filter_map(|column| row.get(*column)).map(String::as_str).collect();
-        format!("{{… {}}}", cells.join(", "))
-    };
-    rows.iter().map(distinction).collect()
+
+    let mut texts = Vec::new();
+    for row in &rows {
+        let cells: Vec<_> = differing.iter().filter_map(|column| row.get(*column)).map(String::as_str).collect();
+        texts.push(format!("{{… {}}}", cells.join(", ")));
+    }
+    texts
+}
+
+/// The texts of a row's components, if it is a structure that has been read.
+fn cells_of(values: &Values, row: &Node) -> Option<Vec<String>> {
+    if row.variable.shape != Shape::Structure {
+        return None;
+    }
+    let parts = values.parts(row)?;
+    Some(parts.iter().map(|part| values.text(part)).collect())
 }
