@@ -62,7 +62,7 @@ impl Findings {
         self.system = profile.name.clone();
         self.url = profile.url.as_str().trim_end_matches('/').into();
 
-        // The network is checked without credentials, so that a wrong address gets no password.
+        // Whether the system can be reached is checked without credentials.
         let anonymous = Connection::new(endpoint.clone(), Credentials::None);
         self.checks = checkup::reach(&anonymous).await;
         if matches!(chosen.choice, Choice::Sandbox) && !shared.sandbox {

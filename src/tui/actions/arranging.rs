@@ -14,21 +14,32 @@ const BOTTOM: [Extent; 4] = [Extent::Tabs, Extent::TabsAtStop, Extent::Origin, E
 /// Makes the focused pane larger by so many steps, or with a negative number smaller.
 pub fn resize(app: &mut App, steps: i16) {
     // The source has no size of its own: it gets what its neighbours leave.
-    let (extents, steps) = match app.focused() {
-        _ if app.get::<Grids>().has_focus() => (BOTTOM.to_vec(), steps),
-        PaneId::Source => ([&[Extent::Objects, Extent::Side], &BOTTOM[..]].concat(), -steps),
-        PaneId::Objects => (vec![Extent::Objects], steps),
-        PaneId::Variables => (vec![Extent::Side], steps),
-        PaneId::Stack => (vec![Extent::Stack, Extent::Side], steps),
-        _ => (BOTTOM.to_vec(), steps),
-    };
+    let is_source = app.has_focus(PaneId::Source);
+    let steps = if is_source { -steps } else { steps };
+
+    let extents = extents_of_focus(app);
     let dividers = app.places().dividers;
     let Some(divider) = extents.iter().find_map(|extent| dividers.iter().find(|known| known.extent == *extent)) else {
         return app.cx().say("This pane has the whole screen.");
     };
+
     let cells = steps * if divider.extent.is_width() { COLUMNS_PER_KEY } else { ROWS_PER_KEY };
     divider.grow(cells, app.get_mut());
     app.update(Arrangement::save);
+}
+
+/// The extents by which the focused pane or grid can be resized. The first one that is on the screen is taken.
+fn extents_of_focus(app: &App) -> Vec<Extent> {
+    if app.get::<Grids>().has_focus() {
+        return BOTTOM.to_vec();
+    }
+    match app.focused() {
+        PaneId::Source => [&[Extent::Objects, Extent::Side], &BOTTOM[..]].concat(),
+        PaneId::Objects => vec![Extent::Objects],
+        PaneId::Variables => vec![Extent::Side],
+        PaneId::Stack => vec![Extent::Stack, Extent::Side],
+        _ => BOTTOM.to_vec(),
+    }
 }
 
 /// With no name, it acts on the focused pane.
@@ -37,8 +48,13 @@ pub fn hide(app: &mut App, name: &str) {
         close_grid(app);
         return;
     }
-    let named = Region::ALL.into_iter().find(|region| region.name().eq_ignore_ascii_case(name));
-    match if name.is_empty() { Region::of(app.focused()) } else { named } {
+
+    let region = if name.is_empty() {
+        Region::of(app.focused())
+    } else {
+        Region::ALL.into_iter().find(|region| region.name().eq_ignore_ascii_case(name))
+    };
+    match region {
         Some(region) => toggle_region(app, region),
         None if name.is_empty() => {
             let next_pane = app.cx().keymap.label("next_pane");

@@ -34,6 +34,7 @@ fn with_target(app: &mut App, act: impl FnOnce(&mut App, Target, Option<Breakpoi
     if app.focused() == PaneId::Breakpoints || app.get::<Grids>().has_focus() {
         return app.cx().say("Put the cursor on a line of source first.");
     }
+
     when_open(app, move |app, source| {
         let target = Target::Line { source, line: app.get::<SourcePane>().line() };
         // The engine is asked, since the snapshot lacks a breakpoint that a key typed ahead has just set.
@@ -113,30 +114,40 @@ pub fn toggle_muted(app: &mut App) {
 pub fn edit(app: &mut App) {
     with_target(app, |app, target, known| {
         let spec = known.map_or(target.into(), |known| known.spec());
-        let hit_count = spec.hit_count.map(|count| count.to_string());
-        let fields = vec![
-            ("Condition", spec.condition.clone().unwrap_or_default(), "ABAP, such as lv_total > 100"),
-            ("Hit count", hit_count.unwrap_or_default(), "stop from this hit on"),
-            ("Log", spec.log.clone().unwrap_or_default(), "log and go on, such as total={lv_total}"),
-        ];
-        let form = Form::dialog(format!("Breakpoint at {}", spec.target), fields, move |app, typed| {
-            let hit_count = match typed[1].trim() {
-                "" => None,
-                count => Some(count.parse().map_err(|_| format!("The hit count `{count}` is not a whole number."))?),
-            };
-            let edited = BreakpointSpec {
-                condition: Some(typed[0].into()),
-                hit_count,
-                log: Some(typed[2].into()),
-                enabled: true,
-                ..spec.clone()
-            };
-            set(app, edited.checked().map_err(|error| error.message)?);
-            Ok(())
-        });
-        overlays::ask(app, form.taking_each(&[Input::Expression, Input::Text, Input::LogMessage]));
+        overlays::ask(app, edit_form(spec));
     });
     expect_text(app);
+}
+
+fn edit_form(spec: BreakpointSpec) -> Form {
+    let hit_count = spec.hit_count.map(|count| count.to_string());
+    let fields = vec![
+        ("Condition", spec.condition.clone().unwrap_or_default(), "ABAP, such as lv_total > 100"),
+        ("Hit count", hit_count.unwrap_or_default(), "stop from this hit on"),
+        ("Log", spec.log.clone().unwrap_or_default(), "log and go on, such as total={lv_total}"),
+    ];
+
+    let title = format!("Breakpoint at {}", spec.target);
+    let form = Form::dialog(title, fields, move |app, typed| save_edited(app, &spec, typed));
+    form.taking_each(&[Input::Expression, Input::Text, Input::LogMessage])
+}
+
+/// `typed` holds the texts of the fields of `edit_form`, in their order.
+fn save_edited(app: &mut App, spec: &BreakpointSpec, typed: &[&str]) -> std::result::Result<(), String> {
+    let hit_count = match typed[1].trim() {
+        "" => None,
+        count => Some(count.parse().map_err(|_| format!("The hit count `{count}` is not a whole number."))?),
+    };
+
+    let edited = BreakpointSpec {
+        condition: Some(typed[0].into()),
+        hit_count,
+        log: Some(typed[2].into()),
+        enabled: true,
+        ..spec.clone()
+    };
+    set(app, edited.checked().map_err(|error| error.message)?);
+    Ok(())
 }
 
 pub fn remove_selected(app: &mut App) {
@@ -178,11 +189,13 @@ pub fn add_statement(app: &mut App, words: &str) {
     if !words.is_empty() {
         return add_typed(app, "Statement", Input::Statement, words, Target::statement);
     }
+
     let picker = Picker::new("Statement", Vec::new())
         .or_typed(|app, words, _| add_statement(app, words))
         .taking(Input::Statement);
     let id = picker.id();
     overlays::pick(app, picker);
+
     app.try_spawn(
         |engine| async move { engine.statements().await },
         move |app, names| {
@@ -203,6 +216,7 @@ pub fn add_watchpoint(app: &mut App, text: &str) {
             None => values::ask_name(app, "Watchpoint on NAME [if CONDITION]", add_watchpoint),
         };
     }
+
     let (name, condition) = match text.to_ascii_lowercase().find(" if ") {
         Some(start) => (&text[..start], Some(text[start + " if ".len()..].to_owned())),
         None => (text, None),
@@ -219,36 +233,40 @@ pub fn break_at_row(app: &mut App) {
     if grid.is_query() {
         return cx.say("These are database rows, so no loop runs over them. Open an internal table.");
     }
+
     let (Some(row), Some(table)) = (grid.selected_row(), grid.table()) else { return };
     let (Some(source), Some(frame)) = (app.get::<SourcePane>().source(), cx.shown_frame()) else { return };
     let Some(specs) = cx.check(BreakpointSpec::at_row(table, row, source, frame.line)) else { return };
-    let choice = |spec: BreakpointSpec| {
+
+    let mut choices = Vec::new();
+    for spec in specs {
         let line = spec.target.place().map_or(0, |(_, line)| line);
-        Choice::new(format!("line {line}"), source.line(line).trim().into(), move |app| {
+        choices.push(Choice::new(format!("line {line}"), source.line(line).trim().into(), move |app| {
             offer_row_breakpoint(app, spec.clone(), row);
-        })
-    };
-    let choices: Vec<_> = specs.into_iter().map(choice).collect();
+        }));
+    }
     match &choices[..] {
         [only] => only.select(app),
         _ => overlays::pick(app, Picker::new("Which loop?", choices)),
     }
 }
 
-/// A line has one breakpoint, so the terms that it has would be lost. Those of an earlier row may go unasked.
+/// A line has one breakpoint, so the person is asked before its terms are lost. Terms that only name another row are
+/// replaced without a question.
 fn offer_row_breakpoint(app: &mut App, spec: BreakpointSpec, row: u64) {
     let known = app.cx().state.breakpoints.iter().find(|known| known.target == spec.target);
     let terms = known.filter(|known| !known.spec().is_for_row()).map(breakpoint_terms).unwrap_or_default();
+    if terms.is_empty() {
+        return set_row_breakpoint(app, spec, row);
+    }
+
     let question =
         format!("The breakpoint at {} has the terms:{terms}\n\nReplace them, to stop at row {row}?", spec.target);
-    let replace = move |app: &mut App| {
-        super::close_grid(app);
-        app.cx().say(format!("A run stops at {} the next time that the loop reaches row {row}.", spec.target));
-        set(app, spec);
-    };
-    if terms.is_empty() {
-        replace(app);
-    } else {
-        overlays::confirm(app, "Replace the breakpoint", question, replace);
-    }
+    overlays::confirm(app, "Replace the breakpoint", question, move |app| set_row_breakpoint(app, spec, row));
+}
+
+fn set_row_breakpoint(app: &mut App, spec: BreakpointSpec, row: u64) {
+    super::close_grid(app);
+    app.cx().say(format!("A run stops at {} the next time that the loop reaches row {row}.", spec.target));
+    set(app, spec);
 }

@@ -29,10 +29,12 @@ fn run_command(app: &mut App, text: &str) {
     if let Ok(number) = text.replace(',', "").parse::<u64>() {
         return moving::go_to_number(app, number);
     }
+
     let (name, argument) = text.split_once(' ').unwrap_or((text, ""));
     if name.is_empty() {
         return;
     }
+
     let candidates = commands_for(name);
     let cx = app.cx();
     match candidates[..] {

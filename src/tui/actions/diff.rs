@@ -13,6 +13,7 @@ pub fn diff(app: &mut App, typed: &str) {
         return app.cx().say("A diff compares the values at a stop. Stop a run, or go back to one.");
     };
     let Some(typed) = typed_or_selected(app, typed) else { return ask_name(app, "Diff A [B]", diff) };
+
     let names = split_names(&typed);
     let title = format!("Diff of {}", names.join(" and ").to_uppercase());
     app.try_spawn(
@@ -45,18 +46,24 @@ fn sections(diff: &Diff) -> Vec<Section> {
         let mut rows = vec![vec![String::new(), diff.a.clone(), diff.b.clone()]];
         for difference in &diff.differences {
             let other = difference.other_path.as_ref().map(|path| format!(" ({path})")).unwrap_or_default();
-            let shown = |value: &Option<String>| match value.as_deref() {
-                Some("") => "''".into(),
-                value => text::clean(value.unwrap_or(ABSENT)).into_owned(),
-            };
-            rows.push(vec![format!("{}{other}", difference.path), shown(&difference.a), shown(&difference.b)]);
+            let path = format!("{}{other}", difference.path);
+            rows.push(vec![path, cell_text(difference.a.as_deref()), cell_text(difference.b.as_deref())]);
         }
         sections.push(("", text::columns(&rows)));
     }
+
     if let Some(advice) = diff.advice {
         let more = diff.not_compared_count - diff.not_compared.len();
         let more = if more > 0 { format!(", and {more} more") } else { String::new() };
         sections.push(("Not compared", format!("{}{more}\n{advice}", diff.not_compared.join(", "))));
     }
     sections
+}
+
+fn cell_text(value: Option<&str>) -> String {
+    match value {
+        None => ABSENT.into(),
+        Some("") => "''".into(),
+        Some(value) => text::clean(value).into_owned(),
+    }
 }

@@ -47,13 +47,13 @@ pub fn export(app: &mut App, file: &str) {
     if app.get::<Grids>().shown().is_some_and(Grid::is_busy) {
         return app.cx().complain("The grid is still busy. Wait, or cancel that first.");
     }
+
     if file.is_empty() {
         let offer = format!("{}.csv", file_stem(&table.name).trim_matches('_'));
-        return overlays::ask(
-            app,
-            Form::prompt("Export to (.csv, .json, .abap)", export).taking(Input::File).offering(Some(offer)),
-        );
+        let prompt = Form::prompt("Export to (.csv, .json, .abap)", export).taking(Input::File);
+        return overlays::ask(app, prompt.offering(Some(offer)));
     }
+
     let path = typed_path(file);
     let Some(format) = path.extension().and_then(|ending| Format::named(ending.to_str()?)) else {
         return app.cx().complain("The file's name must end in .csv, .json or .abap, which chooses the format.");
@@ -66,6 +66,7 @@ pub fn save_run(app: &mut App, text: &str) {
     let cx = app.cx();
     let found = cx.engine.recording(cx.past_run(), |recording| (recording.run, recording.title.clone()));
     let Some((run, title)) = cx.check(found) else { return };
+
     let (file, omits_values) = file_and_flag(text, "novalues");
     if file.is_empty() {
         let offer = format!("{}.abaprun {text}", file_stem(title.rsplit(' ').next().unwrap_or_default()));
@@ -73,6 +74,7 @@ pub fn save_run(app: &mut App, text: &str) {
             Form::prompt("Save to FILE [novalues]", save_run).taking(Input::File).offering(Some(offer.trim().into()));
         return overlays::ask(app, prompt);
     }
+
     let mut path = typed_path(file);
     if path.extension().is_none() {
         path.set_extension("abaprun");
@@ -99,10 +101,13 @@ fn write_run(app: &mut App, run: RunId, path: PathBuf, with_values: bool) {
 pub fn handover(app: &mut App, file: &str) {
     let origin = app.get::<OriginPane>().root().cloned();
     let of_origin = origin.as_ref().and_then(|root| root.read_at.or(root.stop)).map(|stop| At { stop, frame: 0 });
+
+    // With no stop and no dump on the screen, the handover is of the stop that the origin starts at.
     let mut at = app.cx().shown_at();
     if at.is_none() && app.cx().state.dump().is_none() {
         at = of_origin;
     }
+
     let path = (!file.is_empty()).then(|| typed_path(file));
     app.try_spawn(
         |engine| async move { engine.ticket(at, origin.as_ref()).await },
@@ -122,8 +127,10 @@ fn write_handover(app: &App, path: PathBuf, text: String) {
 }
 
 fn report_handover(app: &App, outcome: Result<String, String>) {
-    app.cx()
-        .complain(outcome.map_or_else(|problem| problem, |done| format!("{done}. It holds business data and source.")));
+    match outcome {
+        Ok(done) => app.cx().complain(format!("{done}. It holds business data and source.")),
+        Err(problem) => app.cx().complain(problem),
+    }
 }
 
 /// Takes `FILE [values]`.
@@ -131,10 +138,8 @@ pub fn save_traffic(app: &mut App, text: &str) {
     let (file, with_values) = file_and_flag(text, "values");
     if file.is_empty() {
         let offer = format!("abapdbg.har {text}").trim().into();
-        return overlays::ask(
-            app,
-            Form::prompt("Save the traffic to", save_traffic).taking(Input::File).offering(Some(offer)),
-        );
+        let prompt = Form::prompt("Save the traffic to", save_traffic).taking(Input::File);
+        return overlays::ask(app, prompt.offering(Some(offer)));
     }
     save_as(app, typed_path(file), move |app, path| write_traffic(app, path, with_values));
 }
@@ -143,6 +148,7 @@ fn write_traffic(app: &App, path: PathBuf, with_values: bool) {
     let (exchanges, gate) = (app.cx().engine.traffic().exchanges(), app.cx().engine.gate());
     let url = app.cx().state.system.url.clone();
     let saved = format!("Saved {}", path.display());
+
     app.jobs().spawn_local(
         move || {
             let shown: Vec<_> = exchanges.iter().map(|exchange| gate.exchange(exchange)).collect();

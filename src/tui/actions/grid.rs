@@ -52,6 +52,7 @@ pub fn open(app: &mut App, name: &str) {
     if app.cx().past.is_none() && app.cx().require_at().is_none() {
         return;
     }
+
     if !name.is_empty() {
         app.get_mut::<Grids>().open(name.to_uppercase());
     } else if let Some(Selection::Variable { node: Some(node), .. }) = app.selection() {
@@ -144,17 +145,20 @@ fn list_values(app: &mut App, column: &str, scope: &str, values: Vec<(String, u6
     if values.is_empty() || app.get::<Overlays>().is_typing() {
         return app.cx().say(title);
     }
+
     if values.len() > MAX_LISTED_VALUES {
         title += &format!("; the {} most frequent", text::count(MAX_LISTED_VALUES as u64));
     }
-    let choice = |(value, count): (String, u64)| {
+
+    let mut choices = Vec::new();
+    for (value, count) in values.into_iter().take(MAX_LISTED_VALUES) {
         let label = if value.is_empty() { "(empty)".into() } else { text::cut(&value, 200) };
         let column = column.to_owned();
-        Choice::new(label, text::counted(count, "row"), move |app| {
+        choices.push(Choice::new(label, text::counted(count, "row"), move |app| {
             with_grid(app, |grid, cx| grid.narrow_to(cx, &column, &value));
-        })
-    };
-    overlays::pick(app, Picker::new(title, values.into_iter().take(MAX_LISTED_VALUES).map(choice).collect()));
+        }));
+    }
+    overlays::pick(app, Picker::new(title, choices));
 }
 
 pub fn freeze(app: &mut App, column: &str) {

@@ -21,6 +21,7 @@ pub fn show(app: &mut App) {
         sections.push((group[0].group, rows(cx, group.iter())));
     }
     sections.extend([("In a prompt", IN_A_PROMPT.into()), ("Marks beside the source", MARKS.into())]);
+
     let title = format!("Help ({} searches)", cx.keymap.label("find"));
     overlays::view(app, title, sections);
     if let Some(viewer) = app.get_mut::<Overlays>().viewer() {

@@ -12,7 +12,7 @@ use crate::tui::panes::{HistoryPane, PaneId, SourcePane};
 use crate::tui::prompts::Input;
 use crate::tui::text;
 
-const USUAL_STEPS: u32 = 1_000;
+const DEFAULT_STEPS: u32 = 1_000;
 
 /// Shows a stop that has been kept. The stop where the run stands now is shown as the present.
 pub fn show_stop(app: &mut App, stop: StopId) {
@@ -51,6 +51,7 @@ pub fn travel(app: &mut App, stops: isize) {
         let has_moved = if stops < 0 { there < here } else { there > here };
         has_moved.then(|| recording.stops[there].id)
     });
+
     let Some(found) = cx.check(found) else { return };
     if let Some(stop) = found {
         show_stop(app, stop);
@@ -62,13 +63,15 @@ pub fn travel(app: &mut App, stops: isize) {
 }
 
 pub fn list_runs(app: &mut App) {
-    let choice = |recording: &Recording| {
-        let first = recording.stops.front().map(|stop| stop.id).unwrap_or_default();
-        let label = format!("Run {}: {}", recording.run.0, recording.title);
-        Choice::new(label, text::counted(recording.stops.len() as u64, "stop"), move |app| show_stop(app, first))
-    };
-    let choices = app.cx().engine.recordings(|all| all.iter().rev().map(choice).collect());
+    let choices = app.cx().engine.recordings(|all| all.iter().rev().map(run_choice).collect());
     overlays::pick(app, Picker::new("Runs", choices));
+}
+
+/// A choice that leads to the run's first stop.
+fn run_choice(recording: &Recording) -> Choice {
+    let first = recording.stops.front().map(|stop| stop.id).unwrap_or_default();
+    let label = format!("Run {}: {}", recording.run.0, recording.title);
+    Choice::new(label, text::counted(recording.stops.len() as u64, "stop"), move |app| show_stop(app, first))
 }
 
 pub fn list_changes(app: &mut App, name: &str) {
@@ -77,12 +80,14 @@ pub fn list_changes(app: &mut App, name: &str) {
     };
     let cx = app.cx();
     let Some(name) = cx.check(clean_expression(&name)) else { return };
+
     let is_in_view = cx.values().is_some_and(|values| values.find(&name).is_some());
     let within = if is_in_view { cx.shown_frame().cloned() } else { None };
     let engine = cx.engine.clone();
     let run = cx.past_run();
     let sought = name.clone();
     let shown = cx.shown_frame().and_then(|frame| frame.source.clone());
+
     app.jobs().spawn_local(
         move || {
             engine.recording(run, Recording::clone).map(|kept| change_choices(&kept, &sought, within.as_deref(), shown))
@@ -106,12 +111,14 @@ fn change_choices(recording: &Recording, name: &str, within: Option<&Frame>, sho
         let part = change.name.strip_prefix(name).unwrap_or_default();
         let gap = if part.is_empty() { "" } else { " " };
         let label = format!("{part}{gap}{} → {}", text::cut(&change.old, 18), text::cut(&change.value, 18));
+
         let source = seen.before.source.as_ref().and_then(|uri| recording.source(uri));
         let statement = source.as_ref().map_or("", |source| source.line(seen.before.line).trim());
         let certainty = if seen.is_exact { "by" } else { "at or after" };
         let place =
             if seen.before.source == shown { format!("line {}", seen.before.line) } else { seen.before.position() };
         let detail = format!("{certainty} {place}  {statement}");
+
         choices.push(Choice::new(label, detail, move |app| show_stop(app, seen.stop)));
     }
     choices
@@ -123,10 +130,12 @@ pub fn trace(app: &mut App, text: &str) {
         let prompt = Form::prompt("Trace [STEPS] [into] [until LINE or CONDITION]", trace).taking(Input::Trace);
         return overlays::ask(app, prompt.offering(Some("100".into())));
     }
+
     let wanted = match parse_trace(text, app.get::<SourcePane>().uri()) {
         Ok(wanted) => wanted,
         Err(problem) => return app.cx().complain(problem),
     };
+
     app.try_spawn(
         |engine| async move { engine.trace(wanted, at.stop).await },
         |app, traced| {
@@ -140,7 +149,7 @@ pub fn trace(app: &mut App, text: &str) {
 
 /// Reads `[STEPS] [into|over] [until LINE|CONDITION]`. A line is one of `source`.
 fn parse_trace(text: &str, source: Option<&SourceUri>) -> Result<Trace, String> {
-    let mut trace = Trace { steps: USUAL_STEPS, step: Step::Over, until: None };
+    let mut trace = Trace { steps: DEFAULT_STEPS, step: Step::Over, until: None };
     let mut words = text;
     if let Some(start) = format!(" {} ", text.to_ascii_lowercase()).find(" until ") {
         words = &text[..start];
@@ -150,6 +159,7 @@ fn parse_trace(text: &str, source: Option<&SourceUri>) -> Result<Trace, String> 
             _ => Until::Condition(goal.into()),
         });
     }
+
     for word in words.split_whitespace() {
         if let Ok(steps) = word.replace(',', "").parse() {
             trace.steps = steps;
@@ -170,15 +180,15 @@ pub fn compare(app: &mut App, file: &str) {
     let file = (!file.is_empty()).then(|| typed_path(file));
     app.jobs().spawn_local(
         move || engine.compare(run, file.as_deref()),
-        |app, outcome| match outcome {
-            Ok(comparison) => match comparison.divergence {
-                Some(parting) => {
-                    show_stop(app, parting.stop);
-                    app.cx().complain(parting.difference);
+        |app, outcome| {
+            let Some(comparison) = app.cx().check(outcome) else { return };
+            match comparison.divergence {
+                Some(divergence) => {
+                    show_stop(app, divergence.stop);
+                    app.cx().complain(divergence.difference);
                 }
                 None => app.cx().say(comparison.verdict()),
-            },
-            Err(error) => app.cx().fail(error),
+            }
         },
     );
 }

@@ -66,6 +66,7 @@ pub fn inquire<T: Send + 'static, Job: Future<Output = Result<T>> + Send + 'stat
     let number = inquiry.begun;
     let running = cancelled.clone().drop_guard();
     inquiry.pending = Some(Pending { number, subject, since: Instant::now(), count: None, _running: running });
+
     let mailbox = app.cx().mailbox();
     let progress = Progress::reporting(move |done, total| {
         mailbox.send(move |inquiry: &mut Inquiry, _| {
@@ -74,6 +75,7 @@ pub fn inquire<T: Send + 'static, Job: Future<Output = Result<T>> + Send + 'stat
             }
         });
     });
+
     app.spawn(
         |engine| cancelled.run_until_cancelled_owned(job(engine, progress).boxed()),
         move |app, outcome| {

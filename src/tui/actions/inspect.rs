@@ -34,6 +34,7 @@ pub fn inspect(app: &mut App, name: &str) {
     if name.is_empty() && app.get::<Grids>().focused().is_some_and(Grid::is_query) {
         return super::grid::with_grid(app, |grid, cx| grid.view_cell(cx));
     }
+
     match app.selection() {
         Some(Selection::Dump(dump)) if name.is_empty() => return view_dump(app.cx(), dump.id),
         Some(Selection::Exchange) if name.is_empty() => return moving::enter(app),
@@ -65,6 +66,7 @@ fn show(app: &mut App, page: Page, with_hex: bool) {
     if app.get::<Overlays>().is_typing() {
         return;
     }
+
     overlays::view(app, page.name.clone(), Vec::new());
     let Some(viewer) = app.get_mut::<Overlays>().viewer() else { return };
     page.fill(viewer, &Dictionary::new());
@@ -72,6 +74,7 @@ fn show(app: &mut App, page: Page, with_hex: bool) {
     if with_hex {
         hex(app, "");
     }
+
     let mut types = Vec::new();
     collect_types(&page.branch, &mut types);
     let unwanted = closed.clone();
@@ -105,6 +108,7 @@ impl Page {
             Shape::Elementary => Some(engine.whole_value(at, &node.variable).await?),
             _ => None,
         };
+
         let branch = values.branches(vec![node], INSPECTED_DEPTH).remove(0);
         let is_xstring = branch.node.variable.technical_type == Type::ByteString;
         let decoded = if is_xstring { whole_value.as_deref().and_then(utf8_text) } else { None };
@@ -118,16 +122,19 @@ impl Page {
             Some(value) => format!("{value}{}", fixed_text(variable, dictionary)),
             None => self.outline(&self.branch, 0, dictionary),
         };
+
         let readable = match (&self.decoded, &self.document) {
             (Some(decoded), document) => ("Value, as UTF-8 text", document.as_ref().unwrap_or(decoded).clone()),
             (None, Some(document)) => ("Value, indented", document.clone()),
             (None, None) => ("Value", value.clone()),
         };
+
         let mut with_hex = vec![("Value", value)];
         if !variable.hex.is_empty() {
             let groups: Vec<_> = variable.hex.as_bytes().chunks(8).map(String::from_utf8_lossy).collect();
             with_hex.push((if variable.is_cut { "Hex, as far as SAP lists it" } else { "Hex" }, groups.join(" ")));
         }
+
         let differs = with_hex != [readable.clone()];
         let about_type = self.about_type(dictionary);
         with_hex.extend(about_type.clone());
@@ -154,9 +161,11 @@ impl Page {
         let is_told_by_parts = !parts.is_empty() && node.variable.shape == Shape::Structure;
         let value = if is_told_by_parts { String::new() } else { self.values.text(node) };
         let value = format!("{value}{}{cycle}", fixed_text(&node.variable, dictionary));
+
         let name = if depth == 0 { &node.path } else { node.label() };
         let label = dictionary.get(&node.variable.type_name).map_or("", |info| &info.label);
         let line = format!("{}{name:<20} {value:<24}  {label}", "  ".repeat(depth));
+
         let mut text = format!("{}\n", line.trim_end());
         for part in parts {
             text += &self.outline(part, depth + 1, dictionary);

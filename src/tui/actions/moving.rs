@@ -29,11 +29,13 @@ pub fn change_pane(app: &mut App, forward: bool) {
     }
     panes.push(PaneId::Objects);
     panes.retain(|pane| app.has_focus(*pane) || !app.get::<Arrangement>().hides(*pane));
+
     // `None` stands for the grid. It comes last, so that the source is one key away from it.
     let mut order: Vec<_> = panes.into_iter().map(Some).collect();
     if grids.is_open() {
         order.push(None);
     }
+
     let here = if grids.has_focus() { None } else { Some(app.focused()) };
     match neighbour(&order, &here, forward).unwrap_or(Some(PaneId::Source)) {
         Some(pane) => app.focus_on(pane),
@@ -107,7 +109,8 @@ pub fn enter(app: &mut App) {
     }
 }
 
-/// Undoes one thing, the most recent kind first.
+/// Undoes the first of these that there is: a page's search, an overlay, a look-up, a trace, the grid, a source on its
+/// way, the zoom, the past or the focus on another pane, the source's search, the last visit or jump.
 pub fn back(app: &mut App) {
     if app.get_mut::<Overlays>().viewer().is_some_and(Viewer::end_search) {
         return;
@@ -125,15 +128,18 @@ pub fn back(app: &mut App) {
         }
         return;
     }
+
     app.get_mut::<TypeAhead>().clear();
     if app.get_mut::<SourcePane>().cancel_look_up() || app.get_mut::<Focus>().end_zoom() {
         return;
     }
+
     let was_in_source = app.focused() == PaneId::Source;
     app.get_mut::<Focus>().move_to(PaneId::Source);
     if history::return_to_present(app) || !was_in_source || app.get_mut::<SourcePane>().end_search() {
         return;
     }
+
     let is_at_stop = app.cx().stop().is_some_and(|stop| stop.top().source.as_ref() == app.get::<SourcePane>().uri());
     app.get_mut::<SourcePane>().go_back(is_at_stop);
 }

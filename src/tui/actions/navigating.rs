@@ -3,7 +3,7 @@
 use super::inquiry::inquire;
 use super::opening::with_line_of;
 use super::type_ahead::{expect_text, when_open};
-use crate::engine::{Description, Engine, Location, Locations, Mention, Subject};
+use crate::engine::{Description, Location, Locations, Mention, SourceUri, Subject};
 use crate::tui::app::App;
 use crate::tui::grid::Grids;
 use crate::tui::layout::Focus;
@@ -20,8 +20,12 @@ fn with_subject(app: &mut App, typed: &str, act: impl FnOnce(&mut App, Subject) 
     }
     when_open(app, move |app, uri| {
         let pane = app.get::<SourcePane>();
-        let in_line = pane.source().and_then(|source| Mention::in_line(source, pane.line(), &typed));
-        match if typed.is_empty() { pane.name_under_cursor() } else { in_line } {
+        let mention = if typed.is_empty() {
+            pane.name_under_cursor()
+        } else {
+            pane.source().and_then(|source| Mention::in_line(source, pane.line(), &typed))
+        };
+        match mention {
             Some(mention) => act(app, Subject::Mention(mention)),
             None if typed.is_empty() => app.cx().say("There is no name on this line."),
             None => act(app, Subject::Named(typed, Some(uri))),
@@ -72,37 +76,40 @@ pub fn grep(app: &mut App, argument: &str) {
         overlays::ask(app, Form::prompt("Search for TEXT [in PACKAGE]", grep).taking(Input::Grep).offering(offer));
         return expect_text(app);
     }
-    let (sought, package) = split_package(argument);
-    let show = |place: String, sought: String| {
-        move |app: &mut App, found| list(app, "Found", "line", &format!("with `{sought}` in {place}"), found)
-    };
-    if let Some(package) = package {
-        let done = show(package.clone(), sought.clone());
-        let subject = format!("`{sought}` in {package}");
-        let job = |engine: Engine, progress| async move {
-            engine.repository().grep_package(&sought, &package, &progress).await
-        };
-        return inquire(app, subject, job, done);
+
+    match split_package(argument) {
+        (sought, Some(package)) => grep_package(app, sought, package),
+        (sought, None) => when_open(app, move |app, uri| grep_object(app, sought, uri)),
     }
-    when_open(app, move |app, uri| {
-        // A search is about the object as it is now, and not as it is shown.
-        app.cx().engine.forget_sources();
-        let done = show(uri.name().into(), sought.clone());
-        let subject = format!("`{sought}` in {}", uri.name());
-        inquire(
-            app,
-            subject,
-            |engine, progress| async move { engine.repository().grep_object(&sought, &uri, &progress).await },
-            done,
-        );
-    });
 }
 
+fn grep_package(app: &mut App, sought: String, package: String) {
+    let subject = format!("`{sought}` in {package}");
+    let of_what = format!("with {subject}");
+    inquire(
+        app,
+        subject,
+        |engine, progress| async move { engine.repository().grep_package(&sought, &package, &progress).await },
+        move |app, found| list(app, "Found", "line", &of_what, found),
+    );
+}
+
+fn grep_object(app: &mut App, sought: String, uri: SourceUri) {
+    // A search is about the object as it is now, and not as it is shown.
+    app.cx().engine.forget_sources();
+
+    let subject = format!("`{sought}` in {}", uri.name());
+    let of_what = format!("with {subject}");
+    inquire(
+        app,
+        subject,
+        |engine, progress| async move { engine.repository().grep_object(&sought, &uri, &progress).await },
+        move |app, found| list(app, "Found", "line", &of_what, found),
+    );
+}
+
+/// Splits `TEXT [in PACKAGE]`.
 fn split_package(argument: &str) -> (String, Option<String>) {
-    let unquoted = |text: &str| {
-        let inner = text.trim().strip_prefix('"').and_then(|text| text.strip_suffix('"'));
-        inner.unwrap_or(text.trim()).to_owned()
-    };
     let (before, package) = argument.trim().rsplit_once(' ').unwrap_or_default();
     match before.trim_end().rsplit_once(' ') {
         Some((sought, word)) if word.eq_ignore_ascii_case("in") && !package.ends_with('"') => {
@@ -112,6 +119,12 @@ fn split_package(argument: &str) -> (String, Option<String>) {
     }
 }
 
+fn unquoted(text: &str) -> String {
+    let text = text.trim();
+    text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(text).to_owned()
+}
+
+/// Shows what was found in the Places pane, under a heading such as "3 usages of MV_TOTAL."
 fn list(app: &mut App, title: &'static str, noun: &str, of_what: &str, found: Locations) {
     let heading = format!("{} {of_what}.", text::counted(found.all.len() as u64, noun));
     if found.all.is_empty() {
@@ -120,6 +133,7 @@ fn list(app: &mut App, title: &'static str, noun: &str, of_what: &str, found: Lo
     if let Some(note) = &found.note {
         app.cx().say(note);
     }
+
     app.get_mut::<PlacesPane>().show(title, heading, found);
     // An answer that comes late must not take the keys from a prompt, or close a grid.
     if app.get::<Overlays>().is_typing() || app.get::<Grids>().has_focus() {
@@ -179,6 +193,7 @@ fn sections(description: &Description) -> Vec<Section> {
     let mut sections = vec![("Type", description.type_text.clone())];
     sections.extend(description.label.clone().map(|label| ("Label", label)));
     sections.extend(description.text.clone().map(|text| ("Text", text)));
+
     let has_keys = description.fields.iter().any(|field| field.is_key);
     let mut fields = Vec::new();
     for field in &description.fields {
@@ -186,15 +201,18 @@ fn sections(description: &Description) -> Vec<Section> {
         let name = format!("{}{}", if has_keys { key } else { "" }, field.name);
         fields.push(vec![name, field.type_text.clone(), field.label.clone().unwrap_or_default()]);
     }
+
     let heading = match &*description.type_text {
         "method" | "procedure" | "event" => "Parameters",
         "class" | "interface" => "Members",
         _ => "Fields",
     };
     sections.push((heading, text::columns(&fields)));
+
     let values: Vec<_> = description.values.iter().map(|fixed| vec![fixed.range_text(), fixed.text.clone()]).collect();
     let heading = if description.type_text == "message class" { "Messages" } else { "Fixed values" };
     sections.push((heading, text::columns(&values)));
+
     sections.extend(description.note.clone().map(|note| ("", note)));
     sections.retain(|(_, text)| !text.is_empty());
     sections

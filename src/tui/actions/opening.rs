@@ -64,12 +64,12 @@ pub fn open(app: &mut App, name: &str) {
 }
 
 fn object_choices(app: &App) -> Vec<Choice> {
-    let choice = |object: &Object| {
-        let detail = format!("{}  {}", kind_name(object), object.description);
-        let object = object.clone();
-        Choice::new(object.name.clone(), detail, move |app| open_object(app, &object, None))
-    };
-    app.get::<ObjectsPane>().known().map(choice).collect()
+    let mut choices = Vec::new();
+    for object in app.get::<ObjectsPane>().known().cloned() {
+        let detail = format!("{}  {}", kind_name(&object), object.description);
+        choices.push(Choice::new(object.name.clone(), detail, move |app| open_object(app, &object, None)));
+    }
+    choices
 }
 
 fn search_for_picker(app: &mut App, id: PickerId, text: &str) {
@@ -77,20 +77,25 @@ fn search_for_picker(app: &mut App, id: PickerId, text: &str) {
     let mailbox = app.cx().mailbox();
     let text = text.to_owned();
     let Some(picker) = app.get_mut::<Overlays>().picker(id) else { return };
+
     picker.await_choices(async move {
         tokio::time::sleep(TYPING_PAUSE).await;
         let found = search(&engine, with_line(&text).0).await;
-        mailbox.call(move |app| {
-            if let Some(mut objects) = app.cx().check(found) {
-                objects.retain(can_be_opened);
-                app.get_mut::<ObjectsPane>().remember(&objects);
-            }
-            let choices = object_choices(app);
-            if let Some(picker) = app.get_mut::<Overlays>().picker(id) {
-                picker.offer(choices, &text);
-            }
-        });
+        mailbox.call(move |app| offer_found(app, id, &text, found));
     });
+}
+
+/// Adds what a search has found to the known objects, and offers them all if the picker is still open.
+fn offer_found(app: &mut App, id: PickerId, text: &str, found: Result<Vec<Object>>) {
+    if let Some(mut objects) = app.cx().check(found) {
+        objects.retain(can_be_opened);
+        app.get_mut::<ObjectsPane>().remember(&objects);
+    }
+
+    let choices = object_choices(app);
+    if let Some(picker) = app.get_mut::<Overlays>().picker(id) {
+        picker.offer(choices, text);
+    }
 }
 
 /// Finds the objects whose name starts with the text, and then those that have it inside.
@@ -126,6 +131,7 @@ pub fn open_named(app: &mut App, text: &str, similar: Option<Choice>) {
     let look_up = app.get_mut::<SourcePane>().begin_look_up(name);
     let name = name.trim().to_owned();
     app.focus_on(PaneId::Source);
+
     let near = app.get::<SourcePane>().uri().cloned();
     app.spawn(
         |engine| find(engine, name, near),
@@ -172,20 +178,26 @@ async fn find(engine: Engine, name: String, near: Option<SourceUri>) -> Result<F
         Err(error) if error.kind == Kind::NotFound && !name.contains(['>', '?']) && name.len() < 60 => error,
         Err(error) => return Err(error),
     };
+
     // If the search fails as well, the first error says more about the name.
     let mut found = search(&engine, &name).await.unwrap_or_default();
-    let is_described = |object: &Object| matches!(&*object.kind, "DTEL/DE" | "DOMA/DD" | "MSAG/N");
     let has_name = |object: &Object| object.name.eq_ignore_ascii_case(&name);
-    let exact = found.iter().find(|object| has_name(object) && !can_be_opened(object)).cloned();
+    let exact_without_source = found.iter().find(|object| has_name(object) && !can_be_opened(object)).cloned();
     found.retain(can_be_opened);
     found.sort_by_key(|object| (!has_name(object), object.uri.clone()));
     found.dedup();
-    match (found.first(), exact) {
+
+    match (found.first(), exact_without_source) {
         (Some(first), _) if has_name(first) => Ok(Found::Object(first.clone())),
         (_, Some(exact)) if is_described(&exact) => Ok(Found::WithoutSource(name)),
         (Some(first), None) if found.len() == 1 => Ok(Found::Object(first.clone())),
         _ => Err(not_found),
     }
+}
+
+/// Whether it is a data element, a domain or a message class. These have no source, and a description is shown.
+fn is_described(object: &Object) -> bool {
+    matches!(&*object.kind, "DTEL/DE" | "DOMA/DD" | "MSAG/N")
 }
 
 pub fn list_methods(app: &mut App) {

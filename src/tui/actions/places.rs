@@ -24,6 +24,7 @@ pub fn break_at_all(app: &mut App, only_writers: bool) {
         let which = if only_writers { "that writes it" } else { "at which a run can stop" };
         return app.cx().say(format!("The list has no statement {which}."));
     }
+
     app.try_spawn(
         |engine| async move { engine.set_as_many_as_fit(targets).await },
         |app, fitted| {

@@ -16,6 +16,7 @@ pub fn print(app: &mut App, typed: &str) {
         return values::ask_name(app, "Print", print);
     }
     let Some(expression) = cx.check(clean_expression(typed)) else { return };
+
     app.try_spawn(
         |engine| compute(engine, at, expression),
         |app, (expression, value, type_text)| {

@@ -115,22 +115,26 @@ fn offer_post(app: &mut App, path: String, file: PathBuf) {
         move || HttpCall::post(&path, &file),
         |app, call| {
             let Some(call) = app.cx().check(call) else { return };
-            let Some(body) = call.body() else { return };
-            let system = &app.cx().state.system;
-            let question = format!(
-                "Send this to {}{}, client {}? It may change data there.\n\n{call}\n{}\n{}, {}",
-                if system.is_production { "the production system " } else { "" },
-                system.name,
-                system.client,
-                body.file.display(),
-                text::counted(body.text.len() as u64, "byte"),
-                body.media_type,
-            );
+            let Some(question) = question_before_post(app, &call) else { return };
             overlays::confirm(app, "POST", question, |app| {
                 launch_by(app, app.cx().engine.agreed(), Launch::Http(call));
             });
         },
     );
+}
+
+fn question_before_post(app: &App, call: &HttpCall) -> Option<String> {
+    let body = call.body()?;
+    let system = &app.cx().state.system;
+    Some(format!(
+        "Send this to {}{}, client {}? It may change data there.\n\n{call}\n{}\n{}, {}",
+        if system.is_production { "the production system " } else { "" },
+        system.name,
+        system.client,
+        body.file.display(),
+        text::counted(body.text.len() as u64, "byte"),
+        body.media_type,
+    ))
 }
 
 pub fn rerun(app: &mut App) {
@@ -199,13 +203,13 @@ pub fn step(app: &mut App, step: Step) {
 /// Gives the open source, with the line that was typed or else the cursor's.
 fn target_line(app: &App, typed: &str) -> Option<(SourceUri, u32)> {
     let source = app.get::<SourcePane>();
-    let line = match typed.parse() {
-        Ok(line @ 1..) => line,
-        _ if typed.is_empty() => source.line(),
-        _ => {
-            app.cx().complain(format!("`{typed}` is not a line number."));
-            return None;
-        }
+    let line = if typed.is_empty() {
+        source.line()
+    } else if let Ok(line @ 1..) = typed.parse() {
+        line
+    } else {
+        app.cx().complain(format!("`{typed}` is not a line number."));
+        return None;
     };
     Some((source.uri()?.clone(), line))
 }
@@ -254,6 +258,7 @@ pub fn show_frame(app: &mut App, index: usize) {
 pub fn change_frame(app: &mut App, outward: bool) {
     let cx = app.cx();
     let Some(stop) = cx.stop() else { return say_why_no_stop(app) };
+
     let is_listed = |index: &usize| app.get::<StackPane>().lists(cx, stop, *index);
     let depth = stop.frames.len();
     let next = if outward { (cx.frame + 1..depth).find(is_listed) } else { (0..cx.frame.min(depth)).rfind(is_listed) };

@@ -57,6 +57,7 @@ impl Sharing {
         if self.is_on() {
             return self.announce(cx);
         }
+
         self.is_switching = true;
         let Self { address, tools, .. } = *self;
         cx.spawn_local(

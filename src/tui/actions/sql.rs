@@ -7,7 +7,7 @@ use crate::abap::select::{Known, Offer, Select};
 use crate::engine::{At, Source};
 use crate::tui::app::App;
 use crate::tui::context::Context;
-use crate::tui::grid::{Asked, Grid, Grids, LastQuery};
+use crate::tui::grid::{Grid, Grids, LastQuery, TypedQuery};
 use crate::tui::overlays::{self, Form, Overlays};
 use crate::tui::panes::SourcePane;
 use crate::tui::prompts::Input;
@@ -25,11 +25,11 @@ pub fn open(app: &mut App, query: &str) {
 }
 
 fn send(app: &mut App, text: &str, at: Option<At>) {
-    let asked = Asked { text: text.into(), at, line: app.get::<SourcePane>().line() };
+    let asked = TypedQuery { text: text.into(), at, line: app.get::<SourcePane>().line() };
     app.update(|grids: &mut Grids, cx| grids.open_query(cx, asked));
 }
 
-/// Gives a handle that lives as long as the prompt is open.
+/// Opens the prompt. Gives a handle that can be upgraded for as long as the prompt is open.
 fn prompt(app: &mut App, offer: Option<String>, at: Option<At>) -> Weak<Option<At>> {
     let at = Arc::new(at);
     let handle = Arc::downgrade(&at);
@@ -96,7 +96,7 @@ fn offer(app: &mut App, select: Select, at: Option<At>) {
                 return;
             }
             if notes.is_empty() {
-                // The prompt has one line, and a message has several.
+                // The prompt may cut the query off, so it is shown as a message too.
                 app.cx().say(&text);
             } else {
                 app.cx().complain(notes.join(" "));

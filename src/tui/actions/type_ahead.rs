@@ -8,11 +8,11 @@ use crate::engine::SourceUri;
 use crate::tui::app::App;
 use crate::tui::panes::SourcePane;
 
-type Waiting = Box<dyn FnOnce(&mut App, SourceUri) + Send>;
+type WaitingAction = Box<dyn FnOnce(&mut App, SourceUri) + Send>;
 
 #[derive(Default)]
 pub struct TypeAhead {
-    waiting: VecDeque<Waiting>,
+    waiting: VecDeque<WaitingAction>,
     /// One of the waiting actions opens a prompt, so the keys after it are text and no commands.
     awaits_text: bool,
 }

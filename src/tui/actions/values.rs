@@ -65,13 +65,16 @@ pub fn change(app: &mut App, text: &str) {
     if text.is_empty() && app.get::<Grids>().focused().is_some_and(Grid::is_query) {
         return app.cx().say("Rows of the database can only be read.");
     }
+
     let Some(at) = app.cx().require_at() else { return };
     if let Some((name, value)) = split_assignment(text) {
         return write(app, at, name, value);
     }
+
     let Some(name) = typed_or_selected(app, &text.to_uppercase()) else {
         return ask_for(app, "Change NAME = VALUE", Input::Assignment, change);
     };
+
     let label = match app.cx().values().and_then(|values| values.find(&name)) {
         Some(node) => format!("{name} (now {}) =", node.variable.text()),
         None => format!("{name} ="),
