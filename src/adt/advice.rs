@@ -53,35 +53,45 @@ fn missing_feature(request: &Request, error: &Error) -> Option<String> {
 }
 
 fn about(request: &Request, error: &Error) -> Option<&'static str> {
-    let is_method = |name: &str| request.target.contains(&format!("method={name}"));
     let is_debugger = request.target.starts_with(&format!("{ROOT}/debugger"));
     // A 403 with no exception of ADT's in it may be a gateway's, and says nothing about the user's rights.
     let lacks_right = error.kind == ErrorKind::NotAuthorized && !error.answer.text().is_empty();
-    let needs_lock = request.target.contains("_action=LOCK") || is_method("activate");
+    let needs_lock = request.target.contains("_action=LOCK") || has_method(request, "activate");
     let is_logon_page = matches!(error.status, Some(400 | 401 | 403)) && error.answer.text().is_empty();
+    let is_jump = has_method(request, "stepJumpToLine");
 
     if request.target.starts_with(&format!("{ROOT}{}", preview::RESOURCE)) {
         about_sql(error, lacks_right)
     } else if needs_lock && is_logon_page {
         Some(LOCKED_ELSEWHERE)
-    } else if lacks_right && (is_method("setVariableValue") || is_method("stepJumpToLine")) {
+    } else if lacks_right && (has_method(request, "setVariableValue") || is_jump) {
         Some("This needs S_DEVELOP with object type DEBUG and activity 02.")
     } else if lacks_right && is_debugger {
         Some("Debugging needs S_DEVELOP with object type DEBUG.")
-    } else if error.kind == ErrorKind::StepNotPossible && is_method("stepJumpToLine") {
+    } else if error.kind == ErrorKind::StepNotPossible && is_jump {
         Some("A jump must stay in the running procedure.")
     } else {
         None
     }
 }
 
-fn about_sql(error: &Error, lacks_right: bool) -> Option<&'static str> {
+fn has_method(request: &Request, name: &str) -> bool {
+    request.target.contains(&format!("method={name}"))
+}
+
+/// Whether SAP's exception has this entry among its properties.
+fn has_property(error: &Error, key: &str, value: &str) -> bool {
     let answer = error.answer.root();
-    let entries = answer.at("properties/entry");
-    let has = |key: &str, value: &str| entries.iter().any(|entry| entry.attribute("key") == key && entry.text == value);
+    answer.at("properties/entry").iter().any(|entry| entry.attribute("key") == key && entry.text == value)
+}
+
+fn about_sql(error: &Error, lacks_right: bool) -> Option<&'static str> {
+    let is_table_closed =
+        has_property(error, "T100KEY-ID", "ADT_DATAPREVIEW_MSG") && has_property(error, "T100KEY-NO", "023");
+
     if error.kind == ErrorKind::NotFound {
         Some("This release has no SQL through ADT, as 7.50 has none. Use SE16 there.")
-    } else if has("T100KEY-ID", "ADT_DATAPREVIEW_MSG") && has("T100KEY-NO", "023") {
+    } else if is_table_closed {
         Some("The system does not let this user read that table. On BTP, only your own and released ones can be read.")
     } else if lacks_right {
         Some("SQL needs S_ADT_RES for the data preview, and S_TABU_NAM or S_TABU_DIS for the table.")

@@ -23,8 +23,14 @@ pub struct Answers {
     responses: Vec<Result<Response>>,
     /// Set if the system has refused the batch as a whole, or has not answered it as a batch.
     pub refusal: Option<Error>,
-    /// Of each exchange, what its parts have meant so far and whether one has failed.
-    meanings: Vec<(ExchangeId, Vec<String>, bool)>,
+    explanations: Vec<Explanation>,
+}
+
+/// What the parts of one exchange have meant so far, for its row in the traffic log.
+struct Explanation {
+    exchange: ExchangeId,
+    meanings: Vec<String>,
+    has_failed: bool,
 }
 
 impl Batch {
@@ -51,6 +57,7 @@ impl Batch {
             Err(error) if error.is_refusal() => (Vec::new(), answers.refuse(error)),
             Err(error) => (Vec::new(), Some(error)),
         };
+
         answers.responses.extend(parts.into_iter().map(Ok));
         if let Some(failure) = failure {
             answers.responses.resize(self.len(), Err(failure));
@@ -83,6 +90,7 @@ impl Batch {
             body.extend(headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")));
             body += &format!("\r\n{content}\r\n");
         }
+
         let request = Request::post("/debugger/batch").accept("multipart/mixed");
         let mut request =
             request.body(&format!("multipart/mixed; boundary={boundary}"), format!("{body}--{boundary}--\r\n"));
@@ -101,10 +109,10 @@ fn failure(response: &Result<Response>) -> Option<Error> {
 impl Answers {
     fn of(session: &Session) -> Self {
         let traffic = session.connection().traffic.clone();
-        Self { traffic, responses: Vec::new(), refusal: None, meanings: Vec::new() }
+        Self { traffic, responses: Vec::new(), refusal: None, explanations: Vec::new() }
     }
 
-    /// Gives the failure of each part. After a fault of the server's, any of them may have run.
+    /// Keeps the refusal, and gives it as the failure of each part. After a fault of the server's, any of them may have run.
     fn refuse(&mut self, refusal: Error) -> Option<Error> {
         let kind = if refusal.status >= Some(500) { ErrorKind::ServerPage } else { refusal.kind };
         Some(Error { kind, ..self.refusal.insert(refusal).clone() })
@@ -121,14 +129,20 @@ impl Answers {
     pub fn take<T>(&mut self, Part { index, call }: Part<T>) -> Result<T> {
         let response = self.responses[index].as_ref().map_err(Clone::clone)?;
         let outcome = call.read(response);
-        if self.meanings.last().is_none_or(|(exchange, ..)| *exchange != response.exchange) {
-            self.meanings.push((response.exchange, Vec::new(), false));
+
+        if self.explanations.last().is_none_or(|last| last.exchange != response.exchange) {
+            self.explanations.push(Explanation {
+                exchange: response.exchange,
+                meanings: Vec::new(),
+                has_failed: false,
+            });
         }
-        if let Some((_, meanings, failed)) = self.meanings.last_mut() {
-            meanings.extend(
-                Some(call.explain(&outcome)).filter(|meaning| !meaning.is_empty() && !meanings.contains(meaning)),
-            );
-            *failed |= outcome.as_ref().is_err_and(|error| error.kind != ErrorKind::Ended);
+        if let Some(Explanation { meanings, has_failed, .. }) = self.explanations.last_mut() {
+            let meaning = call.explain(&outcome);
+            if !meaning.is_empty() && !meanings.contains(&meaning) {
+                meanings.push(meaning);
+            }
+            *has_failed |= outcome.as_ref().is_err_and(|error| error.kind != ErrorKind::Ended);
         }
         outcome
     }
@@ -136,8 +150,8 @@ impl Answers {
 
 impl Drop for Answers {
     fn drop(&mut self) {
-        for (exchange, meanings, failed) in &self.meanings {
-            self.traffic.explain(*exchange, meanings.join(", "), *failed);
+        for Explanation { exchange, meanings, has_failed } in &self.explanations {
+            self.traffic.explain(*exchange, meanings.join(", "), *has_failed);
         }
     }
 }
@@ -155,15 +169,20 @@ fn split(envelope: &Response) -> Result<Vec<Response>> {
     let delimiter = delimiter(envelope.header("content-type"))?;
     let (parts, _) =
         body.rsplit_once(&format!("{delimiter}--")).ok_or_else(|| Error::unreadable("the batch is cut off"))?;
-    let read =
-        |part| read_part(part, envelope.exchange).ok_or_else(|| Error::unreadable("a part of the batch is malformed"));
-    parts.split(&delimiter).skip(1).map(read).collect()
+
+    let mut responses = Vec::new();
+    for part in parts.split(&delimiter).skip(1) {
+        let response = read_part(part, envelope.exchange);
+        responses.push(response.ok_or_else(|| Error::unreadable("a part of the batch is malformed"))?);
+    }
+    Ok(responses)
 }
 
 fn read_part(part: &str, exchange: ExchangeId) -> Option<Response> {
     let message = part.split_once("\r\n\r\n")?.1;
     // A part with no body may lack the empty line too.
     let (head, body) = message.split_once("\r\n\r\n").unwrap_or((message, ""));
+
     let head = format!("{}\r\n\r\n", head.trim_end());
     let mut headers = [httparse::EMPTY_HEADER; 64];
     let mut parsed = httparse::Response::new(&mut headers);
@@ -171,15 +190,13 @@ fn read_part(part: &str, exchange: ExchangeId) -> Option<Response> {
         .allow_multiple_spaces_in_response_status_delimiters(true)
         .parse_response(&mut parsed, head.as_bytes())
         .ok()?;
-    let header = |header: &httparse::Header| {
-        Some((header.name.parse::<HeaderName>().ok()?, HeaderValue::from_bytes(header.value).ok()?))
-    };
-    Some(Response {
-        status: parsed.code?,
-        headers: parsed.headers.iter().filter_map(header).collect(),
-        body: body.into(),
-        exchange,
-    })
+
+    let headers = parsed.headers.iter().filter_map(read_header).collect();
+    Some(Response { status: parsed.code?, headers, body: body.into(), exchange })
+}
+
+fn read_header(header: &httparse::Header) -> Option<(HeaderName, HeaderValue)> {
+    Some((header.name.parse().ok()?, HeaderValue::from_bytes(header.value).ok()?))
 }
 
 #[cfg(test)]

@@ -123,13 +123,14 @@ pub(super) struct ObjectReference<'a> {
 }
 
 /// Replaces the set. Gives SAP's answer to each row, in the order of `rows`, whose client ids must differ.
-/// The traffic log names the rows for which `is_new` holds first.
+/// The traffic log names the last row for which `is_new` holds.
 pub fn set(options: &Options, rows: Vec<Row>, is_new: impl Fn(&Row) -> bool) -> Call<Vec<Row>> {
     #[derive(Deserialize)]
     struct Answer {
         #[serde(default)]
         breakpoint: Vec<Row>,
     }
+
     let Options { scope, identity, system_debugging, deactivated, only_within } = options;
     let document = Document {
         debugger_namespace: DEBUGGER_NAMESPACE,
@@ -147,53 +148,55 @@ pub fn set(options: &Options, rows: Vec<Row>, is_new: impl Fn(&Row) -> bool) -> 
         },
         breakpoint: &rows,
     };
+
     let request = Request::post("/debugger/breakpoints").body(XML, xml::write("dbg:breakpoints", &document));
     let named = rows.iter().rposition(is_new);
     let call = request.reading(move |response| Ok(pair(&rows, response.xml::<Answer>("breakpoints")?.breakpoint)));
-    call.explained(move |answers| {
-        let armed = answers.iter().filter(|row| row.refusal().is_none()).count();
-        let of_interest = if answers.len() == 1 { Some(0) } else { named };
-        match of_interest.map(|index| &answers[index]) {
-            Some(row) => match row.refusal() {
-                Some(reason) => format!("refused {}: {reason}", row.subject()),
-                None if armed > 1 => format!("armed {} and {} more", row.subject(), armed - 1),
-                None => format!("armed {}", row.subject()),
-            },
-            None if answers.is_empty() => "no breakpoints armed".into(),
-            None => format!("{armed} of {} breakpoints armed", answers.len()),
-        }
-    })
+    call.explained(move |answers| explain_set(answers, named))
+}
+
+/// `named` is the place of the row that is worth naming.
+fn explain_set(answers: &[Row], named: Option<usize>) -> String {
+    if answers.is_empty() {
+        return "no breakpoints armed".into();
+    }
+    let armed = answers.iter().filter(|row| row.refusal().is_none()).count();
+    let named = if answers.len() == 1 { Some(0) } else { named };
+    let Some(row) = named.map(|index| &answers[index]) else {
+        return format!("{armed} of {} breakpoints armed", answers.len());
+    };
+
+    match row.refusal() {
+        Some(reason) => format!("refused {}: {reason}", row.subject()),
+        None if armed > 1 => format!("armed {} and {} more", row.subject(), armed - 1),
+        None => format!("armed {}", row.subject()),
+    }
 }
 
 /// SAP reorders its rows, and a refusal may name neither client id nor target.
 fn pair(sent: &[Row], mut answers: Vec<Row>) -> Vec<Row> {
+    // The surest test is tried on all rows before the next.
     let tests: [fn(&Row, &Row) -> bool; 3] = [
         |sent, answer| answer.client_id == sent.client_id,
         |sent, answer| answer.client_id.is_empty() && answer.subject().eq_ignore_ascii_case(&sent.subject()),
         |sent, answer| answer.client_id.is_empty() && answer.kind == sent.kind,
     ];
+
     let mut paired: Vec<Option<Row>> = vec![None; sent.len()];
     for fits in tests {
         for (row, slot) in sent.iter().zip(&mut paired).filter(|(_, slot)| slot.is_none()) {
             *slot = answers.iter().position(|answer| fits(row, answer)).map(|index| answers.remove(index));
         }
     }
-    let complete = |(row, answer): (&Row, Option<Row>)| {
-        let answer = answer
-            .unwrap_or(Row { error_message: Some("SAP's answer leaves this breakpoint out".into()), ..Row::default() });
-        let Row { id, error_message, error_kind, object_type, object_name, flavour, uri, .. } = answer;
-        Row {
-            id,
-            error_message,
-            error_kind,
-            object_type,
-            object_name,
-            flavour,
-            uri: uri.or(row.uri.clone()),
-            ..row.clone()
-        }
-    };
-    sent.iter().zip(paired).map(complete).collect()
+    sent.iter().zip(paired).map(|(row, answer)| with_answer(row, answer)).collect()
+}
+
+/// The row as it was sent, with what SAP has said about it.
+fn with_answer(sent: &Row, answer: Option<Row>) -> Row {
+    let left_out = Row { error_message: Some("SAP's answer leaves this breakpoint out".into()), ..Row::default() };
+    let Row { id, error_message, error_kind, object_type, object_name, flavour, uri, .. } = answer.unwrap_or(left_out);
+    let uri = uri.or(sent.uri.clone());
+    Row { id, error_message, error_kind, object_type, object_name, flavour, uri, ..sent.clone() }
 }
 
 pub fn delete(options: &Options, id: &str) -> Call<()> {

@@ -73,7 +73,10 @@ impl Request {
     }
 
     pub fn optional(self, name: &str, value: Option<impl ToString>) -> Self {
-        value.into_iter().fold(self, |request, value| request.query(name, value))
+        match value {
+            Some(value) => self.query(name, value),
+            None => self,
+        }
     }
 
     pub fn header(mut self, name: &'static str, value: &str) -> Self {
@@ -131,11 +134,13 @@ impl Response {
 
     /// A whole HTML document, as opposed to text that mentions a tag.
     pub fn is_page(&self) -> bool {
-        let body = self.body.trim_start();
-        let starts_with = |tag: &str| body.get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag));
-        let is_labelled = self.header("content-type").starts_with("text/html");
-        (starts_with("<!doctype html") || starts_with("<html") || is_labelled && starts_with("<"))
-            && !self.header("content-type").starts_with("text/plain")
+        let media_type = self.header("content-type");
+        if media_type.starts_with("text/plain") {
+            return false;
+        }
+        let start = self.body.trim_start().chars().take(20).collect::<String>().to_ascii_lowercase();
+        let is_labelled = media_type.starts_with("text/html") && start.starts_with('<');
+        is_labelled || start.starts_with("<!doctype html") || start.starts_with("<html")
     }
 }
 
@@ -154,6 +159,7 @@ pub struct Call<T, Effect = Acts> {
     effect: PhantomData<Effect>,
     read: Reader<T>,
     explain: Box<dyn Fn(&T) -> String + Send + Sync>,
+    /// Gives the value for an answer of "not found", where that is no failure.
     absent: Option<Reader<T>>,
 }
 
@@ -174,8 +180,10 @@ impl<T, Effect> Call<T, Effect> {
     }
 
     pub fn read(&self, response: &Response) -> Result<T> {
+        if self.request.takes_any_answer && response.status < 500 {
+            return (self.read)(response);
+        }
         match (Error::in_answer(response), &self.absent) {
-            _ if self.request.takes_any_answer && response.status < 500 => (self.read)(response),
             (None, _) => (self.read)(response),
             (Some(error), Some(absent)) if error.kind == ErrorKind::NotFound => absent(response),
             (Some(error), _) => Err(advice::added(&self.request, error)),

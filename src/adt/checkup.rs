@@ -80,13 +80,13 @@ pub async fn reach(connection: &Connection) -> Vec<Check> {
     let endpoint = &connection.endpoint;
     let reached = Check::ok("connection", format!("{} answers", endpoint.url.origin().ascii_serialization()));
     let answer = connection.send(&Request::get("/sap/public/ping").accept("*/*"), HeaderMap::new()).await;
-    let by_proxy = answer
-        .as_ref()
-        .ok()
-        .filter(|answer| matches!(answer.status, 407 | 502..=504))
-        .and_then(super::Error::in_answer);
+    let proxy_failure = match &answer {
+        Ok(answer) if matches!(answer.status, 407 | 502..=504) => super::Error::in_answer(answer),
+        _ => None,
+    };
     let is_local = endpoint.url.host_str().is_some_and(|host| host == "localhost" || host.starts_with("127."));
-    let tls = match (answer.err().or(by_proxy), endpoint.url.scheme()) {
+
+    let tls = match (answer.err().or(proxy_failure), endpoint.url.scheme()) {
         (Some(error), _) if error.kind == ErrorKind::Tls => Check::failed("tls", error),
         (Some(error), _) => return vec![Check::failed("connection", error)],
         (None, "http") if is_local => Check::ok("tls", "not used on loopback"),
@@ -112,76 +112,73 @@ pub async fn examine(connection: &Arc<Connection>, plain: &Session, identity: &I
 }
 
 async fn steps(plain: &Session, stateful: &Session, identity: &Identity, checks: &mut Vec<Check>) -> Result<(), Check> {
-    let failed = |name, detail, fix| Err(Check::new(name, Status::Failed, detail, fix));
     plain.open().await.map_err(|error| Check::failed("logon", error))?;
     checks.push(Check::ok("logon", "accepted"));
+    checks.push(check_csrf(plain).await?);
+    checks.push(check_discovery(plain).await?);
 
-    let (cookies, has_token) = plain.holdings().await;
-    if !has_token || cookies.is_empty() {
-        let fix = "Let proxies pass x-csrf-token and cookies.";
-        return failed(
-            "csrf",
-            if has_token { "the system's session cookie did not arrive" } else { "no CSRF token arrived" },
-            fix,
-        );
-    }
-    // Only a POST proves the token. This one lists a package that does not exist, so ADT's refusal is proof too.
-    match plain.call(repository::members("DEVC/K", "$ABAPDBG_NO_PACKAGE")).await {
-        Err(error) if error.answer.text().is_empty() && error.kind != ErrorKind::NotFound => {
-            return Err(Check::failed("csrf", error));
-        }
-        _ => checks.push(Check::ok("csrf", "SAP takes the token in a POST")),
-    }
-
-    let features = plain.call(repository::discover()).await.map_err(|error| Check::failed("discovery", error))?;
-    if !features.has("/debugger/listeners") {
-        return failed(
-            "discovery",
-            "the system lists no debugger",
-            "It needs SAP_BASIS 7.40 or later, and the user S_ADT_RES for /sap/bc/adt/debugger*.",
-        );
-    }
-    let missing: Vec<_> = [BATCH, WATCHPOINTS, CLASS_RUN, PROGRAM_RUN, UNIT_TESTS]
-        .into_iter()
-        .filter(|feature| !features.has(feature.path))
-        .collect();
-    let list = |part: fn(&Feature) -> &str, joint| missing.iter().map(part).collect::<Vec<_>>().join(joint);
-    checks.push(if missing.is_empty() {
-        Check::ok("discovery", "every feature is there")
-    } else {
-        Check::new(
-            "discovery",
-            Status::Warning,
-            format!("missing: {}", list(|feature| feature.name, ", ")),
-            &format!("On this release, {}.", list(|feature| feature.without, "; ")),
-        )
-    });
-
+    // One request answers two steps: whether the user may debug, and whether another debugger listens.
     let conflict = match plain.call(listener::check_conflict(identity).if_not_found(())).await {
         Err(error) if error.kind != ErrorKind::Conflict => return Err(Check::failed("authorisation", error)),
         outcome => outcome.err(),
     };
     checks.push(Check::ok("authorisation", format!("may debug the runs of {}", identity.subject())));
+    checks.push(check_sessions(stateful).await?);
 
-    // The second request proves that the context is found again, also behind a load balancer.
-    stateful
-        .call(Request::get("/core/discovery").accept("*/*").meaning(""))
-        .await
-        .map_err(|error| Check::failed("sessions", error))?;
-    if !stateful.holdings().await.0.iter().any(|name| name == "sap-contextid") {
-        let fix = "Releases below 7.51 may ignore stateful HTTP. Otherwise a proxy drops the sap-contextid cookie.";
-        return failed("sessions", "a stateful request opened no context", fix);
-    }
-    checks.push(Check::ok("sessions", "a stateful session is kept"));
-
+    let fix = "Close the other debugger, or take over when abapdbg asks.";
     checks.push(match conflict {
-        Some(conflict) => Check::new(
-            "listener",
-            Status::Warning,
-            conflict.message,
-            "Close the other debugger, or take over when abapdbg asks.",
-        ),
+        Some(conflict) => Check::new("listener", Status::Warning, conflict.message, fix),
         None => Check::ok("listener", "no other debugger listens"),
     });
     Ok(())
+}
+
+async fn check_csrf(plain: &Session) -> Result<Check, Check> {
+    let (cookies, has_token) = plain.holdings().await;
+    if !has_token || cookies.is_empty() {
+        let detail = if has_token { "the system's session cookie did not arrive" } else { "no CSRF token arrived" };
+        return Err(Check::new("csrf", Status::Failed, detail, "Let proxies pass x-csrf-token and cookies."));
+    }
+
+    // Only a POST proves the token. This one lists a package that does not exist, so ADT's refusal is proof too.
+    match plain.call(repository::members("DEVC/K", "$ABAPDBG_NO_PACKAGE")).await {
+        Err(error) if error.answer.text().is_empty() && error.kind != ErrorKind::NotFound => {
+            Err(Check::failed("csrf", error))
+        }
+        _ => Ok(Check::ok("csrf", "SAP takes the token in a POST")),
+    }
+}
+
+async fn check_discovery(plain: &Session) -> Result<Check, Check> {
+    let features = plain.call(repository::discover()).await.map_err(|error| Check::failed("discovery", error))?;
+    if !features.has("/debugger/listeners") {
+        let fix = "It needs SAP_BASIS 7.40 or later, and the user S_ADT_RES for /sap/bc/adt/debugger*.";
+        return Err(Check::new("discovery", Status::Failed, "the system lists no debugger", fix));
+    }
+
+    let (mut missing, mut consequences) = (Vec::new(), Vec::new());
+    for feature in [BATCH, WATCHPOINTS, CLASS_RUN, PROGRAM_RUN, UNIT_TESTS] {
+        if !features.has(feature.path) {
+            missing.push(feature.name);
+            consequences.push(feature.without);
+        }
+    }
+    if missing.is_empty() {
+        return Ok(Check::ok("discovery", "every feature is there"));
+    }
+    let fix = format!("On this release, {}.", consequences.join("; "));
+    Ok(Check::new("discovery", Status::Warning, format!("missing: {}", missing.join(", ")), &fix))
+}
+
+/// The call follows the session's logon. It proves that the context is found again, also behind a load balancer.
+async fn check_sessions(stateful: &Session) -> Result<Check, Check> {
+    let call = Request::get("/core/discovery").accept("*/*").meaning("");
+    stateful.call(call).await.map_err(|error| Check::failed("sessions", error))?;
+
+    let (cookies, _) = stateful.holdings().await;
+    if !cookies.iter().any(|name| name == "sap-contextid") {
+        let fix = "Releases below 7.51 may ignore stateful HTTP. Otherwise a proxy drops the sap-contextid cookie.";
+        return Err(Check::new("sessions", Status::Failed, "a stateful request opened no context", fix));
+    }
+    Ok(Check::ok("sessions", "a stateful session is kept"))
 }

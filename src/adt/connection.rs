@@ -28,7 +28,7 @@ pub struct Endpoint {
 }
 
 pub enum Credentials {
-    /// Or a client certificate, which is the transport's.
+    /// There may still be a client certificate, which belongs to the transport.
     None,
     Basic {
         user: String,
@@ -55,6 +55,7 @@ pub struct Connection {
     pub(super) credentials: Credentials,
     /// Built at first use: loading the trust store must not delay the first frame.
     http: OnceLock<Result<Client>>,
+    /// When a logon has last worked. Until one has, lanes log on one at a time.
     pub(super) last_proof: tokio::sync::Mutex<Option<Instant>>,
     rejection: OnceLock<Error>,
 }
@@ -76,7 +77,7 @@ impl Connection {
         self.http.get_or_init(|| self.endpoint.transport.client(&self.endpoint.url)).as_ref().map_err(Clone::clone)
     }
 
-    /// What gets the next start in without the person: a password, or a refresh token.
+    /// The secret with which the next start can log on without the person: a password, or a refresh token.
     pub async fn lasting_secret(&self) -> Option<SecretString> {
         match &self.credentials {
             Credentials::Basic { password, .. } => Some(password.clone()),
@@ -97,6 +98,7 @@ impl Connection {
         let mut full = url.clone();
         full.set_path(&format!("{}{path}", url.path().trim_end_matches('/')));
         full.set_query(query);
+
         for (name, value) in [("sap-client", client), ("sap-language", language)] {
             let is_given = full.query_pairs().any(|(given, _)| given == name);
             if let Some(value) = value
@@ -127,6 +129,7 @@ impl Connection {
             Credentials::Bearer(_) | Credentials::Cookies(_) => ("from the browser".into(), "It may have expired"),
             Credentials::Kerberos(_) => ("by Kerberos".into(), "Check url and client too"),
         };
+
         let message = format!("The logon {who}{client} failed: {what_happened}. {advice}, then log on anew.");
         self.rejection.get_or_init(|| Error::new(ErrorKind::Logon, message)).clone()
     }
@@ -159,6 +162,7 @@ impl Connection {
         if let Some(rejection) = self.rejection.get() {
             return Err(rejection.clone());
         }
+
         let mut builder = self.http()?.request(request.method.clone(), self.url(&request.target)).headers(headers);
         for (name, value) in &request.headers {
             builder = builder.header(*name, value);
@@ -177,8 +181,9 @@ impl Connection {
         let target = &built.url()[url::Position::BeforePath..];
         let exchange =
             self.traffic.begin(request.method.as_str(), target, Message::new(built.headers(), &request.body));
-        let mut row =
-            Row { traffic: &self.traffic, exchange, started: Instant::now(), meaning: "no longer awaited".into() };
+        let meaning = "no longer awaited".into();
+        let mut row = OpenRow { traffic: &self.traffic, exchange, started: Instant::now(), meaning };
+
         let response = self.receive(built).await.inspect_err(|error| row.meaning = error.message.clone())?;
         super::secrets::note(&self.traffic.secrets, &request.target, &request.body, &response.body);
         self.traffic.update(exchange, |logged| {
@@ -193,6 +198,7 @@ impl Connection {
         let media_type = answer.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
         let mut thinning = media_type.and_then(Thinning::of);
         let is_announced_too_long = thinning.is_none() && answer.content_length() > Some(MAX_ANSWER_BYTES as u64);
+
         let mut bytes = Vec::new();
         while let Some(chunk) = self.explained(answer.chunk().await).await? {
             bytes.extend_from_slice(&chunk);
@@ -206,6 +212,7 @@ impl Connection {
                 ));
             }
         }
+
         let body = encoding_rs::UTF_8.decode_with_bom_removal(&bytes).0.into_owned();
         Ok(Response { status: answer.status().as_u16(), headers: answer.headers().clone(), body, exchange: 0 })
     }
@@ -219,14 +226,14 @@ impl Connection {
 }
 
 /// Closes a row of the traffic log, also when the wait for its answer is given up.
-struct Row<'a> {
+struct OpenRow<'a> {
     traffic: &'a Traffic,
     exchange: super::traffic::ExchangeId,
     started: Instant,
     meaning: String,
 }
 
-impl Drop for Row<'_> {
+impl Drop for OpenRow<'_> {
     fn drop(&mut self) {
         self.traffic.update(self.exchange, |logged| {
             logged.elapsed = Some(self.started.elapsed());

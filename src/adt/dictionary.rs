@@ -37,8 +37,8 @@ pub struct DataElement {
 
 /// A dictionary type with its length, such as `CURR(13,2)`. SAP writes the numbers with leading zeros.
 pub fn type_text(data_type: &str, length: &str, decimals: &str) -> String {
-    let number = |text: &str| text.trim().parse::<u32>().unwrap_or(0);
-    match (number(length), number(decimals)) {
+    let [length, decimals] = [length, decimals].map(|text| text.trim().parse::<u32>().unwrap_or(0));
+    match (length, decimals) {
         (0, _) => data_type.to_uppercase(),
         (length, 0) => format!("{}({length})", data_type.to_uppercase()),
         (length, decimals) => format!("{}({length},{decimals})", data_type.to_uppercase()),
@@ -66,6 +66,7 @@ pub fn data_element(name: &str) -> Query<Option<DataElement>> {
         long_field_label: String,
         short_field_label: String,
     }
+
     let call = object("/ddic/dataelements", name).reading(|response| {
         let Answer { description, element } = response.xml("wbobj")?;
         let labels = [&element.medium_field_label, &element.long_field_label, &element.short_field_label];
@@ -77,8 +78,8 @@ pub fn data_element(name: &str) -> Query<Option<DataElement>> {
             description,
         }))
     });
-    let explain = |found: &Option<DataElement>| found.as_ref().map_or("no data element".into(), |e| e.label.clone());
-    call.if_not_found(None).explained(explain).read_only()
+    let call = call.if_not_found(None);
+    call.explained(|found| found.as_ref().map_or("no data element".into(), |element| element.label.clone())).read_only()
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -124,6 +125,7 @@ pub fn domain(name: &str) -> Query<Option<Domain>> {
         length: String,
         decimals: String,
     }
+
     let call = object("/ddic/domains", name).reading(|response| {
         let root: Node = response.xml("domain")?;
         let content = root.content.unwrap_or_default();
@@ -134,11 +136,11 @@ pub fn domain(name: &str) -> Query<Option<Domain>> {
             values: content.value_information.unwrap_or_default().fix_values.items,
         }))
     });
-    let explain = |found: &Option<Domain>| match found {
+    let call = call.if_not_found(None).explained(|found| match found {
         Some(domain) => format!("{} fixed values", domain.values.len()),
         None => "no domain".into(),
-    };
-    call.if_not_found(None).explained(explain).read_only()
+    });
+    call.read_only()
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]

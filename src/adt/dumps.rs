@@ -36,6 +36,7 @@ pub struct Feed {
     pub dumps: Vec<Dump>,
 }
 
+/// The feed, an entry, or an element of one. One type reads them all, and leaves empty what each lacks.
 #[derive(Deserialize, Default)]
 #[serde(default)]
 struct Entry {
@@ -131,6 +132,7 @@ pub fn detail(known: Dump) -> Call<Dump> {
         uri: String,
         links: super::xml::List<Node>,
     }
+
     let request = Request::get(&format!("/runtime/dump/{}", encode(&known.id)))
         .accept("application/vnd.sap.adt.runtime.dump.v1+xml");
     let call = request.reading(move |response| {

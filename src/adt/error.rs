@@ -116,11 +116,11 @@ impl Error {
     }
 
     pub(super) fn in_answer(response: &Response) -> Option<Self> {
-        use ErrorKind::*;
         let status = response.status;
         if (200..300).contains(&status) {
             return None;
         }
+
         if let Ok(exception) = xml::read::<Exception>(&response.body, "exception") {
             return Some(Self {
                 status: Some(status),
@@ -128,65 +128,75 @@ impl Error {
                 ..exception.classify(status)
             });
         }
+
         let words =
             if response.is_page() { page_text(&response.body) } else { response.body.chars().take(300).collect() };
-        let said = format!("{status} {}", words.split_whitespace().collect::<Vec<_>>().join(" ")).trim().to_owned();
-        let (kind, message) = match status {
-            _ if response.header("x-sap-icm-err-id") == "ICMENOSESSION" => {
-                (SessionLost, "The SAP session has timed out.".into())
-            }
-            _ if response.header("x-sap-icm-err-id") == "ICMETIMEOUT" => {
-                (TimedOut, "SAP's web server has cut the request at its time limit (ICMETIMEOUT).".into())
-            }
-            300..400 => {
-                let target = response.header("location").split('?').next().unwrap_or_default();
-                (
-                    Refused,
-                    format!(
-                        "The server redirects to {target}, and credentials do not follow. Correct the system's url."
-                    ),
-                )
-            }
-            400 if words.is_empty() => (SessionLost, "SAP no longer knows the session (400).".into()),
-            403 if words.is_empty() => (SessionLost, "SAP no longer accepts the session (403).".into()),
-            401 => (SessionLost, "SAP has ended the logon (401).".into()),
-            403 if response.header("x-csrf-token").eq_ignore_ascii_case("required") => {
-                (Refused, format!("SAP refuses the CSRF token ({said})."))
-            }
-            403 => (NotAuthorized, format!("The server refuses the request ({said}).")),
-            404 => (NotFound, format!("The server has no such resource ({said}).")),
-            407 => (Refused, PROXY_LOGON.into()),
-            502..=504 => (Interrupted, format!("A gateway on the way to SAP answered {said}.")),
-            500.. => (ServerPage, format!("The server answered {said}")),
-            _ => (Refused, format!("The server answered {said}")),
-        };
+        let (kind, message) = classify_plain(response, &words);
         Some(Self { status: Some(status), ..Self::new(kind, message) })
     }
 }
 
+/// For a failure with no exception of ADT's in it. `words` are what its body says.
+fn classify_plain(response: &Response, words: &str) -> (ErrorKind, String) {
+    use ErrorKind::*;
+    match response.header("x-sap-icm-err-id") {
+        "ICMENOSESSION" => return (SessionLost, "The SAP session has timed out.".into()),
+        "ICMETIMEOUT" => {
+            return (TimedOut, "SAP's web server has cut the request at its time limit (ICMETIMEOUT).".into());
+        }
+        _ => {}
+    }
+
+    let on_one_line = words.split_whitespace().collect::<Vec<_>>().join(" ");
+    let said = format!("{} {on_one_line}", response.status).trim().to_owned();
+    match response.status {
+        300..400 => {
+            let target = response.header("location").split('?').next().unwrap_or_default();
+            let advice = "Correct the system's url";
+            (Refused, format!("The server redirects to {target}, and credentials do not follow. {advice}."))
+        }
+        400 if words.is_empty() => (SessionLost, "SAP no longer knows the session (400).".into()),
+        403 if words.is_empty() => (SessionLost, "SAP no longer accepts the session (403).".into()),
+        401 => (SessionLost, "SAP has ended the logon (401).".into()),
+        403 if response.header("x-csrf-token").eq_ignore_ascii_case("required") => {
+            (Refused, format!("SAP refuses the CSRF token ({said})."))
+        }
+        403 => (NotAuthorized, format!("The server refuses the request ({said}).")),
+        404 => (NotFound, format!("The server has no such resource ({said}).")),
+        407 => (Refused, PROXY_LOGON.into()),
+        502..=504 => (Interrupted, format!("A gateway on the way to SAP answered {said}.")),
+        500.. => (ServerPage, format!("The server answered {said}")),
+        _ => (Refused, format!("The server answered {said}")),
+    }
+}
+
 impl Exception {
+    /// The value of the first property whose key ends so.
+    fn property(&self, ending: &str) -> &str {
+        self.properties.entry.iter().find(|entry| entry.key.ends_with(ending)).map_or("", |entry| entry.value.trim())
+    }
+
+    /// Whether an exception of this class stands in its chain of causes.
+    fn is_caused_by(&self, class: &str) -> bool {
+        let mut entries = self.properties.entry.iter();
+        entries.any(|entry| entry.key.ends_with("ExceptionClassName") && entry.value.trim() == class)
+    }
+
     fn classify(self, status: u16) -> Error {
         use ErrorKind::*;
-        let entries = &self.properties.entry;
-        let property = |ending: &str| {
-            entries.iter().find(|entry| entry.key.ends_with(ending)).map_or("", |entry| entry.value.trim())
-        };
-        let raised = |class: &str| {
-            entries.iter().any(|entry| entry.key.ends_with("ExceptionClassName") && entry.value.trim() == class)
-        };
+        let subtype = self.property("subType");
+        let has_ended = ENDED_CLASSES.iter().any(|class| self.is_caused_by(class));
+        if has_ended || matches!(subtype, "debuggeeEnded" | "terminateDebuggee") {
+            return Error::new(Ended, "The run has ended.");
+        }
+        if subtype == "noSessionAttached" || self.is_caused_by("CX_TPDAPI_NOT_ATTACHED") {
+            return Error::new(NotAttached, "SAP has no run attached to this session.");
+        }
+
         let said = self.message.trim();
-        let (kind, message) = match property("subType") {
-            subtype
-                if matches!(subtype, "debuggeeEnded" | "terminateDebuggee")
-                    || ENDED_CLASSES.into_iter().any(raised) =>
-            {
-                (Ended, "The run has ended.".into())
-            }
-            subtype if subtype == "noSessionAttached" || raised("CX_TPDAPI_NOT_ATTACHED") => {
-                (NotAttached, "SAP has no run attached to this session.".into())
-            }
+        let (kind, message) = match subtype {
             "conflictDetected" => {
-                (Conflict, format!("Another debugger is listening. SAP says: {}", property("conflictText")))
+                (Conflict, format!("Another debugger is listening. SAP says: {}", self.property("conflictText")))
             }
             "conflictNotification" => (Displaced, "Another debugger has taken over listening.".into()),
             "invalidDebuggee" => (Refused, "The run went on before it could be attached.".into()),
@@ -194,24 +204,38 @@ impl Exception {
                 (Refused, "The run is on another application server, and the request was not routed there.".into())
             }
             "stepNotPossible" => (StepNotPossible, format!("SAP cannot move there: {said}")),
-            // The misspelling is SAP's.
-            _ if self.class.id == "ExceptionRequestRooting" => {
-                let advice = "That takes S_RFC for the function group SADT_REST";
-                (Refused, format!("SAP cannot forward the request to the run's application server: {said}. {advice}."))
-            }
-            subtype if subtype == "notAuthorized" || status == 403 => (NotAuthorized, format!("SAP refuses: {said}")),
-            "" if status == 404 => (NotFound, said.into()),
-            "" => (Refused, format!("SAP answered {status}: {said}")),
-            subtype => (Refused, format!("SAP answered {status}: {said} ({subtype})")),
+            _ => self.classify_by_status(status, subtype),
         };
         Error::new(kind, message)
+    }
+
+    fn classify_by_status(&self, status: u16, subtype: &str) -> (ErrorKind, String) {
+        use ErrorKind::*;
+        let said = self.message.trim();
+        // The misspelling is SAP's.
+        if self.class.id == "ExceptionRequestRooting" {
+            let advice = "That takes S_RFC for the function group SADT_REST";
+            (Refused, format!("SAP cannot forward the request to the run's application server: {said}. {advice}."))
+        } else if subtype == "notAuthorized" || status == 403 {
+            (NotAuthorized, format!("SAP refuses: {said}"))
+        } else if !subtype.is_empty() {
+            (Refused, format!("SAP answered {status}: {said} ({subtype})"))
+        } else if status == 404 {
+            (NotFound, said.into())
+        } else {
+            (Refused, format!("SAP answered {status}: {said}"))
+        }
     }
 }
 
 /// The title and the message of one of SAP's error pages.
 pub fn page_text(page: &str) -> String {
-    let after = |marker: &str| page.split_once(marker)?.1.split('<').next();
-    let texts: Vec<&str> = [after("<title>"), after("id=\"msgText\">")].into_iter().flatten().map(str::trim).collect();
+    let mut texts = Vec::new();
+    for marker in ["<title>", "id=\"msgText\">"] {
+        if let Some((_, rest)) = page.split_once(marker) {
+            texts.push(rest.split('<').next().unwrap_or_default().trim());
+        }
+    }
     let text = texts.join(": ");
     quick_xml::escape::unescape(&text).map_or(text.clone(), Into::into).chars().take(600).collect()
 }

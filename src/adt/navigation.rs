@@ -116,6 +116,7 @@ pub fn users(uri: &str) -> Query<Vec<User>> {
         #[serde(rename = "objectIdentifier")]
         identifier: Option<String>,
     }
+
     let body =
         xml::write("usagereferences:usageReferenceRequest", &Question { namespace: USAGE_NAMESPACE, affected: () });
     let request = Request::post("/repository/informationsystem/usageReferences").query("uri", uri);
@@ -167,6 +168,7 @@ pub fn snippets(identifiers: &[String]) -> Query<HashMap<String, Vec<String>>> {
         #[serde(rename = "codeSnippets", default)]
         lines: List<Object>,
     }
+
     let all = identifiers.iter().map(|text| Identifier { is_optional: false, text }).collect();
     let question = Question { namespace: USAGE_NAMESPACE, identifiers: Identifiers { all }, affected: () };
     let body = xml::write("usagereferences:usageSnippetRequest", &question);

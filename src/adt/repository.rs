@@ -118,6 +118,7 @@ pub fn members(kind: &str, name: &str) -> Query<Vec<Object>> {
         #[serde(rename = "TREE_CONTENT", default)]
         content: List<Object>,
     }
+
     let request =
         Request::post("/repository/nodestructure").accept(ASX).query("parent_type", kind).query("parent_name", name);
     let call = request.query("withShortDescriptions", true).reading(|response| {
@@ -181,6 +182,7 @@ pub fn metadata(object: &SourceUri) -> Query<Metadata> {
         package_name: String,
         include: Vec<Node>,
     }
+
     let object = object.clone();
     let call = Request::get(object.object_uri()).accept("application/*").reading(move |response| {
         let root: Node = response.xml("")?;
@@ -219,6 +221,7 @@ pub fn methods(class: &SourceUri) -> Query<Vec<Method>> {
         #[serde(rename = "objectStructureElement")]
         children: Vec<Node>,
     }
+
     let path = format!("{}/objectstructure", class.object_uri());
     let base = url::Url::parse(&format!("adt://system{path}")).ok();
     let request =

@@ -13,6 +13,8 @@ use super::connection::{Connection, Credentials, Purpose};
 use super::cookies::Cookies;
 use super::error::{Error, ErrorKind, Result, page_text};
 
+/// Sent in place of a CSRF token, it asks for one.
+const FETCH_TOKEN: &str = "fetch";
 const TOKEN: &str = "x-csrf-token";
 const CONTEXT: &str = "sap-contextid";
 const SESSION_TYPE: &str = "x-sap-adt-sessiontype";
@@ -101,15 +103,7 @@ impl Session {
         self.open().await.map_err(before_sending)?;
         let mut pauses = RETRY_PAUSES.iter();
         loop {
-            let outcome = self.send(&call.request).await.and_then(|response| {
-                let outcome = call.read(&response);
-                let failed = outcome.as_ref().is_err_and(|error| error.kind != ErrorKind::Ended);
-                self.connection.traffic.explain(response.exchange, call.explain(&outcome), failed);
-                if let Err(error) = &outcome {
-                    tracing::info!(id = response.exchange, kind = ?error.kind, "the answer is a failure");
-                }
-                outcome
-            });
+            let outcome = self.send(&call.request).await.and_then(|response| self.read_and_explain(&call, &response));
             match (&outcome, pauses.next()) {
                 (Err(error), Some(pause)) if error.kind == ErrorKind::Interrupted && call.request.repeatable => {
                     tokio::time::sleep(*pause).await;
@@ -117,6 +111,16 @@ impl Session {
                 _ => return outcome,
             }
         }
+    }
+
+    fn read_and_explain<T, Effect>(&self, call: &Call<T, Effect>, response: &Response) -> Result<T> {
+        let outcome = call.read(response);
+        let has_failed = outcome.as_ref().is_err_and(|error| error.kind != ErrorKind::Ended);
+        self.connection.traffic.explain(response.exchange, call.explain(&outcome), has_failed);
+        if let Err(error) = &outcome {
+            tracing::info!(id = response.exchange, kind = ?error.kind, "the answer is a failure");
+        }
+        outcome
     }
 
     /// Logs on now, so that the first request does not have to.
@@ -161,16 +165,19 @@ impl Session {
         } else if logon.last_use.lock().elapsed().is_ok_and(|idle| idle > MAY_HAVE_EXPIRED) {
             logon = self.prove(&logon).await?;
         }
+
         let response = self.exchange(request, &logon).await?;
         if request.takes_any_answer {
             return Ok(response);
         }
+
         // A logon form, or a 401 where no fresh session can help. Either may have counted as a failed logon.
         let is_debug = matches!(self.lane, Lane::Debug { .. });
         if (response.status < 300 && response.is_page()) || (response.status == 401 && is_debug) {
             let rejection = self.prove(&logon).await.err().filter(|error| error.kind == ErrorKind::Logon);
             return rejection.map_or(Ok(response), Err);
         }
+
         let Some(staleness) = self.staleness(request, &response) else { return Ok(response) };
         self.connection.traffic.explain(response.exchange, "the session is stale: renewing it".into(), false);
         if response.status == 401 {
@@ -178,22 +185,26 @@ impl Session {
         } else if matches!(staleness, Staleness::Session) {
             self.abandon(logon.jar.clone()).await;
         }
+
         let renewed = self.log_on(Some((&logon, staleness))).await?;
         let response = self.exchange(request, &renewed).await?;
-        // The logon has just worked, so this is about the one request, and others may go on.
+        match self.refusal_after_renewal(request, &response, &renewed) {
+            Some(refusal) => {
+                self.connection.traffic.explain(response.exchange, refusal.meaning(), true);
+                Err(refusal)
+            }
+            None => Ok(response),
+        }
+    }
+
+    /// The logon has just worked, so a refusal is about the one request, and others may go on.
+    fn refusal_after_renewal(&self, request: &Request, response: &Response, renewed: &Logon) -> Option<Error> {
         if response.status == 401 {
             let refusal =
                 Error::new(ErrorKind::Refused, "SAP refuses this request (401), although it takes the logon.");
-            let refusal = advice::added(request, Error { status: Some(401), ..refusal });
-            self.connection.traffic.explain(response.exchange, refusal.meaning(), true);
-            return Err(refusal);
+            return Some(advice::added(request, Error { status: Some(401), ..refusal }));
         }
-        if demands_token(&response) {
-            let refusal = self.token_refusal(&renewed);
-            self.connection.traffic.explain(response.exchange, refusal.meaning(), true);
-            return Err(refusal);
-        }
-        Ok(response)
+        demands_token(response).then(|| self.token_refusal(renewed))
     }
 
     /// Why SAP refuses a CSRF token that has just been fetched, as far as that is known.
@@ -218,13 +229,14 @@ impl Session {
     fn staleness(&self, request: &Request, response: &Response) -> Option<Staleness> {
         let is_bare = response.body.is_empty() && request.repeatable;
         let is_lost = response.header("x-sap-icm-err-id") == "ICMENOSESSION";
-        match response.status {
-            403 if demands_token(response) || is_bare => Some(Staleness::Token),
-            _ if matches!(self.lane, Lane::Debug { .. }) => None,
-            401 => Some(Staleness::Session),
-            400 if is_lost || is_bare => Some(Staleness::Session),
-            _ => None,
+        if demands_token(response) || (response.status == 403 && is_bare) {
+            return Some(Staleness::Token);
         }
+
+        // A new session would not be attached to the run.
+        let can_renew = !matches!(self.lane, Lane::Debug { .. });
+        let is_stale = response.status == 401 || (response.status == 400 && (is_lost || is_bare));
+        (can_renew && is_stale).then_some(Staleness::Session)
     }
 
     /// Callers that met the same stale logon share one renewal.
@@ -236,6 +248,7 @@ impl Session {
             (Some(known), _) => return Ok(known.clone()),
             (None, _) => self.fresh_jar(),
         };
+
         let mut fetched = self.fetch_token(jar.clone()).await;
         if fetched.as_ref().is_err_and(|error| error.kind == ErrorKind::SessionLost)
             && !matches!(self.lane, Lane::Debug { .. })
@@ -246,7 +259,7 @@ impl Session {
         Ok(current.insert(fetched?.into()).clone())
     }
 
-    /// The logon may have outlived the context that is gone.
+    /// Logs off with these cookies, since a logon may outlive the context that is gone.
     async fn abandon(&self, jar: Arc<Cookies>) {
         if self.has_own_logon() {
             let logoff = Request::get(LOGOFF).accept("*/*").header(SESSION_TYPE, "stateless");
@@ -283,23 +296,43 @@ impl Session {
     async fn fetch_token(&self, jar: Arc<Cookies>) -> Result<Logon> {
         let connection = &self.connection;
         // While the password is unproven, only one request at a time may carry it.
-        let gate = Some(connection.last_proof.lock().await).filter(|proof| !Connection::is_fresh(**proof));
-        let probe = Logon::new(jar, "fetch");
+        let unproven = Some(connection.last_proof.lock().await).filter(|proof| !Connection::is_fresh(**proof));
+        let probe = Logon::new(jar, FETCH_TOKEN);
         let mut response = self.exchange(&Request::get("/core/discovery").accept("*/*"), &probe).await?;
         if let (401, Credentials::Bearer(tokens)) = (response.status, &connection.credentials) {
             // A token can be revoked before its time. Renewing it cannot lock a user.
             tokens.expire().await;
             response = self.exchange(&Request::get("/core/discovery").accept("*/*"), &probe).await?;
         }
+
         // Old releases lack this resource, or give no token with it.
         let lacks_token = response.status == 200 && response.header(TOKEN).is_empty() && !response.is_page();
         if response.status == 404 || lacks_token {
             connection.traffic.explain(response.exchange, "no CSRF token here".into(), false);
             response = self.exchange(&Request::get("/discovery").accept("*/*"), &probe).await?;
         }
+
+        let failure = self.logon_failure(&response);
+        let meaning = failure.as_ref().map_or("logged on".into(), Error::meaning);
+        connection.traffic.explain(response.exchange, meaning, failure.is_some());
+        if let Some(failure) = failure {
+            return Err(failure);
+        }
+        if let Some(mut proof) = unproven {
+            *proof = Some(Instant::now());
+        }
+        Ok(Logon { token: response.header(TOKEN).into(), ..probe })
+    }
+
+    /// Credentials that are rejected stop all traffic here.
+    fn logon_failure(&self, response: &Response) -> Option<Error> {
+        let connection = &self.connection;
+        if response.status == 401 {
+            return Some(connection.reject("SAP rejected the credentials"));
+        }
+
         let url = &connection.endpoint.url;
-        let failure = match Error::in_answer(&response) {
-            _ if response.status == 401 => Some(connection.reject("SAP rejected the credentials")),
+        match Error::in_answer(response) {
             None if response.is_page() => {
                 let title = page_text(&response.body);
                 Some(connection.reject(&format!(
@@ -316,23 +349,12 @@ impl Session {
                 Some(error.with_advice("Check that /sap/bc/adt is active in SICF, and that the user has S_ADT_RES."))
             }
             other => other,
-        };
-        connection.traffic.explain(
-            response.exchange,
-            failure.as_ref().map_or("logged on".into(), Error::meaning),
-            failure.is_some(),
-        );
-        if let Some(failure) = failure {
-            return Err(failure);
         }
-        if let Some(mut proof) = gate {
-            *proof = Some(Instant::now());
-        }
-        Ok(Logon { token: response.header(TOKEN).into(), ..probe })
     }
 
     async fn exchange(&self, request: &Request, logon: &Logon) -> Result<Response> {
         let url = self.connection.url(&request.target);
+        // Only the requests that end a session name its type themselves.
         let is_closing = request.headers.iter().any(|(name, _)| *name == SESSION_TYPE);
         let mut own = vec![(TOKEN, logon.token.as_str())];
         if !is_closing {
@@ -340,18 +362,22 @@ impl Session {
         }
         if let Lane::Debug { instance } = &self.lane {
             own.push(("saplb", instance));
-            if logon.token != "fetch" && !is_closing {
+            if logon.token != FETCH_TOKEN && !is_closing {
                 own.push(("x-sap-adt-server-instance", instance));
             }
         }
+
         let own = own.into_iter().filter(|(_, value)| !value.is_empty());
         let mut headers: HeaderMap =
             own.filter_map(|(name, value)| Some((name.parse().ok()?, HeaderValue::from_str(value).ok()?))).collect();
         headers.extend(logon.jar.header(&url).map(|cookies| (COOKIE, cookies)));
-        let purpose = match logon.token.as_str() {
-            _ if is_closing => Purpose::Closing,
-            "fetch" => Purpose::Logon,
-            _ => Purpose::Work,
+
+        let purpose = if is_closing {
+            Purpose::Closing
+        } else if logon.token == FETCH_TOKEN {
+            Purpose::Logon
+        } else {
+            Purpose::Work
         };
         let response = self.connection.exchange(request, headers, purpose).await?;
         *logon.last_use.lock() = SystemTime::now();
@@ -383,6 +409,7 @@ impl Session {
         if with_logon {
             endings.push((Request::get(LOGOFF), "logged off"));
         }
+
         for (request, meaning) in endings {
             let response = self.exchange(&request.accept("*/*").header(SESSION_TYPE, "stateless"), &logon).await?;
             if let Some(error) = Error::in_answer(&response).filter(|error| error.kind == ErrorKind::Interrupted) {

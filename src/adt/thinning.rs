@@ -30,6 +30,7 @@ impl Thinning {
         if answer.len() < self.due {
             return;
         }
+
         let tail = answer.split_off(self.done);
         let delimiter = self.delimiter.as_bytes();
         let mut start = 0;
@@ -43,6 +44,7 @@ impl Thinning {
             }
             start = end;
         }
+
         self.done = answer.len();
         answer.extend(&tail[start..]);
         self.due = answer.len() + STRETCH_BYTES;

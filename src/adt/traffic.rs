@@ -25,7 +25,7 @@ pub type ExchangeId = u64;
 pub struct Message {
     pub headers: Vec<(String, String)>,
     pub body: Arc<str>,
-    /// Of the whole body, which may have been cut here.
+    /// The size of the whole body, which may have been cut here.
     pub size: usize,
     is_cut: bool,
 }
@@ -109,6 +109,10 @@ impl Exchange {
         self.short_path().split(['(', '%', ';']).next().unwrap_or_default().into()
     }
 
+    fn kept_bytes(&self) -> usize {
+        self.request.body.len() + self.response.body.len()
+    }
+
     pub fn is_query(&self) -> bool {
         self.target.contains(super::preview::RESOURCE)
     }
@@ -173,10 +177,10 @@ impl Traffic {
                 failed: false,
                 count: 1,
             }));
-            let size = |exchange: &Arc<Exchange>| exchange.request.body.len() + exchange.response.body.len();
-            let mut total: usize = log.exchanges.iter().map(size).sum();
+
+            let mut total: usize = log.exchanges.iter().map(|exchange| exchange.kept_bytes()).sum();
             while total > MAX_TOTAL_BYTES || log.exchanges.len() > MAX_EXCHANGES {
-                total -= log.exchanges.pop_front().as_ref().map_or(total, size);
+                total -= log.exchanges.pop_front().map_or(total, |oldest| oldest.kept_bytes());
             }
         });
         id
@@ -186,9 +190,9 @@ impl Traffic {
         self.log.send_modify(|log| {
             let Some(index) = log.exchanges.iter().rposition(|exchange| exchange.id == id) else { return };
             change(Arc::make_mut(&mut log.exchanges[index]));
-            let is_empty_poll = |exchange: &Arc<Exchange>| exchange.meaning == EMPTY_POLL;
-            if is_empty_poll(&log.exchanges[index])
-                && let Some(earlier) = log.exchanges.range(..index).rposition(is_empty_poll)
+
+            if log.exchanges[index].meaning == EMPTY_POLL
+                && let Some(earlier) = log.exchanges.range(..index).rposition(|earlier| earlier.meaning == EMPTY_POLL)
             {
                 let count = log.exchanges.remove(earlier).map_or(0, |folded| folded.count);
                 Arc::make_mut(&mut log.exchanges[index - 1]).count += count;

@@ -80,17 +80,11 @@ impl Transport {
 
     /// With `uses_trust_store`, the operating system's CAs count beside the profile's.
     fn client_trusting(&self, url: &Url, uses_trust_store: bool) -> Result<Client> {
-        let unusable = |error: reqwest::Error| {
-            let message = format!(
-                "HTTPS cannot be set up: {}. Check ca_file and client_cert, or install the system's CA certificates.",
-                cause(&error)
-            );
-            Error::new(ErrorKind::Tls, message)
-        };
         #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds minutes faster than aws-lc")]
         let provider = rustls::crypto::ring::default_provider();
         // Only the first client installs it.
         drop(provider.install_default());
+
         let mut builder = Client::builder()
             .user_agent(concat!("abapdbg/", env!("CARGO_PKG_VERSION")))
             .redirect(reqwest::redirect::Policy::none())
@@ -103,6 +97,7 @@ impl Transport {
         } else {
             builder.tls_certs_only(self.authorities.clone())
         };
+
         if let Some(identity) = &self.identity {
             builder = builder.identity(identity.clone());
         }
@@ -124,6 +119,7 @@ impl Transport {
         } else {
             TLS_ADVICE.into_iter().find(|(words, _)| cause.contains(words)).map(|(_, advice)| advice)
         };
+
         if let Some(advice) = advice {
             Error::new(ErrorKind::Tls, format!("TLS with {host} failed ({cause}). {advice}."))
         } else if cause.contains("proxy authorization required") || cause.contains("proxy authentication required") {
@@ -153,6 +149,12 @@ impl Transport {
     }
 }
 
+fn unusable(error: reqwest::Error) -> Error {
+    let advice = "Check ca_file and client_cert, or install the system's CA certificates";
+    Error::new(ErrorKind::Tls, format!("HTTPS cannot be set up: {}. {advice}.", cause(&error)))
+}
+
+/// The innermost error says most.
 fn cause(error: &dyn std::error::Error) -> String {
     error.source().map_or_else(|| error.to_string(), cause)
 }

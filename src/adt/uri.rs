@@ -106,6 +106,7 @@ impl SourceUri {
         if segments.iter().any(|segment| segment.trim_matches('.').is_empty()) {
             return None;
         }
+
         let segments: Vec<&str> = segments.iter().map(String::as_str).collect();
         let (object, tail) = match &segments[..] {
             ["oo", "classes", _, "includes", _] => segments.split_at(3),
@@ -113,6 +114,7 @@ impl SourceUri {
             [_, _, "source"] | ["functions", "groups", _, _, "source"] => (&segments[..], &[][..]),
             _ => segments.split_at(segments.iter().rposition(|segment| *segment == "source").unwrap_or(segments.len())),
         };
+
         let kind = match object {
             ["oo", "classes", _] => ObjectKind::Class,
             ["oo", "interfaces", _] => ObjectKind::Interface,
@@ -126,6 +128,7 @@ impl SourceUri {
             [_, _, ..] if !tail.is_empty() => ObjectKind::Other,
             _ => return None,
         };
+
         let (include, unusual_tail) = match tail {
             [] | ["source", "main"] => ("main", None),
             ["includes", include] => (Self::INCLUDES.into_iter().find(|known| known == include)?, None),
@@ -212,15 +215,19 @@ impl TryFrom<String> for SourceUri {
     }
 }
 
+/// The value of `name` in a fragment such as `type=CLAS/OM;name=RUN;start=2,10`.
+fn parameter<'a>(fragment: &'a str, name: &str) -> Option<&'a str> {
+    fragment.split(';').find_map(|part| part.strip_prefix(name)?.strip_prefix('='))
+}
+
 impl Place {
     pub fn parse(uri: &str) -> Option<Self> {
         let fragment = uri.trim().split_once('#').map_or("", |(_, fragment)| fragment);
-        let part = |name: &str| fragment.split(';').find_map(|part| part.strip_prefix(name)?.strip_prefix('='));
-        let line = part("start").and_then(|start| start.split(',').next()?.parse().ok());
-        let position = match part("name").map(|name| decode(name).to_uppercase()) {
+        let line = parameter(fragment, "start").and_then(|start| start.split(',').next()?.parse().ok());
+        let position = match parameter(fragment, "name").map(|name| decode(name).to_uppercase()) {
             Some(name) => {
                 // A local class's method is named by two padded names, joined.
-                let is_local = part("type").is_some_and(|kind| decode(kind) == "CLAS/OLD");
+                let is_local = parameter(fragment, "type").is_some_and(|kind| decode(kind) == "CLAS/OLD");
                 let (class, method) = match name.split_at_checked(30) {
                     Some((class, method)) if is_local => (Some(class.trim().to_owned()), method),
                     _ => (None, name.as_str()),

@@ -44,16 +44,18 @@ impl Verbatim {
 
 impl Element {
     fn of(node: roxmltree::Node) -> Self {
-        let attributes = node.attributes().map(|attribute| {
-            let prefix = attribute.namespace().and_then(|namespace| node.lookup_prefix(namespace));
-            (
-                prefix.map_or(attribute.name().into(), |prefix| format!("{prefix}:{}", attribute.name())),
-                attribute.value().into(),
-            )
-        });
+        let mut attributes = Vec::new();
+        for attribute in node.attributes() {
+            let name = match attribute.namespace().and_then(|namespace| node.lookup_prefix(namespace)) {
+                Some(prefix) => format!("{prefix}:{}", attribute.name()),
+                None => attribute.name().into(),
+            };
+            attributes.push((name, attribute.value().into()));
+        }
+
         Self {
             name: node.tag_name().name().into(),
-            attributes: attributes.collect(),
+            attributes,
             text: node.text().unwrap_or_default().into(),
             children: node.children().filter(roxmltree::Node::is_element).map(Self::of).collect(),
         }
@@ -66,8 +68,10 @@ impl Element {
 
     /// The elements at a path of names, such as `values/DATA`.
     pub fn at(&self, path: &str) -> Vec<&Element> {
-        path.split('/').fold(vec![self], |parents, name| {
-            parents.into_iter().flat_map(|parent| &parent.children).filter(|child| child.name == name).collect()
-        })
+        let mut found = vec![self];
+        for name in path.split('/') {
+            found = found.into_iter().flat_map(|parent| &parent.children).filter(|child| child.name == name).collect();
+        }
+        found
     }
 }

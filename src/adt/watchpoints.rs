@@ -25,11 +25,8 @@ pub fn create(variable: &str, condition: Option<&str>) -> Call<Watchpoint> {
     let request =
         Request::post("/debugger/watchpoints").query("variableName", variable).optional("condition", condition).once();
     let call = request.reading(|response| {
-        response
-            .xml::<List<Watchpoint>>("watchpoints")?
-            .items
-            .pop()
-            .ok_or_else(|| Error::unreadable("it holds no watchpoint"))
+        let mut watchpoints = response.xml::<List<Watchpoint>>("watchpoints")?.items;
+        watchpoints.pop().ok_or_else(|| Error::unreadable("it holds no watchpoint"))
     });
     call.explained(|watchpoint| format!("watching {}", watchpoint.variable))
 }

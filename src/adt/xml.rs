@@ -23,6 +23,7 @@ pub fn mend_references(text: &str) -> Cow<'_, str> {
     if memchr::memmem::find(text.as_bytes(), b"&#").is_none() {
         return text.into();
     }
+
     let mut pieces = text.split("&#");
     let mut mended = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
@@ -148,19 +149,23 @@ pub fn write_data(data: impl Serialize) -> String {
 
 /// Indents the lines of `text` that are XML documents, and leaves the rest, such as a batch's headers.
 pub fn indent(text: &str) -> String {
-    let document = |line: &str| {
-        let (mut reader, mut writer) = (Reader::from_str(line), Writer::new_with_indent(Vec::new(), ' ', 2));
-        loop {
-            match reader.read_event().ok()? {
-                Event::Eof => return String::from_utf8(writer.into_inner()).ok(),
-                event => writer.write_event(event).ok()?,
-            }
+    let mut lines = Vec::new();
+    for line in text.lines() {
+        let indented = if line.starts_with('<') { indent_document(line) } else { None };
+        lines.push(indented.unwrap_or_else(|| line.into()));
+    }
+    lines.join("\n")
+}
+
+/// `None` for what is no XML.
+fn indent_document(document: &str) -> Option<String> {
+    let (mut reader, mut writer) = (Reader::from_str(document), Writer::new_with_indent(Vec::new(), ' ', 2));
+    loop {
+        match reader.read_event().ok()? {
+            Event::Eof => return String::from_utf8(writer.into_inner()).ok(),
+            event => writer.write_event(event).ok()?,
         }
-    };
-    let lines = text
-        .lines()
-        .map(|line| Some(line).filter(|line| line.starts_with('<')).and_then(document).unwrap_or_else(|| line.into()));
-    lines.collect::<Vec<_>>().join("\n")
+    }
 }
 
 #[cfg(test)]

@@ -24,14 +24,15 @@ pub struct Callback {
     listener: TcpListener,
 }
 
+fn cannot_listen(error: std::io::Error) -> crate::adt::Error {
+    failed(format!("cannot listen on loopback for the browser: {error}"))
+}
+
 impl Callback {
     pub async fn listen(path: &str) -> Result<Self> {
-        let unusable = |error| failed(format!("cannot listen on loopback for the browser: {error}"));
-        let listener = TcpListener::bind("127.0.0.1:0").await.map_err(unusable)?;
-        Ok(Self {
-            url: format!("http://localhost:{}{path}", listener.local_addr().map_err(unusable)?.port()),
-            listener,
-        })
+        let listener = TcpListener::bind("127.0.0.1:0").await.map_err(cannot_listen)?;
+        let port = listener.local_addr().map_err(cannot_listen)?.port();
+        Ok(Self { url: format!("http://localhost:{port}{path}"), listener })
     }
 
     /// Opens `page`, and waits until the browser comes back with a query that `is_ours`.
@@ -51,10 +52,12 @@ impl Callback {
                 (StatusCode::BAD_REQUEST, "This is not the answer that abapdbg waits for.")
             }
         };
+
         let stop = CancellationToken::new();
         let _stop_at_the_end = stop.clone().drop_guard();
         let server = axum::serve(self.listener, axum::Router::new().fallback(receive));
         tokio::spawn(async { drop(server.with_graceful_shutdown(stop.cancelled_owned()).await) });
+
         (browser.open)(page.into());
         let query = tokio::time::timeout(browser.patience, queries.recv()).await.ok().flatten();
         query.ok_or_else(|| {

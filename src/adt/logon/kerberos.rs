@@ -3,7 +3,8 @@
 use std::sync::OnceLock;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use der::{AnyRef, Encode, Tag};
+use der::asn1::ObjectIdentifier;
+use der::{AnyRef, Encode, Tag, TagNumber};
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue, WWW_AUTHENTICATE};
 
 use crate::adt::call::{Request, Response};
@@ -65,11 +66,13 @@ impl Kerberos {
             }
             connection.traffic.explain(response.exchange, "a Kerberos ticket is wanted each time".into(), false);
         }
+
         let service = format!("HTTP/{}", connection.endpoint.url.host_str().unwrap_or_default());
         let authorization = authorization(service.clone()).await;
         if let Ok(value) = &authorization {
             headers.insert(AUTHORIZATION, value.clone());
         }
+
         // It is sent also without a ticket: its cookies may still do, and else the answer tells what the server offers.
         headers.insert("x-sap-saml2", HeaderValue::from_static("disabled"));
         let response = connection.send(request, headers).await?;
@@ -77,6 +80,7 @@ impl Kerberos {
         if response.status != 401 && !is_form {
             return Ok(response);
         }
+
         let failure = match (lacking_offer(&response), authorization) {
             (Some(lack), _) if purpose == Purpose::Logon => connection.reject(lack),
             // The session then tries its logon, which tells whether more than this request is refused.
@@ -105,10 +109,9 @@ fn lacking_offer(response: &Response) -> Option<&'static str> {
             schemes.extend(challenge.split_whitespace().next().map(str::to_lowercase));
         }
     }
-    let offers = |name: &str| schemes.iter().any(|scheme| scheme == name);
-    if offers("negotiate") || response.status != 401 {
+    if schemes.contains(&"negotiate".into()) || response.status != 401 {
         None
-    } else if offers("ntlm") {
+    } else if schemes.contains(&"ntlm".into()) {
         Some("the server offers NTLM and not Kerberos, and abapdbg does not speak NTLM. Choose another `auth`")
     } else {
         Some("the server does not offer Kerberos. Have it switched on (transaction SPNEGO), or choose another `auth`")
@@ -144,15 +147,20 @@ fn token(_service: &str) -> anyhow::Result<Vec<u8>> {
 
 /// Wraps a Kerberos token as the `NegTokenInit` of RFC 4178.
 fn spnego(token: &[u8]) -> der::Result<Vec<u8>> {
-    use der::TagNumber;
-    use der::asn1::ObjectIdentifier;
     const SPNEGO: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.3.6.1.5.5.2");
     const KERBEROS: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.113554.1.2.2");
 
-    let tagged = |tag, content: &[u8]| AnyRef::new(tag, content)?.to_der();
-    let field = |number, content: &[u8]| tagged(Tag::ContextSpecific { constructed: true, number }, content);
-    let mechanisms = field(TagNumber(0), &tagged(Tag::Sequence, &KERBEROS.to_der()?)?)?;
-    let token = field(TagNumber(2), &tagged(Tag::OctetString, token)?)?;
-    let offer = field(TagNumber(0), &tagged(Tag::Sequence, &[mechanisms, token].concat())?)?;
+    let mechanisms = field(0, &tagged(Tag::Sequence, &KERBEROS.to_der()?)?)?;
+    let token = field(2, &tagged(Tag::OctetString, token)?)?;
+    let offer = field(0, &tagged(Tag::Sequence, &[mechanisms, token].concat())?)?;
     tagged(Tag::Application { constructed: true, number: TagNumber(0) }, &[SPNEGO.to_der()?, offer].concat())
+}
+
+fn tagged(tag: Tag, content: &[u8]) -> der::Result<Vec<u8>> {
+    AnyRef::new(tag, content)?.to_der()
+}
+
+/// A numbered field of a sequence.
+fn field(number: u32, content: &[u8]) -> der::Result<Vec<u8>> {
+    tagged(Tag::ContextSpecific { constructed: true, number: TagNumber(number) }, content)
 }

@@ -37,6 +37,7 @@ pub async fn by_ticket(endpoint: &Endpoint, browser: Browser) -> Result<Credenti
         Endpoint { url: for_browsers.unwrap_or(endpoint.url.clone()), ..endpoint.clone() },
         Credentials::None,
     );
+
     let mut page = page.url(&format!("{ROOT}/core/http/reentranceticket"));
     let callback = callback::Callback::listen("/adt/redirect").await?;
     page.query_pairs_mut().append_pair("redirect-url", &callback.url);

@@ -94,6 +94,7 @@ impl Tokens {
             ("code_challenge_method", "S256"),
             ("redirect_uri", &redirect),
         ]);
+
         let answer = callback.visit(page, browser, move |query| query.get("state") == Some(&state)).await?;
         let Some(code) = answer.get("code") else {
             let reason = answer.get("error_description").or(answer.get("error")).cloned().unwrap_or_default();
@@ -101,6 +102,7 @@ impl Tokens {
                 "the logon in the browser was refused ({reason}). Check that the user belongs to this subaccount"
             )));
         };
+
         let proof = [
             ("grant_type", "authorization_code"),
             ("code", code),
@@ -139,6 +141,7 @@ impl Tokens {
                 return Err(if error.is_passing() { Error { kind: ErrorKind::Unreachable, ..error } } else { error });
             }
         };
+
         let host = url.origin().ascii_serialization();
         if let Some(refusal) = grant.error {
             return Err(failed(format!("{host} gives no token ({refusal}). Check that the service key is current")));
@@ -147,6 +150,7 @@ impl Tokens {
             let message = format!("{host} did not answer with a token. Check uaa.url in the service key.");
             return Err(Error::new(ErrorKind::Unreachable, message));
         };
+
         if let Some(refresh) = grant.refresh_token {
             (self.keep)(refresh.clone());
             held.refresh = Some(refresh);
