@@ -194,6 +194,33 @@ fn a_watchpoint_tells_which_statement_changed_a_variable() {
 }
 
 #[test]
+fn a_watchpoint_with_a_broken_condition_is_refused() {
+    let user = User::new();
+    let mut client = user.client(&[]);
+    client.stop_in("ycl_demo01", 29);
+
+    for (condition, reason) in [
+        ("lv_total >", "is not an ABAP condition"),
+        ("lv_total + 1", "is not an ABAP condition"),
+        ("lv_total != 50", "is not an ABAP condition"),
+        ("lv_total > 1.5", "is not an ABAP condition"),
+        ("lv_count IN ( 1, 2 )", "is not an ABAP condition"),
+        ("lv_totl > 50", "knows no variable LV_TOTL"),
+        ("lv_total > 50 AND lv_cuont = 1", "knows no variable LV_CUONT"),
+        ("lv_total = 0 OR ls_item-nothing = 1", "knows no variable LS_ITEM-NOTHING"),
+    ] {
+        let answer = client.set(json!({"watch": "lv_total", "condition": condition}));
+        assert_eq!(answer["state"], "refused", "{condition}");
+        assert!(answer.to_string().contains(reason), "{condition}: {answer}");
+    }
+
+    for condition in ["lv_total > '1.5' AND sy-subrc = 0", "ls_item IS NOT INITIAL", "lv_count BETWEEN 1 AND 2"] {
+        let answer = client.set(json!({"watch": "lv_total", "condition": condition}));
+        assert_eq!(answer["state"], "armed", "{condition}: {answer}");
+    }
+}
+
+#[test]
 fn a_long_warning_can_be_read_on_a_small_screen() {
     let user = User::new();
     let mut screen = Screen::open(&user, &[], (80, 24));

@@ -1,9 +1,11 @@
 //! Keeping an attached run's own breakpoints, watchpoints and settings up to date.
 
-use super::{RunSession, StopId};
+use super::{RunId, RunSession, StopId};
+use crate::abap::expression::is_plain_abap;
+use crate::abap::path::{Path, Step};
 use crate::adt::{checkup, debuggee, watchpoints};
 use crate::engine::fallbacks::Feature;
-use crate::engine::values::Wanted;
+use crate::engine::values::{Expression, Wanted};
 use crate::engine::{Arming, Breakpoint, Engine, Error, Result, Settings, Target, Values};
 
 impl Engine {
@@ -46,6 +48,7 @@ impl RunSession {
                 armed => self.check(armed)?,
             }
         }
+
         self.arm_watchpoints().await;
         Ok(())
     }
@@ -65,18 +68,18 @@ impl RunSession {
     }
 
     async fn arm_watchpoints(&mut self) {
-        let is_own =
-            |known: &&Breakpoint| known.is_on() && matches!(known.target, Target::Watch { run, .. } if run == self.run);
-        let wanted: Vec<Breakpoint> =
-            self.engine.read(|state| state.breakpoints.iter().filter(is_own).cloned().collect());
+        let wanted = self.engine.read(|state| watchpoints_of(self.run, &state.breakpoints));
         let (pending, answered): (Vec<_>, Vec<_>) =
             wanted.into_iter().partition(|known| known.arming() == Arming::Pending);
+
         let outdated: Vec<_> =
             self.watchpoints.extract_if(|id, _| answered.iter().all(|known| known.id != *id)).collect();
+
         for (_, sap_id) in outdated {
             // A watchpoint that stays makes a stop too many, which says what it is.
             drop(self.http.call(watchpoints::delete(&sap_id)).await);
         }
+
         for Breakpoint { id, target, condition, .. } in pending {
             let Target::Watch { variable, frame, .. } = target else { continue };
             let refusal = match self.create_watchpoint(&variable, frame, condition.as_deref()).await {
@@ -95,13 +98,55 @@ impl RunSession {
 
     /// Gives SAP's id for it.
     async fn create_watchpoint(&mut self, variable: &str, frame: usize, condition: Option<&str>) -> Result<String> {
-        // SAP watches a name that it does not know without a word, and never stops.
+        let mut names = vec![variable.to_owned()];
+        if let Some(condition) = condition {
+            names.extend(variables_in(condition)?);
+        }
+
+        // SAP takes a name that it does not know, and a condition that it cannot evaluate, without a word.
         let mut values = Values::default();
-        self.fetch(frame, Wanted::names([variable.into()]), &mut values).await?;
-        values.require(variable)?;
+        self.fetch(frame, Wanted::names(names.clone()), &mut values).await?;
+        for name in &names {
+            values.require(name)?;
+        }
+
         match self.in_frame(frame, watchpoints::create(variable, condition)).await {
             Ok(watchpoint) => Ok(watchpoint.id),
             Err(error) => Err(self.engine.repository().name_missing(checkup::WATCHPOINTS, error).await),
         }
     }
+}
+
+/// Those that are switched on.
+fn watchpoints_of(run: RunId, breakpoints: &[Breakpoint]) -> Vec<Breakpoint> {
+    let mut found = Vec::new();
+    for known in breakpoints {
+        if known.is_on() && matches!(known.target, Target::Watch { run: own, .. } if own == run) {
+            found.push(known.clone());
+        }
+    }
+    found
+}
+
+/// The variables that must be there for SAP to evaluate a condition. Fails for a text that is none.
+fn variables_in(condition: &str) -> Result<Vec<String>> {
+    let Some(expression) = Expression::condition(condition).filter(|_| is_plain_abap(condition)) else {
+        return Err(Error::invalid(format!(
+            "`{condition}` is not an ABAP condition. SAP evaluates it, so write it as in a program: lv_total > '1.5'."
+        )));
+    };
+    Ok(expression.names().iter().filter_map(|name| declared_part(&Path::new(name))).collect())
+}
+
+/// What exists of a path whatever the values are. A reference may be bound, a field symbol assigned and a class loaded later.
+fn declared_part(path: &Path) -> Option<String> {
+    if matches!(path.first_step(), Some(Step::Static(_))) {
+        return None;
+    }
+    if path.starts_with('<') {
+        return Some(path.root().into());
+    }
+
+    let components = path.steps().iter().take_while(|step| matches!(step, Step::Component(_))).count();
+    Some(path.up_to(components).to_string())
 }
