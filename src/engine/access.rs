@@ -226,9 +226,11 @@ impl Engine {
                 "The person has paused the AI, so it cannot {what} now. It can still read source and values. Ask them to resume it."
             )));
         }
+
         if self.level() >= needed {
             return Ok(());
         }
+
         let (level, needed) = (self.level().name(), needed.name());
         let advice = if self.read(|state| state.system.is_production) {
             format!("This is a production system: only allow = \"{needed}\" in its profile permits that")
@@ -286,6 +288,7 @@ impl Engine {
                     .into(),
             ));
         }
+
         self.ask_person("step in this run, although every step commits the database".into()).await?;
         self.change(|state| state.access.commits_agreed = Some(run));
         Ok(())
@@ -306,6 +309,7 @@ impl Engine {
                 // A screen that has opened meanwhile may have paused the AI.
                 return self.require_level(Level::Drive, &request).map(|()| answer);
             }
+
             let (answers, mut answer) = mpsc::channel(1);
             let question = Question { request: request.clone(), reason: self.reason(), diff, answers };
             self.change(|state| state.access.ask(question))?;
@@ -317,6 +321,7 @@ impl Engine {
                 format!("The person did not answer the request to {request}. Nothing was done; ask them first.");
             return Err(not_allowed(message));
         };
+
         let person = Self { actor: Actor::Person, ..self.clone() };
         person.did(format!("{} the AI's request to {request}", if is_allowed { "allowed" } else { "denied" }));
         if !is_allowed {
@@ -335,6 +340,7 @@ impl Engine {
         if self.who() == Who::Person || !self.has_screen() || targets.is_empty() {
             return Ok(());
         }
+
         let request = match targets.len() {
             1 => format!("remove the person's breakpoint at {}", targets[0]),
             ..=MAX_NAMED => format!("remove the person's breakpoints at {}", targets.join(", ")),

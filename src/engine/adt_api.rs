@@ -1,6 +1,6 @@
 //! What the adt-api tools need, which think in ADT's own requests. They still go through the engine's lanes, list and levels.
 
-use super::{Breakpoint, BreakpointId, BreakpointSpec, Engine, Error, Result, Settings, SourceUri};
+use super::{BreakpointId, BreakpointSpec, Engine, Error, Result, Settings, SourceUri};
 use crate::adt::Query;
 use crate::adt::breakpoints::{self, Options, Row, Scope};
 use crate::config::Level;
@@ -52,11 +52,14 @@ impl Engine {
             let rows = specs.into_iter().filter_map(|(spec, client_id)| spec.row(client_id)).collect();
             return Ok(self.core.control.call(breakpoints::set(&options, rows, |_| true)).await?);
         }
+
         let mut within = None;
         if let Some(uri) = &options.only_within {
-            let malformed = || Error::invalid(format!("{uri} is not the URI of an object with source."));
-            within = Some(SourceUri::parse(uri).ok_or_else(malformed)?);
+            let source = SourceUri::parse(uri);
+            within =
+                Some(source.ok_or_else(|| Error::invalid(format!("{uri} is not the URI of an object with source.")))?);
         }
+
         let (specs, client_ids): (Vec<_>, Vec<_>) = specs.into_iter().unzip();
         let ids = self.add_breakpoints(specs)?;
         self.change(|state| {
@@ -66,6 +69,7 @@ impl Engine {
             state.breakpoints.set_client_ids(&ids, client_ids);
         });
         self.save();
+
         self.owned(|engine| async move {
             let has_live_run = engine.read(|state| state.runs.has_live_run());
             engine.core.user_set.replace_next(if has_live_run { None } else { within }).await;
@@ -85,8 +89,10 @@ impl Engine {
     pub async fn delete_breakpoint(&self, options: Options, sap_id: &str) -> Result<()> {
         self.require(Level::Drive, "remove breakpoints")?;
         self.adopt(options.identity.clone()).await?;
-        let has_id = |known: &&Breakpoint| known.sap_id() == Some(sap_id);
-        let ids: Vec<_> = self.read(|state| state.breakpoints.iter().filter(has_id).map(|known| known.id).collect());
+        let ids: Vec<_> = self.read(|state| {
+            state.breakpoints.iter().filter(|known| known.sap_id() == Some(sap_id)).map(|known| known.id).collect()
+        });
+
         if ids.is_empty() {
             Ok(self.core.control.call(breakpoints::delete(&options, sap_id)).await?)
         } else {

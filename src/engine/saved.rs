@@ -44,6 +44,15 @@ pub fn fresh_id() -> String {
     uuid::Uuid::new_v4().simple().to_string().to_uppercase()
 }
 
+/// The profile's id, or else the saved one, or else a new one.
+fn chosen_id(configured: Option<&str>, saved: &str) -> String {
+    match configured {
+        Some(id) => id.into(),
+        None if saved.is_empty() => fresh_id(),
+        None => saved.into(),
+    }
+}
+
 impl Saved {
     fn breakpoints_for(&mut self, setup: &Setup) -> &mut Vec<Breakpoint> {
         if !setup.is_sandbox {
@@ -60,14 +69,11 @@ impl Saved {
     }
 
     fn identity(&self, profile: &Profile) -> Identity {
-        let id = |configured: &Option<String>, saved: &str| {
-            configured.clone().unwrap_or_else(|| if saved.is_empty() { fresh_id() } else { saved.into() })
-        };
         Identity {
             mode: if profile.by_terminal { Mode::Terminal } else { Mode::User },
             user: profile.debug_user.clone().unwrap_or(profile.user.clone()),
-            terminal_id: id(&profile.terminal_id, &self.terminal_id),
-            ide_id: id(&profile.ide_id, &self.ide_id),
+            terminal_id: chosen_id(profile.terminal_id.as_deref(), &self.terminal_id),
+            ide_id: chosen_id(profile.ide_id.as_deref(), &self.ide_id),
         }
     }
 
@@ -94,9 +100,11 @@ pub fn restore(setup: &Setup) -> anyhow::Result<(Snapshot, Option<String>)> {
     let profile = &setup.profile;
     let settings = Settings { system_debugging: profile.system_debugging, ..Settings::default() };
     let listener = Listener::new(saved.identity(profile), settings);
+
     if !setup.keeps_state {
         saved = Saved::default();
     }
+
     let breakpoints = std::mem::take(saved.breakpoints_for(setup));
     let cursor = if setup.has_screen { saved.last_source.map(|source| (source, saved.last_line)) } else { None };
     let snapshot = Snapshot {
@@ -179,6 +187,7 @@ impl Engine {
         if !self.core.setup.keeps_state {
             return;
         }
+
         let mut progress = self.core.saver.0.lock();
         let state = self.snapshot();
         let now = Lists::of(&state);
@@ -193,6 +202,7 @@ impl Engine {
                 saved.last_line = *line;
             }
         });
+
         match written {
             Ok(()) => progress.saved = now,
             Err(error) if !progress.has_warned => {

@@ -28,9 +28,11 @@ impl Engine {
         let time_left = |patience: Duration| patience.saturating_sub(start.elapsed());
         let mut left = Vec::new();
         self.core.closing.cancel();
+
         if self.read(|state| state.sources.cursor().is_some()) {
             self.save();
         }
+
         let was_listening = self.read(|state| state.listener.is_on());
         if was_listening {
             self.wait_until(CATCH_PATIENCE, |state| !state.launch.is_awaited() || state.runs.is_any_attached()).await;
@@ -66,6 +68,7 @@ impl Engine {
         if timeout_at(start + PATIENCE, self.close_sessions(has_run_ended)).await.is_err() && left.is_empty() {
             left.push(LOGOFF_LEFT.into());
         }
+
         left.extend(self.close_editing());
         left
     }

@@ -93,6 +93,7 @@ impl Trial {
         if !is_stopped {
             return;
         }
+
         self.attempt("stack", self.stack()).await;
         self.attempt("variables", self.variables()).await;
         self.attempt("frame switch", self.switch_frame()).await;
@@ -105,12 +106,14 @@ impl Trial {
     /// Shuts the engine down, also after a trial that was cut short, and gives a finding for every part.
     pub async fn finish(self) -> Vec<Tried> {
         self.attempt("clean-up", self.clean_up()).await;
+
         let tried = self.tried.into_inner();
-        let finding = |name| {
+        let mut findings = Vec::new();
+        for name in PARTS {
             let not_reached = Tried { name, status: Status::Skipped, ms: None, detail: "not reached".into() };
-            tried.iter().find(|tried| tried.name == name).cloned().unwrap_or(not_reached)
-        };
-        PARTS.map(finding).into()
+            findings.push(tried.iter().find(|tried| tried.name == name).cloned().unwrap_or(not_reached));
+        }
+        findings
     }
 
     /// Notes how the part has gone, and tells whether what needs it can go on.
@@ -167,6 +170,7 @@ impl Trial {
             true = is_caught => return works(format!("the listener has caught {}", self.launch)),
             ended = self.engine.launch(self.launch.clone()) => ended?,
         }
+
         // An attach that fails at once can be over before this task has looked.
         if self.require_not_lost().is_err() && self.engine.read(|state| state.runs.last_ended().is_some()) {
             return works(format!("the listener has caught {}", self.launch));
@@ -217,6 +221,7 @@ impl Trial {
         if selected.is_some_and(|selected| selected != frame) {
             return fails("SAP takes the switch, but stays in the innermost frame.");
         }
+
         if debuggee::select_frame(&entries[frame]).is_none() {
             return Ok((Status::FallsBack, format!("{}.", Feature::FrameResource.fallback())));
         }
@@ -257,12 +262,14 @@ impl Trial {
         if let Some(reason) = self.reason_to_stand_still() {
             return reason;
         }
+
         let had_batches = !self.engine.avoids(Feature::Batches);
         let mut moved = self.engine.step(Step::Into, self.here()?.stop).await;
         if had_batches && self.engine.avoids(Feature::Batches) && self.here().is_ok() {
             // That only showed that no batch may hold a step. The next one goes by itself.
             moved = self.engine.step(Step::Into, self.here()?.stop).await;
         }
+
         moved?;
         self.require_not_lost()?;
         match self.engine.read(|state| state.stop().cloned()) {
@@ -279,11 +286,13 @@ impl Trial {
         if let Some(reason) = self.reason_to_stand_still() {
             return self.unless_lacking(&[Feature::Batches], reason);
         }
+
         if !self.engine.avoids(Feature::Batches) {
             let trace = Trace { steps: BATCH_STEPS, step: Step::Into, until: None };
             self.engine.trace(trace, self.here()?.stop).await?;
             self.require_not_lost()?;
         }
+
         let outcome = match self.engine.read(|state| state.stop().map(|stop| stop.reason == Reason::Recovered)) {
             Some(true) => fails("SAP's answer to the batch was lost or unreadable."),
             _ => works(format!("{BATCH_STEPS} steps with their stacks and variables in one request")),
@@ -295,6 +304,7 @@ impl Trial {
         self.here()?;
         let ids = self.engine.read(|state| state.breakpoints.iter().map(|breakpoint| breakpoint.id).collect());
         self.engine.remove_breakpoints(ids).await?;
+
         // The run may dump, or be caught again, on its way to the end.
         while self.engine.read(|state| state.run().is_some() || state.launch.is_awaited()) {
             if self.engine.read(|state| state.run().is_some()) {
@@ -309,6 +319,7 @@ impl Trial {
         let engine = &self.engine;
         let (identity, can_check) = engine
             .read(|state| (state.listener.identity().clone(), state.listener.is_on() && !state.runs.is_any_attached()));
+
         let mut left = Vec::new();
         // If this fails, shutting down tries again and says what is left.
         if can_check && let Ok(Ok(())) = timeout(PATIENCE / 3, engine.stop_listening()).await {
@@ -317,6 +328,7 @@ impl Trial {
                 left.push("SAP still has a listener for this user, although ours was deleted.".into());
             }
         }
+
         left.extend(engine.shutdown().await);
         if left.is_empty() { works("breakpoint, listener and sessions are removed") } else { fails(left.join(" ")) }
     }

@@ -35,7 +35,7 @@ impl ArmedSet {
         self.has_sent_rows || !self.ids.is_empty()
     }
 
-    /// Has the next set sent even if it is the same.
+    /// The next set is then sent even if it is the same.
     pub(super) fn doubt(&mut self) {
         self.confirmed = None;
     }
@@ -57,6 +57,7 @@ impl ArmedSet {
             }
             self.ids.extend(kept);
         }
+
         self.confirmed = Some(Confirmed { sent: rows, answers: answers.clone() });
         Ok(answers)
     }

@@ -44,12 +44,12 @@ impl UserSet {
         self.0.lock().await
     }
 
-    /// Has the set sent anew, because SAP may have lost it or another IDE replaced it.
+    /// The set is sent anew with the next sync, because SAP may have lost it or another IDE replaced it.
     pub async fn doubt(&self) {
         self.lock().await.set.doubt();
     }
 
-    /// Has the set sent anew, for all objects or for one.
+    /// The set is sent anew with the next sync, for all objects or for one.
     pub async fn replace_next(&self, only_within: Option<SourceUri>) {
         let mut locked = self.lock().await;
         locked.set.doubt();
@@ -121,6 +121,7 @@ impl Engine {
     pub(in crate::engine) async fn sync(&self) -> Result<()> {
         self.await_short_moves().await;
         self.arm_stopped_runs().await?;
+
         let mut user_set = self.core.user_set.lock().await;
         let away = self.runs_away().len();
         let has_to_wait = self.read(|state| {
@@ -132,15 +133,18 @@ impl Engine {
         if self.core.closing.is_cancelled() {
             return Err(Error::closing());
         }
+
         let LockedUserSet { session, set, entry_lines, next_only_within, is_replacement_due } = &mut *user_set;
         let mut options = self.arming_options(Scope::External);
         let only_within = next_only_within.take();
         options.only_within = only_within.as_ref().map(|object| object.object_uri().into());
         let rows = self.user_rows(entry_lines, only_within.as_ref());
+
         // Even an empty set replaces the breakpoints of another IDE, so it is sent only to take ours back.
         if rows.is_empty() && !set.may_hold_rows() && !*is_replacement_due {
             return Ok(());
         }
+
         *is_replacement_due = false;
         self.note_presence(true);
         self.arm(session, set, options, &rows).await?;
@@ -159,6 +163,7 @@ impl Engine {
         if !is_free || next_only_within.is_some() || self.core.closing.is_cancelled() {
             return Ok(());
         }
+
         let rows = self.user_rows(entry_lines, None);
         if !rows.is_empty() {
             self.note_presence(true);
@@ -207,6 +212,7 @@ impl Engine {
                 break answers;
             }
         };
+
         for refusal in self.change(|state| state.breakpoints.confirm(options.scope, rows, &answers)) {
             self.warn(refusal);
         }

@@ -2,10 +2,14 @@
 
 use super::Breakpoint;
 
+fn has_target(list: &[Breakpoint], wanted: &Breakpoint) -> bool {
+    list.iter().any(|known| known.target == wanted.target)
+}
+
 /// Makes in `saved` the changes from `before` to `now`, and no others.
 pub fn merge(saved: &mut Vec<Breakpoint>, before: &[Breakpoint], now: &[Breakpoint]) {
-    let has = |list: &[Breakpoint], wanted: &Breakpoint| list.iter().any(|known| known.target == wanted.target);
-    saved.retain(|breakpoint| has(now, breakpoint) || !has(before, breakpoint));
+    saved.retain(|breakpoint| has_target(now, breakpoint) || !has_target(before, breakpoint));
+
     for breakpoint in now {
         let is_changed = !before.iter().any(|old| old.spec() == breakpoint.spec() && old.set_by == breakpoint.set_by);
         match saved.iter_mut().find(|known| known.target == breakpoint.target) {

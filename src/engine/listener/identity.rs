@@ -9,6 +9,7 @@ impl Engine {
     /// Catches the runs of another user, or of a terminal. With neither, the profile's user again.
     pub async fn debug_as(&self, user: Option<&str>, terminal: Option<&str>) -> Result<()> {
         self.require(Level::Drive, "change whose runs are caught")?;
+
         let mut identity = self.read(|state| state.listener.identity().clone());
         identity.mode = if terminal.is_some() { Mode::Terminal } else { Mode::User };
         identity.user = user.map_or(Ok(self.own_user()), |user| typed("user", user, 40))?.to_uppercase();
@@ -19,6 +20,7 @@ impl Engine {
             }
             identity.terminal_id = terminal;
         }
+
         self.adopt(identity).await
     }
 
@@ -33,6 +35,7 @@ impl Engine {
         if identity == old {
             return Ok(());
         }
+
         self.require(Level::Drive, "change whose runs are caught")?;
         if identity.user != old.user && identity.user != self.own_user() {
             self.permit_change(format!("debug the runs of user {}", identity.user)).await?;
@@ -43,6 +46,7 @@ impl Engine {
                 "A run is held under the present user and ids. Continue or release it first.",
             ));
         }
+
         self.did(format!("chose to debug {}", identity.subject()));
         self.owned(|engine| async move {
             engine.disengage().await?;

@@ -39,6 +39,12 @@ struct Note {
     only_listens: bool,
 }
 
+impl Note {
+    fn covers(&self, identity: &Identity, arms: bool) -> bool {
+        self.identity == *identity && !(arms && self.only_listens)
+    }
+}
+
 impl Presence {
     pub(super) fn remove(&self) {
         if let Some(note) = self.0.lock().take() {
@@ -65,9 +71,9 @@ impl Engine {
     pub(in crate::engine) fn note_presence(&self, arms: bool) {
         let identity = self.read(|state| state.listener.identity().clone());
         let presence = &self.core.presence;
-        let covers = |own: &LockedNote| own.note.identity == identity && !(arms && own.note.only_listens);
+        let is_noted = presence.0.lock().as_ref().is_some_and(|own| own.note.covers(&identity, arms));
         // An embedded sandbox dies with its debugger.
-        if presence.0.lock().as_ref().is_some_and(covers) || self.core.setup.is_sandbox {
+        if is_noted || self.core.setup.is_sandbox {
             return;
         }
 
@@ -85,11 +91,13 @@ impl Engine {
         if is_asked_for {
             paths.extend(self.store().all(ENDING_AFTER_REJECTION));
         }
+
         for path in paths {
             let Some(mut file) = File::open(&path).ok().filter(|file| file.try_lock().is_ok()) else { continue };
             let mut bytes = Vec::new();
             let note = file.read_to_end(&mut bytes).ok().and_then(|_| serde_json::from_slice::<Note>(&bytes).ok());
             let Some(note) = note.filter(|note| note.version == VERSION) else { continue };
+
             match self.clear_after(note).await {
                 Ok(()) => self.tell("cleared the breakpoints and the listener that an earlier abapdbg had left"),
                 // Another debugger has taken over since, and what is there now is that one's.
@@ -101,6 +109,7 @@ impl Engine {
                 }
                 Err(_) => continue,
             }
+
             drop(file);
             drop(fs::remove_file(path));
         }

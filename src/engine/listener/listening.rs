@@ -15,7 +15,7 @@ use crate::engine::retry::back_off;
 use crate::engine::saved::fresh_id;
 use crate::engine::{Engine, ListenerStatus, Result};
 
-/// A poll does not say when it is registered. Other clients wait this long; we ask, for at most as long.
+/// A poll does not say when it is registered, so SAP is asked, for at most as long as other clients simply wait.
 const REGISTRATION_PATIENCE: Duration = Duration::from_millis(1500);
 /// A question that overtakes the poll finds no listener, and costs a round trip.
 const POLL_HEAD_START: Duration = Duration::from_millis(3);
@@ -54,7 +54,7 @@ impl Polling {
         self.session.close().await
     }
 
-    /// For after a broken poll. Whoever holds the lock is starting or ending the listener anyway.
+    /// After a broken poll. If the lock is taken, the listener is being started or ended anyway.
     pub(super) fn doubt(&self) {
         if let Ok(mut registration) = self.registration.try_lock() {
             registration.is_proven = false;
@@ -72,6 +72,7 @@ impl Engine {
         if !self.read(|state| state.listener.is_on()) {
             self.did(if take_over { "took over listening" } else { "started listening" });
         }
+
         self.forget_ending();
         self.owned(|engine| async move { engine.engage(take_over).await }).await
     }
@@ -116,43 +117,19 @@ impl Engine {
     /// Arms the breakpoints, and listens unless it does already.
     pub(in crate::engine) async fn engage(&self, take_over: bool) -> Result<()> {
         self.await_predecessor(take_over).await?;
-        let polling = &self.core.polling;
-        let mut registration = polling.registration.lock().await;
+        let mut registration = self.core.polling.registration.lock().await;
         if self.read(|state| state.listener.is_on()) {
             drop(registration);
             self.relocate_breakpoints().await;
             return self.sync().await;
         }
+
         self.claim_ide_id(&mut registration);
         self.clear_leftovers(true).await;
         self.change(|state| state.listener.start());
-        let identity = self.read(|state| state.listener.identity().clone());
-        let is_cleared = registration
-            .cleared
-            .take()
-            .is_some_and(|(cleared, checked)| cleared == identity && checked.elapsed() < CLEARANCE_HOLDS);
-        let checked = if is_cleared {
-            Ok(())
-        } else if take_over {
-            self.open_lanes().await;
-            Ok(())
-        } else {
-            self.check_and_open_lanes(&identity).await
-        };
-        // Arming replaces the user's whole set. Two debuggers can pass the check at once, but SAP registers only one.
-        let armed = async {
-            checked?;
-            self.note_presence(false);
-            registration.identity = Some(identity.clone());
-            let polls = self.clone().poll(polling.session.clone(), identity.clone(), take_over);
-            registration.task = Some(AbortOnDropHandle::new(tokio::spawn(polls)));
-            let (proven, ()) = tokio::join!(self.prove_registration(&identity, take_over), self.relocate_breakpoints());
-            proven?;
-            registration.is_proven = true;
-            self.core.user_set.doubt().await;
-            self.sync().await
-        };
-        let armed = armed.await;
+
+        let armed = self.register_and_arm(&mut registration, take_over).await;
+
         let outcome = self.change(|state| {
             let outcome = state.listener.finish_start(armed);
             if outcome.is_err() {
@@ -166,6 +143,35 @@ impl Engine {
         outcome
     }
 
+    /// Arming replaces the user's whole set, so it comes last: two debuggers can pass the check for conflicts at once,
+    /// but SAP registers only one.
+    async fn register_and_arm(&self, registration: &mut Registration, take_over: bool) -> Result<()> {
+        let identity = self.read(|state| state.listener.identity().clone());
+        let is_cleared = registration
+            .cleared
+            .take()
+            .is_some_and(|(cleared, checked)| cleared == identity && checked.elapsed() < CLEARANCE_HOLDS);
+        if !is_cleared {
+            if take_over {
+                self.open_lanes().await;
+            } else {
+                self.check_and_open_lanes(&identity).await?;
+            }
+        }
+
+        self.note_presence(false);
+        registration.identity = Some(identity.clone());
+        let polls = self.clone().poll(self.core.polling.session.clone(), identity.clone(), take_over);
+        registration.task = Some(AbortOnDropHandle::new(tokio::spawn(polls)));
+
+        let (proven, ()) = tokio::join!(self.prove_registration(&identity, take_over), self.relocate_breakpoints());
+        proven?;
+        registration.is_proven = true;
+
+        self.core.user_set.doubt().await;
+        self.sync().await
+    }
+
     /// Gives the outcome of `looking_up`, after which the caller means to listen. While that waits for the system, the
     /// lanes log on. Nothing is registered or armed.
     pub async fn before_listening<T>(&self, looking_up: impl Future<Output = T>) -> T {
@@ -173,6 +179,7 @@ impl Engine {
         if let Some(outcome) = looking_up.as_mut().now_or_never() {
             return outcome;
         }
+
         self.in_background(|engine| async move {
             let mut registration = engine.core.polling.registration.lock().await;
             let listener = engine.read(|state| state.listener.clone());
@@ -200,7 +207,7 @@ impl Engine {
         _ = tokio::join!(self.core.polling.session.open(), self.core.user_set.open());
     }
 
-    /// For a caller whose next step is to listen. Fails as `Conflict` sooner than replace another debugger's set.
+    /// For a caller whose next step is to listen. Fails as `Conflict` if it would replace another debugger's set.
     pub(in crate::engine) async fn arm_without_listening(&self) -> Result<()> {
         let _no_start_meanwhile = self.core.polling.registration.lock().await;
         if !self.read(|state| state.listener.is_on()) {
@@ -217,6 +224,7 @@ impl Engine {
         if self.is_registered_alone(identity).await {
             return self.read(|state| state.listener.failure().cloned()).map_or(Ok(()), Err);
         }
+
         for pause in back_off() {
             self.await_any_listener(identity).await;
             match self.check_conflict(identity).await {
@@ -231,7 +239,8 @@ impl Engine {
         self.read(|state| state.listener.failure().cloned()).map_or(Ok(()), Err)
     }
 
-    /// Both questions in one round trip. The one for a conflict goes second, so it finds a listener that the first has.
+    /// Asks whether a listener is registered and whether it is another's, in one round trip. The second question is sent
+    /// a moment later, so that it sees any listener that the first has seen.
     async fn is_registered_alone(&self, identity: &Identity) -> bool {
         let check = async {
             tokio::time::sleep(POLL_HEAD_START).await;
@@ -279,9 +288,12 @@ impl Engine {
     /// A run that starts before the listener is registered would not stop.
     pub(in crate::engine) async fn await_registration(&self) {
         let mut registration = self.core.polling.registration.lock().await;
-        let (Some(identity), false) = (registration.identity.clone(), registration.is_proven) else { return };
-        self.await_any_listener(&identity).await;
-        registration.is_proven = true;
+        if !registration.is_proven
+            && let Some(identity) = registration.identity.clone()
+        {
+            self.await_any_listener(&identity).await;
+            registration.is_proven = true;
+        }
     }
 
     /// Takes our breakpoints and our listener off the system.
@@ -292,6 +304,7 @@ impl Engine {
             state.breakpoints.unarm();
             state.listener.switch_off(false)
         });
+
         let mut user_set = self.core.user_set.lock().await;
         let Some(identity) = registration.identity.clone().or(user_set.identity()) else { return Ok(()) };
         // Once another debugger listens, the listener and the set are that one's. Even a row with one of our ids is,
@@ -299,6 +312,7 @@ impl Engine {
         let check = self.core.control.call(listener::check_conflict(&identity)).await;
         let is_displaced = matches!(status, ListenerStatus::Conflict(_))
             || check.is_err_and(|error| error.kind == ErrorKind::Conflict);
+
         if !is_displaced {
             user_set.clear().await?;
             if registration.identity.is_some() {
@@ -308,6 +322,7 @@ impl Engine {
                 user_set.withdraw().await?;
             }
         }
+
         user_set.forget();
         registration.identity = None;
         registration.claim = None;

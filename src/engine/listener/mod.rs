@@ -82,7 +82,7 @@ impl Listener {
         self.predecessor.as_ref()
     }
 
-    /// Gives the one before. The person's decision to displace it stands until it has gone.
+    /// Gives the one that was set before. The person's decision to displace it stands until it has gone.
     fn set_predecessor(&mut self, predecessor: Option<Predecessor>) -> Option<Predecessor> {
         if predecessor.is_some() && self.predecessor == Some(Predecessor::Displaced) {
             return predecessor;
@@ -103,7 +103,7 @@ impl Listener {
         self.is_disengage_due = false;
     }
 
-    /// The first poll may have failed meanwhile, and that stands.
+    /// If the first poll has failed meanwhile, its failure is the outcome.
     fn finish_start(&mut self, armed: Result<()>) -> Result<()> {
         if let Some(failure) = self.failure() {
             return Err(failure.clone());

@@ -33,6 +33,7 @@ impl Engine {
                 }
                 Err(error) => error,
             };
+
             if started.elapsed() > LONG_POLL {
                 pauses = back_off();
                 if matches!(error.kind, ErrorKind::ServerPage | ErrorKind::TimedOut) {
@@ -42,12 +43,14 @@ impl Engine {
             if !error.is_passing() {
                 break error;
             }
+
             if let Err(lasting) = self.reconnect(&identity, error, &mut pauses).await {
                 break lasting;
             }
             self.change(|state| state.listener.listen());
             self.in_background(|engine| engine.catch_missed(identity.clone()));
         };
+
         self.warn(format!("Not listening any more. {end}"));
         self.change(|state| {
             state.listener.fail(end.into());
@@ -114,6 +117,7 @@ impl Engine {
         if waiting.is_empty() || self.core.control.call(listener::is_registered(&identity)).await? {
             return Ok(());
         }
+
         for hit in waiting {
             self.core.control.call(debuggee::dismiss(&hit.debuggee_id)).await?;
         }

@@ -67,11 +67,13 @@ impl Engine {
             self.mark_as_production(ceiling);
         }
         self.change(|state| state.runs.go_on_above(last_stop_id));
+
         let Some((identity, settings)) = listening else { return };
         let _one_at_a_time = self.core.polling.inheriting.lock().await;
         if self.read(|state| state.listener.status != ListenerStatus::Off) {
             return;
         }
+
         let listening = async {
             self.require(Level::Drive, "listen for runs")?;
             self.adopt_inherited(identity).await?;
@@ -119,6 +121,7 @@ impl Engine {
         if take_over && self.read(|state| state.listener.predecessor.is_some()) {
             self.change(|state| state.listener.set_predecessor(Some(Predecessor::Displaced)));
         }
+
         let is_decided = |state: &Snapshot| matches!(state.listener.predecessor, None | Some(Predecessor::HoldsRun(_)));
         self.wait_until(PATIENCE, is_decided).await;
         match self.read(|state| state.listener.predecessor.clone()) {

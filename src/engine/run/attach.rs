@@ -36,6 +36,7 @@ impl Engine {
             }
             catch
         });
+
         match catch {
             Catch::Known => {}
             Catch::Attach(run) => {
@@ -68,15 +69,17 @@ impl Engine {
         let (attached, has_batch) = tokio::join!(attaching, self.repository().has_resource("/debugger/batch"));
         let mut session =
             self.add_session(run, http, hit, has_batch == Some(true) && !self.avoids(Feature::Batches)).await;
+
         let settings = self.read(|state| state.listener.settings());
         // System debugging has come with the breakpoints.
-        let are_usual = settings == Settings { system_debugging: settings.system_debugging, ..Settings::default() };
+        let are_defaults = settings == Settings { system_debugging: settings.system_debugging, ..Settings::default() };
         if attached.is_ok()
-            && !are_usual
+            && !are_defaults
             && let Err(error) = session.http.call(debuggee::set_settings(settings)).await
         {
             self.warn(format!("The debugger's settings do not apply to this run. {error}"));
         }
+
         session.reach_first_stop(attached).await;
         if !session.is_over() {
             tokio::spawn(self.keep_alive(run));
@@ -90,15 +93,17 @@ impl Engine {
             if self.wait_until(pause, |state| state.runs.with_id(run).is_none()).await {
                 return;
             }
+
             let Ok(mut session) = self.session_of(run).await else { return };
             if self.idle_time_left() == Some(Duration::ZERO) {
                 let seconds = self.core.setup.idle_release.as_secs();
                 self.warn(format!("The run was released, because no tool was called for {seconds} s."));
                 return session.let_go().await;
             }
+
             if last_sign.elapsed() >= KEEP_ALIVE {
                 let answer = session.http.call(debuggee::stack()).await;
-                // A failure that does not end the run is worth no word: the next sign follows.
+                // Only a failure that ends the run is reported. After any other, the next request follows in time.
                 drop(session.check(answer));
                 last_sign = Instant::now();
             }
@@ -118,26 +123,28 @@ impl RunSession {
             attach: answer.verbatim.clone(),
             ..Answers::default()
         };
+
         let Some(mut stop) = self.first_stop_that_counts(answer, data, is_dump).await else { return };
         if self.is_wanted_back() {
             return self.let_go().await;
         }
+
         self.read_globals_at(&mut stop).await;
         self.read_structures_at(&mut stop).await;
         if self.is_over() {
             return;
         }
+
         let user = self.hit.debuggee_user.clone();
-        self.engine.tell(format!(
-            "a run of {user} {} at {}",
-            if is_dump { "dumped" } else { "stopped" },
-            stop.top().position()
-        ));
+        let verb = if is_dump { "dumped" } else { "stopped" };
+        self.engine.tell(format!("a run of {user} {verb} at {}", stop.top().position()));
+
         let mut dump = None;
         if is_dump {
             dump = Some(self.engine.dump_of(&self.hit, stop.bare_dump().place).await.into());
             self.engine.hand_over_to_post_mortem(self.run, &stop).await;
         }
+
         let run = Run {
             id: self.run,
             user,
@@ -157,6 +164,7 @@ impl RunSession {
             state.launch.note_stop();
             state.runs.add(run, &away);
         });
+
         // The engine may have begun to close meanwhile, without seeing this run in its list.
         if self.engine.core.closing.is_cancelled() {
             self.let_go().await;
@@ -176,31 +184,42 @@ impl RunSession {
             Ok(data) => return Some(data),
             Err(error) => error,
         };
+
         if attached.is_err() || self.hit.is_post_mortem() {
             // If this fails too, SAP lets the run go on by itself.
             drop(patiently(QUICK_TRIES, || self.http.call(debuggee::dismiss(&self.hit.debuggee_id))).await);
         }
-        let ending = match attached {
-            _ if error.kind == ErrorKind::GivenUp => Ending::GivenUp,
-            _ if self.hit.is_post_mortem() => {
-                self.engine.note_lack(Feature::PostMortem, error);
-                Ending::Dumped(self.engine.dump_of(&self.hit, Place::parse(&self.hit.uri)).await.into())
-            }
-            Ok(_) if error.kind == ErrorKind::NotAttached => Ending::Lost(OLD_RELEASE.into()),
-            Ok(_) => Ending::Lost(format!("The run is lost. {error}")),
-            Err(cause) => {
-                Ending::Lost(format!("A run of {} stopped, but could not be attached. {cause}", self.hit.debuggee_user))
-            }
-        };
+
+        let ending = self.ending_before_first_stop(attached, error).await;
         self.end(ending);
         None
+    }
+
+    async fn ending_before_first_stop(&self, attached: &adt::Result<StopAnswer>, error: adt::Error) -> Ending {
+        if error.kind == ErrorKind::GivenUp {
+            return Ending::GivenUp;
+        }
+        if self.hit.is_post_mortem() {
+            self.engine.note_lack(Feature::PostMortem, error);
+            return Ending::Dumped(self.engine.dump_of(&self.hit, Place::parse(&self.hit.uri)).await.into());
+        }
+
+        Ending::Lost(match attached {
+            Ok(_) if error.kind == ErrorKind::NotAttached => OLD_RELEASE.into(),
+            Ok(_) => format!("The run is lost. {error}"),
+            Err(cause) => format!("A run of {} stopped, but could not be attached. {cause}", self.hit.debuggee_user),
+        })
     }
 
     /// Goes on past logpoints and breakpoints that are not due. `None` if the run has ended on the way.
     async fn first_stop_that_counts(&mut self, answer: StopAnswer, data: StopData, is_dump: bool) -> Option<Stop> {
         let (mut stop, outcome) = self.stop_from(answer, data).await;
+        if is_dump {
+            stop.reason = Reason::Dump;
+            return (!self.is_over()).then_some(stop);
+        }
+
         match outcome {
-            _ if is_dump => stop.reason = Reason::Dump,
             HitOutcome::Stop => {}
             HitOutcome::GoOn if !self.is_non_exclusive && !self.engine.read(|state| state.launch.stops_at_entry()) => {
                 match self.advance(Step::Continue, 0).await {
@@ -210,6 +229,7 @@ impl RunSession {
             }
             HitOutcome::GoOn | HitOutcome::NoBreakpoint => stop.reason = Reason::Breakpoint(None),
         }
+
         (!self.is_over()).then_some(stop)
     }
 }

@@ -12,23 +12,22 @@ impl RunSession {
         if !self.has_batch || batch.len() < 2 {
             return batch.send_one_by_one(&session).await;
         }
+
         let answers = batch.send_at_once(&session).await;
-        match (batch.moves(), &answers.refusal) {
-            (0, _) => {}
-            (_, None) => return answers,
-            (1, Some(refusal)) => {
-                self.stop_batching(refusal);
-                return answers;
+        if batch.moves() > 0 {
+            match &answers.refusal {
+                Some(refusal) if batch.moves() == 1 => self.stop_batching(refusal),
+                Some(refusal) => self.engine.avoid(Feature::LongBatches, refusal),
+                None => {}
             }
-            (_, Some(refusal)) => {
-                self.engine.avoid(Feature::LongBatches, refusal);
-                return answers;
-            }
+            return answers;
         }
+
         // A system may also take the batch, and refuse what is in it.
         let refused_part =
             answers.first_failure().filter(|error| error.is_refusal() || error.kind == ErrorKind::NotAttached);
         let Some(refusal) = answers.refusal.clone().or(refused_part) else { return answers };
+
         let answers = batch.send_one_by_one(&session).await;
         if answers.first_failure().is_none() {
             self.stop_batching(&refusal);

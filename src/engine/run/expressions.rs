@@ -1,4 +1,4 @@
-//! The expressions that travel with a step: watches, the messages of logpoints, and the goal of a trace.
+//! The expressions that are read with each step: watches, the messages of logpoints, and the goal of a trace.
 
 use std::sync::Arc;
 

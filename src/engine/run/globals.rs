@@ -80,8 +80,13 @@ fn lines_around(source: &Source, line: u32) -> impl Iterator<Item = u32> {
 impl RunSession {
     /// Empty for a frame whose program has few globals.
     pub(super) fn globals_near(&self, frame: &Frame, max: usize) -> IndexSet<String> {
-        let (Some(uri), true) = (&frame.source, self.many_globals.has(&frame.program)) else { return IndexSet::new() };
-        let Some(source) = self.engine.repository().cached_source(uri) else { return IndexSet::new() };
+        if !self.many_globals.has(&frame.program) {
+            return IndexSet::new();
+        }
+        let Some(source) = frame.source.as_ref().and_then(|uri| self.engine.repository().cached_source(uri)) else {
+            return IndexSet::new();
+        };
+
         let mut names = self.many_globals.named_in(&frame.program, &source, lines_around(&source, frame.line));
         names.truncate(max);
         names
@@ -90,10 +95,11 @@ impl RunSession {
     /// After a move to a place that could not be foreseen, the globals there take a second round trip.
     pub(super) async fn read_globals_at(&mut self, stop: &mut Stop) {
         let top = &stop.frames[0];
-        let (Some(uri), true) = (&top.source, self.many_globals.has(&top.program)) else { return };
+        let Some(uri) = top.source.as_ref().filter(|_| self.many_globals.has(&top.program)) else { return };
         let (Ok(source), Some(values)) = (self.engine.repository().source(uri).await, stop.values.get_mut(&0)) else {
             return;
         };
+
         let in_statement = self.many_globals.named_in(&top.program, &source, lines_of_statement(&source, top.line));
         if values.is_read() && in_statement.iter().any(|name| values.answer_to(name).is_none()) {
             let wanted = Wanted::names(self.globals_near(top, NEARBY_FOR_A_STEP));

@@ -36,15 +36,18 @@ impl RunSession {
         for reached in &answer.breakpoints {
             reason = self.count_hit(reached, &mut stop).await.or(reason);
         }
+
         if has_hits {
             reason = self.statement_at_entry(&stop).or(reason);
             if self.reaches_test_start(&stop) {
                 reason.get_or_insert(Reason::Breakpoint(None));
             }
         }
+
         for watchpoint in &answer.watchpoints {
             reason = self.count_watchpoint_hit(watchpoint, &mut stop).await.or(reason);
         }
+
         let outcome = match reason {
             Some(reason) => {
                 stop.reason = reason;
@@ -53,6 +56,7 @@ impl RunSession {
             None if has_hits => HitOutcome::GoOn,
             None => HitOutcome::NoBreakpoint,
         };
+
         if let Some(exception) = answer.exception {
             self.name_exception(exception, &mut stop).await;
         }
@@ -60,6 +64,7 @@ impl RunSession {
             self.is_non_exclusive = true;
             self.engine.warn("This run is debugged non-exclusively: EVERY STEP COMMITS THE DATABASE.");
         }
+
         self.last_move = answer.verbatim;
         (stop, outcome)
     }
@@ -90,9 +95,11 @@ impl RunSession {
             Hit::Withdrawn => return None,
             Hit::Foreign => return Some(Reason::Breakpoint(None)),
         };
+
         if reached.has_broken_condition() {
             return Some(Reason::BrokenCondition(breakpoint.condition.unwrap_or_default()));
         }
+
         let reason = match &breakpoint.target {
             Target::Exception { .. } => Reason::Exception(breakpoint.target.subject()),
             Target::Statement { .. } => Reason::Statement(breakpoint.target.subject()),
@@ -107,10 +114,12 @@ impl RunSession {
         if breakpoint.hits < breakpoint.hit_count.unwrap_or(0) {
             return false;
         }
+
         let expressions: Vec<_> = breakpoint.logged().filter_map(|text| Expression::parse(&text)).collect();
         self.complete(&expressions, stop).await;
         let values = stop.values.get(&0).cloned().unwrap_or_default();
         let Some(text) = breakpoint.log_text(&values) else { return true };
+
         let title = self.engine.title_of_run(stop);
         self.engine.log_line(LogLine { run: self.run, title, at: stop.top().position(), text });
         false
@@ -121,6 +130,7 @@ impl RunSession {
         if self.breakpoints.options().is_some() {
             return None;
         }
+
         let source = self.engine.repository().cached_source(stop.top().source.as_ref()?)?;
         let line = format!("{} ", source.line(stop.top().line).trim().to_uppercase().replace(['.', ':'], " "));
         self.engine.read(|state| {
@@ -143,6 +153,7 @@ impl RunSession {
         {
             return None;
         }
+
         // The stop counts without the old value.
         let listed = self.http.call(watchpoints::list()).await.unwrap_or_default();
         let old = listed.iter().find(|known| known.id == hit.id).map_or("?", |known| &known.old_value);
@@ -152,6 +163,7 @@ impl RunSession {
         {
             stop.changed_at = Some(only.first_line());
         }
+
         let node = stop.values.get(&0).and_then(|values| values.find(&hit.variable));
         let technical_type = node.as_ref().map_or(&Type::Unnamed, |node| &node.variable.technical_type);
         Some(Reason::Watchpoint(Change {

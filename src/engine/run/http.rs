@@ -31,12 +31,14 @@ impl HttpCall {
                 "Give a path on this system, such as /sap/opu/odata/sap/ZSRV/Orders, and no host.",
             ));
         }
+
         let call = Self { path, body: None };
         if ["sap-password", "sap-user", "sap-alias"].iter().any(|name| call.parameter(name).is_some()) {
             return Err(Error::invalid(
                 "Leave user and password out: the call is made with your logon, and its path is shown.",
             ));
         }
+
         Ok(call)
     }
 
@@ -44,6 +46,7 @@ impl HttpCall {
     pub fn post(path: &str, file: &Path) -> Result<Self> {
         let call = Self::get(path)?;
         let text = read_text(file, MAX_BODY_BYTES).map_err(|error| Error::invalid(format!("{error:#}")))?;
+
         let media_type = media_type(&text);
         // A multipart body is only valid with CR LF, which few editors write.
         let needs_line_ends = media_type.starts_with("multipart/") && !text.contains("\r\n");

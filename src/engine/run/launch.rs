@@ -16,7 +16,7 @@ use crate::config::Level;
 use crate::engine::{Engine, Error, Kind, Object, Result, Snapshot, SourceUri, Test};
 use crate::repository::MethodName;
 
-/// The mark for dumps is asked for together with the rest, and is worth this much longer.
+/// How much longer than the other preparations a launch waits for the id of the newest dump.
 const MARK_PATIENCE: Duration = Duration::from_millis(10);
 
 /// Where a launch is to stop.
@@ -57,6 +57,7 @@ impl Snapshot {
         if self.launch.is_awaited() && !matches!(self.runs.ending(), Some(Ending::Lost(_))) {
             return Err(Error::new(Kind::Busy, "The last run has not ended yet. Wait for it, or release it."));
         }
+
         let shown_dump = self.dump().map(|dump| dump.id.clone());
         let earlier = self.launch.results();
         let number = self.launch.begin(launch.clone(), self.sources.doubt(), shown_dump);
@@ -64,10 +65,12 @@ impl Snapshot {
             let is_aside = earlier.launch.as_ref().is_some_and(|asked_for| asked_for != launch);
             self.launch.mark_traced(is_aside.then_some(earlier));
         }
+
         self.breakpoints.mute_for_launch(matches!(stops, Stops::Nowhere));
         self.breakpoints.reset_hits();
         self.log.clear();
         self.runs.begin_launch();
+
         let dumped: Vec<RunId> = self.runs.iter().map(|run| run.id).collect();
         for run in &dumped {
             self.runs.begin_move(*run);
@@ -111,36 +114,54 @@ impl Engine {
         self.require(Level::Drive, "start runs")?;
         let (number, dumped) = self.change(|state| state.begin_launch(&launch, &stops))?;
         self.did(format!("ran {launch}"));
+
         let wait = CancellationToken::new();
         std::mem::replace(&mut *self.core.launcher.wait.lock(), wait.clone()).cancel();
+
         Ok(self.owned(move |engine| async move {
-            let answered = async {
-                let dump_mark = engine.mark_dumps();
-                engine.prepare(&launch, dumped, listen, &stops).await?;
-                // A mark that comes after the start could be the run's own dump.
-                let dump_mark = tokio::time::timeout(MARK_PATIENCE, dump_mark).await.ok().and_then(|mark| mark.ok());
-                if engine.core.closing.is_cancelled() {
-                    return Err(Error::closing());
-                }
-                let trigger = engine.trigger(&launch, dump_mark);
-                wait.run_until_cancelled(trigger).await.transpose()
-            };
-            let answer = answered.await;
-            let (outcome, ending) = answer.clone().ok().flatten().unzip();
-            let (is_last, is_unmuted) = engine.change(|state| {
-                let is_last = state.end_launch(number, outcome.unwrap_or_default(), ending);
-                (is_last, is_last && state.breakpoints.mute_for_launch(false))
-            });
-            if is_last {
-                engine.close_spare();
-            }
-            if is_last && (engine.core.user_set.set_entry_lines(Vec::new()).await || is_unmuted) {
-                // An entry line that stays armed is passed like any breakpoint that has been removed, and a breakpoint
-                // that is not armed again shows as pending.
-                drop(engine.sync_if_armed().await);
-            }
+            let answer = engine.prepare_and_trigger(&launch, dumped, listen, &stops, &wait).await;
+            engine.finish_launch(number, answer.clone().ok().flatten()).await;
             answer.map(drop)
         }))
+    }
+
+    /// `None` if the wait for the answer was given up.
+    async fn prepare_and_trigger(
+        &self,
+        launch: &Launch,
+        dumped: Vec<RunId>,
+        listen: bool,
+        stops: &Stops,
+        wait: &CancellationToken,
+    ) -> Result<Option<(LaunchState, Ending)>> {
+        let dump_mark = self.mark_dumps();
+        self.prepare(launch, dumped, listen, stops).await?;
+
+        // A mark that comes after the start could be the run's own dump.
+        let dump_mark = tokio::time::timeout(MARK_PATIENCE, dump_mark).await.ok().and_then(|mark| mark.ok());
+        if self.core.closing.is_cancelled() {
+            return Err(Error::closing());
+        }
+
+        wait.run_until_cancelled(self.trigger(launch, dump_mark)).await.transpose()
+    }
+
+    async fn finish_launch(&self, number: u64, answer: Option<(LaunchState, Ending)>) {
+        let (outcome, ending) = answer.unzip();
+        let (is_last, is_unmuted) = self.change(|state| {
+            let is_last = state.end_launch(number, outcome.unwrap_or_default(), ending);
+            (is_last, is_last && state.breakpoints.mute_for_launch(false))
+        });
+        if !is_last {
+            return;
+        }
+
+        self.close_spare();
+        if self.core.user_set.set_entry_lines(Vec::new()).await || is_unmuted {
+            // An entry line that stays armed is passed like any breakpoint that has been removed, and a breakpoint
+            // that is not armed again shows as pending.
+            drop(self.sync_if_armed().await);
+        }
     }
 
     /// The tests of an object, or else of the package of that name.
@@ -180,6 +201,7 @@ impl Engine {
             let is_here = test.start.as_ref().is_some_and(|start| start.source.object_uri() == object.object_uri());
             is_here && test.method == method && class.is_none_or(|class| class == test.class)
         };
+
         let known = self.read(|state| state.launch.tests()?.iter().find(is_meant).cloned());
         let start = known.as_ref().and_then(|test| Some(test.start.as_ref()?.source.clone()));
         let source =
@@ -189,6 +211,7 @@ impl Engine {
             let message = format!("{} has no test {method}. It has: {}.", object.name(), names.join(", "));
             return Err(Error::new(Kind::NotFound, message));
         };
+
         let holder = self.holder_of_tests(object).await;
         let by_name = |class| format!("{}#testclass={class};testmethod={}", holder.object_uri(), procedure.name);
         let known_uri = known.as_ref().map(|test| test.uri.clone()).filter(|uri| !uri.is_empty());

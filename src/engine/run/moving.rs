@@ -36,20 +36,24 @@ impl Engine {
     pub(super) async fn permit_move(&self, step: &Step, stop: StopId) -> Result<()> {
         self.require(Level::Drive, "move the run")?;
         let run = self.read(|state| state.run_at(stop).cloned())?;
+
         if run.dump.is_some() {
             let message = "The run has dumped: it can be looked at, but not moved. Release it, or run again.";
             return Err(Error::new(Kind::Refused, message));
         }
+
         if let Step::JumpTo(_, line) = step {
             let here = run.stop.top().position();
             self.permit_change(format!("jump from {here} to line {line}, skipping or repeating code")).await?;
         }
+
         if run.is_non_exclusive { self.permit_commits(run.id).await } else { Ok(()) }
     }
 
     pub async fn terminate(&self, stop: StopId) -> Result<()> {
         let position = self.read(|state| state.run_at(stop).map(|run| run.stop.top().position()))?;
         self.permit_change(format!("terminate the run at {position}")).await?;
+
         let run = self.change(|state| state.begin_move(stop))?;
         self.did("terminated the run");
         self.owned(move |engine| async move {
@@ -105,16 +109,19 @@ impl RunSession {
         if self.is_over() {
             return;
         }
+
         if let Some(stop) = &stop
             && stop.reason != Reason::Step
         {
             let detail = stop.reason.detail().unwrap_or_else(|| stop.reason.name().into());
             self.engine.tell(format!("stopped at {} ({detail})", stop.top().position()));
         }
+
         self.engine.change(|state| {
             state.runs.note_answer(self.run, self.last_move.clone(), self.is_non_exclusive);
             state.runs.end_move(self.run, stop);
         });
+
         // What was changed while the run moved could not be sent.
         self.arm_ahead().await;
     }
@@ -133,12 +140,14 @@ impl RunSession {
                     return Ok(passed);
                 }
             };
+
             // Stepping out of a call that was only passed through may take several steps.
             let is_leaving_call = outcome == HitOutcome::NoBreakpoint && step == Step::Out && passed.is_some();
             let is_on_the_way = outcome == HitOutcome::GoOn || is_leaving_call;
             if !is_on_the_way || self.is_wanted_back() || self.is_non_exclusive {
                 return Ok(Some(stop));
             }
+
             let Some(next) = goal.onward(start_depth, &stop) else { return Ok(Some(stop)) };
             step = next;
             passed = Some(stop);
@@ -150,6 +159,7 @@ impl RunSession {
             Err(_) if self.is_over() => return Ok(None),
             armed => armed?,
         }
+
         let (answer, data) = self.step_and_read(step).await;
         self.settle(answer, data).await
     }
@@ -170,6 +180,7 @@ impl RunSession {
             (_, Err(error)) if error.kind != ErrorKind::Ended => self.read_stop_patiently().await,
             (_, data) => data,
         };
+
         let data = match data {
             Ok(data) => data,
             Err(error) => {
@@ -182,6 +193,7 @@ impl RunSession {
                 return Ok(None);
             }
         };
+
         match answer {
             Ok(answer) => Ok(Some(self.stop_from(answer, data).await)),
             // A request that is answered with a refusal may have run all the same.

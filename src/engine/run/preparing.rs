@@ -57,24 +57,17 @@ impl Engine {
         self.release_runs(dumped).await?;
         // The end of those runs is not this launch's.
         self.change(|state| state.runs.begin_launch());
+
         let sources = self.entry_sources(launch, listen, stops);
         // The sources of the last run are a guess, by which the set can be sent before the new ones are here.
         let has_entries = self.set_entries(launch, stops, &sources).await;
         let may_stop = self.read(|state| {
             (listen || state.listener.is_on()) && (has_entries || state.breakpoints.iter().any(|known| known.is_on()))
         });
+
         self.core.user_set.doubt().await;
         let arm = async {
-            let send_ahead = async { if listen { self.send_set_ahead().await } else { Ok(()) } };
-            let relocate = async {
-                // A listener that starts reads the sources meanwhile.
-                if listen && self.read(|state| state.listener.is_on()) {
-                    self.relocate_breakpoints().await;
-                }
-            };
-            let (sent, read, ()) = tokio::join!(send_ahead, self.read_entry_sources(&sources), relocate);
-            read.and(sent)?;
-            self.set_entries(launch, stops, &sources).await;
+            self.arm_launch(launch, listen, stops, &sources).await?;
             match self.await_listener(listen).await {
                 Err(refusal)
                     if refusal.kind == Kind::NotAuthorized && is_worth_running_unseen(launch, stops, may_stop) =>
@@ -90,9 +83,26 @@ impl Engine {
                 self.open_spare().await;
             }
         };
+
         let (armed, logon, ()) = tokio::join!(arm, self.core.launcher.session.open(), open_spare);
         armed?;
         Ok(logon?)
+    }
+
+    /// Sends the breakpoints while the sources are read, and then corrects them by those sources.
+    async fn arm_launch(&self, launch: &Launch, listen: bool, stops: &Stops, sources: &EntrySources) -> Result<()> {
+        let send_ahead = async { if listen { self.send_set_ahead().await } else { Ok(()) } };
+        let relocate = async {
+            // A listener that starts reads the sources meanwhile.
+            if listen && self.read(|state| state.listener.is_on()) {
+                self.relocate_breakpoints().await;
+            }
+        };
+        let (sent, read, ()) = tokio::join!(send_ahead, self.read_entry_sources(sources), relocate);
+        read.and(sent)?;
+
+        self.set_entries(launch, stops, sources).await;
+        Ok(())
     }
 
     fn entry_sources(&self, launch: &Launch, listen: bool, stops: &Stops) -> EntrySources {
@@ -118,16 +128,19 @@ impl Engine {
         Ok(())
     }
 
-    /// Has the launch stop where the sources at hand say. Tells whether that is anywhere.
+    /// Makes the launch stop at its entry, going by the cached sources. Tells whether it has one.
     async fn set_entries(&self, launch: &Launch, stops: &Stops, sources: &EntrySources) -> bool {
-        let at_hand = |uri: &Option<SourceUri>| self.repository().cached_source(uri.as_ref()?);
-        let test_start = at_hand(&sources.test).and_then(|source| test_start_in(&source, launch));
+        let test = sources.test.as_ref().and_then(|uri| self.repository().cached_source(uri));
+        let start = sources.start.as_ref().and_then(|uri| self.repository().cached_source(uri));
+
+        let test_start = test.and_then(|source| test_start_in(&source, launch));
         let mut entries = match stops {
             Stops::TracedFrom(entries) => entries.clone(),
-            _ => at_hand(&sources.start).map(|source| entry_lines_in(&source, launch)).unwrap_or_default(),
+            _ => start.map(|source| entry_lines_in(&source, launch)).unwrap_or_default(),
         };
         entries.extend(test_start.clone());
         let has_entries = !entries.is_empty();
+
         self.change(|state| state.launch.set_test_start(test_start));
         self.core.user_set.set_entry_lines(entries).await;
         has_entries
@@ -142,6 +155,7 @@ impl Engine {
             let message = "The listener is still reconnecting, so the run would not stop. Try again soon.";
             return Err(Error::new(Kind::Unreachable, message));
         }
+
         self.await_registration().await;
         Ok(())
     }

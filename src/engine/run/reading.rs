@@ -44,6 +44,7 @@ impl RunSession {
         wanted.parents.extend(self.structures.ids());
         wanted.extend(self.engine.followed());
         wanted.parents.shift_remove(NEARBY);
+
         // A step may return to any program on the stack.
         if self.stack.iter().any(|entry| self.many_globals.has(&entry.program)) {
             wanted.parents.shift_remove(GLOBALS);
@@ -52,6 +53,7 @@ impl RunSession {
             wanted.names.extend(self.globals_near(frame, NEARBY_FOR_A_STEP));
         }
         wanted.names.extend(SYSTEM_FIELDS.map(String::from));
+
         self.want_followed(frame, &mut wanted);
         wanted
     }
@@ -70,6 +72,7 @@ impl RunSession {
         let mut values = Values::default();
         // The position counts even if the values cannot be read: they are asked for again when they are shown.
         drop(query.values.add_to(&mut values, answers));
+
         // Unless the top frame is known to be selected, the values may be those of another.
         if self.selected != Some(0) {
             values = Values::default();
@@ -87,6 +90,7 @@ impl RunSession {
         if self.earlier.is_empty() {
             wanted.parents.extend(self.structures_at_hit());
         }
+
         let query = StopQuery::add(&mut batch, wanted);
         let mut answers = self.send_batch(batch).await;
         self.bytes_per_stop = answers.bytes();
@@ -100,6 +104,7 @@ impl RunSession {
                 Err(error) if error.is_passing() && (error.kind != ErrorKind::SessionLost || tries == 0) => error,
                 outcome => return outcome,
             };
+
             if tries == SILENT_TRIES {
                 self.engine.warn(format!("Trying to reach the run again. {error}"));
             }
@@ -115,6 +120,7 @@ impl RunSession {
         self.catch_up();
         // If this fails, the step still goes, and its values are read afterwards.
         let is_top_frame = self.switch_to(0).await.is_ok();
+
         let mut batch = Batch::default();
         // Without a batch, reading beforehand would cost round trips.
         let unread = if is_top_frame && self.has_batch { self.unread() } else { Wanted::default() };
@@ -124,9 +130,11 @@ impl RunSession {
         let mut wanted = self.usual(0);
         wanted.parents.extend(self.structures_ahead(step));
         let query = StopQuery::add(&mut batch, wanted);
+
         let mut answers = self.send_batch(batch).await;
         self.bytes_per_stop = answers.bytes();
         let outcome = (answers.take(moved), self.take_stop_data(query, &mut answers));
+
         if has_unread && let Some(left) = self.earlier.back_mut() {
             if let Some(values) = Arc::make_mut(left).values.get_mut(&0) {
                 // What cannot be read is not compared.
@@ -162,6 +170,7 @@ impl RunSession {
         // The calls are nested, so those before an open one are open too.
         while self.earlier.pop_back_if(|earlier| !earlier.is_still_open_in(&stop)).is_some() {}
         let same_call = self.earlier.pop_back_if(|earlier| earlier.frames.len() == stop.frames.len());
+
         if let Some(values) = stop.values.get_mut(&0).map(Arc::make_mut) {
             self.list_nearby_globals(&stop.frames[0], values);
             self.structures.note(values);
@@ -172,6 +181,7 @@ impl RunSession {
         if let Some(earlier) = same_call.or(previous) {
             stop.share_with(&earlier);
         }
+
         let stop = Arc::new(stop);
         self.engine.record(self.run, &stop);
         self.earlier.push_back(stop.clone());

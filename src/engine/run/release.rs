@@ -27,6 +27,7 @@ impl Engine {
         // A run that only passes logpoints is attached, and never shown.
         let passing = self.core.sessions.all().first().map(|(run, _)| *run);
         let launch_wait = self.core.launcher.wait.lock().clone();
+
         if let Some(run) = self.read(|state| state.run().map(|run| run.id)).or(passing) {
             self.did("released the run");
             self.change(|state| state.launch.note_release());
@@ -119,10 +120,12 @@ impl RunSession {
         for id in std::mem::take(&mut self.watchpoints).into_values() {
             drop(session.call(watchpoints::delete(&id)).await);
         }
+
         let can_move = !self.hit.is_post_mortem();
         if can_move {
             drop(self.breakpoints.clear(&session, self.engine.arming_options(Scope::Debugger)).await);
         }
+
         let mut outcome = session.call(debuggee::detach()).await;
         if let Err(refusal) = &outcome
             && refusal.is_refusal()
@@ -131,6 +134,7 @@ impl RunSession {
             self.engine.note_lack(Feature::Detach, refusal);
             outcome = self.continue_to_the_end().await;
         }
+
         match outcome {
             Err(error) if error.kind == ErrorKind::GivenUp => return self.end(Ending::GivenUp),
             Err(error) if error.is_passing() => {
@@ -141,7 +145,7 @@ impl RunSession {
         self.end(Ending::Finished);
     }
 
-    /// The recorded way to let a run go.
+    /// For a system that cannot detach.
     async fn continue_to_the_end(&mut self) -> adt::Result<()> {
         let session = self.http.clone();
         // A breakpoint that stays only costs another continue.

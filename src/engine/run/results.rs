@@ -27,8 +27,11 @@ impl Results {
     /// `None` unless both are known results of the same launch.
     pub(super) fn difference_to(&self, now: &Self) -> Option<String> {
         use LaunchState::*;
+        if self.launch != now.launch {
+            return None;
+        }
+
         Some(match (&self.state, &now.state) {
-            _ if self.launch != now.launch => return None,
             (Tests(before, _), Tests(now, _)) => format!("{} Now: {}.", changed_tests(before, now), unit::summary(now)),
             (Output(before), Output(now)) => changed_output(before, now),
             (Failed(_), Output(_) | Tests(..)) => "The run no longer fails.".into(),
@@ -109,11 +112,14 @@ fn sentence(turn: Turn, names: &[&str]) -> String {
     }
 }
 
-fn changed_output(before: &str, now: &str) -> String {
-    let quoted = |line: Option<&str>| match line {
+fn quoted(line: Option<&str>) -> String {
+    match line {
         Some(line) => format!("`{}`", line.trim().chars().take(MAX_QUOTED_CHARACTERS).collect::<String>()),
         None => "missing".into(),
-    };
+    }
+}
+
+fn changed_output(before: &str, now: &str) -> String {
     let (mut old, mut new) = (before.lines(), now.lines());
     for number in 1.. {
         match (old.next(), new.next()) {

@@ -100,6 +100,7 @@ impl Engine {
             is_wanted_back: is_wanted_back.clone(),
             is_over: false,
         }));
+
         let session = locked.clone().lock_owned().await;
         self.core.sessions.entries.lock().insert(run, Entry { locked, http, is_wanted_back });
         session
@@ -113,11 +114,14 @@ impl Engine {
     }
 
     pub(super) async fn session_of(&self, run: RunId) -> Result<OwnedMutexGuard<RunSession>> {
-        let gone = || Error::new(Kind::NotStopped, "The run has ended.");
-        let mut session = self.core.sessions.get(run).ok_or_else(gone)?.locked.lock_owned().await;
+        let mut session = self.core.sessions.get(run).ok_or_else(run_has_ended)?.locked.lock_owned().await;
         session.engine = self.clone();
-        if session.is_over { Err(gone()) } else { Ok(session) }
+        if session.is_over { Err(run_has_ended()) } else { Ok(session) }
     }
+}
+
+fn run_has_ended() -> Error {
+    Error::new(Kind::NotStopped, "The run has ended.")
 }
 
 impl RunSession {
@@ -149,6 +153,7 @@ impl RunSession {
             Ok(value) => return Ok(value),
             Err(error) => error,
         };
+
         match error.kind {
             ErrorKind::Ended => self.end(Ending::Finished),
             ErrorKind::GivenUp => self.end(Ending::GivenUp),
@@ -170,12 +175,14 @@ impl RunSession {
         if let Ending::Lost(reason) = &ending {
             self.engine.warn(reason.clone());
         }
+
         let is_given_up = ending == Ending::GivenUp;
         self.engine.core.sessions.entries.lock().remove(&self.run);
         self.engine.change(|state| {
             state.breakpoints.remove_watchpoints_of(self.run);
             state.runs.end(self.run, ending);
         });
+
         let http = self.http.clone();
         self.engine.in_background(|engine| async move {
             let close = async {

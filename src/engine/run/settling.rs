@@ -18,9 +18,12 @@ impl Snapshot {
 
     /// Whether there is a stop other than `known_stop`, or an ending that came after `known_event`.
     fn has_news(&self, known_event: u64, known_stop: Option<StopId>) -> bool {
+        if !self.is_settled() {
+            return false;
+        }
+
         let is_new = self.runs.event() > known_event;
         match self.stop() {
-            _ if !self.is_settled() => false,
             // A dump that is known of is over, and must not end every later wait.
             Some(stop) => Some(stop.id) != known_stop && (self.dump().is_none() || is_new),
             None => is_new && self.runs.ending().is_some(),
@@ -46,6 +49,7 @@ impl Engine {
             drop(state.wait_for(|state| state.launch.is_awaited() || state.runs.event() > before).await);
             self.wait_by(deadline, |state| state.runs.event() > before && state.is_settled()).await;
         };
+
         tokio::pin!(launching);
         tokio::select! {
             biased;
@@ -72,6 +76,7 @@ impl Engine {
             let has_failed = |state: &Snapshot| state.listener.failure().is_some() && state.phase() != Phase::Running;
             self.wait_by(deadline, |state| has_news(state) || has_failed(state)).await;
         }
+
         let state = self.snapshot();
         match state.listener.failure() {
             Some(failure) if !has_news(&state) && state.run().is_none() => Err(failure.clone()),
@@ -79,7 +84,7 @@ impl Engine {
         }
     }
 
-    /// Has the phase say again whether anything listens, in place of how the last run has ended.
+    /// The phase then shows whether anything listens, and no longer how the last run has ended.
     pub(in crate::engine) fn forget_ending(&self) {
         self.change(|state| {
             if !state.launch.is_awaited() {

@@ -35,8 +35,9 @@ impl Engine {
     pub(super) fn debug_session(&self, instance: &str) -> Session {
         let spare = &self.core.launcher.spare;
         *spare.last_instance.lock() = instance.into();
-        let fits = |(session, opened): &mut (Session, Instant)| opened.elapsed() < MAX_AGE && session.is_on(instance);
-        let fitting = spare.session.lock().take_if(fits);
+        let fitting =
+            spare.session.lock().take_if(|(session, opened)| opened.elapsed() < MAX_AGE && session.is_on(instance));
+
         match fitting {
             Some((session, _)) => session.routed_to(instance),
             None => self.new_debug_session(instance),

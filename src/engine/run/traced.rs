@@ -26,6 +26,7 @@ impl Engine {
             ));
         };
         let ended = self.begin_launch(launch.clone(), true, Stops::TracedFrom(entries.clone()))?;
+
         self.owned(move |engine| async move {
             let mut state = engine.subscribe();
             let is_caught = |state: &Snapshot| state.stop().is_some() && state.dump().is_none();
@@ -33,6 +34,7 @@ impl Engine {
             // With these at hand, the steps bring the structures of each procedure along. Without them they go too.
             let sources = async { engine.repository().whole_object(&engine.repository().source(&first).await?).await };
             drop(tokio::join!(caught, sources));
+
             let run = engine.read(|state| if is_caught(state) { state.run().cloned() } else { None });
             let Some(run) = run else {
                 ended.await?;
@@ -47,9 +49,11 @@ impl Engine {
                     format!("A run has stopped at {position} before the trace could begin. It is left there.");
                 return Err(Error::new(Kind::Busy, message));
             }
+
             let trace = Trace { steps: MAX_STEPS, step: Step::Into, until: Some(Until::Around(goal)) };
             let traced = engine.trace(trace, run.stop.id).await;
             let last = engine.recording(Some(run.id), |kept| kept.stops.back().map(|stop| stop.id));
+
             engine.change(|state| state.launch.note_release());
             engine.release_runs(vec![run.id]).await?;
             // A run that takes long to end does not keep its trace from being read.
@@ -66,6 +70,7 @@ impl Engine {
         if self.read(|state| !state.runs.is_empty()) {
             self.did("released the run");
         }
+
         self.release_all().await?;
         if !self.wait_until(END_PATIENCE, |state| state.runs.is_empty() && !state.launch.is_awaited()).await {
             return Err(Error::new(

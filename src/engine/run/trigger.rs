@@ -20,6 +20,7 @@ impl Engine {
     pub(super) async fn trigger(&self, launch: &Launch, dump_mark: Option<DumpMark>) -> Result<(LaunchState, Ending)> {
         // The request stays open when the wait for it is given up, since SAP may end a run whose caller hangs up.
         let request = tokio::spawn(self.clone().send_trigger(launch.clone()));
+
         let error = match request.await.map_err(|_| Error::closing())? {
             Ok(outcome) => {
                 match &outcome {
@@ -30,6 +31,7 @@ impl Engine {
             }
             Err(error) => error,
         };
+
         match error.kind {
             ErrorKind::ServerPage => Ok(self.explain_error_page(error, dump_mark).await),
             ErrorKind::Interrupted | ErrorKind::TimedOut | ErrorKind::Unreadable => Ok(self.lose_output(&error)),
@@ -52,6 +54,7 @@ impl Engine {
                 return self.run_tests(&launch, holder.object_uri(), *selection).await;
             }
         };
+
         let mut output = session.call(call).await?;
         if output.len() > MAX_OUTPUT_BYTES {
             output.truncate(output.floor_char_boundary(MAX_OUTPUT_BYTES));
@@ -111,6 +114,7 @@ impl Engine {
         if self.read(is_terminated) {
             return (LaunchState::Idle, Ending::Terminated);
         }
+
         let mut dump = self.read(|state| state.dump().cloned());
         if dump.is_none() {
             dump = self.new_dump(dump_mark.as_ref()).await.map(Arc::new);
@@ -119,10 +123,12 @@ impl Engine {
             tokio::time::sleep(POST_MORTEM_PATIENCE).await;
             dump = self.new_dump(dump_mark.as_ref()).await.map(Arc::new);
         }
+
         // A run that still stands at a stop has not failed.
         if dump.is_none() && self.read(|state| state.stop().is_some()) {
             return self.lose_output(&error);
         }
+
         let message = error.message.replacen("The server answered 500", "The run failed:", 1);
         if dump.is_none() {
             self.warn(message.clone());
