@@ -75,7 +75,7 @@ impl Engine {
             engine.core.user_set.replace_next(if has_live_run { None } else { within }).await;
             // With no screen, listening is the caller's next step.
             if engine.has_screen() {
-                engine.engage(false).await?;
+                engine.arm_and_listen(false).await?;
             } else {
                 engine.arm_without_listening().await?;
             }

@@ -51,12 +51,12 @@ struct Lack {
 
 /// What this system has turned out to lack.
 #[derive(Default)]
-pub struct Lacks(Mutex<HashMap<Feature, Lack>>);
+pub struct MissingFeatures(Mutex<HashMap<Feature, Lack>>);
 
 impl Engine {
     /// Tells the user, the first time.
     pub(super) fn note_lack(&self, feature: Feature, cause: impl Display) {
-        let mut lacks = self.core.lacks.0.lock();
+        let mut lacks = self.core.missing_features.0.lock();
         if lacks.contains_key(&feature) {
             return;
         }
@@ -75,15 +75,15 @@ impl Engine {
     /// For a feature that the user has not asked for.
     pub(super) fn avoid_quietly(&self, feature: Feature, cause: impl Display) {
         tracing::info!(?feature, "not tried again");
-        self.core.lacks.0.lock().insert(feature, Lack { cause: cause.to_string(), is_avoided: true });
+        self.core.missing_features.0.lock().insert(feature, Lack { cause: cause.to_string(), is_avoided: true });
     }
 
     pub(super) fn avoids(&self, feature: Feature) -> bool {
-        self.core.lacks.0.lock().get(&feature).is_some_and(|lack| lack.is_avoided)
+        self.core.missing_features.0.lock().get(&feature).is_some_and(|lack| lack.is_avoided)
     }
 
     /// How the feature has failed, if it has.
     pub(super) fn cause_of_lack(&self, feature: Feature) -> Option<String> {
-        self.core.lacks.0.lock().get(&feature).map(|lack| lack.cause.clone())
+        self.core.missing_features.0.lock().get(&feature).map(|lack| lack.cause.clone())
     }
 }

@@ -119,7 +119,7 @@ struct Core {
     repository: crate::repository::Memory,
     spellings: breakpoints::Spellings,
     saver: saved::Saver,
-    lacks: fallbacks::Lacks,
+    missing_features: fallbacks::MissingFeatures,
     tasks: TaskTracker,
     closing: CancellationToken,
 }
@@ -146,7 +146,7 @@ impl Engine {
             editing: editing::Editing::default(),
             repository: crate::repository::Memory::default(),
             spellings: breakpoints::Spellings::default(),
-            lacks: fallbacks::Lacks::default(),
+            missing_features: fallbacks::MissingFeatures::default(),
             tasks: TaskTracker::new(),
             closing: CancellationToken::new(),
             setup,

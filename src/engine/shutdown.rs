@@ -42,7 +42,7 @@ impl Engine {
         let are_released = timeout_at(start + RELEASE_PATIENCE, self.release_all()).await.is_ok()
             && self.wait_until(time_left(RELEASE_PATIENCE), |state| state.runs.attaching() == 0).await;
 
-        let problem = match timeout_at(start + PATIENCE, patiently(4, || self.disengage())).await {
+        let problem = match timeout_at(start + PATIENCE, patiently(4, || self.withdraw_from_system())).await {
             Ok(outcome) => outcome.err().map(|error| error.message),
             Err(_) => Some("The system did not answer in time.".into()),
         };

@@ -41,7 +41,7 @@ impl Sources {
     }
 
     /// Has sources fetched again when they are next needed. Gives the new epoch.
-    pub(super) fn doubt(&mut self) -> u64 {
+    pub(super) fn mark_stale(&mut self) -> u64 {
         self.epoch += 1;
         self.epoch
     }
@@ -86,7 +86,7 @@ impl Engine {
 
     /// Sources are fetched again when they are next needed.
     pub fn forget_sources(&self) {
-        self.change(|state| state.sources.doubt());
+        self.change(|state| state.sources.mark_stale());
     }
 
     /// Wakes nobody, since the cursor is only read on demand.

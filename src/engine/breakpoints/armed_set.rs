@@ -36,7 +36,7 @@ impl ArmedSet {
     }
 
     /// The next set is then sent even if it is the same.
-    pub(super) fn doubt(&mut self) {
+    pub(super) fn mark_stale(&mut self) {
         self.confirmed = None;
     }
 
@@ -74,7 +74,7 @@ impl ArmedSet {
     /// Empties the set in one request, unless it is known to be empty. A DELETE can take seconds for each row.
     pub async fn clear(&mut self, session: &Session, options: Options) -> adt::Result<()> {
         let is_empty = self.is_known_empty() && self.ids.is_empty();
-        self.doubt();
+        self.mark_stale();
         if !is_empty {
             session.call(breakpoints::set(&Options { only_within: None, ..options }, Vec::new(), |_| false)).await?;
         }
@@ -83,7 +83,7 @@ impl ArmedSet {
 
     /// Takes back each of our rows by its id, and leaves what another debugger may have armed since.
     pub async fn withdraw(&mut self, session: &Session) -> adt::Result<()> {
-        self.doubt();
+        self.mark_stale();
         self.delete_each(session, &self.options.clone().unwrap_or_default()).await
     }
 }

@@ -45,14 +45,14 @@ impl UserSet {
     }
 
     /// The set is sent anew with the next sync, because SAP may have lost it or another IDE replaced it.
-    pub async fn doubt(&self) {
-        self.lock().await.set.doubt();
+    pub async fn mark_stale(&self) {
+        self.lock().await.set.mark_stale();
     }
 
     /// The set is sent anew with the next sync, for all objects or for one.
     pub async fn replace_next(&self, only_within: Option<SourceUri>) {
         let mut locked = self.lock().await;
-        locked.set.doubt();
+        locked.set.mark_stale();
         locked.next_only_within = only_within;
         locked.is_replacement_due = true;
     }

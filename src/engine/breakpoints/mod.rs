@@ -35,7 +35,7 @@ impl Engine {
             for id in &ids {
                 engine.check_spelling(*id).await;
             }
-            let armed = if only_disables { engine.sync_if_armed().await } else { engine.engage(false).await };
+            let armed = if only_disables { engine.sync_if_armed().await } else { engine.arm_and_listen(false).await };
             // A failure to save has been warned of.
             drop(saving.await);
             armed?;

@@ -49,9 +49,9 @@ impl Engine {
 
         self.did(format!("chose to debug {}", identity.subject()));
         self.owned(|engine| async move {
-            engine.disengage().await?;
+            engine.withdraw_from_system().await?;
             engine.change(|state| state.listener.change_identity(identity));
-            if was_listening { engine.engage(false).await } else { Ok(()) }
+            if was_listening { engine.arm_and_listen(false).await } else { Ok(()) }
         })
         .await
     }

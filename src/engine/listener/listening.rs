@@ -55,7 +55,7 @@ impl Polling {
     }
 
     /// After a broken poll. If the lock is taken, the listener is being started or ended anyway.
-    pub(super) fn doubt(&self) {
+    pub(super) fn mark_stale(&self) {
         if let Ok(mut registration) = self.registration.try_lock() {
             registration.is_proven = false;
         }
@@ -74,7 +74,7 @@ impl Engine {
         }
 
         self.forget_ending();
-        self.owned(|engine| async move { engine.engage(take_over).await }).await
+        self.owned(|engine| async move { engine.arm_and_listen(take_over).await }).await
     }
 
     pub async fn stop_listening(&self) -> Result<()> {
@@ -87,7 +87,7 @@ impl Engine {
                 engine.core.polling.registration.lock().await.task = None;
                 engine.change(|state| state.listener.switch_off(true));
             } else {
-                outcome = engine.disengage().await;
+                outcome = engine.withdraw_from_system().await;
             }
             engine.forget_ending();
             Ok(outcome?)
@@ -108,14 +108,14 @@ impl Engine {
         if self.core.closing.is_cancelled() {
             return Ok(());
         }
-        if self.read(|state| state.listener.is_disengage_due && !state.runs.is_any_attached()) {
-            return Ok(self.disengage().await?);
+        if self.read(|state| state.listener.is_withdrawal_due && !state.runs.is_any_attached()) {
+            return Ok(self.withdraw_from_system().await?);
         }
         self.sync_if_armed().await
     }
 
     /// Arms the breakpoints, and listens unless it does already.
-    pub(in crate::engine) async fn engage(&self, take_over: bool) -> Result<()> {
+    pub(in crate::engine) async fn arm_and_listen(&self, take_over: bool) -> Result<()> {
         self.await_predecessor(take_over).await?;
         let mut registration = self.core.polling.registration.lock().await;
         if self.read(|state| state.listener.is_on()) {
@@ -168,7 +168,7 @@ impl Engine {
         proven?;
         registration.is_proven = true;
 
-        self.core.user_set.doubt().await;
+        self.core.user_set.mark_stale().await;
         self.sync().await
     }
 
@@ -297,7 +297,7 @@ impl Engine {
     }
 
     /// Takes our breakpoints and our listener off the system.
-    pub(in crate::engine) async fn disengage(&self) -> adt::Result<()> {
+    pub(in crate::engine) async fn withdraw_from_system(&self) -> adt::Result<()> {
         let mut registration = self.core.polling.registration.lock().await;
         registration.task = None;
         let status = self.change(|state| {
@@ -343,7 +343,7 @@ impl Engine {
 
     /// So that no new run is caught while the held ones are being released.
     pub(in crate::engine) fn stop_polling(&self) {
-        // Whoever holds the lock is followed by `disengage`, which ends the polls too.
+        // Whoever holds the lock is followed by `withdraw_from_system`, which ends the polls too.
         if let Ok(mut registration) = self.core.polling.registration.try_lock() {
             registration.task = None;
         }

@@ -46,7 +46,7 @@ pub struct Listener {
     /// Whether the IDE id is the one that every instance on this machine would use.
     has_saved_ide_id: bool,
     /// Listening was switched off while a run was attached, and the system has yet to be told.
-    is_disengage_due: bool,
+    is_withdrawal_due: bool,
     predecessor: Option<Predecessor>,
 }
 
@@ -100,7 +100,7 @@ impl Listener {
 
     fn start(&mut self) {
         self.status = ListenerStatus::Starting;
-        self.is_disengage_due = false;
+        self.is_withdrawal_due = false;
     }
 
     /// If the first poll has failed meanwhile, its failure is the outcome.
@@ -136,8 +136,8 @@ impl Listener {
     }
 
     /// Gives the status before.
-    fn switch_off(&mut self, is_disengage_due: bool) -> ListenerStatus {
-        self.is_disengage_due = is_disengage_due;
+    fn switch_off(&mut self, is_withdrawal_due: bool) -> ListenerStatus {
+        self.is_withdrawal_due = is_withdrawal_due;
         std::mem::take(&mut self.status)
     }
 

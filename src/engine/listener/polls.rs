@@ -65,7 +65,7 @@ impl Engine {
         error: adt::Error,
         pauses: &mut impl Iterator<Item = Duration>,
     ) -> adt::Result<()> {
-        self.core.polling.doubt();
+        self.core.polling.mark_stale();
         let mut reason = error.message;
         for pause in pauses {
             self.change(|state| state.listener.reconnect(reason));
@@ -74,7 +74,7 @@ impl Engine {
                 Err(again) if again.is_passing() => again.message,
                 Err(lasting) => return Err(lasting),
                 Ok(()) => {
-                    self.core.user_set.doubt().await;
+                    self.core.user_set.mark_stale().await;
                     // `sync` gets a task of its own, since it may wait for a held run and this task can be aborted.
                     match self.owned(|engine| async move { engine.sync().await }).await {
                         Ok(()) => break,

@@ -81,7 +81,7 @@ impl Engine {
             if is_muted {
                 self.change(|state| state.breakpoints.set_muting(Muting::On));
             }
-            self.owned(|engine| async move { engine.engage(false).await }).await
+            self.owned(|engine| async move { engine.arm_and_listen(false).await }).await
         };
         match listening.await {
             Ok(()) => self.tell("armed the breakpoints again that another abapdbg had armed"),
@@ -101,7 +101,7 @@ impl Engine {
     /// Releases every run and stops listening.
     pub async fn stand_down(&self) -> Result<()> {
         self.release_all().await?;
-        Ok(self.disengage().await?)
+        Ok(self.withdraw_from_system().await?)
     }
 
     pub fn set_predecessor(&self, predecessor: Option<Predecessor>) {

@@ -32,7 +32,7 @@ impl Engine {
 
             let catch = state.runs.catch(&hit.debuggee_id, hit.can_attach());
             if matches!(catch, Catch::Attach(_)) && !state.launch.is_awaited() && state.runs.is_empty() {
-                state.sources.doubt();
+                state.sources.mark_stale();
             }
             catch
         });
@@ -125,7 +125,7 @@ impl RunSession {
         };
 
         let Some(mut stop) = self.first_stop_that_counts(answer, data, is_dump).await else { return };
-        if self.is_wanted_back() {
+        if self.is_release_requested() {
             return self.let_go().await;
         }
 

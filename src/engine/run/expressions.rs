@@ -7,7 +7,7 @@ use crate::engine::values::{Expression, Operands, Wanted};
 use crate::engine::{Result, Values};
 
 #[derive(Default)]
-pub struct Travelling {
+pub struct FollowedExpressions {
     /// What was used at the last stop, which may have been one that did not count.
     used: Operands,
     /// The condition of the trace that is under way.
@@ -29,7 +29,7 @@ impl RunSession {
     pub(super) fn want_followed(&self, frame: usize, wanted: &mut Wanted) {
         let (watches, logged) = self.followed_texts();
         let last = self.earlier.back().and_then(|stop| stop.values.get(&frame)).cloned().unwrap_or_default();
-        let mut expressions = Vec::from_iter(self.travelling.goal.clone());
+        let mut expressions = Vec::from_iter(self.followed.goal.clone());
         for text in watches.iter().chain(&logged) {
             if let Some(expression) = Expression::parse(text) {
                 expressions.push(expression);
@@ -44,7 +44,7 @@ impl RunSession {
             wanted.operands.extend(expression.operands(&last));
         }
         if frame == 0 {
-            wanted.operands.extend(self.travelling.used.clone());
+            wanted.operands.extend(self.followed.used.clone());
         }
     }
 
@@ -58,7 +58,7 @@ impl RunSession {
     pub(in crate::engine) async fn compute_watches(&mut self, frame: usize, values: &mut Values) -> Result<()> {
         let watches = self.engine.read(|state| state.watches.expressions());
         let mut outcome = Ok(());
-        if !self.travelling.is_run_ahead {
+        if !self.followed.is_run_ahead {
             outcome = self.fetch_operands(&self.engine.clone(), frame, &watches, values).await;
         }
         for watch in &watches {
@@ -68,9 +68,9 @@ impl RunSession {
     }
 
     pub(super) async fn compute_at(&mut self, stop: &mut Stop) {
-        self.travelling.used = Operands::default();
+        self.followed.used = Operands::default();
         let mut expressions = self.engine.read(|state| state.watches.expressions());
-        expressions.extend(self.travelling.goal.clone());
+        expressions.extend(self.followed.goal.clone());
         self.complete(&expressions, stop).await;
         if let Some(values) = stop.values.get_mut(&0).filter(|values| values.is_read()) {
             for watch in self.engine.read(|state| state.watches.expressions()) {
@@ -82,12 +82,12 @@ impl RunSession {
     /// Reads what the step has not brought along, as when an index has jumped.
     pub(super) async fn complete(&mut self, expressions: &[Expression], stop: &mut Stop) {
         let Some(values) = stop.values.get_mut(&0).filter(|values| values.is_read()) else { return };
-        if !self.travelling.is_run_ahead && !expressions.is_empty() {
+        if !self.followed.is_run_ahead && !expressions.is_empty() {
             // The stop counts without them, and they then say that they were not read.
             drop(self.fetch_operands(&self.engine.clone(), 0, expressions, Arc::make_mut(values)).await);
         }
         for expression in expressions {
-            self.travelling.used.extend(expression.operands(values));
+            self.followed.used.extend(expression.operands(values));
         }
     }
 }

@@ -60,7 +60,7 @@ impl Snapshot {
 
         let shown_dump = self.dump().map(|dump| dump.id.clone());
         let earlier = self.launch.results();
-        let number = self.launch.begin(launch.clone(), self.sources.doubt(), shown_dump);
+        let number = self.launch.begin(launch.clone(), self.sources.mark_stale(), shown_dump);
         if matches!(stops, Stops::TracedFrom(_)) {
             let is_aside = earlier.launch.as_ref().is_some_and(|asked_for| asked_for != launch);
             self.launch.mark_traced(is_aside.then_some(earlier));

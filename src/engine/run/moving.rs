@@ -144,7 +144,7 @@ impl RunSession {
             // Stepping out of a call that was only passed through may take several steps.
             let is_leaving_call = outcome == HitOutcome::NoBreakpoint && step == Step::Out && passed.is_some();
             let is_on_the_way = outcome == HitOutcome::GoOn || is_leaving_call;
-            if !is_on_the_way || self.is_wanted_back() || self.is_non_exclusive {
+            if !is_on_the_way || self.is_release_requested() || self.is_non_exclusive {
                 return Ok(Some(stop));
             }
 

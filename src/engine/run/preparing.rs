@@ -65,7 +65,7 @@ impl Engine {
             (listen || state.listener.is_on()) && (has_entries || state.breakpoints.iter().any(|known| known.is_on()))
         });
 
-        self.core.user_set.doubt().await;
+        self.core.user_set.mark_stale().await;
         let arm = async {
             self.arm_launch(launch, listen, stops, &sources).await?;
             match self.await_listener(listen).await {
@@ -148,7 +148,7 @@ impl Engine {
 
     async fn await_listener(&self, start_it: bool) -> Result<()> {
         if start_it {
-            self.engage(false).await?;
+            self.arm_and_listen(false).await?;
         }
         let is_connected = |state: &Snapshot| !matches!(state.listener.status(), ListenerStatus::Retrying(_));
         if !self.wait_until(LISTENER_PATIENCE, is_connected).await {

@@ -39,7 +39,7 @@ impl StopQuery {
 
 impl RunSession {
     /// What is read in a frame without being asked for. SAP drops the ids that do not exist there.
-    pub fn usual(&self, frame: usize) -> Wanted {
+    pub fn default_reads(&self, frame: usize) -> Wanted {
         let mut wanted = Wanted::parents([ROOT, PARAMETERS, LOCALS, ME, GLOBALS].map(String::from));
         wanted.parents.extend(self.structures.ids());
         wanted.extend(self.engine.followed());
@@ -86,7 +86,7 @@ impl RunSession {
 
     async fn read_stop(&mut self) -> adt::Result<StopData> {
         let mut batch = Batch::default();
-        let mut wanted = self.usual(0);
+        let mut wanted = self.default_reads(0);
         if self.earlier.is_empty() {
             wanted.parents.extend(self.structures_at_hit());
         }
@@ -127,7 +127,7 @@ impl RunSession {
         let has_unread = !unread.is_empty();
         let before = unread.ask(&mut batch);
         let moved = batch.add(debuggee::step(&self.engine.move_for(step).await));
-        let mut wanted = self.usual(0);
+        let mut wanted = self.default_reads(0);
         wanted.parents.extend(self.structures_ahead(step));
         let query = StopQuery::add(&mut batch, wanted);
 

@@ -70,7 +70,7 @@ impl Engine {
         let mut jobs = Vec::new();
         for run in runs {
             let Some(entry) = self.core.sessions.get(run) else { continue };
-            entry.is_wanted_back.store(true, Ordering::Relaxed);
+            entry.is_release_requested.store(true, Ordering::Relaxed);
             let stood_still = self.change(|state| state.runs.begin_move(run));
             jobs.push(self.owned(move |engine| async move {
                 let session =

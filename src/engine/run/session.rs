@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
-use super::expressions::Travelling;
+use super::expressions::FollowedExpressions;
 use super::globals::ManyGlobals;
 use super::structures::KnownStructures;
 use super::{Ending, RunId, Stop, StopId};
@@ -30,7 +30,7 @@ pub(super) struct Entry {
     locked: Arc<Mutex<RunSession>>,
     pub http: Arc<Session>,
     /// Set when the run is to be released as soon as it stands still.
-    pub is_wanted_back: Arc<AtomicBool>,
+    pub is_release_requested: Arc<AtomicBool>,
 }
 
 pub struct RunSession {
@@ -49,14 +49,14 @@ pub struct RunSession {
     pub(super) earlier: VecDeque<Arc<Stop>>,
     pub(super) structures: KnownStructures,
     pub(super) many_globals: ManyGlobals,
-    pub(super) travelling: Travelling,
+    pub(super) followed: FollowedExpressions,
     /// The size of the last answers, by which a trace sizes its batches.
     pub(super) bytes_per_stop: usize,
     pub(super) breakpoints: ArmedSet,
     /// SAP's id of each.
     pub(super) watchpoints: HashMap<BreakpointId, String>,
     pub(super) last_move: Verbatim,
-    is_wanted_back: Arc<AtomicBool>,
+    is_release_requested: Arc<AtomicBool>,
     is_over: bool,
 }
 
@@ -79,7 +79,7 @@ impl Engine {
         hit: Hit,
         has_batch: bool,
     ) -> OwnedMutexGuard<RunSession> {
-        let is_wanted_back = Arc::<AtomicBool>::default();
+        let is_release_requested = Arc::<AtomicBool>::default();
         let locked = Arc::new(Mutex::new(RunSession {
             engine: self.clone(),
             run,
@@ -92,17 +92,17 @@ impl Engine {
             earlier: VecDeque::new(),
             structures: KnownStructures::default(),
             many_globals: ManyGlobals::default(),
-            travelling: Travelling::default(),
+            followed: FollowedExpressions::default(),
             bytes_per_stop: 0,
             breakpoints: ArmedSet::default(),
             watchpoints: HashMap::new(),
             last_move: Verbatim::default(),
-            is_wanted_back: is_wanted_back.clone(),
+            is_release_requested: is_release_requested.clone(),
             is_over: false,
         }));
 
         let session = locked.clone().lock_owned().await;
-        self.core.sessions.entries.lock().insert(run, Entry { locked, http, is_wanted_back });
+        self.core.sessions.entries.lock().insert(run, Entry { locked, http, is_release_requested });
         session
     }
 
@@ -143,8 +143,8 @@ impl RunSession {
     }
 
     /// Whether going on by itself must end, because the run is to be released.
-    pub(super) fn is_wanted_back(&self) -> bool {
-        self.engine.core.closing.is_cancelled() || self.is_wanted_back.load(Ordering::Relaxed)
+    pub(super) fn is_release_requested(&self) -> bool {
+        self.engine.core.closing.is_cancelled() || self.is_release_requested.load(Ordering::Relaxed)
     }
 
     /// Ends the run if the failure says that it is gone.

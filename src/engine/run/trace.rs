@@ -147,9 +147,9 @@ struct Progress {
 impl RunSession {
     async fn trace(&mut self, trace: Trace, condition: Option<Expression>) -> Result<Traced> {
         let mut progress = Progress::default();
-        self.travelling.goal = condition;
+        self.followed.goal = condition;
         let ending = self.trace_on(&trace, &mut progress).await;
-        self.travelling.goal = None;
+        self.followed.goal = None;
         self.publish(progress.last_stop).await;
         Ok(Traced { run: self.run, steps: progress.steps, ending: ending? })
     }
@@ -161,7 +161,7 @@ impl RunSession {
         let mut size = *BATCH_SIZES.start();
         while progress.steps < trace.steps && !self.is_over() {
             let is_wanted = self.engine.change(|state| state.runs.note_traced(progress.steps));
-            if !is_wanted || self.is_wanted_back() || self.engine.require_level(Level::Drive, "trace").is_err() {
+            if !is_wanted || self.is_release_requested() || self.engine.require_level(Level::Drive, "trace").is_err() {
                 return Ok("it was cancelled");
             }
 
@@ -170,7 +170,7 @@ impl RunSession {
             let mut ending = None;
             for stop in self.steps(&trace.step, count.min(trace.steps - progress.steps)).await? {
                 progress.steps += 1;
-                ending = ending.or(trace.ending_at(progress.last_stop.insert(stop), self.travelling.goal.as_ref()));
+                ending = ending.or(trace.ending_at(progress.last_stop.insert(stop), self.followed.goal.as_ref()));
             }
             if let Some(ending) = ending {
                 return Ok(ending);
@@ -199,7 +199,7 @@ impl RunSession {
 
     /// Several steps in one round trip, each followed by its reads. Fails only if the run has not moved.
     async fn steps(&mut self, step: &Step, count: u32) -> Result<Vec<Arc<Stop>>> {
-        let mut wanted = self.usual(0);
+        let mut wanted = self.default_reads(0);
         wanted.parents.extend(self.structures_ahead(step));
         if *step == Step::Into && count > 1 {
             wanted.parents.extend(self.structures_of_object());
@@ -236,9 +236,9 @@ impl RunSession {
                 data = Err(lost);
             }
 
-            self.travelling.is_run_ahead = count > 1;
+            self.followed.is_run_ahead = count > 1;
             let settled = self.settle(answer, data).await;
-            self.travelling.is_run_ahead = false;
+            self.followed.is_run_ahead = false;
             let Some((stop, _)) = settled? else { break };
             let is_recovered = stop.reason == Reason::Recovered;
             stops.push(self.remember(Stop { is_single_step: true, is_step_into: *step == Step::Into, ..stop }));

@@ -102,7 +102,7 @@ impl Engine {
         let known = self.values_at(at)?;
         let is_first_read = known.is_none();
         if is_first_read {
-            wanted.extend(session.usual(at.frame));
+            wanted.extend(session.default_reads(at.frame));
         }
         let mut values = Arc::unwrap_or_clone(known.unwrap_or_default());
         let names = wanted.names.clone();

@@ -73,7 +73,7 @@ fn obstacle(run: &Run, variable: &Variable) -> Option<&'static str> {
 
 /// Reads the whole frame anew, since other names may stand for the same memory.
 async fn read_back(session: &mut RunSession, at: At, name: &str) -> Result<Variable> {
-    let mut wanted = session.usual(at.frame);
+    let mut wanted = session.default_reads(at.frame);
     wanted.names.insert(name.into());
     let mut fresh = Values::default();
     let read = session.fetch(at.frame, wanted, &mut fresh).await;
