@@ -123,6 +123,27 @@ fn frozen_columns_stay_while_the_others_scroll() {
 }
 
 #[test]
+fn an_ai_gets_a_sum_for_each_currency() {
+    let body = "TYPES: BEGIN OF ty_row, amount TYPE dmbtr, key TYPE waerk, unit TYPE meins, END OF ty_row.
+        TYPES: BEGIN OF ty_own, amount TYPE p LENGTH 8 DECIMALS 2, currency TYPE string, unit TYPE string, END OF ty_own.
+        DATA: lt_rows TYPE STANDARD TABLE OF ty_row WITH EMPTY KEY, lt_own TYPE STANDARD TABLE OF ty_own WITH EMPTY KEY.
+        lt_rows = VALUE #( ( amount = 1 key = 'GBP' ) ( amount = 2 key = 'EUR' unit = 'M' ) ( amount = 4 key = 'EUR' ) ).
+        lt_own = VALUE #( ( amount = 1 currency = `GBP` ) ( amount = 2 currency = `EUR` ) ).
+        out->write( 1 ).";
+    let (sandbox, _folder) = Sandbox::with_class("zcl_money", body);
+    let user = User::of(&sandbox.url);
+    let mut client = user.client(&[]);
+    client.stop_in("zcl_money", 12);
+
+    let sums = json!([{"unit": "EUR", "sum": "6.00", "rows": 2}, {"unit": "GBP", "sum": "1.00", "rows": 1}]);
+    let all = client.call("table", json!({"name": "lt_rows", "sum": "amount"}));
+    assert_eq!(all, json!({"total": 3, "sum_by": "KEY", "sums": sums}));
+    assert_eq!(client.call("table", json!({"name": "lt_rows", "sum": "amount", "where": "key = EUR"}))["sum"], "6.00");
+    let mixed = client.call("table", json!({"name": "lt_own", "sum": "amount"}));
+    assert!(mixed["warning"].as_str().unwrap().contains("differ in CURRENCY."), "{mixed}");
+}
+
+#[test]
 fn a_limit_that_cuts_a_result_is_named() {
     let body = "DATA lt_numbers TYPE STANDARD TABLE OF i WITH EMPTY KEY.
         DO 1200 TIMES. APPEND sy-index TO lt_numbers. ENDDO.

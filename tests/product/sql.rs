@@ -1,5 +1,7 @@
 //! Rows of the database, in the grid and through the `sql` tool.
 
+mod meaning;
+
 use crate::support::key::*;
 use crate::support::*;
 
@@ -244,6 +246,35 @@ fn for_all_entries_gives_each_row_once_with_no_distinct() {
         .see("2 of 2 rows")
         .see("2 GBP");
     assert!(sent(&proxy).iter().all(|query| !query.contains("DISTINCT")), "{:?}", sent(&proxy));
+}
+
+/// Has SAP's answers give this number as `totalRows`.
+fn count_rows_as(proxy: &Proxy, total: u64) {
+    proxy.on(PREVIEW, move || {
+        Verdict::Rewrite(Box::new(move |answer| {
+            let (before, rest) = answer.body.split_once("totalRows>").unwrap();
+            answer.body = format!("{before}totalRows>{total}{}", rest.trim_start_matches(char::is_numeric));
+        }))
+    });
+}
+
+#[test]
+fn whether_a_result_is_whole_does_not_hang_on_saps_count() {
+    let (_sandbox, proxy, user) = behind_proxy(&[]);
+    let mut client = user.client(&[]);
+    for total in [0, 8] {
+        count_rows_as(&proxy, total);
+        let count = client.call("sql", json!({"query": "SELECT SINGLE COUNT(*) FROM bsid"}));
+        assert_eq!((values(&count), &count["total"], &count["cut"]), (json!([["8"]]), &json!(1), &Value::Null));
+        let groups = client.call("sql", json!({"query": "SELECT waers FROM bsid GROUP BY waers", "max": 2}));
+        assert_eq!((&groups["total"], &groups["cut"]), (&json!(2), &Value::Null));
+        let some = client.call("sql", json!({"query": "SELECT kunnr FROM bsid GROUP BY kunnr", "max": 2}));
+        assert_eq!((&some["total"], &some["more_than_total"]), (&json!(2), &json!(true)));
+    }
+
+    // A system with a limit of its own sends fewer rows than it was asked for, and counts more.
+    let capped = client.call("sql", json!({"query": "t000"}));
+    assert!(capped["total"] == 8 && capped["cut"].as_str().unwrap().contains("first 3 rows"), "{capped}");
 }
 
 #[test]

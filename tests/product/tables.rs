@@ -194,6 +194,27 @@ DATA ls_row TYPE ty_row.\nDO 40 TIMES. APPEND ls_row TO lt_rows. ENDDO.\nout->wr
 }
 
 #[test]
+fn an_export_hides_secrets_unless_their_column_is_named() {
+    let body = "TYPES: BEGIN OF ty_row, user TYPE string, password TYPE string, END OF ty_row.
+        DATA lt_logons TYPE STANDARD TABLE OF ty_row WITH EMPTY KEY.
+        lt_logons = VALUE #( ( user = `ann` password = to_lower( `WINTER!` ) ) ).
+        out->write( 1 ).";
+    let (sandbox, _folder) = Sandbox::with_class("zcl_logons", body);
+    let user = User::of(&sandbox.url);
+    let mut screen = user.screen(&[]);
+    screen.stop_in("zcl_logons", 10).press("vlt_logons\r").see("1 ann winter!");
+    screen.press("Eall.json\r").see("Secrets are hidden in PASSWORD");
+    screen.press("Cuser password\rEnamed.json\r").see("Saved 1 row to named.json").see_no("Secrets are hidden");
+    let holds_secret = ["all.json", "named.json"]
+        .map(|name| std::fs::read_to_string(user.home().join(name)).unwrap().contains("winter!"));
+    assert_eq!(holds_secret, [false, true]);
+
+    screen.press(":mcp on\r").see("AI: ");
+    let exported = user.client(&[]).call("table", json!({"name": "lt_logons", "export": "csv"}));
+    assert!(!exported.to_string().contains("winter!") && exported["note"].as_str().unwrap().contains("PASSWORD"));
+}
+
+#[test]
 fn parts_that_a_limit_keeps_closed_are_named() {
     let nested = (1..=7).fold("x TYPE i".to_owned(), |inner, _| format!("BEGIN OF s, {inner}, END OF s"));
     let wide: String = (0..70).map(|number| format!("r{number} TYPE REF TO i, ")).collect();
