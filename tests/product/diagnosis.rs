@@ -102,7 +102,7 @@ fn a_har_file_holds_no_secret_and_values_only_if_asked() {
         screen
             .press("Bsy-index <> 424242\rR")
             .stands_at(65)
-            .press("Wlv_total if lv_total > 1.4242\r")
+            .press("Wlv_total if lv_total > '1.4242'\r")
             .see("armed by you watch");
         screen
             .press("ilo_order\r")
@@ -132,7 +132,7 @@ fn a_har_file_holds_no_secret_and_values_only_if_asked() {
             "ROUTER",
             "SECRETWORD",
             "sy-index",
-            "%3E%201.4242",
+            "%3E%20%271.4242",
             "285.00",
             "270.00",
             "lv_percent",
