@@ -22,13 +22,15 @@ const MOVEMENTS: usize = 10_000;
 const MAX_ROWS: usize = 1_000_000;
 const MAX_TIME: Duration = Duration::from_secs(10);
 
-pub struct Rows {
+pub struct QueryResult {
+    /// As many of the first rows as were wanted.
     pub first: Vec<Vec<Cell>>,
+    /// How many rows the query has in all.
     pub total: usize,
 }
 
 /// The first query starts the database, and each table is filled when a query first names it.
-pub fn query(sql: &str, parameters: &[Cell], tables: &[Name], wanted: usize) -> Result<Rows> {
+pub fn query(sql: &str, parameters: &[Cell], tables: &[Name], wanted: usize) -> Result<QueryResult> {
     let mut database = DATABASE.lock().unwrap_or_else(PoisonError::into_inner);
     let connection = match &mut *database {
         Some(connection) => connection,
@@ -54,7 +56,7 @@ pub fn query(sql: &str, parameters: &[Cell], tables: &[Name], wanted: usize) -> 
     let mut statement = connection.prepare(sql)?;
     let width = statement.column_count();
     let mut found = statement.query(rusqlite::params_from_iter(parameters))?;
-    let mut rows = Rows { first: Vec::new(), total: 0 };
+    let mut rows = QueryResult { first: Vec::new(), total: 0 };
     while let Some(row) = found.next()? {
         rows.total += 1;
         ensure!(rows.total <= MAX_ROWS, "the result has more than a million rows");
@@ -108,7 +110,7 @@ fn message_rows() -> Vec<Vec<String>> {
     rows
 }
 
-/// They come last first, since SAP's view gives them in no order either.
+/// The fixed values of each domain come in reverse, since SAP's view gives them in no order either.
 fn fixed_value_rows() -> Vec<Vec<String>> {
     let mut rows = Vec::new();
     for (domain, values) in dictionary::domains() {

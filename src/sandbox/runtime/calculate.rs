@@ -64,6 +64,7 @@ impl Machine {
         Ok(least)
     }
 
+    /// Evaluates the operands into `operands`, and gives the calculation type that they and the operators demand.
     fn gather(&self, env: &Env, expr: &Expr, operands: &mut Vec<Typed>) -> Outcome<Calculation> {
         let mut calculation = Calculation::Integer;
         let least = self.visit_operands(env, expr, &mut |operand| {
@@ -75,6 +76,7 @@ impl Machine {
         Ok(calculation.max(least))
     }
 
+    /// Calculates the expression, taking the operands that `gather` has evaluated in the same order.
     fn work_out(
         &self,
         env: &Env,
@@ -85,9 +87,8 @@ impl Machine {
         match expr {
             Expr::Arithmetic(left, operator, right) => {
                 let left = self.work_out(env, left, calculation, operands)?;
-                calculation
-                    .apply(&left, *operator, &self.work_out(env, right, calculation, operands)?)
-                    .map_err(fault::of)
+                let right = self.work_out(env, right, calculation, operands)?;
+                calculation.apply(&left, *operator, &right).map_err(fault::of)
             }
             Expr::Call(call) if let Some(function) = self.numeric_function(env, call) => {
                 let values =
@@ -103,12 +104,14 @@ impl Machine {
     pub(super) fn calculate(&self, env: &Env, expr: &Expr, target: Option<&Rc<Type>>) -> Outcome<Typed> {
         let mut operands = Vec::with_capacity(4);
         let own = self.gather(env, expr, &mut operands)?;
+
         let sole_type =
             if let [only] = &operands[..] { type_of_sole_operand(expr, std::slice::from_ref(&only.ty)) } else { None };
         let calculation = match target {
             Some(target) if sole_type.is_none() => own.max(Calculation::of(target)),
             _ => own,
         };
+
         let result = calculation.result(self.work_out(env, expr, calculation, &mut operands.iter())?);
         match sole_type {
             Some(ty) => convert(result, &ty),
@@ -122,8 +125,10 @@ impl Machine {
             let left = self.evaluate(env, left, None)?;
             return left.compare(&self.evaluate(env, right, None)?);
         }
+
         let mut operands = Vec::with_capacity(4);
         let calculation = self.gather(env, left, &mut operands)?.max(self.gather(env, right, &mut operands)?);
+
         let mut operands = operands.iter();
         let left = self.work_out(env, left, calculation, &mut operands)?;
         Ok(left.order(&self.work_out(env, right, calculation, &mut operands)?))

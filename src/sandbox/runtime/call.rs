@@ -33,6 +33,52 @@ pub(super) fn signature<'a>(class: &'a Rc<Class>, method: &str) -> Option<(&'a R
     class.lineage().find_map(|class| Some((class, class.definition().signatures.get(name)?)))
 }
 
+/// The nearest class of the lineage that implements a method, and its code.
+fn implementation<'a>(class: &'a Rc<Class>, method: &str) -> Option<(&'a Rc<Class>, &'a Arc<Procedure>)> {
+    for owner in class.lineage() {
+        let methods = &owner.definition().methods;
+        if let Some(procedure) = methods.get(method) {
+            return Some((owner, procedure));
+        }
+
+        // The method of an interface may be implemented under an alias.
+        if method.contains('~')
+            && let Some((_, procedure)) = methods.iter().find(|(own, _)| owner.unaliased(own) == method)
+        {
+            return Some((owner, procedure));
+        }
+    }
+    None
+}
+
+/// The parameter that an argument with no name is for.
+fn unnamed_parameter(parameters: &Parameters) -> Option<&Name> {
+    let importing = || parameters.formals.iter().filter(|formal| formal.role == Role::Importing);
+    let mandatory = importing().find(|formal| !formal.optional).map(|formal| &formal.name);
+    mandatory.or(parameters.preferred.as_ref()).or(importing().next().map(|formal| &formal.name))
+}
+
+/// Makes a parameter a local variable of the callee. One of `TABLES` also gets a header line.
+fn declare_parameter(
+    locals: &Scope,
+    formal: &Declaration,
+    declared: Rc<Type>,
+    place: Place,
+    is_passed: bool,
+) -> Outcome<()> {
+    let place = if formal.role == Role::Importing && !formal.by_value { place.read_only() } else { place };
+
+    let mut name = formal.name.clone();
+    if formal.role == Role::Tables {
+        locals.insert(name.clone(), Variable::new(Place::new(place.ty.row()?.initial()), formal.role));
+        name = body_name(&name).into();
+    }
+
+    let is_supplied = is_passed || formal.role == Role::Returning;
+    locals.insert(name, Variable { declared, is_supplied, ..Variable::new(place, formal.role) });
+    Ok(())
+}
+
 fn unknown_method<T>(name: &str) -> Outcome<T> {
     unsupported(format!("the sandbox does not know the method or function {name}"))
 }
@@ -58,17 +104,23 @@ impl Machine {
             Receiver::Class(_) => (self.receiving_class(env, call)?, None),
             Receiver::Own | Receiver::Super => (self.receiving_class(env, call)?, env.me.clone()),
         };
+
         let name = class.qualified(&call.name);
-        // A private method cannot be redefined, and a constructor does not reach the methods of its subclasses.
-        let is_bound_early = matches!(call.receiver, Receiver::Super)
-            || signature(&class, &name).is_some_and(|(_, signature)| signature.visibility == "private")
-            || (me == env.me
-                && self.frames.borrow().last().is_some_and(|frame| &*frame.procedure.name == "CONSTRUCTOR"));
+        let is_bound_early = self.is_bound_early(env, call, &class, &name, &me);
         let class = match &me {
             Some(me) if !is_bound_early || class.definition().is_interface => me.class.clone(),
             _ => class,
         };
         self.call_method(env, &class, me, &name, (&call.arguments, &call.exceptions))
+    }
+
+    /// Whether the method of the declared class runs, whatever the object's own class is. A private method cannot be
+    /// redefined, and a constructor does not reach the methods of its subclasses.
+    fn is_bound_early(&self, env: &Env, call: &Call, class: &Rc<Class>, name: &str, me: &Option<Rc<Object>>) -> bool {
+        matches!(call.receiver, Receiver::Super)
+            || signature(class, name).is_some_and(|(_, signature)| signature.visibility == "private")
+            || (*me == env.me
+                && self.frames.borrow().last().is_some_and(|frame| &*frame.procedure.name == "CONSTRUCTOR"))
     }
 
     pub fn call_method(
@@ -83,15 +135,10 @@ impl Machine {
             // A constructor that nobody declares does nothing.
             return if name == "CONSTRUCTOR" && arguments.is_empty() { Ok(None) } else { unknown_method(name) };
         };
-        let implemented = class.lineage().find_map(|class| {
-            let definition = class.definition();
-            let by_alias =
-                || definition.methods.iter().find(|(own, _)| class.unaliased(own) == name).map(|(_, found)| found);
-            Some((class, definition.methods.get(name).or_else(|| if name.contains('~') { by_alias() } else { None })?))
-        });
-        let Some((owner, procedure)) = implemented else {
+        let Some((owner, procedure)) = implementation(class, name) else {
             return if signature.may_be_missing { Ok(None) } else { Err(fault::NOT_IMPLEMENTED) };
         };
+
         // Only the class that has a static method is started, whichever subclass names it.
         self.start_class(owner)?;
         let callee = Callee {
@@ -133,10 +180,12 @@ impl Machine {
             Some(formal) => self.resolve(home, &formal.spec, formal.role),
             None => unsupported(format!("{} has no such parameter", call.name)),
         };
+
         if matches!(call.receiver, Receiver::Function | Receiver::Form) {
             let (home, procedure) = self.subroutine(env, call)?;
             return resolve(&home, &procedure.parameters.formals);
         }
+
         let class = self.receiving_class(env, call)?;
         let Some((declaring, signature)) = signature(&class, &class.qualified(&call.name)) else {
             return unknown_method(&call.name);
@@ -155,6 +204,7 @@ impl Machine {
         let Callee { env, procedure, parameters, .. } = callee;
         let sets_subrc = procedure.event != "FORM";
         let handled = exceptions.iter().map(|(name, _)| name.clone()).collect();
+
         match self.run(env.clone(), procedure, handled) {
             Ok(()) if sets_subrc => self.set_system_field("SUBRC", 0)?,
             Ok(()) => {}
@@ -166,6 +216,7 @@ impl Machine {
             }
             Err(abort) => return Err(abort),
         }
+
         for (inner, outer) in copied_back {
             self.store(caller, outer, inner.get()?)?;
         }
@@ -180,10 +231,7 @@ impl Machine {
         callee: &Callee,
         arguments: &'a [Argument],
     ) -> Outcome<Vec<(Place, &'a Expr)>> {
-        let importing = || callee.parameters.formals.iter().filter(|formal| formal.role == Role::Importing);
-        let mandatory = importing().find(|formal| !formal.optional).map(|formal| &formal.name);
-        let unnamed =
-            mandatory.or(callee.parameters.preferred.as_ref()).or(importing().next().map(|formal| &formal.name));
+        let unnamed = unnamed_parameter(callee.parameters);
         let (mut unused, mut copied_back) = (arguments.len(), Vec::new());
         for (index, formal) in callee.parameters.formals.iter().enumerate() {
             let declared =
@@ -192,6 +240,7 @@ impl Machine {
                 "FORM" => arguments.get(index),
                 _ => arguments.iter().find(|argument| argument.name.as_ref().or(unnamed) == Some(&formal.name)),
             };
+
             let place = match actual {
                 Some(actual) => {
                     unused -= 1;
@@ -206,18 +255,9 @@ impl Machine {
                 }
                 None => return unsupported(format!("{} needs a value for {}", callee.procedure.name, formal.name)),
             };
-            let place = if formal.role == Role::Importing && !formal.by_value { place.read_only() } else { place };
-            let mut name = formal.name.clone();
-            if formal.role == Role::Tables {
-                callee
-                    .env
-                    .locals
-                    .insert(name.clone(), Variable::new(Place::new(place.ty.row()?.initial()), formal.role));
-                name = body_name(&name).into();
-            }
-            let is_supplied = actual.is_some() || formal.role == Role::Returning;
-            callee.env.locals.insert(name, Variable { declared, is_supplied, ..Variable::new(place, formal.role) });
+            declare_parameter(&callee.env.locals, formal, declared, place, actual.is_some())?;
         }
+
         if unused > 0 {
             return unsupported(format!("{} has no such parameter", callee.procedure.name));
         }
@@ -230,17 +270,19 @@ impl Machine {
         if is_input && (formal.by_value || !actual.is_path()) {
             return Ok((Place::new(self.evaluate_as(caller, actual, ty)?), false));
         }
-        let outer = match formal.role {
-            Role::Tables => return Ok((self.table_place(caller, actual)?, false)),
-            _ if is_input => self.place(caller, actual)?,
-            _ => self.destination(caller, actual, ty)?,
-        };
+
+        if formal.role == Role::Tables {
+            return Ok((self.table_place(caller, actual)?, false));
+        }
+        let outer = if is_input { self.place(caller, actual)? } else { self.destination(caller, actual, ty)? };
+
         // A table type with no key given is generic, so only the rows have to agree.
         let has_same_rows = ty.is_table() && outer.ty.is_table() && ty.row()? == outer.ty.row()?;
         let fits = ty.is_generic() || outer.ty == *ty || has_same_rows;
         if fits && !formal.by_value {
             return Ok((outer, false));
         }
+
         let ty = if ty.is_generic() { &outer.ty } else { ty };
         let takes_value = is_input || formal.role == Role::Changing;
         Ok((Place::new(if takes_value { convert(outer.get()?, ty)? } else { ty.initial() }), !is_input))
@@ -265,8 +307,10 @@ impl Machine {
         if procedure.kernel {
             return self.kernel(&env, &procedure);
         }
+
         self.check_stack()?;
         self.declare(&env, &env.locals, &procedure.locals)?;
+
         let frame = self.push_frame(env, procedure, handled);
         let outcome = self.execute(&frame);
         self.frames.borrow_mut().pop();
@@ -280,6 +324,7 @@ impl Machine {
         frame
     }
 
+    /// Runs the class constructors of a class and its superclasses, each once.
     pub(super) fn start_class(&self, class: &Rc<Class>) -> Outcome<()> {
         if self.is_observed() || class.started.replace(true) {
             return Ok(());
@@ -287,8 +332,9 @@ impl Machine {
         if let Some(parent) = &class.parent {
             self.start_class(parent)?;
         }
+
         let Some(procedure) = class.definition().methods.get("CLASS_CONSTRUCTOR") else { return Ok(()) };
-        // It runs in the middle of some statement, whose `sy-subrc` has to survive.
+        // The constructor runs in the middle of some statement, whose `sy-subrc` has to survive.
         let subrc = self.system_field("SUBRC")?;
         let before = subrc.value()?;
         self.run(Env::of_class(class, None), procedure.clone(), Vec::new())?;
@@ -297,20 +343,27 @@ impl Machine {
 
     pub fn instantiate(&self, env: &Env, class: &Rc<Class>, arguments: &[Argument]) -> Outcome<Rc<Object>> {
         self.start_class(class)?;
-        let mut attributes = Vec::new();
-        for owner in class.lineage() {
-            let own = Scope::default();
-            for (name, member) in owner.members.variables.borrow().iter() {
-                if member.role == Role::Data {
-                    let place = Some(Place::new(member.clone().assigned()?.get()?));
-                    own.insert(name.clone(), Variable { place, ..member.clone() });
-                }
-            }
-            attributes.insert(0, own);
-        }
+
+        let attributes = new_attributes(class)?;
         let object = Rc::new(Object { number: self.objects.borrow().len() + 1, class: class.clone(), attributes });
         self.objects.borrow_mut().push(Rc::downgrade(&object));
         self.call_method(env, class, Some(object.clone()), "CONSTRUCTOR", (arguments, &[]))?;
         Ok(object)
     }
+}
+
+/// The instance attributes of a new object with their start values: one scope for each class, from the root down.
+fn new_attributes(class: &Rc<Class>) -> Outcome<Vec<Scope>> {
+    let mut attributes = Vec::new();
+    for owner in class.lineage() {
+        let own = Scope::default();
+        for (name, member) in owner.members.variables.borrow().iter() {
+            if member.role == Role::Data {
+                let place = Some(Place::new(member.clone().assigned()?.get()?));
+                own.insert(name.clone(), Variable { place, ..member.clone() });
+            }
+        }
+        attributes.insert(0, own);
+    }
+    Ok(attributes)
 }

@@ -7,12 +7,14 @@ use super::scope::Env;
 use super::{Abort, Machine, Outcome, fault, unsupported};
 use crate::sandbox::syntax::*;
 
-type Pass<'a> = &'a mut dyn FnMut(&Env) -> Outcome<()>;
+/// What one pass of a `FOR` loop does.
+type LoopBody<'a> = &'a mut dyn FnMut(&Env) -> Outcome<()>;
 
 impl Machine {
     pub(super) fn construct(&self, env: &Env, constructor: &Constructor, target: Option<&Rc<Type>>) -> Outcome<Typed> {
         let outer = env;
         let env = &self.with_helpers(env, &constructor.lets)?;
+
         // A table expression's `#` is always its row's type.
         let is_inferred = constructor.spec.is_none() && !matches!(constructor.form, Form::Lookup { .. });
         let target = if is_inferred { target } else { None };
@@ -21,6 +23,7 @@ impl Machine {
             None if constructor.spec.is_none() && matches!(constructor.form, Form::Ref(_)) => Type::any(),
             None => self.constructed_type(outer, constructor)?,
         };
+
         let value = match &constructor.form {
             Form::Value(contents) => self.fill(env, &ty, contents, &[])?,
             Form::New(contents) => self.create(env, &ty, contents)?,
@@ -28,10 +31,8 @@ impl Machine {
             Form::Conv(operand) => return self.convert_operand(env, operand, &ty),
             Form::Exact(operand) => {
                 let precise = Type::anonymous(Kind::Decfloat(34));
-                convert_exactly(
-                    self.evaluate(env, operand, self.is_calculation(env, operand).then_some(&precise))?,
-                    &ty,
-                )?
+                let value = self.evaluate(env, operand, self.is_calculation(env, operand).then_some(&precise))?;
+                convert_exactly(value, &ty)?
             }
             Form::Cast(operand) => cast(self.evaluate(env, operand, None)?, &ty)?,
             Form::Cond { operand, branches, otherwise } => {
@@ -49,32 +50,39 @@ impl Machine {
                 (Err(Abort::System("CX_SY_ITAB_LINE_NOT_FOUND", _)), None) => ty.initial(),
                 (Err(abort), _) => return Err(abort),
             },
-            Form::Reduce { start, loops, next } => {
-                let env = self.with_helpers(env, start)?;
-                self.iterate(&env, loops, &mut |env| {
-                    for (target, value) in next {
-                        self.assign(env, target, value)?;
-                    }
-                    Ok(())
-                })?;
-                self.variable(&env, &start[0].0)?.assigned()?.get()?
-            }
+            Form::Reduce { start, loops, next } => self.reduce(env, start, loops, next)?,
             Form::Corresponding { base, source, mapping } => {
-                let start = base.as_ref().map_or(Ok(ty.initial()), |base| self.evaluate_as(env, base, &ty))?;
-                let source = if ty.is_table() {
-                    self.table_place(env, source)?.get()?
-                } else {
-                    self.evaluate(env, source, None)?
+                let start = match base {
+                    Some(base) => self.evaluate_as(env, base, &ty)?,
+                    None => ty.initial(),
                 };
-                let result = Place::new(start);
-                self.move_corresponding(&source, &result, mapping, true)?;
-                result.get()?
+                self.corresponding(env, &ty, start, source, mapping)?
             }
             Form::Filter { rows, is_except, filter_table } => {
                 self.filter(env, rows, *is_except, filter_table.as_ref())?
             }
         };
         convert(value, &ty)
+    }
+
+    /// The result of `REDUCE` is the first variable of its `INIT`.
+    fn reduce(&self, env: &Env, start: &[(Name, Expr)], loops: &[For], next: &[(Expr, Expr)]) -> Outcome<Typed> {
+        let env = self.with_helpers(env, start)?;
+        self.iterate(&env, loops, &mut |env| {
+            for (target, value) in next {
+                self.assign(env, target, value)?;
+            }
+            Ok(())
+        })?;
+        self.variable(&env, &start[0].0)?.assigned()?.get()
+    }
+
+    fn corresponding(&self, env: &Env, ty: &Type, start: Typed, source: &Expr, mapping: &Mapping) -> Outcome<Typed> {
+        let source =
+            if ty.is_table() { self.table_place(env, source)?.get()? } else { self.evaluate(env, source, None)? };
+        let result = Place::new(start);
+        self.move_corresponding(&source, &result, mapping, true)?;
+        result.get()
     }
 
     /// `CONV` to an enumeration's base type gives the value, where an assignment would give the name.
@@ -89,19 +97,25 @@ impl Machine {
         }
     }
 
+    /// Adds the variables of `LET` or `INIT` to what an expression can see.
     pub(super) fn with_helpers(&self, env: &Env, helpers: &[(Name, Expr)]) -> Outcome<Env> {
         let mut env = env.clone();
         for (name, expr) in helpers {
-            let place = match self.type_of(&env, expr) {
-                _ if name.starts_with('<') => self.place(&env, expr)?,
-                Ok(ty) if self.is_calculation(&env, expr) => Place::new(self.evaluate_as(&env, expr, &ty)?),
-                _ => Place::new(self.evaluate(&env, expr, None)?),
+            let place = if name.starts_with('<') {
+                self.place(&env, expr)?
+            } else if let Ok(ty) = self.type_of(&env, expr)
+                && self.is_calculation(&env, expr)
+            {
+                Place::new(self.evaluate_as(&env, expr, &ty)?)
+            } else {
+                Place::new(self.evaluate(&env, expr, None)?)
             };
             env = env.with_helper(name, place);
         }
         Ok(env)
     }
 
+    /// The result of the first branch that applies. `SWITCH` has an operand, and `COND` has none.
     fn choose<'a>(
         &self,
         env: &Env,
@@ -150,6 +164,7 @@ impl Machine {
         {
             return Ok(false);
         }
+
         self.build(&self.with_helpers(env, &constructor.lets)?, target, contents, &[])?;
         Ok(true)
     }
@@ -160,9 +175,11 @@ impl Machine {
             None => result.ty.initial(),
         };
         result.set(start.value)?;
+
         if result.ty.is_table() {
             return self.iterate(env, &contents.loops, &mut |env| self.add_rows(env, result, &contents.items));
         }
+
         let mut components = shared.to_vec();
         for item in &contents.items {
             match item {
@@ -170,6 +187,7 @@ impl Machine {
                 _ => return unsupported("rows need a table"),
             }
         }
+
         for (name, value) in components {
             let field = result.components(name)?;
             field.set(self.evaluate_as(env, value, &field.ty)?.value)?;
@@ -198,13 +216,13 @@ impl Machine {
     }
 
     /// Calls `pass` for each pass of the nested `FOR` loops, or once if there is none.
-    fn iterate(&self, env: &Env, loops: &[For], pass: Pass) -> Outcome<()> {
+    fn iterate(&self, env: &Env, loops: &[For], pass: LoopBody) -> Outcome<()> {
         let Some((For { variable, source, lets }, inner)) = loops.split_first() else { return pass(env) };
         let mut visit = |env: &Env| {
             self.count_step()?;
             self.iterate(&self.with_helpers(env, lets)?, inner, pass)
         };
-        let helper = |name: &Name, row: Place| if name.starts_with('<') { Ok(row) } else { row.get().map(Place::new) };
+
         match source {
             Iteration::Count { start, then, condition, is_until } => {
                 let env = &self.with_helpers(env, &[(variable.clone(), start.clone())])?;
@@ -220,16 +238,17 @@ impl Machine {
             Iteration::Rows { rows, index } => {
                 let walk = self.walk(env, rows)?;
                 while let Some((tabix, row)) = self.advance(&walk)? {
-                    let env = env.with_helper(variable, helper(variable, row)?);
-                    visit(
-                        &index.iter().fold(env, |env, index| env.with_helper(index, Place::new(Typed::count(tabix)))),
-                    )?;
+                    let mut env = env.with_helper(variable, loop_variable(variable, row)?);
+                    if let Some(index) = index {
+                        env = env.with_helper(index, Place::new(Typed::count(tabix)));
+                    }
+                    visit(&env)?;
                 }
             }
             Iteration::Members(rows) => {
                 let walk = self.walk_members(env, rows)?;
                 while let Some((_, row)) = self.advance(&walk)? {
-                    visit(&env.with_helper(variable, helper(variable, row)?))?;
+                    visit(&env.with_helper(variable, loop_variable(variable, row)?))?;
                 }
             }
             Iteration::Groups { member, rows, grouping } => {
@@ -249,31 +268,25 @@ impl Machine {
         if let Kind::DataRef(target) = &ty.kind {
             return Ok(Typed::reference_to(Place::new(self.fill(env, target, contents, &[])?)));
         }
-        let argument = |item: &Item| match item {
-            Item::Component(name, value) => Ok(Argument { name: Some(name.clone()), value: value.clone() }),
-            Item::Whole(value) => Ok(Argument { name: None, value: value.clone() }),
-            _ => unsupported("a constructor takes no rows"),
-        };
-        let arguments = contents.items.iter().map(argument).collect::<Outcome<Vec<_>>>()?;
+
+        let mut arguments = Vec::new();
+        for item in &contents.items {
+            arguments.push(match item {
+                Item::Component(name, value) => Argument { name: Some(name.clone()), value: value.clone() },
+                Item::Whole(value) => Argument { name: None, value: value.clone() },
+                _ => return unsupported("a constructor takes no rows"),
+            });
+        }
         Ok(self.instantiate(env, &self.static_class(ty)?, &arguments)?.reference())
     }
 
     fn filter(&self, env: &Env, rows: &Rows, is_except: bool, filter_table: Option<&Expr>) -> Outcome<Typed> {
         let Some(condition) = &rows.filter else { return unsupported("FILTER needs a condition") };
-        // The right sides of the condition name components of the filter table's rows.
-        let mut candidates = Vec::new();
-        match filter_table {
-            Some(table) => {
-                for row in self.table_place(env, table)?.get()?.rows()? {
-                    let mut env = env.with_helper(&"TABLE_LINE".into(), Place::new(row.clone()));
-                    for ((name, _), field) in row.ty.fields().iter().zip(row.fields()) {
-                        env = env.with_helper(name, Place::new(field));
-                    }
-                    candidates.push(env);
-                }
-            }
-            None => candidates.push(env.clone()),
-        }
+        let candidates = match filter_table {
+            Some(table) => self.envs_of_filter_rows(env, table)?,
+            None => vec![env.clone()],
+        };
+
         let (walk, mut kept) = (self.walk(env, &Rows { filter: None, ..rows.clone() })?, Vec::new());
         while let Some((_, row)) = self.advance(&walk)? {
             let mut is_met = false;
@@ -287,6 +300,19 @@ impl Machine {
         Typed::table(&walk.table.ty, kept)
     }
 
+    /// One `Env` for each row of a filter table, since the right sides of the condition name that row's components.
+    fn envs_of_filter_rows(&self, env: &Env, table: &Expr) -> Outcome<Vec<Env>> {
+        let mut envs = Vec::new();
+        for row in self.table_place(env, table)?.get()?.rows()? {
+            let mut env = env.with_helper(&"TABLE_LINE".into(), Place::new(row.clone()));
+            for ((name, _), field) in row.ty.fields().iter().zip(row.fields()) {
+                env = env.with_helper(name, Place::new(field));
+            }
+            envs.push(env);
+        }
+        Ok(envs)
+    }
+
     pub(super) fn move_corresponding(
         &self,
         source: &Typed,
@@ -295,24 +321,40 @@ impl Machine {
         keeps_rows: bool,
     ) -> Outcome<()> {
         if target.ty.is_table() {
-            if !keeps_rows {
-                target.set(target.ty.initial().value)?;
-            }
-            let row_type = target.ty.row()?;
-            for row in source.rows()? {
-                let moved = Place::new(row_type.initial());
-                if row.ty.fields().is_empty() && mapping.pairs.is_empty() {
-                    moved.assign(row)?;
-                } else {
-                    self.move_corresponding(&row, &moved, mapping, false)?;
-                }
-                if !self.insert_unless_duplicate(target, moved.value()?)? && !mapping.discards_duplicates {
-                    return Err(fault::duplicate_among_rows());
-                }
-            }
-            return Ok(());
+            self.move_corresponding_rows(source, target, mapping, keeps_rows)
+        } else {
+            self.move_corresponding_components(source, target, mapping)
         }
-        let plain = Mapping { is_deep: mapping.is_deep, ..Mapping::default() };
+    }
+
+    fn move_corresponding_rows(
+        &self,
+        source: &Typed,
+        target: &Place,
+        mapping: &Mapping,
+        keeps_rows: bool,
+    ) -> Outcome<()> {
+        if !keeps_rows {
+            target.set(target.ty.initial().value)?;
+        }
+
+        let row_type = target.ty.row()?;
+        for row in source.rows()? {
+            let moved = Place::new(row_type.initial());
+            if row.ty.fields().is_empty() && mapping.pairs.is_empty() {
+                moved.assign(row)?;
+            } else {
+                self.move_corresponding(&row, &moved, mapping, false)?;
+            }
+            if !self.insert_unless_duplicate(target, moved.value()?)? && !mapping.discards_duplicates {
+                return Err(fault::duplicate_among_rows());
+            }
+        }
+        Ok(())
+    }
+
+    fn move_corresponding_components(&self, source: &Typed, target: &Place, mapping: &Mapping) -> Outcome<()> {
+        // Components of the same name move first, and then those that `MAPPING` pairs.
         let is_excepted = |name: &str| mapping.except.iter().any(|except| **except == *name || &**except == "*");
         let mut pairs: Vec<_> = mapping.pairs.iter().map(|(to, from, inner)| (to, from, inner.as_ref())).collect();
         for (name, _) in target.ty.fields() {
@@ -320,6 +362,8 @@ impl Machine {
                 pairs.insert(0, (name, name, None));
             }
         }
+
+        let plain = Mapping { is_deep: mapping.is_deep, ..Mapping::default() };
         for (to, from, inner) in pairs {
             let to = target.components(to)?;
             let from = if &**from == "TABLE_LINE" {
@@ -339,6 +383,11 @@ impl Machine {
         }
         Ok(())
     }
+}
+
+/// A field symbol points at the row, and a variable gets a copy of it.
+fn loop_variable(name: &str, row: Place) -> Outcome<Place> {
+    if name.starts_with('<') { Ok(row) } else { row.get().map(Place::new) }
 }
 
 pub fn cast(reference: Typed, ty: &Rc<Type>) -> Outcome<Typed> {

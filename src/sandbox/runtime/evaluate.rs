@@ -14,15 +14,16 @@ impl Machine {
         let target = target.filter(|ty| !ty.is_generic());
         match expr {
             Expr::Integer(number) => Ok(Typed::integer((*number).into())),
-            Expr::LongNumber(digits) => convert(
-                Typed::string(digits),
-                &Type::anonymous(Kind::Packed { length: if digits.len() > 15 { 16 } else { 8 }, decimals: 0 }),
-            ),
+            Expr::LongNumber(digits) => {
+                let length = if digits.len() > 15 { 16 } else { 8 };
+                convert(Typed::string(digits), &Type::anonymous(Kind::Packed { length, decimals: 0 }))
+            }
             Expr::Text(text) => Ok(Typed::characters(text)),
             Expr::String(text) => Ok(Typed::string(text)),
             Expr::Concat(parts) => self.concatenate(env, parts),
             Expr::Template(parts) => self.template(env, parts, target),
-            _ if self.is_calculation(env, expr) => self.calculate(env, expr, target),
+            Expr::Arithmetic(..) => self.calculate(env, expr, target),
+            Expr::Call(call) if self.numeric_function(env, call).is_some() => self.calculate(env, expr, target),
             Expr::Call(call) => match self.built_in_function(env, call) {
                 Some(function) => self.call_built_in(env, function, call),
                 None => self.call(env, call)?.map_or_else(|| unsupported(format!("{} returns nothing", call.name)), Ok),
@@ -38,8 +39,13 @@ impl Machine {
             Expr::Constructor(constructor) => self.construct(env, constructor, target),
             Expr::Let(lets, result) => self.evaluate(&self.with_helpers(env, lets)?, result, target),
             Expr::Throw(raise) => Err(self.raise(env, raise)?),
-            _ if expr.is_path() => self.place(env, expr)?.get(),
-            _ => Ok(Typed::flag(self.holds(env, expr)?)),
+            _ => {
+                if expr.is_path() {
+                    self.place(env, expr)?.get()
+                } else {
+                    Ok(Typed::flag(self.holds(env, expr)?))
+                }
+            }
         }
     }
 
@@ -49,6 +55,7 @@ impl Machine {
         } else {
             self.evaluate(env, expr, Some(ty))?
         };
+
         // A packed result that does not fit its target is an overflow of the calculation.
         let is_packed_result = matches!((expr, &value.ty.kind), (Expr::Arithmetic(..), Kind::Packed { .. }));
         convert(value, ty).map_err(|abort| match abort {
@@ -111,16 +118,20 @@ impl Machine {
         let (left, right) = (self.evaluate(env, left, None)?, self.evaluate(env, right, None)?);
         let is_fixed = left.ty.is_flat() && right.ty.is_flat();
         let (left, right) = (bytes_of(&left)?, bytes_of(&right)?);
-        let byte = |index| {
+
+        // The shorter operand is filled up with zeros.
+        let length = left.len().max(right.len());
+        let mut bytes = Vec::with_capacity(length);
+        for index in 0..length {
             let (left, right): (&u8, &u8) = (left.get(index).unwrap_or(&0), right.get(index).unwrap_or(&0));
-            match operator {
+            bytes.push(match operator {
                 BitOperator::And => left & right,
                 BitOperator::Or => left | right,
                 BitOperator::Xor => left ^ right,
-            }
-        };
-        let length = left.len().max(right.len());
-        let result = Typed::xstring(&(0..length).map(byte).collect::<Vec<_>>());
+            });
+        }
+
+        let result = Typed::xstring(&bytes);
         Ok(if is_fixed { Typed { ty: Type::anonymous(Kind::Bytes(length)), ..result } } else { result })
     }
 
@@ -139,9 +150,10 @@ impl Machine {
             Expr::Compare(left, comparison, right) => {
                 self.contains(&self.evaluate(env, left, None)?, *comparison, &self.evaluate(env, right, None)?)?
             }
-            Expr::Is(operand, predicate) => self.is(env, operand, predicate)?,
+            Expr::Is(operand, predicate) => self.predicate_holds(env, operand, predicate)?,
             Expr::Not(inner) => !self.holds(env, inner)?,
             Expr::And(parts) | Expr::Or(parts) => {
+                // The first true part decides an `OR`, and the first false part an `AND`.
                 let deciding = matches!(condition, Expr::Or(_));
                 for part in parts {
                     if self.holds(env, part)? == deciding {
@@ -155,7 +167,7 @@ impl Machine {
         })
     }
 
-    fn is(&self, env: &Env, operand: &Expr, predicate: &Predicate) -> Outcome<bool> {
+    fn predicate_holds(&self, env: &Env, operand: &Expr, predicate: &Predicate) -> Outcome<bool> {
         let value = || self.evaluate(env, operand, None);
         Ok(match (predicate, operand) {
             (Predicate::Initial, _) => value()?.is_initial(),
@@ -193,6 +205,7 @@ impl Machine {
             }
             _ => left.covers(right),
         };
+
         self.set_system_field("FDPOS", position.unwrap_or_else(|| text::length(&all)))?;
         Ok(position.is_some() != (comparison == Comparison::ContainsOnly))
     }

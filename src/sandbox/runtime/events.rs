@@ -7,7 +7,7 @@ use super::data::{Place, Value};
 use super::scope::{Class, Env, Object};
 use super::variables::unknown;
 use super::{Machine, Outcome, runtime_error, unsupported};
-use crate::sandbox::syntax::{Argument, Call, Expr, Name, Receiver};
+use crate::sandbox::syntax::{Argument, Call, Declaration, Expr, Name, Receiver};
 
 #[derive(Clone)]
 pub struct Registration {
@@ -43,18 +43,14 @@ impl Machine {
         activation: Option<&Expr>,
     ) -> Outcome<()> {
         let sender = sender.map(|sender| self.object(env, sender)).transpose()?;
-        let is_active = activation.map_or(Ok(true), |flag| self.text(env, flag).map(|flag| !flag.is_empty()))?;
+        let is_active = match activation {
+            Some(flag) => !self.text(env, flag)?.is_empty(),
+            None => true,
+        };
+
         let mut subrc = 0;
         for handler in handlers {
-            let declared = self.receiving_class(env, handler)?;
-            let listener = match &handler.receiver {
-                Receiver::Object(reference) => Some(self.object(env, reference)?),
-                Receiver::Class(_) => None,
-                _ => env.me.clone(),
-            };
-            let method = declared.qualified(&handler.name);
-            let class = listener.as_ref().map_or(declared, |listener| listener.class.clone());
-            let registration = Registration { sender: sender.clone(), class, listener, method };
+            let registration = self.registration(env, handler, sender.clone())?;
             let mut registered = self.handlers.borrow_mut();
             match (is_active, registered.contains(&registration)) {
                 (true, false) => registered.push(registration),
@@ -64,6 +60,19 @@ impl Machine {
             }
         }
         self.set_system_field("SUBRC", subrc)
+    }
+
+    fn registration(&self, env: &Env, handler: &Call, sender: Option<Rc<Object>>) -> Outcome<Registration> {
+        let declared = self.receiving_class(env, handler)?;
+        let listener = match &handler.receiver {
+            Receiver::Object(reference) => Some(self.object(env, reference)?),
+            Receiver::Class(_) => None,
+            _ => env.me.clone(),
+        };
+
+        let method = declared.qualified(&handler.name);
+        let class = listener.as_ref().map_or(declared, |listener| listener.class.clone());
+        Ok(Registration { sender, class, listener, method })
     }
 
     pub(super) fn raise_event(&self, env: &Env, event: &Call) -> Outcome<()> {
@@ -76,17 +85,8 @@ impl Machine {
         let Some((owner, formals)) = owner.and_then(|owner| Some((owner, owner.definition().events.get(name)?))) else {
             return Err(unknown(name));
         };
-        // The values are worked out once, and each handler takes those that it names.
-        let (home, mut values) = (Env::of_class(owner, None), env.clone());
-        for formal in formals {
-            let start = self.start_value(&home, formal)?;
-            let given = event.arguments.iter().find(|argument| argument.name.as_ref() == Some(&formal.name));
-            let value = given.map_or(Ok(start.clone()), |given| self.evaluate_as(env, &given.value, &start.ty))?;
-            values = values.with_helper(&formal.name, Place::new(value));
-        }
-        if let Some(me) = &env.me {
-            values = values.with_helper(&"SENDER".into(), Place::new(me.reference()));
-        }
+        let values = self.event_values(env, event, owner, formals)?;
+
         let sender_class = env.me.as_ref().map_or(raiser, |me| &me.class);
         let registered = self.handlers.borrow().clone();
         for Registration { sender, class, listener, method } in registered {
@@ -94,12 +94,32 @@ impl Machine {
             let handles_it =
                 |(handled, of): &(Name, Name)| handled.rsplit('~').next() == Some(name) && sender_class.is_a(of);
             if handler.handles.as_ref().is_some_and(handles_it) && (sender.is_none() || sender == env.me) {
-                let argument = |name: &Name| Argument { name: Some(name.clone()), value: Expr::Name(name.clone()) };
                 let arguments: Vec<_> =
-                    handler.parameters.formals.iter().map(|formal| argument(&formal.name)).collect();
+                    handler.parameters.formals.iter().map(|formal| pass_namesake(&formal.name)).collect();
                 self.call_method(&values, &class, listener, &method, (&arguments, &[]))?;
             }
         }
         Ok(())
     }
+
+    /// Works out the event's parameters once, as variables. Each handler then takes those that it names.
+    fn event_values(&self, env: &Env, event: &Call, owner: &Rc<Class>, formals: &[Declaration]) -> Outcome<Env> {
+        let (home, mut values) = (Env::of_class(owner, None), env.clone());
+        for formal in formals {
+            let start = self.start_value(&home, formal)?;
+            let given = event.arguments.iter().find(|argument| argument.name.as_ref() == Some(&formal.name));
+            let value = given.map_or(Ok(start.clone()), |given| self.evaluate_as(env, &given.value, &start.ty))?;
+            values = values.with_helper(&formal.name, Place::new(value));
+        }
+
+        if let Some(me) = &env.me {
+            values = values.with_helper(&"SENDER".into(), Place::new(me.reference()));
+        }
+        Ok(values)
+    }
+}
+
+/// The argument `name = name`.
+fn pass_namesake(name: &Name) -> Argument {
+    Argument { name: Some(name.clone()), value: Expr::Name(name.clone()) }
 }

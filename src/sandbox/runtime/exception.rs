@@ -30,10 +30,12 @@ impl Machine {
             Some(attribute) => attribute.assigned(),
             None => unsupported("MESSAGE needs an exception class with IF_T100_DYN_MSG"),
         };
+
         let key = attribute("IF_T100_MESSAGE~T100KEY")?;
         key.clone().field("MSGID")?.assign(self.evaluate(env, &source.id, None)?)?;
         key.clone().field("MSGNO")?.assign(self.evaluate(env, &source.number, None)?)?;
         attribute("IF_T100_DYN_MSG~MSGTY")?.assign(self.evaluate(env, &source.kind, None)?)?;
+
         for (index, value) in source.values.iter().enumerate() {
             let name = format!("IF_T100_DYN_MSG~{}", MESSAGE_VALUES[index]);
             attribute(&name)?.assign(Typed::string(&self.written(env, value)?))?;
@@ -42,7 +44,7 @@ impl Machine {
         Ok(())
     }
 
-    /// Decides here, while the stack is whole, since a post-mortem has to show it.
+    /// An exception that no frame will catch dumps here, while the stack is whole, since a post-mortem has to show it.
     fn throw(&self, exception: Rc<Object>, error: &str) -> Outcome<Abort> {
         if !self.is_caught(&exception.class)? {
             let class = exception.class.name.to_string();
@@ -75,6 +77,7 @@ impl Machine {
         if may_leave(frame, &exception.class) {
             return Ok(Abort::Raised(exception.clone()));
         }
+
         let env = frame.env.with_helper(&"PREVIOUS".into(), Place::new(exception.reference()));
         let previous = Argument { name: Some("PREVIOUS".into()), value: Expr::Name("PREVIOUS".into()) };
         Ok(Abort::Raised(self.instantiate(&env, &self.class(&env.pool, NO_HANDLER)?, &[previous])?))
@@ -102,8 +105,10 @@ impl Machine {
             other => other,
         };
         let Abort::Raised(exception) = &abort else { return Err(abort) };
+
         let found = guards_of(frame).find(|handler| handler.classes.is_empty() || catches(handler, &exception.class));
         let Some(handler) = found else { return Err(self.pass_on(frame, exception)?) };
+
         self.leave_loops(frame, handler.guards.start)?;
         if handler.classes.is_empty() {
             frame.unwinding.borrow_mut().push(exception.clone());
@@ -120,6 +125,7 @@ impl Machine {
         let raiser = frames.iter().rfind(|frame| frame.procedure.event != "FORM");
         let is_handled =
             raiser.is_some_and(|raiser| raiser.handled.iter().any(|known| known == name || &**known == "OTHERS"));
+
         match (message, is_handled) {
             (Some(source), false) => return self.message(&frame.env, source, None),
             (None, false) => {
@@ -142,18 +148,16 @@ impl Machine {
 
     /// Fills the system fields, and gives the message's type and text.
     fn prepare_message(&self, env: &Env, source: &MessageSource) -> Outcome<(String, String)> {
-        let set = |name, value| {
-            let field = self.system_field(name)?;
-            field.assign(self.evaluate(env, value, None)?)?;
-            Ok::<_, Abort>(field.get()?.text().to_uppercase())
-        };
         let mut values = source.values.iter().map(|value| self.written(env, value)).collect::<Outcome<Vec<_>>>()?;
         let free_text = source.text.as_ref().map(|text| self.text_or_exception(env, text)).transpose()?;
+
         let key = MessageKey {
-            id: set("MSGID", &source.id)?,
-            number: set("MSGNO", &source.number)?,
-            kind: set("MSGTY", &source.kind)?,
+            id: self.set_message_field(env, "MSGID", &source.id)?,
+            number: self.set_message_field(env, "MSGNO", &source.number)?,
+            kind: self.set_message_field(env, "MSGTY", &source.kind)?,
         };
+
+        // A free text is spread over the four variables, of 50 characters each.
         if let Some(text) = &free_text {
             values = (0..4).map(|index| super::text::slice(text, index * 50..index * 50 + 50).to_owned()).collect();
         }
@@ -161,9 +165,17 @@ impl Machine {
         for (name, value) in MESSAGE_VALUES.iter().zip(&values) {
             self.system_field(name)?.assign(Typed::string(value))?;
         }
+
         self.notify(Event::Message(&key))?;
         let text = free_text.unwrap_or_else(|| message_text(&key, &values));
         Ok((key.kind, text))
+    }
+
+    /// Gives the field's new value, in upper case.
+    fn set_message_field(&self, env: &Env, name: &str, value: &Expr) -> Outcome<String> {
+        let field = self.system_field(name)?;
+        field.assign(self.evaluate(env, value, None)?)?;
+        Ok(field.get()?.text().to_uppercase())
     }
 
     fn text_or_exception(&self, env: &Env, expr: &Expr) -> Outcome<String> {
@@ -182,12 +194,15 @@ pub fn message_text(key: &MessageKey, values: &[String]) -> String {
     let Some(template) = dictionary::message(&key.id, &key.number) else {
         return format!("{}:{}:{} {}", key.kind, key.id, key.number, values.join(" ")).trim_end().into();
     };
+
     let mut pieces = template.split('&');
     let mut text = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
         let (number, rest) = piece.split_at_checked(1).unwrap_or_default();
-        text +=
-            number.parse().ok().and_then(|number: usize| values.get(number.checked_sub(1)?)).map_or("", String::as_str);
+        let index = number.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
+        if let Some(value) = index.and_then(|index| values.get(index)) {
+            text += value;
+        }
         text += rest;
     }
     text.trim_end().into()

@@ -49,6 +49,7 @@ impl Machine {
             if announced.stoppable {
                 self.notify(Event::Statement)?;
             }
+
             // Read again: the debugger may have jumped.
             let Some(instruction) = frame.instruction() else { break };
             let next = match self.perform(frame, &instruction.op) {
@@ -64,7 +65,9 @@ impl Machine {
     fn perform(&self, frame: &Frame, op: &Op) -> Outcome<Option<usize>> {
         self.count_step()?;
         let (env, here) = (&frame.env, frame.position.get());
+
         let done = match op {
+            // Instructions that may jump give their target at once.
             Op::Jump(target) => return Ok(Some(*target)),
             Op::JumpUnless(condition, target) => return Ok((!self.holds(env, condition)?).then_some(*target)),
             Op::When(_, otherwise) | Op::WhenType(_, _, otherwise) => {
@@ -78,17 +81,22 @@ impl Machine {
             Op::At(level, head, otherwise) => {
                 return Ok((!self.enter_level(frame, *head, level)?).then_some(*otherwise));
             }
+
+            // All others are followed by the next instruction.
             Op::Nothing | Op::BreakPoint => Ok(()),
             Op::Unsupported => unsupported(OUTSIDE_SUBSET),
             Op::Case(operand) => {
-                self.evaluate(env, operand, None).map(|operand| drop(frame.case_operand.replace(Some(operand))))
+                let operand = self.evaluate(env, operand, None)?;
+                frame.case_operand.replace(Some(operand));
+                Ok(())
             }
             Op::LeaveLoop(head) => self.leave_loops(frame, *head),
             Op::Sum(head, level) => self.sum(frame, *head, *level),
             Op::EndAt(head) => self.leave_level(frame, *head),
-            Op::EndCleanup => {
-                frame.unwinding.borrow_mut().pop().map_or(Ok(()), |exception| Err(Abort::Raised(exception)))
-            }
+            Op::EndCleanup => match frame.unwinding.borrow_mut().pop() {
+                Some(exception) => Err(Abort::Raised(exception)),
+                None => Ok(()),
+            },
             Op::Assign(targets, value) => self.assign_all(env, targets, value),
             Op::Evaluate(Expr::Call(call)) => self.call(env, call).map(drop),
             Op::Evaluate(expr) => self.evaluate(env, expr, None).map(drop),
@@ -96,7 +104,7 @@ impl Machine {
             Op::Table(op) => self.table_statement(env, op),
             Op::Text(op) => self.text_statement(env, op),
             Op::Select(select) => self.select(env, select),
-            Op::Raise(raise) => self.raise(env, raise).and_then(Err),
+            Op::Raise(raise) => Err(self.raise(env, raise)?),
             Op::RaiseClassic(name, message) => self.raise_classic(frame, name, message.as_deref()),
             Op::RaiseEvent(event) => self.raise_event(env, event),
             Op::SetHandler { handlers, sender, activation } => {
@@ -152,27 +160,9 @@ impl Machine {
                 *keeps_rows,
             ),
             DataOp::AssignSymbol(source, symbol) => self.assign_symbol(env, source, symbol),
-            DataOp::Unpack { value, target } => {
-                let (target, number) = (self.place(env, target)?, self.evaluate(env, value, None)?);
-                let Some(length) = target.ty.characters() else { return unsupported("it needs a text field") };
-                // The digits count as they stand, with no regard for a decimal point.
-                let decimals = if let Kind::Packed { decimals, .. } = number.ty.kind { decimals } else { 0 };
-                let digits = convert(number, &Type::anonymous(Kind::Packed { length: 16, decimals }))?;
-                target.assign(convert(Typed::string(&digits.text()), &Type::anonymous(Kind::Digits(length)))?)
-            }
+            DataOp::Unpack { value, target } => self.unpack(env, value, target),
             DataOp::Unassign(symbol) => env.bind(symbol, None),
-            DataOp::CreateNamed { target, name, arguments } => {
-                let (target, name) = (self.place(env, target)?, self.text(env, name)?.to_uppercase());
-                let made = if matches!(target.ty.kind, Kind::DataRef(_)) {
-                    Typed::reference_to(Place::new(
-                        self.named_type(env, &name).map_err(|_| fault::UNKNOWN_TYPE)?.initial(),
-                    ))
-                } else {
-                    let class = self.class(&env.pool, &name).map_err(|_| fault::UNKNOWN_CLASS)?;
-                    self.instantiate(env, &class, arguments)?.reference()
-                };
-                target.assign(cast(made, &target.ty)?)
-            }
+            DataOp::CreateNamed { target, name, arguments } => self.create_named(env, target, name, arguments),
             DataOp::TimeStamp(target) => {
                 let target = self.place(env, target)?;
                 let is_long = matches!(target.ty.kind, Kind::Packed { decimals: 7, .. });
@@ -210,6 +200,30 @@ impl Machine {
         }
     }
 
+    fn unpack(&self, env: &Env, value: &Expr, target: &Expr) -> Outcome<()> {
+        let (target, number) = (self.place(env, target)?, self.evaluate(env, value, None)?);
+        let Some(length) = target.ty.characters() else { return unsupported("it needs a text field") };
+
+        // The digits count as they stand, with no regard for a decimal point.
+        let decimals = if let Kind::Packed { decimals, .. } = number.ty.kind { decimals } else { 0 };
+        let digits = convert(number, &Type::anonymous(Kind::Packed { length: 16, decimals }))?;
+        target.assign(convert(Typed::string(&digits.text()), &Type::anonymous(Kind::Digits(length)))?)
+    }
+
+    /// `CREATE DATA` or `CREATE OBJECT` with `TYPE (name)`.
+    fn create_named(&self, env: &Env, target: &Expr, name: &Expr, arguments: &[Argument]) -> Outcome<()> {
+        let (target, name) = (self.place(env, target)?, self.text(env, name)?.to_uppercase());
+
+        let made = if matches!(target.ty.kind, Kind::DataRef(_)) {
+            let ty = self.named_type(env, &name).map_err(|_| fault::UNKNOWN_TYPE)?;
+            Typed::reference_to(Place::new(ty.initial()))
+        } else {
+            let class = self.class(&env.pool, &name).map_err(|_| fault::UNKNOWN_CLASS)?;
+            self.instantiate(env, &class, arguments)?.reference()
+        };
+        target.assign(cast(made, &target.ty)?)
+    }
+
     fn join_time_stamp(&self, env: &Env, stamp: &Expr, date: &Option<Expr>, time: &Option<Expr>) -> Outcome<bool> {
         let part = |part: &Option<Expr>| part.as_ref().map_or(Ok("000000".into()), |part| self.text(env, part));
         let digits = part(date)? + &part(time)?;
@@ -226,6 +240,7 @@ impl Machine {
         if !is_time_stamp(&digits) {
             return Ok(false);
         }
+
         for (target, part) in [(date, &digits[..8]), (time, &digits[8..])] {
             if let Some(target) = target {
                 self.store(env, target, Typed::string(part))?;
@@ -257,22 +272,29 @@ impl Machine {
             }
             SymbolSource::Component { component, structure } => {
                 let (component, structure) = (self.evaluate(env, component, None)?, self.place(env, structure)?);
-                let name = match component.ty.kind {
-                    Kind::Characters(_) | Kind::String => Some(component.text().to_uppercase()),
-                    _ => match usize::try_from(component.whole_number()?) {
-                        Ok(0) => Some("TABLE_LINE".into()),
-                        number => {
-                            number.ok().and_then(|number| Some(structure.ty.fields().get(number - 1)?.0.to_string()))
-                        }
-                    },
-                };
-                let field = name.and_then(|name| super::KeyField::named(&structure.ty, &name).ok());
-                field.map(|field| structure.key_field(&field))
+                component_of(structure, &component)?
             }
         };
+
         self.set_subrc(found.is_some())?;
         if found.is_some() { env.bind(symbol, found) } else { Ok(()) }
     }
+}
+
+/// The component that a name or a number picks. The number 0 stands for the whole structure.
+fn component_of(structure: Place, component: &Typed) -> Outcome<Option<Place>> {
+    let name = if matches!(component.ty.kind, Kind::Characters(_) | Kind::String) {
+        component.text().to_uppercase()
+    } else {
+        match usize::try_from(component.whole_number()?) {
+            Ok(0) => "TABLE_LINE".into(),
+            Ok(number) if let Some((name, _)) = structure.ty.fields().get(number - 1) => name.to_string(),
+            _ => return Ok(None),
+        }
+    };
+
+    let field = super::KeyField::named(&structure.ty, &name).ok();
+    Ok(field.map(|field| structure.key_field(&field)))
 }
 
 fn has_table_expression(path: &Expr) -> bool {
@@ -287,9 +309,9 @@ fn is_time_stamp(digits: &str) -> bool {
     calendar::day_number(date).is_some() && calendar::time_of(calendar::seconds(time)) == time
 }
 
-/// One property of `DESCRIBE FIELD`.
-fn describe(ty: &Type, property: &str) -> Outcome<Typed> {
-    let letter = match &ty.kind {
+/// The letter that `DESCRIBE FIELD` gives for a type.
+fn type_letter(ty: &Type) -> &'static str {
+    match &ty.kind {
         Kind::Integer(1) => "b",
         Kind::Integer(2) => "s",
         Kind::Integer(4) => "I",
@@ -311,9 +333,13 @@ fn describe(ty: &Type, property: &str) -> Outcome<Typed> {
         Kind::Table(_) => "h",
         Kind::ObjectRef { .. } => "r",
         Kind::DataRef(_) => "l",
-    };
+    }
+}
+
+/// One property of `DESCRIBE FIELD`.
+fn describe(ty: &Type, property: &str) -> Outcome<Typed> {
     Ok(match (property, &ty.kind) {
-        ("TYPE", _) => Typed::characters(letter),
+        ("TYPE", _) => Typed::characters(type_letter(ty)),
         ("COMPONENTS", _) => Typed::count(ty.fields().len()),
         ("DECIMALS", Kind::Packed { decimals, .. }) => Typed::integer(*decimals),
         ("DECIMALS", _) => Typed::integer(0),

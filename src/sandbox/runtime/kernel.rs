@@ -10,40 +10,15 @@ use crate::sandbox::syntax::Procedure;
 
 impl Machine {
     pub(super) fn kernel(&self, env: &Env, method: &Procedure) -> Outcome<()> {
-        let parameter = |name: &str| self.variable(env, name)?.assigned()?.get();
-        let text = |name: &str| parameter(name).map(|value| value.text().into_owned());
+        if method.spot.file.package != SYSTEM_PACKAGE {
+            return unsupported("the sandbox has no such kernel module");
+        }
+
+        let parameter = |name: &str| self.parameter_value(env, name);
+        let text = |name: &str| self.parameter_text(env, name);
         let result = match &*method.name {
-            _ if method.spot.file.package != SYSTEM_PACKAGE => {
-                return unsupported("the sandbox has no such kernel module");
-            }
-            "IF_OO_ADT_CLASSRUN_OUT~WRITE" => {
-                let data = parameter("DATA")?;
-                let cells = |row: Typed| {
-                    row.ty
-                        .leaves()
-                        .iter()
-                        .map(|leaf| {
-                            Typed { ty: leaf.ty.clone(), value: leaf.of(&row.value).clone() }.text().into_owned()
-                        })
-                        .collect::<Vec<_>>()
-                        .join("  ")
-                };
-                let lines: Vec<String> =
-                    if data.ty.is_table() { data.rows()?.map(cells).collect() } else { vec![cells(data)] };
-                return self.output.borrow_mut().add(&(lines.join("\n") + "\n"));
-            }
-            "RECORD_FAILURE" => {
-                let frames = self.frames.borrow();
-                let caller = frames.iter().rfind(|frame| frame.spot().file.package != SYSTEM_PACKAGE);
-                self.failures.borrow_mut().push(Failure {
-                    message: text("MSG")?,
-                    heading: text("HEADING")?,
-                    detail: text("DETAIL")?,
-                    is_tolerable: parameter("LEVEL")?.is_initial(),
-                    spot: caller.map_or(&method.spot, |frame| frame.spot()).clone(),
-                });
-                return if parameter("QUIT")?.is_initial() { Ok(()) } else { Err(Abort::AssertionFailed) };
-            }
+            "IF_OO_ADT_CLASSRUN_OUT~WRITE" => return self.write_to_console(parameter("DATA")?),
+            "RECORD_FAILURE" => return self.record_failure(env, method),
             "SHOW" => Typed::string(&text("VALUE")?),
             "ARE_EQUAL" => match parameter("ACT")?.compare(&parameter("EXP")?) {
                 Ok(order) => Typed::flag(order.is_eq()),
@@ -62,6 +37,46 @@ impl Machine {
         };
         self.store(env, &env.returning()?, result)
     }
+
+    fn parameter_value(&self, env: &Env, name: &str) -> Outcome<Typed> {
+        self.variable(env, name)?.assigned()?.get()
+    }
+
+    fn parameter_text(&self, env: &Env, name: &str) -> Outcome<String> {
+        Ok(self.parameter_value(env, name)?.text().into_owned())
+    }
+
+    /// Writes one line, or one for each row of a table.
+    fn write_to_console(&self, data: Typed) -> Outcome<()> {
+        let lines: Vec<String> =
+            if data.ty.is_table() { data.rows()?.map(console_line).collect() } else { vec![console_line(data)] };
+        self.output.borrow_mut().add(&(lines.join("\n") + "\n"))
+    }
+
+    /// Notes a failed assertion at the innermost statement that is not the sandbox's own.
+    fn record_failure(&self, env: &Env, method: &Procedure) -> Outcome<()> {
+        let frames = self.frames.borrow();
+        let caller = frames.iter().rfind(|frame| frame.spot().file.package != SYSTEM_PACKAGE);
+        self.failures.borrow_mut().push(Failure {
+            message: self.parameter_text(env, "MSG")?,
+            heading: self.parameter_text(env, "HEADING")?,
+            detail: self.parameter_text(env, "DETAIL")?,
+            is_tolerable: self.parameter_value(env, "LEVEL")?.is_initial(),
+            spot: caller.map_or(&method.spot, |frame| frame.spot()).clone(),
+        });
+
+        if self.parameter_value(env, "QUIT")?.is_initial() { Ok(()) } else { Err(Abort::AssertionFailed) }
+    }
+}
+
+/// The elementary parts of a row, two blanks apart.
+fn console_line(row: Typed) -> String {
+    let mut cells = Vec::new();
+    for leaf in row.ty.leaves() {
+        let cell = Typed { ty: leaf.ty.clone(), value: leaf.of(&row.value).clone() };
+        cells.push(cell.text().into_owned());
+    }
+    cells.join("  ")
 }
 
 enum Encoding {

@@ -1,18 +1,18 @@
 //! Control levels in a `LOOP`: `AT NEW` and its kin, and `SUM`.
 
-use super::data::{KeyField, Place, Value};
+use super::data::{KeyField, Place, TableRow, Value};
 use super::loops::{position, repeat_at};
 use super::{Frame, Machine, Outcome, unsupported};
 use crate::sandbox::syntax::{ControlLevel, Op, Repeat, Rows, Target};
 
 /// Where a `LOOP` stands.
-struct Pass {
+struct LoopPass {
     table: Place,
     index: usize,
     work_area: Option<Place>,
 }
 
-impl Pass {
+impl LoopPass {
     /// The row's elementary parts: those up to the level's component, and those to its right.
     fn split(&self, level: &ControlLevel) -> Outcome<(Vec<KeyField>, Vec<KeyField>)> {
         let row = self.table.ty.row()?;
@@ -34,25 +34,27 @@ fn have_same_key(key: &[KeyField], left: &Value, right: &Value) -> bool {
 }
 
 impl Machine {
-    fn pass_of(&self, frame: &Frame, head: usize) -> Outcome<Pass> {
+    fn pass_of(&self, frame: &Frame, head: usize) -> Outcome<LoopPass> {
         let Some(Repeat::Rows(Rows { table, key: None, from: None, to: None, step: None, filter: None }, target)) =
             repeat_at(frame, head)
         else {
             return unsupported("ABAP defines control levels only in a LOOP over all rows");
         };
+
         let work_area = match target {
             Target::Into(work_area) => Some(self.place(&frame.env, work_area)?),
             Target::HeaderLine => Some(self.header_line(&frame.env, table)?),
             _ => None,
         };
         let Some((table, index)) = position(frame, head) else { return unsupported("its LOOP is not running") };
-        Ok(Pass { table, index, work_area })
+        Ok(LoopPass { table, index, work_area })
     }
 
     /// Whether a control level starts or ends here. Inside it, the work area hides the components to its right.
     pub(super) fn enter_level(&self, frame: &Frame, head: usize, level: &ControlLevel) -> Outcome<bool> {
         let pass = self.pass_of(frame, head)?;
         let (table, (key, rest)) = (pass.table.table()?, pass.split(level)?);
+
         let is_start = matches!(level, ControlLevel::First | ControlLevel::New(_));
         let neighbour = if is_start { pass.index.checked_sub(1) } else { Some(pass.index + 1) };
         if let (Some(own), Some(neighbour)) =
@@ -61,6 +63,7 @@ impl Machine {
         {
             return Ok(false);
         }
+
         let row_type = pass.table.ty.row()?;
         if let Some(work_area) = pass.work_area.filter(|work_area| work_area.ty == row_type) {
             for leaf in &rest {
@@ -71,9 +74,13 @@ impl Machine {
         Ok(true)
     }
 
+    /// Gives the work area back the components that `enter_level` has hidden.
     pub(super) fn leave_level(&self, frame: &Frame, head: usize) -> Outcome<()> {
-        let Pass { table, index, work_area } = self.pass_of(frame, head)?;
-        work_area.zip(table.row(index)?).map_or(Ok(()), |(work_area, row)| work_area.assign(row.get()?))
+        let LoopPass { table, index, work_area } = self.pass_of(frame, head)?;
+        match (work_area, table.row(index)?) {
+            (Some(work_area), Some(row)) => work_area.assign(row.get()?),
+            _ => Ok(()),
+        }
     }
 
     /// Adds up the numbers to the right of the level's component, over the level's rows.
@@ -84,14 +91,17 @@ impl Machine {
             Some(Op::At(level, ..)) => pass.split(level)?,
             _ => pass.split(&ControlLevel::First)?,
         };
+
         let work_area = pass.work_area.filter(|work_area| work_area.ty == row_type);
         let (Some(work_area), Some(own)) = (work_area, table.rows().get(pass.index)) else {
             return unsupported("SUM needs a work area of the row's type");
         };
+
         let (before, after) = table.rows().split_at(pass.index);
-        let is_in_level = |row: &&super::data::Row| have_same_key(&key, &own.value, &row.value);
+        let is_in_level = |row: &&TableRow| have_same_key(&key, &own.value, &row.value);
         let rows: Vec<_> =
             before.iter().rev().take_while(is_in_level).chain(after.iter().take_while(is_in_level)).collect();
+
         for leaf in rest.iter().filter(|leaf| leaf.ty.is_numeric()) {
             let mut total = leaf.ty.initial();
             for row in &rows {

@@ -1,7 +1,7 @@
 //! `WRITE` and the list that it fills. The list is plain text, and a field with no width takes that of its value.
 
 use super::data::format::Format;
-use super::data::{Kind, Typed, Value, text};
+use super::data::{Kind, Type, Typed, Value, text};
 use super::scope::Env;
 use super::{Machine, Outcome};
 use crate::sandbox::syntax::{Expr, Write};
@@ -55,17 +55,15 @@ impl Machine {
     }
 
     pub(super) fn write(&self, env: &Env, write: &Write) -> Outcome<()> {
-        let place = |expr: &Option<Expr>| {
-            Ok::<_, super::Abort>(
-                self.optional_number(env, expr.as_ref())?.map(|number| number.clamp(1, MAX_LINE_SIZE) as usize),
-            )
-        };
         if let Some(target) = &write.target {
             let target = self.place(env, target)?;
             return target.assign(Typed::string(&self.field(env, write, target.ty.characters())?));
         }
+
         self.start_list(env)?;
-        let (field, column) = (self.field(env, write, place(&write.width)?)?, place(&write.column)?);
+        let field = self.field(env, write, self.column_or_width(env, write.width.as_ref())?)?;
+        let column = self.column_or_width(env, write.column.as_ref())?;
+
         let mut list = self.output.borrow_mut();
         if write.new_line {
             list.end_line();
@@ -80,8 +78,12 @@ impl Machine {
             None if list.is_joined || list.text.is_empty() || list.text.ends_with('\n') => String::new(),
             None => " ".into(),
         };
-        list.is_joined = write.flags.contains(&"NO-GAP");
+        list.is_joined = write.has("NO-GAP");
         list.add(&(gap + &field))
+    }
+
+    fn column_or_width(&self, env: &Env, number: Option<&Expr>) -> Outcome<Option<usize>> {
+        Ok(self.optional_number(env, number)?.map(|number| number.clamp(1, MAX_LINE_SIZE) as usize))
     }
 
     /// A value as a plain `WRITE` shows it, which is how it goes into a message.
@@ -89,54 +91,88 @@ impl Machine {
         self.field(env, &Write::of(value.clone()), None)
     }
 
+    /// The text of one `WRITE`, with all its additions.
     fn field(&self, env: &Env, write: &Write, width: Option<usize>) -> Outcome<String> {
         let value = self.evaluate(env, &write.value, None)?;
-        let has = |flag| write.flags.contains(&flag);
+        let format = self.write_format(env, write, &value.ty)?;
+        let shown = if value.ty.kind == Kind::Float && write.decimals.is_none() {
+            value.padded()
+        } else {
+            format.apply(&value)?
+        };
+        let shown = without_sign_and_zeros(shown, &value, write);
+
+        match width {
+            Some(width) => fit_to_width(&shown, width, value.ty.is_numeric(), write),
+            None => Ok(shown.trim_end().into()),
+        }
+    }
+
+    /// The options of a string template that show a value of this type as the `WRITE` does.
+    fn write_format(&self, env: &Env, write: &Write, ty: &Type) -> Outcome<Format> {
         let mut format = Format::default();
         for (option, setting) in [("DECIMALS", &write.decimals), ("CURRENCY", &write.currency)] {
             if let Some(setting) = setting {
                 format.set(option, &self.evaluate(env, setting, None)?)?;
             }
         }
-        match value.ty.kind {
+
+        match ty.kind {
             Kind::Date => format.set("DATE", &Typed::string("USER"))?,
             Kind::Time => format.set("TIME", &Typed::string("USER"))?,
             Kind::Integer(_) | Kind::Packed { .. } => {
                 format.set("SIGN", &Typed::string("RIGHTSPACE"))?;
-                format.set("NUMBER", &Typed::string(if has("NO-GROUPING") { "RAW" } else { "USER" }))?;
+                format.set("NUMBER", &Typed::string(if write.has("NO-GROUPING") { "RAW" } else { "USER" }))?;
             }
-            _ if value.ty.has_alpha_exit && !has("USING NO EDIT MASK") => format.set("ALPHA", &Typed::string("OUT"))?,
-            _ => {}
-        }
-        let mut shown = if value.ty.kind == Kind::Float && write.decimals.is_none() {
-            value.padded()
-        } else {
-            format.apply(&value)?
-        };
-        if has("NO-SIGN") && value.ty.is_numeric() {
-            shown = shown.strip_suffix('-').map_or(shown.trim_start_matches('-').into(), |digits| format!("{digits} "));
-        }
-        if has("NO-ZERO")
-            && (value.is_initial() || matches!(value.ty.kind, Kind::Characters(_) | Kind::Digits(_) | Kind::String))
-        {
-            let digits = if value.is_initial() { "" } else { shown.trim_start_matches('0') };
-            shown = " ".repeat(shown.len() - digits.len()) + digits;
-        }
-        let Some(width) = width else { return Ok(shown.trim_end().into()) };
-        let (align, shown) = match value.ty.is_numeric() {
-            _ if has("LEFT-JUSTIFIED") => ("LEFT", shown.trim()),
-            _ if has("CENTERED") => ("CENTER", shown.trim()),
-            // A positive number gives up the place of its sign before it is cut.
-            true if shown.trim().len() > width => {
-                let shown = shown.trim();
-                return Ok(format!("*{}", &shown[shown.len() - width + 1..]));
+            _ => {
+                if ty.has_alpha_exit && !write.has("USING NO EDIT MASK") {
+                    format.set("ALPHA", &Typed::string("OUT"))?;
+                }
             }
-            true if shown.len() > width => ("RIGHT", shown.trim()),
-            true => ("RIGHT", &*shown),
-            false if has("RIGHT-JUSTIFIED") => ("RIGHT", shown.trim()),
-            false => ("LEFT", &*shown),
-        };
-        let format = Format { width, keywords: vec![("ALIGN".into(), align.into())], ..Format::default() };
-        format.apply(&Typed::string(text::slice(shown, 0..width)))
+        }
+        Ok(format)
     }
+}
+
+impl Write {
+    fn has(&self, flag: &str) -> bool {
+        self.flags.contains(&flag)
+    }
+}
+
+/// Applies `NO-SIGN` and `NO-ZERO`, if the statement has them.
+fn without_sign_and_zeros(mut shown: String, value: &Typed, write: &Write) -> String {
+    if write.has("NO-SIGN") && value.ty.is_numeric() {
+        shown = shown.strip_suffix('-').map_or(shown.trim_start_matches('-').into(), |digits| format!("{digits} "));
+    }
+
+    if write.has("NO-ZERO")
+        && (value.is_initial() || matches!(value.ty.kind, Kind::Characters(_) | Kind::Digits(_) | Kind::String))
+    {
+        let digits = if value.is_initial() { "" } else { shown.trim_start_matches('0') };
+        shown = " ".repeat(shown.len() - digits.len()) + digits;
+    }
+    shown
+}
+
+/// Aligns or cuts a text. A number that does not fit loses its first digits, and starts with a star.
+fn fit_to_width(shown: &str, width: usize, is_number: bool, write: &Write) -> Outcome<String> {
+    let trimmed = shown.trim();
+    let (align, shown) = if write.has("LEFT-JUSTIFIED") {
+        ("LEFT", trimmed)
+    } else if write.has("CENTERED") {
+        ("CENTER", trimmed)
+    } else if is_number && trimmed.len() > width {
+        return Ok(format!("*{}", &trimmed[trimmed.len() - width + 1..]));
+    } else if is_number {
+        // A positive number gives up the place of its sign before it is cut.
+        ("RIGHT", if shown.len() > width { trimmed } else { shown })
+    } else if write.has("RIGHT-JUSTIFIED") {
+        ("RIGHT", trimmed)
+    } else {
+        ("LEFT", shown)
+    };
+
+    let format = Format { width, keywords: vec![("ALIGN".into(), align.into())], ..Format::default() };
+    format.apply(&Typed::string(text::slice(shown, 0..width)))
 }

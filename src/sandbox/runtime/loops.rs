@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use super::data::{Kind, Place, Type, Typed, Value, compare_alike, convert};
+use super::data::{Key, Kind, Place, Type, Typed, Value, compare_in_turn, convert};
 use super::row_filter::RowFilter;
 use super::scope::Env;
 use super::{Frame, Machine, Outcome, unsupported};
@@ -12,7 +12,7 @@ use crate::sandbox::syntax::*;
 /// Rows, each with its number for `sy-tabix`.
 type Numbered = Vec<(usize, Place)>;
 
-/// A way through a table.
+/// Where a loop stands in a table, and how it goes on.
 pub struct Walk {
     pub table: Place,
     /// The rows of a secondary key or of a group. Without it, the walk follows the table as it changes.
@@ -42,7 +42,9 @@ impl Groups {
     }
 }
 
+/// A loop that is running.
 pub struct Loop {
+    /// The index of its `EnterLoop`.
     head: usize,
     /// The system field that the loop counts in, and the value that it gets back afterwards.
     counter: Place,
@@ -80,21 +82,41 @@ pub(super) fn position(frame: &Frame, head: usize) -> Option<(Place, usize)> {
     Some((walk.table.clone(), walk.at.get().try_into().ok()?))
 }
 
+/// The rows in the order of a secondary key. A hashed key gives them no number.
+fn rows_by_key(table: &Place, key: &Key) -> Outcome<Numbered> {
+    let mut numbered = Vec::new();
+    for (rank, index) in super::search::order_by_key(&*table.table()?, key).into_iter().enumerate() {
+        let number = if key.access == Access::Hashed { 0 } else { rank + 1 };
+        if let Some(row) = table.row(index)? {
+            numbered.push((number, row));
+        }
+    }
+    Ok(numbered)
+}
+
+/// The type of a group's key if its parts have names.
+fn key_structure(grouping: &Grouping, types: &[Rc<Type>]) -> Option<Rc<Type>> {
+    let fields: Vec<_> =
+        grouping.key.iter().zip(types).filter_map(|((name, _), ty)| Some((name.clone()?, ty.clone()))).collect();
+    (!fields.is_empty()).then(|| Type::anonymous(Kind::Structure(fields)))
+}
+
+/// Fills in `GROUP SIZE` and `GROUP INDEX`, which are known only once all rows are grouped.
+fn fill_size_and_index(key: &mut [Value], grouping: &Grouping, size: usize, index: usize) {
+    for (value, (_, part)) in key.iter_mut().zip(&grouping.key) {
+        match part {
+            GroupPart::Size => *value = Value::Integer(size as i64),
+            GroupPart::Index => *value = Value::Integer(index as i64 + 1),
+            GroupPart::Value(_) => {}
+        }
+    }
+}
+
 impl Machine {
     pub(super) fn walk(&self, env: &Env, rows: &Rows) -> Outcome<Rc<Walk>> {
         let table = self.table_place(env, &rows.table)?;
-        let fixed = match table.ty.table()?.key(rows.key.as_ref())? {
-            key if &*key.name == PRIMARY_KEY => None,
-            key => {
-                let mut numbered = Vec::new();
-                for (rank, index) in super::search::order_by_key(&*table.table()?, key).into_iter().enumerate() {
-                    numbered.extend(
-                        table.row(index)?.map(|row| (if key.access == Access::Hashed { 0 } else { rank + 1 }, row)),
-                    );
-                }
-                Some(numbered.into())
-            }
-        };
+        let key = table.ty.table()?.key(rows.key.as_ref())?;
+        let fixed = if &*key.name == PRIMARY_KEY { None } else { Some(rows_by_key(&table, key)?.into()) };
         self.start_walk(env, table, fixed, rows)
     }
 
@@ -114,13 +136,16 @@ impl Machine {
             _ => number(&rows.from)?.unwrap_or(count).min(count),
         };
         let (at, end) = (Cell::new(first - 1 - step), number(&rows.to)?.map(|last| last - 1));
+
         // With no row to test, an operand that would fail is not evaluated.
         let filter = match &rows.filter {
             Some(condition) if count > 0 => Some(self.row_filter(env, condition)?),
             _ => None,
         };
+
         let walk = Rc::new(Walk { table, fixed, at, step, end, filter, current: RefCell::default() });
         let mut walks = self.walks.borrow_mut();
+        // Walks that have ended are forgotten.
         while walks.pop_if(|earlier| earlier.strong_count() == 0).is_some() {}
         walks.push(Rc::downgrade(&walk));
         Ok(walk)
@@ -133,17 +158,26 @@ impl Machine {
             let next = walk.at.get() + walk.step;
             let is_past_end = walk.end.is_some_and(|end| (next - end) * walk.step.signum() > 0);
             let (Ok(index), false) = (usize::try_from(next), is_past_end) else { return Ok(None) };
+
             let found = match &walk.fixed {
                 Some(rows) => rows.get(index).cloned(),
                 None => walk.table.row(index)?.map(|row| (if is_hashed { 0 } else { index + 1 }, row)),
             };
             let Some((number, row)) = found else { return Ok(None) };
             walk.at.set(next);
+
             let is_deleted = walk.fixed.is_some() && row.value().is_err();
-            if !is_deleted && walk.filter.as_ref().map_or(Ok(true), |filter| self.passes(filter, &row))? {
-                walk.current.replace(Some(row.clone()));
-                return Ok(Some((number, row)));
+            if is_deleted {
+                continue;
             }
+            if let Some(filter) = &walk.filter
+                && !self.passes(filter, &row)?
+            {
+                continue;
+            }
+
+            walk.current.replace(Some(row.clone()));
+            return Ok(Some((number, row)));
         }
     }
 
@@ -197,42 +231,22 @@ impl Machine {
         let mut types: Vec<Rc<Type>> = Vec::new();
         for (number, row) in selected {
             let env = bind(&row)?;
-            let mut key = Vec::new();
-            for (index, (_, part)) in grouping.key.iter().enumerate() {
-                let value = if let GroupPart::Value(value) = part {
-                    self.evaluate(&env, value, None)?
-                } else {
-                    Typed::integer(0)
-                };
-                if index == types.len() {
-                    types.push(value.ty.clone());
-                }
-                key.push(convert(value, &types[index])?.value);
-            }
+            let key = self.group_key(&env, grouping, &mut types)?;
             found.entry(Value::fingerprint(&key)).or_insert((key, Vec::new())).1.push((number, row));
         }
+
         let mut found: Vec<_> = found.into_values().collect();
         if let Some(is_descending) = grouping.is_descending {
-            let ascending = |a: &[Value], b: &[Value]| {
-                a.iter()
-                    .zip(b)
-                    .map(|(a, b)| compare_alike(a, b))
-                    .fold(std::cmp::Ordering::Equal, std::cmp::Ordering::then)
-            };
-            found.sort_by(|(a, _), (b, _)| if is_descending { ascending(b, a) } else { ascending(a, b) });
+            found.sort_by(|(left, _), (right, _)| {
+                let order = compare_in_turn(left.iter().zip(right));
+                if is_descending { order.reverse() } else { order }
+            });
         }
-        let fields: Vec<_> =
-            grouping.key.iter().zip(&types).filter_map(|((name, _), ty)| Some((name.clone()?, ty.clone()))).collect();
-        let structure = (!fields.is_empty()).then(|| Type::anonymous(Kind::Structure(fields)));
+
+        let structure = key_structure(grouping, &types);
         let mut groups = Vec::new();
         for (index, (mut key, members)) in found.into_iter().enumerate() {
-            for (value, (_, part)) in key.iter_mut().zip(&grouping.key) {
-                match part {
-                    GroupPart::Size => *value = Value::Integer(members.len() as i64),
-                    GroupPart::Index => *value = Value::Integer(index as i64 + 1),
-                    GroupPart::Value(_) => {}
-                }
-            }
+            fill_size_and_index(&mut key, grouping, members.len(), index);
             let key = match &structure {
                 Some(ty) => Typed { ty: ty.clone(), value: Value::structure(key) },
                 None => Typed { ty: types[0].clone(), value: key.swap_remove(0) },
@@ -242,9 +256,24 @@ impl Machine {
         Ok(groups)
     }
 
+    /// The group key of one row. The first row's key settles the `types`, and later ones are converted to them.
+    fn group_key(&self, env: &Env, grouping: &Grouping, types: &mut Vec<Rc<Type>>) -> Outcome<Vec<Value>> {
+        let mut key = Vec::new();
+        for (index, (_, part)) in grouping.key.iter().enumerate() {
+            let value =
+                if let GroupPart::Value(value) = part { self.evaluate(env, value, None)? } else { Typed::integer(0) };
+            if index == types.len() {
+                types.push(value.ty.clone());
+            }
+            key.push(convert(value, &types[index])?.value);
+        }
+        Ok(key)
+    }
+
     pub(super) fn enter_loop(&self, frame: &Frame, head: usize, repeat: &Repeat) -> Outcome<()> {
         // The debugger may have jumped back to the head of a loop that still runs.
         self.leave_loops(frame, head)?;
+
         let env = &frame.env;
         let (counter, state) = match repeat {
             Repeat::Times(times) => ("INDEX", State::Counted(self.optional_number(env, times.as_ref())?)),
@@ -257,11 +286,10 @@ impl Machine {
             }
             Repeat::Select(select) => ("DBCNT", State::Selected(self.query(env, &select.query)?)),
         };
+
         let counter = self.system_field(counter)?;
-        frame
-            .loops
-            .borrow_mut()
-            .push(Loop { head, saved: counter.value()?, counter, passes: Cell::new(0), state }.into());
+        let running = Loop { head, saved: counter.value()?, counter, passes: Cell::new(0), state };
+        frame.loops.borrow_mut().push(running.into());
         Ok(())
     }
 
@@ -270,6 +298,7 @@ impl Machine {
         let (Some(running), Some(repeat)) = (running(frame, head), repeat_at(frame, head)) else { return Ok(false) };
         let (env, passes) = (&frame.env, running.passes.get());
         let count = |number: usize| running.counter.set(Value::Integer(number as i64));
+
         match (&running.state, repeat) {
             (State::Counted(times), _) => {
                 count(passes + 1)?;
@@ -289,6 +318,7 @@ impl Machine {
                     Some(_) => (passes + 1, Place::new(group.key.clone())),
                     None => group.members[0].clone(),
                 };
+
                 let target = key_target.as_ref().unwrap_or(representative);
                 match target {
                     Target::Into(name) | Target::Reference(name) => env.groups.enter(group_name(name)?, group),
@@ -306,6 +336,7 @@ impl Machine {
             }
             _ => return Ok(false),
         }
+
         running.passes.set(passes + 1);
         Ok(true)
     }
@@ -313,12 +344,11 @@ impl Machine {
     /// Ends the loops that start at or after an instruction.
     pub(super) fn leave_loops(&self, frame: &Frame, from: usize) -> Outcome<()> {
         while let Some(left) = frame.loops.borrow_mut().pop_if(|running| running.head >= from) {
+            // After a `SELECT`, `sy-dbcnt` tells how many rows it has read. Other counters get their old values back.
             let is_selected = matches!(left.state, State::Selected(_));
-            left.counter.set(if is_selected {
-                Value::Integer(left.passes.get() as i64)
-            } else {
-                left.saved.clone()
-            })?;
+            let counter = if is_selected { Value::Integer(left.passes.get() as i64) } else { left.saved.clone() };
+            left.counter.set(counter)?;
+
             if !matches!(left.state, State::Counted(_)) {
                 self.set_subrc(left.passes.get() > 0)?;
             }

@@ -169,6 +169,11 @@ impl Machine {
             started: std::time::Instant::now(),
             stack_start: stack_position(),
         };
+        machine.fill_system_fields(user)?;
+        Ok(machine)
+    }
+
+    fn fill_system_fields(&self, user: &str) -> Outcome<()> {
         let now = clock::utc(UtcDateTime::now(), clock::ABAP_STAMP);
         let (date, time) = now.split_at("YYYYMMDD".len());
         let alphabet: String = ('A'..='Z').collect();
@@ -176,12 +181,14 @@ impl Machine {
         let today = [("DATUM", date), ("DATLO", date), ("UZEIT", time), ("TIMLO", time)];
         let rule = "-".repeat(255);
         let signs = [("ABCDE", &*alphabet), ("VLINE", "|"), ("ULINE", &rule)];
+
         for (name, value) in fields.into_iter().chain(today).chain(signs) {
-            machine.system_field(name)?.assign(Typed::string(value))?;
+            self.system_field(name)?.assign(Typed::string(value))?;
         }
-        Ok(machine)
+        Ok(())
     }
 
+    /// Tells the observer of an event, unless the observer has caused it.
     fn notify(&self, event: Event) -> Outcome<()> {
         self.observer.try_borrow_mut().map_or(Ok(()), |mut observer| observer(self, event))
     }

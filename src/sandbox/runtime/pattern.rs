@@ -1,8 +1,10 @@
 //! Searches text for a substring or a regular expression, and fills in replacements.
 
 use std::cell::RefCell;
+use std::iter::Peekable;
 use std::ops::Range;
 use std::rc::Rc;
+use std::str::Chars;
 
 use fancy_regex::{Regex, RegexBuilder};
 use rustc_hash::FxHashMap;
@@ -40,7 +42,8 @@ pub struct Match {
     pub groups: Vec<Option<Range<usize>>>,
 }
 
-/// A replacement as it grows, with the letters of PCRE's `\U`, `\L` and `\E`, and of its `\u` and `\l`, that are in force.
+/// A replacement as it grows. PCRE's `\U`, `\L` and `\E` set the case of all that follows, and `\u` and `\l` that of
+/// the next character.
 #[derive(Default)]
 struct CasedText {
     text: String,
@@ -58,6 +61,35 @@ impl CasedText {
             }
         }
     }
+
+    /// Takes the character after a backslash.
+    fn push_escaped(&mut self, escaped: char, is_pcre: bool) -> Outcome<()> {
+        match escaped {
+            'u' | 'l' if is_pcre => self.case_of_next = Some(escaped),
+            'U' | 'L' | 'E' if is_pcre => self.case = Some(escaped),
+            'n' => self.push("\n"),
+            'r' => self.push("\r"),
+            't' => self.push("\t"),
+            other if is_pcre && other.is_ascii_alphanumeric() => {
+                return unsupported(format!("it has no \\{other} in a replacement"));
+            }
+            other => self.push(&other.to_string()),
+        }
+        Ok(())
+    }
+}
+
+/// Reads the `1` or `{1}` after a `$`, and gives the range of that group. `None` if the group took no part.
+fn numbered_group(symbols: &mut Peekable<Chars>, found: &Match) -> Outcome<Option<Range<usize>>> {
+    let is_braced = symbols.next_if_eq(&'{').is_some();
+    let digits: String = std::iter::from_fn(|| symbols.next_if(char::is_ascii_digit)).collect();
+    let is_closed = !is_braced || symbols.next() == Some('}');
+
+    match digits.parse::<usize>() {
+        Ok(0) if is_closed => Ok(Some(found.range.clone())),
+        Ok(number) if is_closed => Ok(found.groups.get(number - 1).cloned().flatten()),
+        _ => unsupported("a replacement can name a group only by its number"),
+    }
 }
 
 impl Pattern {
@@ -66,6 +98,7 @@ impl Pattern {
         let Value::Object(regex) = &source.value else {
             return Ok(Self { kind, ignores_case, source: source.as_operand()?.into() });
         };
+
         let attribute = |name| regex.attribute(name).ok_or(fault::INVALID_REGEX)?.assigned()?.get();
         let kind = if attribute("IS_PCRE")?.is_initial() { PatternKind::Posix } else { PatternKind::Pcre };
         Ok(Self {
@@ -95,47 +128,28 @@ impl Pattern {
         if self.kind == PatternKind::Substring {
             return Ok(template.into());
         }
+
         let is_pcre = self.kind == PatternKind::Pcre;
         let mut result = CasedText::default();
         let mut symbols = template.chars().peekable();
         while let Some(symbol) = symbols.next() {
-            let range = match (symbol, symbols.peek()) {
+            match (symbol, symbols.peek()) {
                 ('\\', Some(&escaped)) => {
                     symbols.next();
-                    match escaped {
-                        'u' | 'l' if is_pcre => result.case_of_next = Some(escaped),
-                        'U' | 'L' | 'E' if is_pcre => result.case = Some(escaped),
-                        'n' => result.push("\n"),
-                        'r' => result.push("\r"),
-                        't' => result.push("\t"),
-                        other if is_pcre && other.is_ascii_alphanumeric() => {
-                            return unsupported(format!("it has no \\{other} in a replacement"));
-                        }
-                        other => result.push(&other.to_string()),
-                    }
-                    continue;
+                    result.push_escaped(escaped, is_pcre)?;
                 }
                 ('$', Some('&' | '`' | '\'')) => match symbols.next() {
-                    Some('`') => Some(0..found.range.start),
-                    Some('\'') => Some(found.range.end..text.len()),
-                    _ => Some(found.range.clone()),
+                    Some('`') => result.push(&text[..found.range.start]),
+                    Some('\'') => result.push(&text[found.range.end..]),
+                    _ => result.push(&text[found.range.clone()]),
                 },
                 ('$', Some(next)) if next.is_ascii_digit() || *next == '{' || (is_pcre && next.is_alphabetic()) => {
-                    let is_braced = symbols.next_if_eq(&'{').is_some();
-                    let digits: String = std::iter::from_fn(|| symbols.next_if(char::is_ascii_digit)).collect();
-                    let is_closed = !is_braced || symbols.next() == Some('}');
-                    match digits.parse::<usize>() {
-                        Ok(0) if is_closed => Some(found.range.clone()),
-                        Ok(number) if is_closed => found.groups.get(number - 1).cloned().flatten(),
-                        _ => return unsupported("a replacement can name a group only by its number"),
+                    if let Some(group) = numbered_group(&mut symbols, found)? {
+                        result.push(&text[group]);
                     }
                 }
-                _ => {
-                    result.push(&symbol.to_string());
-                    continue;
-                }
-            };
-            result.push(range.map_or("", |range| &text[range]));
+                _ => result.push(&symbol.to_string()),
+            }
         }
         Ok(result.text)
     }
@@ -152,6 +166,7 @@ impl Pattern {
     }
 }
 
+/// Rewrites a regular expression of ABAP in the syntax of `fancy_regex`.
 fn translate(source: &str, is_posix: bool) -> Outcome<String> {
     let (mut result, mut rest, mut is_in_set) = (String::new(), source, false);
     while let Some(symbol) = rest.chars().next() {
@@ -161,18 +176,10 @@ fn translate(source: &str, is_posix: bool) -> Outcome<String> {
             && let Some(end) = rest.find(":]")
         {
             taken = end + 2;
-            result +=
-                CLASSES.iter().find(|(name, _)| *name == &rest[..taken]).map_or(&rest[..taken], |(_, class)| class);
+            result += translate_class(&rest[..taken]);
         } else if symbol == '\\' {
             taken += rest[1..].chars().next().map_or(0, char::len_utf8);
-            result += match &rest[..taken] {
-                r"\l" if is_posix => r"\p{Ll}",
-                r"\u" if is_posix => r"\p{Lu}",
-                r"\L" if is_posix => r"\P{Ll}",
-                r"\U" if is_posix => r"\P{Lu}",
-                r"\h" => r"[\t\p{Zs}]",
-                escape => escape,
-            };
+            result += translate_escape(&rest[..taken], is_posix);
         } else if is_in_set
             && (matches!(symbol, '[' | '&' | '~' | '#' | ' ') || symbol == ']' && is_at_start_of_set(&result))
         {
@@ -187,6 +194,21 @@ fn translate(source: &str, is_posix: bool) -> Outcome<String> {
         rest = &rest[taken..];
     }
     Ok(result)
+}
+
+fn translate_class(class: &str) -> &str {
+    CLASSES.iter().find(|(name, _)| *name == class).map_or(class, |(_, translated)| translated)
+}
+
+fn translate_escape(escape: &str, is_posix: bool) -> &str {
+    match escape {
+        r"\l" if is_posix => r"\p{Ll}",
+        r"\u" if is_posix => r"\p{Lu}",
+        r"\L" if is_posix => r"\P{Ll}",
+        r"\U" if is_posix => r"\P{Lu}",
+        r"\h" => r"[\t\p{Zs}]",
+        _ => escape,
+    }
 }
 
 fn is_at_start_of_set(translated: &str) -> bool {
@@ -207,6 +229,7 @@ impl Machine {
         if cache.len() >= MAX_CACHED {
             cache.clear();
         }
+
         // Of two alternatives that both match, POSIX takes the longer. Without alternatives, greed comes to the same.
         let takes_longest = kind == PatternKind::Posix && source.contains('|');
         let regex = match RegexBuilder::new(&source).leftmost_longest(takes_longest).build() {
@@ -217,6 +240,7 @@ impl Machine {
             }
             Err(_) => return Err(fault::INVALID_REGEX),
         };
+
         cache.insert(source, regex.clone());
         Ok(regex)
     }
@@ -227,6 +251,7 @@ impl Machine {
             let found = text.match_indices(&pattern.source).take(limit);
             return Ok(found.map(|(at, found)| Match { range: at..at + found.len(), groups: Vec::new() }).collect());
         }
+
         let mut matches = Vec::new();
         for captures in self.compiled(pattern.translated()?, pattern.kind)?.captures_iter(text).take(limit) {
             let captures = captures.map_err(|_| fault::REGEX_TOO_COMPLEX)?;

@@ -64,6 +64,18 @@ pub struct Pool {
 }
 
 impl Pool {
+    fn register_class(
+        self: &Rc<Self>,
+        name: &Name,
+        parent: Option<Rc<Class>>,
+        interfaces: Vec<Rc<Class>>,
+    ) -> Rc<Class> {
+        let (members, started) = (Scope::default(), Cell::new(false));
+        let class = Rc::new(Class { name: name.clone(), pool: self.clone(), parent, interfaces, members, started });
+        self.classes.borrow_mut().insert(name.clone(), class.clone());
+        class
+    }
+
     pub fn clear(&self) {
         self.globals.clear();
         self.statics.clear();
@@ -123,16 +135,18 @@ impl Class {
 
     /// The owner is the class that declares the member.
     pub fn member_with_owner(self: &Rc<Self>, name: &str, object: Option<&Object>) -> Option<(&Rc<Self>, Variable)> {
-        let find = |name| {
-            let (owner, member) = self.lineage().find_map(|class| Some((class, class.members.variable(name)?)))?;
-            match object {
-                Some(object) if member.role == Role::Data => {
-                    Some((owner, object.attributes.get(owner.lineage().count() - 1)?.variable(name)?))
-                }
-                _ => Some((owner, member)),
+        self.member_named(name, object).or_else(|| self.member_named(self.unaliased(name), object))
+    }
+
+    /// The member of exactly this name, with no alias followed.
+    fn member_named(self: &Rc<Self>, name: &str, object: Option<&Object>) -> Option<(&Rc<Self>, Variable)> {
+        let (owner, member) = self.lineage().find_map(|class| Some((class, class.members.variable(name)?)))?;
+        match object {
+            Some(object) if member.role == Role::Data => {
+                Some((owner, object.attributes.get(owner.lineage().count() - 1)?.variable(name)?))
             }
-        };
-        find(name).or_else(|| find(self.unaliased(name)))
+            _ => Some((owner, member)),
+        }
     }
 
     pub fn named_type(self: &Rc<Self>, name: &str) -> Option<Rc<Type>> {
@@ -215,6 +229,7 @@ impl Env {
         Self { row: Some(row), ..self.clone() }
     }
 
+    /// Looks from the inside out: helpers, locals, the class's members, and the program's globals.
     pub fn variable(&self, name: &str) -> Option<Variable> {
         let mut next = &self.helpers;
         while let Some(helper) = next {
@@ -223,9 +238,11 @@ impl Env {
             }
             next = &helper.outer;
         }
+
         if let Some(local) = self.locals.variable(name) {
             return Some(local);
         }
+
         if let Some(class) = &self.class {
             if let (Some(me), "ME") = (&self.me, name) {
                 return Some(Variable::new(Place::new(me.reference_as(class)), Role::Data));
@@ -234,6 +251,7 @@ impl Env {
                 return Some(member);
             }
         }
+
         self.pool.globals.variable(name)
     }
 
@@ -256,10 +274,12 @@ impl Env {
 }
 
 impl Machine {
+    /// The loaded program of this name. The first call declares its globals.
     pub fn pool(&self, name: &str) -> Outcome<Rc<Pool>> {
         if let Some(pool) = self.pools.borrow().get(name) {
             return Ok(pool.clone());
         }
+
         let Some(program) = self.repository.program(name) else { return unsupported(format!("{name} is unknown")) };
         let pool = Rc::new(Pool {
             program,
@@ -268,6 +288,7 @@ impl Machine {
             classes: RefCell::default(),
         });
         self.pools.borrow_mut().insert(name.into(), pool.clone());
+
         let declared = self.declare(&Env::of_pool(&pool), &pool.globals, &pool.program.globals);
         if declared.is_err() {
             // The next test has to meet the same refusal, and not half a program.
@@ -283,9 +304,11 @@ impl Machine {
         if let Some(class) = pool.classes.borrow().get(name) {
             return Ok(class.clone());
         }
+
         let Some(definition) = pool.program.classes.get(name) else {
             return unsupported(format!("{name} is no class"));
         };
+
         let loaded = self.load_class(&pool, definition);
         if loaded.is_err() {
             pool.classes.borrow_mut().swap_remove(name);
@@ -294,27 +317,14 @@ impl Machine {
     }
 
     fn load_class(&self, pool: &Rc<Pool>, definition: &ClassDefinition) -> Outcome<Rc<Class>> {
-        let register = |parent, interfaces| {
-            let (name, members, started) = (definition.name.clone(), Scope::default(), Cell::new(false));
-            let class = Rc::new(Class { name, pool: pool.clone(), parent, interfaces, members, started });
-            pool.classes.borrow_mut().insert(definition.name.clone(), class.clone());
-            class
-        };
         // Registered bare first, so that a class that inherits from itself cannot recurse for ever.
-        register(None, Vec::new());
+        pool.register_class(&definition.name, None, Vec::new());
         self.check_stack()?;
+
         let parent = definition.parent.as_ref().map(|parent| self.class(pool, parent)).transpose()?;
-        let mut interfaces: Vec<Rc<Class>> = Vec::new();
-        for name in &definition.interfaces {
-            let named = self.class(pool, name)?;
-            for interface in named.interfaces.iter().chain([&named]) {
-                let is_inherited = parent.as_ref().is_some_and(|parent| parent.is_a(&interface.name));
-                if !is_inherited && !interfaces.iter().any(|known| known.name == interface.name) {
-                    interfaces.push(interface.clone());
-                }
-            }
-        }
-        let class = register(parent, interfaces);
+        let interfaces = self.new_interfaces(pool, definition, parent.as_ref())?;
+        let class = pool.register_class(&definition.name, parent, interfaces);
+
         for interface in &class.interfaces {
             for (name, member) in interface.members.variables.borrow().iter() {
                 class.members.insert(interface.qualified(name), member.clone());
@@ -323,8 +333,29 @@ impl Machine {
                 class.members.types.borrow_mut().insert(interface.qualified(name), ty.clone());
             }
         }
+
         self.declare(&Env::of_class(&class, None), &class.members, &definition.declarations)?;
         Ok(class)
+    }
+
+    /// The interfaces that a class names, with those that they include, and without those that it inherits.
+    fn new_interfaces(
+        &self,
+        pool: &Rc<Pool>,
+        definition: &ClassDefinition,
+        parent: Option<&Rc<Class>>,
+    ) -> Outcome<Vec<Rc<Class>>> {
+        let mut interfaces: Vec<Rc<Class>> = Vec::new();
+        for name in &definition.interfaces {
+            let named = self.class(pool, name)?;
+            for interface in named.interfaces.iter().chain([&named]) {
+                let is_inherited = parent.is_some_and(|parent| parent.is_a(&interface.name));
+                if !is_inherited && !interfaces.iter().any(|known| known.name == interface.name) {
+                    interfaces.push(interface.clone());
+                }
+            }
+        }
+        Ok(interfaces)
     }
 
     /// The class or interface that a reference of this type points at.

@@ -63,17 +63,7 @@ impl Machine {
         let rows = self.query(env, &select.query)?;
         let mut count = rows.len();
         if let ([table], true) = (&select.targets[..], select.into_table) {
-            let table = self.table_place(env, table)?;
-            if !select.is_appending {
-                table.set(table.ty.initial().value)?;
-            }
-            let mut filled = Vec::new();
-            for row in &rows {
-                let work_area = Place::new(table.ty.row()?.initial());
-                fill(&work_area, row, select.is_corresponding)?;
-                filled.push(work_area.get()?);
-            }
-            self.insert_all(&table, filled)?;
+            self.fill_table(&self.table_place(env, table)?, select, &rows)?;
         } else if let Some(row) = rows.first() {
             self.deliver_selected(env, select, row)?;
             if is_plain_count(&select.query) {
@@ -83,6 +73,20 @@ impl Machine {
 
         self.set_system_field("DBCNT", count)?;
         self.set_subrc(count > 0)
+    }
+
+    fn fill_table(&self, table: &Place, select: &Select, rows: &[Typed]) -> Outcome<()> {
+        if !select.is_appending {
+            table.set(table.ty.initial().value)?;
+        }
+
+        let mut filled = Vec::new();
+        for row in rows {
+            let work_area = Place::new(table.ty.row()?.initial());
+            fill(&work_area, row, select.is_corresponding)?;
+            filled.push(work_area.get()?);
+        }
+        self.insert_all(table, filled)
     }
 
     pub(super) fn deliver_selected(&self, env: &Env, select: &Select, row: &Typed) -> Outcome<()> {

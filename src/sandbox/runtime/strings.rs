@@ -10,7 +10,7 @@ use super::{Machine, Outcome, fault, runtime_error, unsupported};
 use crate::sandbox::syntax::*;
 
 /// A match of `FIND` or `REPLACE`, in characters.
-struct Hit {
+struct Occurrence {
     line: usize,
     offset: usize,
     length: usize,
@@ -30,81 +30,98 @@ fn put(place: &Place, text: &str) -> Outcome<bool> {
 
 impl Machine {
     pub(super) fn text_statement(&self, env: &Env, op: &TextOp) -> Outcome<()> {
-        let change = |target: &Expr, change: &dyn Fn(&str) -> Outcome<String>| {
-            let place = self.place(env, target)?;
-            if place.ty.is_numeric() || place.ty.is_bytes() {
-                return unsupported("it needs a text");
-            }
-            put(&place, &change(&with_blanks(&place.get()?)?)?).map(drop)
-        };
         match op {
             TextOp::Concatenate { parts, is_table, target, separator, keeps_blanks } => {
-                let parts = match is_table {
-                    true => self.table_place(env, &parts[0])?.get()?.rows()?.collect(),
-                    false => parts.iter().map(|part| self.evaluate(env, part, None)).collect::<Outcome<Vec<_>>>()?,
+                let parts = if *is_table {
+                    self.table_place(env, &parts[0])?.get()?.rows()?.collect()
+                } else {
+                    parts.iter().map(|part| self.evaluate(env, part, None)).collect::<Outcome<Vec<_>>>()?
                 };
                 let separator = separator.as_ref().map(|separator| self.evaluate(env, separator, None)).transpose()?;
                 self.set_subrc(join(&parts, separator, *keeps_blanks, &self.place(env, target)?)?)
             }
             TextOp::Split { text, at, targets, is_table } => self.split(env, text, at, targets, *is_table),
-            TextOp::Condense { text, no_gaps } => change(text, &|old| {
-                Ok(old.split(' ').filter(|word| !word.is_empty()).collect::<Vec<_>>().join(if *no_gaps {
-                    ""
-                } else {
-                    " "
-                }))
-            }),
-            TextOp::Translate(text, Translation::Upper) => change(text, &|old| Ok(text::upper(old))),
-            TextOp::Translate(text, Translation::Lower) => change(text, &|old| Ok(text::lower(old))),
+            TextOp::Condense { text, no_gaps } => self.change_text(env, text, &|old| Ok(condensed(old, *no_gaps))),
+            TextOp::Translate(text, Translation::Upper) => self.change_text(env, text, &|old| Ok(text::upper(old))),
+            TextOp::Translate(text, Translation::Lower) => self.change_text(env, text, &|old| Ok(text::lower(old))),
             TextOp::Translate(text, Translation::Using(mask)) => {
                 let mask: Vec<char> = self.padded_text(env, mask)?.chars().collect();
                 let (from, to): (Vec<char>, Vec<char>) = mask.chunks_exact(2).map(|pair| (pair[0], pair[1])).unzip();
-                change(text, &|old| Ok(text::translate(old, &from, &to)))
+                self.change_text(env, text, &|old| Ok(text::translate(old, &from, &to)))
             }
-            TextOp::Shift(text, shift) => change(text, &|old| self.shift(env, old, shift)),
-            TextOp::Overlay { text, with, only } => {
-                let (with, only) = (
-                    self.padded_text(env, with)?,
-                    only.as_ref().map_or(Ok(" ".into()), |only| self.padded_text(env, only))?,
-                );
-                change(text, &|old| {
-                    let mut above = with.chars();
-                    let mut new = String::new();
-                    for own in old.chars() {
-                        let cover = above.next().unwrap_or(own);
-                        new.push(if only.contains(own) { cover } else { own });
-                    }
-                    self.set_subrc(new != old).map(|()| new)
-                })
-            }
+            TextOp::Shift(text, shift) => self.change_text(env, text, &|old| self.shift(env, old, shift)),
+            TextOp::Overlay { text, with, only } => self.overlay(env, text, with, only.as_ref()),
             TextOp::Find(find) => self.find(env, find),
             TextOp::ReplaceInto { old, new, text } => {
                 let (old, new) = (self.padded_text(env, old)?, self.padded_text(env, new)?);
-                change(text, &|all| self.set_subrc(all.contains(&old)).map(|()| all.replacen(&old, &new, 1)))
+                self.change_text(env, text, &|all| {
+                    self.set_subrc(all.contains(&old))?;
+                    Ok(all.replacen(&old, &new, 1))
+                })
             }
-            TextOp::ReplaceSection { section, text, with } => {
-                let place = self.place(env, text)?;
-                let old = with_blanks(&place.get()?)?;
-                let range = self.section(env, section, &old)?;
-                let fits = put(&place, &[&old[..range.start], &self.text(env, with)?, &old[range.end..]].concat())?;
-                self.set_system_field("SUBRC", if fits { 0 } else { 2 })
-            }
-            TextOp::SetBit { bit, bytes, value } => {
-                let place = self.place(env, bytes)?;
-                let (mut bytes, (index, mask)) = (bytes_of(&place.get()?)?.to_vec(), self.bit(env, bit)?);
-                if let Some(byte) = bytes.get_mut(index) {
-                    *byte = if self.number(env, value)? == 0 { *byte & !mask } else { *byte | mask };
-                }
-                self.set_subrc(index < bytes.len())?;
-                place.set(Value::Bytes(bytes.into()))
-            }
-            TextOp::GetBit { bit, bytes, target } => {
-                let (index, mask) = self.bit(env, bit)?;
-                let byte = bytes_of(&self.evaluate(env, bytes, None)?)?.get(index).copied();
-                self.set_subrc(byte.is_some())?;
-                byte.map_or(Ok(()), |byte| self.store(env, target, Typed::count(usize::from(byte & mask != 0))))
-            }
+            TextOp::ReplaceSection { section, text, with } => self.replace_section(env, section, text, with),
+            TextOp::SetBit { bit, bytes, value } => self.set_bit(env, bit, bytes, value),
+            TextOp::GetBit { bit, bytes, target } => self.get_bit(env, bit, bytes, target),
         }
+    }
+
+    /// Replaces a variable's text, with its trailing blanks, by what `change` makes of it.
+    fn change_text(&self, env: &Env, target: &Expr, change: &dyn Fn(&str) -> Outcome<String>) -> Outcome<()> {
+        let place = self.place(env, target)?;
+        if place.ty.is_numeric() || place.ty.is_bytes() {
+            return unsupported("it needs a text");
+        }
+
+        let new = change(&with_blanks(&place.get()?)?)?;
+        put(&place, &new).map(drop)
+    }
+
+    fn overlay(&self, env: &Env, text: &Expr, with: &Expr, only: Option<&Expr>) -> Outcome<()> {
+        let with = self.padded_text(env, with)?;
+        let only = match only {
+            Some(only) => self.padded_text(env, only)?,
+            None => " ".into(),
+        };
+
+        self.change_text(env, text, &|old| {
+            let mut above = with.chars();
+            let mut new = String::new();
+            for own in old.chars() {
+                let cover = above.next().unwrap_or(own);
+                new.push(if only.contains(own) { cover } else { own });
+            }
+            self.set_subrc(new != old)?;
+            Ok(new)
+        })
+    }
+
+    fn replace_section(&self, env: &Env, section: &Section, text: &Expr, with: &Expr) -> Outcome<()> {
+        let place = self.place(env, text)?;
+        let old = with_blanks(&place.get()?)?;
+        let range = self.section(env, section, &old)?;
+
+        let fits = put(&place, &[&old[..range.start], &self.text(env, with)?, &old[range.end..]].concat())?;
+        self.set_system_field("SUBRC", if fits { 0 } else { 2 })
+    }
+
+    fn set_bit(&self, env: &Env, bit: &Expr, bytes: &Expr, value: &Expr) -> Outcome<()> {
+        let place = self.place(env, bytes)?;
+        let (mut bytes, (index, mask)) = (bytes_of(&place.get()?)?.to_vec(), self.bit(env, bit)?);
+        if let Some(byte) = bytes.get_mut(index) {
+            *byte = if self.number(env, value)? == 0 { *byte & !mask } else { *byte | mask };
+        }
+
+        self.set_subrc(index < bytes.len())?;
+        place.set(Value::Bytes(bytes.into()))
+    }
+
+    fn get_bit(&self, env: &Env, bit: &Expr, bytes: &Expr, target: &Expr) -> Outcome<()> {
+        let (index, mask) = self.bit(env, bit)?;
+        let byte = bytes_of(&self.evaluate(env, bytes, None)?)?.get(index).copied();
+        self.set_subrc(byte.is_some())?;
+
+        let Some(byte) = byte else { return Ok(()) };
+        self.store(env, target, Typed::count(usize::from(byte & mask != 0)))
     }
 
     /// The byte that holds a bit, and its mask. Bits count from 1, from the left.
@@ -120,6 +137,7 @@ impl Machine {
         let limit = if is_table { usize::MAX } else { targets.len() };
         let mut parts: Vec<&str> =
             if separator.is_empty() { vec![&text] } else { text.splitn(limit, &separator).collect() };
+
         let mut fits = true;
         if is_table {
             // A separator at the very end starts no further row.
@@ -167,11 +185,13 @@ impl Machine {
                 (self.optional_number(env, places.as_ref())?.unwrap_or(1).max(0) as usize, *is_right, *is_circular)
             }
         };
+
         if is_circular {
             let count = count % length.max(1);
             let cut = if is_right { length - count } else { count };
             return Ok([text::slice(old, cut..length), text::slice(old, 0..cut)].concat());
         }
+
         Value::check_length(count)?;
         Ok(if is_right { " ".repeat(count) + old } else { text::slice(old, count..length.max(count)).into() })
     }
@@ -190,21 +210,15 @@ impl Machine {
         if pattern.is_empty() && find.is_all {
             return Err(if replacement.is_some() { fault::ENDLESS_REPLACE } else { fault::ENDLESS_FIND });
         }
-        let mut lines = Vec::new();
-        if find.is_table {
-            let table = self.table_place(env, &find.text)?;
-            while let Some(row) = table.row(lines.len())? {
-                lines.push(row);
-            }
-        } else {
-            lines.push(self.place(env, &find.text)?);
-        }
+
+        let lines = self.searched_lines(env, find)?;
         let (mut hits, mut fits) = (Vec::new(), true);
         for (index, place) in lines.iter().enumerate() {
             let old = with_blanks(&place.get()?)?;
             let section = self.section(env, &find.section, &old)?;
             let (before, searched) = (&old[..section.start], &old[section.clone()]);
             let matches = self.matches(&pattern, searched, if find.is_all { usize::MAX } else { 1 })?;
+
             let (mut offset, mut done) = (text::length(before), 0);
             for found in &matches {
                 offset += text::length(&searched[done..found.range.start]);
@@ -212,7 +226,7 @@ impl Machine {
                     Some(template) => text::length(&pattern.replacement(template, searched, found)?),
                     None => text::length(&searched[found.range.clone()]),
                 };
-                hits.push(Hit {
+                hits.push(Occurrence {
                     line: if find.is_table { index + 1 } else { 0 },
                     offset,
                     length,
@@ -221,23 +235,38 @@ impl Machine {
                 offset += length;
                 done = found.range.end;
             }
+
             if let Some(template) = &replacement
                 && !matches.is_empty()
             {
-                fits &= put(
-                    place,
-                    &[before, &pattern.replace(searched, &matches, template)?, &old[section.end..]].concat(),
-                )?;
+                let replaced = pattern.replace(searched, &matches, template)?;
+                fits &= put(place, &[before, &replaced, &old[section.end..]].concat())?;
             }
             if !find.is_all && !hits.is_empty() {
                 break;
             }
         }
+
         self.report_hits(env, find, &hits)?;
         if fits { self.set_subrc(!hits.is_empty()) } else { self.set_system_field("SUBRC", 2) }
     }
 
-    fn report_hits(&self, env: &Env, find: &Find, hits: &[Hit]) -> Outcome<()> {
+    /// The rows of `IN TABLE`, or else the one text.
+    fn searched_lines(&self, env: &Env, find: &Find) -> Outcome<Vec<Place>> {
+        if !find.is_table {
+            return Ok(vec![self.place(env, &find.text)?]);
+        }
+
+        let table = self.table_place(env, &find.text)?;
+        let mut lines = Vec::new();
+        while let Some(row) = table.row(lines.len())? {
+            lines.push(row);
+        }
+        Ok(lines)
+    }
+
+    /// Fills the targets of `MATCH OFFSET`, `RESULTS`, `SUBMATCHES` and their kin.
+    fn report_hits(&self, env: &Env, find: &Find, hits: &[Occurrence]) -> Outcome<()> {
         for (word, target) in &find.wanted {
             let place = self.place(env, target)?;
             let value = match (*word, hits.last()) {
@@ -254,6 +283,7 @@ impl Machine {
             };
             place.assign(value)?;
         }
+
         let Some(hit) = hits.last() else { return Ok(()) };
         for (index, target) in find.submatches.iter().enumerate() {
             let group = hit.groups.get(index).and_then(Option::as_ref);
@@ -261,6 +291,11 @@ impl Machine {
         }
         Ok(())
     }
+}
+
+fn condensed(text: &str, no_gaps: bool) -> String {
+    let words: Vec<&str> = text.split(' ').filter(|word| !word.is_empty()).collect();
+    words.join(if no_gaps { "" } else { " " })
 }
 
 fn groups(found: &Match, before: &str, searched: &str) -> Vec<Option<(usize, usize, String)>> {
@@ -271,13 +306,14 @@ fn groups(found: &Match, before: &str, searched: &str) -> Vec<Option<(usize, usi
     found.groups.iter().map(|range| range.as_ref().map(group)).collect()
 }
 
-impl Hit {
+impl Occurrence {
     /// As a `MATCH_RESULT` or a `REPL_RESULT`.
     fn result(&self, ty: &std::rc::Rc<Type>) -> Outcome<Typed> {
         let result = Place::new(ty.initial());
         for (name, number) in [("LINE", self.line), ("OFFSET", self.offset), ("LENGTH", self.length)] {
             result.clone().field(name)?.assign(Typed::count(number))?;
         }
+
         if let Ok(submatches) = result.clone().field("SUBMATCHES") {
             let row = |group: &Option<(usize, usize, String)>| {
                 let numbers = group.as_ref().map_or([-1, 0], |(offset, length, _)| [*offset as i64, *length as i64]);
@@ -299,6 +335,7 @@ fn join(parts: &[Typed], separator: Option<Typed>, keeps_blanks: bool, target: &
         target.set(stored.value.clone())?;
         return Ok(bytes_of(&stored)?.len() >= joined.len());
     }
+
     let separator = separator.as_ref().map(with_blanks).transpose()?.unwrap_or_default();
     let mut joined = String::new();
     for (index, part) in parts.iter().enumerate() {

@@ -2,9 +2,9 @@
 
 use std::cmp::Ordering;
 
-use super::data::{Place, Typed, Value, compare_alike, convert, text};
+use super::data::{Key, Place, Table, Typed, Value, compare_alike, convert, text};
 use super::scope::Env;
-use super::search::{Found, plain_field};
+use super::search::{SearchResult, plain_field};
 use super::{Machine, Outcome, fault, runtime_error, unsupported};
 use crate::sandbox::syntax::*;
 
@@ -14,17 +14,10 @@ impl Machine {
             TableOp::Insert { rows, table, position, target } => self.insert(env, rows, table, position, target),
             TableOp::Collect { row, table, target } => self.collect(env, row.as_ref(), table, target),
             TableOp::Read { table, key, is_binary, target, fields } => {
-                let Found { row, number, subrc, .. } =
+                let SearchResult { row, number, subrc, .. } =
                     self.search(env, &self.table_place(env, table)?, key, *is_binary)?;
-                match (row, target) {
-                    (Some(row), Target::Into(work_area)) if !fields.is_empty() => {
-                        self.transport(env, &row, &self.destination(env, work_area, &row.ty)?, fields)?;
-                    }
-                    (Some(row), Target::HeaderLine) if !fields.is_empty() => {
-                        self.transport(env, &row, &self.header_line(env, table)?, fields)?;
-                    }
-                    (Some(row), _) => self.deliver(env, table, row, target)?,
-                    (None, _) => {}
+                if let Some(row) = row {
+                    self.deliver_fields(env, table, row, target, fields)?;
                 }
                 self.set_system_field("TABIX", number)?;
                 self.set_system_field("SUBRC", subrc)
@@ -47,6 +40,7 @@ impl Machine {
         }
     }
 
+    /// Hands a row that was found to the target of `INTO`, `ASSIGNING` or `REFERENCE INTO`.
     pub(super) fn deliver(&self, env: &Env, table: &Expr, row: Place, target: &Target) -> Outcome<()> {
         match target {
             Target::Nothing => Ok(()),
@@ -57,6 +51,16 @@ impl Machine {
         }
     }
 
+    /// As `deliver`, but a work area gets only the components that `TRANSPORTING` names, if it names any.
+    fn deliver_fields(&self, env: &Env, table: &Expr, row: Place, target: &Target, fields: &[Expr]) -> Outcome<()> {
+        let work_area = match target {
+            Target::Into(work_area) if !fields.is_empty() => self.destination(env, work_area, &row.ty)?,
+            Target::HeaderLine if !fields.is_empty() => self.header_line(env, table)?,
+            _ => return self.deliver(env, table, row, target),
+        };
+        self.transport(env, &row, &work_area, fields)
+    }
+
     /// The row that a statement names, or else the header line.
     fn work_area(&self, env: &Env, row: Option<&Expr>, table: &Expr, place: &Place) -> Outcome<Typed> {
         match row {
@@ -65,32 +69,36 @@ impl Machine {
         }
     }
 
-    fn insert(&self, env: &Env, rows: &NewRows, table: &Expr, position: &Position, target: &Target) -> Outcome<()> {
+    fn insert(
+        &self,
+        env: &Env,
+        rows: &NewRows,
+        table: &Expr,
+        position: &InsertPosition,
+        target: &Target,
+    ) -> Outcome<()> {
         let place = self.table_place(env, table)?;
         let values = match rows {
             NewRows::Initial => vec![place.ty.row()?.initial()],
             NewRows::One(row) => vec![self.work_area(env, row.as_ref(), table, &place)?],
             NewRows::Lines(rows) => self.selected_values(env, rows)?,
         };
+
+        // The index of the first new row, if there is a place for it. An insertion by key is done at once.
         let count = place.row_count()?;
         let first = match position {
-            Position::End => Some(count),
-            Position::ByKey if matches!(rows, NewRows::Lines(_)) => {
+            InsertPosition::End => Some(count),
+            InsertPosition::ByKey if matches!(rows, NewRows::Lines(_)) => {
                 return self.insert_all(&place, values).and(self.set_subrc(true));
             }
-            Position::ByKey => self.insert_by_key(&place, values[0].value.clone())?,
-            Position::Index(None) => self.current_index(&place)?,
-            Position::Index(Some(number)) => Some(self.valid_index(env, number)?).filter(|index| *index <= count),
+            InsertPosition::ByKey => self.insert_by_key(&place, values[0].value.clone())?,
+            InsertPosition::Index(None) => self.current_index(&place)?,
+            InsertPosition::Index(Some(number)) => Some(self.valid_index(env, number)?).filter(|index| *index <= count),
         };
+
         if let Some(first) = first {
-            if !matches!(position, Position::ByKey) {
-                for (offset, value) in values.into_iter().enumerate() {
-                    let inserted = self.insert_at(&place, first + offset, convert(value, &place.ty.row()?)?.value);
-                    if matches!(rows, NewRows::Lines(_)) && fault::is_duplicate_key(&inserted) {
-                        return Err(fault::duplicate_among_rows());
-                    }
-                    inserted?;
-                }
+            if !matches!(position, InsertPosition::ByKey) {
+                self.insert_from(&place, first, values, matches!(rows, NewRows::Lines(_)))?;
             }
             if !matches!(target, Target::Nothing)
                 && let Some(row) = place.row(first)?
@@ -98,10 +106,23 @@ impl Machine {
                 self.deliver(env, table, row, target)?;
             }
         }
+
         match position {
-            Position::End => self.set_system_field("TABIX", place.row_count()?),
+            InsertPosition::End => self.set_system_field("TABIX", place.row_count()?),
             _ => self.set_subrc(first.is_some()),
         }
+    }
+
+    /// Inserts rows one after another, from the index `first` on. `are_lines` stands for `LINES OF`.
+    fn insert_from(&self, table: &Place, first: usize, values: Vec<Typed>, are_lines: bool) -> Outcome<()> {
+        for (offset, value) in values.into_iter().enumerate() {
+            let inserted = self.insert_at(table, first + offset, convert(value, &table.ty.row()?)?.value);
+            if are_lines && fault::is_duplicate_key(&inserted) {
+                return Err(fault::duplicate_among_rows());
+            }
+            inserted?;
+        }
+        Ok(())
     }
 
     fn valid_index(&self, env: &Env, number: &Expr) -> Outcome<usize> {
@@ -115,30 +136,19 @@ impl Machine {
         match key.access {
             Access::Standard => {}
             Access::Hashed => return unsupported("a hashed table has no index"),
-            Access::Sorted => {
-                let rows = table.table()?;
-                let before = index.checked_sub(1).map(|index| key.order_of_rows(&rows.rows()[index].value, &value));
-                let after = rows.rows().get(index).map(|row| key.order_of_rows(&value, &row.value));
-                if [before, after].contains(&Some(Ordering::Greater)) {
-                    return runtime_error(
-                        "ITAB_ILLEGAL_SORT_ORDER",
-                        "The row does not fit the sorted table at this place.",
-                    );
-                }
-                if key.is_unique && [before, after].contains(&Some(Ordering::Equal)) {
-                    return runtime_error("ITAB_DUPLICATE_KEY_IDX_OP", "A row with the same key exists already.");
-                }
-            }
+            Access::Sorted => check_sort_order(&*table.table()?, key, index, &value)?,
         }
         self.put(table, index, value)
     }
 
+    /// Inserts a row unless a unique secondary key has it already, and keeps the running loops on their rows.
     fn put(&self, table: &Place, index: usize, value: Value) -> Outcome<()> {
         for key in table.ty.table()?.keys.iter().skip(1).filter(|key| key.is_unique) {
             if table.value()?.rows().iter().any(|row| key.order_of_rows(&row.value, &value).is_eq()) {
                 return Err(fault::DUPLICATE_KEY);
             }
         }
+
         let is_last = table.change_table(|rows| rows.insert(index, value).map(|()| index + 1 == rows.rows().len()))?;
         if !is_last {
             self.shift_walks(table, index, 1);
@@ -154,6 +164,7 @@ impl Machine {
         } else {
             table.table()?.find(key, &key.values(&value))
         };
+
         let index = match found {
             Ok(_) if key.is_unique => return Ok(None),
             Ok(index) | Err(index) => index,
@@ -173,6 +184,7 @@ impl Machine {
         if ty.primary().access == Access::Sorted && !ty.primary().is_unique {
             rows.reverse();
         }
+
         for row in rows {
             if !self.insert_unless_duplicate(table, convert(row, &ty.row)?.value)? {
                 return Err(fault::duplicate_among_rows());
@@ -184,12 +196,15 @@ impl Machine {
     fn collect(&self, env: &Env, row: Option<&Expr>, table: &Expr, target: &Target) -> Outcome<()> {
         let place = self.table_place(env, table)?;
         let (new, key) = (self.work_area(env, row, table, &place)?, place.ty.table()?.primary());
+
         let found = place.table()?.find(key, &key.values(&new.value));
         let (Ok(index) | Err(index)) = found;
         if found.is_err() {
             self.put(&place, index, new.value.clone())?;
         }
         let Some(row) = place.row(index)? else { return Ok(()) };
+
+        // A row that was there already gets the new row's numbers added to its own.
         for leaf in new.ty.leaves() {
             if found.is_ok() && !key.fields.iter().any(|field| leaf.path.starts_with(&field.path)) {
                 if !leaf.ty.is_numeric() {
@@ -199,26 +214,27 @@ impl Machine {
                 total.assign(total.get()?.plus(leaf.of(&new.value))?)?;
             }
         }
+
         self.set_system_field("TABIX", if key.access == Access::Hashed { 0 } else { index + 1 })?;
         self.deliver(env, table, row, target)
     }
 
-    fn indexes(&self, env: &Env, table: &Expr, place: &Place, which: &Which) -> Outcome<Vec<usize>> {
+    fn indexes(&self, env: &Env, table: &Expr, place: &Place, which: &WhichRows) -> Outcome<Vec<usize>> {
         let found = match which {
-            Which::Current => return Ok(self.current_index(place)?.into_iter().collect()),
-            Which::Many(rows) => {
+            WhichRows::Current => return Ok(self.current_index(place)?.into_iter().collect()),
+            WhichRows::Many(rows) => {
                 let (selected, table) = (self.selected_rows(env, rows)?.1, place.table()?);
                 return Ok(selected.iter().filter_map(|(_, row)| row.index_in(&table)).collect());
             }
-            Which::One(RowKey { key, search: Search::Like(None) }) => {
+            WhichRows::One(RowKey { key, search: Search::Like(None) }) => {
                 self.header_line(env, table)?;
                 self.search(env, place, &RowKey { key: key.clone(), search: Search::Like(Some(table.clone())) }, false)?
             }
-            Which::One(RowKey { key, search: Search::Index(number) }) => {
+            WhichRows::One(RowKey { key, search: Search::Index(number) }) => {
                 let number = Expr::Integer(self.valid_index(env, number)? as i32 + 1);
                 self.search(env, place, &RowKey { key: key.clone(), search: Search::Index(number) }, false)?
             }
-            Which::One(key) => self.search(env, place, key, false)?,
+            WhichRows::One(key) => self.search(env, place, key, false)?,
         };
         Ok(found.row.map(|_| found.index).into_iter().collect())
     }
@@ -227,7 +243,7 @@ impl Machine {
         &self,
         env: &Env,
         table: &Expr,
-        which: &Which,
+        which: &WhichRows,
         row: Option<&Expr>,
         fields: &[Expr],
         target: &Target,
@@ -235,6 +251,7 @@ impl Machine {
         let place = self.table_place(env, table)?;
         let new = Place::new(self.work_area(env, row, table, &place)?);
         let indexes = self.indexes(env, table, &place, which)?;
+
         for index in &indexes {
             let Some(row) = place.row(*index)? else { continue };
             self.transport(env, &new, &row, fields)?;
@@ -263,10 +280,16 @@ impl Machine {
                 rows.remove(only);
                 return Ok(());
             }
-            let mut numbers = 0..;
-            rows.retain(|_| numbers.next().is_some_and(|index| indexes.binary_search(&index).is_err()));
+
+            let mut index = 0;
+            rows.retain(|_| {
+                let is_kept = indexes.binary_search(&index).is_err();
+                index += 1;
+                is_kept
+            });
             Ok(())
         })?;
+
         for index in indexes.iter().rev() {
             self.shift_walks(table, *index, -1);
         }
@@ -284,6 +307,7 @@ impl Machine {
         if paths.len() == 0 {
             return Ok(rows.rows().iter().map(|row| ty.primary().values(&row.value)).collect());
         }
+
         let mut keys = vec![Vec::new(); rows.rows().len()];
         for path in paths {
             let field = plain_field(&ty.row, path);
@@ -305,24 +329,41 @@ impl Machine {
             return unsupported("a sorted table cannot be sorted");
         }
         let keys = self.sort_keys(env, table, by.iter().map(|(path, _)| path))?;
-        let compare = |left: &[Value], right: &[Value]| {
-            for (index, (left, right)) in left.iter().zip(right).enumerate() {
-                let SortOrder { is_descending, as_text } = by.get(index).map_or(default, |(_, order)| *order);
-                let order = match (left, right) {
-                    (Value::Text(left), Value::Text(right)) if as_text => text::collate(left, right),
-                    _ => compare_alike(left, right),
-                };
-                if order.is_ne() {
-                    return if is_descending { order.reverse() } else { order };
-                }
-            }
-            Ordering::Equal
-        };
+
         table.change_table(|table| {
             let mut keyed: Vec<_> = keys.iter().zip(table.rearrange().drain(..)).collect();
-            keyed.sort_by(|(left, _), (right, _)| compare(left, right));
+            keyed.sort_by(|(left, _), (right, _)| compare_sort_keys(left, right, default, by));
             table.rearrange().extend(keyed.into_iter().map(|(_, row)| row));
             Ok(())
         })
     }
+}
+
+/// Fails unless a sorted table stays in order with `value` at `index`.
+fn check_sort_order(table: &Table, key: &Key, index: usize, value: &Value) -> Outcome<()> {
+    let before = index.checked_sub(1).map(|index| key.order_of_rows(&table.rows()[index].value, value));
+    let after = table.rows().get(index).map(|row| key.order_of_rows(value, &row.value));
+
+    if [before, after].contains(&Some(Ordering::Greater)) {
+        return runtime_error("ITAB_ILLEGAL_SORT_ORDER", "The row does not fit the sorted table at this place.");
+    }
+    if key.is_unique && [before, after].contains(&Some(Ordering::Equal)) {
+        return runtime_error("ITAB_DUPLICATE_KEY_IDX_OP", "A row with the same key exists already.");
+    }
+    Ok(())
+}
+
+/// Compares the keys of two rows. A component that `by` does not cover sorts in the `default` order.
+fn compare_sort_keys(left: &[Value], right: &[Value], default: SortOrder, by: &[(Expr, SortOrder)]) -> Ordering {
+    for (index, (left, right)) in left.iter().zip(right).enumerate() {
+        let SortOrder { is_descending, as_text } = by.get(index).map_or(default, |(_, order)| *order);
+        let order = match (left, right) {
+            (Value::Text(left), Value::Text(right)) if as_text => text::collate(left, right),
+            _ => compare_alike(left, right),
+        };
+        if order.is_ne() {
+            return if is_descending { order.reverse() } else { order };
+        }
+    }
+    Ordering::Equal
 }

@@ -33,8 +33,7 @@ pub fn built_in(name: &str) -> Option<Rc<Type>> {
         "X" => Kind::Bytes(1),
         "P" => Kind::Packed { length: 8, decimals: 0 },
         "SY" => return of_dictionary("SYST"),
-        _ if GENERIC.contains(&name) => Kind::Any,
-        _ => return None,
+        _ => return GENERIC.contains(&name).then(|| Type::named(name, Kind::Any)),
     };
     Some(Type::named(name, kind))
 }
@@ -48,6 +47,7 @@ pub fn of_dictionary(name: &str) -> Option<Rc<Type>> {
         }
         Definition::TableType(row) => Type::table_of(built_in(row).or_else(|| of_dictionary(row))?).kind.clone(),
     };
+
     let has_alpha_exit = dictionary::has_alpha_exit(name);
     Some(Rc::new(Type { name: name.into(), kind, includes: Vec::new(), has_alpha_exit }))
 }
@@ -79,31 +79,26 @@ fn range_of(bound: Rc<Type>) -> Rc<Type> {
     Type::table_of(Type::anonymous(Kind::Structure(fields.map(|(name, ty)| (name.into(), ty)).into())))
 }
 
+/// With no length, `c`, `n`, `p` and `x` are generic in a field symbol and in any parameter but a returning one.
+fn is_generic_in(role: Role, name: &str) -> bool {
+    let is_complete =
+        matches!(role, Role::Type | Role::Data | Role::Inline | Role::Static | Role::Constant | Role::Returning);
+    !is_complete && matches!(name, "C" | "N" | "P" | "X")
+}
+
 impl Machine {
+    /// The type that a declaration with this role writes as `spec`.
     pub(super) fn resolve(&self, env: &Env, spec: &TypeSpec, role: Role) -> Outcome<Rc<Type>> {
         let inner = |spec: &TypeSpec| self.resolve(env, spec, Role::Data);
         let kind = match spec {
             TypeSpec::Named { name, length: None, decimals: None } => {
-                let is_complete = matches!(
-                    role,
-                    Role::Type | Role::Data | Role::Inline | Role::Static | Role::Constant | Role::Returning
-                );
-                if !is_complete && matches!(&**name, "C" | "N" | "P" | "X") {
+                if is_generic_in(role, name) {
                     return Ok(Type::named(name, Kind::Any));
                 }
                 return self.named_type(env, name);
             }
             TypeSpec::Named { name, length, decimals } => {
-                let decimals = self.optional_number(env, decimals.as_ref())?;
-                match (&**name, self.optional_number(env, length.as_ref())?, decimals) {
-                    ("C", Some(length @ 1..=MAX_LENGTH), None) => Kind::Characters(length as usize),
-                    ("N", Some(length @ 1..=MAX_LENGTH), None) => Kind::Digits(length as usize),
-                    ("X", Some(length @ 1..=MAX_LENGTH), None) => Kind::Bytes(length as usize),
-                    ("P", length @ (None | Some(1..=16)), None | Some(0..=14)) => {
-                        Kind::Packed { length: length.unwrap_or(8) as usize, decimals: decimals.unwrap_or(0) }
-                    }
-                    _ => return unsupported(format!("the type {name} cannot have this length")),
-                }
+                self.sized_kind(env, name, length.as_ref(), decimals.as_ref())?
             }
             // Before ABAP Objects, `LIKE` also named types of the dictionary.
             TypeSpec::Like(expr) => return self.type_of(env, expr).or_else(|abort| dictionary_path(expr).ok_or(abort)),
@@ -124,6 +119,20 @@ impl Machine {
         Ok(Type::anonymous(kind))
     }
 
+    /// `c`, `n`, `x` or `p` with a length or decimals.
+    fn sized_kind(&self, env: &Env, name: &str, length: Option<&Expr>, decimals: Option<&Expr>) -> Outcome<Kind> {
+        let decimals = self.optional_number(env, decimals)?;
+        Ok(match (name, self.optional_number(env, length)?, decimals) {
+            ("C", Some(length @ 1..=MAX_LENGTH), None) => Kind::Characters(length as usize),
+            ("N", Some(length @ 1..=MAX_LENGTH), None) => Kind::Digits(length as usize),
+            ("X", Some(length @ 1..=MAX_LENGTH), None) => Kind::Bytes(length as usize),
+            ("P", length @ (None | Some(1..=16)), None | Some(0..=14)) => {
+                Kind::Packed { length: length.unwrap_or(8) as usize, decimals: decimals.unwrap_or(0) }
+            }
+            _ => return unsupported(format!("the type {name} cannot have this length")),
+        })
+    }
+
     fn structure_type(&self, env: &Env, components: &[Declaration]) -> Outcome<Rc<Type>> {
         let (mut fields, mut includes) = (Vec::new(), Vec::new());
         for component in components {
@@ -140,6 +149,7 @@ impl Machine {
                 _ => fields.push((component.name.clone(), ty)),
             }
         }
+
         let ty = Rc::new(Type { name: String::new(), kind: Kind::Structure(fields), includes, has_alpha_exit: false });
         if ty.layout().0 > MAX_STRUCTURE_BYTES {
             return unsupported("the structure is larger than 16 MiB");
@@ -175,6 +185,7 @@ impl Machine {
         if let Some((structure, component)) = name.rsplit_once('-') {
             return self.named_type(env, structure)?.component(component);
         }
+
         let found = match name.split_once("=>") {
             Some((class, name)) => {
                 let class = self.class(&env.pool, class)?;
@@ -187,6 +198,7 @@ impl Machine {
                 .or_else(|| self.pool(TYPE_POOL).ok()?.globals.named_type(name))
                 .or_else(|| of_dictionary(name)),
         };
+
         found.map_or_else(|| unsupported(format!("the sandbox does not know the type {name}")), Ok)
     }
 
@@ -218,7 +230,8 @@ impl Machine {
             Expr::Row(table, _) => self.resolve(env, &TypeSpec::row_of(table), Role::Data)?,
             Expr::Part(whole, offset, length) => self.part_type(env, whole, offset.as_deref(), length.as_deref())?,
             Expr::Concat(_) | Expr::Template(_) => Type::string(),
-            _ if self.is_calculation(env, expr) => self.calculation_type(env, expr)?,
+            Expr::Arithmetic(..) => self.calculation_type(env, expr)?,
+            Expr::Call(call) if self.numeric_function(env, call).is_some() => self.calculation_type(env, expr)?,
             Expr::Call(call) => match self.built_in_function(env, call) {
                 Some(function) => function.result_type(),
                 None => self.parameter_type(env, call, |formal| formal.role == Role::Returning)?,
@@ -233,6 +246,7 @@ impl Machine {
         })
     }
 
+    /// The type of `whole+offset(length)`. Unless the numbers are literals, the whole's type stands in for it.
     fn part_type(&self, env: &Env, whole: &Expr, offset: Option<&Expr>, length: Option<&Expr>) -> Outcome<Rc<Type>> {
         let whole = self.type_of(env, whole)?;
         let literal = |expr| if let Some(&Expr::Integer(number)) = expr { Some(i64::from(number)) } else { None };
@@ -247,6 +261,7 @@ impl Machine {
         let mut types = Vec::new();
         let least =
             self.visit_operands(env, expr, &mut |operand| self.type_of(env, operand).map(|ty| types.push(ty)))?;
+
         if types.iter().any(|ty| ty.is_generic()) {
             return Ok(Type::any());
         }
@@ -274,6 +289,7 @@ impl Machine {
             Some(spec) => return self.resolve(env, &spec, Role::Data),
             None => {}
         }
+
         let env = &self.with_typed_helpers(env, &constructor.lets)?;
         let operand = match &constructor.form {
             Form::Ref(operand) | Form::Conv(operand) | Form::Exact(operand) | Form::Lookup { row: operand, .. } => {
@@ -286,6 +302,7 @@ impl Machine {
             Form::Value(Contents { items, .. }) if let [Item::Whole(row)] = &items[..] => row,
             _ => return unsupported("no type can be derived for #"),
         };
+
         let ty = self.type_of(env, operand)?;
         Ok(if is_reference { Type::anonymous(Kind::DataRef(ty)) } else { ty })
     }

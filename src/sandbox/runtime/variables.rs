@@ -30,17 +30,9 @@ impl Machine {
         let add = |name, declared, place| {
             scope.insert(name, Variable { declared, place, role: *role, visibility, is_supplied: false });
         };
+
         match role {
-            Role::Type => {
-                let shown = if &*env.pool.program.name == TYPE_POOL {
-                    name.to_string()
-                } else {
-                    format!("Type {name} in {}", env.pool.program.name)
-                };
-                let ty = self.resolve(env, spec, *role)?.renamed(shown);
-                declare_enum_members(scope, declaration, &ty);
-                scope.types.borrow_mut().insert(name.clone(), ty);
-            }
+            Role::Type => self.declare_type(env, scope, declaration)?,
             // A type that cannot be told before the run gets there is that of the first value.
             Role::FieldSymbol => {
                 add(name.clone(), self.resolve(env, spec, *role).unwrap_or_else(|_| Type::any()), None);
@@ -50,12 +42,7 @@ impl Machine {
                 _ => add(name.clone(), Type::any(), None),
             },
             Role::Static if std::ptr::eq(scope, &*env.locals) => {
-                let key = format!("{} {name}", declaration.spot.uri());
-                if env.pool.statics.variable(&key).is_none() {
-                    let place = Place::new(self.start_value(env, declaration)?);
-                    env.pool.statics.insert(key.as_str().into(), Variable::new(place, *role));
-                }
-                scope.insert(name.clone(), env.pool.statics.variable(&key).ok_or_else(|| unknown(name))?);
+                scope.insert(name.clone(), self.static_variable(env, declaration)?);
             }
             Role::Constant => {
                 let value = self.start_value(env, declaration)?;
@@ -75,6 +62,31 @@ impl Machine {
         Ok(())
     }
 
+    fn declare_type(&self, env: &Env, scope: &Scope, declaration: &Declaration) -> Outcome<()> {
+        let Declaration { name, role, spec, .. } = declaration;
+        let shown = if &*env.pool.program.name == TYPE_POOL {
+            name.to_string()
+        } else {
+            format!("Type {name} in {}", env.pool.program.name)
+        };
+        let ty = self.resolve(env, spec, *role)?.renamed(shown);
+
+        declare_enum_members(scope, declaration, &ty);
+        scope.types.borrow_mut().insert(name.clone(), ty);
+        Ok(())
+    }
+
+    /// The variable of a `STATICS`, which the procedure's first call makes and later ones find again.
+    fn static_variable(&self, env: &Env, declaration: &Declaration) -> Outcome<Variable> {
+        let Declaration { name, role, .. } = declaration;
+        let key = format!("{} {name}", declaration.spot.uri());
+        if env.pool.statics.variable(&key).is_none() {
+            let place = Place::new(self.start_value(env, declaration)?);
+            env.pool.statics.insert(key.as_str().into(), Variable::new(place, *role));
+        }
+        env.pool.statics.variable(&key).ok_or_else(|| unknown(name))
+    }
+
     pub(super) fn start_value(&self, env: &Env, declaration: &Declaration) -> Outcome<Typed> {
         let ty = self.resolve(env, &declaration.spec, declaration.role)?;
         if let TypeSpec::Structure(components) = &declaration.spec {
@@ -88,6 +100,7 @@ impl Machine {
             }
             return Ok(Typed { ty, value: Value::structure(fields) });
         }
+
         match &declaration.value {
             Some(value) => self.evaluate_as(env, value, &ty),
             None if ty.is_generic() => Ok(default_for_generic(&ty).initial()),
@@ -167,6 +180,7 @@ impl Machine {
             (Value::Null, _) => return runtime_error("OBJECTS_OBJREF_NOT_ASSIGNED", "The reference is initial."),
             _ => return unsupported("it needs a reference"),
         };
+
         // The debugger, and `REF TO object`, also see what the declared class does not have.
         let declared = match self.static_class(&reference.ty) {
             Ok(class) if class.definition().is_interface => object.attribute(&class.qualified(name)),
@@ -178,16 +192,15 @@ impl Machine {
 
     /// The place that a statement writes to. A `DATA( )` that has no type yet takes `ty`.
     pub(super) fn destination(&self, env: &Env, target: &Expr, ty: &Rc<Type>) -> Outcome<Place> {
-        match self.typed_destination(env, target)? {
-            Some(place) => Ok(place),
-            None => {
-                let place = Place::new(ty.initial());
-                if let Expr::Name(name) = target {
-                    env.bind(name, Some(place.clone()))?;
-                }
-                Ok(place)
-            }
+        if let Some(place) = self.typed_destination(env, target)? {
+            return Ok(place);
         }
+
+        let place = Place::new(ty.initial());
+        if let Expr::Name(name) = target {
+            env.bind(name, Some(place.clone()))?;
+        }
+        Ok(place)
     }
 
     /// `None` for a `DATA( )` that has no type yet.
@@ -209,6 +222,7 @@ impl Machine {
             let value = self.evaluate(env, value, None)?;
             return self.store(env, target, convert(value.clone(), &value.ty)?);
         };
+
         if self.build_in_target(env, &place, value)? {
             return Ok(());
         }
@@ -254,6 +268,7 @@ fn declare_enum_members(scope: &Scope, declaration: &Declaration, ty: &Rc<Type>)
         let constant = Variable::new(Place::new(value), Role::Constant);
         scope.insert(name, Variable { visibility: declaration.visibility, ..constant });
     };
+
     let members = enumeration.members.iter().cloned();
     if let Some(structure) = structure {
         let (fields, values) = members.map(|(name, value)| ((name, ty.clone()), value)).unzip();

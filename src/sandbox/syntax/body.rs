@@ -9,12 +9,15 @@ const KEYWORDS: &str = "IF ELSEIF ELSE CASE WHEN DO WHILE LOOP AT SELECT TRY CAT
 
 /// An open `IF`, `CASE`, `TRY`, `AT` or loop.
 #[derive(Default)]
-struct Block {
+struct OpenBlock {
     keyword: &'static str,
+    /// The index of the block's first instruction.
     start: usize,
     /// The test that skips to the next branch.
     test: Option<usize>,
+    /// The jumps that wait to be pointed at the block's end.
     to_end: Vec<usize>,
+    /// The jumps of `CONTINUE` and `CHECK`, which wait to be pointed at the loop's next pass.
     to_next_pass: Vec<usize>,
     /// Where the guarded part of a `TRY` ends.
     first_catch: Option<usize>,
@@ -23,16 +26,19 @@ struct Block {
     grouped_table: Option<Expr>,
 }
 
-impl Block {
+impl OpenBlock {
     fn is_loop(&self) -> bool {
         matches!(self.keyword, "DO" | "WHILE" | "LOOP" | "SELECT")
     }
 }
 
+/// A procedure while its statements are being compiled.
 pub struct Body {
     procedure: Procedure,
-    blocks: Vec<Block>,
+    blocks: Vec<OpenBlock>,
+    /// The jumps that wait to be pointed at the procedure's end.
     returns: Vec<usize>,
+    /// The last statement that a debugger can stop at. A line has only one.
     last_stop: Option<Spot>,
 }
 
@@ -45,9 +51,11 @@ impl Body {
 
     /// `end` is `ENDMETHOD` or its like; an event block has none.
     pub fn finish(mut self, end: Option<&Spot>, locals: Vec<Declaration>) -> Procedure {
+        // A block that was never closed cannot run.
         for block in std::mem::take(&mut self.blocks) {
             self.procedure.code[block.start].op = Op::Unsupported;
         }
+
         let returns = std::mem::take(&mut self.returns);
         self.patch(returns);
         if let Some(spot) = end {
@@ -59,29 +67,41 @@ impl Body {
     pub fn add(&mut self, cursor: &mut Cursor, spot: &Spot) {
         let is_assignment = cursor.at_assignment();
         let keyword = KEYWORDS.split(' ').find(|word| !is_assignment && cursor.eat(word));
+
         let compiled = match keyword {
             Some("CATCH" | "CLEANUP") => self.handler(keyword == Some("CLEANUP"), cursor, spot),
             Some(closer) if closer.starts_with("END") => self.close(&closer[3..], spot),
             Some("ELSEIF" | "ELSE" | "WHEN") => self.branch(keyword.unwrap_or_default(), cursor, spot),
             Some(keyword @ ("EXIT" | "CONTINUE" | "CHECK" | "RETURN")) => self.leave(keyword, cursor, spot),
-            Some("SUM") => whole(cursor, |_| self.sum()).map(|op| self.emit(op, spot, true)).map(drop),
+            Some("SUM") => {
+                let op = whole(cursor, |_| self.sum());
+                self.add_if_read(op, spot)
+            }
             Some(keyword) => return self.open(keyword, cursor, spot),
-            None => whole(cursor, Cursor::simple_statement).map(|op| self.emit(op, spot, true)).map(drop),
+            None => self.add_if_read(whole(cursor, Cursor::simple_statement), spot),
         };
+
         if compiled.is_none() {
             self.emit(Op::Unsupported, spot, true);
         }
     }
 
+    fn add_if_read(&mut self, op: Option<Op>, spot: &Spot) -> Option<()> {
+        self.emit(op?, spot, true);
+        Some(())
+    }
+
     /// A block opens even if its head cannot be read, so that the statements after it keep their meaning.
     fn open(&mut self, keyword: &'static str, cursor: &mut Cursor, spot: &Spot) {
         let op = whole(cursor, |cursor| self.head(keyword, cursor)).unwrap_or(Op::Unsupported);
-        let mut block = Block { keyword, ..Block::default() };
+        let mut block = OpenBlock { keyword, ..OpenBlock::default() };
         if let Op::EnterLoop(repeat, _) = &op
             && let Repeat::Groups(rows, ..) = &**repeat
         {
             block.grouped_table = Some(rows.table.clone());
         }
+
+        // A `SELECT` that is no loop has no `ENDSELECT`.
         let opens = keyword != "SELECT" || matches!(op, Op::EnterLoop(..));
         block.start = self.emit(op, spot, true);
         if block.is_loop() || keyword == "AT" {
@@ -89,6 +109,7 @@ impl Body {
         } else if keyword == "IF" {
             block.test = Some(block.start);
         }
+
         if opens {
             self.blocks.push(block);
         }
@@ -131,10 +152,11 @@ impl Body {
         Some(Op::Sum(head, self.innermost("AT").map(|level| level.start).filter(|start| *start > head)))
     }
 
-    fn innermost(&self, keyword: &str) -> Option<&Block> {
+    fn innermost(&self, keyword: &str) -> Option<&OpenBlock> {
         self.blocks.iter().rev().find(|block| block.keyword == keyword)
     }
 
+    /// Compiles `ELSEIF`, `ELSE` or `WHEN`.
     fn branch(&mut self, keyword: &str, cursor: &mut Cursor, spot: &Spot) -> Option<()> {
         let op = whole(cursor, |cursor| match keyword {
             "ELSEIF" => Some(Op::JumpUnless(cursor.condition()?, PATCHED_LATER)),
@@ -147,12 +169,14 @@ impl Body {
             "WHEN" if !cursor.eat("OTHERS") => Some(Op::When(cursor.alternatives()?, PATCHED_LATER)),
             _ => Some(Op::Nothing),
         });
+
         self.end_branch(spot)?;
         let at = self.emit(op.unwrap_or(Op::Unsupported), spot, keyword != "ELSE");
         self.blocks.last_mut()?.test = Some(at);
         Some(())
     }
 
+    /// Compiles `EXIT`, `CONTINUE`, `CHECK` or `RETURN`.
     fn leave(&mut self, keyword: &str, cursor: &mut Cursor, spot: &Spot) -> Option<()> {
         let op = whole(cursor, |cursor| match keyword {
             "CHECK" => Some(Op::JumpUnless(cursor.condition()?, PATCHED_LATER)),
@@ -161,6 +185,7 @@ impl Body {
         let op = match op {
             Some(op) => op,
             None if keyword == "RETURN" => {
+                // `RETURN value` assigns to the returning parameter first.
                 cursor.restart();
                 cursor.advance();
                 let value = whole(cursor, Cursor::expression)?;
@@ -169,6 +194,7 @@ impl Body {
             }
             None => return None,
         };
+
         let at = self.emit(op, spot, true);
         match (keyword, self.blocks.iter_mut().rev().find(|block| block.is_loop())) {
             ("EXIT", Some(block)) => block.to_end.push(at),
@@ -178,6 +204,7 @@ impl Body {
         Some(())
     }
 
+    /// Lets the branch so far jump to the block's end, and points its failed test at what comes next.
     fn end_branch(&mut self, spot: &Spot) -> Option<()> {
         let block = self.blocks.last_mut()?;
         let test = block.test.take();
@@ -189,15 +216,18 @@ impl Body {
         Some(())
     }
 
+    /// Compiles `CATCH` or `CLEANUP`.
     fn handler(&mut self, is_cleanup: bool, cursor: &mut Cursor, spot: &Spot) -> Option<()> {
         let is_before_unwind = cursor.eat("BEFORE UNWIND");
         let classes = cursor.list(&["INTO"], Cursor::type_name).filter(|classes| classes.is_empty() == is_cleanup)?;
         let class = if let [only] = &classes[..] { only } else { "CX_ROOT" };
         let spec = || TypeSpec::RefTo(TypeSpec::named(class).into());
         let into = cursor.after("INTO", |cursor| cursor.destination(spec))?;
+
         let block = self.blocks.last_mut().filter(|block| block.keyword == "TRY")?;
         block.has_cleanup = is_cleanup;
         let guards = block.start..*block.first_catch.get_or_insert(self.procedure.code.len());
+
         self.end_branch(spot)?;
         let start = self.emit(if is_before_unwind { Op::Unsupported } else { Op::Nothing }, spot, true);
         self.procedure.handlers.push(Handler { guards, classes, into, start });
@@ -206,6 +236,7 @@ impl Body {
 
     fn close(&mut self, keyword: &str, spot: &Spot) -> Option<()> {
         let block = self.blocks.pop_if(|block| block.keyword == keyword)?;
+
         let is_loop = block.is_loop();
         if is_loop {
             self.patch(block.to_next_pass);
@@ -215,6 +246,7 @@ impl Body {
         } else if let Op::At(_, head, _) = self.procedure.code[block.start].op {
             self.emit(Op::EndAt(head), spot, false);
         }
+
         self.patch(block.to_end.into_iter().chain(block.test));
         if is_loop {
             self.emit(Op::LeaveLoop(block.start), spot, false);
@@ -222,12 +254,14 @@ impl Body {
         Some(())
     }
 
+    /// Appends an instruction, and gives its index.
     fn emit(&mut self, op: Op, spot: &Spot, stoppable: bool) -> usize {
         let is_same_line = |last: &Spot| last.line == spot.line && std::sync::Arc::ptr_eq(&last.file, &spot.file);
         let stoppable = stoppable && !self.last_stop.as_ref().is_some_and(is_same_line);
         if stoppable {
             self.last_stop = Some(spot.clone());
         }
+
         self.procedure.code.push(Instruction { op, spot: spot.clone(), stoppable });
         self.procedure.code.len() - 1
     }

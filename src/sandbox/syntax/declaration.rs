@@ -56,17 +56,13 @@ impl Declarations {
 
     fn read(&mut self, cursor: &mut Cursor, spot: &Spot, visibility: &'static str) -> Option<()> {
         let Some((_, role)) = KEYWORDS.iter().find(|(keyword, _)| cursor.eat(keyword)) else {
-            let declaration = self.classic(cursor, spot)?;
+            let declaration = self.read_classic(cursor, spot)?;
             return self.finish(declaration);
         };
         if cursor.eat("END OF") {
-            while cursor.advance().is_some() {}
-            let mut closed = self.open.pop()?;
-            if closed.has_header_line {
-                closed.spec = table_with_default_key(closed.spec);
-            }
-            return self.finish(closed);
+            return self.close_structure(cursor);
         }
+
         let opens = cursor.eat("BEGIN OF");
         let is_enum = opens && cursor.peek(1).is_some() && cursor.eat("ENUM");
         let mut declaration = Declaration::new(cursor.name()?, *role, TypeSpec::Structure(Vec::new()), spot);
@@ -78,24 +74,39 @@ impl Declarations {
         } else if !opens {
             declaration.spec = cursor.data_type()?;
         }
+
         if cursor.after("OCCURS", Cursor::operand)?.is_some() {
             declaration.has_header_line = opens;
             if !opens {
                 declaration.spec = table_with_default_key(declaration.spec);
             }
         }
+
         declaration.has_header_line |= cursor.eat("WITH HEADER LINE");
         cursor.eat("READ-ONLY");
         if !cursor.eat("VALUE IS INITIAL") {
             declaration.value = cursor.after("VALUE", Cursor::operand)?;
         }
         cursor.eat("READ-ONLY");
+
         if !opens {
             return self.finish(declaration);
         }
         (self.open.len() < MAX_OPEN_STRUCTURES).then(|| self.open.push(declaration))
     }
 
+    /// `END OF` completes the innermost open structure or enumeration.
+    fn close_structure(&mut self, cursor: &mut Cursor) -> Option<()> {
+        while cursor.advance().is_some() {}
+
+        let mut closed = self.open.pop()?;
+        if closed.has_header_line {
+            closed.spec = table_with_default_key(closed.spec);
+        }
+        self.finish(closed)
+    }
+
+    /// Adds a whole declaration to the open structure, or else to those that are done.
     fn finish(&mut self, declaration: Declaration) -> Option<()> {
         match self.open.last_mut().map(|open| &mut open.spec) {
             Some(TypeSpec::Structure(members) | TypeSpec::Enum { members, .. }) if !declaration.has_header_line => {
@@ -107,7 +118,8 @@ impl Declarations {
         Some(())
     }
 
-    fn classic(&mut self, cursor: &mut Cursor, spot: &Spot) -> Option<Declaration> {
+    /// Reads `INCLUDE`, `TABLES`, `RANGES`, `SELECT-OPTIONS` or `PARAMETERS`.
+    fn read_classic(&mut self, cursor: &mut Cursor, spot: &Spot) -> Option<Declaration> {
         let keyword = cursor.name()?;
         if &*keyword == "INCLUDE" {
             let spec =
@@ -119,6 +131,7 @@ impl Declarations {
                 spot,
             ));
         }
+
         let name = cursor.name()?;
         let mut declaration = Declaration::new(name.clone(), Role::Data, TypeSpec::named(&name), spot);
         match &*keyword {
@@ -136,35 +149,44 @@ impl Declarations {
         Some(declaration)
     }
 
+    /// Reads the additions of a field of the selection screen, and gives it the start value that they ask for.
     fn screen_additions(&mut self, cursor: &mut Cursor, declaration: &mut Declaration) -> Option<()> {
         let mut row: NameMap<Expr> = NameMap::default();
         let (mut keeps_case, mut group) = (false, None);
         while !cursor.at_end() {
             match cursor.eat_any(&["DEFAULT", "TO", "OPTION", "SIGN", "LOWER CASE", "RADIOBUTTON GROUP"]) {
-                Some("DEFAULT") => drop(row.insert("LOW".into(), cursor.operand()?)),
-                Some("TO") => drop(row.insert("HIGH".into(), cursor.operand()?)),
+                Some("DEFAULT") => {
+                    row.insert("LOW".into(), cursor.operand()?);
+                }
+                Some("TO") => {
+                    row.insert("HIGH".into(), cursor.operand()?);
+                }
                 Some("LOWER CASE") => keeps_case = true,
                 Some("RADIOBUTTON GROUP") => group = Some(cursor.advance()?.text.to_uppercase()),
-                Some(component) => drop(row.insert(component.into(), Expr::Text(cursor.name()?))),
+                Some(component) => {
+                    row.insert(component.into(), Expr::Text(cursor.name()?));
+                }
                 None if cursor.eat("AS CHECKBOX") || cursor.eat_any(&SCREEN_FLAGS).is_some() => {}
-                None => drop(cursor.eat_any(&SCREEN_SETTINGS).and_then(|_| cursor.advance())?),
+                None => {
+                    // A setting is followed by its value, which is passed over too.
+                    cursor.eat_any(&SCREEN_SETTINGS)?;
+                    cursor.advance()?;
+                }
             }
         }
+
         for value in row.values_mut() {
             if !keeps_case && let Expr::Text(text) | Expr::String(text) = value {
                 *text = text.to_uppercase().into();
             }
         }
+
         if !declaration.has_header_line {
             declaration.value = row.swap_remove("LOW");
         } else if !row.is_empty() {
-            let option = if row.contains_key("HIGH") { "BT" } else { "EQ" };
-            row.entry("OPTION".into()).or_insert(Expr::Text(option.into()));
-            row.entry("SIGN".into()).or_insert(Expr::Text("I".into()));
-            let items = row.into_iter().map(|(name, value)| Item::Component(name, value)).collect();
-            let rows = vec![Item::Row(Contents { items, ..Contents::default() })];
-            declaration.value = Some(Form::Value(Contents { items: rows, ..Contents::default() }).of_type(None));
+            declaration.value = Some(range_of_one_row(row));
         }
+
         if let Some(group) = group {
             self.choose_button(group.into(), declaration);
         }
@@ -183,6 +205,17 @@ impl Declarations {
     }
 }
 
+/// The default of a `SELECT-OPTIONS`, from the components that its additions have given.
+fn range_of_one_row(mut row: NameMap<Expr>) -> Expr {
+    let option = if row.contains_key("HIGH") { "BT" } else { "EQ" };
+    row.entry("OPTION".into()).or_insert(Expr::Text(option.into()));
+    row.entry("SIGN".into()).or_insert(Expr::Text("I".into()));
+
+    let items = row.into_iter().map(|(name, value)| Item::Component(name, value)).collect();
+    let rows = vec![Item::Row(Contents { items, ..Contents::default() })];
+    Form::Value(Contents { items: rows, ..Contents::default() }).of_type(None)
+}
+
 fn table_with_default_key(row: TypeSpec) -> TypeSpec {
     let key = KeySpec { name: PRIMARY_KEY.into(), access: Access::Standard, is_unique: false, fields: None };
     TypeSpec::Table(TableSpec { row, keys: vec![key] }.into())
@@ -196,12 +229,12 @@ impl Cursor<'_> {
             old_length = Some(self.plain_operand()?);
             self.expect(")")?;
         }
+
         let mut spec = if self.at_any(&["TYPE", "LIKE"]) { self.typing()?.into() } else { TypeSpec::named("C") };
-        match &mut spec {
-            TypeSpec::Named { length: length @ None, .. } if old_length.is_some() => *length = old_length,
-            TypeSpec::Named { length: length @ None, .. } => *length = self.after("LENGTH", Self::operand)?,
-            _ if old_length.is_some() => return None,
-            _ => {}
+        if let TypeSpec::Named { length: length @ None, .. } = &mut spec {
+            *length = if old_length.is_some() { old_length } else { self.after("LENGTH", Self::operand)? };
+        } else if old_length.is_some() {
+            return None;
         }
         Some(spec)
     }
@@ -232,6 +265,7 @@ impl Cursor<'_> {
         if passing.is_some() {
             self.expect(")")?;
         }
+
         let spec = if self.eat("STRUCTURE") {
             let structure = TypeSpec::Like(self.operand()?);
             if role == Role::Tables { table_with_default_key(structure) } else { structure }
@@ -240,6 +274,7 @@ impl Cursor<'_> {
         } else {
             TypeSpec::named("ANY")
         };
+
         let mut parameter = Declaration::new(name, role, spec, spot);
         parameter.by_value = passing == Some("VALUE (");
         if !self.is_ahead(1, "TYPE") {

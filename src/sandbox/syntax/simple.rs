@@ -44,28 +44,21 @@ impl Cursor<'_> {
         if self.at_assignment() || self.at_constructor() && self.at_any(&["NEW", "CAST"]) {
             return self.assignment();
         }
+
         let keyword = self.name()?;
         if let Some((_, word, operator, is_target_first)) = OLD_ARITHMETIC.iter().find(|row| row.0 == &*keyword) {
             let (first, second) = (self.operand()?, self.after(word, Self::operand)??);
             let (target, value) = if *is_target_first { (first, second) } else { (second, first) };
             return Some(Op::Assign(vec![target.clone()], Expr::Arithmetic(target.into(), *operator, value.into())));
         }
+
         Some(match &*keyword {
             "COMPUTE" => self.assignment()?,
             "MOVE" => {
                 let value = self.expression()?;
                 Op::Assign(vec![self.after("TO", Self::operand)??], value)
             }
-            "MOVE-CORRESPONDING" => {
-                let (source, target) = (self.expression()?, self.after("TO", Self::operand)??);
-                let mapping = Mapping { is_deep: self.eat("EXPANDING NESTED TABLES"), ..Mapping::default() };
-                data(DataOp::MoveCorresponding {
-                    source,
-                    target,
-                    mapping,
-                    keeps_rows: self.eat("KEEPING TARGET LINES"),
-                })
-            }
+            "MOVE-CORRESPONDING" => self.move_corresponding()?,
             "CLEAR" => data(DataOp::Clear(self.operand()?)),
             "REFRESH" | "FREE" => data(DataOp::Clear(Expr::Body(self.operand()?.into()))),
             "ASSIGN" => self.assign_symbol()?,
@@ -103,11 +96,7 @@ impl Cursor<'_> {
                 Op::Nothing
             }
             "UNPACK" => data(DataOp::Unpack { value: self.operand()?, target: self.after("TO", Self::operand)?? }),
-            "SET" if self.eat("HANDLER") => {
-                let handlers = self.list(&["FOR", "ACTIVATION"], Self::method_name)?;
-                let sender = if self.eat("FOR ALL INSTANCES") { None } else { self.after("FOR", Self::expression)? };
-                Op::SetHandler { handlers, sender, activation: self.after("ACTIVATION", Self::operand)? }
-            }
+            "SET" if self.eat("HANDLER") => self.set_handler()?,
             "NEW-LINE" => Op::ListLines("", Expr::Integer(0)),
             "APPEND" | "INSERT" | "COLLECT" | "READ" | "MODIFY" | "DELETE" | "SORT" => {
                 Op::Table(self.table_statement(&keyword)?.into())
@@ -116,23 +105,42 @@ impl Cursor<'_> {
         })
     }
 
+    fn move_corresponding(&mut self) -> Option<Op> {
+        let (source, target) = (self.expression()?, self.after("TO", Self::operand)??);
+        let mapping = Mapping { is_deep: self.eat("EXPANDING NESTED TABLES"), ..Mapping::default() };
+        let keeps_rows = self.eat("KEEPING TARGET LINES");
+        Some(data(DataOp::MoveCorresponding { source, target, mapping, keeps_rows }))
+    }
+
+    fn set_handler(&mut self) -> Option<Op> {
+        let handlers = self.list(&["FOR", "ACTIVATION"], Self::method_name)?;
+        let sender = if self.eat("FOR ALL INSTANCES") { None } else { self.after("FOR", Self::expression)? };
+        Some(Op::SetHandler { handlers, sender, activation: self.after("ACTIVATION", Self::operand)? })
+    }
+
+    /// An assignment in any of its forms, or a call that stands alone.
     fn assignment(&mut self) -> Option<Op> {
         if let Some(name) = self.inline_name() {
             let value = self.after("=", Self::expression)??;
             self.inline.push((name.clone(), Role::Inline, TypeSpec::Like(value.clone())));
             return Some(Op::Assign(vec![Expr::Name(name)], value));
         }
+
         let first = self.operand()?;
         if self.at_end() {
             return matches!(first, Expr::Call(_) | Expr::Constructor(_)).then_some(Op::Evaluate(first));
         }
+
         if self.eat("?=") {
             return Some(data(DataOp::Downcast(first, self.expression()?)));
         }
+
         if !self.at("=") {
             let value = self.calculation_on(&first)?;
             return Some(Op::Assign(vec![first], value));
         }
+
+        // `a = b = c` has several targets.
         let mut operands = vec![first];
         while self.eat("=") {
             operands.push(self.expression()?);
@@ -163,11 +171,13 @@ impl Cursor<'_> {
                 SymbolSource::Place(place)
             }
         };
+
         self.expect("TO")?;
         let symbol = self.field_symbol(|| match &source {
             SymbolSource::Place(place) => TypeSpec::Like(place.clone()),
             _ => TypeSpec::named("ANY"),
         })?;
+
         let source = match source {
             SymbolSource::Place(place) if self.eat("CASTING") => SymbolSource::Cast(place),
             other => other,
@@ -178,6 +188,7 @@ impl Cursor<'_> {
     fn create(&mut self) -> Option<Op> {
         let is_object = self.eat_any(&["OBJECT", "DATA"])? == "OBJECT";
         let target = self.operand()?;
+
         let (mut spec, mut name) = (None, None);
         if self.at("TYPE (") {
             self.advance();
@@ -185,10 +196,12 @@ impl Cursor<'_> {
         } else if self.at_any(&["TYPE", "LIKE"]) {
             spec = Some(self.typing()?);
         }
+
         let mut call = Call::new(Receiver::Own, "CONSTRUCTOR".into());
         if is_object {
             self.arguments(&mut call).filter(|()| call.exceptions.is_empty())?;
         }
+
         Some(match name {
             Some(name) => data(DataOp::CreateNamed { target, name, arguments: call.arguments }),
             None => Op::Assign(vec![target], Form::New(Contents::of_arguments(call.arguments)).of_type(spec)),
@@ -215,6 +228,7 @@ impl Cursor<'_> {
             let time = self.after("TIME", |cursor| cursor.destination(|| TypeSpec::named("T")))?;
             return Some(data(DataOp::ConvertTime { is_to_stamp: false, stamp, zone, date, time }));
         }
+
         let (date, time) = (Some(self.after("DATE", Self::operand)??), self.after("TIME", Self::operand)?);
         let stamp = self.after("INTO TIME STAMP", |cursor| cursor.destination(|| TypeSpec::named("TIMESTAMP")))??;
         let zone = self.after("TIME ZONE", Self::operand)??;
@@ -227,6 +241,7 @@ impl Cursor<'_> {
             let lines = self.after("LINES", |cursor| cursor.destination(|| TypeSpec::named("I")))?;
             return Some(data(DataOp::DescribeTable { table, lines }));
         }
+
         let field = self.after("FIELD", Self::operand)??;
         let mut wanted = Vec::new();
         while let Some(word) = self.eat_any(&["TYPE", "LENGTH", "DECIMALS", "COMPONENTS"]) {
@@ -245,6 +260,7 @@ impl Cursor<'_> {
         } else {
             self.after("METHOD", Self::method_name)??
         };
+
         if self.at_end() {
             return Some(Op::Evaluate(Expr::Call(call.into())));
         }
@@ -282,9 +298,11 @@ impl Cursor<'_> {
             self.arguments(&mut event)?;
             return Some(Op::RaiseEvent(event.into()));
         }
+
         if !self.eat("EXCEPTION") {
             return Some(Op::RaiseClassic(self.name()?, None));
         }
+
         if self.eat("TYPE") {
             let class = self.type_name()?;
             return Some(Op::Raise(self.new_exception(&class)?));
@@ -312,9 +330,11 @@ impl Cursor<'_> {
         let has_column = if new_line { self.is_attached(0) } else { has_at || (is_number && self.is_column()) };
         let column = if has_column && !self.at("(") { Some(self.plain_operand()?) } else { None };
         let width = if self.at("(") && self.is_attached(1) { Some(self.dynamic_name()?) } else { None };
+
         let value = if self.at_end() { text("") } else { self.expression()? };
         let target = self.after("TO", Self::operand)?;
         let mut write = Write { target, new_line, column, width, ..Write::of(value) };
+
         while !self.at_end() {
             match self.eat_any(&["DECIMALS", "CURRENCY", "COLOR", "INTENSIFIED"]) {
                 Some("DECIMALS") => write.decimals = Some(self.operand()?),

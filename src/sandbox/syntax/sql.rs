@@ -31,7 +31,7 @@ const COMPARISONS: [[&str; 2]; 6] = [["=", "EQ"], ["<>", "NE"], ["<", "LT"], ["<
 const ARITHMETIC: [&[&str]; 2] = [&["+", "-", "&&"], &["*"]];
 
 /// A target of `INTO`. The type of an inline one is known only once the whole query has been read.
-enum Target {
+enum IntoTarget {
     Declared(Expr),
     Inline(Name),
 }
@@ -69,9 +69,9 @@ impl Cursor<'_> {
         let (mut select, targets) = self.clauses()?;
         let is_list = targets.len() > 1;
         for (index, target) in targets.into_iter().enumerate() {
-            select.targets.push(match target {
-                Target::Declared(target) => target,
-                Target::Inline(name) => {
+            let target = match target {
+                IntoTarget::Declared(target) => target,
+                IntoTarget::Inline(name) => {
                     let is_one_value = !select.into_table && matches!(select.query.columns[..], [Column::One(..)]);
                     let row =
                         TypeSpec::Selected(select.query.clone().into(), (is_list || is_one_value).then_some(index));
@@ -79,12 +79,13 @@ impl Cursor<'_> {
                     self.inline.push((name.clone(), Role::Inline, spec));
                     Expr::Name(name)
                 }
-            });
+            };
+            select.targets.push(target);
         }
         Some(select)
     }
 
-    fn clauses(&mut self) -> Option<(Select, Vec<Target>)> {
+    fn clauses(&mut self) -> Option<(Select, Vec<IntoTarget>)> {
         let mut query = Query { is_single: self.eat("SINGLE"), is_distinct: self.eat("DISTINCT"), ..Query::default() };
         query.columns = self.sql_list(&mut query.lacks_commas, Self::column)?;
         let (mut targets, mut into_table, mut is_appending, mut is_corresponding) = (Vec::new(), false, false, false);
@@ -152,11 +153,11 @@ impl Cursor<'_> {
         Some(items)
     }
 
-    fn sql_target(&mut self) -> Option<Target> {
+    fn sql_target(&mut self) -> Option<IntoTarget> {
         self.eat("@");
         match self.inline_name() {
-            Some(name) => Some(Target::Inline(name)),
-            None => self.operand().map(Target::Declared),
+            Some(name) => Some(IntoTarget::Inline(name)),
+            None => self.operand().map(IntoTarget::Declared),
         }
     }
 
@@ -186,6 +187,7 @@ impl Cursor<'_> {
             self.mentions.push(Mention::DatabaseTable(table.clone()));
             let alias = self.after("AS", Self::name)?.unwrap_or(table.clone());
             sources.push(Source { table, alias, join, on: self.after("ON", Self::sql_condition)? });
+
             let Some((_, next)) = JOINS.iter().find(|(words, _)| self.eat(words)) else { return Some(sources) };
             join = next;
         }
@@ -210,6 +212,7 @@ impl Cursor<'_> {
         if self.eat("EXISTS ( SELECT") {
             return self.subquery().map(Sql::Exists);
         }
+
         let left = Box::new(self.sql_value()?);
         if let Some([symbol, _]) = COMPARISONS.iter().find(|spellings| self.eat_any(*spellings).is_some()) {
             return Some(Sql::Compare(left, symbol, self.sql_value()?.into()));
@@ -302,6 +305,7 @@ impl Cursor<'_> {
             };
             branches.push((test, self.after("THEN", Self::sql_value)??));
         }
+
         let otherwise = self.after("ELSE", Self::sql_value)?.map(Box::new);
         self.expect("END")?;
         Some(Sql::Case { branches, otherwise })

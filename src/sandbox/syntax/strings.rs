@@ -11,14 +11,7 @@ impl Cursor<'_> {
     pub(super) fn text_statement(&mut self, keyword: &str) -> Option<TextOp> {
         let op = match keyword {
             "CONCATENATE" => self.concatenate()?,
-            "SPLIT" => {
-                let (text, at) = (self.expression()?, self.after("AT", Self::expression)??);
-                self.expect("INTO")?;
-                let is_table = self.peek(1).is_some() && self.eat("TABLE");
-                let spec = || if is_table { TypeSpec::standard_table(string()) } else { string() };
-                let targets = self.list(&["IN CHARACTER MODE", "IN BYTE MODE"], |cursor| cursor.destination(spec))?;
-                (!targets.is_empty()).then_some(TextOp::Split { text, at, targets, is_table })?
-            }
+            "SPLIT" => self.split()?,
             "CONDENSE" => TextOp::Condense { text: self.operand()?, no_gaps: self.eat("NO-GAPS") },
             "TRANSLATE" => {
                 let text = self.operand()?;
@@ -59,8 +52,19 @@ impl Cursor<'_> {
             },
             _ => return None,
         };
+
         self.eat("IN CHARACTER MODE");
         Some(op)
+    }
+
+    fn split(&mut self) -> Option<TextOp> {
+        let (text, at) = (self.expression()?, self.after("AT", Self::expression)??);
+        self.expect("INTO")?;
+
+        let is_table = self.peek(1).is_some() && self.eat("TABLE");
+        let spec = || if is_table { TypeSpec::standard_table(string()) } else { string() };
+        let targets = self.list(&["IN CHARACTER MODE", "IN BYTE MODE"], |cursor| cursor.destination(spec))?;
+        (!targets.is_empty()).then_some(TextOp::Split { text, at, targets, is_table })
     }
 
     fn concatenate(&mut self) -> Option<TextOp> {
@@ -68,6 +72,7 @@ impl Cursor<'_> {
         let parts = self.list(&["INTO"], Self::operand).filter(|parts| !parts.is_empty())?;
         let spec = TypeSpec::named(if self.contains("BYTE") { "XSTRING" } else { "STRING" });
         let target = self.after("INTO", |cursor| cursor.destination(|| spec))??;
+
         let (mut separator, mut keeps_blanks) = (None, false);
         // The operands' types tell bytes from characters.
         while let Some(words) =
@@ -88,6 +93,7 @@ impl Cursor<'_> {
         if self.eat("RIGHT DELETING TRAILING") {
             return self.expression().map(Shift::DeletingTrailing);
         }
+
         let (mut places, mut up_to, mut is_right, mut is_circular) = (None, None, false, false);
         while let Some(words) = self.eat_any(&["BY", "UP TO", "LEFT", "RIGHT", "CIRCULAR"]) {
             match words {
@@ -111,23 +117,16 @@ impl Cursor<'_> {
 
     fn find(&mut self, replaces: bool) -> Option<Find> {
         let is_all = self.eat_any(&["ALL OCCURRENCES OF", "FIRST OCCURRENCE OF"]) == Some("ALL OCCURRENCES OF");
-        let mut kind = PatternKind::Substring;
-        if !self.is_ahead(1, "IN") {
-            if self.eat_keyword("REGEX") {
-                kind = PatternKind::Posix;
-            } else if self.eat_keyword("PCRE") {
-                kind = PatternKind::Pcre;
-            } else {
-                self.eat_keyword("SUBSTRING");
-            }
-        }
+        let kind = self.pattern_kind();
         let pattern = self.expression()?;
+
         self.expect("IN")?;
         let is_table = self.peek(1).is_some() && self.eat_keyword("TABLE");
         let is_section = self.at_any(&["SECTION OFFSET", "SECTION LENGTH"]) && self.eat("SECTION");
         let section = if is_section { self.section()? } else { Section::default() };
         let text = self.expression()?;
         let replacement = if replaces { Some(self.after("WITH", Self::expression)??) } else { None };
+
         let (ignores_case, wanted, submatches) = (false, Vec::new(), Vec::new());
         let mut find =
             Find { is_all, kind, pattern, section, text, is_table, replacement, ignores_case, wanted, submatches };
@@ -135,6 +134,22 @@ impl Cursor<'_> {
             self.find_addition(&mut find)?;
         }
         Some(find)
+    }
+
+    fn pattern_kind(&mut self) -> PatternKind {
+        // The word before `IN` is the pattern itself, even if it is spelled like a keyword.
+        if self.is_ahead(1, "IN") {
+            return PatternKind::Substring;
+        }
+
+        if self.eat_keyword("REGEX") {
+            PatternKind::Posix
+        } else if self.eat_keyword("PCRE") {
+            PatternKind::Pcre
+        } else {
+            self.eat_keyword("SUBSTRING");
+            PatternKind::Substring
+        }
     }
 
     fn find_addition(&mut self, find: &mut Find) -> Option<()> {

@@ -52,10 +52,12 @@ impl Cursor<'_> {
             let target = self.target(table, Target::Nothing)?;
             return Some(Repeat::Members(self.rows(group)?, target));
         }
+
         let table = self.expression()?;
         let mut rows = self.rows(table)?;
         let target = self.target(&rows.table, Target::HeaderLine)?;
         self.restrict(&mut rows)?;
+
         let Some(grouping) = self.after("GROUP BY", Self::grouping)? else { return Some(Repeat::Rows(rows, target)) };
         let spec = || TypeSpec::GroupKey(grouping.clone().into());
         let key = if self.at_end() { None } else { Some(self.target_of_type(spec, Target::Nothing)?) };
@@ -75,38 +77,51 @@ impl Cursor<'_> {
 
     fn append(&mut self) -> Option<TableOp> {
         let mut rows = self.new_rows()?;
-        let table = match &mut rows {
-            _ if self.eat("TO") => self.operand()?,
-            // The only `TO` was read as the end of a range of rows.
-            NewRows::Lines(lines) => lines.to.take()?,
-            NewRows::One(row) => row.take()?,
-            NewRows::Initial => return None,
+        let table = if self.eat("TO") {
+            self.operand()?
+        } else {
+            match &mut rows {
+                // The only `TO` was read as the end of a range of rows.
+                NewRows::Lines(lines) => lines.to.take()?,
+                // `APPEND table` appends the table's header line.
+                NewRows::One(row) => row.take()?,
+                NewRows::Initial => return None,
+            }
         };
-        Some(TableOp::Insert { rows, position: Position::End, target: self.target(&table, Target::Nothing)?, table })
+        Some(TableOp::Insert {
+            rows,
+            position: InsertPosition::End,
+            target: self.target(&table, Target::Nothing)?,
+            table,
+        })
     }
 
     fn insert(&mut self) -> Option<TableOp> {
-        let (rows, table, position) = if self.peek(1).is_some() && !self.is_ahead(1, "INTO") && self.eat("TABLE") {
-            (NewRows::One(None), self.operand()?, Position::ByKey)
+        if self.peek(1).is_some() && !self.is_ahead(1, "INTO") && self.eat("TABLE") {
+            let table = self.operand()?;
+            let target = self.target(&table, Target::Nothing)?;
+            return Some(TableOp::Insert { rows: NewRows::One(None), position: InsertPosition::ByKey, target, table });
+        }
+
+        let mut rows = self.new_rows()?;
+        let by_key = self.at("INTO TABLE") && self.peek(2).is_some() && !self.is_ahead(2, "INDEX");
+        let table = if self.eat(if by_key { "INTO TABLE" } else { "INTO" }) {
+            self.operand()?
+        } else if let NewRows::One(row) = &mut rows {
+            // `INSERT table` inserts the table's header line.
+            row.take()?
         } else {
-            let mut rows = self.new_rows()?;
-            let by_key = self.at("INTO TABLE") && self.peek(2).is_some() && !self.is_ahead(2, "INDEX");
-            let table = match &mut rows {
-                _ if self.eat(if by_key { "INTO TABLE" } else { "INTO" }) => self.operand()?,
-                NewRows::One(row) => row.take()?,
-                _ => return None,
-            };
-            (
-                rows,
-                table,
-                if by_key { Position::ByKey } else { Position::Index(self.after("INDEX", Self::expression)?) },
-            )
+            return None;
         };
+
+        let position =
+            if by_key { InsertPosition::ByKey } else { InsertPosition::Index(self.after("INDEX", Self::expression)?) };
         Some(TableOp::Insert { rows, position, target: self.target(&table, Target::Nothing)?, table })
     }
 
     fn read(&mut self) -> Option<TableOp> {
         let table = self.after("TABLE", Self::expression)??;
+
         let (mut target, mut key, mut is_binary, mut fields) = (Target::HeaderLine, None, false, Vec::new());
         while !self.at_end() {
             if self.eat("BINARY SEARCH") {
@@ -121,6 +136,7 @@ impl Cursor<'_> {
                 return None;
             }
         }
+
         Some(TableOp::Read { table, key: key?, is_binary, target, fields })
     }
 
@@ -129,7 +145,9 @@ impl Cursor<'_> {
         let search = match self.eat_any(&["INDEX", "FROM", "WITH KEY", "WITH TABLE KEY"])? {
             "INDEX" => Search::Index(self.expression()?),
             "FROM" => Search::Like(Some(self.expression()?)),
-            _ if self.eat("=") => Search::Components(vec![(Expr::CurrentRow, self.expression()?)]),
+            "WITH KEY" | "WITH TABLE KEY" if self.eat("=") => {
+                Search::Components(vec![(Expr::CurrentRow, self.expression()?)])
+            }
             _ => {
                 let key = if self.is_ahead(1, "COMPONENTS") { self.closed_by("COMPONENTS", Self::name) } else { None };
                 return Some(RowKey { key, search: Search::Components(self.key_components(&TARGET_WORDS)?) });
@@ -147,6 +165,7 @@ impl Cursor<'_> {
     fn modify(&mut self) -> Option<TableOp> {
         let by_key = self.eat_table_keyword();
         let table = self.operand()?;
+
         let (mut row, mut index, mut key, mut filter, mut fields) = (None, None, None, None, Vec::new());
         while let Some(word) = self.eat_any(&["FROM", "INDEX", "USING KEY", "TRANSPORTING", "WHERE"]) {
             match word {
@@ -157,13 +176,14 @@ impl Cursor<'_> {
                 _ => fields = self.list(&["WHERE", "ASSIGNING", "REFERENCE INTO", "INDEX"], Self::row_component)?,
             }
         }
+
         let which = match (by_key, index, filter.is_some()) {
-            (true, None, false) => Which::One(RowKey { key, search: Search::Like(row.clone()) }),
-            (false, Some(index), false) => Which::One(RowKey { key, search: Search::Index(index) }),
+            (true, None, false) => WhichRows::One(RowKey { key, search: Search::Like(row.clone()) }),
+            (false, Some(index), false) => WhichRows::One(RowKey { key, search: Search::Index(index) }),
             (false, None, true) => {
-                Which::Many(Rows { table: table.clone(), key, from: None, to: None, step: None, filter })
+                WhichRows::Many(Rows { table: table.clone(), key, from: None, to: None, step: None, filter })
             }
-            (false, None, false) if key.is_none() => Which::Current,
+            (false, None, false) if key.is_none() => WhichRows::Current,
             _ => return None,
         };
         Some(TableOp::Modify { which, row, fields, target: self.target(&table, Target::Nothing)?, table })
@@ -179,16 +199,17 @@ impl Cursor<'_> {
             };
             return Some(TableOp::DeleteDuplicates { table, fields });
         }
+
         let by_key = self.eat_table_keyword();
         let table = self.operand()?;
         let which = if by_key && self.at_end() {
-            Which::One(RowKey { key: None, search: Search::Like(None) })
+            WhichRows::One(RowKey { key: None, search: Search::Like(None) })
         } else if by_key || self.at("INDEX") {
-            Which::One(self.row_search()?)
+            WhichRows::One(self.row_search()?)
         } else if self.at_end() {
-            Which::Current
+            WhichRows::Current
         } else {
-            Which::Many(self.rows(table.clone()).filter(Rows::is_restricted)?)
+            WhichRows::Many(self.rows(table.clone()).filter(Rows::is_restricted)?)
         };
         Some(TableOp::Delete { table, which })
     }
@@ -199,6 +220,7 @@ impl Cursor<'_> {
         self.eat("STABLE");
         let order = self.sort_order(SortOrder::default());
         self.eat("STABLE");
+
         let field = |cursor: &mut Self| Some((cursor.row_component()?, cursor.sort_order(order)));
         let by = self.after("BY", |cursor| cursor.list(&[], field))?.unwrap_or_default();
         Some(TableOp::Sort { table, order, by })

@@ -8,24 +8,26 @@ use crate::sandbox::runtime::{Outcome, unsupported};
 
 /// Compares two values of one type.
 pub fn compare_alike(left: &Value, right: &Value) -> Ordering {
-    fn in_turn<'a>(pairs: impl Iterator<Item = (&'a Value, &'a Value)>) -> Ordering {
-        pairs.map(|(left, right)| compare_alike(left, right)).find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
-    }
     match (left, right) {
         (Value::Integer(left), Value::Integer(right)) => left.cmp(right),
         (Value::Text(left), Value::Text(right)) => left.cmp(right),
         (Value::Decimal(left), Value::Decimal(right)) => left.cmp(right),
         (Value::Float(left), Value::Float(right)) => left.total_cmp(right),
         (Value::Bytes(left), Value::Bytes(right)) => left.cmp(right),
-        (Value::Structure(left), Value::Structure(right)) => in_turn(left.iter().zip(right.iter())),
+        (Value::Structure(left), Value::Structure(right)) => compare_in_turn(left.iter().zip(right.iter())),
         (Value::Table(_), Value::Table(_)) => {
             let pairs = left.rows().iter().zip(right.rows()).map(|(left, right)| (&left.value, &right.value));
-            left.rows().len().cmp(&right.rows().len()).then_with(|| in_turn(pairs))
+            left.rows().len().cmp(&right.rows().len()).then_with(|| compare_in_turn(pairs))
         }
         (Value::Object(left), Value::Object(right)) => left.number.cmp(&right.number),
         (Value::Reference(left), Value::Reference(right)) => left.address().cmp(&right.address()),
         _ => matches!(right, Value::Null).cmp(&matches!(left, Value::Null)),
     }
+}
+
+/// The order of the first pair that differs. The two values of a pair have one type.
+pub fn compare_in_turn<'a>(pairs: impl Iterator<Item = (&'a Value, &'a Value)>) -> Ordering {
+    pairs.map(|(left, right)| compare_alike(left, right)).find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
 }
 
 fn first_difference(pairs: impl Iterator<Item = (Typed, Typed)>) -> Outcome<Ordering> {
@@ -42,6 +44,7 @@ impl Typed {
     pub fn compare(&self, other: &Typed) -> Outcome<Ordering> {
         use Value::*;
         let is_either = |test: fn(&Kind) -> bool| test(&self.ty.kind) || test(&other.ty.kind);
+
         Ok(match (&self.value, &other.value) {
             (Integer(left), Integer(right)) => left.cmp(right),
             (Object(_) | Reference(_) | Null, Object(_) | Reference(_) | Null) => {
@@ -62,6 +65,7 @@ impl Typed {
             | (_, Structure(_) | Table(_) | Object(_) | Reference(_) | Null) => {
                 return unsupported("the two types cannot be compared");
             }
+
             (Text(left), Text(right)) if !is_either(|kind| matches!(kind, Kind::Digits(_))) => {
                 if self.ty.kind != other.ty.kind && is_either(|kind| matches!(kind, Kind::Date | Kind::Time)) {
                     left.trim_end_matches(' ').cmp(right.trim_end_matches(' '))
@@ -74,7 +78,9 @@ impl Typed {
             {
                 left.cmp(right)
             }
+
             (Bytes(left), Bytes(right)) if is_either(|kind| *kind == Kind::XString) => left.cmp(right),
+            // The shorter of two byte fields is filled up with zeros.
             (Bytes(left), Bytes(right)) if left.len() < right.len() => {
                 convert(self.clone(), &other.ty)?.compare(other)?
             }
@@ -87,6 +93,7 @@ impl Typed {
             {
                 self.text().cmp(&other.text())
             }
+
             _ => {
                 let calculation = Calculation::of(&self.ty).max(Calculation::of(&other.ty));
                 calculation.operand(self)?.order(&calculation.operand(other)?)
@@ -102,6 +109,7 @@ impl Typed {
 
     /// `IN`, with a table of signs, options and bounds.
     pub fn is_in(&self, ranges: &Typed) -> Outcome<bool> {
+        // `None` until a row with the sign `I` is met. With no such row, all that is not excluded is included.
         let mut is_included = None;
         for range in ranges.rows()? {
             let (low, high) = (range.field("LOW")?, range.field("HIGH")?);
@@ -119,6 +127,7 @@ impl Typed {
                 "NP" => self.covers(&low).is_none(),
                 _ => return invalid_range(),
             };
+
             match &*range.field("SIGN")?.text() {
                 "E" if holds => return Ok(false),
                 "E" => {}

@@ -15,9 +15,6 @@ const CURRENCY_DECIMALS: [(i64, &str); 2] =
 impl Typed {
     /// As a string template with no options shows it.
     pub fn text(&self) -> Cow<'_, str> {
-        let joined = |parts: Vec<Typed>, separator| {
-            parts.iter().map(|part| part.text().into_owned()).collect::<Vec<_>>().join(separator).into()
-        };
         match (&self.value, &self.ty.kind) {
             (value, Kind::Enum(enumeration)) => {
                 enumeration.members.iter().find(|(_, member)| member == value).map_or("", |(name, _)| name).into()
@@ -29,8 +26,8 @@ impl Typed {
             (Value::Float(number), _) => number::plain_float(*number).into(),
             (Value::Bytes(bytes), _) => text::hex(bytes).into(),
             (Value::Structure(_), _) if self.ty.characters().is_some() => self.padded().trim_end().to_owned().into(),
-            (Value::Structure(_), _) => joined(self.fields().collect(), "  "),
-            (Value::Table(_), _) => joined(self.rows().into_iter().flatten().collect(), "\n"),
+            (Value::Structure(_), _) => joined(self.fields(), "  ").into(),
+            (Value::Table(_), _) => joined(self.rows().into_iter().flatten(), "\n").into(),
             (Value::Object(object), _) => object.label().into(),
             (Value::Reference(_) | Value::Null, _) => "".into(),
         }
@@ -56,10 +53,19 @@ impl Typed {
         match &self.value {
             Value::Text(_) | Value::Bytes(_) => Ok(self.text()),
             Value::Integer(_) | Value::Decimal(_) | Value::Float(_) => Ok(self.padded().trim_end().to_owned().into()),
-            _ if self.ty.characters().is_some() => Ok(self.text()),
-            _ => unsupported("it needs a text"),
+            _ => {
+                if self.ty.characters().is_some() {
+                    Ok(self.text())
+                } else {
+                    unsupported("it needs a text")
+                }
+            }
         }
     }
+}
+
+fn joined(parts: impl Iterator<Item = Typed>, separator: &str) -> String {
+    parts.map(|part| part.text().into_owned()).collect::<Vec<_>>().join(separator)
 }
 
 /// The options of a string template. `WRITE` is put in their terms too.
@@ -91,42 +97,51 @@ impl Format {
 
     pub fn apply(&self, value: &Typed) -> Outcome<String> {
         let mut shown = if value.ty.is_numeric() { self.number(value)? } else { value.as_operand()?.into_owned() };
-        let part = |range| text::slice(&value.text(), range).to_owned();
         for (option, keyword) in &self.keywords {
-            shown = match (option.as_str(), keyword.as_str()) {
-                ("CASE", "UPPER") => text::upper(&shown),
-                ("CASE", "LOWER") => text::lower(&shown),
-                ("ALPHA", "IN") => {
-                    alpha_in(&shown, if self.width > 0 { self.width } else { text::length(&value.padded()) })
-                }
-                ("ALPHA", "OUT") => alpha_out(&value.padded()),
-                ("DATE", "ISO") => [part(0..4), part(4..6), part(6..8)].join("-"),
-                ("DATE", "USER" | "ENVIRONMENT") => [part(6..8), part(4..6), part(0..4)].join("."),
-                ("TIME", "ISO" | "USER" | "ENVIRONMENT") => [part(0..2), part(2..4), part(4..6)].join(":"),
-                ("TIMESTAMP", "ISO" | "SPACE") => {
-                    let (date, time) =
-                        ([part(0..4), part(4..6), part(6..8)], [part(8..10), part(10..12), part(12..22)]);
-                    let (separator, point) = if keyword == "ISO" { ("T", ",") } else { (" ", ".") };
-                    date.join("-") + separator + &time.join(":").replace('.', point)
-                }
-                ("ZERO", "NO") if value.ty.is_numeric() && value.is_initial() => String::new(),
-                ("CASE" | "ALPHA" | "DATE" | "TIME" | "NUMBER", "RAW")
-                | ("ZERO", "YES" | "NO")
-                | ("STYLE", "SIMPLE")
-                | ("NUMBER", "USER" | "ENVIRONMENT")
-                | ("ALIGN", "LEFT" | "RIGHT" | "CENTER")
-                | ("SIGN", _) => shown,
-                _ => return unsupported(format!("it has no {option} = {keyword}")),
-            };
+            shown = self.apply_keyword(option, keyword, value, shown)?;
         }
-        let missing = self.width.saturating_sub(text::length(&shown));
+        Ok(self.aligned(&shown))
+    }
+
+    /// Changes `shown`, the text of `value` so far, by one option.
+    fn apply_keyword(&self, option: &str, keyword: &str, value: &Typed, shown: String) -> Outcome<String> {
+        let part = |range| text::slice(&value.text(), range).to_owned();
+        Ok(match (option, keyword) {
+            ("CASE", "UPPER") => text::upper(&shown),
+            ("CASE", "LOWER") => text::lower(&shown),
+            ("ALPHA", "IN") => {
+                alpha_in(&shown, if self.width > 0 { self.width } else { text::length(&value.padded()) })
+            }
+            ("ALPHA", "OUT") => alpha_out(&value.padded()),
+            ("DATE", "ISO") => [part(0..4), part(4..6), part(6..8)].join("-"),
+            ("DATE", "USER" | "ENVIRONMENT") => [part(6..8), part(4..6), part(0..4)].join("."),
+            ("TIME", "ISO" | "USER" | "ENVIRONMENT") => [part(0..2), part(2..4), part(4..6)].join(":"),
+            ("TIMESTAMP", "ISO" | "SPACE") => {
+                let (date, time) = ([part(0..4), part(4..6), part(6..8)], [part(8..10), part(10..12), part(12..22)]);
+                let (separator, point) = if keyword == "ISO" { ("T", ",") } else { (" ", ".") };
+                date.join("-") + separator + &time.join(":").replace('.', point)
+            }
+            ("ZERO", "NO") if value.ty.is_numeric() && value.is_initial() => String::new(),
+            ("CASE" | "ALPHA" | "DATE" | "TIME" | "NUMBER", "RAW")
+            | ("ZERO", "YES" | "NO")
+            | ("STYLE", "SIMPLE")
+            | ("NUMBER", "USER" | "ENVIRONMENT")
+            | ("ALIGN", "LEFT" | "RIGHT" | "CENTER")
+            | ("SIGN", _) => shown,
+            _ => return unsupported(format!("it has no {option} = {keyword}")),
+        })
+    }
+
+    /// Pads the text to the width.
+    fn aligned(&self, shown: &str) -> String {
+        let missing = self.width.saturating_sub(text::length(shown));
         let before = match self.keyword("ALIGN") {
             Some("RIGHT") => missing,
             Some("CENTER") => missing / 2,
             _ => 0,
         };
         let pad = self.pad.unwrap_or(' ').to_string();
-        Ok(pad.repeat(before) + &shown + &pad.repeat(missing - before))
+        pad.repeat(before) + shown + &pad.repeat(missing - before)
     }
 
     fn number(&self, value: &Typed) -> Outcome<String> {
@@ -141,6 +156,7 @@ impl Format {
             }
             decimals = decimals.or(Some(places));
         }
+
         let mut digits = value.text().trim_start_matches('-').to_owned();
         if let Some(decimals) = decimals {
             number = number::round(&number, decimals);
@@ -149,6 +165,7 @@ impl Format {
         if matches!(self.keyword("NUMBER"), Some("USER" | "ENVIRONMENT")) {
             digits = grouped(&digits);
         }
+
         let sign = |otherwise| if number.is_negative() && !number.is_zero() { "-" } else { otherwise };
         Ok(match self.keyword("SIGN").unwrap_or("LEFT") {
             "LEFT" => sign("").to_owned() + &digits,

@@ -9,8 +9,8 @@ mod types;
 mod value;
 
 pub use crate::abap::expression::{calendar, text};
-pub use compare::compare_alike;
+pub use compare::{compare_alike, compare_in_turn};
 pub use convert::{convert, convert_exactly};
 pub use place::{Place, not_assigned};
 pub use types::{Enumeration, Include, Key, KeyField, Kind, TableType, Type};
-pub use value::{Row, Table, Typed, Value};
+pub use value::{Table, TableRow, Typed, Value};

@@ -68,8 +68,8 @@ impl Typed {
     pub fn plus(&self, value: &Value) -> Outcome<Typed> {
         let calculation = Calculation::of(&self.ty);
         let addend = calculation.operand(&Typed { ty: self.ty.clone(), value: value.clone() })?;
-        Ok(calculation
-            .result(calculation.apply(&calculation.operand(self)?, Operator::Add, &addend).map_err(fault::of)?))
+        let sum = calculation.apply(&calculation.operand(self)?, Operator::Add, &addend).map_err(fault::of)?;
+        Ok(calculation.result(sum))
     }
 
     /// The value as an integer, rounded if need be.

@@ -7,6 +7,7 @@ use super::{KeyField, Kind, Table, Type, Typed, Value, convert, text};
 use crate::sandbox::runtime::{Abort, Outcome, fault, runtime_error, unsupported};
 use crate::sandbox::syntax::Access;
 
+/// A variable, or a part of one that a path of components and rows leads to.
 #[derive(Clone)]
 pub struct Place {
     pub ty: Rc<Type>,
@@ -27,6 +28,7 @@ enum Protection {
     Enforced,
 }
 
+/// The value of a whole variable, which all places inside it share.
 struct Slot(RefCell<Value>);
 
 #[derive(Clone, Copy)]
@@ -97,16 +99,16 @@ impl Place {
     }
 
     /// The place that `window` shows a part of, as protected as this one.
-    fn around(&self, window: &Window) -> Self {
+    fn whole_behind(&self, window: &Window) -> Self {
         Self { protection: self.protection, ..window.whole.clone() }
     }
 
     pub fn field(self, name: &str) -> Outcome<Self> {
         if let Some(window) = &self.window {
-            return self.around(window).field(name);
+            return self.whole_behind(window).field(name);
         }
         if let Some(include) = self.ty.include(name).cloned() {
-            return Ok(self.through(include.first, include.ty.fields().len(), include.ty));
+            return Ok(self.through_window(include.first, include.ty.fields().len(), include.ty));
         }
         let (index, ty) = self.ty.field(name)?;
         Ok(self.step(Step::Field(index), ty))
@@ -121,14 +123,14 @@ impl Place {
         // The components of a named include are those of the structure around it.
         if let (Some(window), [first, rest @ ..]) = (&self.window, &field.path[..]) {
             let path = [&[window.offset + first], rest].concat();
-            return self.around(window).key_field(&KeyField { path, ty: field.ty.clone() });
+            return self.whole_behind(window).key_field(&KeyField { path, ty: field.ty.clone() });
         }
         self.path.extend(field.path.iter().map(|index| Step::Field(*index)));
         self.ty = field.ty.clone();
         self
     }
 
-    /// Keeping the result while the table changes makes a copy of it.
+    /// The table is shared, so a change to it while the result is kept copies all its rows.
     pub fn table(&self) -> Outcome<Rc<Table>> {
         match self.value()? {
             Value::Table(table) => Ok(table),
@@ -168,14 +170,17 @@ impl Place {
         };
         let range = text::section(size, offset, length).ok_or(fault::OFFSET_OUT_OF_BOUNDS)?;
         let (offset, length) = (range.start, range.len());
+        if length == 0 && !matches!(whole.ty.kind, Kind::String | Kind::XString) {
+            return Err(fault::OFFSET_OUT_OF_BOUNDS);
+        }
+
         let ty = match whole.ty.kind {
             Kind::String | Kind::XString => whole.ty,
-            _ if length == 0 => return Err(fault::OFFSET_OUT_OF_BOUNDS),
             Kind::Bytes(_) => Type::anonymous(Kind::Bytes(length)),
             Kind::Digits(_) | Kind::Date | Kind::Time => Type::anonymous(Kind::Digits(length)),
             _ => Type::anonymous(Kind::Characters(length)),
         };
-        Ok(self.through(offset, length, ty))
+        Ok(self.through_window(offset, length, ty))
     }
 
     /// `CASTING`: a text field seen as its bytes in memory, which are UTF-16LE, or the other way round.
@@ -188,10 +193,10 @@ impl Place {
         if kind == Kind::Any || !(declared.kind == kind || declared.is_generic() && declared.name == generic) {
             return unsupported("it casts only between the types c and x of one size");
         }
-        Ok(self.through(0, 0, Type::anonymous(kind)))
+        Ok(self.through_window(0, 0, Type::anonymous(kind)))
     }
 
-    fn through(self, offset: usize, length: usize, ty: Rc<Type>) -> Self {
+    fn through_window(self, offset: usize, length: usize, ty: Rc<Type>) -> Self {
         let (root, path, protection) = (self.root.clone(), self.path.clone(), self.protection);
         Self {
             ty,
@@ -207,6 +212,7 @@ impl Place {
         if let Some(window) = &self.window {
             return window.read(&self.ty);
         }
+
         let root = self.root.0.borrow();
         let mut value = &*root;
         for step in &self.path {
@@ -244,8 +250,10 @@ impl Place {
     /// A sorted or hashed table could no longer find a row whose key has changed.
     fn check_key(&self, new: &Value) -> Outcome<()> {
         let Some((table, depth)) = &self.keyed_row else { return Ok(()) };
+
         let own: Vec<usize> = self.path[*depth..].iter().map(|step| step.identity() as usize).collect();
         for field in &table.table()?.primary().fields {
+            // The key field lies inside this place, or this place inside the key field, or they are apart.
             let inner = match field.path.strip_prefix(&own[..]) {
                 Some(inner) => inner,
                 None if own.starts_with(&field.path) => &[],
@@ -294,6 +302,7 @@ impl Window {
         if whole.ty.is_bytes() != ty.is_bytes() {
             return recast(&whole);
         }
+
         let range = self.offset..self.offset + self.length;
         Ok(match (&whole.value, &ty.kind) {
             (Value::Structure(fields), Kind::Structure(_)) => Value::structure(fields[range].into()),
@@ -309,22 +318,26 @@ impl Window {
         if whole.ty.is_bytes() != part.ty.is_bytes() {
             return self.whole.set(recast(&part)?);
         }
+
         let end = self.offset + self.length;
         if let (Value::Structure(old), Value::Structure(new)) = (&whole.value, &part.value) {
             return self.whole.set(Value::structure([&old[..self.offset], new, &old[end..]].concat()));
         }
+
         if !part.ty.is_flat() {
             return unsupported("a string cannot be written at an offset");
         }
         if let (Value::Bytes(old), Value::Bytes(new)) = (&whole.value, &part.value) {
             return self.whole.set(Value::Bytes([&old[..self.offset], new, &old[end..]].concat().into()));
         }
+
         let old = whole.padded();
         let new = [text::slice(&old, 0..self.offset), &part.padded(), text::slice(&old, end..usize::MAX)].concat();
         self.whole.set(super::convert::from_characters(&new, &whole.ty))
     }
 }
 
+/// A text's bytes in memory, or the text that bytes stand for.
 fn recast(field: &Typed) -> Outcome<Value> {
     let Value::Bytes(bytes) = &field.value else {
         return Ok(Value::Bytes(field.padded().encode_utf16().flat_map(u16::to_le_bytes).collect()));
@@ -352,6 +365,7 @@ impl Drop for Slot {
         if !matches!(value, Value::Structure(_) | Value::Table(_) | Value::Object(_) | Value::Reference(_)) {
             return;
         }
+
         let value = std::mem::replace(value, Value::Null);
         if IS_FREEING.replace(true) {
             return TO_FREE.with_borrow_mut(|pending| pending.push(value));

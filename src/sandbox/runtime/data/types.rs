@@ -226,6 +226,7 @@ impl Type {
         if self.fields().is_empty() {
             return vec![KeyField { path: Vec::new(), ty: self.clone() }];
         }
+
         let mut leaves = Vec::new();
         for (index, (_, field)) in self.fields().iter().enumerate() {
             for mut leaf in field.leaves() {

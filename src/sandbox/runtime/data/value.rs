@@ -48,7 +48,7 @@ impl Value {
         if let Self::Structure(fields) = self { fields } else { &[] }
     }
 
-    pub fn rows(&self) -> &[Row] {
+    pub fn rows(&self) -> &[TableRow] {
         if let Self::Table(table) = self { &table.rows } else { &[] }
     }
 
@@ -95,7 +95,7 @@ impl Value {
 }
 
 #[derive(Clone)]
-pub struct Row {
+pub struct TableRow {
     /// Lets a field symbol follow its row when others are inserted, deleted or sorted.
     pub id: u64,
     pub value: Value,
@@ -105,7 +105,7 @@ thread_local! {
     static LAST_ROW_ID: Cell<u64> = const { Cell::new(0) };
 }
 
-impl Row {
+impl TableRow {
     pub fn new(value: Value) -> Self {
         LAST_ROW_ID.set(LAST_ROW_ID.get() + 1);
         Self { id: LAST_ROW_ID.get(), value }
@@ -114,7 +114,7 @@ impl Row {
 
 #[derive(Default, Clone)]
 pub struct Table {
-    rows: Vec<Row>,
+    rows: Vec<TableRow>,
     /// Where each key of a hashed table is. It is built at a search, and covers the rows that there were then.
     positions: RefCell<FxHashMap<Vec<u8>, usize>>,
 }
@@ -154,14 +154,16 @@ impl Table {
         if primary.access == Access::Sorted {
             values.sort_by(|left, right| primary.order_of_rows(left, right));
         }
+
         for key in ty.keys.iter().filter(|key| key.is_unique) {
             let mut seen = rustc_hash::FxHashSet::default();
             if !values.iter().all(|row| seen.insert(Value::fingerprint(&key.values(row)))) {
                 return Err(fault::duplicate_among_rows());
             }
         }
+
         Self::check_size(values.len())?;
-        Ok(Self { rows: values.into_iter().map(Row::new).collect(), positions: RefCell::default() })
+        Ok(Self { rows: values.into_iter().map(TableRow::new).collect(), positions: RefCell::default() })
     }
 
     pub fn check_size(rows: usize) -> Outcome<()> {
@@ -171,12 +173,12 @@ impl Table {
         Ok(())
     }
 
-    pub fn rows(&self) -> &[Row] {
+    pub fn rows(&self) -> &[TableRow] {
         &self.rows
     }
 
     /// For a change that moves or removes rows.
-    pub fn rearrange(&mut self) -> &mut Vec<Row> {
+    pub fn rearrange(&mut self) -> &mut Vec<TableRow> {
         self.positions.get_mut().clear();
         &mut self.rows
     }
@@ -188,9 +190,9 @@ impl Table {
     pub fn insert(&mut self, index: usize, value: Value) -> Outcome<()> {
         Self::check_size(self.rows.len() + 1)?;
         if index == self.rows.len() {
-            self.rows.push(Row::new(value));
+            self.rows.push(TableRow::new(value));
         } else {
-            self.rearrange().insert(index, Row::new(value));
+            self.rearrange().insert(index, TableRow::new(value));
         }
         Ok(())
     }
@@ -225,6 +227,7 @@ impl Table {
     }
 }
 
+/// A value with its type.
 #[derive(Clone)]
 pub struct Typed {
     pub ty: Rc<Type>,

@@ -11,7 +11,7 @@ use super::{Abort, Machine, Outcome, unsupported};
 use crate::sandbox::syntax::{Call, Expr, Receiver};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Gives {
+enum ResultType {
     Integer,
     String,
     XString,
@@ -21,19 +21,19 @@ enum Gives {
 }
 
 /// The name, the parameters between blanks, the result's type, and the work.
-pub struct Function(&'static str, &'static str, Gives, fn(&Arguments) -> Outcome<Typed>);
+pub struct Function(&'static str, &'static str, ResultType, fn(&Arguments) -> Outcome<Typed>);
 
 static TABLES: [Function; 3] = [
-    Function("LINES", "VAL", Gives::Integer, |a| Ok(Typed::count(a.table("VAL")?.value.rows().len()))),
-    Function("LINE_EXISTS", "VAL", Gives::Flag, |a| Ok(Typed::flag(a.row_number()?.is_some()))),
-    Function("LINE_INDEX", "VAL", Gives::Integer, |a| {
+    Function("LINES", "VAL", ResultType::Integer, |args| Ok(Typed::count(args.table("VAL")?.value.rows().len()))),
+    Function("LINE_EXISTS", "VAL", ResultType::Flag, |args| Ok(Typed::flag(args.row_number()?.is_some()))),
+    Function("LINE_INDEX", "VAL", ResultType::Integer, |args| {
         // A hashed key gives its rows no number.
-        Ok(Typed::integer(a.row_number()?.map_or(0, |number| if number == 0 { -1 } else { number as i64 })))
+        Ok(Typed::integer(args.row_number()?.map_or(0, |number| if number == 0 { -1 } else { number as i64 })))
     }),
 ];
 
 fn named(name: &str) -> Option<&'static Function> {
-    TABLES.iter().chain(strings::FUNCTIONS).chain(numbers::FUNCTIONS).find(|function| function.0 == name)
+    TABLES.iter().chain(strings::FUNCTIONS).chain(numbers::FUNCTIONS).find(|Function(known, ..)| *known == name)
 }
 
 pub fn is_built_in(name: &str) -> bool {
@@ -42,13 +42,14 @@ pub fn is_built_in(name: &str) -> bool {
 
 impl Function {
     pub fn result_type(&self) -> Rc<Type> {
-        match self.2 {
-            Gives::Integer => Type::integer(),
-            Gives::String => Type::string(),
-            Gives::XString => Type::named("XSTRING", Kind::XString),
-            Gives::Flag => Type::flag(),
-            Gives::Float => Type::named("F", Kind::Float),
-            Gives::Decfloat => Type::named("DECFLOAT34", Kind::Decfloat(34)),
+        let Function(_, _, result_type, _) = self;
+        match result_type {
+            ResultType::Integer => Type::integer(),
+            ResultType::String => Type::string(),
+            ResultType::XString => Type::named("XSTRING", Kind::XString),
+            ResultType::Flag => Type::flag(),
+            ResultType::Float => Type::named("F", Kind::Float),
+            ResultType::Decfloat => Type::named("DECFLOAT34", Kind::Decfloat(34)),
         }
     }
 }
@@ -114,14 +115,15 @@ impl Machine {
     }
 
     pub(super) fn call_built_in(&self, env: &Env, function: &Function, call: &Call) -> Outcome<Typed> {
-        let Function(name, parameters, gives, work) = function;
+        let Function(name, parameters, result_type, work) = function;
         for given in call.arguments.iter().filter_map(|argument| argument.name.as_deref()) {
             if !parameters.split(' ').any(|known| known == given) {
                 return unsupported(format!("the sandbox's {name} has no parameter {given}"));
             }
         }
+
         let result = work(&Arguments { machine: self, env, call })?;
         // A function of floats gives a decfloat for a decfloat.
-        if *gives == Gives::Float { Ok(result) } else { convert(result, &function.result_type()) }
+        if *result_type == ResultType::Float { Ok(result) } else { convert(result, &function.result_type()) }
     }
 }

@@ -81,6 +81,7 @@ impl Translator<'_> {
     fn in_ranges(&mut self, term: &Term, ranges: &Typed) -> Outcome<String> {
         const OPERATORS: [(&str, &str); 6] =
             [("EQ", "="), ("NE", "<>"), ("LT", "<"), ("LE", "<="), ("GT", ">"), ("GE", ">=")];
+
         let (mut included, mut excluded) = (Vec::new(), Vec::new());
         for range in ranges.rows()? {
             let (option, low) = (range.field("OPTION")?.text().into_owned(), range.field("LOW")?);

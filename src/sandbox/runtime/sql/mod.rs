@@ -30,7 +30,8 @@ struct Term {
     ty: Rc<Type>,
 }
 
-struct Source {
+/// A table that a query reads.
+struct SourceTable {
     alias: Name,
     sql_name: String,
     row: Rc<Type>,
@@ -41,7 +42,7 @@ pub struct Translator<'a> {
     hosts: Hosts<'a>,
     entry: Option<Typed>,
     /// For the query and each subquery around the current place, its tables.
-    scopes: Vec<Vec<Source>>,
+    scopes: Vec<Vec<SourceTable>>,
     /// Every table that has been named so far.
     tables: Vec<Name>,
     parameters: Vec<Cell>,
@@ -71,9 +72,8 @@ fn joined(parts: &[String], word: &str) -> String {
 
 /// Brings the terms to one unit, and gives the type that holds them all.
 fn align(terms: &mut [Term]) -> Outcome<Rc<Type>> {
-    let Some(widest) =
-        terms.iter().max_by_key(|term| (decimals(&term.ty), term.ty.layout().0)).map(|term| term.ty.clone())
-    else {
+    let widest = terms.iter().max_by_key(|term| (decimals(&term.ty), term.ty.layout().0));
+    let Some(widest) = widest.map(|term| term.ty.clone()) else {
         return unsupported("the expression has no operand");
     };
     if terms.iter().any(|term| term.ty.is_numeric() != widest.is_numeric()) {
@@ -107,6 +107,7 @@ fn read(cell: Cell, ty: &Rc<Type>) -> Outcome<Value> {
         // SQLite goes on with a real number where an integer overflows.
         _ => return Err(fault::SQL_OVERFLOW),
     };
+
     let source =
         if matches!(value.value, Value::Decimal(_)) { Typed { ty: packed(decimals(ty)), ..value } } else { value };
     Ok(convert(source, ty)?.value)
@@ -135,7 +136,7 @@ impl<'a> Translator<'a> {
         Ok(result)
     }
 
-    fn fetch(&self, sql: &str, wanted: usize) -> Outcome<database::Rows> {
+    fn fetch(&self, sql: &str, wanted: usize) -> Outcome<database::QueryResult> {
         let rows = database::query(sql, &self.parameters, &self.tables, wanted);
         rows.map_err(|error| Abort::Unsupported(format!("the database says: {}", error.root_cause())))
     }
@@ -195,7 +196,7 @@ impl<'a> Translator<'a> {
             let sql_name = format!("t{}", self.tables.len());
             let client = if table.cross_client { String::new() } else { format!(" WHERE MANDT = '{CLIENT}'") };
             tables.push(format!("{} (SELECT * FROM [{}]{client}) AS {sql_name}", source.join, source.table));
-            scope.push(Source { alias: source.alias.clone(), sql_name, row, key: table.key });
+            scope.push(SourceTable { alias: source.alias.clone(), sql_name, row, key: table.key });
         }
 
         // An ON may name any table of the query, so all are in scope first.
@@ -259,7 +260,7 @@ impl<'a> Translator<'a> {
     }
 }
 
-impl Source {
+impl SourceTable {
     fn term(&self, field: &str, ty: &Rc<Type>) -> Term {
         Term { sql: format!("{}.[{field}]", self.sql_name), ty: ty.clone() }
     }

@@ -57,6 +57,7 @@ fn run(query: &Query, wanted: usize) -> Outcome<Preview> {
     if query.for_all_entries.is_some() {
         return unsupported("FOR ALL ENTRIES needs an internal table.");
     }
+
     let mut translator = strict_translator();
     let (sql, terms) = translator.query(query)?;
     let is_grouped = !query.group_by.is_empty() || terms.iter().any(|(_, term)| is_aggregate(term));

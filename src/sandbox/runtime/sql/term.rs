@@ -47,31 +47,28 @@ impl Translator<'_> {
     /// A value takes the kind of what it is compared with, but loses no digit and no character.
     pub(super) fn bind(&mut self, value: Typed, partner: Option<&Rc<Type>>) -> Outcome<Term> {
         let wanted = partner.unwrap_or(&value.ty).clone();
-        let (cell, ty) = if wanted.is_numeric() {
-            let (units, scale) =
-                number::without_trailing_zeros(&value.decimal(true)?, decimals(&value.ty)).into_bigint_and_scale();
-            let ty = if scale == 0 && matches!(wanted.kind, Kind::Integer(_)) { wanted } else { packed(scale) };
-            if scale > 14 {
-                return Err(fault::SQL_OVERFLOW);
-            }
-            (Cell::Integer(units.to_i64().ok_or(fault::SQL_OVERFLOW)?), ty)
-        } else {
-            if self.is_strict && wanted.characters().is_some_and(|length| value.text().chars().count() > length) {
-                return unsupported(format!("'{}' is not a valid value for the column.", value.text()));
-            }
-            let is_kept = matches!(wanted.kind, Kind::Characters(_)) && !value.ty.is_numeric();
-            let value = if is_kept { value } else { convert(value, &wanted)? };
-            (Cell::Text(value.as_operand()?.trim_end_matches(' ').into()), value.ty)
-        };
+        let (cell, ty) =
+            if wanted.is_numeric() { number_cell(&value, wanted)? } else { self.text_cell(value, &wanted)? };
 
         self.parameters.push(cell);
         Ok(Term { sql: format!("?{}", self.parameters.len()), ty })
+    }
+
+    fn text_cell(&self, value: Typed, wanted: &Rc<Type>) -> Outcome<(Cell, Rc<Type>)> {
+        if self.is_strict && wanted.characters().is_some_and(|length| value.text().chars().count() > length) {
+            return unsupported(format!("'{}' is not a valid value for the column.", value.text()));
+        }
+
+        let is_kept = matches!(wanted.kind, Kind::Characters(_)) && !value.ty.is_numeric();
+        let value = if is_kept { value } else { convert(value, wanted)? };
+        Ok((Cell::Text(value.as_operand()?.trim_end_matches(' ').into()), value.ty))
     }
 
     pub(super) fn term(&mut self, value: &Sql, partner: Option<&Rc<Type>>) -> Outcome<Term> {
         if let Some(constant) = self.constant(value)? {
             return self.bind(constant, partner);
         }
+
         match value {
             Sql::Column(name) => self.known_column(name),
             Sql::Arithmetic(left, "&&", right) => self.concatenation(left, right),
@@ -125,6 +122,7 @@ impl Translator<'_> {
 
     /// Terms that stand for one another, so that the constants among them follow the columns.
     pub(super) fn terms<'s>(&mut self, values: impl Iterator<Item = &'s Sql>) -> Outcome<Vec<Term>> {
+        // A constant waits as an `Err` until the type of the first term that is no constant is known.
         let mut known = Vec::new();
         for value in values {
             known.push(match self.constant(value)? {
@@ -158,4 +156,16 @@ impl Translator<'_> {
         let arguments: Vec<String> = terms.into_iter().map(|term| term.sql).collect();
         Ok(Term { sql: format!("{name}({distinct}{})", arguments.join(", ")), ty })
     }
+}
+
+/// A number as an integer of its smallest unit, and the type that tells which unit that is.
+fn number_cell(value: &Typed, wanted: Rc<Type>) -> Outcome<(Cell, Rc<Type>)> {
+    let (units, scale) =
+        number::without_trailing_zeros(&value.decimal(true)?, decimals(&value.ty)).into_bigint_and_scale();
+    if scale > 14 {
+        return Err(fault::SQL_OVERFLOW);
+    }
+
+    let ty = if scale == 0 && matches!(wanted.kind, Kind::Integer(_)) { wanted } else { packed(scale) };
+    Ok((Cell::Integer(units.to_i64().ok_or(fault::SQL_OVERFLOW)?), ty))
 }

@@ -92,8 +92,13 @@ impl Query {
 
     /// Whether it gives one row whatever the tables hold, and so needs no `ENDSELECT`.
     pub fn gives_one_row(&self) -> bool {
-        let is_aggregate = |column: &Column| matches!(column, Column::One(Sql::Function { name, .. }, _) if AGGREGATES.contains(&&**name));
-        self.is_single || (self.group_by.is_empty() && self.columns.iter().all(is_aggregate))
+        self.is_single || (self.group_by.is_empty() && self.columns.iter().all(Column::is_aggregate))
+    }
+}
+
+impl Column {
+    fn is_aggregate(&self) -> bool {
+        matches!(self, Self::One(Sql::Function { name, .. }, _) if AGGREGATES.contains(&&**name))
     }
 }
 

@@ -138,7 +138,7 @@ pub enum NewRows {
     Lines(Rows),
 }
 
-pub enum Position {
+pub enum InsertPosition {
     End,
     ByKey,
     /// `None` stands for the row of the enclosing `LOOP`.
@@ -149,7 +149,7 @@ pub enum TableOp {
     Insert {
         rows: NewRows,
         table: Expr,
-        position: Position,
+        position: InsertPosition,
         target: Target,
     },
     Collect {
@@ -166,14 +166,14 @@ pub enum TableOp {
     },
     Modify {
         table: Expr,
-        which: Which,
+        which: WhichRows,
         row: Option<Expr>,
         fields: Vec<Expr>,
         target: Target,
     },
     Delete {
         table: Expr,
-        which: Which,
+        which: WhichRows,
     },
     /// Without fields, it compares the table's key.
     DeleteDuplicates {
@@ -187,7 +187,8 @@ pub enum TableOp {
     },
 }
 
-pub enum Which {
+/// The rows that `MODIFY` or `DELETE` works on.
+pub enum WhichRows {
     /// The row of the enclosing `LOOP`.
     Current,
     One(RowKey),
