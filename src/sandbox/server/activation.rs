@@ -17,7 +17,8 @@ use crate::sandbox::repository::{Repository, SourceFile};
 const CHECKS: &str = "http://www.sap.com/adt/checkrun";
 const INACTIVE_LIST: &str = "application/vnd.sap.adt.inactivectsobjects.v1+xml";
 
-fn place(finding: &Finding) -> String {
+/// The URI of the code that a finding is about.
+fn finding_uri(finding: &Finding) -> String {
     let (line, column) = finding.file.position(finding.span.end);
     format!("{};end={line},{column}", finding.file.uri_at(finding.span.start))
 }
@@ -40,32 +41,35 @@ impl Server {
         let document = request.document()?;
         let mut reports = element("chkrun:checkRunReports");
         for node in named(document.root(), "checkObject") {
-            let uri = core_uri(node).unwrap_or_default();
-            let report =
-                element("chkrun:checkReport").with("chkrun:reporter", "abapCheckRun").with("chkrun:triggeringUri", uri);
-            let Some(object) = object_of(repository, uri) else {
-                let text = format!("Resource {uri} does not exist.");
-                reports = reports.child(report.with("chkrun:status", "notProcessed").with("chkrun:statusText", text));
-                continue;
-            };
-            let mut files = Vec::new();
-            if node.attribute((CHECKS, "version")) != Some("active") {
-                files = self.shared().edits.inactive_in(&object.home);
-            }
-            let unsaved = artifacts(repository, node)?;
-            let notes: Vec<_> = unsaved.iter().filter_map(|file| self.note_on_file(file)).collect();
-            files.extend(unsaved);
-            let messages = check(&repository.with(files), &object.home).into_iter().map(|finding| {
-                let message = element("chkrun:checkMessage").with("chkrun:uri", place(&finding));
-                message.with("chkrun:type", "E").with("chkrun:shortText", finding.text)
-            });
-            let list = Some(element("chkrun:checkMessageList").children(messages.chain(notes)))
-                .filter(|list| !list.is_empty());
-            let text = format!("Object {} has been checked", object.object);
-            reports =
-                reports.child(report.with("chkrun:status", "processed").with("chkrun:statusText", text).children(list));
+            reports = reports.child(self.check_report(repository, node)?);
         }
         Ok(Response::typed("application/vnd.sap.adt.checkmessages+xml", reports))
+    }
+
+    /// Checks the object that one `checkObject` of the request names.
+    fn check_report(&self, repository: &Repository, node: Node) -> Result<Element, Response> {
+        let uri = core_uri(node).unwrap_or_default();
+        let report =
+            element("chkrun:checkReport").with("chkrun:reporter", "abapCheckRun").with("chkrun:triggeringUri", uri);
+        let Some(object) = object_of(repository, uri) else {
+            let text = format!("Resource {uri} does not exist.");
+            return Ok(report.with("chkrun:status", "notProcessed").with("chkrun:statusText", text));
+        };
+
+        let mut files = Vec::new();
+        if node.attribute((CHECKS, "version")) != Some("active") {
+            files = self.shared().edits.inactive_in(&object.home);
+        }
+        let unsaved = artifacts(repository, node)?;
+        let notes: Vec<_> = unsaved.iter().filter_map(|file| self.note_on_file(file)).collect();
+        files.extend(unsaved);
+
+        let errors = check(&repository.with(files), &object.home).into_iter().map(check_message);
+        let messages = element("chkrun:checkMessageList").children(errors.chain(notes));
+
+        let text = format!("Object {} has been checked", object.object);
+        let report = report.with("chkrun:status", "processed").with("chkrun:statusText", text);
+        Ok(if messages.is_empty() { report } else { report.child(messages) })
     }
 
     /// Tells whoever is about to activate a source of the `--source` folder what that does to its file.
@@ -98,6 +102,7 @@ impl Server {
             files.extend(edits.inactive_in(&object.home));
             homes.insert(&object.home);
         }
+
         let changed = repository.with(files.clone());
         let mut findings = Vec::new();
         if !files.is_empty() {
@@ -106,6 +111,7 @@ impl Server {
         if findings.is_empty() && self.options.writes_back {
             findings.extend(files.iter().find_map(|file| self.write_back(repository, file)));
         }
+
         let is_done = findings.is_empty() && !files.is_empty();
         if is_done {
             self.make_active(files.clone());
@@ -115,24 +121,27 @@ impl Server {
                 .inactive
                 .retain(|_, version| !files.iter().any(|file| Arc::ptr_eq(file, &version.file)));
         }
+
         if findings.is_empty() && self.is_old() {
             return Ok(Response::empty());
         }
         let properties = element("chkl:properties").with("checkExecuted", !files.is_empty());
         let properties = properties.with("activationExecuted", is_done).with("generationExecuted", is_done);
-        Ok(Response::xml(element("chkl:messages").child(properties).children(findings.iter().map(message))))
+        Ok(Response::xml(element("chkl:messages").child(properties).children(findings.iter().map(activation_message))))
     }
 
-    /// Lists the asking user's own.
+    /// Lists the objects that the asking user has left inactive.
     pub(super) fn inactive_objects(&self, request: &Request) -> Response {
         let edits = &self.shared().edits;
         let versions = edits.inactive.values().filter(|version| version.user == request.user);
         let files: indexmap::IndexMap<_, _> = versions.map(|version| (&version.file.home, &version.file)).collect();
+
         if self.is_old() || !request.header("accept").contains(INACTIVE_LIST) {
             let references =
                 files.iter().map(|(home, file)| identified(element("adtcore:objectReference"), home, file));
             return Response::xml(element("adtcore:objectReferences").children(references));
         }
+
         let entries = files.iter().map(|(home, file)| {
             let object = element("ioc:object").with("ioc:user", &request.user).with("ioc:deleted", false);
             element("ioc:entry")
@@ -143,11 +152,16 @@ impl Server {
     }
 }
 
-/// SAP's `line` is no line of the source, which only `href` has.
-fn message(finding: &Finding) -> Element {
+fn check_message(finding: Finding) -> Element {
+    let message = element("chkrun:checkMessage").with("chkrun:uri", finding_uri(&finding));
+    message.with("chkrun:type", "E").with("chkrun:shortText", finding.text)
+}
+
+/// SAP's `line` attribute is not the line in the source. Only `href` has that.
+fn activation_message(finding: &Finding) -> Element {
     let message = element("msg").with("objDescr", finding.file.title()).with_fixed("type=E line=1");
     message
-        .with("href", place(finding))
+        .with("href", finding_uri(finding))
         .with("forceSupported", true)
         .child(element("shortText").field("txt", &finding.text))
 }

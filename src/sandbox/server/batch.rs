@@ -10,14 +10,7 @@ use super::logon::Context;
 
 impl Server {
     pub(super) async fn batch(self: &Arc<Self>, envelope: &Request, context: &mut Context) -> Answer {
-        let media_type: mime::Mime = envelope.header("content-type").parse().map_err(invalid_data)?;
-        let theirs = media_type.get_param(mime::BOUNDARY).ok_or_else(|| invalid_data("Boundary expected"))?;
-        let (body, delimiter) = (format!("\r\n{}", envelope.body), format!("\r\n--{theirs}"));
-        let parts = body.split(&delimiter).skip(1).take_while(|part| !part.starts_with("--"));
-        let requests: Option<Vec<Request>> = parts.map(|part| read_part(part, &envelope.user)).collect();
-        let requests = requests.ok_or_else(|| {
-            failure(400, "ExceptionInvalidData", "Invalid header line", &[(SUBTYPE, "invalidHeaderLine")])
-        })?;
+        let requests = read_parts(envelope)?;
 
         let boundary = format!("batch_{}", fresh_id());
         let mut body = String::new();
@@ -25,22 +18,26 @@ impl Server {
             let has_accept = request.headers.contains_key("accept");
             let answer =
                 if has_accept { self.answer(&request, context).await } else { invalid_data("Accept header missing") };
-            let reason = StatusCode::from_u16(answer.status)
-                .ok()
-                .and_then(|status| status.canonical_reason())
-                .unwrap_or_default();
-            body +=
-                &format!("--{boundary}\r\ncontent-type: application/http\r\ncontent-transfer-encoding: binary\r\n\r\n");
-            body += &format!("HTTP/1.1 {}  {reason}\r\n~server_protocol: HTTP/1.1\r\n", answer.status);
-            body.extend(answer.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")));
-            body += &if answer.body.is_empty() { "\r\n".into() } else { format!("\r\n{}\r\n", answer.body) };
+            body += &write_part(&answer, &boundary);
         }
+
         Ok(Response::new(
             202,
             &format!("multipart/mixed; boundary={boundary}; charset=utf-8"),
             format!("{body}--{boundary}--"),
         ))
     }
+}
+
+fn read_parts(envelope: &Request) -> Result<Vec<Request>, Response> {
+    let media_type: mime::Mime = envelope.header("content-type").parse().map_err(invalid_data)?;
+    let boundary = media_type.get_param(mime::BOUNDARY).ok_or_else(|| invalid_data("Boundary expected"))?;
+    let (body, delimiter) = (format!("\r\n{}", envelope.body), format!("\r\n--{boundary}"));
+
+    let parts = body.split(&delimiter).skip(1).take_while(|part| !part.starts_with("--"));
+    let requests: Option<Vec<Request>> = parts.map(|part| read_part(part, &envelope.user)).collect();
+    requests
+        .ok_or_else(|| failure(400, "ExceptionInvalidData", "Invalid header line", &[(SUBTYPE, "invalidHeaderLine")]))
 }
 
 fn read_part(part: &str, user: &str) -> Option<Request> {
@@ -50,4 +47,23 @@ fn read_part(part: &str, user: &str) -> Option<Request> {
     let httparse::Status::Complete(length) = head.parse(message).ok()? else { return None };
     let headers = head.headers.iter().map(|header| (header.name, header.value));
     Some(Request { user: user.into(), ..Request::new(head.method?, head.path?, headers, &message[length..]) })
+}
+
+fn write_part(answer: &Response, boundary: &str) -> String {
+    let reason =
+        StatusCode::from_u16(answer.status).ok().and_then(|status| status.canonical_reason()).unwrap_or_default();
+
+    let mut part =
+        format!("--{boundary}\r\ncontent-type: application/http\r\ncontent-transfer-encoding: binary\r\n\r\n");
+    part += &format!("HTTP/1.1 {}  {reason}\r\n~server_protocol: HTTP/1.1\r\n", answer.status);
+    for (name, value) in &answer.headers {
+        part += &format!("{name}: {value}\r\n");
+    }
+
+    part += "\r\n";
+    if !answer.body.is_empty() {
+        part += &answer.body;
+        part += "\r\n";
+    }
+    part
 }

@@ -20,7 +20,7 @@ const STATEMENTS: &str = "APPEND,ASSERT,ASSIGN,CALL FUNCTION,CASE,CATCH,CHECK,CL
                           SELECT,SORT,SPLIT,TRY,WHILE,WRITE";
 
 #[derive(Clone, Default)]
-pub struct Set {
+pub struct BreakpointSet {
     pub rows: Vec<Breakpoint>,
     pub system_debugging: bool,
     /// The IDE that has sent it last.
@@ -51,6 +51,7 @@ pub fn locate(repository: &Repository, uri: &str) -> Option<(Arc<Procedure>, usi
     let (path, fragment) = uri.split_once("#start=")?;
     let line: u32 = fragment.split([',', ';']).next()?.parse().ok()?;
     let file = repository.file(path.split('?').next()?)?;
+
     let is_comment = file
         .text
         .lines()
@@ -59,44 +60,46 @@ pub fn locate(repository: &Repository, uri: &str) -> Option<(Arc<Procedure>, usi
     if is_comment {
         return None;
     }
+
     let covers = |spot: &Spot| Arc::ptr_eq(&spot.file, file) && (spot.line..=spot.last_line).contains(&line);
-    repository.programs_with(file).iter().flat_map(|program| program.all_procedures()).find_map(|procedure| {
-        let index = procedure.code.iter().position(|instruction| instruction.stoppable && covers(&instruction.spot))?;
-        Some((procedure.clone(), index))
-    })
+    for program in repository.programs_with(file) {
+        for procedure in program.all_procedures() {
+            if let Some(index) =
+                procedure.code.iter().position(|instruction| instruction.stoppable && covers(&instruction.spot))
+            {
+                return Some((procedure.clone(), index));
+            }
+        }
+    }
+    None
 }
 
 pub fn has_debugger_scope(request: &Request) -> bool {
     request.document().is_ok_and(|document| document.root_element().attribute("scope") == Some("debugger"))
 }
 
-impl Set {
+impl BreakpointSet {
+    /// Deletes one breakpoint, or replaces those in the request's scope by the ones that it sends.
     pub fn change(&mut self, repository: &Repository, request: &Request) -> Answer {
         if request.method == "DELETE" {
             let id = percent_decode_str(request.path.rsplit('/').next().unwrap_or_default()).decode_utf8_lossy();
             self.rows.retain(|row| row.id != id);
             return Ok(Response::empty());
         }
+
         let document = request.document()?;
         let root = document.root_element();
-        let read: Vec<_> = named(root, "breakpoint")
-            .map(|node| Ok((node, read(repository, node)?)))
-            .collect::<Result<_, Response>>()?;
-        match named(root, "syncScope").next().filter(|scope| scope.attribute("mode") == Some("partial")) {
-            Some(scope) => {
-                let objects: Vec<String> = named(scope, "objectReference").filter_map(core_uri).map(plain).collect();
-                let covered = |spot: &Spot| {
-                    objects.iter().any(|uri| format!("{uri}/").starts_with(&format!("{}/", plain(&spot.file.home))))
-                };
-                self.rows.retain(|row| !matches!(&row.trigger, Trigger::Line(spot) if covered(spot)));
-            }
-            None => self.rows.clear(),
+        let mut sent = Vec::new();
+        for node in named(root, "breakpoint") {
+            sent.push((node, read_breakpoint(repository, node)?));
         }
+
+        self.clear_scope(root);
         self.system_debugging = root.attribute("systemDebugging") == Some("true");
         self.ide = root.attribute("ideId").unwrap_or_default().into();
 
         let (mut refused, mut accepted) = (Vec::new(), Vec::new());
-        for (node, outcome) in read {
+        for (node, outcome) in sent {
             let row = element("breakpoint")
                 .with_some("kind", node.attribute("kind"))
                 .with_some("clientId", node.attribute("clientId"));
@@ -115,18 +118,36 @@ impl Set {
         }
         Ok(Response::xml(element("dbg:breakpoints").children(refused).children(accepted)))
     }
+
+    /// Removes what a request replaces: the line breakpoints of the objects in a partial `syncScope`, or else all.
+    fn clear_scope(&mut self, root: Node) {
+        let Some(scope) = named(root, "syncScope").next().filter(|scope| scope.attribute("mode") == Some("partial"))
+        else {
+            self.rows.clear();
+            return;
+        };
+
+        let objects: Vec<String> = named(scope, "objectReference").filter_map(core_uri).map(plain).collect();
+        self.rows.retain(|row| !matches!(&row.trigger, Trigger::Line(spot) if is_in_any(spot, &objects)));
+    }
+}
+
+fn is_in_any(spot: &Spot, objects: &[String]) -> bool {
+    objects.iter().any(|uri| format!("{uri}/").starts_with(&format!("{}/", plain(&spot.file.home))))
 }
 
 /// The outer failure refuses the request, the inner one only this row.
-fn read(repository: &Repository, node: Node) -> Result<Result<Breakpoint, String>, Response> {
+fn read_breakpoint(repository: &Repository, node: Node) -> Result<Result<Breakpoint, String>, Response> {
     let expected = |name: &str| invalid_data(format!("Attribute '{name}' expected"));
     let attribute = |name: &'static str| node.attribute(name).map(str::to_uppercase).ok_or_else(|| expected(name));
+
     let mut condition = None;
     let (id, trigger) = match node.attribute("kind").ok_or_else(|| expected("kind"))? {
         "line" => {
             let Some((procedure, index)) = locate(repository, core_uri(node).ok_or_else(|| expected("uri"))?) else {
                 return Ok(Err("Cannot create a breakpoint at this position".into()));
             };
+
             let spot = procedure.code[index].spot.clone();
             let (include, line) = spot.file.technical_position(&procedure, spot.line);
             condition = node.attribute("condition").filter(|text| !text.is_empty()).map(str::to_owned);
@@ -136,16 +157,20 @@ fn read(repository: &Repository, node: Node) -> Result<Result<Breakpoint, String
             )
         }
         "statement" => {
-            attribute("statement").map(|words| (format!("1.STATEMENT={words}"), Trigger::Statement(words)))?
+            let words = attribute("statement")?;
+            (format!("1.STATEMENT={words}"), Trigger::Statement(words))
         }
-        "exception" => attribute("exceptionClass")
-            .map(|class| (format!("5.EXCEPTION_CLASS={class}"), Trigger::Exception(class)))?,
+        "exception" => {
+            let class = attribute("exceptionClass")?;
+            (format!("5.EXCEPTION_CLASS={class}"), Trigger::Exception(class))
+        }
         "message" => {
             let key = MessageKey { id: attribute("msgId")?, number: attribute("msgNo")?, kind: attribute("msgTy")? };
             (format!("12.MSGID={}.MSGNO={}.MSGTY={}", key.id, key.number, key.kind), Trigger::Message(key))
         }
         other => return Ok(Err(format!("Invalid breakpoint kind  {other}"))),
     };
+
     Ok(Ok(Breakpoint { id: format!("KIND={id}"), trigger, condition }))
 }
 
@@ -163,12 +188,13 @@ impl Breakpoint {
 
 impl Server {
     pub(super) fn external_breakpoints(&self, request: &Request) -> Answer {
-        let owner = match request.method.as_str() {
-            "DELETE" => Owner::named(|name| request.query.get(name).cloned()),
-            _ => request
-                .document()
-                .map(|document| Owner::named(|name| document.root_element().attribute(name).map(str::to_owned)))?,
+        let owner = if request.method == "DELETE" {
+            Owner::named(|name| request.query.get(name).cloned())
+        } else {
+            let document = request.document()?;
+            Owner::named(|name| document.root_element().attribute(name).map(str::to_owned))
         };
+
         let repository = self.repository();
         self.shared().breakpoints.entry(owner).or_default().change(&repository, request)
     }
@@ -180,13 +206,13 @@ pub fn legal_values(list: &str) -> Answer {
         "messagetypes" => vec!["A", "E", "I", "S", "W", "X"],
         _ => return Err(not_found(list)),
     };
-    let item = |name| {
-        element("nameditem:namedItem")
-            .field("nameditem:name", name)
-            .fixed_fields("nameditem:description nameditem:data")
-    };
+
     let root = element("nameditem:namedItemList")
         .field("nameditem:totalItemCount", names.len())
-        .children(names.into_iter().map(item));
+        .children(names.into_iter().map(named_item));
     Ok(Response::typed("application/vnd.sap.adt.nameditems.v1+xml", root))
+}
+
+fn named_item(name: &str) -> Element {
+    element("nameditem:namedItem").field("nameditem:name", name).fixed_fields("nameditem:description nameditem:data")
 }

@@ -8,7 +8,7 @@ use super::http::{ADT, Answer, Request, Response, failure, not_found};
 use super::xml::{Element, element};
 use super::{Server, ddic};
 use crate::sandbox::repository::{ALL_PACKAGES, Repository, SourceFile, package_uri, uri_name};
-use crate::sandbox::syntax::Spot;
+use crate::sandbox::syntax::{Procedure, Signature, Spot};
 use crate::sandbox::{CLIENT, Release, dictionary};
 
 const EVERYWHERE: &str = "debugger debugger/breakpoints debugger/breakpoints/statements debugger/breakpoints/messagetypes \
@@ -24,6 +24,7 @@ impl Server {
         let repository = self.repository();
         let object =
             |suffix| repository.object_at(request.path.trim_end_matches(suffix)).ok_or_else(|| missing(segments));
+
         match (request.method.as_str(), segments) {
             ("GET", ["discovery"] | ["core", "discovery"] | ["compatibility", "graph"]) => Ok(self.discovery()),
             ("GET", ["core", "http", "sessions"]) if !self.is_old() => Ok(Response::empty()),
@@ -42,7 +43,7 @@ impl Server {
                 let file = self.inactive_version(request, file).unwrap_or_else(|| file.clone());
                 Ok(Response::text(file.text.replace("\r\n", "\n").replace('\n', "\r\n")))
             }
-            ("GET", [.., "objectstructure"]) => Ok(structure(&repository, object("/objectstructure")?)),
+            ("GET", [.., "objectstructure"]) => Ok(outline(&repository, object("/objectstructure")?)),
             ("GET", [.., "mainprograms"]) => {
                 let include = object("/mainprograms")?;
                 let users = repository.objects().filter(|main| includes(&repository, main, include));
@@ -117,6 +118,7 @@ fn search(repository: &Repository, request: &Request, release: Release) -> Answe
     let kind = request.optional("objectType");
     // A bare `FUGR` finds groups only.
     let fits = |found: &str| found.starts_with(kind) && !(kind == "FUGR" && found == "FUGR/FF");
+
     let packages = ALL_PACKAGES.into_iter();
     let packages =
         packages.map(|name| Listed { name, kind: "DEVC/K", uri: package_uri(name), package: name, description: "" });
@@ -124,48 +126,51 @@ fn search(repository: &Repository, request: &Request, release: Release) -> Answe
         .chain(packages)
         .filter(|object| pattern.matches(object.name) && fits(object.kind));
     let found = found.take(request.optional("maxResults").parse().unwrap_or(100));
+
     Ok(Response::xml(element("adtcore:objectReferences").children(found.map(Listed::reference))))
 }
 
+/// A package's tree: a folder for each type of object, and then the objects.
 fn package(repository: &Repository, name: &str, release: Release) -> Response {
-    let row = |kind: &str, member: Option<&Listed>| {
-        let (object, uri, description) =
-            member.map_or(("", "", ""), |member| (member.name, &member.uri, member.description));
-        let row = element("SEU_ADT_REPOSITORY_OBJ_NODE").field("OBJECT_TYPE", kind).field("OBJECT_NAME", object);
-        let row = row.field("TECH_NAME", if member.is_some() { object } else { name }).field("OBJECT_URI", uri);
-        row.fixed_fields("OBJECT_VIT_URI EXPANDABLE=X NODE_ID").field("DESCRIPTION", description)
-    };
     let members: Vec<_> = Listed::all(repository, release).filter(|object| object.package == name).collect();
     let kinds: indexmap::IndexSet<_> = members.iter().map(|member| member.kind).collect();
-    let rows =
-        kinds.iter().map(|kind| row(kind, None)).chain(members.iter().map(|member| row(member.kind, Some(member))));
+
+    let folders = kinds.iter().map(|kind| tree_node(name, kind, None));
+    let rows = folders.chain(members.iter().map(|member| tree_node(name, member.kind, Some(member))));
     let parts = vec![element("TREE_CONTENT").children(rows), element("CATEGORIES"), element("OBJECT_TYPES")];
     Response::data("RepositoryObjectTreeContent", parts)
 }
 
+/// With no member, the node is the folder for this type of object.
+fn tree_node(package: &str, kind: &str, member: Option<&Listed>) -> Element {
+    let (object, uri, description) =
+        member.map_or(("", "", ""), |member| (member.name, &member.uri, member.description));
+    element("SEU_ADT_REPOSITORY_OBJ_NODE")
+        .field("OBJECT_TYPE", kind)
+        .field("OBJECT_NAME", object)
+        .field("TECH_NAME", if member.is_some() { object } else { package })
+        .field("OBJECT_URI", uri)
+        .fixed_fields("OBJECT_VIT_URI EXPANDABLE=X NODE_ID")
+        .field("DESCRIPTION", description)
+}
+
 fn metadata(repository: &Repository, main: &SourceFile, is_inactive: impl Fn(&SourceFile) -> bool) -> Response {
-    let described = |tag: Element, file: &SourceFile| {
-        let link = element("atom:link")
-            .with("href", file.relative_uri())
-            .with("rel", "http://www.sap.com/adt/relations/source");
-        let tag = tag
-            .with("abapsource:sourceUri", file.relative_uri())
-            .with("adtcore:version", if is_inactive(file) { "inactive" } else { "active" });
-        tag.child(link.with("type", "text/plain"))
-    };
     let is_class = main.kind == "CLAS/OC";
-    let root = if is_class { element("class:abapClass") } else { described(element("abapsource:object"), main) };
+    let root = if is_class {
+        element("class:abapClass")
+    } else {
+        with_source(element("abapsource:object"), main, is_inactive(main))
+    };
     let root = root
         .with("adtcore:name", &main.object)
         .with("adtcore:type", main.kind)
         .with("adtcore:description", main.description());
+
     let includes = repository.files().filter(|file| is_class && file.home == main.home).map(|file| {
-        described(
-            element("class:include")
-                .with("class:includeType", file.include)
-                .with_fixed("adtcore:name= adtcore:type=CLAS/I"),
-            file,
-        )
+        let include = element("class:include")
+            .with("class:includeType", file.include)
+            .with_fixed("adtcore:name= adtcore:type=CLAS/I");
+        with_source(include, file, is_inactive(file))
     });
     let home = match &main.group {
         Some(group) => {
@@ -173,41 +178,57 @@ fn metadata(repository: &Repository, main: &SourceFile, is_inactive: impl Fn(&So
         }
         None => element("adtcore:packageRef").with("adtcore:name", main.package),
     };
+
     let root = root.child(home).children(includes);
     if is_class { Response::typed("application/vnd.sap.adt.oo.classes.v3+xml", root) } else { Response::xml(root) }
 }
 
-fn structure(repository: &Repository, main: &SourceFile) -> Response {
-    let node = |name: &str, kind: &str| {
-        element("abapsource:objectStructureElement").with("adtcore:name", name).with("adtcore:type", kind)
-    };
-    let block = |relation: &str, spot: &Spot, last_line: u32| {
-        let href = format!(
-            "./../{}/{}#start={},2;end={last_line},11",
-            uri_name(&main.object),
-            spot.file.relative_uri(),
-            spot.line
-        );
-        element("atom:link")
-            .with("rel", format!("http://www.sap.com/adt/relations/source/{relation}"))
-            .with("href", href)
-    };
-    let program = repository.program(&main.object);
-    let class = program.as_ref().and_then(|program| program.classes.get(main.object.as_str()));
-    let methods = class
-        .iter()
-        .flat_map(|class| class.methods.values().map(|method| (method, class.signatures.get(&method.name))));
-    let methods = methods.map(|(method, signature)| {
-        let level = if signature.is_some_and(|signature| signature.is_static) { "static" } else { "instance" };
-        let tag = node(&method.name, "CLAS/OM")
-            .with("level", level)
-            .with("visibility", signature.map_or("public", |known| known.visibility));
-        let end = method.code.last().map_or(method.spot.line, |last| last.spot.line);
-        let definition = signature.map(|known| block("definitionBlock", &known.spot, known.spot.last_line));
-        tag.children(definition).child(block("implementationBlock", &method.spot, end))
-    });
-    let root = node(&main.object, main.kind)
+/// Adds where a source is, and which version of it the user gets.
+fn with_source(tag: Element, file: &SourceFile, is_inactive: bool) -> Element {
+    let link =
+        element("atom:link").with("href", file.relative_uri()).with("rel", "http://www.sap.com/adt/relations/source");
+    tag.with("abapsource:sourceUri", file.relative_uri())
+        .with("adtcore:version", if is_inactive { "inactive" } else { "active" })
+        .child(link.with("type", "text/plain"))
+}
+
+/// The object, with the methods of its global class.
+fn outline(repository: &Repository, main: &SourceFile) -> Response {
+    let mut root = outline_node(&main.object, main.kind)
         .with("xml:base", format!("{}/objectstructure", main.home))
         .with("visibility", "public");
-    Response::xml(root.children(methods))
+
+    if let Some(program) = repository.program(&main.object)
+        && let Some(class) = program.classes.get(main.object.as_str())
+    {
+        for method in class.methods.values() {
+            root = root.child(method_node(main, method, class.signatures.get(&method.name)));
+        }
+    }
+    Response::xml(root)
+}
+
+fn outline_node(name: &str, kind: &str) -> Element {
+    element("abapsource:objectStructureElement").with("adtcore:name", name).with("adtcore:type", kind)
+}
+
+fn method_node(main: &SourceFile, method: &Procedure, signature: Option<&Signature>) -> Element {
+    let level = if signature.is_some_and(|signature| signature.is_static) { "static" } else { "instance" };
+    let tag = outline_node(&method.name, "CLAS/OM")
+        .with("level", level)
+        .with("visibility", signature.map_or("public", |known| known.visibility));
+
+    let end = method.code.last().map_or(method.spot.line, |last| last.spot.line);
+    let definition = signature.map(|known| block_link(main, "definitionBlock", &known.spot, known.spot.last_line));
+    tag.children(definition).child(block_link(main, "implementationBlock", &method.spot, end))
+}
+
+fn block_link(main: &SourceFile, relation: &str, spot: &Spot, last_line: u32) -> Element {
+    let href = format!(
+        "./../{}/{}#start={},2;end={last_line},11",
+        uri_name(&main.object),
+        spot.file.relative_uri(),
+        spot.line
+    );
+    element("atom:link").with("rel", format!("http://www.sap.com/adt/relations/source/{relation}")).with("href", href)
 }

@@ -39,13 +39,18 @@ pub fn uri(entry: &Entry, release: Release) -> String {
 
 pub fn entry_at(home: &str, release: Release) -> Option<&'static Entry> {
     let home = plain(home);
+    dictionary::entries().iter().find(|entry| is_at(entry, &home, release))
+}
+
+fn is_at(entry: &Entry, home: &str, release: Release) -> bool {
+    if plain(&uri(entry, release)) == home {
+        return true;
+    }
+
     // On 7.50, the resource for structures serves tables too.
-    let is_structure = |entry: &Entry| home == format!("{ADT}/ddic/structures/{}", entry.name.to_lowercase());
-    let is_there = |entry: &&Entry| {
-        plain(&uri(entry, release)) == home
-            || (release == Release::R750 && entry.kind == "TABL/DT" && is_structure(entry))
-    };
-    dictionary::entries().iter().find(is_there)
+    release == Release::R750
+        && entry.kind == "TABL/DT"
+        && home == format!("{ADT}/ddic/structures/{}", entry.name.to_lowercase())
 }
 
 /// Where navigation to an object, or to a field of it, leads.
@@ -55,12 +60,21 @@ pub fn place(entry: &Entry, field: Option<&str>, release: Release) -> String {
         return home;
     }
     let Some(text) = source(entry, release) else { return home };
+
     let name = field.unwrap_or(entry.name).to_lowercase();
-    let column = |line: &str| line.replace([',', ';'], " ").find(&format!(" {name} ")).map(|blank| blank + 1);
-    let mut places = text.lines().zip(1..).filter(|(line, _)| !line.starts_with('@'));
-    let start = places.find_map(|(line, number)| Some((number, column(&format!("{} ", line.to_lowercase()))?)));
-    let (line, column) = start.unwrap_or((1, 0));
+    let (line, column) = find_name(&text, &name).unwrap_or((1, 0));
     format!("{home}/source/main#start={line},{column}")
+}
+
+/// The line, from 1, and the column, from 0, where a name first stands outside the annotations.
+fn find_name(source: &str, name: &str) -> Option<(usize, usize)> {
+    for (line, number) in source.lines().zip(1..).filter(|(line, _)| !line.starts_with('@')) {
+        let words = format!("{} ", line.to_lowercase()).replace([',', ';'], " ");
+        if let Some(blank) = words.find(&format!(" {name} ")) {
+            return Some((number, blank + 1));
+        }
+    }
+    None
 }
 
 pub fn package_reference(name: &str) -> Element {
@@ -74,30 +88,36 @@ pub fn read(request: &Request, release: Release) -> Answer {
     if home.contains("/vit/") {
         return Err(missing());
     }
+
     let entry = entry_at(home, release).ok_or_else(missing)?;
     if home != request.path {
         return source(entry, release).map(Response::text).ok_or_else(missing);
     }
-    let root = |name| {
-        let root = element(name).with("adtcore:name", entry.name).with("adtcore:type", entry.kind);
-        let root =
-            root.with_fixed("adtcore:version=active adtcore:language=EN").with("adtcore:description", entry.label);
-        root.child(package_reference(entry.package()))
-    };
+
     let (media_type, root) = match (entry.kind, elementary(entry.name)) {
-        ("DTEL/DE", Some(ty)) => ("dataelements.v2", root("blue:wbobj").child(data_element(entry, ty))),
-        ("DOMA/DD", Some(ty)) => ("domains.v2", root("doma:domain").child(domain(entry, ty))),
+        ("DTEL/DE", Some(ty)) => ("dataelements.v2", object_root("blue:wbobj", entry).child(data_element(entry, ty))),
+        ("DOMA/DD", Some(ty)) => ("domains.v2", object_root("doma:domain", entry).child(domain(entry, ty))),
         ("MSAG/N", _) => {
             let messages = dictionary::messages()[entry.name].iter();
             let message = |(number, text)| element("mc:messages").with("mc:msgno", number).with("mc:msgtext", text);
-            ("mc.messageclass", root("mc:messageClass").children(messages.map(message)))
+            ("mc.messageclass", object_root("mc:messageClass", entry).children(messages.map(message)))
         }
-        ("SRVB/SVB", _) => {
-            ("businessservices.servicebinding.v2", root("srvb:serviceBinding").child(services(entry, release)))
-        }
+        ("SRVB/SVB", _) => (
+            "businessservices.servicebinding.v2",
+            object_root("srvb:serviceBinding", entry).child(services(entry, release)),
+        ),
         _ => return Err(missing()),
     };
     Ok(Response::typed(&format!("application/vnd.sap.adt.{media_type}+xml"), root))
+}
+
+fn object_root(tag: &'static str, entry: &Entry) -> Element {
+    element(tag)
+        .with("adtcore:name", entry.name)
+        .with("adtcore:type", entry.kind)
+        .with_fixed("adtcore:version=active adtcore:language=EN")
+        .with("adtcore:description", entry.label)
+        .child(package_reference(entry.package()))
 }
 
 fn source(entry: &Entry, release: Release) -> Option<String> {
@@ -107,10 +127,13 @@ fn source(entry: &Entry, release: Release) -> Option<String> {
     if !entry.kind.starts_with("TABL/") {
         return entry.text.map(|text| text.replace('\n', "\r\n"));
     }
-    let word = match entry.kind {
-        _ if release == Release::R750 => "type",
-        "TABL/DT" => "table",
-        _ => "structure",
+
+    let word = if release == Release::R750 {
+        "type"
+    } else if entry.kind == "TABL/DT" {
+        "table"
+    } else {
+        "structure"
     };
     let mut text =
         format!("@EndUserText.label : '{}'\ndefine {word} {} {{\n\n", entry.label, entry.name.to_lowercase());
@@ -146,11 +169,13 @@ fn domain(entry: &Entry, ty: Elementary) -> Element {
         .field("doma:datatype", ty.data_type.name())
         .field("doma:length", format!("{:06}", ty.length))
         .field("doma:decimals", format!("{:06}", ty.decimals));
+
     let mut values = element("doma:fixValues");
     for ((low, text), position) in dictionary::domains()[entry.name].iter().zip(1..) {
         let value = element("doma:fixValue").field("doma:position", format!("{position:04}")).field("doma:low", low);
         values = values.child(value.field("doma:high", "").field("doma:text", text));
     }
+
     let output = element("doma:outputInformation").field("doma:length", format!("{:06}", ty.length));
     element("doma:content").child(typing).child(output).child(element("doma:valueInformation").child(values))
 }
@@ -173,21 +198,23 @@ pub fn field_list(request: &Request, is_view: bool) -> Answer {
 
 /// Describes an object with all its fields, or only one field.
 pub fn info(entry: &Entry, only: Option<&str>) -> Element {
-    let describe = |(index, field): (usize, &Field)| {
-        let mut properties =
-            vec![("ddicIsKey", (index < entry.key).to_string()), ("ddicDataElement", field.element.to_lowercase())];
-        if let Some(ty) = elementary(&field.element) {
-            properties.push(("ddicDataType", ty.data_type.name().to_lowercase()));
-            properties.push(("ddicLength", format!("{:06}", ty.length)));
-            properties.push(("ddicDecimals", format!("{:06}", ty.decimals)));
-        }
-        let label = dictionary::entry(&field.element, "DTEL/DE").map_or("", |element| element.label);
-        navigation::info(&field.name.to_lowercase(), Some("TABL/DTF"), &properties, label)
-    };
     let fields = entry.fields.iter().enumerate();
-    match fields.clone().find(|(_, field)| Some(field.name.as_str()) == only) {
-        Some(field) => describe(field),
-        None => navigation::info(&entry.name.to_lowercase(), Some(entry.kind), &[], entry.label)
-            .children(fields.map(describe)),
+    if let Some((index, field)) = fields.clone().find(|(_, field)| Some(field.name.as_str()) == only) {
+        return field_info(field, index < entry.key);
     }
+
+    let object = navigation::info(&entry.name.to_lowercase(), Some(entry.kind), &[], entry.label);
+    object.children(fields.map(|(index, field)| field_info(field, index < entry.key)))
+}
+
+fn field_info(field: &Field, is_key: bool) -> Element {
+    let mut properties = vec![("ddicIsKey", is_key.to_string()), ("ddicDataElement", field.element.to_lowercase())];
+    if let Some(ty) = elementary(&field.element) {
+        properties.push(("ddicDataType", ty.data_type.name().to_lowercase()));
+        properties.push(("ddicLength", format!("{:06}", ty.length)));
+        properties.push(("ddicDecimals", format!("{:06}", ty.decimals)));
+    }
+
+    let label = dictionary::entry(&field.element, "DTEL/DE").map_or("", |element| element.label);
+    navigation::info(&field.name.to_lowercase(), Some("TABL/DTF"), &properties, label)
 }

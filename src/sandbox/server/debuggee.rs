@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use tokio::sync::oneshot;
 
-use super::breakpoints::{Breakpoint, Set, Trigger, is_same_line, locate};
+use super::breakpoints::{Breakpoint, BreakpointSet, Trigger, is_same_line, locate};
 use super::browse::identified;
 use super::http::{ADT, Answer, Request, Response, debugger_failure, fresh_id, invalid_data};
-use super::listeners::Waiting;
+use super::listeners::WaitingRun;
 use super::variables::Inspector;
 use super::watchpoints::Watchpoints;
 use super::xml::{Element, element};
@@ -30,6 +30,7 @@ const SETTINGS: [&str; 6] = [
     "updateDebugging",
 ];
 
+/// Where a run that goes on is to stop next.
 enum Goal {
     Breakpoint,
     /// The next statement with at most this many frames.
@@ -37,7 +38,8 @@ enum Goal {
     Line(Spot),
 }
 
-enum Then {
+/// What a stopped run does once it has answered a request.
+enum AfterAnswer {
     Stay,
     Go(Goal),
     Detach,
@@ -54,9 +56,9 @@ pub struct Debuggee {
     server: Arc<Server>,
     /// The request that started the run.
     trigger: Request,
-    breakpoints: Set,
+    breakpoints: BreakpointSet,
     watchpoints: Watchpoints,
-    /// The ones switched on, but for system debugging, which the breakpoint set holds.
+    /// The debugger settings that are switched on. For system debugging, the breakpoint set's flag counts.
     settings: Vec<&'static str>,
     attachment: Option<Attachment>,
     goal: Goal,
@@ -94,58 +96,76 @@ impl Debuggee {
         }
         let Some(frame) = machine.frames.borrow().last().cloned() else { return Ok(()) };
         let depth = machine.frames.borrow().len();
-        let mut news = Vec::new();
+
         if let Event::Dumped(dump) = event {
-            self.detach();
-            let key = self.server.record_dump(dump, &self.trigger.user);
-            let offered = self.offer(&frame, Some(&key));
-            on_dump(dump);
-            return offered
-                .map_or(Ok(()), |first| self.hold(Halt { machine, event, selected: depth - 1 }, news, Some(first)));
+            let halt = Halt { machine, event, selected: depth - 1 };
+            return self.hold_post_mortem(halt, &frame, dump, on_dump);
         }
         if frame.spot().file.package == SYSTEM_PACKAGE && !self.breakpoints.system_debugging {
             return Ok(());
         }
-        let reached =
-            self.breakpoints.rows.iter().filter_map(|breakpoint| reached(breakpoint, machine, &frame, &event));
-        news.extend(Some(element("dbg:reachedBreakpoints").children(reached)).filter(|list| !list.is_empty()));
-        if let (Event::Raised(exception), false) = (&event, news.is_empty()) {
-            let (include, line) = frame.spot().file.technical_position(&frame.procedure, frame.spot().line);
-            let tag = element("dbg:ExceptionOccurred")
-                .with("name", &exception.class.name)
-                .with_fixed("index=1 reference= text=")
-                .with("program", frame.spot().file.program())
-                .with("include", include)
-                .with("line", line)
-                .with("emphasize", true);
-            news.push(identified(tag, &frame.spot().uri(), &frame.spot().file));
-        }
+
+        let mut news = self.breakpoint_news(machine, &frame, &event);
         let mut arrived = false;
         if matches!(event, Event::Statement) {
             news.extend(self.watchpoints.reached(machine));
-            arrived = match &self.goal {
-                // In external debugging, `BREAK-POINT` stops only a run that is being debugged already.
-                _ if self.attachment.is_some()
-                    && frame.instruction().is_some_and(|step| matches!(step.op, Op::BreakPoint)) =>
-                {
-                    true
-                }
-                Goal::Breakpoint => false,
-                Goal::Depth(limit) => depth <= *limit,
-                Goal::Line(spot) => is_same_line(spot, frame.spot()),
-            };
+            arrived = self.has_arrived(&frame, depth);
         }
         if news.is_empty() && !arrived {
             return Ok(());
         }
+
         let offered = if self.attachment.is_none() { self.offer(&frame, None) } else { None };
         self.hold(Halt { machine, event, selected: depth - 1 }, news, offered)
+    }
+
+    /// Records a dump and, if a listener waits, keeps the run for it to look at.
+    fn hold_post_mortem(&mut self, halt: Halt, frame: &Frame, dump: &Dump, on_dump: impl FnOnce(&Dump)) -> Outcome<()> {
+        self.detach();
+        let key = self.server.record_dump(dump, &self.trigger.user);
+        let offered = self.offer(frame, Some(&key));
+        on_dump(dump);
+
+        if offered.is_none() {
+            return Ok(());
+        }
+        self.hold(halt, Vec::new(), offered)
+    }
+
+    /// What the client is told of the breakpoints that this event reaches. Empty if it reaches none.
+    fn breakpoint_news(&self, machine: &Machine, frame: &Frame, event: &Event) -> Vec<Element> {
+        let hits = self.breakpoints.rows.iter().filter_map(|breakpoint| reached(breakpoint, machine, frame, event));
+        let list = element("dbg:reachedBreakpoints").children(hits);
+        if list.is_empty() {
+            return Vec::new();
+        }
+
+        let mut news = vec![list];
+        if let Event::Raised(exception) = event {
+            news.push(exception_occurred(&exception.class.name, frame));
+        }
+        news
+    }
+
+    /// Whether the frame's next statement is a `BREAK-POINT`, or the one that the last step aims at.
+    fn has_arrived(&self, frame: &Frame, depth: usize) -> bool {
+        // In external debugging, `BREAK-POINT` stops only a run that is being debugged already.
+        if self.attachment.is_some() && frame.instruction().is_some_and(|step| matches!(step.op, Op::BreakPoint)) {
+            return true;
+        }
+
+        match &self.goal {
+            Goal::Breakpoint => false,
+            Goal::Depth(limit) => depth <= *limit,
+            Goal::Line(spot) => is_same_line(spot, frame.spot()),
+        }
     }
 
     /// Tells a listener of the stop, if there is one. Gives the id that the run waits under.
     fn offer(&mut self, frame: &Frame, dump_key: Option<&str>) -> Option<String> {
         let mut shared = self.server.shared();
         let owner = shared.listeners.keys().find(|owner| owner.covers(&self.trigger))?.clone();
+
         let (id, spot) = (fresh_id(), frame.spot());
         let (include, line) = spot.file.technical_position(&frame.procedure, spot.line);
         let news = element("STPDA_DEBUGGEE")
@@ -162,8 +182,9 @@ impl Debuggee {
             .field("URI", spot.uri())
             .field("TYPE", spot.file.kind)
             .field("NAME", &spot.file.object);
+
         let (commands, receiver) = mpsc::channel();
-        shared.waiting.push(Waiting { id: id.clone(), owner, news, is_reported: false, commands });
+        shared.waiting.push(WaitingRun { id: id.clone(), owner, news, is_reported: false, commands });
         self.server.changed.notify_waiters();
         self.attachment = Some(Attachment { commands: receiver, step: None });
         Some(id)
@@ -173,46 +194,59 @@ impl Debuggee {
         (self.attachment, self.goal, self.watchpoints) = (None, Goal::Breakpoint, Watchpoints::default());
     }
 
+    /// Keeps the run still and answers the client, until that lets it go. `waiting_as` is the id that a listener has
+    /// been given, as long as no client has attached.
     fn hold(&mut self, mut halt: Halt, news: Vec<Element>, mut waiting_as: Option<String>) -> Outcome<()> {
         if let Some(step) = self.attachment.as_mut().and_then(|attachment| attachment.step.take()) {
             drop(step.send(self.report("dbg:step", &halt, &news)));
         }
+
         while let Some(attachment) = &self.attachment {
             let command = match waiting_as.take() {
                 Some(id) => {
-                    attachment.commands.recv_timeout(ATTACH_WITHIN).inspect_err(|_| drop(self.server.claim(&id))).ok()
+                    let first = attachment.commands.recv_timeout(ATTACH_WITHIN).ok();
+                    if first.is_none() {
+                        // No client has attached in time, so the run leaves the waiting list.
+                        drop(self.server.claim(&id));
+                    }
+                    first
                 }
                 None => attachment.commands.recv().ok(),
             };
             let Some((request, reply)) = command else { break };
-            let mut then = Then::Stay;
+
+            let mut then = AfterAnswer::Stay;
             let answer = self.obey(&mut halt, &request, &news, &mut then).unwrap_or_else(|refusal| refusal);
-            if let (Then::Go(_), Some(attachment)) = (&then, &mut self.attachment) {
+            if let (AfterAnswer::Go(_), Some(attachment)) = (&then, &mut self.attachment) {
+                // A step is answered at the next stop.
                 attachment.step = Some(reply);
             } else {
                 drop(reply.send(answer));
             }
+
             match then {
-                Then::Stay => {}
-                Then::Go(goal) => {
+                AfterAnswer::Stay => {}
+                AfterAnswer::Go(goal) => {
                     self.goal = goal;
                     return Ok(());
                 }
-                Then::Detach => break,
-                Then::Terminate => {
+                AfterAnswer::Detach => break,
+                AfterAnswer::Terminate => {
                     self.detach();
                     return Err(Abort::Terminated);
                 }
             }
         }
+
         self.detach();
         Ok(())
     }
 
-    fn obey(&mut self, halt: &mut Halt, request: &Request, news: &[Element], then: &mut Then) -> Answer {
+    fn obey(&mut self, halt: &mut Halt, request: &Request, news: &[Element], then: &mut AfterAnswer) -> Answer {
         let (machine, is_old) = (halt.machine, self.server.is_old());
         let frame = machine.frames.borrow()[halt.selected].clone();
         let inspector = Inspector { machine, env: &frame.env };
+
         let mut segments = request.path.split('/').skip(5);
         match (segments.next(), request.optional("method")) {
             (Some("breakpoints"), _) => self.breakpoints.change(&machine.repository, request),
@@ -230,21 +264,13 @@ impl Debuggee {
             (None, "getVariableData") => inspector.table_page(request, is_old),
             (None, "getVariableValue") => inspector.whole_value(request),
             (None, "setVariableValue") => inspector.write(request),
-            (None, "setDebuggerSettings") => {
-                let document = request.document()?;
-                self.settings = SETTINGS
-                    .into_iter()
-                    .filter(|name| document.root_element().attribute(*name) == Some("true"))
-                    .collect();
-                self.breakpoints.system_debugging = self.settings.contains(&SETTINGS[0]);
-                Ok(Response::xml(self.settings()))
-            }
+            (None, "setDebuggerSettings") => self.change_settings(request),
             (None, "detachDebugger") => {
-                *then = Then::Detach;
+                *then = AfterAnswer::Detach;
                 Ok(Response::empty())
             }
             (None, "terminateDebuggee") => {
-                *then = if halt.is_post_mortem() { Then::Detach } else { Then::Terminate };
+                *then = if halt.is_post_mortem() { AfterAnswer::Detach } else { AfterAnswer::Terminate };
                 Err(debugger_failure(
                     500,
                     "terminateDebuggee",
@@ -255,16 +281,27 @@ impl Debuggee {
                 halt.jump(request.required("uri")?).map(|()| self.report("dbg:step", halt, &[]))
             }
             (None, method) => {
-                *then = Then::Go(halt.goal(method, request)?);
+                *then = AfterAnswer::Go(halt.goal(method, request)?);
                 Ok(Response::empty())
             }
             _ => Err(super::http::not_found(&request.path)),
         }
     }
 
+    fn change_settings(&mut self, request: &Request) -> Answer {
+        let document = request.document()?;
+        self.settings =
+            SETTINGS.into_iter().filter(|name| document.root_element().attribute(*name) == Some("true")).collect();
+        self.breakpoints.system_debugging = self.settings.contains(&SETTINGS[0]);
+        Ok(Response::xml(self.settings()))
+    }
+
     fn settings(&self) -> Element {
-        let tag = element("dbg:settings").with(SETTINGS[0], self.breakpoints.system_debugging);
-        SETTINGS[1..].iter().fold(tag, |tag, name| tag.with(name, self.settings.contains(name)))
+        let mut tag = element("dbg:settings").with(SETTINGS[0], self.breakpoints.system_debugging);
+        for name in &SETTINGS[1..] {
+            tag = tag.with(name, self.settings.contains(name));
+        }
+        tag
     }
 
     /// The answer to an attach or a step. It holds no position.
@@ -280,6 +317,7 @@ impl Debuggee {
             .with("sessionTitle", format!("HTTP session: {SERVER_NAME}"))
             .with("isSteppingPossible", !halt.is_post_mortem())
             .with("isTerminationPossible", true);
+
         let tag = match root {
             "dbg:attach" => {
                 tag.with("isPostMortem", halt.is_post_mortem()).with_fixed("debuggeeSessionId=SANDBOX guiEditorGuid=")
@@ -323,6 +361,7 @@ impl Halt<'_> {
         let frames = self.machine.frames.borrow();
         self.selected = frames.len() - 1;
         let frame = &frames[self.selected];
+
         let target =
             locate(&self.machine.repository, uri).filter(|(procedure, _)| Arc::ptr_eq(procedure, &frame.procedure));
         let (Some((_, position)), Event::Statement) = (target, &self.event) else { return Err(not_possible()) };
@@ -335,6 +374,18 @@ fn not_possible() -> Response {
     debugger_failure(500, "stepNotPossible", &[])
 }
 
+fn exception_occurred(class: &str, frame: &Frame) -> Element {
+    let (include, line) = frame.spot().file.technical_position(&frame.procedure, frame.spot().line);
+    let tag = element("dbg:ExceptionOccurred")
+        .with("name", class)
+        .with_fixed("index=1 reference= text=")
+        .with("program", frame.spot().file.program())
+        .with("include", include)
+        .with("line", line)
+        .with("emphasize", true);
+    identified(tag, &frame.spot().uri(), &frame.spot().file)
+}
+
 /// A condition that cannot be worked out stops the run, and is flagged.
 fn reached(breakpoint: &Breakpoint, machine: &Machine, frame: &Frame, event: &Event) -> Option<Element> {
     let starts_with = |words: &str| format!("{} ", frame.spot().text.to_uppercase()).starts_with(&format!("{words} "));
@@ -345,12 +396,16 @@ fn reached(breakpoint: &Breakpoint, machine: &Machine, frame: &Frame, event: &Ev
         (Trigger::Message(key), Event::Message(sent)) if key == *sent => "",
         _ => return None,
     };
-    let holds = |text: &String| machine.holds(&frame.env, &Cursor::parse(text)?).ok();
-    let (broken, offset) = match breakpoint.condition.as_ref().map(|text| (text, holds(text))) {
-        Some((_, Some(false))) => return None,
-        Some((text, None)) => (text.as_str(), "0"),
-        _ => ("", ""),
-    };
+
+    let (mut broken, mut offset) = ("", "");
+    if let Some(text) = &breakpoint.condition {
+        match Cursor::parse(text).and_then(|condition| machine.holds(&frame.env, &condition).ok()) {
+            Some(true) => {}
+            Some(false) => return None,
+            None => (broken, offset) = (text.as_str(), "0"),
+        }
+    }
+
     let tag = element("dbg:breakpoint").with("id", &breakpoint.id).with("kind", kind);
     Some(tag.with("unresolvableCondition", broken).with("unresolvableConditionErrorOffset", offset))
 }

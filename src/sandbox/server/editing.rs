@@ -1,7 +1,7 @@
 //! Locks, inactive versions and the active repository.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, Weak};
 use std::time::SystemTime;
 
@@ -49,6 +49,26 @@ impl Active {
         let loaded = Arc::new(repository);
         Self { stamps: Vec::new(), current: loaded.clone(), loaded }
     }
+
+    /// Loads the `--source` folder again if a file in it has changed.
+    fn follow_folder(&mut self, folder: &Path) {
+        let stamp = |path: PathBuf| (path.clone(), path.metadata().and_then(|file| file.modified()).ok());
+        let stamps: Vec<_> = abap_files(folder).unwrap_or_default().into_iter().map(stamp).collect();
+        if stamps == self.stamps {
+            return;
+        }
+        let Ok(loaded) = Repository::load(Some(folder)) else { return };
+
+        // What has been activated stays, unless its file has changed.
+        let kept =
+            self.current.files().filter(|file| text_at(&loaded, &file.uri()) == text_at(&self.loaded, &file.uri()));
+        let current = loaded.with(kept.cloned()).into();
+        *self = Self { stamps, loaded: loaded.into(), current };
+    }
+}
+
+fn text_at<'a>(repository: &'a Repository, uri: &str) -> Option<&'a str> {
+    repository.file(uri).map(|file| file.text.as_str())
 }
 
 impl Edits {
@@ -65,6 +85,7 @@ impl Edits {
         let Some(lock) = self.locks.iter().filter_map(Weak::upgrade).find(|lock| lock.home == object.home) else {
             return Ok(());
         };
+
         let key =
             [("T100KEY-ID", "EU"), ("T100KEY-NO", "510"), ("T100KEY-V1", &lock.user), ("T100KEY-V2", &lock.object)];
         let text = format!("User {} is currently editing {}", lock.user, lock.object);
@@ -87,16 +108,7 @@ impl Server {
     pub(super) fn repository(&self) -> Arc<Repository> {
         let mut active = self.active.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(folder) = &self.options.source {
-            let stamp = |path: PathBuf| (path.clone(), path.metadata().and_then(|file| file.modified()).ok());
-            let stamps: Vec<_> = abap_files(folder).unwrap_or_default().into_iter().map(stamp).collect();
-            if stamps != active.stamps
-                && let Ok(loaded) = Repository::load(Some(folder))
-            {
-                let text = |repository: &Repository, uri: &str| repository.file(uri).map(|file| file.text.clone());
-                let is_kept = |file: &&Arc<SourceFile>| text(&loaded, &file.uri()) == text(&active.loaded, &file.uri());
-                let current = loaded.with(active.current.files().filter(is_kept).cloned()).into();
-                *active = Active { stamps, loaded: loaded.into(), current };
-            }
+            active.follow_folder(folder);
         }
         active.current.clone()
     }
@@ -136,12 +148,14 @@ impl Server {
             let text = format!("{} is part of the sandbox itself, and cannot be changed", object.object);
             return Err(failure(403, "ExceptionResourceNoAccess", text, &[]));
         }
+
         let edits = &mut self.shared().edits;
         edits.require_unlocked(object)?;
         let (home, user) = (object.home.clone(), request.user.clone());
         let lock = Arc::new(Lock { home, object: object.object.clone(), user, handle: fresh_id() });
         edits.locks.retain(|lock| lock.strong_count() > 0);
         edits.locks.push(Arc::downgrade(&lock));
+
         let holder = edits.transports.holder(object).cloned().unwrap_or_default();
         let fields = [
             ("LOCK_HANDLE", lock.handle.as_str()),
@@ -154,6 +168,7 @@ impl Server {
             ("SCOPE_MESSAGES", ""),
         ];
         let answer = Response::data("lock.Result", fields.map(|(name, value)| element(name).text(value)).into());
+
         context.locks.push(lock);
         Ok(answer)
     }
@@ -161,6 +176,7 @@ impl Server {
     pub(super) fn write(&self, request: &Request, context: &Context) -> Answer {
         let repository = self.repository();
         let file = repository.file(&request.path).ok_or_else(|| not_found(&request.path))?;
+
         let handle = request.required("lockHandle")?;
         if !context.locks.iter().any(|lock| lock.handle == handle && lock.home == file.home) {
             let key = [
@@ -172,6 +188,7 @@ impl Server {
             let text = format!("Resource {} is not locked (invalid lock handle: {handle})", file.object);
             return Err(failure(423, "ExceptionResourceInvalidLockHandle", text, &key));
         }
+
         let edits = &mut self.shared().edits;
         edits.transports.record(file, request.optional("corrNr"), &request.user)?;
         edits.inactive.insert(file.uri(), Inactive { user: request.user.clone(), file: file.with_text(&request.body) });

@@ -117,15 +117,17 @@ impl Response {
     pub fn negotiated(self, request: &Request) -> Self {
         let offered = self.headers.iter().find(|(name, _)| *name == "Content-Type");
         let Some(offered) = offered.and_then(|(_, value)| value.split(';').next()) else { return self };
-        let accepts = |range: &str| {
-            offered.starts_with(range.split(';').next().unwrap_or_default().trim().trim_end_matches(['*', '/']))
-        };
-        if self.status >= 300 || request.header("accept").split(',').any(accepts) {
+
+        if self.status >= 300 || request.header("accept").split(',').any(|range| is_in_media_range(offered, range)) {
             return self;
         }
         let text = format!("The message content is not acceptable. Accepted content types: {offered}");
         failure(406, "ExceptionResourceNotAcceptable", text, &[])
     }
+}
+
+fn is_in_media_range(offered: &str, range: &str) -> bool {
+    offered.starts_with(range.split(';').next().unwrap_or_default().trim().trim_end_matches(['*', '/']))
 }
 
 pub const SUBTYPE: &str = "com.sap.adt.communicationFramework.subType";

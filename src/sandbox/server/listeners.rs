@@ -36,9 +36,11 @@ pub struct Listener {
     poll: String,
 }
 
-pub struct Waiting {
+/// A stopped run that no client has attached to yet.
+pub struct WaitingRun {
     pub id: String,
     pub owner: Owner,
+    /// What a listener is told of it.
     pub news: Element,
     pub is_reported: bool,
     pub commands: Commands,
@@ -47,40 +49,49 @@ pub struct Waiting {
 impl Server {
     pub(super) async fn listeners(&self, request: &Request) -> Answer {
         let owner = Owner::named(|name| request.query.get(name).cloned());
-        let is_other = self.shared().listeners.get(&owner).map(|listener| listener.ide != request.optional("ideId"));
-        let checks = request.optional("checkConflict") == "true";
-        match request.method.as_str() {
-            "DELETE" => {
-                let mut shared = self.shared();
-                shared.listeners.remove(&owner);
-                // An IDE's own breakpoints go with its listener, and all of the user's if the request names no IDE.
-                let ide = request.optional("ideId");
-                shared.breakpoints.retain(|known, set| *known != owner || !(ide.is_empty() || set.ide == ide));
-                self.changed.notify_waiters();
-                Ok(Response::empty())
-            }
-            _ if checks && is_other == Some(true) => {
-                let text = format!(
-                    "Another session already exists with global debugging scope for user {}",
-                    request.optional("requestUser")
-                );
-                Err(debugger_failure(409, "conflictDetected", &[("conflictText", &text), ("ideUser", &request.user)]))
-            }
-            "GET" if checks || is_other.is_some() => Ok(Response::empty()),
-            "GET" => Err(not_found(" ")),
-            _ => {
-                let patience = Duration::from_secs(request.optional("timeout").parse().unwrap_or(240).min(600));
-                tokio::time::timeout(patience, self.poll(request, owner))
-                    .await
-                    .unwrap_or_else(|_| Ok(Response::empty()))
-            }
+        if request.method == "DELETE" {
+            self.remove_listener(&owner, request.optional("ideId"));
+            return Ok(Response::empty());
         }
+
+        // `None` if nobody listens for this owner.
+        let is_other_ide =
+            self.shared().listeners.get(&owner).map(|listener| listener.ide != request.optional("ideId"));
+        let checks_conflict = request.optional("checkConflict") == "true";
+        if checks_conflict && is_other_ide == Some(true) {
+            let text = format!(
+                "Another session already exists with global debugging scope for user {}",
+                request.optional("requestUser")
+            );
+            return Err(debugger_failure(
+                409,
+                "conflictDetected",
+                &[("conflictText", &text), ("ideUser", &request.user)],
+            ));
+        }
+
+        if request.method == "GET" {
+            return if checks_conflict || is_other_ide.is_some() { Ok(Response::empty()) } else { Err(not_found(" ")) };
+        }
+
+        let patience = Duration::from_secs(request.optional("timeout").parse().unwrap_or(240).min(600));
+        tokio::time::timeout(patience, self.poll(request, owner)).await.unwrap_or_else(|_| Ok(Response::empty()))
     }
 
+    fn remove_listener(&self, owner: &Owner, ide: &str) {
+        let mut shared = self.shared();
+        shared.listeners.remove(owner);
+        // An IDE's own breakpoints go with its listener, and all of the user's if the request names no IDE.
+        shared.breakpoints.retain(|known, set| known != owner || !(ide.is_empty() || set.ide == ide));
+        self.changed.notify_waiters();
+    }
+
+    /// Waits until a run stops, or until another poll or a `DELETE` ends this one.
     async fn poll(&self, request: &Request, owner: Owner) -> Answer {
         let (ide, poll) = (request.optional("ideId"), fresh_id());
         self.shared().listeners.insert(owner.clone(), Listener { ide: ide.into(), poll: poll.clone() });
         self.changed.notify_waiters();
+
         loop {
             let changed = self.changed.notified();
             {
@@ -92,6 +103,7 @@ impl Server {
                     }
                     _ => return Ok(Response::empty()),
                 }
+
                 if let Some(run) = shared.waiting.iter_mut().find(|run| run.owner == owner && !run.is_reported) {
                     run.is_reported = true;
                     return Ok(Response::data("debugger.DebuggeesList", vec![run.news.clone()]));

@@ -46,16 +46,19 @@ impl Logons {
         if let Some(session) = request.cookie(SESSION_COOKIE).and_then(|id| self.sessions.get(id)) {
             return Some(session.clone());
         }
+
         let encoded = request.header("authorization").strip_prefix("Basic ")?;
         let credentials = String::from_utf8(BASE64_STANDARD.decode(encoded).ok()?).ok()?;
         let (user, password) = credentials.split_once(':')?;
         let user = user.to_uppercase();
+
         let failures = self.failures.entry(user.clone()).or_default();
         let is_known = USERS.contains(&user.as_str()) && matches!(request.optional("sap-client"), "" | CLIENT);
         if !is_known || password != PASSWORD || *failures >= FAILURES_TO_LOCK {
             *failures += 1;
             return None;
         }
+
         *failures = 0;
         let session = Session { id: fresh_id(), user, token: fresh_id() };
         self.sessions.insert(session.id.clone(), session.clone());
@@ -71,16 +74,19 @@ impl Server {
             logons.contexts.retain(|_, (session, _)| session != id);
             return Response::page(200, "Logoff", "You have been logged off");
         }
+
         let Some(session) = self.shared().logons.log_on(&request) else {
             return Response::page(401, "Logon failed", "401 Not authorized")
                 .with("www-authenticate", "Basic realm=\"SANDBOX\"");
         };
         request.user = session.user.clone();
+
         let mut response = if request.method != "GET" && request.header("x-csrf-token") != session.token {
             Response { status: 403, ..Response::text("CSRF token validation failed") }.with("x-csrf-token", "Required")
         } else {
             self.in_context(&request, &session).await
         };
+
         if request.method == "GET" && request.header("x-csrf-token").eq_ignore_ascii_case("fetch") {
             response = response.with("x-csrf-token", session.token);
         }
@@ -95,12 +101,9 @@ impl Server {
         let kind = request.header("x-sap-adt-sessiontype");
         let ends = kind == "stateless" || request.header("sap-adt-purpose") == "close-session" && !self.is_old();
         if ends || known.is_none() && kind != "stateful" {
-            let ended = known.and_then(|id| self.shared().logons.contexts.remove(id));
-            let response = self.answer(request, &mut Context::default()).await;
-            return ended
-                .iter()
-                .fold(response, |response, _| response.with("set-cookie", format!("{CONTEXT_COOKIE}=0; path=/")));
+            return self.answer_stateless(request, known).await;
         }
+
         let id = known.map_or_else(|| format!("SID%3aANON%3a{SERVER_NAME}%3a{}-NEW", fresh_id()), str::to_owned);
         if known.is_none() {
             self.shared().logons.contexts.insert(id.clone(), (session.id.clone(), Arc::default()));
@@ -108,7 +111,18 @@ impl Server {
         let Some((_, context)) = self.shared().logons.contexts.get(&id).cloned() else {
             return Response::new(400, "text/html", "400 Session Timed Out").with("x-sap-icm-err-id", "ICMENOSESSION");
         };
+
         let response = self.answer(request, &mut *context.lock().await).await;
         response.with("set-cookie", format!("{CONTEXT_COOKIE}={id}; path=/"))
+    }
+
+    /// Ends the context that the request names, if any, and answers in one that lasts for this request only.
+    async fn answer_stateless(self: &Arc<Self>, request: &Request, context_id: Option<&str>) -> Response {
+        let ended = context_id.and_then(|id| self.shared().logons.contexts.remove(id));
+        let response = self.answer(request, &mut Context::default()).await;
+        if ended.is_none() {
+            return response;
+        }
+        response.with("set-cookie", format!("{CONTEXT_COOKIE}=0; path=/"))
     }
 }

@@ -24,7 +24,6 @@ mod watchpoints;
 mod xml;
 
 use std::collections::HashMap;
-
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use axum::body::{Body, Bytes};
@@ -53,10 +52,10 @@ pub struct Server {
 #[derive(Default)]
 struct Shared {
     logons: logon::Logons,
-    breakpoints: HashMap<listeners::Owner, breakpoints::Set>,
+    breakpoints: HashMap<listeners::Owner, breakpoints::BreakpointSet>,
     listeners: HashMap<listeners::Owner, listeners::Listener>,
-    waiting: Vec<listeners::Waiting>,
-    dumps: Vec<dumps::Entry>,
+    waiting: Vec<listeners::WaitingRun>,
+    dumps: Vec<dumps::RecordedDump>,
     edits: editing::Edits,
     runs: usize,
 }
@@ -70,6 +69,7 @@ pub fn router(options: Options) -> anyhow::Result<axum::Router> {
 async fn serve(State(server): State<Arc<Server>>, head: Parts, body: Bytes) -> axum::response::Response {
     let headers = head.headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes()));
     let request = Request::new(head.method.as_str(), &head.uri.to_string(), headers, &body);
+
     // In a task of its own: SAP finishes a request even when the client has gone.
     let answer = tokio::spawn(async move {
         if !server.options.latency.is_zero() {
@@ -78,8 +78,11 @@ async fn serve(State(server): State<Arc<Server>>, head: Parts, body: Bytes) -> a
         if request.path == "/sandbox/status" { server.status() } else { server.admit(request).await }
     });
     let answer = answer.await.unwrap_or_else(|error| Response::page(500, "Sandbox error", &error.to_string()));
-    let head = axum::response::Response::builder().status(answer.status).header("sap-system", "SANDBOX");
-    let head = answer.headers.into_iter().fold(head, |head, (name, value)| head.header(name, value));
+
+    let mut head = axum::response::Response::builder().status(answer.status).header("sap-system", "SANDBOX");
+    for (name, value) in answer.headers {
+        head = head.header(name, value);
+    }
     head.body(Body::from(answer.body)).unwrap_or_default()
 }
 
@@ -120,6 +123,7 @@ impl Server {
         let segments: Vec<&str> = path.split('/').skip(1).collect();
         let is_debugger_scope = || request.optional("scope") == "debugger" || breakpoints::has_debugger_scope(request);
         let server = self.clone();
+
         match (request.method.as_str(), &segments[..]) {
             (_, ["debugger", "batch" | "stack", ..]) if self.is_old() => Err(not_found(&request.path)),
             ("POST", ["debugger", "batch"]) => Box::pin(self.batch(request, context)).await,
@@ -198,6 +202,7 @@ impl Server {
         } else if method == "detachDebugger" && request.query.contains_key("debuggeeId") {
             return self.claim(request.required("debuggeeId")?).map(|_| Response::empty());
         }
+
         let Some(debuggee) = &context.debuggee else {
             let status = if method.starts_with("step") {
                 400
@@ -208,11 +213,17 @@ impl Server {
             };
             return Err(debugger_failure(status, "noSessionAttached", &[]));
         };
+
         let (reply, answer) = oneshot::channel();
         drop(debuggee.send((request.clone(), reply)));
-        answer.await.map_err(|_| match method {
-            _ if method.starts_with("step") => debugger_failure(500, "debuggeeEnded", &[]),
-            _ => debugger_failure(500, method, &[("previous2ExceptionClassName", "CX_TPDA_SYS_COMM_SLAVENOTCONN")]),
-        })
+        answer.await.map_err(|_| run_has_ended(method))
     }
+}
+
+/// The failure for a request whose run ended before it answered.
+fn run_has_ended(method: &str) -> Response {
+    if method.starts_with("step") {
+        return debugger_failure(500, "debuggeeEnded", &[]);
+    }
+    debugger_failure(500, method, &[("previous2ExceptionClassName", "CX_TPDA_SYS_COMM_SLAVENOTCONN")])
 }

@@ -11,18 +11,22 @@ use crate::abap::token::{self, tokenize};
 use crate::sandbox::Release;
 use crate::sandbox::index::{Target, View, usages};
 use crate::sandbox::repository::{Repository, SourceFile};
+use crate::sandbox::syntax::Signature;
 
 /// The source and the byte that `SOURCE#start=LINE,COLUMN` names. `unsaved` takes the place of the source's text.
 pub fn position(repository: &Repository, uri: &str, unsaved: &str) -> Result<(Arc<SourceFile>, usize), Response> {
     let path = uri.split(['?', '#']).next().unwrap_or_default();
     let saved = repository.file(path).ok_or_else(|| not_found(path))?;
     let file = if unsaved.is_empty() { saved.clone() } else { saved.with_text(unsaved) };
-    let start = || {
-        let (line, column) = uri.split_once("#start=")?.1.split(';').next()?.split_once(',')?;
-        file.offset(line.parse().ok()?, column.parse().ok()?)
-    };
-    let offset = start().ok_or_else(|| failure(400, "uriMappingError", format!("{uri} names no position"), &[]))?;
+
+    let offset =
+        start_of(&file, uri).ok_or_else(|| failure(400, "uriMappingError", format!("{uri} names no position"), &[]))?;
     Ok((file, offset))
+}
+
+fn start_of(file: &SourceFile, uri: &str) -> Option<usize> {
+    let (line, column) = uri.split_once("#start=")?.1.split(';').next()?.split_once(',')?;
+    file.offset(line.parse().ok()?, column.parse().ok()?)
 }
 
 pub fn no_target(text: &str) -> Response {
@@ -33,6 +37,7 @@ pub fn target(repository: &Repository, request: &Request, release: Release) -> A
     let (file, offset) = position(repository, request.required("uri")?, &request.body)?;
     let view = View::of(repository, &file);
     let scope = view.scope();
+
     let uri = match view.target(offset).ok_or_else(|| no_target("The sandbox cannot tell what stands here"))? {
         Target::Declared(id)
             if scope.get(id).kind == Kind::Method && request.optional("filter") == "implementation" =>
@@ -42,13 +47,7 @@ pub fn target(repository: &Repository, request: &Request, release: Release) -> A
         Target::Declared(id) => {
             let declaration = scope.get(id);
             if id.unit == 0 && (declaration.offset..declaration.offset + declaration.name.len()).contains(&offset) {
-                let key = [("T100KEY-ID", "ED"), ("T100KEY-NO", "263")];
-                return Err(failure(
-                    400,
-                    "NavigationFailure",
-                    "Definition location found; where-used list may be possible",
-                    &key,
-                ));
+                return Err(already_at_definition());
             }
             view.files[id.unit].uri_at(declaration.offset)
         }
@@ -58,12 +57,18 @@ pub fn target(repository: &Repository, request: &Request, release: Release) -> A
     Ok(Response::xml(element("adtcore:objectReference").with("adtcore:uri", uri)))
 }
 
+fn already_at_definition() -> Response {
+    let key = [("T100KEY-ID", "ED"), ("T100KEY-NO", "263")];
+    failure(400, "NavigationFailure", "Definition location found; where-used list may be possible", &key)
+}
+
 /// A method's own code, or else that of the one class which implements it.
 fn code_of(repository: &Repository, view: &View, method: Id) -> Result<String, Response> {
     let scope = view.scope();
     if let Some(code) = scope.code_of(method) {
         return Ok(view.files[code.unit].uri_at(scope.get(code).offset));
     }
+
     let mut codes = Vec::new();
     for usage in usages(repository, &view.full_name(&Target::Declared(method))) {
         let all = &usage.file.model().declarations.all;
@@ -71,6 +76,7 @@ fn code_of(repository: &Repository, view: &View, method: Id) -> Result<String, R
         let code = all.iter().find(|code| code.kind == Kind::MethodCode && ends_there(code.offset, &code.name));
         codes.extend(code.map(|code| usage.file.uri_at(code.offset)));
     }
+
     match &codes[..] {
         [only] => Ok(only.clone()),
         [] => Err(no_target("The method has no implementation")),
@@ -103,6 +109,7 @@ pub fn info(name: &str, kind: Option<&str>, properties: &[(&str, String)], short
         .children((!short_text.is_empty()).then(|| text.text(short_text)))
 }
 
+/// Describes what the code declares, with a method's parameters or a structure's components.
 fn declared(repository: &Repository, view: &View, id: Id) -> Element {
     let (scope, file) = (view.scope(), &view.files[id.unit]);
     let declaration = scope.get(id);
@@ -118,27 +125,18 @@ fn declared(repository: &Repository, view: &View, id: Id) -> Element {
         (Some(Kind::Interface), Kind::Type) => Some("INTF/IT"),
         _ => None,
     };
+
     let programs = repository.programs_with(file);
     let class = owner.and_then(|owner| programs.first()?.classes.get(owner.name.as_str()));
     let signature = class.and_then(|class| class.signatures.get(declaration.name.as_str()));
+
     let mut properties = Vec::new();
     let mut parts = Vec::new();
     match (declaration.kind, signature) {
         (Kind::Method, Some(signature)) => {
             properties.push(("level", if signature.is_static { "static" } else { "instance" }.into()));
             properties.push(("visibility", signature.visibility.into()));
-            for (member, parameter) in scope.members(id).zip(&signature.parameters.formals) {
-                let Kind::Parameter(section) = scope.get(member).kind else { continue };
-                let is_optional = parameter.optional || matches!(section, Section::Exporting | Section::Returning);
-                let properties = [
-                    ("paramType", section.keyword().to_lowercase()),
-                    ("optional", is_optional.to_string()),
-                    ("byValue", parameter.by_value.to_string()),
-                    ("preferred", (signature.parameters.preferred.as_ref() == Some(&parameter.name)).to_string()),
-                    ("abapType", typing(view, member)),
-                ];
-                parts.push(info(&parameter.name, (kind == Some("INTF/IO")).then_some("INTF/IOP"), &properties, ""));
-            }
+            parts = parameter_infos(view, id, signature, kind == Some("INTF/IO"));
         }
         (Kind::Data | Kind::Type | Kind::Parameter(_), _) => {
             let member = class.and_then(|class| class.declarations.iter().find(|own| *own.name == declaration.name));
@@ -149,12 +147,33 @@ fn declared(repository: &Repository, view: &View, id: Id) -> Element {
         }
         _ => {}
     }
-    // The line above a component of a structure or a parameter describes their whole.
+
+    // Only an object or a member has a short text: the comment above a component or a parameter is about its owner.
     let above = if kind.is_some() { file.text[..declaration.offset].rsplit('\n').nth(1) } else { None };
     let short_text = above.and_then(|line| line.trim().strip_prefix("\"!")).unwrap_or_default();
     info(&declaration.name, kind, &properties, short_text.trim()).children(parts)
 }
 
+fn parameter_infos(view: &View, method: Id, signature: &Signature, is_in_interface: bool) -> Vec<Element> {
+    let scope = view.scope();
+    let mut infos = Vec::new();
+    for (member, parameter) in scope.members(method).zip(&signature.parameters.formals) {
+        let Kind::Parameter(section) = scope.get(member).kind else { continue };
+        let is_optional = parameter.optional || matches!(section, Section::Exporting | Section::Returning);
+
+        let properties = [
+            ("paramType", section.keyword().to_lowercase()),
+            ("optional", is_optional.to_string()),
+            ("byValue", parameter.by_value.to_string()),
+            ("preferred", (signature.parameters.preferred.as_ref() == Some(&parameter.name)).to_string()),
+            ("abapType", typing(view, member)),
+        ];
+        infos.push(info(&parameter.name, is_in_interface.then_some("INTF/IOP"), &properties, ""));
+    }
+    infos
+}
+
+/// A declaration's typing as it is written, on one line and without comments.
 fn typing(view: &View, id: Id) -> String {
     let mut text = view.files[id.unit].text[view.scope().get(id).typing.clone()].to_uppercase();
     let comments = tokenize(&text).into_iter().filter(|token| token.kind == token::Kind::Comment);

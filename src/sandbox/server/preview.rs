@@ -27,6 +27,7 @@ fn tidied(text: &str) -> Result<String, String> {
         if line.starts_with('*') {
             continue;
         }
+
         if tokenize(&line).iter().any(|token| token.kind != Kind::Comment && token.text.contains('"')) {
             return Err("Literals across more than one line are not allowed.".into());
         }
@@ -52,6 +53,7 @@ fn table(text: &str, limit: usize) -> Result<Response, String> {
         .field("dataPreview:isHanaAnalyticalView", false)
         .field("dataPreview:executedQueryString", executed)
         .field("dataPreview:queryExecutionTime", format!("{:.7}", started.elapsed().as_secs_f64() * 1000.0));
+
     for column in preview.columns {
         let metadata = element("dataPreview:metadata")
             .with("dataPreview:name", &column.name)

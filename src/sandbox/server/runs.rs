@@ -46,6 +46,7 @@ impl Server {
         let name =
             service.map(|name| plain(name).to_uppercase()).filter(|name| self.repository().program(name).is_some());
         let name = name.ok_or_else(|| Response::page(404, "Service cannot be reached", "404 Not found"))?;
+
         let received = (request.method == "POST").then(|| request.body.clone());
         self.launch(request, OnDump::Fail, move |machine| {
             let mut body = serde_json::json!({"d": {"output": class_main(machine, &name)?}});
@@ -66,34 +67,53 @@ impl Server {
     ) -> Answer {
         let (reply, answer) = oneshot::channel();
         let (server, request) = (self.clone(), request.clone());
-        let run = move || {
-            server.shared().runs += 1;
-            let user = request.user.clone();
-            let reply = Rc::new(Cell::new(Some(reply)));
-            let send = move |response| drop(reply.take().map(|reply| reply.send(response)));
-            let (mut debuggee, send_early) = (Debuggee::new(server.clone(), request), send.clone());
-            let observer: Observer = Box::new(move |machine, event| {
-                // The caller hears of a dump while the post-mortem is still open.
-                debuggee.observe(machine, event, |dump| {
-                    if on_dump == OnDump::Fail {
-                        send_early(server_error(&dump.text));
-                    }
-                })
-            });
-            let response = match Machine::new(server.repository(), observer, &user) {
-                Ok(machine) => push_frames(&machine, "SAPMHTTP", &[START_OF_SELECTION])
-                    .and_then(|()| work(&machine))
-                    .unwrap_or_else(|abort| server_error(&machine.reason(abort))),
-                Err(_) => server_error("The sandbox's dictionary lacks a system field"),
-            };
-            server.shared().runs -= 1;
-            send(response);
-        };
+        let run = move || server.run_and_reply(request, on_dump, work, reply);
+
         std::thread::Builder::new()
             .stack_size(STACK_BYTES)
             .spawn(run)
             .map_err(|error| server_error(&error.to_string()))?;
         answer.await.map_err(|_| server_error("The sandbox's interpreter failed"))
+    }
+
+    /// The whole life of a run's thread.
+    fn run_and_reply(
+        self: Arc<Self>,
+        request: Request,
+        on_dump: OnDump,
+        work: impl FnOnce(&Machine) -> Outcome<Response>,
+        reply: oneshot::Sender<Response>,
+    ) {
+        self.shared().runs += 1;
+        let user = request.user.clone();
+
+        // Of a dump and the end of the run, only the first answers the request.
+        let reply = Rc::new(Cell::new(Some(reply)));
+        let send = move |response| {
+            if let Some(reply) = reply.take() {
+                drop(reply.send(response));
+            }
+        };
+
+        let (mut debuggee, send_early) = (Debuggee::new(self.clone(), request), send.clone());
+        let observer: Observer = Box::new(move |machine, event| {
+            // The caller hears of a dump while the post-mortem is still open.
+            debuggee.observe(machine, event, |dump| {
+                if on_dump == OnDump::Fail {
+                    send_early(server_error(&dump.text));
+                }
+            })
+        });
+
+        let response = match Machine::new(self.repository(), observer, &user) {
+            Ok(machine) => push_frames(&machine, "SAPMHTTP", &[START_OF_SELECTION])
+                .and_then(|()| work(&machine))
+                .unwrap_or_else(|abort| server_error(&machine.reason(abort))),
+            Err(_) => server_error("The sandbox's dictionary lacks a system field"),
+        };
+
+        self.shared().runs -= 1;
+        send(response);
     }
 }
 
@@ -105,11 +125,14 @@ fn push_frames(machine: &Machine, program: &str, procedures: &[&str]) -> Outcome
     let pool = machine.pool(program)?;
     for name in procedures {
         let found = pool.program.all_procedures().find(|procedure| *procedure.name == **name);
-        found.map(|procedure| machine.push_frame(Env::of_pool(&pool), procedure.clone(), Vec::new()));
+        if let Some(procedure) = found {
+            machine.push_frame(Env::of_pool(&pool), procedure.clone(), Vec::new());
+        }
     }
     Ok(())
 }
 
+/// Runs a class as ADT's console does, and gives what it has written.
 fn class_main(machine: &Machine, name: &str) -> Outcome<String> {
     push_frames(machine, FRAMEWORK, &["POST", "EXECUTE_CLAS"])?;
     let env = Env::of_pool(&machine.pool(FRAMEWORK)?);
@@ -117,8 +140,10 @@ fn class_main(machine: &Machine, name: &str) -> Outcome<String> {
     if !class.is_a("IF_OO_ADT_CLASSRUN") {
         return Ok("Error: Class does not implement if_oo_adt_classrun~main method!".into());
     }
+
     let console = machine.instantiate(&env, &machine.class(&env.pool, FRAMEWORK)?, &[])?;
     env.locals.insert("OUT".into(), Variable::new(Place::new(console.reference()), Role::Data));
+
     let runnable = machine.instantiate(&env, &class, &[])?;
     let arguments = [Argument { name: None, value: Expr::Name("OUT".into()) }];
     machine.call_method(&env, &class, Some(runnable), "IF_OO_ADT_CLASSRUN~MAIN", (&arguments, &[]))?;

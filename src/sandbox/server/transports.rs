@@ -46,24 +46,13 @@ impl Transports {
 
     /// Where no request is named and none holds the object, one is created without a word, as SAP can do.
     pub fn record(&mut self, file: &SourceFile, number: &str, user: &str) -> Result<(), Response> {
+        if file.package != RECORDED_PACKAGE {
+            return Ok(());
+        }
+
         match self.holder(file) {
-            _ if file.package != RECORDED_PACKAGE => {}
             Some(holder) if number.is_empty() || number == holder.number => {}
-            Some(holder) => {
-                let object = format!("R3TR {} {}", &file.kind[..4], file.object);
-                let text =
-                    format!("Object {object} is already locked in request {} of user {}", holder.number, holder.user);
-                let properties = [
-                    ("corrNr", holder.number.as_str()),
-                    ("T100KEY-ID", "CTS_WBO_API"),
-                    ("T100KEY-NO", "020"),
-                    ("T100KEY-V1", &object),
-                    ("T100KEY-V2", number),
-                    ("T100KEY-V3", &holder.number),
-                    ("T100KEY-V4", &holder.user),
-                ];
-                return Err(failure(500, "ExceptionResourceSaveFailure", text, &properties));
-            }
+            Some(holder) => return Err(holder.refuse_other_request(file, number)),
             None if number.is_empty() => {
                 self.create(user, "Generated Request for Change Recording", vec![file.object.clone()]);
             }
@@ -79,6 +68,22 @@ impl Transports {
 }
 
 impl Transport {
+    /// The failure for saving an object that this request holds under the request `number`.
+    fn refuse_other_request(&self, file: &SourceFile, number: &str) -> Response {
+        let object = format!("R3TR {} {}", &file.kind[..4], file.object);
+        let text = format!("Object {object} is already locked in request {} of user {}", self.number, self.user);
+        let properties = [
+            ("corrNr", self.number.as_str()),
+            ("T100KEY-ID", "CTS_WBO_API"),
+            ("T100KEY-NO", "020"),
+            ("T100KEY-V1", &object),
+            ("T100KEY-V2", number),
+            ("T100KEY-V3", &self.number),
+            ("T100KEY-V4", &self.user),
+        ];
+        failure(500, "ExceptionResourceSaveFailure", text, &properties)
+    }
+
     fn described(&self, name: &'static str) -> Element {
         let header =
             element("REQ_HEADER").field("TRKORR", &self.number).fixed_fields("TRFUNCTION=K TRSTATUS=D TARSYSTEM");
@@ -93,10 +98,12 @@ impl Server {
         let (document, repository) = (request.document()?, self.repository());
         let uri = named(document.root(), "URI").find_map(|node| node.text()).unwrap_or_default().trim();
         let file = object_of(&repository, uri).ok_or_else(|| not_found(uri))?;
+
         let transports = &self.shared().edits.transports;
         let holder = transports.holder(file);
         let is_recorded = file.package == RECORDED_PACKAGE;
         let must_choose = is_recorded && holder.is_none();
+
         let flag = |is_set| if is_set { "X" } else { "" };
         let fields = [
             ("PGMID", "R3TR"),
@@ -111,6 +118,7 @@ impl Server {
             ("EXISTING_REQ_ONLY", ""),
             ("MESSAGES", ""),
         ];
+
         let offered = transports.0.iter().filter(|transport| must_choose && transport.user == request.user);
         let lock = holder.map(|holder| {
             let key = element("OBJECT_KEY")
@@ -119,6 +127,7 @@ impl Server {
                 .field("OBJ_NAME", &file.object);
             element("CTS_OBJECT_LOCK").child(key).child(holder.described("LOCK_HOLDER"))
         });
+
         let mut parts = Vec::from(fields.map(|(name, value)| element(name).text(value)));
         parts.push(element("REQUESTS").children(offered.map(|transport| transport.described("CTS_REQUEST"))));
         parts.extend([

@@ -1,5 +1,6 @@
 //! ABAP Unit.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use super::Server;
@@ -8,13 +9,13 @@ use super::http::{Answer, Request, Response, not_found};
 use super::runs::OnDump;
 use super::xml::{Element, core_uri, element, named};
 use crate::sandbox::repository::{ALL_PACKAGES, SourceFile, package_uri, plain};
-use crate::sandbox::runtime::{Abort, Env, Failure, Machine, Outcome, quoted};
+use crate::sandbox::runtime::{Abort, Env, Failure, Machine, Object, Outcome, quoted};
 use crate::sandbox::syntax::{ClassDefinition, Name, Program, Signature, Spot};
 
 const RISK_LEVELS: [&str; 3] = ["harmless", "dangerous", "critical"];
 
 /// Which tests a request asks for.
-struct Filter {
+struct TestFilter {
     /// Empty, or the fragment of a test class's or test method's URI.
     fragment: String,
     risk_levels: Vec<&'static str>,
@@ -25,15 +26,17 @@ impl Server {
         let document = request.document()?;
         let wanted = named(document.root(), "objectReference").find_map(core_uri).unwrap_or_default();
         let (uri, filter) = wanted.split_once('#').unwrap_or((wanted, ""));
+
         let repository = self.repository();
         let objects: Vec<_> = match ALL_PACKAGES.into_iter().find(|name| plain(&package_uri(name)) == plain(uri)) {
             Some(package) => repository.objects().filter(|main| main.package == package).cloned().collect(),
             None => vec![repository.object_at(uri).cloned().ok_or_else(|| not_found(uri))?],
         };
+
         let levels = named(document.root(), "testRiskLevels").next();
         let is_wanted = |level: &&str| levels.is_none_or(|levels| levels.attribute(*level) == Some("true"));
         let filter =
-            Filter { fragment: filter.into(), risk_levels: RISK_LEVELS.into_iter().filter(is_wanted).collect() };
+            TestFilter { fragment: filter.into(), risk_levels: RISK_LEVELS.into_iter().filter(is_wanted).collect() };
 
         self.launch(request, OnDump::CarryOn, move |machine| {
             machine.is_testing.set(true);
@@ -50,7 +53,7 @@ impl Server {
 }
 
 /// `None` if the object has no tests.
-fn test_program(machine: &Machine, main: &SourceFile, filter: &Filter) -> Option<Element> {
+fn test_program(machine: &Machine, main: &SourceFile, filter: &TestFilter) -> Option<Element> {
     let compiled = machine.repository.program(&main.object).unwrap_or_default();
     let mut classes = element("testClasses");
     for class in compiled.classes.values().filter(|class| !class.is_abstract) {
@@ -73,7 +76,7 @@ fn test_class(
     main: &SourceFile,
     program: &Program,
     class: &ClassDefinition,
-    filter: &Filter,
+    filter: &TestFilter,
 ) -> Option<Element> {
     if !filter.risk_levels.contains(&class.risk_level) {
         return None;
@@ -81,17 +84,13 @@ fn test_class(
 
     let mut tests = tests_of(program, class);
     let file = tests.first()?.1.spot.file.clone();
-    let node = |tag, kind: &str, name: &str, fragment: &str, target: String| {
-        let tag = element(tag).with("adtcore:uri", format!("{}#{fragment}", main.home)).with("adtcore:type", kind);
-        tag.with("adtcore:name", name)
-            .with("uriType", "semantic")
-            .with("navigationUri", format!("{}#type=CLAS%2F{target}", file.uri()))
-    };
-    let own = format!("testclass={}", class.name);
-    let fragment = |name: &str| format!("{own};testmethod={name}");
-    tests.retain(|(name, _)| [&own, &fragment(name), ""].contains(&filter.fragment.as_str()));
+    let class_fragment = format!("testclass={}", class.name);
+    let fragment = |name: &str| format!("{class_fragment};testmethod={name}");
+    tests.retain(|(name, _)| [&class_fragment, &fragment(name), ""].contains(&filter.fragment.as_str()));
     let last = tests.len().checked_sub(1)?;
-    let tag = node("testClass", "CLAS/OL", &class.name, &own, format!("OCL;name={}", class.name));
+
+    let target = format!("{}#type=CLAS%2FOCL;name={}", file.uri(), class.name);
+    let tag = test_node("testClass", "CLAS/OL", &class.name, &format!("{}#{class_fragment}", main.home), &target);
     let tag = tag.with("durationCategory", "short").with("riskLevel", class.risk_level);
 
     let mut methods = element("testMethods");
@@ -99,17 +98,34 @@ fn test_class(
         let started = std::time::Instant::now();
         machine.restart_clock();
         let outcome = test_method(machine, &main.object, &class.name, name, (index == 0, index == last));
-        let mut alerts = element("alerts").children(machine.failures.take().into_iter().map(failed_assertion));
-        match outcome {
-            Ok(()) | Err(Abort::AssertionFailed) => {}
-            Err(abort) => alerts = alerts.child(abortion(machine, abort)),
-        }
-        let target = format!("OLD;name={:30}{name}", class.name).replace(' ', "%20");
-        let method = node("testMethod", "CLAS/OLI", name, &fragment(name), target);
+        let alerts = alerts_of(machine, outcome);
+
+        let name_in_uri = format!("{:30}{name}", class.name).replace(' ', "%20");
+        let target = format!("{}#type=CLAS%2FOLD;name={name_in_uri}", file.uri());
+        let method = test_node("testMethod", "CLAS/OLI", name, &format!("{}#{}", main.home, fragment(name)), &target);
         let method = method.with("executionTime", format!("{:.2}", started.elapsed().as_secs_f64())).with("unit", "s");
         methods = methods.child(if alerts.is_empty() { method } else { method.child(alerts) });
     }
     Some(tag.child(methods))
+}
+
+/// A test class or a test method in the result. `uri` runs it again, and `navigation_uri` leads to its code.
+fn test_node(tag: &'static str, kind: &str, name: &str, uri: &str, navigation_uri: &str) -> Element {
+    element(tag)
+        .with("adtcore:uri", uri)
+        .with("adtcore:type", kind)
+        .with("adtcore:name", name)
+        .with("uriType", "semantic")
+        .with("navigationUri", navigation_uri)
+}
+
+/// The failed assertions of the test that has just run, and what else has ended it.
+fn alerts_of(machine: &Machine, outcome: Outcome<()>) -> Element {
+    let alerts = element("alerts").children(machine.failures.take().into_iter().map(failed_assertion));
+    match outcome {
+        Ok(()) | Err(Abort::AssertionFailed) => alerts,
+        Err(abort) => alerts.child(abort_alert(machine, abort)),
+    }
 }
 
 fn test_method(
@@ -122,31 +138,35 @@ fn test_method(
     let class = machine.class(&machine.pool(program)?, class)?;
     let env = Env::of_class(&class, None);
     let fixture = machine.instantiate(&env, &class, &[])?;
-    // Each class of the lineage has its own private fixture methods. The root's set up first and tear down last.
-    let lineage: Vec<_> = class.lineage().collect();
-    let run_fixture = |method: &str| {
-        let mut owners: Vec<_> =
-            lineage.iter().filter(|owner| owner.definition().methods.contains_key(method)).collect();
-        if method.ends_with("SETUP") {
-            owners.reverse();
-        }
-        for owner in &owners {
-            machine.call_method(&env, owner, Some(fixture.clone()), method, (&[], &[]))?;
-        }
-        Ok(())
-    };
+
     if is_first {
-        run_fixture("CLASS_SETUP")?;
+        run_fixture(machine, &env, &fixture, "CLASS_SETUP")?;
     }
-    run_fixture("SETUP")?;
+    run_fixture(machine, &env, &fixture, "SETUP")?;
+
     let outcome = machine.call_method(&env, &class, Some(fixture.clone()), name, (&[], &[])).map(drop);
+
     if matches!(outcome, Ok(()) | Err(Abort::AssertionFailed | Abort::Raised(_))) {
-        run_fixture("TEARDOWN")?;
+        run_fixture(machine, &env, &fixture, "TEARDOWN")?;
         if is_last {
-            run_fixture("CLASS_TEARDOWN")?;
+            run_fixture(machine, &env, &fixture, "CLASS_TEARDOWN")?;
         }
     }
     outcome
+}
+
+/// Each class of the lineage has its own private fixture methods. Those of the root set up first and tear down last.
+fn run_fixture(machine: &Machine, env: &Env, fixture: &Rc<Object>, method: &str) -> Outcome<()> {
+    let mut owners: Vec<_> =
+        fixture.class.lineage().filter(|owner| owner.definition().methods.contains_key(method)).collect();
+    if method.ends_with("SETUP") {
+        owners.reverse();
+    }
+
+    for owner in owners {
+        machine.call_method(env, owner, Some(fixture.clone()), method, (&[], &[]))?;
+    }
+    Ok(())
 }
 
 fn tolerable(kind: &str, title: &str) -> Element {
@@ -169,7 +189,7 @@ fn failed_assertion(Failure { message, heading, detail: values, is_tolerable, sp
     )
 }
 
-fn abortion(machine: &Machine, abort: Abort) -> Element {
+fn abort_alert(machine: &Machine, abort: Abort) -> Element {
     let alert = |kind: &str, severity: &str| element("alert").with("kind", kind).with("severity", severity);
     match abort {
         Abort::Raised(_) if let Some(escaped) = machine.escaped.take() => {

@@ -14,7 +14,7 @@ use crate::sandbox::{Release, dictionary};
 const DIRECT: &str = "usageInformation=gradeDirect,includeProductive";
 
 /// A row of the list: a method or the definition of a global class, or else a whole source.
-struct User {
+struct UsingCode {
     uri: String,
     name: String,
     identifier: String,
@@ -22,24 +22,24 @@ struct User {
     first_line: Option<usize>,
 }
 
-impl User {
+impl UsingCode {
     fn of(usage: &Usage, full_name: &str) -> Self {
         let (file, declarations) = (&usage.file, &usage.file.model().declarations);
         let around = declarations.around(usage.offset).map(|index| &declarations.all[index]);
-        let (uri, name, ending, first_line) = match around {
-            _ if file.kind != "CLAS/OC" => (file.home.clone(), file.object.clone(), String::new(), None),
-            _ if file.include != "main" => (file.uri(), file.title(), file.include_ending().into(), None),
-            Some(method) if method.kind == Kind::MethodCode => {
-                let (line, name) =
-                    (file.position(method.offset).0, method.name.replace('/', "%2f").replace('~', "%7e"));
-                let uri = format!("{}#type=CLAS%2FOM;name={name}", file.uri());
-                (uri, method.name.clone(), format!("CM{line:03X}"), Some(line))
-            }
-            _ => {
-                let uri = format!("{}#type=CLAS%2FOSU;name={}", file.uri(), uri_name(&file.object).to_uppercase());
-                (uri, "Public Section".into(), "CU".into(), None)
-            }
+
+        let (uri, name, ending, first_line) = if file.kind != "CLAS/OC" {
+            (file.home.clone(), file.object.clone(), String::new(), None)
+        } else if file.include != "main" {
+            (file.uri(), file.title(), file.include_ending().into(), None)
+        } else if let Some(method) = around.filter(|around| around.kind == Kind::MethodCode) {
+            let (line, name) = (file.position(method.offset).0, method.name.replace('/', "%2f").replace('~', "%7e"));
+            let uri = format!("{}#type=CLAS%2FOM;name={name}", file.uri());
+            (uri, method.name.clone(), format!("CM{line:03X}"), Some(line))
+        } else {
+            let uri = format!("{}#type=CLAS%2FOSU;name={}", file.uri(), uri_name(&file.object).to_uppercase());
+            (uri, "Public Section".into(), "CU".into(), None)
         };
+
         let include = if ending.is_empty() { file.object.clone() } else { format!("{:=<30}{ending}", file.object) };
         Self { uri, name, identifier: format!("ABAPFullName;{};{include};{full_name}", file.program()), first_line }
     }
@@ -55,8 +55,9 @@ pub fn references(repository: &Repository, request: &Request, release: Release) 
     let uri = request.required("uri")?;
     let (full_name, entry) = subject(repository, uri, release)?;
     let (mut rows, mut packages, mut count) = (IndexMap::new(), IndexSet::new(), 0);
+
     for usage in usages(repository, &full_name) {
-        let (file, user) = (&usage.file, User::of(&usage, &full_name));
+        let (file, user) = (&usage.file, UsingCode::of(&usage, &full_name));
         let package = package_uri(file.package);
         let (parent, kind) = if user.uri == file.home {
             (&package, Some(file.kind))
@@ -68,11 +69,14 @@ pub fn references(repository: &Repository, request: &Request, release: Release) 
             );
             (&file.home, None)
         };
+
         let facts = format!("isResult=false canHaveChildren=true {DIRECT}");
         let hit = row(&user.uri, Some(parent), &facts, (&user.name, kind, file.package));
         count += usize::from(rows.insert(user.uri, hit.field("objectIdentifier", user.identifier)).is_none());
         packages.insert(file.package);
     }
+
+    // An object of the dictionary may also be used by others of the dictionary.
     for user in dictionary::entries().iter().filter(|user| entry.is_some_and(|entry| user.uses(entry))) {
         let (uri, facts) = (ddic::uri(user, release), format!("isResult=true canHaveChildren=false {DIRECT}"));
         let hit = row(&uri, Some(&package_uri(user.package())), &facts, (user.name, Some(user.kind), user.package()));
@@ -80,6 +84,7 @@ pub fn references(repository: &Repository, request: &Request, release: Release) 
         packages.insert(user.package());
         count += 1;
     }
+
     let packages = packages
         .into_iter()
         .map(|name| row(&package_uri(name), None, "isResult=false canHaveChildren=true", (name, Some("DEVC/K"), name)));
@@ -106,6 +111,7 @@ fn subject(
             if let Target::Dictionary(entry, None) = target { Some(entry) } else { None },
         ));
     }
+
     let home = uri.trim_end_matches("/source/main");
     if let Some(entry) = ddic::entry_at(home, release) {
         return Ok((entry.full_name(), Some(entry)));
@@ -115,8 +121,9 @@ fn subject(
 
 pub fn snippets(repository: &Repository, request: &Request) -> Answer {
     let document = request.document()?;
-    let mut found: IndexMap<&str, Vec<(User, Usage)>> = IndexMap::new();
+    let mut found: IndexMap<&str, Vec<(UsingCode, Usage)>> = IndexMap::new();
     let mut objects = element("usageReferences:codeSnippetObjects");
+
     // SAP keeps no order here, so a client must match by the identifier.
     let identifiers: Vec<_> = named(document.root(), "objectIdentifier").filter_map(|node| node.text()).collect();
     for identifier in identifiers.into_iter().rev() {
@@ -124,7 +131,8 @@ pub fn snippets(repository: &Repository, request: &Request) -> Answer {
         else {
             continue;
         };
-        let with_user = |usage| (User::of(&usage, full_name), usage);
+
+        let with_user = |usage| (UsingCode::of(&usage, full_name), usage);
         let all = found
             .entry(full_name)
             .or_insert_with(|| usages(repository, full_name).into_iter().map(with_user).collect());
@@ -136,12 +144,13 @@ pub fn snippets(repository: &Repository, request: &Request) -> Answer {
     Ok(Response::xml(element("usageReferences:usageSnippetResult").child(objects)))
 }
 
-fn snippet(user: &User, usage: &Usage) -> Element {
+fn snippet(user: &UsingCode, usage: &Usage) -> Element {
     let (line, column) = usage.file.position(usage.offset);
     let uri = match user.first_line {
         Some(first) => format!("{};start={},{column}", user.uri, line - first + 1),
         None => usage.file.uri_at(usage.offset),
     };
+
     let text = usage.file.text.lines().nth(line - 1).unwrap_or_default();
     let snippet = element("usageReferences:codeSnippet").with("uri", uri);
     snippet

@@ -24,27 +24,21 @@ fn type_name(ty: &Type) -> &str {
     if ty.name.is_empty() { "\\TYPE=%_T00001S00000001O0000000001" } else { &ty.name }
 }
 
-pub fn row(id: &str, name: &str, variable: &Variable) -> Element {
+pub fn variable_row(id: &str, name: &str, variable: &Variable) -> Element {
     let value = variable.place.as_ref().and_then(|place| place.get().ok());
     let ty = value.as_ref().map_or(&variable.declared, |value| &value.ty);
     let shown = value.as_ref().map(shown).unwrap_or_default();
     let is_initial_reference = value.as_ref().is_some_and(|value| value.value == Value::Null);
-    let (meta, technical) = match describe(ty) {
-        _ if value.is_none() => ("unknown", String::new()),
-        ("dataref", _) if is_initial_reference => ("dataref", "Fref".into()),
-        described => described,
-    };
-    let length = match value.as_ref().map(|value| (&value.value, &ty.kind)) {
-        Some((Value::Text(text), Kind::String)) => text::length(text),
-        Some((Value::Bytes(bytes), _)) => bytes.len(),
-        Some((_, Kind::Table(_) | Kind::ObjectRef { .. } | Kind::DataRef(_))) | None => 0,
-        Some((_, Kind::Structure(_))) => ty.layout().0,
-        Some(_) => ty.characters().unwrap_or(ty.layout().0),
-    };
+
+    let (meta, technical) = if value.is_some() { describe(ty) } else { ("unknown", String::new()) };
+    let technical = if meta == "dataref" && is_initial_reference { "Fref".into() } else { technical };
+
+    let length = value.as_ref().map_or(0, length_of);
     let mut memory = value.as_ref().map(bytes).unwrap_or_default();
     memory.truncate(2 * CUT_AFTER_CHARACTERS);
     let flag = |set: bool| if set { "X" } else { "" };
     let parameter = parameter_kind(variable.role);
+
     element("STPDA_ADT_VARIABLE")
         .field("ID", id)
         .field("NAME", name)
@@ -67,6 +61,17 @@ pub fn row(id: &str, name: &str, variable: &Variable) -> Element {
         .field("TABLE_LINES", value.as_ref().map_or(0, |table| table.value.rows().len()))
         .field("IS_VALUE_INCOMPLETE", flag(text::length(&shown) > CUT_AFTER_CHARACTERS))
         .fixed_fields("IS_EXCEPTION INHERITANCE_LEVEL=-1 INHERITANCE_CLASS")
+}
+
+/// `LENGTH`: in characters for text, in bytes for a structure and all else, and 0 for a table or a reference.
+fn length_of(Typed { ty, value }: &Typed) -> usize {
+    match (value, &ty.kind) {
+        (Value::Text(text), Kind::String) => text::length(text),
+        (Value::Bytes(bytes), _) => bytes.len(),
+        (_, Kind::Table(_) | Kind::ObjectRef { .. } | Kind::DataRef(_)) => 0,
+        (_, Kind::Structure(_)) => ty.layout().0,
+        _ => ty.characters().unwrap_or(ty.layout().0),
+    }
 }
 
 /// `META_TYPE` and `TECHNICAL_TYPE`.
@@ -102,6 +107,7 @@ fn describe(ty: &Type) -> (&'static str, String) {
     (meta, technical.into())
 }
 
+/// The text that the debugger shows for a value.
 pub fn shown(typed: &Typed) -> String {
     match (&typed.ty.kind, &typed.value) {
         (Kind::Table(table), value) => {

@@ -29,25 +29,10 @@ impl Watchpoints {
         let unknown = || failure(404, "AdtFailed", "Cannot retrieve watchpoint data: Watchpoint not found", &[]);
         let index =
             id.map(|id| self.0.iter().position(|known| known.id.to_string() == id).ok_or_else(unknown)).transpose()?;
+
         let listed = match (request.method.as_str(), index) {
             ("POST", _) => {
-                let name = request.required("variableName")?;
-                let found = inspector
-                    .find(name)
-                    .and_then(|variable| variable.place)
-                    .and_then(|place| Some((place.get().ok()?, place)));
-                let (current, place) = found.ok_or_else(|| {
-                    failure(400, "AdtFailed", format!("Cannot create watchpoint: Unknown variable {name}"), &[])
-                })?;
-                self.0.push(Watchpoint {
-                    id: free_id,
-                    name: name.into(),
-                    condition,
-                    place,
-                    frame: frame.clone(),
-                    old: current.clone(),
-                    current,
-                });
+                self.add(free_id, request.required("variableName")?, condition, inspector, frame)?;
                 &self.0[self.0.len() - 1..]
             }
             ("DELETE", Some(index)) => {
@@ -61,6 +46,7 @@ impl Watchpoints {
             (_, Some(index)) => &self.0[index..=index],
             (_, None) => &self.0,
         };
+
         let rows = listed.iter().map(|watchpoint| {
             let tag = watchpoint
                 .tag()
@@ -71,20 +57,52 @@ impl Watchpoints {
         Ok(Response::xml(element("dbg:watchpoints").children(rows)))
     }
 
+    fn add(
+        &mut self,
+        id: usize,
+        name: &str,
+        condition: String,
+        inspector: &Inspector,
+        frame: &Rc<Frame>,
+    ) -> Result<(), Response> {
+        let unknown = || failure(400, "AdtFailed", format!("Cannot create watchpoint: Unknown variable {name}"), &[]);
+        let place = inspector.find(name).and_then(|variable| variable.place).ok_or_else(unknown)?;
+        let current = place.get().map_err(|_| unknown())?;
+
+        let old = current.clone();
+        self.0.push(Watchpoint { id, name: name.into(), condition, place, frame: frame.clone(), old, current });
+        Ok(())
+    }
+
     /// Called before each statement, so a stop is on the one after the change.
     pub fn reached(&mut self, machine: &Machine) -> Option<Element> {
-        let hits = self.0.iter_mut().filter_map(|watchpoint| {
-            let now = watchpoint.place.get().ok().filter(|now| now.value != watchpoint.current.value)?;
-            watchpoint.old = std::mem::replace(&mut watchpoint.current, now);
-            let holds = Cursor::parse(&watchpoint.condition)
-                .and_then(|condition| machine.holds(&watchpoint.frame.env, &condition).ok());
-            holds.unwrap_or(true).then(|| watchpoint.tag())
-        });
-        Some(element("reachedWatchpoints").children(hits)).filter(|list| !list.is_empty())
+        let mut hits = element("reachedWatchpoints");
+        for watchpoint in &mut self.0 {
+            if watchpoint.take_new_value() && watchpoint.condition_holds(machine) {
+                hits = hits.child(watchpoint.tag());
+            }
+        }
+        if hits.is_empty() { None } else { Some(hits) }
     }
 }
 
 impl Watchpoint {
+    /// Reads the variable again, and tells whether it has changed.
+    fn take_new_value(&mut self) -> bool {
+        let Ok(now) = self.place.get() else { return false };
+        if now.value == self.current.value {
+            return false;
+        }
+        self.old = std::mem::replace(&mut self.current, now);
+        true
+    }
+
+    /// A condition that is empty, or cannot be worked out, counts as true.
+    fn condition_holds(&self, machine: &Machine) -> bool {
+        let Some(condition) = Cursor::parse(&self.condition) else { return true };
+        machine.holds(&self.frame.env, &condition).unwrap_or(true)
+    }
+
     fn tag(&self) -> Element {
         let tag = element("watchpoint").with("id", self.id).with("variableName", &self.name).with("expired", false);
         tag.field("currentValue", shown(&self.current))

@@ -51,14 +51,16 @@ fn with_references<'a>(text: &'a str, harmless: &[char]) -> Cow<'a, str> {
     if text.as_bytes().iter().all(|byte| *byte >= b' ') {
         return text.into();
     }
-    let written = |character: char| {
+
+    let mut written = String::with_capacity(text.len());
+    for character in text.chars() {
         if character < ' ' && !harmless.contains(&character) {
-            format!("&#{};", character as u32)
+            written += &format!("&#{};", character as u32);
         } else {
-            character.into()
+            written.push(character);
         }
-    };
-    text.chars().map(written).collect()
+    }
+    written.into()
 }
 
 impl Element {
@@ -70,15 +72,18 @@ impl Element {
     }
 
     pub fn with_some(self, name: &str, value: Option<impl Display>) -> Self {
-        value.into_iter().fold(self, |element, value| element.with(name, value))
+        match value {
+            Some(value) => self.with(name, value),
+            None => self,
+        }
     }
 
     /// Attributes written as `name=value`, between blanks.
-    pub fn with_fixed(self, pairs: &str) -> Self {
-        pairs
-            .split_whitespace()
-            .filter_map(|pair| pair.split_once('='))
-            .fold(self, |all, (name, value)| all.with(name, value))
+    pub fn with_fixed(mut self, pairs: &str) -> Self {
+        for (name, value) in pairs.split_whitespace().filter_map(|pair| pair.split_once('=')) {
+            self = self.with(name, value);
+        }
+        self
     }
 
     pub fn text(mut self, text: impl Display) -> Self {
@@ -103,9 +108,12 @@ impl Element {
     }
 
     /// Fields written as `NAME=value`, or as `NAME` when empty.
-    pub fn fixed_fields(self, pairs: &'static str) -> Self {
-        let pairs = pairs.split_whitespace().map(|pair| pair.split_once('=').unwrap_or((pair, "")));
-        pairs.fold(self, |all, (name, value)| all.field(name, value))
+    pub fn fixed_fields(mut self, pairs: &'static str) -> Self {
+        for pair in pairs.split_whitespace() {
+            let (name, value) = pair.split_once('=').unwrap_or((pair, ""));
+            self = self.field(name, value);
+        }
+        self
     }
 
     pub fn child(mut self, child: Element) -> Self {
@@ -125,7 +133,7 @@ impl Element {
     pub fn document(mut self) -> String {
         for (prefix, uri) in NAMESPACES {
             let used = format!("{prefix}:");
-            // `str::contains` is slow in a build for size, and a page of rows is searched once for each prefix.
+            // A page of rows is searched once for each prefix, so the search has to be quick.
             let has_prefix = |part: &str| memchr::memmem::find(part.as_bytes(), used.as_bytes()).is_some();
             if has_prefix(self.name) || has_prefix(&self.attributes) || has_prefix(&self.content) {
                 self = self.with(&format!("xmlns:{prefix}"), uri);
