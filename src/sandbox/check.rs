@@ -48,45 +48,67 @@ pub struct Finding {
     pub text: String,
 }
 
+/// The bytes of a source that are wrong, and the message about them.
 type Fault = (Range<usize>, String);
 
 /// The errors in the sources of one object.
 pub fn check(repository: &Repository, home: &str) -> Vec<Finding> {
     let mut findings = Vec::new();
     for file in repository.files().filter(|file| file.home == home) {
-        let all: Vec<_> = split(&file.text).filter(|statement| statement.is_closed).collect();
-        let program = repository.programs_with(file).into_iter().next().unwrap_or_default();
-        let mut faults: Vec<Fault> = Vec::new();
-        // A macro may hold anything, and an include that the sandbox lacks may define one.
-        let is_opaque = is_opaque(repository, file, &program);
-        // The first fault of form spoils the reading of all that follows.
-        faults
-            .extend(all.iter().find_map(broken_statement).or_else(|| missing_period(repository, file, &program, &all)));
-        if faults.is_empty() {
-            faults.extend(all.iter().find_map(broken_start));
+        for (span, text) in faults_in(repository, file) {
+            findings.push(Finding { file: file.clone(), span, text });
         }
-        if faults.is_empty() && !is_opaque {
-            faults.extend(file.model().statements().find_map(unknown_statement).or_else(|| open_block(&all)));
-        }
-        if faults.is_empty() && !is_opaque {
-            faults = unknown_names(&View::of(repository, file));
-        }
-        findings.extend(faults.into_iter().map(|(span, text)| Finding { file: file.clone(), span, text }));
     }
     findings
 }
 
-fn is_opaque(repository: &Repository, file: &SourceFile, program: &Program) -> bool {
-    let is_known = |name: &Token| program.includes.iter().any(|known| name.is(known));
-    let hides = |statement: Statement| match statement.kind() {
-        StatementKind::Include => statement.tokens().get(1).is_some_and(|name| !is_known(name)),
+/// A fault of form spoils the reading of all that follows, so the first one is the only one reported.
+fn faults_in(repository: &Repository, file: &Arc<SourceFile>) -> Vec<Fault> {
+    let all: Vec<_> = split(&file.text).filter(|statement| statement.is_closed).collect();
+    let program = repository.programs_with(file).into_iter().next().unwrap_or_default();
+
+    let fault_in_statement = all
+        .iter()
+        .find_map(broken_statement)
+        .or_else(|| missing_period(repository, file, &program, &all))
+        .or_else(|| all.iter().find_map(broken_start));
+    if let Some(fault) = fault_in_statement {
+        return vec![fault];
+    }
+
+    if may_hide_code(repository, file, &program) {
+        return Vec::new();
+    }
+
+    if let Some(fault) = file.model().statements().find_map(unknown_statement).or_else(|| open_block(&all)) {
+        return vec![fault];
+    }
+    unknown_names(&View::of(repository, file))
+}
+
+/// Whether the program may have code that the check cannot see. A macro may hold anything, and an include that the
+/// sandbox lacks may define one.
+fn may_hide_code(repository: &Repository, file: &SourceFile, program: &Program) -> bool {
+    let is_unused_include = file.kind == "PROG/I" && program.name.is_empty();
+    if is_unused_include {
+        return true;
+    }
+
+    let mut own_files = repository.files().filter(|other| is_part_of(other, program));
+    own_files.any(|own| own.model().statements().any(|statement| is_macro_or_unknown_include(statement, program)))
+}
+
+fn is_part_of(file: &SourceFile, program: &Program) -> bool {
+    file.program_name() == &*program.name || program.includes.iter().any(|name| **name == file.object)
+}
+
+fn is_macro_or_unknown_include(statement: Statement, program: &Program) -> bool {
+    match statement.kind() {
+        StatementKind::Include => {
+            statement.tokens().get(1).is_some_and(|name| !program.includes.iter().any(|known| name.is(known)))
+        }
         kind => kind == StatementKind::Open(BlockKind::Macro),
-    };
-    let is_own = |other: &&Arc<SourceFile>| {
-        other.program_name() == &*program.name || program.includes.iter().any(|name| **name == other.object)
-    };
-    let is_alone = file.kind == "PROG/I" && program.name.is_empty();
-    is_alone || repository.files().filter(is_own).any(|own| own.model().statements().any(hides))
+    }
 }
 
 fn at(token: &Token, text: impl Into<String>) -> Option<Fault> {
@@ -114,6 +136,7 @@ fn broken_start(statement: &RawStatement) -> Option<Fault> {
     at(second, format!("\"{}\" is not allowed after \"{keyword}\".", second.text.to_uppercase()))
 }
 
+/// An open literal, a bracket that has no partner, a `++`, or an assignment that ends in an operator.
 fn broken_statement(statement: &RawStatement) -> Option<Fault> {
     let mut open = Vec::new();
     for token in &statement.tokens {
@@ -129,10 +152,12 @@ fn broken_statement(statement: &RawStatement) -> Option<Fault> {
     if let Some(bracket) = open.pop() {
         return at(bracket, format!("\"{}\" is not closed.", bracket.text));
     }
+
     let is_increment = |pair: &&[Token]| pair[0].text == "+" && pair[1].text == "+" && pair[0].end() == pair[1].offset;
     if let Some(pair) = statement.tokens.windows(2).find(is_increment) {
         return at(&pair[0], "\"++\" is no operator.");
     }
+
     let last = statement.tokens.last()?;
     let is_assignment = statement.tokens.get(1).is_some_and(|sign| sign.text.ends_with('='));
     let is_cut = is_assignment && ["=", "+", "-", "*", "/", "&&", "+=", "-="].contains(&last.text);
@@ -150,24 +175,28 @@ fn missing_period(
     all: &[RawStatement],
 ) -> Option<Fault> {
     let text = "The statement is not concluded (period missing).";
-    let refuses = |program: &Program, statement: &RawStatement| {
-        let lines = statement.first_line..=statement.last_line;
-        program.unsupported.iter().any(|spot| lines.contains(&spot.line) && spot.file.uri() == file.uri())
-    };
-    let is_word = |token: &Token| token.kind == Kind::Word;
+
     let suspects =
-        all.iter().filter(|statement| statement.first_line < statement.last_line && refuses(program, statement));
+        all.iter().filter(|statement| statement.first_line < statement.last_line && refuses(program, file, statement));
     let breaks = suspects.flat_map(|statement| statement.tokens.windows(2).map(move |pair| (statement, pair)));
-    let breaks = breaks.filter(|(_, pair)| pair[0].line < pair[1].line && is_word(&pair[1]));
+    let breaks = breaks.filter(|(_, pair)| pair[0].line < pair[1].line && pair[1].kind == Kind::Word);
     for (statement, pair) in breaks.take(MAX_PERIODS_TRIED) {
         let (head, rest) = file.text.split_at(pair[0].end());
         let mended = repository.with([file.with_text(&format!("{head}.{rest}"))]);
-        if !mended.programs_with(file).iter().any(|program| refuses(program, statement)) {
+        if !mended.programs_with(file).iter().any(|program| refuses(program, file, statement)) {
             return at(&pair[0], text);
         }
     }
+
+    // The last statement of the source may lack its period too.
     let last = tokenize(&file.text).into_iter().rfind(|token| token.kind != Kind::Comment)?;
     if last.text == "." { None } else { at(&last, text) }
+}
+
+/// Whether the compiler could not read this statement of the file.
+fn refuses(program: &Program, file: &SourceFile, statement: &RawStatement) -> bool {
+    let lines = statement.first_line..=statement.last_line;
+    program.unsupported.iter().any(|spot| lines.contains(&spot.line) && spot.file.uri() == file.uri())
 }
 
 fn unknown_statement(statement: Statement) -> Option<Fault> {
@@ -188,16 +217,15 @@ fn unknown_statement(statement: Statement) -> Option<Fault> {
     at(first, format!("The statement \"{word}\" is not defined."))
 }
 
+/// The first block that is not closed, or is closed by the wrong word.
 fn open_block(all: &[RawStatement]) -> Option<Fault> {
     let mut open: Vec<(&str, &Token)> = Vec::new();
     for statement in all {
-        let (first, second) = (&statement.tokens[0], statement.tokens.get(1));
-        let has = |word| statement.tokens.iter().skip(2).any(|token| token.is(word));
-        let is_announced =
-            (first.is("CLASS") || first.is("INTERFACE")) && (has("DEFERRED") || has("LOAD") || has("LOCAL"));
-        if is_announced || second.is_some_and(|next| next.text.ends_with('=') || matches!(next.text, "->" | "=>")) {
+        if !may_open_or_close(statement) {
             continue;
         }
+
+        let first = &statement.tokens[0];
         let word = first.text.to_uppercase();
         let closed = BLOCKS.into_iter().find(|block| word.strip_prefix("END") == Some(block));
         if let Some(block) = BLOCKS.into_iter().find(|block| *block == word) {
@@ -217,8 +245,18 @@ fn open_block(all: &[RawStatement]) -> Option<Fault> {
             }
         }
     }
+
     let (block, start) = open.pop()?;
     at(start, format!("Incorrect nesting: \"{block}\" is not closed by \"END{block}\"."))
+}
+
+/// False for `CLASS … DEFERRED` and its kin, and for a variable that is named like a keyword.
+fn may_open_or_close(statement: &RawStatement) -> bool {
+    let (first, second) = (&statement.tokens[0], statement.tokens.get(1));
+    let has = |word| statement.tokens.iter().skip(2).any(|token| token.is(word));
+    let is_announced = (first.is("CLASS") || first.is("INTERFACE")) && (has("DEFERRED") || has("LOAD") || has("LOCAL"));
+    let is_variable = second.is_some_and(|next| next.text.ends_with('=') || matches!(next.text, "->" | "=>"));
+    !is_announced && !is_variable
 }
 
 fn unknown_names(view: &View) -> Vec<Fault> {
@@ -237,6 +275,7 @@ fn unknown_names(view: &View) -> Vec<Fault> {
             faults.extend(unknown_start(view, &scope, name, is_target).or_else(|| unknown_method(view, &scope, name)));
         }
     }
+
     faults.dedup();
     faults
 }
@@ -251,41 +290,61 @@ fn unknown_start(view: &View, scope: &Scope, name: &Name, is_target: bool) -> Op
         word.as_bytes(),
         [b'<', ..] | [b'L' | b'M' | b'G' | b'I' | b'E' | b'C' | b'R', b'V' | b'T' | b'S' | b'O' | b'R', b'_', ..]
     );
+
     // The globals of a function group stand in an include that the sandbox lacks.
     if !(is_type || is_variable || is_target) || first.is_call || file.group.is_some() || word == "SPACE" {
         return None;
     }
+
     if !matches!(scope.meaning(0, first.span.start), Meaning::Foreign(_))
         || super::dictionary::definition(word).is_some()
     {
         return None;
     }
+
     let block = file.model().declarations.around(first.span.start).map(|index| Id { unit: 0, index });
-    let class = block
-        .map(|block| scope.owner(block).unwrap_or(block))
-        .and_then(|class| scope.global(&scope.get(class).name, &[Declared::Class]));
-    let lacks_signature =
-        block.is_some_and(|block| scope.get(block).kind == Declared::MethodCode && scope.signature(block).is_none());
-    if lacks_signature || class.is_some_and(|class| !is_whole(view, scope, class)) {
+    if may_inherit_names(view, scope, block) || may_be_in_reach(scope, word, block) {
         return None;
     }
-    let is_out_of_reach =
-        |owner: Id| Some(owner) != block && matches!(scope.get(owner).kind, Declared::MethodCode | Declared::Routine);
+    if follows_word_for_other_name(file, first.span.start)? && !is_type {
+        return None;
+    }
+
+    let text = format!("{} \"{word}\" is unknown.", if is_type { "Type" } else { "Field" });
+    Some((first.span.clone(), text))
+}
+
+/// Whether the block may see parameters or members that the sandbox does not know.
+fn may_inherit_names(view: &View, scope: &Scope, block: Option<Id>) -> bool {
+    let Some(block) = block else { return false };
+    let owner = scope.owner(block).unwrap_or(block);
+    let class = scope.global(&scope.get(owner).name, &[Declared::Class]);
+
+    let lacks_signature = scope.get(block).kind == Declared::MethodCode && scope.signature(block).is_none();
+    lacks_signature || class.is_some_and(|class| !is_whole(view, scope, class))
+}
+
+/// Whether the word is declared anywhere but inside a procedure other than `block`.
+fn may_be_in_reach(scope: &Scope, word: &str, block: Option<Id>) -> bool {
     for (unit, source) in scope.units.iter().enumerate() {
-        let mut namesakes = source.declarations.all.iter().filter(|declaration| declaration.name == *word);
-        if namesakes.any(|namesake| !namesake.owner.is_some_and(|index| is_out_of_reach(Id { unit, index }))) {
-            return None;
+        for namesake in source.declarations.all.iter().filter(|declaration| declaration.name == word) {
+            let Some(index) = namesake.owner else { return true };
+            let owner = Id { unit, index };
+            if Some(owner) == block || !matches!(scope.get(owner).kind, Declared::MethodCode | Declared::Routine) {
+                return true;
+            }
         }
     }
-    let mut statement =
-        file.text[file.model().statement_around(first.span.start)?.span().start..first.span.start].split_whitespace();
-    let is_named_elsewhere = statement.next_back().is_some_and(|before| {
-        ["PERFORM", "TABLES", "ID", "BLOCK", "INCLUDE", "TYPE", "OF", "TO", "STRUCTURE"]
-            .iter()
-            .any(|word| before.eq_ignore_ascii_case(word))
-    });
-    let text = format!("{} \"{word}\" is unknown.", if is_type { "Type" } else { "Field" });
-    (is_type || !is_named_elsewhere).then(|| (first.span.clone(), text))
+    false
+}
+
+/// Whether the word before `offset` announces a name that is no variable, as `PERFORM` does.
+fn follows_word_for_other_name(file: &SourceFile, offset: usize) -> Option<bool> {
+    const WORDS: [&str; 9] = ["PERFORM", "TABLES", "ID", "BLOCK", "INCLUDE", "TYPE", "OF", "TO", "STRUCTURE"];
+
+    let start = file.model().statement_around(offset)?.span().start;
+    let before = file.text[start..offset].split_whitespace().next_back();
+    Some(before.is_some_and(|before| WORDS.iter().any(|word| before.eq_ignore_ascii_case(word))))
 }
 
 fn unknown_method(view: &View, scope: &Scope, name: &Name) -> Option<Fault> {
@@ -293,8 +352,10 @@ fn unknown_method(view: &View, scope: &Scope, name: &Name) -> Option<Fault> {
     if !method.is_call || holder.word == "#" {
         return None;
     }
+
     let Meaning::Declared(holder) = scope.meaning(0, holder.span.start) else { return None };
     let Meaning::Declared(class) = scope.type_of(holder) else { return None };
+
     let is_sure =
         matches!(scope.get(class).kind, Declared::Class | Declared::Interface) && is_whole(view, scope, class);
     let is_unknown =
@@ -311,6 +372,7 @@ fn is_whole(view: &View, scope: &Scope, mut class: Id) -> bool {
         if file.package == SYSTEM_PACKAGE || definition.contains("ALIASES") {
             return false;
         }
+
         match declaration.typed_by.map(|parent| scope.meaning(class.unit, parent)) {
             None => return true,
             Some(Meaning::Declared(parent)) => class = parent,

@@ -43,9 +43,9 @@ pub struct Elementary {
     pub decimals: i64,
 }
 
-/// Its type, length, decimals and label.
+/// A data element's type, length, decimals and label.
 #[derive(Deserialize)]
-struct Element(DataType, usize, i64, String);
+struct DataElement(DataType, usize, i64, String);
 
 #[derive(Deserialize)]
 #[serde(from = "String")]
@@ -63,7 +63,7 @@ impl From<String> for Field {
 }
 
 #[derive(Deserialize)]
-pub struct Table {
+pub struct DatabaseTable {
     label: String,
     /// ADT's type, for a view.
     kind: Option<String>,
@@ -81,12 +81,12 @@ pub struct Table {
 #[serde(deny_unknown_fields)]
 struct Dictionary {
     alpha: Vec<String>,
-    elements: HashMap<String, Element>,
+    elements: HashMap<String, DataElement>,
     /// The fixed values of the domain that has a data element's name, with their labels.
     domains: BTreeMap<String, Vec<(String, String)>>,
     structures: HashMap<String, Vec<Field>>,
     table_types: HashMap<String, String>,
-    tables: HashMap<String, Table>,
+    tables: HashMap<String, DatabaseTable>,
     messages: BTreeMap<String, BTreeMap<String, String>>,
     services: Vec<Service>,
 }
@@ -115,6 +115,10 @@ pub struct Entry {
 }
 
 impl Entry {
+    fn new(name: &'static str, kind: &'static str, label: &'static str) -> Self {
+        Self { name, kind, label, ..Self::default() }
+    }
+
     pub fn package(&self) -> &'static str {
         if self.name.starts_with('Z') { RECORDED_PACKAGE } else { SYSTEM_PACKAGE }
     }
@@ -139,24 +143,34 @@ impl Entry {
 static DICTIONARY: LazyLock<Dictionary> =
     LazyLock::new(|| toml::from_str(include_str!("../../assets/dictionary.toml")).expect("a test reads this file"));
 
-static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
-    let entry =
-        |name: &'static str, kind: &'static str, label: &'static str| Entry { name, kind, label, ..Entry::default() };
+static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(list_entries);
+
+fn list_entries() -> Vec<Entry> {
     let mut all = Vec::new();
     for (name, table) in &DICTIONARY.tables {
-        let named = entry(name, table.kind.as_deref().unwrap_or("TABL/DT"), &table.label);
+        let named = Entry::new(name, table.kind.as_deref().unwrap_or("TABL/DT"), &table.label);
         all.push(Entry { fields: &table.fields, key: table.key, text: table.text.as_deref(), ..named });
     }
-    all.extend(DICTIONARY.structures.iter().map(|(name, fields)| Entry { fields, ..entry(name, "TABL/DS", "") }));
-    all.extend(DICTIONARY.elements.iter().map(|(name, element)| entry(name, "DTEL/DE", &element.3)));
-    all.extend(DICTIONARY.domains.keys().map(|name| entry(name, "DOMA/DD", &DICTIONARY.elements[name].3)));
-    all.extend(DICTIONARY.messages.keys().map(|name| entry(name, "MSAG/N", "")));
-    for service in &DICTIONARY.services {
-        all.push(Entry { text: Some(&service.text), ..entry(&service.name, &service.kind, &service.label) });
+    for (name, fields) in &DICTIONARY.structures {
+        all.push(Entry { fields, ..Entry::new(name, "TABL/DS", "") });
     }
+    for (name, DataElement(.., label)) in &DICTIONARY.elements {
+        all.push(Entry::new(name, "DTEL/DE", label));
+    }
+    for name in DICTIONARY.domains.keys() {
+        let DataElement(.., label) = &DICTIONARY.elements[name];
+        all.push(Entry::new(name, "DOMA/DD", label));
+    }
+    for name in DICTIONARY.messages.keys() {
+        all.push(Entry::new(name, "MSAG/N", ""));
+    }
+    for service in &DICTIONARY.services {
+        all.push(Entry { text: Some(&service.text), ..Entry::new(&service.name, &service.kind, &service.label) });
+    }
+
     all.sort_by_key(|entry| (entry.name, entry.kind));
     all
-});
+}
 
 pub fn entries() -> &'static [Entry] {
     &ENTRIES
@@ -179,12 +193,13 @@ pub enum Definition {
 }
 
 pub fn definition(name: &str) -> Option<Definition> {
-    if let Some(Element(data_type, length, decimals, _)) = DICTIONARY.elements.get(name) {
+    if let Some(DataElement(data_type, length, decimals, _)) = DICTIONARY.elements.get(name) {
         return Some(Definition::Element(Elementary { data_type: *data_type, length: *length, decimals: *decimals }));
     }
     if let Some(row) = DICTIONARY.table_types.get(name) {
         return Some(Definition::TableType(row));
     }
+
     // `CHAR20` and `NUMC4` exist for nearly every length.
     for (prefix, data_type) in
         [("CHAR", DataType::Char), ("TEXT", DataType::Char), ("NUMC", DataType::Numc), ("NUM", DataType::Numc)]
@@ -193,6 +208,7 @@ pub fn definition(name: &str) -> Option<Definition> {
             return Some(Definition::Element(Elementary { data_type, length, decimals: 0 }));
         }
     }
+
     let fields = DICTIONARY.structures.get(name).or(table(name).map(|table| &table.fields));
     fields.map(|fields| Definition::Structure(fields))
 }
@@ -202,7 +218,7 @@ pub fn has_alpha_exit(element: &str) -> bool {
     DICTIONARY.alpha.iter().any(|name| name == element)
 }
 
-pub fn table(name: &str) -> Option<&'static Table> {
+pub fn table(name: &str) -> Option<&'static DatabaseTable> {
     DICTIONARY.tables.get(name)
 }
 
@@ -232,7 +248,7 @@ mod tests {
             assert!(definition(&field.element).is_some(), "{}", field.element);
         }
         for (name, values) in &DICTIONARY.domains {
-            let Element(_, length, _, label) = &DICTIONARY.elements[name];
+            let DataElement(_, length, _, label) = &DICTIONARY.elements[name];
             assert!(!label.is_empty() && values.iter().all(|(value, _)| value.len() <= *length), "{name}");
         }
         assert!(DICTIONARY.tables.values().all(|table| table.key <= table.fields.len() && !table.label.is_empty()));

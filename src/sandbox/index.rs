@@ -17,6 +17,7 @@ pub struct View<'a> {
     pub files: Vec<Arc<SourceFile>>,
 }
 
+/// What a name in the code stands for.
 pub enum Target {
     Declared(Id),
     /// A function module, a report or an include.
@@ -39,6 +40,7 @@ impl<'a> View<'a> {
             Some(program) => *program.name == *other.program_name(),
             None => false,
         };
+
         let mut files = vec![file.clone()];
         files.extend(repository.files().filter(|other| is_own(other) && other.uri() != file.uri()).cloned());
         let is_global = |other: &SourceFile| matches!(other.kind, "CLAS/OC" | "INTF/OI" | "TYPE/DG");
@@ -123,6 +125,7 @@ impl<'a> View<'a> {
             Kind::Macro => "MA",
             Kind::Data | Kind::Parameter(_) => "DA",
         };
+
         let above = match scope.owner(id) {
             Some(owner) => self.declared_name(owner),
             None if is_object && !file.kind.starts_with("PROG/") => String::new(),
@@ -150,6 +153,7 @@ fn in_query(tokens: &[Token], name: &Name, is_table: bool) -> Option<Target> {
     if is_table {
         return Some(Target::Dictionary(dictionary::with_fields(word)?, None));
     }
+
     let mut columns = Vec::new();
     for (index, pair) in tokens.windows(2).enumerate().filter(|(_, pair)| pair[0].is("FROM") || pair[0].is("JOIN")) {
         let alias = match &tokens[index + 2..] {
@@ -165,6 +169,7 @@ fn in_query(tokens: &[Token], name: &Name, is_table: bool) -> Option<Target> {
             columns.extend(field_of(dictionary::with_fields(&pair[1].text.to_uppercase())?, word));
         }
     }
+
     if columns.len() == 1 { columns.pop() } else { None }
 }
 
@@ -174,11 +179,7 @@ pub fn usages(repository: &Repository, full_name: &str) -> Vec<Usage> {
     let mut found = Vec::new();
     for file in repository.files().filter(|file| file.text.to_uppercase().contains(word)) {
         let view = View::of(repository, file);
-        let parts = file.model().statements().flat_map(|statement| statement.names()).flat_map(|name| &name.parts);
-        let mut spans: Vec<_> = parts.filter(|part| part.word == word).map(|part| part.span.clone()).collect();
-        spans.sort_by_key(|span| span.start);
-        spans.dedup();
-        for span in spans {
+        for span in spans_of_word(file, word) {
             let declared = file.model().declared_at(span.start);
             if declared.is_none_or(|index| view.declared_name(Id { unit: 0, index }) != full_name)
                 && view.target(span.start).is_some_and(|target| view.full_name(&target) == full_name)
@@ -188,4 +189,13 @@ pub fn usages(repository: &Repository, full_name: &str) -> Vec<Usage> {
         }
     }
     found
+}
+
+/// Where the word is a part of a name, in the order of the source.
+fn spans_of_word(file: &SourceFile, word: &str) -> Vec<std::ops::Range<usize>> {
+    let parts = file.model().statements().flat_map(|statement| statement.names()).flat_map(|name| &name.parts);
+    let mut spans: Vec<_> = parts.filter(|part| part.word == word).map(|part| part.span.clone()).collect();
+    spans.sort_by_key(|span| span.start);
+    spans.dedup();
+    spans
 }

@@ -48,10 +48,12 @@ pub struct Options {
 pub fn start(options: Options) -> Result<String> {
     let address = options.listen.unwrap_or((Ipv4Addr::LOCALHOST, 0).into());
     let router = server::router(options)?;
+
     let listener = TcpListener::bind(address)
         .with_context(|| format!("the sandbox cannot listen on {address}; choose another address with --listen"))?;
     listener.set_nonblocking(true)?;
     let url = format!("http://{}", listener.local_addr()?);
+
     let listener = tokio::net::TcpListener::from_std(listener)?.tap_io(|stream| drop(stream.set_nodelay(true)));
     tokio::spawn(async { drop(axum::serve(listener, router).await) });
     Ok(url)

@@ -88,8 +88,10 @@ impl SourceFile {
         (before.matches('\n').count() + 1, before.rsplit('\n').next().unwrap_or_default().encode_utf16().count())
     }
 
+    /// The byte at a line and a column, which count as in `position`.
     pub fn offset(&self, line: usize, column: usize) -> Option<usize> {
         let start: usize = self.text.split_inclusive('\n').take(line.checked_sub(1)?).map(str::len).sum();
+
         let mut units = 0;
         for (index, character) in self.text[start..].lines().next()?.char_indices() {
             units += character.len_utf16();
@@ -150,30 +152,38 @@ impl SourceFile {
 pub struct Repository {
     /// By decoded, lower-case URI.
     files: BTreeMap<String, Arc<SourceFile>>,
-    programs: BTreeMap<String, Unit>,
+    programs: BTreeMap<String, ProgramFiles>,
 }
 
 /// The files of one program, compiled when first needed.
 #[derive(Default)]
-struct Unit {
+struct ProgramFiles {
     files: Vec<Arc<SourceFile>>,
     compiled: OnceLock<Arc<Program>>,
 }
 
 impl Repository {
     pub fn load(folder: Option<&Path>) -> Result<Self> {
-        let mut named = Vec::new();
-        let below = [("system", SYSTEM_PACKAGE), ("zstock", RECORDED_PACKAGE)];
-        let below = below.map(|(folder, package)| (BUILT_IN.get_dir(folder), package));
-        for (directory, package) in [(Some(&BUILT_IN), "$DEMO")].into_iter().chain(below) {
+        let folders = [
+            (Some(&BUILT_IN), "$DEMO"),
+            (BUILT_IN.get_dir("system"), SYSTEM_PACKAGE),
+            (BUILT_IN.get_dir("zstock"), RECORDED_PACKAGE),
+        ];
+        let mut sources = Vec::new();
+        for (directory, package) in folders {
             let files = directory.into_iter().flat_map(Dir::files);
-            named.extend(files.filter_map(|file| read(file.path(), file.contents_utf8()?.into(), package)));
+            sources.extend(files.filter_map(|file| source_file(file.path(), file.contents_utf8()?.into(), package)));
         }
-        for path in folder.map(abap_files).transpose()?.unwrap_or_default() {
-            let file = read(&path, read_source(&path)?, "$TMP");
-            named.extend(file.map(|file| SourceFile { path: Some(path), ..file }));
+
+        if let Some(folder) = folder {
+            for path in abap_files(folder)? {
+                if let Some(file) = source_file(&path, read_source(&path)?, "$TMP") {
+                    sources.push(SourceFile { path: Some(path), ..file });
+                }
+            }
         }
-        Ok(Self::of(named.into_iter().map(Arc::new)))
+
+        Ok(Self::of(sources.into_iter().map(Arc::new)))
     }
 
     /// The same repository with other texts for some sources.
@@ -184,7 +194,8 @@ impl Repository {
     /// Of two files with one URI, the later counts.
     fn of(files: impl Iterator<Item = Arc<SourceFile>>) -> Self {
         let files: BTreeMap<_, _> = files.map(|file| (plain(&file.uri()), file)).collect();
-        let mut programs: BTreeMap<String, Unit> = BTreeMap::new();
+
+        let mut programs: BTreeMap<String, ProgramFiles> = BTreeMap::new();
         for file in files.values().filter(|file| file.kind != "PROG/I") {
             let members = &mut programs.entry(file.program_name().into()).or_default().files;
             members.push(file.clone());
@@ -235,6 +246,7 @@ impl Repository {
     }
 }
 
+/// A URI or a name, decoded and in lower case, so that two spellings of it are equal.
 pub fn plain(uri: &str) -> String {
     percent_decode_str(uri).decode_utf8_lossy().to_lowercase()
 }
@@ -247,10 +259,13 @@ pub fn package_uri(name: &str) -> String {
     format!("/sap/bc/adt/packages/{}", uri_name(name))
 }
 
-fn read(path: &Path, text: String, package: &'static str) -> Option<SourceFile> {
+fn is_main_program(text: &str) -> bool {
+    SourceModel::parse(text.to_owned()).statements().any(|statement| statement.kind() == StatementKind::Report)
+}
+
+/// The source that a file stands for by abapGit's rules for names. `None` if the name follows none of them.
+fn source_file(path: &Path, text: String, package: &'static str) -> Option<SourceFile> {
     let file_name = path.file_name()?.to_string_lossy().to_lowercase().replace('#', "/");
-    let is_main_program =
-        || SourceModel::parse(text.clone()).statements().any(|statement| statement.kind() == StatementKind::Report);
     let (mut include, mut group) = ("main", None);
     let (name, kind, collection) = match file_name.split('.').collect::<Vec<_>>()[..] {
         [name, "clas", "abap"] => (name, "CLAS/OC", "oo/classes".into()),
@@ -260,7 +275,7 @@ fn read(path: &Path, text: String, package: &'static str) -> Option<SourceFile> 
         }
         [name, "intf", "abap"] => (name, "INTF/OI", "oo/interfaces".into()),
         [name, "type", "abap"] => (name, "TYPE/DG", "ddic/typegroups".into()),
-        [name, "prog", "abap"] if is_main_program() => (name, "PROG/P", "programs/programs".into()),
+        [name, "prog", "abap"] if is_main_program(&text) => (name, "PROG/P", "programs/programs".into()),
         [name, "prog", "abap"] => (name, "PROG/I", "programs/includes".into()),
         [owner, "fugr", name, "abap"] => {
             group = Some(owner.to_uppercase());
@@ -268,6 +283,7 @@ fn read(path: &Path, text: String, package: &'static str) -> Option<SourceFile> 
         }
         _ => return None,
     };
+
     let home = format!("/sap/bc/adt/{collection}/{}", uri_name(name));
     Some(SourceFile {
         object: name.to_uppercase(),
