@@ -202,3 +202,30 @@ fn a_database_procedure_is_refused_and_not_skipped() {
         START-OF-SELECTION. lcl=>fill( ).");
     assert!(page.contains("cannot run \"METHOD fill BY DATABASE"), "{page}");
 }
+
+#[test]
+fn a_class_whose_constructor_cannot_run_is_refused_in_every_test() {
+    let source = "REPORT zrun.
+        CLASS rates DEFINITION. PUBLIC SECTION. CLASS-DATA percent TYPE i. CLASS-METHODS class_constructor. ENDCLASS.
+        CLASS rates IMPLEMENTATION. METHOD class_constructor. CALL SCREEN 100. percent = 19. ENDMETHOD. ENDCLASS.
+        CLASS reduced DEFINITION INHERITING FROM rates. ENDCLASS.
+        CLASS tests DEFINITION FOR TESTING RISK LEVEL HARMLESS. PRIVATE SECTION.
+        METHODS: one FOR TESTING, two FOR TESTING, three FOR TESTING. ENDCLASS.
+        CLASS tests IMPLEMENTATION.
+        METHOD one. cl_abap_unit_assert=>assert_equals( act = rates=>percent exp = 19 ). ENDMETHOD.
+        METHOD two. cl_abap_unit_assert=>assert_equals( act = rates=>percent exp = 19 ). ENDMETHOD.
+        METHOD three. NEW reduced( ). ENDMETHOD.
+        ENDCLASS.";
+    let (sandbox, _folder) = Sandbox::with_sources(&[("zrun.prog.abap", source)], &[]);
+
+    let tests = Adt::of(&sandbox).unit_tests("programs/programs/zrun");
+    assert_eq!(tests.len(), 3);
+    for test in tests {
+        let alerts = test.alerts.join("\n");
+        assert!(
+            alerts.contains("cannot run this test") && alerts.contains("CALL SCREEN 100"),
+            "{}: {alerts}",
+            test.name
+        );
+    }
+}

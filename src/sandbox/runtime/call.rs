@@ -326,9 +326,24 @@ impl Machine {
 
     /// Runs the class constructors of a class and its superclasses, each once.
     pub(super) fn start_class(&self, class: &Rc<Class>) -> Outcome<()> {
-        if self.is_observed() || class.started.replace(true) {
+        if self.is_observed() {
             return Ok(());
         }
+        if let Some(refusal) = &*class.refusal.borrow() {
+            return Err(Abort::Refused(refusal.clone()));
+        }
+        if class.started.replace(true) {
+            return Ok(());
+        }
+
+        let outcome = self.run_class_constructors(class);
+        if let Err(Abort::Refused(refusal)) = &outcome {
+            class.refusal.replace(Some(refusal.clone()));
+        }
+        outcome
+    }
+
+    fn run_class_constructors(&self, class: &Rc<Class>) -> Outcome<()> {
         if let Some(parent) = &class.parent {
             self.start_class(parent)?;
         }

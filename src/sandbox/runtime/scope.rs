@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::data::{Kind, Place, Type, Typed, Value, not_assigned};
 use super::loops::Groups;
 use super::{Machine, Outcome, unsupported};
-use crate::sandbox::syntax::{ClassDefinition, Expr, Name, NameMap, Program, Role};
+use crate::sandbox::syntax::{ClassDefinition, Expr, Name, NameMap, Program, Role, Spot};
 
 #[derive(Clone)]
 pub struct Variable {
@@ -70,8 +70,9 @@ impl Pool {
         parent: Option<Rc<Class>>,
         interfaces: Vec<Rc<Class>>,
     ) -> Rc<Class> {
-        let (members, started) = (Scope::default(), Cell::new(false));
-        let class = Rc::new(Class { name: name.clone(), pool: self.clone(), parent, interfaces, members, started });
+        let (members, started, refusal) = (Scope::default(), Cell::new(false), RefCell::default());
+        let class =
+            Rc::new(Class { name: name.clone(), pool: self.clone(), parent, interfaces, members, started, refusal });
         self.classes.borrow_mut().insert(name.clone(), class.clone());
         class
     }
@@ -94,6 +95,9 @@ pub struct Class {
     /// Types, static attributes, and the start values of instance attributes. An interface's are named `IF~NAME`.
     pub members: Scope,
     pub started: Cell<bool>,
+    /// The statement that the sandbox could not run while it started the class, and why. It has left the static
+    /// attributes half filled, so no later use of the class may go on.
+    pub refusal: RefCell<Option<Box<(Spot, String)>>>,
 }
 
 impl Class {
