@@ -18,14 +18,30 @@ struct Occurrence {
     groups: Vec<Option<(usize, usize, String)>>,
 }
 
-/// Assigns a text, and tells whether all of it has found room.
+/// Stores a text, and tells whether all of it has found room. Unlike an assignment, it pads a field of the type `n`,
+/// `d` or `t` with blanks.
 fn put(place: &Place, text: &str) -> Outcome<bool> {
     Value::check_length(text.len())?;
-    match place.ty.kind {
-        Kind::Digits(length) => place.set(Value::text(&text::fitted(text, length, " ")))?,
+    match (&place.ty.kind, place.ty.characters()) {
+        (Kind::Digits(_) | Kind::Date | Kind::Time, Some(length)) => {
+            place.set(Value::text(&text::fitted(text, length, " ")))?;
+        }
         _ => place.assign(Typed::string(text))?,
     }
-    Ok(place.ty.characters().is_none_or(|room| text::length(text.trim_end_matches(' ')) <= room))
+    Ok(has_room(place, text))
+}
+
+/// As `put`, for a segment of `SPLIT`, which is converted to a date or a time as in an assignment.
+fn put_segment(place: &Place, segment: &str) -> Outcome<bool> {
+    if !matches!(place.ty.kind, Kind::Date | Kind::Time) {
+        return put(place, segment);
+    }
+    place.assign(Typed::string(segment))?;
+    Ok(has_room(place, segment))
+}
+
+fn has_room(place: &Place, text: &str) -> bool {
+    place.ty.characters().is_none_or(|room| text::length(text.trim_end_matches(' ')) <= room)
 }
 
 impl Machine {
@@ -145,7 +161,7 @@ impl Machine {
             let table = self.table_place(env, &targets[0])?;
             let (cell, mut rows) = (Place::new(table.ty.row()?.initial()), Vec::new());
             for part in parts {
-                fits &= put(&cell, part)?;
+                fits &= put_segment(&cell, part)?;
                 rows.push(cell.value()?);
             }
             table.assign(Typed::table(&table.ty, rows)?)?;
@@ -154,7 +170,7 @@ impl Machine {
                 let place = self.place(env, target)?;
                 match parts.get(index) {
                     Some(part) if matches!(place.ty.kind, Kind::Digits(_)) => place.assign(Typed::string(part))?,
-                    Some(part) => fits &= put(&place, part)?,
+                    Some(part) => fits &= put_segment(&place, part)?,
                     None => place.set(place.ty.initial().value)?,
                 }
             }

@@ -29,6 +29,10 @@ CLASS ltcl_test IMPLEMENTATION.
     same( act = joined exp = `ab   c` ).
     CONCATENATE 'abc' 'def' INTO field.
     same( act = |{ field } { sy-subrc }| exp = `abcde 4` ).
+    DATA: date TYPE d, time TYPE t.
+    CONCATENATE space space INTO date.
+    CONCATENATE '12' '3' INTO time.
+    same( act = |[{ date }][{ time }]| exp = `[        ][123   ]` ).
   ENDMETHOD.
 
   METHOD offsets.
