@@ -34,8 +34,8 @@ fn activate(adt: &Adt, object: &str) -> (u16, String) {
     adt.send("/activation?method=activate", &format!(r#"<objectReference {CORE} c:uri="/sap/bc/adt{object}"/>"#))
 }
 
-/// Each error as `LINE text`.
-fn check(adt: &Adt, object: &str, unsaved: Option<&str>) -> Vec<String> {
+/// The answer to a check run.
+fn check_messages(adt: &Adt, object: &str, unsaved: Option<&str>) -> String {
     let artifact = unsaved.map_or(String::new(), |text| {
         let content = BASE64_STANDARD.encode(text);
         format!(r#"<artifact k:uri="/sap/bc/adt{object}/source/main"><content>{content}</content></artifact>"#)
@@ -44,6 +44,12 @@ fn check(adt: &Adt, object: &str, unsaved: Option<&str>) -> Vec<String> {
     let body = format!(r#"<checkObject {CORE} {namespace} c:uri="/sap/bc/adt{object}">{artifact}</checkObject>"#);
     let answer = adt.post("/checkruns?reporters=abapCheckRun", body);
     assert_eq!(all(&answer, "checkReport", "status"), ["processed"], "{answer}");
+    answer
+}
+
+/// Each error as `LINE text`.
+fn check(adt: &Adt, object: &str, unsaved: Option<&str>) -> Vec<String> {
+    let answer = check_messages(adt, object, unsaved);
     let messages = all(&answer, "checkMessage", "uri").into_iter().zip(all(&answer, "checkMessage", "shortText"));
     messages.map(|(uri, text)| format!("{} {text}", uri.split(['=', ',']).nth(1).unwrap())).collect()
 }
@@ -189,4 +195,17 @@ fn the_check_passes_all_the_sound_code_that_there_is() {
         let errors: Vec<_> = errors.filter(|(_, errors)| !errors.is_empty()).collect();
         assert!(uris.len() > 80 && errors.is_empty(), "{errors:#?}");
     }
+}
+
+#[test]
+fn a_check_tells_what_becomes_of_the_file_only_if_it_finds_no_error() {
+    let (sandbox, _folder) = Sandbox::with_sources(&[("zown.prog.abap", "REPORT zown.")], &[]);
+    let (adt, report) = (Adt::of(&sandbox), "/programs/programs/zown");
+
+    let notes = check_messages(&adt, report, Some("REPORT zown.\nWRITE 1."));
+    assert_eq!(all(&notes, "checkMessage", "type"), ["I"]);
+    assert!(notes.contains("zown.prog.abap"), "{notes}");
+
+    let errors = check_messages(&adt, report, Some("REPORT zown.\nWRITE lv_none."));
+    assert_eq!(all(&errors, "checkMessage", "type"), ["E"]);
 }

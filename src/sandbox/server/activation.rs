@@ -64,8 +64,9 @@ impl Server {
         let notes: Vec<_> = unsaved.iter().filter_map(|file| self.note_on_file(file)).collect();
         files.extend(unsaved);
 
-        let errors = check(&repository.with(files), &object.home).into_iter().map(check_message);
-        let messages = element("chkrun:checkMessageList").children(errors.chain(notes));
+        // The notes tell what activating does, and a source with errors cannot be activated.
+        let errors: Vec<_> = check(&repository.with(files), &object.home).into_iter().map(check_message).collect();
+        let messages = element("chkrun:checkMessageList").children(if errors.is_empty() { notes } else { errors });
 
         let text = format!("Object {} has been checked", object.object);
         let report = report.with("chkrun:status", "processed").with("chkrun:statusText", text);
