@@ -6,6 +6,12 @@ use std::sync::LazyLock;
 /// After these words, even a keyword is a name.
 pub const BEFORE_A_NAME: [&str; 5] = ["METHOD", "METHODS", "CLASS-METHODS", "FORM", "PERFORM"];
 pub const ASSIGNMENT_SIGNS: [&str; 7] = ["=", "?=", "+=", "-=", "*=", "/=", "&&="];
+/// The operators that compare two values.
+pub const ORDERING_OPERATORS: [&str; 7] = ["EQ", "NE", "LT", "LE", "GT", "GE", "BETWEEN"];
+/// The operators that look for a text or a pattern in a value.
+pub const SEARCH_OPERATORS: [&str; 9] = ["CP", "NP", "CS", "NS", "CO", "CN", "CA", "NA", "LIKE"];
+/// The operators that also stand in plain sentences.
+pub const EVERYDAY_OPERATORS: [&str; 8] = ["IS", "IN", "NOT", "LIKE", "CO", "CN", "CA", "NA"];
 /// In a query, a table follows these.
 pub const BEFORE_A_DATABASE_TABLE: [&str; 2] = ["FROM", "JOIN"];
 const BUILT_IN_TYPES: &str =

@@ -17,8 +17,8 @@ pub const RESULT: &str = "#";
 /// A variable, or a part of one, as ABAP names it: a root and the steps from there.
 ///
 /// The same type names what a statement reads or writes, and what has been read from a stopped run. A path is kept as
-/// its text, in upper case and without blanks, so it can be shown, sent to SAP and looked up as it is. Only this file
-/// takes that text apart.
+/// its text, in upper case and without blanks, so it can be shown, sent to SAP and looked up as it is. The variables of a
+/// stop may also have the text of an expression for their path.
 ///
 /// | Path | Root | Steps |
 /// |---|---|---|
@@ -96,6 +96,32 @@ impl Path {
         self.0.rsplit(['-', '>']).next().unwrap_or_default()
     }
 
+    /// Its last step as a tree shows it below its parent: `A` for a component, `[2]` for a row, `->*` for a target.
+    pub fn label(&self) -> &str {
+        let path = self.0.trim_end_matches("[]");
+        let start = match path.strip_suffix("->*") {
+            Some(reference) => Some(reference.len()),
+            None if path.ends_with(']') => path.rfind('['),
+            None => path.rfind('-').map(|at| at + if path[at..].starts_with("->") { 2 } else { 1 }),
+        };
+        &self.0[start.unwrap_or(0)..]
+    }
+
+    /// Whether it is `ME->` and this name, which a method may use for the attribute too.
+    pub fn is_attribute_named(&self, name: &str) -> bool {
+        self.0.strip_prefix("ME->") == Some(name)
+    }
+
+    /// Whether its last step picks a row.
+    pub fn is_row(&self) -> bool {
+        self.0.trim_end_matches("[]").ends_with(']')
+    }
+
+    /// Whether it ends in `->*`.
+    pub fn is_target(&self) -> bool {
+        self.0.ends_with("->*")
+    }
+
     /// Whether it ends in `[]`.
     pub fn is_body(&self) -> bool {
         self.0.ends_with("[]")
@@ -126,7 +152,7 @@ impl Path {
         }
 
         if let Step::Component(name) = step
-            && self.0.ends_with("->*")
+            && self.is_target()
         {
             self.0.pop();
             self.0.push_str(name);
@@ -327,6 +353,12 @@ impl Borrow<str> for Path {
 impl PartialEq<&str> for Path {
     fn eq(&self, other: &&str) -> bool {
         self.0 == *other
+    }
+}
+
+impl From<&str> for Path {
+    fn from(text: &str) -> Self {
+        Self::new(text)
     }
 }
 

@@ -137,8 +137,7 @@ impl Gate {
 
     /// The lines from `first` to `last`. Their statements are read whole, since a name and its literal may stand apart.
     pub fn lines(&self, source: &Source, first: u32, last: u32) -> Vec<(u32, String)> {
-        let start = first.min(*source.statement_at(first).start());
-        let end = last.max(*source.statement_at(last).end());
+        let (start, end) = source.lines_of_whole_statements(first..=last).into_inner();
         let code: Vec<&str> = (start..=end).map(|number| source.line(number)).collect();
 
         let shown = self.code(&code.join("\n"));

@@ -156,7 +156,7 @@ impl Builder<'_, '_> {
             && let Some(parts) = values.find(source).and_then(|node| values.parts(&node))
         {
             let wanted = source.clone().then(component);
-            return parts.iter().all(|part| *part.path != *wanted);
+            return parts.iter().all(|part| part.path != wanted);
         }
         false
     }

@@ -159,7 +159,7 @@ impl<'a> Replay<'a> {
 
     fn locate(&self, frame: &Frame) -> Option<(&'a Code<'a>, Statement<'a>)> {
         let code = self.codes.iter().find(|code| Some(&code.source.uri) == frame.source.as_ref())?;
-        Some((code, code.source.model().statement_at(frame.line)?))
+        Some((code, code.source.statement_at(frame.line)?))
     }
 
     /// Whether nothing of the frame's procedure or report has run yet.

@@ -63,7 +63,7 @@ struct Tracker<'a> {
 
 impl<'a> Tracker<'a> {
     fn note_value(&mut self, stop: &'a Stop, values: &'a Values, owner: &Owner<'a>, node: Node) {
-        let path = Path::new(&*node.path);
+        let path = node.path.clone();
         let key = (stop.top().program.as_str(), owner.clone(), path.clone());
         let Some((old, old_values, last_read_at)) = self.last_seen.insert(key, (node.clone(), values, stop)) else {
             return;

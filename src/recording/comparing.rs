@@ -6,6 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 
 use super::{Change, Frame, NOT_SAVED, Node, Recording, SeenTable, Stop, StopId, Values};
+use crate::abap::path::Path;
 use crate::abap::source::Anchor;
 use crate::adt::variables::Shape;
 use crate::secrets::HIDDEN;
@@ -128,14 +129,14 @@ impl Comparer<'_> {
             return Vec::new();
         };
 
-        let their_nodes: HashMap<String, Node> =
+        let their_nodes: HashMap<Path, Node> =
             their_values.walk().into_iter().map(|node| (node.path.clone(), node)).collect();
         let whole_tables = self.tables_compared_whole(own, their);
         for node in own_values.walk() {
             let gap = match their_nodes.get(&node.path) {
                 Some(_) if whole_tables.contains(&node.path) => None,
                 Some(other) => gap_in(own_values, &node).or_else(|| gap_in(their_values, other)),
-                None => Some(node.path),
+                None => Some(node.path.into()),
             };
             self.not_compared.extend(gap);
         }
@@ -163,10 +164,10 @@ impl Comparer<'_> {
     }
 
     /// The names of the tables of which both runs have every cell.
-    fn tables_compared_whole(&self, own: &Stop, their: &Stop) -> Vec<String> {
+    fn tables_compared_whole(&self, own: &Stop, their: &Stop) -> Vec<Path> {
         let mut pairs = self.table_pairs(own, their);
         pairs.retain(|(own, their)| is_whole(own) && is_whole(their));
-        pairs.into_iter().map(|(table, _)| table.name.clone()).collect()
+        pairs.into_iter().map(|(table, _)| Path::new(&*table.name)).collect()
     }
 
     fn table_pairs(&self, own: &Stop, their: &Stop) -> Vec<(Arc<SeenTable>, Arc<SeenTable>)> {
@@ -193,7 +194,7 @@ fn is_whole(table: &SeenTable) -> bool {
 fn gap_in(values: &Values, node: &Node) -> Option<String> {
     let Node { path, variable } = node;
     if !is_known(&variable.value) {
-        return Some(path.clone());
+        return Some(path.to_string());
     }
     if variable.is_cut {
         return Some(format!("{path} after character {}", variable.value.chars().count()));

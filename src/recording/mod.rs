@@ -20,13 +20,13 @@ pub use file::NOT_SAVED;
 pub use log::{Log, LogLine};
 pub use outline::OutlineRow;
 pub use reader::{LoadError, Loaded};
-pub use stop::{At, Frame, Reason, RunId, Stop, StopId, TechnicalPosition};
+pub use stop::{At, BreakpointId, Frame, Reason, RunId, Stop, StopId, TechnicalPosition};
 pub use values::*;
 pub use writer::Surroundings;
 
 use crate::adt::SourceUri;
 // These are plain values that hold no session. They are defined where they are made.
-use crate::engine::{BreakpointId, Expression, Gate, Row, SeenTable};
+use crate::engine::{Expression, Gate, Row, SeenTable};
 pub use crate::repository::Source;
 
 /// Rows beyond this are shown, and not kept.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{BreakpointId, Change, Values, bytes_of_text};
+use super::{Change, Values, bytes_of_text};
 use crate::adt::dumps::Dump;
 use crate::adt::{Place, SourceUri};
 
@@ -24,6 +24,9 @@ const FRAMEWORK: [&str; 9] = [
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct RunId(pub u32);
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct BreakpointId(pub u32);
 
 /// One frame of one stop.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -30,10 +30,6 @@ impl Source {
         &self.model
     }
 
-    pub fn statement_at(&self, line: u32) -> std::ops::RangeInclusive<u32> {
-        self.statement_lines(line)
-    }
-
     /// Where a run of this procedure can begin: at its first statement, or in the fixture of its test class.
     pub fn entries_with_fixture(&self, procedure: &Procedure) -> Vec<(SourceUri, u32)> {
         let in_same_class = self.procedures.iter().filter(|other| other.class == procedure.class);

@@ -120,6 +120,15 @@ impl SourceModel {
         self.statement_at(line).map_or(line..=line, Statement::chain_lines)
     }
 
+    /// The lines, widened so that no statement or chain which has text in them is cut.
+    pub fn lines_of_whole_statements(&self, lines: RangeInclusive<u32>) -> RangeInclusive<u32> {
+        let statements = self.statements_in(lines.clone());
+        let (start, end) = lines.into_inner();
+        let first = statements.clone().next().map_or(start, |first| start.min(*first.chain_lines().start()));
+        let last = statements.last().map_or(end, |last| end.max(*last.chain_lines().end()));
+        first..=last
+    }
+
     /// The statement that holds a byte. The start of a chain belongs to its first part.
     pub fn statement_around(&self, offset: usize) -> Option<Statement<'_>> {
         let index = self.records.partition_point(|record| record.span.end <= offset);

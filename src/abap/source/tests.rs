@@ -114,6 +114,11 @@ fn a_statement_is_whole_across_comments_and_blank_lines() {
 }
 
 #[test]
+fn a_line_that_ends_one_statement_and_starts_another_is_widened_to_both() {
+    assert_eq!(model("a = 1.|password =|'b'. c =|2.|d = 3.").lines_of_whole_statements(3..=3), 2..=4);
+}
+
+#[test]
 fn a_line_has_the_variables_of_its_templates() {
     let model = SourceModel::parse("x = |{ a + lo->b-c } 'd' { e \" f's |\n  + g }| && h( lt[ 1 ]-i ). \" j".into());
     let paths = [1, 2].map(|line| model.paths_in(line).iter().map(Path::as_str).collect::<Vec<_>>().join(" "));

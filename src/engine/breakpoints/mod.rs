@@ -12,11 +12,12 @@ mod table_row;
 use futures_util::future::join_all;
 use indexmap::IndexSet;
 
-use crate::abap::source::{self as anchor, Anchor};
+use crate::abap::source::Anchor;
+pub use crate::recording::BreakpointId;
 pub use armed_set::ArmedSet;
 pub use arming::UserSet;
 pub use list::{Breakpoints, Hit, MAX_ARMED, Muting};
-pub use model::{Arming, Breakpoint, BreakpointId, BreakpointSpec, Target};
+pub use model::{Arming, Breakpoint, BreakpointSpec, Target};
 pub use saving::merge;
 pub use spelling::Spellings;
 

@@ -2,16 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::anchor::Anchor;
+use crate::abap::source::Anchor;
 use crate::adt::breakpoints::Row;
 use crate::engine::values::Expression;
 use crate::engine::{Error, Location, Result, RunId, SourceUri, Values, Who, clean_expression, typed};
+use crate::recording::BreakpointId;
 
 const MAX_LINE: u32 = 10_000_000;
 const MAX_CONDITION_CHARACTERS: usize = 255;
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct BreakpointId(pub u32);
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]

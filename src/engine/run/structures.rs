@@ -39,7 +39,8 @@ fn small_structures(values: &Values) -> Vec<String> {
     let mut count = 0;
     for node in values.walk() {
         let variable = &node.variable;
-        if node.path.contains('[') || node.path.ends_with('*') || variable.length > MAX_STRUCTURE_BYTES {
+        if node.path.has_row() || node.path.is_body() || node.path.is_target() || variable.length > MAX_STRUCTURE_BYTES
+        {
             continue;
         }
         match variable.shape {

@@ -139,11 +139,11 @@ impl Engine {
 
 pub fn column(cell: Node) -> Column {
     let Variable { technical_type, type_name, shape, length, .. } = Arc::unwrap_or_clone(cell.variable);
-    Column { name: cell.path, technical_type, type_name, shape, length }
+    Column { name: cell.path.into(), technical_type, type_name, shape, length }
 }
 
 /// The components of `structure`, each with its column's name for a path.
 fn components(prefix: &str, structure: &Node, values: &Values) -> Vec<Node> {
     let parts = values.parts(structure).unwrap_or_default().into_iter();
-    parts.map(|part| Node { path: format!("{prefix}{}", part.variable.own_name()), ..part }).collect()
+    parts.map(|part| Node { path: format!("{prefix}{}", part.variable.own_name()).as_str().into(), ..part }).collect()
 }

@@ -60,7 +60,7 @@ impl InternalTable {
     fn row_of_page(&self, line: &TableLine, columns: &[&Column]) -> Option<Row> {
         let mut row = Row { index: line.index, values: Vec::new() };
         for column in columns {
-            let cell = line.cells.iter().find(|cell| cell.path == column.name || !self.is_structured)?;
+            let cell = line.cells.iter().find(|cell| cell.path == column.name.as_str() || !self.is_structured)?;
             row.values.push(Some(readable(&column.technical_type, &cell.value)));
         }
         Some(row)

@@ -37,7 +37,7 @@ impl SeenTable {
 
     /// The first rows, as far as the tree of variables holds them.
     fn in_tree(table: &Node, values: &Values) -> Self {
-        let name = Path::new(table.path.as_str()).without_body().as_str().into();
+        let name = table.path.without_body().into();
         let mut seen = Self { name, total: table.variable.rows, ..Self::default() };
         for row in values.parts(table).unwrap_or_default() {
             let (Ok(index), Some(cells)) = (row.label().trim_matches(['[', ']']).parse(), leaves(&row, values)) else {
@@ -52,7 +52,7 @@ impl SeenTable {
                 let path = cell.path.get(row.path.len() + 1..).unwrap_or(WHOLE_ROW).to_owned();
                 let place = seen.columns.iter().position(|known| known.name == path).unwrap_or(seen.columns.len());
                 if place == seen.columns.len() {
-                    seen.columns.push(column(Node { path, ..cell }));
+                    seen.columns.push(column(Node { path: Path::new(path), ..cell }));
                 }
                 seen.put(index, place, text);
             }

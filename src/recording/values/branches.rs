@@ -38,7 +38,7 @@ impl Values {
         let mut count = 0;
         while let Some((branch, mut ancestors)) = queue.pop_front() {
             if let Some(same) = ancestors.iter().find(|ancestor| branch.node.is_same_object(ancestor)) {
-                branch.cycle_to = Some(same.path.clone());
+                branch.cycle_to = Some(same.path.to_string());
                 branch.is_closed = false;
                 continue;
             }

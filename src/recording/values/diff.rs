@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Node, Values};
+use crate::abap::path::Path;
 use crate::adt::variables::Shape;
 
 /// A variable's old and new value, as they are shown.
@@ -18,7 +19,7 @@ pub struct Change {
 impl Values {
     /// Only what was read both times can be compared. A structure is listed by its components.
     pub fn changes_since(&self, earlier: &Values) -> Vec<Change> {
-        let before: HashMap<String, Node> = earlier.walk().into_iter().map(|node| (node.path.clone(), node)).collect();
+        let before: HashMap<Path, Node> = earlier.walk().into_iter().map(|node| (node.path.clone(), node)).collect();
         let mut changes = Vec::new();
         // A reference whose preview shows the change says it all.
         let mut shown_references: Vec<Node> = Vec::new();
@@ -31,7 +32,7 @@ impl Values {
             if shown_references.iter().any(|reference| reference.has_part(&node.path)) {
                 continue;
             }
-            let change = Change { name: node.path.clone(), old: earlier.text(old), value: self.text(&node) };
+            let change = Change { name: node.path.to_string(), old: earlier.text(old), value: self.text(&node) };
             if node.variable.shape == Shape::Reference {
                 if change.old == change.value {
                     continue;

@@ -19,7 +19,7 @@ pub use operands::COMPUTED;
 use operands::OPERAND;
 pub use sharing::{Layout, bytes_of_text};
 
-use crate::abap::path::ME;
+use crate::abap::path::{ME, Path, Row, Step};
 use crate::adt::variables::{Shape, Variable};
 
 pub const ROOT: &str = "@ROOT";
@@ -48,20 +48,14 @@ pub struct Values {
 /// A variable with the name that ABAP code would call it by. SAP's ids are opaque, and differ from run to run.
 #[derive(Debug, Clone)]
 pub struct Node {
-    pub path: String,
+    pub path: Path,
     pub variable: Arc<Variable>,
 }
 
 impl Node {
     /// The last part of its path.
     pub fn label(&self) -> &str {
-        let path = self.path.trim_end_matches("[]");
-        let start = match path.strip_suffix("->*") {
-            Some(reference) => Some(reference.len()),
-            None if path.ends_with(']') => path.rfind('['),
-            None => path.rfind('-').map(|at| at + if path[at..].starts_with("->") { 2 } else { 1 }),
-        };
-        &self.path[start.unwrap_or(0)..]
+        self.path.label()
     }
 
     pub fn can_open(&self) -> bool {
@@ -75,8 +69,24 @@ impl Node {
 
     /// Whether `path` names a component, an attribute or a row of it, at any depth.
     pub fn has_part(&self, path: &str) -> bool {
-        let Some(rest) = path.strip_prefix(self.path.trim_end_matches("[]")) else { return false };
-        if self.variable.shape == Shape::Table { rest.starts_with('[') && rest != "[]" } else { rest.starts_with('-') }
+        let steps = Path::new(path).steps_from(&self.path).unwrap_or_default();
+        match steps.first() {
+            Some(Step::Row(_)) => self.variable.shape == Shape::Table,
+            Some(Step::Component(_) | Step::Member(_) | Step::Target) => self.variable.shape != Shape::Table,
+            Some(Step::Body | Step::Static(_)) | None => false,
+        }
+    }
+
+    /// The step that leads to one of its parts. `index` is the place of that part among them all.
+    fn step_to(&self, index: usize, part: &Variable) -> Step {
+        let name = part.own_name();
+        match self.variable.shape {
+            Shape::Table => Step::Row(Row::Number(index as u64 + 1)),
+            // SAP names a data reference's one child `dereferenced`.
+            Shape::Reference if name == "dereferenced" || Path::new(&*part.id).is_target() => Step::Target,
+            Shape::Object | Shape::Reference => Step::Member(name.into()),
+            _ => Step::Component(name.into()),
+        }
     }
 }
 
@@ -100,11 +110,12 @@ impl Values {
         if let Some(variable) = self.variables.get(scope) {
             return Some(vec![Node { path: scope.into(), variable: variable.clone() }]);
         }
-        let prefix = if scope == ME { "ME->" } else { "" };
-        self.nodes(scope, |_, variable| {
-            let name = if scope == ME { variable.own_name() } else { variable.name.trim_end_matches("[]") };
-            format!("{prefix}{name}")
-        })
+
+        if scope == ME {
+            self.nodes(scope, |_, attribute| Path::new(ME).then(&Step::Member(attribute.own_name().into())))
+        } else {
+            self.nodes(scope, |_, variable| Path::new(variable.name.trim_end_matches("[]")))
+        }
     }
 
     /// The watches, then the nearest scopes first. An object's attributes stand for the object.
@@ -114,7 +125,12 @@ impl Values {
         scopes.sort_by_key(|scope| &**scope == GLOBALS);
         for node in scopes.iter().filter_map(|scope| self.members(scope)).flatten() {
             let attributes = if node.path == ME { self.parts(&node) } else { None };
-            nodes.extend(attributes.unwrap_or(vec![node]).into_iter().filter(|node| !watches.contains(&node.path)));
+            nodes.extend(
+                attributes
+                    .unwrap_or(vec![node])
+                    .into_iter()
+                    .filter(|node| !watches.iter().any(|watch| node.path == watch.as_str())),
+            );
         }
         // The globals nearby are among all globals too.
         let mut listed = HashSet::new();
@@ -129,29 +145,18 @@ impl Values {
 
     /// `None` if they have not been read.
     pub fn parts(&self, parent: &Node) -> Option<Vec<Node>> {
-        let path = parent.path.trim_end_matches("[]");
-        self.nodes(&parent.variable.id, |index, part| {
-            let name = part.own_name();
-            match (parent.variable.shape, path.strip_suffix("->*")) {
-                (Shape::Table, _) => format!("{path}[{}]", index + 1),
-                // SAP names a data reference's one child `dereferenced`.
-                (Shape::Reference, _) if part.id.ends_with("->*") || name == "dereferenced" => format!("{path}->*"),
-                (Shape::Object | Shape::Reference, _) => format!("{path}->{name}"),
-                (_, Some(reference)) => format!("{reference}->{name}"),
-                (_, None) => format!("{path}-{name}"),
-            }
-        })
+        self.nodes(&parent.variable.id, |index, part| parent.path.clone().then(&parent.step_to(index, part)))
     }
 
     /// `path` is given each child, and its place among them all. One that SAP has left out still takes its place.
-    fn nodes(&self, parent: &str, path: impl Fn(usize, &Variable) -> String) -> Option<Vec<Node>> {
+    fn nodes(&self, parent: &str, path: impl Fn(usize, &Variable) -> Path) -> Option<Vec<Node>> {
         let mut nodes = Vec::new();
         for (index, id) in self.children.get(parent)?.iter().enumerate() {
             let Some(variable) = self.variables.get(id) else { continue };
             let mut path = path(index, variable);
             // Beside its header line, which has the plain name, ABAP calls a table's body `LT[]`.
             if id.strip_suffix("[]").is_some_and(|header| self.variables.contains_key(header)) {
-                path += "[]";
+                path = path.then(&Step::Body);
             }
             nodes.push(Node { path, variable: variable.clone() });
         }
@@ -161,12 +166,13 @@ impl Values {
     /// Everything that has been read, parents first. An object that is reached twice is listed where it is nearest.
     pub fn walk(&self) -> Vec<Node> {
         let mut nodes = self.top_level();
-        let is_listed = |node: &Node| {
-            let is_row = node.path.trim_end_matches("[]").ends_with(']');
-            node.variable.id.starts_with(COMPUTED) || !(node.path.starts_with("SY-") || is_row)
-        };
+        // Rows and system fields that were asked for by name are no variables of the frame. A watch on one is.
         let names = self.named.keys().filter(|name| !name.starts_with(OPERAND));
-        nodes.extend(names.filter_map(|name| self.by_name(name)).filter(is_listed));
+        let named = names.filter_map(|name| self.by_name(name));
+        nodes.extend(
+            named.filter(|node| node.variable.is_computed() || !(node.path.is_system_field() || node.path.is_row())),
+        );
+
         let mut seen = HashSet::new();
         nodes.retain(|node| seen.insert(node.variable.id.clone()));
         let mut next = 0;
@@ -198,17 +204,23 @@ impl Values {
 
     /// `name` is in upper case. An attribute is found with or without `ME->`.
     pub fn find(&self, name: &str) -> Option<Node> {
-        let in_tree =
-            || self.walk().into_iter().find(|node| node.path == name || node.path.strip_prefix("ME->") == Some(name));
-        // ABAP also takes `LT[]` for a table with no header line.
-        let plain_table = || self.find(name.strip_suffix("[]")?).filter(|node| node.variable.shape == Shape::Table);
-        let node = self.by_name(name).or_else(in_tree).or_else(plain_table)?;
+        let node = self.by_name(name).or_else(|| self.find_in_tree(name))?;
         Some(Node { path: name.into(), ..node })
+    }
+
+    fn find_in_tree(&self, name: &str) -> Option<Node> {
+        let found = self.walk().into_iter().find(|node| node.path == name || node.path.is_attribute_named(name));
+        let path = Path::new(name);
+        if found.is_some() || !path.is_body() {
+            return found;
+        }
+        // ABAP also takes `LT[]` for a table with no header line.
+        self.find(&path.without_body()).filter(|node| node.variable.shape == Shape::Table)
     }
 
     /// The table of this name. Of one with a header line, that is the body.
     pub fn find_table(&self, name: &str) -> Option<Node> {
-        self.find(&format!("{}[]", name.trim_end_matches("[]"))).filter(|node| node.variable.shape == Shape::Table)
+        self.find(&Path::new(name).then(&Step::Body)).filter(|node| node.variable.shape == Shape::Table)
     }
 
     /// Whether SAP has been asked for the name and has not known it.

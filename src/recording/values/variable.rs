@@ -1,12 +1,13 @@
 //! One variable, as it is named and shown.
 
 use crate::abap::expression::Access;
+use crate::abap::path::{Path, Row, Step};
 use crate::abap::types::Type;
 use crate::adt::variables::{Shape, Variable};
 
 impl Variable {
     pub fn row_id(&self, index: u64) -> String {
-        format!("{}[{index}]", self.id.trim_end_matches("[]"))
+        Path::new(&*self.id).then(&Step::Row(Row::Number(index))).into()
     }
 
     /// The name of a component or an attribute, without the path that SAP sometimes puts before it.

@@ -56,7 +56,7 @@ pub fn open(app: &mut App, name: &str) {
     if !name.is_empty() {
         app.get_mut::<Grids>().open(name.to_uppercase());
     } else if let Some(Selection::Variable { node: Some(node), .. }) = app.selection() {
-        app.get_mut::<Grids>().open(node.path);
+        app.get_mut::<Grids>().open(node.path.into());
     } else if let Some(name) = super::values::placed_variable(app) {
         app.get_mut::<Grids>().open(name);
     } else {
@@ -90,7 +90,7 @@ fn nearest_table(app: &App) -> Option<String> {
     let values = app.cx().values()?;
     let names = app.get::<SourcePane>().paths_on_line();
     let on_line = names.into_iter().find(|name| values.find_table(name).is_some()).map(String::from);
-    on_line.or_else(|| Some(values.walk().into_iter().find(|node| node.variable.shape == Shape::Table)?.path))
+    on_line.or_else(|| Some(values.walk().into_iter().find(|node| node.variable.shape == Shape::Table)?.path.into()))
 }
 
 /// Finds rows, or if `narrows` is set, filters them.

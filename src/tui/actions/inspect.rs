@@ -162,7 +162,7 @@ impl Page {
         let value = if is_told_by_parts { String::new() } else { self.values.text(node) };
         let value = format!("{value}{}{cycle}", fixed_text(&node.variable, dictionary));
 
-        let name = if depth == 0 { &node.path } else { node.label() };
+        let name = if depth == 0 { node.path.as_str() } else { node.label() };
         let label = dictionary.get(&node.variable.type_name).map_or("", |info| &info.label);
         let line = format!("{}{name:<20} {value:<24}  {label}", "  ".repeat(depth));
 

@@ -22,7 +22,7 @@ fn selected_name(app: &App) -> Option<String> {
         return grid.selected_cell();
     }
     match app.selection() {
-        Some(Selection::Variable { node, .. }) => node.map(|node| node.path),
+        Some(Selection::Variable { node, .. }) => node.map(|node| node.path.into()),
         _ => placed_variable(app),
     }
 }

@@ -7,6 +7,7 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::list::{List, Row, Viewport};
+use crate::abap::names::without_interface;
 use crate::engine::{OutlineRow, Recording, Stop, StopId};
 use crate::tui::context::{Context, Request};
 use crate::tui::text::{self, span};
@@ -166,7 +167,7 @@ impl List for HistoryPane {
             }
             Kind::Pass { number } => vec![start, format!("pass {number}").into(), changes].into(),
             Kind::Stop => {
-                let procedure = span(format!(" {}", top.procedure.rsplit('~').next().unwrap_or_default()), theme.quiet);
+                let procedure = span(format!(" {}", without_interface(&top.procedure)), theme.quiet);
                 vec![start, span(top.position(), Style::new()), procedure, changes].into()
             }
         }

@@ -5,6 +5,7 @@ use ratatui::text::Line;
 
 use super::Selection;
 use super::list::{List, Row, Viewport};
+use crate::abap::names::without_interface;
 use crate::engine::{Run, Stop};
 use crate::tui::context::{Context, Request};
 use crate::tui::text::{self, span};
@@ -112,7 +113,7 @@ fn frame_line(cx: &Context, index: usize, width: usize) -> Line<'static> {
 
     let position = frame.position();
     let fits = text::width(&frame.procedure) + text::width(&position) + 3 <= width;
-    let procedure = if fits { &frame.procedure } else { frame.procedure.rsplit('~').next().unwrap_or_default() };
+    let procedure = if fits { &frame.procedure } else { without_interface(&frame.procedure) };
 
     // The procedure and the position share the room. The shorter stays whole, if it takes no more than half.
     let room = width.saturating_sub(3);

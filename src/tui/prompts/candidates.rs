@@ -110,7 +110,7 @@ pub fn variables(app: &App, word: &str) -> Search {
 
     let mut names = vec!["SY".to_owned()];
     for node in values.top_level() {
-        names.push(node.path.trim_start_matches("ME->").into());
+        names.push(node.path.without_me().into());
     }
     // Attributes and globals may not have been read, but the code names those that matter.
     let start = word.to_uppercase();
@@ -131,7 +131,7 @@ async fn parts(engine: Engine, at: At, parent: String) -> Result<Vec<String>> {
     let mut branches = values.branches(vec![node], depth);
     let mut paths = Vec::new();
     while let Some(Branch { node, parts, .. }) = branches.pop() {
-        paths.push(node.path);
+        paths.push(node.path.into());
         branches.extend(parts);
     }
     Ok(paths)

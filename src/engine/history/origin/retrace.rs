@@ -125,7 +125,7 @@ impl Moment {
         let (true, Some(then), Some(now)) = (self.is_at(stop), self.stop.values.get(&0), stop.values.get(&0)) else {
             return false;
         };
-        let mut names: Vec<String> = then.top_level().into_iter().map(|node| node.path).collect();
+        let mut names: Vec<String> = then.top_level().into_iter().map(|node| node.path.into()).collect();
         names.extend(["SY-INDEX", "SY-TABIX"].map(String::from).into_iter().chain(self.name.clone()));
         names.iter().all(|name| match (then.find(name), now.find(name)) {
             (Some(then), Some(now)) if then.variable.shape == Shape::Elementary => {

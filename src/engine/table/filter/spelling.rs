@@ -1,14 +1,9 @@
 //! What people leave out when they type a filter: whether it is a condition at all, and the quotes around its values.
 
+use crate::abap::keywords::{EVERYDAY_OPERATORS, ORDERING_OPERATORS, SEARCH_OPERATORS};
 use crate::abap::value::{constant, unquoted};
 use crate::engine::Column;
 
-/// After these, a word that names a column is that column.
-const ORDERINGS: [&str; 7] = ["EQ", "NE", "LT", "LE", "GT", "GE", "BETWEEN"];
-/// After these, a word is a text.
-const SEARCHES: [&str; 9] = ["CP", "NP", "CS", "NS", "CO", "CN", "CA", "NA", "LIKE"];
-/// These also stand in plain sentences.
-const COMMON_WORDS: [&str; 8] = ["IS", "IN", "NOT", "LIKE", "CO", "CN", "CA", "NA"];
 const QUOTES: [char; 3] = ['\'', '`', '"'];
 const COMPARISON_SIGNS: [char; 4] = ['<', '>', '=', '!'];
 /// A longer run of digits is passed on as a text, which any type can read.
@@ -34,12 +29,12 @@ pub fn starts_like_condition(text: &str, columns: &[Column]) -> bool {
     }
 
     // The first word may be a misspelt column.
-    if is_any(second, &COMMON_WORDS) {
+    if is_any(second, &EVERYDAY_OPERATORS) {
         return later
             .iter()
             .any(|piece| is_quoted(piece) || piece.contains('%') || is_any(piece, &["(", "INITIAL", "NULL"]));
     }
-    !later.is_empty() && (is_any(second, &ORDERINGS) || is_any(second, &SEARCHES))
+    !later.is_empty() && (is_any(second, &ORDERING_OPERATORS) || is_any(second, &SEARCH_OPERATORS))
 }
 
 /// A text to search for.
@@ -75,14 +70,17 @@ impl Position {
         let is_before_upper_bound = is_any(piece, &["AND"]) && std::mem::take(&mut self.awaits_upper_bound);
         let is_before_item = self.is_in_list && is_any(piece, &["(", ","]);
 
-        self.expected =
-            if is_comparison_sign(piece) || is_any(piece, &ORDERINGS) || is_before_upper_bound || is_before_item {
-                Expected::ValueOrColumn
-            } else if is_any(piece, &SEARCHES) {
-                Expected::Text
-            } else {
-                Expected::Anything
-            };
+        self.expected = if is_comparison_sign(piece)
+            || is_any(piece, &ORDERING_OPERATORS)
+            || is_before_upper_bound
+            || is_before_item
+        {
+            Expected::ValueOrColumn
+        } else if is_any(piece, &SEARCH_OPERATORS) {
+            Expected::Text
+        } else {
+            Expected::Anything
+        };
         self.awaits_upper_bound |= is_any(piece, &["BETWEEN"]);
         self.follows_in = is_any(piece, &["IN"]);
     }

@@ -110,7 +110,7 @@ fn part_of(node: &Node, values: &Values) -> Part {
     let is_saved = variable.value != NOT_SAVED;
     let is_single = !node.can_open() && variable.shape != Shape::Table;
     Part {
-        path: node.path.clone(),
+        path: node.path.to_string(),
         text: is_saved.then(|| values.text(node)),
         shape: variable.shape,
         technical_type: variable.technical_type.clone(),

@@ -198,13 +198,13 @@ impl Expression {
     fn node(&self, values: &Values) -> Outcome<Node> {
         let result = match self.evaluate(values).result? {
             Found::Variable(variable) if variable.shape != Shape::Elementary || variable.is_cut => {
-                return Ok(Node { path: self.text.clone(), variable });
+                return Ok(Node { path: self.text.as_str().into(), variable });
             }
             Found::Variable(variable) => Arc::unwrap_or_clone(variable),
             Found::Value(value) => Variable::computed(&value),
         };
         let variable = Variable { id: format!("{COMPUTED}{}", self.text), name: self.text.clone(), ..result };
-        Ok(Node { path: self.text.clone(), variable: variable.into() })
+        Ok(Node { path: self.text.as_str().into(), variable: variable.into() })
     }
 }
 

@@ -85,7 +85,7 @@ impl SourcePane {
     }
 
     pub fn is_on_query(&self) -> bool {
-        let statement = self.source().and_then(|source| source.model().statement_at(self.line()));
+        let statement = self.source().and_then(|source| source.statement_at(self.line()));
         statement.is_some_and(|statement| statement.kind().is_query())
     }
 

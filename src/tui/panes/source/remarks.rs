@@ -174,17 +174,18 @@ fn texts_by_name(values: &Values) -> HashMap<String, String> {
             continue;
         }
         // The code may name an attribute without `ME->`, unless a local variable has the same name.
-        if let Some(attribute) = node.path.strip_prefix("ME->") {
-            texts.entry(attribute.to_owned()).or_insert_with(|| text.clone());
+        let attribute = node.path.without_me();
+        if attribute != node.path {
+            texts.entry(attribute.into()).or_insert_with(|| text.clone());
         }
-        texts.insert(node.path, text);
+        texts.insert(node.path.into(), text);
     }
     texts
 }
 
 /// The target of the assignment that starts in a line.
 fn assigned_in(source: &Source, line: u32) -> Option<&Path> {
-    let statement = source.model().statement_at(line)?;
+    let statement = source.statement_at(line)?;
     if statement.kind() != StatementKind::Assignment || statement.first_line() != line {
         return None;
     }

@@ -52,8 +52,8 @@ impl VariablesPane {
                 // Only SAP's own scopes start with `@`. The others are headings of this pane.
                 Content::Scope(name) if name.starts_with('@') => scopes.push(name),
                 Content::Variable(node) => {
-                    self.followed.shift_remove(&node.path);
-                    self.followed.insert(node.path, node.variable.clone());
+                    self.followed.shift_remove(node.path.as_str());
+                    self.followed.insert(node.path.into(), node.variable.clone());
                     variables.push(node.variable);
                 }
                 _ => {}
@@ -82,7 +82,7 @@ impl VariablesPane {
     fn toggle(&mut self, item: &Item) {
         self.tree.toggle(item);
         if let Some(node) = item.node() {
-            self.followed.shift_remove(&node.path);
+            self.followed.shift_remove(node.path.as_str());
         }
     }
 }
@@ -139,11 +139,11 @@ impl List for VariablesPane {
             && node.variable.shape == Shape::Table
             && cx.at().is_ok()
         {
-            cx.request(Request::OpenTable(node.path.clone()));
+            cx.request(Request::OpenTable(node.path.to_string()));
         } else if item.branch.is_open.is_some() {
             self.toggle(&item);
         } else if let Some(node) = node {
-            cx.request(Request::Inspect(node.path.clone()));
+            cx.request(Request::Inspect(node.path.to_string()));
         }
     }
 

@@ -53,11 +53,11 @@ impl Item {
 impl Tree {
     pub fn toggle(&mut self, item: &Item) {
         let key = match &item.content {
-            Content::Scope(name) => name,
-            Content::Variable(node) => &node.path,
+            Content::Scope(name) => name.as_str(),
+            Content::Variable(node) => node.path.as_str(),
             _ => return,
         };
-        self.is_open.insert(key.clone(), item.branch.is_open != Some(true));
+        self.is_open.insert(key.into(), item.branch.is_open != Some(true));
     }
 
     pub fn items(&self, values: Option<&Values>, watches: &[String]) -> Vec<Item> {
@@ -76,7 +76,7 @@ impl Tree {
             let members = values.members(scope).unwrap_or_default();
             let is_open_by_default = is_near(scope) || (&**scope == GLOBALS && !has_near_scope);
             // A scope that holds only a variable of its own name, such as ME, needs no heading.
-            if matches!(&members[..], [only] if only.path == **scope) {
+            if matches!(&members[..], [only] if *only.path == **scope) {
                 self.add_nodes(values, members, 0, &mut items);
             } else if self.add_scope(scope, is_open_by_default, &mut items) {
                 self.add_nodes(values, members, 1, &mut items);
@@ -112,7 +112,7 @@ impl Tree {
     fn add_nodes(&self, values: &Values, nodes: Vec<Node>, depth: usize, items: &mut Vec<Item>) {
         for node in nodes {
             let can_open = node.can_open() && depth < MAX_DEPTH;
-            let is_open = can_open.then(|| self.is_open.get(&node.path).copied().unwrap_or(node.path == ME));
+            let is_open = can_open.then(|| self.is_open.get(node.path.as_str()).copied().unwrap_or(node.path == ME));
             items.push(Item::new(Content::Variable(node.clone()), Branch { depth, is_open }));
             if is_open == Some(true) {
                 self.add_parts(values, node, depth + 1, items);
