@@ -64,7 +64,7 @@ pub async fn run(file: &Path, shared: Shared) -> Result<()> {
         systems: Vec::new(),
         bridge: None,
         bridge_address: config.mcp.listen,
-        tools: Default::default(),
+        tools: shared.tools.or(config.mcp.tools).unwrap_or_default(),
     };
 
     let ownership = ScreenOwnership::claim(&engine, Reach::Private);

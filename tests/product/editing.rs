@@ -71,8 +71,8 @@ fn a_fault_at_any_request_leaves_no_lock_loses_no_text_and_repeats_no_write() {
                 assert!(active == before || said.contains("not known whether it is active"), "{case}");
                 assert!(inactive == before || said.contains("written"), "{case}");
                 if proxy.count("_action=LOCK") > 0 {
-                    let file = user.file(".ai.abap").unwrap();
-                    assert!(said.contains(file.to_str().unwrap()), "{case}");
+                    let end = said.find(".ai.abap").unwrap_or_else(|| panic!("{case}")) + ".ai.abap".len();
+                    let file = &said[said.find(user.home().to_str().unwrap()).unwrap()..end];
                     assert!(std::fs::read_to_string(file).unwrap().contains("CLEAR cv_percent."), "{case}");
                 }
             }

@@ -82,12 +82,21 @@ pub fn change(app: &mut App, text: &str) {
     overlays::ask(app, Form::prompt(label, move |app, value| write(app, at, &name, value)).taking(Input::Value));
 }
 
-/// Splits at the first `=` that is not part of `=>`, or else at the blank after the name.
+/// Takes `NAME = VALUE` and `NAME VALUE`. The name ends at the first blank or `=` outside its brackets.
 fn split_assignment(text: &str) -> Option<(&str, &str)> {
-    let sign = text.match_indices('=').map(|(at, _)| at).find(|at| !text[at + 1..].starts_with('>'));
-    let last_bracket = text.rfind(']').unwrap_or(0);
-    let split = sign.or_else(|| Some(last_bracket + text[last_bracket..].find(' ')?))?;
-    Some((&text[..split], text[split + 1..].trim()))
+    let mut depth = 0;
+    for (at, character) in text.char_indices() {
+        match character {
+            '[' => depth += 1,
+            ']' => depth -= 1,
+            ' ' | '=' if depth == 0 && !text[at..].starts_with("=>") => {
+                let rest = text[at..].trim_start();
+                return Some((&text[..at], rest.strip_prefix('=').unwrap_or(rest).trim()));
+            }
+            _ => {}
+        }
+    }
+    None
 }
 
 fn write(app: &mut App, at: At, name: &str, value: &str) {
@@ -138,4 +147,19 @@ pub fn to_clipboard(text: &str) -> Result<(), String> {
     }
     crossterm::execute!(stdout(), CopyToClipboard::to_clipboard_from(text))
         .map_err(|error| format!("Cannot copy: {error}."))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_sign_after_the_name_assigns() {
+        assert_eq!(split_assignment("lv_x 'a=b'"), Some(("lv_x", "'a=b'")));
+        assert_eq!(split_assignment("lv_x a]b"), Some(("lv_x", "a]b")));
+        assert_eq!(split_assignment("lt[ k = 1 ]-f = 2"), Some(("lt[ k = 1 ]-f", "2")));
+        assert_eq!(split_assignment("zcl_a=>gv_b=3"), Some(("zcl_a=>gv_b", "3")));
+        assert_eq!(split_assignment("lv_x ="), Some(("lv_x", "")));
+        assert_eq!(split_assignment("lt[ 1 ]"), None);
+    }
 }

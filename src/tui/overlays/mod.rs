@@ -129,8 +129,11 @@ pub fn ask(app: &mut App, form: Form) {
     open(app, Overlay::Form(form));
 }
 
+/// A list that arrives while the person is typing must not take their prompt away.
 pub fn pick(app: &mut App, picker: Picker) {
-    open(app, Overlay::Picker(picker));
+    if !app.get::<Overlays>().is_typing() {
+        open(app, Overlay::Picker(picker));
+    }
 }
 
 pub fn confirm(app: &mut App, title: &'static str, question: String, yes: impl FnOnce(&mut App) + Send + 'static) {

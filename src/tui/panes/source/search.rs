@@ -17,8 +17,13 @@ impl Search {
     pub fn matches(&self, line: &str) -> Vec<Range<usize>> {
         let is_of_name = |letter: char| letter.is_alphanumeric() || letter == '_';
         let mut found = Vec::new();
-        for (start, text) in line.to_ascii_lowercase().match_indices(&self.text) {
+        // A few letters change their length in lower case, and the bytes must stay those of the line.
+        let lower = Some(line.to_lowercase()).filter(|lower| lower.len() == line.len());
+        for (start, text) in lower.unwrap_or_else(|| line.to_ascii_lowercase()).match_indices(&self.text) {
             let end = start + text.len();
+            if !line.is_char_boundary(start) || !line.is_char_boundary(end) {
+                continue;
+            }
             if !self.is_name || !(line[..start].ends_with(is_of_name) || line[end..].starts_with(is_of_name)) {
                 found.push(start..end);
             }
