@@ -44,7 +44,7 @@ pub use dumps::RecentDumps;
 pub use editing::{Applied, DiffLine, Edit, Fix, FixState, Message, Outcome, Review, Severity, Transports};
 pub use gate::{Asked, Gate};
 pub use hints::Finding;
-pub use history::{Concern, Loaded, LogLine, Origin, OutlineRow, Past, Recording, SeenChange, Start};
+pub use history::{Concern, Loaded, LogLine, Origin, OutlineRow, Past, RecordedCall, Recording, SeenChange, Start};
 pub use listener::{Handover, ListenerStatus, Predecessor};
 pub use prompts::EnteredLines;
 pub use run::{

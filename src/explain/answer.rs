@@ -86,6 +86,8 @@ impl Builder<'_, '_> {
         let is_built_up = !is_whole || written.write.action != Action::Set;
         if !is_built_up && !is_earlier {
             self.note_earlier_pass(node, read, written);
+        } else if is_whole && !is_earlier {
+            self.note_carried_sum(node, read, written);
         }
 
         // A component that `MOVE-CORRESPONDING` has set keeps nothing of its old value.
@@ -178,7 +180,16 @@ impl Builder<'_, '_> {
             node.remark("It comes from the database.", Concern::None);
         }
 
-        let inputs = timeline.inputs_of(written, &read.place);
+        let mut inputs = timeline.inputs_of(written, &read.place);
+        // A component that is filled or added to later was left out on purpose.
+        let later = &timeline.writes[&read.place.root][index + 1..];
+        if inputs.omitted.is_some()
+            && later.iter().any(|next| next.place.parts.len() > written.place.parts.len() && self.touches(next, read))
+        {
+            inputs.omitted = None;
+            node.remark("It starts as initial.", Concern::None);
+        }
+
         let is_new = self.shown.insert((read.place.clone(), index));
         if !is_new && !inputs.reads.is_empty() {
             node.remark("What it was made from is elsewhere in this tree.", Concern::None);
@@ -205,7 +216,14 @@ impl Builder<'_, '_> {
                 "This statement ended in an exception that was caught".into()
             }
         };
-        node.remark(format!("{what}, and left it as it was."), Concern::Suspicious);
+        // Code that looks at `sy-subrc` next has reckoned with the failure.
+        let next = timeline.moments[at.done].filter(|next| next.call == at.call && matches!(failure, Failure::Code(_)));
+        let is_checked =
+            next.is_some_and(|next| timeline.flow(&next).variables().any(|path| path.as_str() == "SY-SUBRC"));
+        node.remark(
+            format!("{what}, and left it as it was."),
+            if is_checked { Concern::None } else { Concern::Suspicious },
+        );
 
         let mut inputs = Inputs::default();
         timeline.add_inputs(&input, &[], at, &mut inputs);
@@ -262,6 +280,27 @@ impl Builder<'_, '_> {
                 let note = format!("Left over from pass {then} of the loop at {head}. Pass {now} did not write it.");
                 return node.remark(note, Concern::Suspicious);
             }
+        }
+    }
+
+    /// Points out a sum over an inner loop that an outer loop reads in each pass, and never starts anew.
+    fn note_carried_sum(&self, node: &mut Origin, read: &Read, last: &Written) {
+        let timeline = self.timeline;
+        let Some(now) = timeline.passes_from(read.by.pass).next() else { return };
+        let mut around_write = timeline.passes_from(last.execution.pass).skip(1);
+        if !around_write.any(|pass| std::ptr::eq(pass, now)) || !read.place.parts.iter().all(|part| !part.is_row()) {
+            return;
+        }
+
+        let before_pass = timeline.writes_between(&read.place.root, self.last_set(read), now.begun_after);
+        let carried = before_pass.iter().rfind(|earlier| earlier.execution.statement == last.execution.statement);
+        if carried
+            .is_some_and(|earlier| timeline.passes_from(earlier.execution.pass).any(|pass| is_same_loop(pass, now)))
+        {
+            let (head, number) = (timeline.code(now.head.call).position(now.head.statement), now.number);
+            let note =
+                format!("Carried over from the pass before: pass {number} of the loop at {head} did not clear it.");
+            node.remark(note, Concern::Suspicious);
         }
     }
 

@@ -2,15 +2,20 @@
 //!
 //! A stop holds values, and not who wrote them. So the statements between the stops are read from the source: one pass
 //! over the recording notes each write with the piece of memory that it went to, and a question then goes back from
-//! write to write. The recorded values check each answer.
+//! write to write. The recorded values check each answer. The same pass notes which way each decision went.
 
 mod answer;
+mod calls;
+mod choices;
 mod code;
+mod decisions;
 mod many;
-mod missing;
+mod missing_row;
 mod places;
+mod reached;
 mod reads;
 mod replay;
+mod signatures;
 #[cfg(test)]
 mod tests;
 mod timeline;
@@ -18,15 +23,18 @@ mod tree;
 mod unwritten;
 mod writes;
 
+use std::sync::Arc;
+
+pub use calls::{RecordedCall, calls};
 use code::{Code, Storage};
-pub use missing::{MissingSignature, missing_signatures};
+pub use signatures::{MissingSignature, missing_signatures};
 use timeline::{Execution, Timeline};
 use tree::Builder;
 
 use crate::abap::flow::{Argument, Flow, Operand};
 use crate::abap::path::Path;
 use crate::adt::SourceUri;
-use crate::recording::{At, Recording, StopId};
+use crate::recording::{At, Recording, Source, StopId};
 
 /// A value, the statement that last wrote it, and the values which that read.
 #[derive(Debug, Clone, Default)]
@@ -42,6 +50,14 @@ pub struct Origin {
     pub place: Option<(SourceUri, u32)>,
     pub statement: Option<String>,
     pub from: Vec<Origin>,
+    /// The decisions that let the statement run, or kept another from writing the value.
+    pub because: Vec<Origin>,
+    /// For a decision, which way it went. For a line, whether it ran.
+    pub outcome: Option<String>,
+    /// Of a condition with several parts, the one that has settled it.
+    pub deciding_part: Option<String>,
+    /// For a line, how often the recording has it.
+    pub ran: Option<usize>,
     pub note: Option<String>,
     pub concern: Concern,
 }
@@ -65,6 +81,10 @@ pub enum Start {
     Statement,
     /// What the statement gives an assertion as `act`, or else every value in it.
     Assertion,
+    /// Why this line ran in the stop's run, or did not.
+    Line(Arc<Source>, u32),
+    /// Why no row of the table fits the condition.
+    MissingRow { table: String, condition: String },
 }
 
 /// Why a question has no answer.
@@ -78,19 +98,28 @@ pub enum NoOrigin {
     NoPath(String),
     #[error("{0} is not a variable at that stop. Check the name.")]
     UnknownVariable(String),
+    #[error("No statement that can run stands at {0}. Choose another line.")]
+    NoStatement(String),
+    #[error("`{0}` is not a condition. Write it like ID = 7 AND CITY = 'Ulm'.")]
+    NoCondition(String),
 }
 
 impl Origin {
     /// This node and all below it, each parent before its children.
     pub fn walk(&self) -> Vec<&Self> {
         let mut all = vec![self];
-        all.extend(self.from.iter().flat_map(Self::walk));
+        all.extend(self.children().flat_map(Self::walk));
         all
+    }
+
+    /// Its inputs, and then its decisions.
+    pub fn children(&self) -> impl Iterator<Item = &Self> {
+        self.from.iter().chain(&self.because)
     }
 
     /// The worst of its own and of those below it.
     pub fn worst_concern(&self) -> Concern {
-        self.from.iter().map(Self::worst_concern).fold(self.concern, Concern::max)
+        self.children().map(Self::worst_concern).fold(self.concern, Concern::max)
     }
 }
 
@@ -101,6 +130,10 @@ pub fn origin(recording: &Recording, at: At, start: &Start) -> Result<Origin, No
     let codes: Vec<Code> = sources.iter().map(|source| Code::new(source, &sources)).collect();
     let timeline = Timeline::of(recording, &codes);
 
+    if let Start::Line(source, line) = start {
+        return reached::reached(&timeline, &codes, source, *line);
+    }
+
     let Some(by) = timeline.execution_in_frame(stop, at.frame) else {
         let frame = recording.stops[stop].frames.get(at.frame);
         return Err(NoOrigin::NoSource(frame.map(|frame| frame.position()).unwrap_or_default()));
@@ -109,6 +142,9 @@ pub fn origin(recording: &Recording, at: At, start: &Start) -> Result<Origin, No
 
     match (start, asserted(flow)) {
         (Start::Value(name), _) => origin_of_variable(&timeline, name, at.frame, &Execution { stop, ..by }),
+        (Start::MissingRow { table, condition }, _) => {
+            missing_row::missing_row(&timeline, table, condition, &Execution { stop, ..by })
+        }
         (Start::Assertion, Some(argument)) => Ok(origin_of_argument(&timeline, argument, &by)),
         _ => Ok(Builder::new(&timeline).of_operand(String::new(), &all_values(flow), &by)),
     }
@@ -137,13 +173,13 @@ fn origin_of_argument(timeline: &Timeline, argument: &Argument, by: &Execution) 
     let builder = Builder::new(timeline);
     match argument.value.path() {
         Some(path) => builder.of_value(timeline.read(path, &[], by)),
-        None => builder.of_operand(argument.text.to_uppercase(), &argument.value, by),
+        None => builder.of_operand(argument.text.clone(), &argument.value, by),
     }
 }
 
-/// The argument that the statement's last call gets as `act`, or with no name.
+/// The argument that the statement's assertion gets as `act`, or with no name.
 fn asserted(flow: &Flow) -> Option<&Argument> {
-    let mut arguments = flow.calls.last()?.arguments.iter();
+    let mut arguments = flow.calls.last().filter(|call| call.name.starts_with("ASSERT"))?.arguments.iter();
     arguments.find(|argument| argument.formal.as_deref().is_none_or(|formal| formal == "ACT"))
 }
 

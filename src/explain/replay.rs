@@ -47,6 +47,7 @@ impl<'a> Timeline<'a> {
             moments: Vec::with_capacity(recording.stops.len()),
             calls: Vec::new(),
             passes: Vec::new(),
+            choices: Vec::new(),
             writes: Default::default(),
             entered: Default::default(),
             gaps: Vec::new(),
@@ -205,6 +206,8 @@ impl<'a> Replay<'a> {
         } else if !(is_caught || stop.is_step_into || may_have_left) {
             return false;
         }
+
+        self.timeline.note_exit(running, is_caught);
         self.open.truncate(kept);
         true
     }
@@ -222,7 +225,18 @@ impl<'a> Replay<'a> {
         });
 
         let (procedure, program) = (code.procedure(statement), Rc::from(&*frame.program));
-        self.timeline.calls.push(Call { code, procedure, program, site, is_whole, object: None, last_stop: self.now });
+        self.timeline.calls.push(Call {
+            code,
+            procedure,
+            program,
+            site,
+            is_whole,
+            object: None,
+            first_stop: self.now,
+            last_stop: self.now,
+            choices: Vec::new(),
+            open_case: None,
+        });
         let running = self.begin(call, statement.index, outer_pass);
         self.open.push(Open { frame, running, outer_pass, passes: Vec::new(), has_been_away: false });
     }
@@ -279,11 +293,15 @@ impl<'a> Replay<'a> {
 
         if is_caught {
             self.timeline.abort(before);
-        } else if !previous.opens_loop() {
-            self.timeline.complete(before);
-            if !is_same_line {
+            self.timeline.note_exception(before, statement.index);
+        } else {
+            if !previous.opens_loop() {
+                self.timeline.complete(before);
+            }
+            if !previous.opens_loop() && !is_same_line {
                 self.timeline.complete_line(before);
             }
+            self.timeline.note_way(before, statement, self.passes_made(previous));
         }
 
         let pass = self.pass_of(before, statement);
@@ -292,6 +310,13 @@ impl<'a> Replay<'a> {
             top.running = running;
         }
         self.note_moment();
+    }
+
+    /// How many passes the loop has made whose head or end this statement is.
+    fn passes_made(&self, edge: Statement) -> usize {
+        let current = self.open.last().and_then(|top| top.passes.last()).map(|pass| &self.timeline.passes[*pass]);
+        let head = edge.block().map(|block| block.head);
+        current.filter(|pass| Some(pass.head.statement) == head).map_or(0, |pass| pass.number)
     }
 
     /// Ends the loops that the run has left, and begins a pass if it has entered one or gone back.
@@ -340,7 +365,7 @@ impl<'a> Replay<'a> {
         top.passes.push(pass);
 
         let row = self.timeline.number(before.call, self.now, "SY-TABIX");
-        self.timeline.passes.push(Pass { head, number, row });
+        self.timeline.passes.push(Pass { head, number, begun_after: self.now - 1, row });
         self.timeline.complete(Execution { stop: before.stop, pass: Some(pass), ..head });
         Some(pass)
     }

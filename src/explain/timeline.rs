@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::choices::Choice;
 use super::code::{Code, Procedure};
 use super::places::{Place, Root};
 use crate::abap::flow::{Flow, Write};
@@ -22,6 +23,8 @@ pub struct Timeline<'a> {
     pub moments: Vec<Option<Execution>>,
     pub calls: Vec<Call<'a>>,
     pub passes: Vec<Pass>,
+    /// In the order in which they were made.
+    pub choices: Vec<Choice>,
     /// In the order in which they took effect.
     pub writes: FxHashMap<Root, Vec<Written<'a>>>,
     /// By the caller, the stop at which its statement began, and the index of the call in that statement.
@@ -47,7 +50,12 @@ pub struct Call<'a> {
     /// Whether the recording has it from its first statement on.
     pub is_whole: bool,
     pub object: Option<Rc<str>>,
+    pub first_stop: usize,
     pub last_stop: usize,
+    /// The indexes of its own choices.
+    pub choices: Vec<usize>,
+    /// The `CASE` whose branch is still to be chosen.
+    pub open_case: Option<Execution>,
 }
 
 /// One run of one statement.
@@ -72,6 +80,8 @@ pub struct Pass {
     pub head: Execution,
     /// Counted from 1.
     pub number: usize,
+    /// The last stop before it.
+    pub begun_after: usize,
     pub row: Option<u64>,
 }
 

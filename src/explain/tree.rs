@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::decisions::Decision;
 use super::places::Place;
 use super::reads::{Inputs, Read, Seen};
 use super::timeline::{Execution, Timeline};
@@ -32,11 +33,28 @@ pub enum Role {
     },
 }
 
+/// A node that is still to be made.
+enum Task {
+    Value(Question),
+    Decision(Decision),
+}
+
+/// A node of the tree while that is flat.
+struct Made {
+    node: Origin,
+    parent: usize,
+    depth: usize,
+    /// Whether it is a decision, or stands below one.
+    is_in_decision: bool,
+}
+
 pub struct Builder<'t, 'a> {
     pub timeline: &'t Timeline<'a>,
     /// The writes that are in the tree already, each by a place and its index.
     pub shown: FxHashSet<(Place, usize)>,
     pub ways: FxHashMap<(Place, usize), u64>,
+    /// The decisions that are in the tree already, each by its stop and its statement.
+    shown_decisions: FxHashSet<(usize, usize)>,
 }
 
 impl Origin {
@@ -49,12 +67,22 @@ impl Origin {
 
 impl<'t, 'a> Builder<'t, 'a> {
     pub fn new(timeline: &'t Timeline<'a>) -> Self {
-        Self { timeline, shown: FxHashSet::default(), ways: FxHashMap::default() }
+        Self {
+            timeline,
+            shown: FxHashSet::default(),
+            ways: FxHashMap::default(),
+            shown_decisions: FxHashSet::default(),
+        }
     }
 
     pub fn of_value(mut self, read: Read) -> Origin {
-        let (root, questions) = self.answer(Question { read, known: None, role: Role::Operand });
-        self.grow(root, questions)
+        let (root, tasks) = self.perform(Task::Value(Question { read, known: None, role: Role::Operand }));
+        self.grow(root, tasks)
+    }
+
+    pub fn of_decisions(mut self, root: Origin, decisions: Vec<Decision>) -> Origin {
+        let tasks = self.tasks(Vec::new(), decisions);
+        self.grow(root, tasks)
     }
 
     /// The root is a statement, with the values in one of its operands below it.
@@ -67,7 +95,8 @@ impl<'t, 'a> Builder<'t, 'a> {
         // The statement's own call has not been made yet, and is no gap.
         inputs.unrecorded.clear();
         let questions = self.questions(&mut root, inputs, by, None);
-        let mut origin = self.grow(root, questions);
+        let tasks = self.tasks(questions, Vec::from_iter(self.timeline.deciding(by)));
+        let mut origin = self.grow(root, tasks);
 
         // If the operand is one call, its value is the call's result.
         let is_one_call = operand.reads.is_empty() && operand.calls.len() == 1 && origin.name.ends_with(')');
@@ -77,31 +106,64 @@ impl<'t, 'a> Builder<'t, 'a> {
         origin
     }
 
-    /// Answers the nearest questions first, so that what a limit leaves out is the deepest.
-    fn grow(&mut self, root: Origin, questions: Vec<Question>) -> Origin {
-        // Each node with the index of its parent.
-        let mut nodes = vec![(root, 0)];
-        let mut unanswered = VecDeque::from([(0, 1, questions)]);
-        while let Some((parent, depth, questions)) = unanswered.pop_front() {
-            if !questions.is_empty() && (nodes.len() + questions.len() > MAX_NODES || depth > MAX_DEPTH) {
-                nodes[parent]
-                    .0
+    /// Gives a node, and what is to stand below it.
+    fn perform(&mut self, task: Task) -> (Origin, Vec<Task>) {
+        let (node, questions, decisions) = match task {
+            Task::Decision(decision) => {
+                let (node, questions) = self.describe_decision(&decision);
+                (node, questions, Vec::from_iter(self.timeline.deciding(&decision.at)))
+            }
+            Task::Value(question) => {
+                // The decisions about a sum's earlier values are those about the sum.
+                let is_operand = matches!(question.role, Role::Operand);
+                let mut decisions = if is_operand { self.why_not_written(&question.read) } else { Vec::new() };
+                let (node, questions) = self.answer(question);
+                decisions.extend(self.execution_of(&node).and_then(|writer| self.timeline.deciding(&writer)));
+                (node, questions, decisions)
+            }
+        };
+        (node, self.tasks(questions, decisions))
+    }
+
+    fn execution_of(&self, node: &Origin) -> Option<Execution> {
+        self.timeline.moments[self.timeline.recording.index_of(node.stop?)?]
+    }
+
+    /// A decision stands in the tree once, as high up as it can.
+    fn tasks(&mut self, questions: Vec<Question>, mut decisions: Vec<Decision>) -> Vec<Task> {
+        decisions.retain(|decision| self.shown_decisions.insert((decision.at.stop, decision.at.statement)));
+        questions.into_iter().map(Task::Value).chain(decisions.into_iter().map(Task::Decision)).collect()
+    }
+
+    /// Makes the nearest nodes first, and the values before what is below decisions, so that a limit leaves out what
+    /// is farthest.
+    fn grow(&mut self, root: Origin, tasks: Vec<Task>) -> Origin {
+        let mut made = vec![Made { node: root, parent: 0, depth: 0, is_in_decision: false }];
+        let (mut of_values, mut of_decisions) = (VecDeque::from([(0, tasks)]), VecDeque::new());
+
+        while let Some((parent, tasks)) = of_values.pop_front().or_else(|| of_decisions.pop_front()) {
+            let depth = made[parent].depth + 1;
+            if !tasks.is_empty() && (made.len() + tasks.len() > MAX_NODES || depth > MAX_DEPTH) {
+                made[parent]
+                    .node
                     .remark("The tree is cut off here. Ask for this value's origin to go on.", Concern::None);
                 continue;
             }
-            for question in questions {
-                let (node, further) = self.answer(question);
-                unanswered.push_back((nodes.len(), depth + 1, further));
-                nodes.push((node, parent));
+
+            for task in tasks {
+                let is_in_decision = made[parent].is_in_decision || matches!(task, Task::Decision(_));
+                let (mut node, further) = self.perform(task);
+                // Right code often decides by a flag that nothing has set, or by what an earlier pass has left.
+                if is_in_decision && node.concern == Concern::Suspicious {
+                    node.concern = Concern::None;
+                }
+
+                let queue = if is_in_decision { &mut of_decisions } else { &mut of_values };
+                queue.push_back((made.len(), further));
+                made.push(Made { node, parent, depth, is_in_decision });
             }
         }
-
-        // Children come after their parents, so taking nodes from the end moves each with all that is below it.
-        while nodes.len() > 1 {
-            let (node, parent) = nodes.remove(nodes.len() - 1);
-            nodes[parent].0.from.insert(0, node);
-        }
-        nodes.remove(0).0
+        nest(made)
     }
 
     /// Says which statement a node is about.
@@ -137,4 +199,15 @@ impl<'t, 'a> Builder<'t, 'a> {
         }
         questions
     }
+}
+
+/// Children come after their parents, so taking nodes from the end moves each with all that is below it.
+fn nest(mut made: Vec<Made>) -> Origin {
+    while made.len() > 1 {
+        let Made { node, parent, .. } = made.remove(made.len() - 1);
+        let parent = &mut made[parent].node;
+        let siblings = if node.outcome.is_some() { &mut parent.because } else { &mut parent.from };
+        siblings.insert(0, node);
+    }
+    made.remove(0).node
 }

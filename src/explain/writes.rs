@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::rc::Rc;
 
-use super::places::object_number;
+use super::places::{Holder, object_number};
 use super::timeline::{CallId, Execution, Failure, Timeline, Written};
-use crate::abap::flow::{Action, Callee, Form, Operand, Passing, Write};
-use crate::abap::path::{Row, Step};
+use crate::abap::flow::{Action, Call, Callee, Form, Operand, Passing, Write};
+use crate::abap::path::{Path, Row, Step};
 use crate::abap::source::StatementKind;
 
 /// From this `sy-subrc` on, a statement has found nothing.
@@ -14,7 +14,7 @@ const FIRST_FAILURE: u64 = 4;
 
 impl<'a> Timeline<'a> {
     /// While the timeline is being made, the index of the stop that is being read.
-    fn now(&self) -> usize {
+    pub fn now(&self) -> usize {
         self.moments.len() - 1
     }
 
@@ -28,10 +28,64 @@ impl<'a> Timeline<'a> {
 
         for write in statement.flow().own_writes() {
             // A loop that has begun a pass has found a row.
-            let can_fail = write.can_fail && !statement.opens_loop();
+            let can_fail = write.can_fail && !statement.opens_loop() && !self.has_changed(&write.target, &execution);
             let failure = if can_fail { self.failure_from(FIRST_FAILURE, &execution) } else { None };
-            self.note_write(execution, Cow::Borrowed(write), failure, None);
-            self.note_birth(&execution, write);
+            // A `DELETE` that finds no row has simply had nothing to do.
+            if failure.is_none() || write.action != Action::Reorder {
+                self.note_write(execution, Cow::Borrowed(write), failure, None);
+                self.note_birth(&execution, write);
+            }
+        }
+        self.note_unexplained_changes(execution);
+    }
+
+    /// A recorded change counts before `sy-subrc`, which is also 4 after a count of 0.
+    fn has_changed(&self, target: &Path, at: &Execution) -> bool {
+        let (before, after) = (self.seen(at.call, at.stop, target), self.seen(at.call, at.done, target));
+        before.zip(after).is_some_and(|(before, after)| before.is_elementary && before != after)
+    }
+
+    /// A statement across which a variable has changed is its writer, if it names the variable or writes through a field
+    /// symbol whose target is not known.
+    fn note_unexplained_changes(&mut self, at: Execution) {
+        let (statement, stop) = (self.statement(&at), &self.recording.stops[at.done]);
+        let is_alone = statement.next_in_line().is_none() && !at.is_inside_line;
+        let is_one_step = stop.compared_with == Some(self.recording.stops[at.stop].id) && at.done == at.stop + 1;
+        let is_edited = self.recording.stops[at.stop].revision > 0;
+        if !is_alone || !is_one_step || is_edited || self.values(at.call, at.done).is_none() {
+            return;
+        }
+
+        let flow = statement.flow();
+        for change in &stop.changed {
+            let changed = Path::new(change.name.as_str());
+            if changed.is_system_field()
+                || flow.writes.iter().any(|write| write.target.without_me().root() == changed.without_me().root())
+            {
+                continue;
+            }
+
+            // What has changed may also be a watch's expression.
+            let Some(target) = Path::parse(&change.name) else { continue };
+            let place = self.place(&target, &at);
+            if !self.writes_between(&place.root, at.stop, at.done).is_empty() {
+                continue;
+            }
+
+            let through_symbol = flow.own_writes().find(|write| {
+                write.action != Action::Assign
+                    && matches!(self.place(&write.target, &at).root.holder, Holder::Unknown(_))
+            });
+            let is_named = statement.kind() != StatementKind::Call
+                && statement.tokens().iter().any(|token| token.is(target.root()));
+            let mut value = match through_symbol {
+                Some(write) => write.value.clone(),
+                None if is_named && flow.calls.iter().all(Call::may_be_built_in) => flow.input.clone().computed(),
+                None => continue,
+            };
+            value.reads.retain(|read| read.root() != target.root());
+            let write = Write { target, span: 0..0, action: Action::Set, value, can_fail: false };
+            self.note_write(at, Cow::Owned(write), None, None);
         }
     }
 

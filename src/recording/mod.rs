@@ -26,7 +26,8 @@ pub use writer::Surroundings;
 
 use crate::adt::SourceUri;
 // These are plain values that hold no session. They are defined where they are made.
-use crate::engine::{Expression, Gate, Row, SeenTable};
+pub use crate::engine::Expression;
+use crate::engine::{Gate, Row, SeenTable};
 pub use crate::repository::Source;
 
 /// Rows beyond this are shown, and not kept.

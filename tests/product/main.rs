@@ -13,6 +13,7 @@ mod chaos;
 mod classic_report;
 mod clean_up;
 mod clients;
+mod decisions;
 mod diagnosis;
 mod dictionary;
 mod differences;

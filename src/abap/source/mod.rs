@@ -5,6 +5,7 @@
 
 mod anchor;
 mod blocks;
+mod branching;
 mod database;
 pub mod declarations;
 mod description;
@@ -24,10 +25,11 @@ use std::ops::RangeInclusive;
 
 pub use anchor::Anchor;
 pub use blocks::Block;
+pub use branching::Joined;
 pub(super) use database::gives_one_row;
 use declarations::Declarations;
 pub(super) use kind::assignment_sign;
-pub use kind::{BlockKind, Branch, DeclarationKeyword, Event, StatementKind};
+pub use kind::{BlockKind, Branch, DeclarationKeyword, Event, Jump, StatementKind};
 pub use procedures::Procedure;
 pub use split::{RawStatement, split};
 use statement::Record;

@@ -242,7 +242,11 @@ impl Ticket {
             let statement = self.gate.shortened_code(node.statement.as_deref().unwrap_or_default());
             line += &format!("← {}:{number}  {statement}", source.title());
         }
+        if let Some(outcome) = &node.outcome {
+            line += &format!("  ({outcome})");
+        }
         lines.push(line);
+
         if let Some(note) = &node.note {
             let label = match node.concern {
                 Concern::Suspicious => "Suspicious",
@@ -251,8 +255,8 @@ impl Ticket {
             };
             lines.push(format!("{indent}  {label}: {note}"));
         }
-        for from in &node.from {
-            self.add_origin(from, depth + 1, lines);
+        for child in node.children() {
+            self.add_origin(child, depth + 1, lines);
         }
     }
 }

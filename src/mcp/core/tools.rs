@@ -151,7 +151,7 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
             "history",
             "Look back, trace, and find origins",
             Destroys,
-            "Every stop is kept. With no arguments: the run's stops, loops folded, and its log lines. `origin` finds the statement behind a wrong value.",
+            "Every stop is kept. With no arguments: the run's stops, loops folded, and its log lines. `origin` finds the statements and decisions behind a wrong value.",
             history::history,
         ).remark("Call history with `from`, or with a stop_id."),
     ]

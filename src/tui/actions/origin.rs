@@ -1,13 +1,14 @@
 //! Asking where a value came from: at a stop, at a dump, or for a failed test.
 
+use super::grid::{close_grid, require_table};
 use super::history::{return_to_present, show_stop};
 use super::running::after_consent;
 use super::values::{ask_name, typed_or_selected};
-use crate::engine::{At, Concern, Launch, Occasion, Origin, Reason, Start, Test, Verdict};
+use crate::engine::{At, Concern, Launch, Occasion, Origin, Reason, RecordedCall, Start, Test, Verdict};
 use crate::tui::app::App;
 use crate::tui::layout::Focus;
-use crate::tui::overlays::{self, Overlays};
-use crate::tui::panes::{OriginPane, OutputPane, PaneId};
+use crate::tui::overlays::{self, Choice, Overlays, Picker};
+use crate::tui::panes::{OriginPane, OutputPane, PaneId, SourcePane};
 
 pub fn origin(app: &mut App, name: &str) {
     let cx = app.cx();
@@ -19,16 +20,86 @@ pub fn origin(app: &mut App, name: &str) {
     {
         return of_failed_test(app, test);
     }
+
+    let name = typed_or_selected(app, name);
+    let is_dump = cx.stop().is_some_and(|stop| stop.reason == Reason::Dump);
+    if name.is_none() && !is_dump && app.focused() == PaneId::Source {
+        return reached(app, "");
+    }
+
     let Some(stop) = cx.stop() else {
         return cx.say("An origin starts from a value at a stop, or from a failed test. Stop a run, or run the tests.");
     };
     let at = At { stop: stop.id, frame: cx.frame };
-    let is_dump = stop.reason == Reason::Dump;
-    match typed_or_selected(app, name) {
+    match name {
         Some(name) => ask(app, at, Start::Value(name)),
         None if is_dump => ask(app, at, Start::Statement),
         None => ask_name(app, "Origin of", origin),
     }
+}
+
+/// Shows why a line of the open source ran, or did not. With no number, it is the cursor's.
+pub fn reached(app: &mut App, line: &str) {
+    let (cx, pane) = (app.cx(), app.get::<SourcePane>());
+    let Some(source) = pane.source().cloned() else { return cx.say("No source is open.") };
+    let Ok(line) = (if line.is_empty() { Ok(pane.line()) } else { line.trim().parse() }) else {
+        return cx.complain(format!("`{line}` is not the number of a line."));
+    };
+    let start = Start::Line(source, line);
+
+    let last_kept = cx.engine.recording(None, |recording| recording.stops.back().map(|stop| stop.id)).ok().flatten();
+    let last_kept = last_kept.filter(|_| !cx.engine.last_run_has_no_stop());
+    if let Some(stop) = cx.stop().map(|stop| stop.id).or(last_kept) {
+        return ask(app, At { stop, frame: 0 }, start);
+    }
+
+    let Some(launch) = cx.check(cx.engine.traceable_launch()) else { return };
+    let question = cx.engine.question_before(&launch, Occasion::Repeat).unwrap_or_default();
+    overlays::confirm(
+        app,
+        "Run again",
+        format!("The last run has not stopped, so this needs a trace. {question}"),
+        move |app| {
+            app.try_spawn(|engine| async move { engine.agreed().origin_in_whole_run(start).await }, show_traced);
+        },
+    );
+}
+
+/// Shows why no row of the grid's table fits the condition.
+pub fn missing(app: &mut App, condition: &str) {
+    let Some(table) = require_table(app) else { return };
+    let cx = app.cx();
+    let Some(stop) = cx.stop().filter(|_| table.query.is_none()) else {
+        return cx.say("This is for an internal table at a stop. The database's rows have no recording.");
+    };
+
+    let at = At { stop: stop.id, frame: cx.frame };
+    let start = Start::MissingRow { table: table.name.clone(), condition: condition.into() };
+    close_grid(app);
+    ask(app, at, start);
+}
+
+pub fn list_calls(app: &mut App, procedure: &str) {
+    let run = app.cx().past_run();
+    let procedure = Some(procedure.trim().to_owned()).filter(|name| !name.is_empty() && name != "*");
+    app.try_spawn(
+        |engine| async move { engine.recorded_calls(run, procedure.as_deref()).await },
+        |app, calls| {
+            if calls.is_empty() {
+                return app.cx().say("The recording has no such call from its start. Trace with steps into calls.");
+            }
+            overlays::pick(app, Picker::new("Calls", calls.iter().map(choice_of_call).collect()));
+        },
+    );
+}
+
+fn choice_of_call(call: &RecordedCall) -> Choice {
+    let arguments: Vec<String> = call.arguments.iter().map(|(name, value)| format!("{name} = {value} ")).collect();
+    let label = format!("{}{}( {})", " ".repeat(call.depth), call.procedure, arguments.concat());
+    let result = call.result.as_ref().map(|(_, value)| format!("→ {value}")).unwrap_or_default();
+
+    let stop = call.stop;
+    Choice::new(label, result, move |app| show_stop(app, stop))
 }
 
 /// The test under the cursor, or with no stop on the screen the first that has failed.
@@ -47,7 +118,7 @@ fn ask(app: &mut App, at: At, start: Start) {
 
 fn of_selected_node(app: &mut App) {
     match app.get::<OriginPane>().selected_node(app.cx()).map(|node| (node.read_at, node.name.clone())) {
-        Some((Some(stop), name)) => ask(app, At { stop, frame: 0 }, Start::Value(name)),
+        Some((Some(stop), name)) if !name.is_empty() => ask(app, At { stop, frame: 0 }, Start::Value(name)),
         _ => app.cx().say("This value was not read at any stop. Choose another row."),
     }
 }
@@ -57,7 +128,7 @@ fn of_failed_test(app: &mut App, test: Test) {
     after_consent(app, &launch, Occasion::Repeat, |app, engine| {
         return_to_present(app);
         app.cx().say(format!("Running {} with a trace…", test.method));
-        app.try_spawn(|_| async move { engine.origin_of_failure(&test).await }, show_traced);
+        app.try_spawn(|_| async move { engine.origin_of_test(&test).await }, show_traced);
     });
 }
 
@@ -84,7 +155,11 @@ fn show_traced(app: &mut App, root: Origin) {
 
 pub fn next_suspect(app: &mut App) {
     if !app.update(OriginPane::go_to_suspect) {
-        app.cx().say("None of the listed values looks suspicious.");
+        return app.cx().say("No value in this tree is marked.");
+    }
+    if let Some(stop) = app.get::<OriginPane>().selected_node(app.cx()).and_then(|node| node.stop.or(node.read_at)) {
+        show_stop(app, stop);
+        app.focus_on(PaneId::Origin);
     }
 }
 

@@ -119,7 +119,10 @@ pub static ACTIONS: &[Action] = &[
     action(VALUES, "sql", "Q", "[QUERY or TABLE]", "Show database rows in the grid; on a SELECT, those of that statement", super::sql::open),
     action(VALUES, "copy", "y", "[csv|json|abap]", "Copy what is under the cursor; with a format, the grid's rows", values::copy),
 
-    action(FIXING, "origin", "X", "[NAME]", "Show where a value came from; on a failed test, run it traced first", origin::origin),
+    action(FIXING, "origin", "X", "[NAME]", "Show where a value came from, or why a line ran; on a failed test, run it traced first", origin::origin),
+    action(FIXING, "reached", "", "[LINE]", "Show why a line ran, or did not", origin::reached),
+    action(FIXING, "missing", "", "CONDITION", "Show why no such row is in the grid's table", origin::missing),
+    action(FIXING, "calls", "", "[METHOD]", "List the recorded calls, with arguments and results", origin::list_calls),
     action(FIXING, "diff", "", "A [B]", "Compare two variables, or one with itself at the stop before", diff::diff),
     action(FIXING, "handover", "", "[FILE]", "Copy place, source, stack, values and origin for a ticket, or save them to a file", files::handover),
     action(FIXING, "fix", "f4", "", "Edit this source in your editor, then check, activate and run again", |app, _| fixing::fix(app)),

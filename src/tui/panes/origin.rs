@@ -84,14 +84,14 @@ impl OriginPane {
     }
 
     fn node(&self, trail: &[usize]) -> Option<&Origin> {
-        trail.iter().try_fold(self.root.as_ref()?, |node, index| node.from.get(*index))
+        trail.iter().try_fold(self.root.as_ref()?, |node, index| node.children().nth(*index))
     }
 
     fn heading(&self, cx: &Context) -> Vec<Row<Item>> {
         let all = self.root.as_ref().map(Origin::walk).unwrap_or_default();
         let count = |concern| all.iter().filter(|node| node.concern == concern).count() as u64;
         let mut heading = match count(Concern::Suspicious) {
-            0 => "Nothing here stands out.".into(),
+            0 => "Each value stands with its statement, and each decision with its outcome.".into(),
             suspects => format!("{}, marked !.", text::counted(suspects, "suspicious value")),
         };
         if count(Concern::Gap) > 0 {
@@ -105,19 +105,21 @@ impl OriginPane {
 
     fn add_items(&self, node: &Origin, trail: &mut Trail, items: &mut Vec<Item>) {
         let depth = trail.len();
-        let is_open = (!node.from.is_empty()).then(|| self.open.contains(trail));
+        let is_open = node.children().next().map(|_| self.open.contains(trail));
         items.push(Item { trail: trail.clone(), branch: Branch { depth, is_open }, note: None });
-        if let Some(note) = &node.note
-            && !self.fits_in_line(node, depth)
-        {
-            for line in text::wrap(note, self.viewport.width().saturating_sub(depth + 6)) {
+
+        let part = node.deciding_part.as_ref().map(|part| format!("Settled by {part}."));
+        let note = node.note.clone().filter(|_| !self.fits_in_line(node, depth));
+        let remarks: Vec<String> = part.into_iter().chain(note).collect();
+        if !remarks.is_empty() {
+            for line in text::wrap(&remarks.join(" "), self.viewport.width().saturating_sub(depth + 6)) {
                 items.push(Item { trail: trail.clone(), branch: Branch::leaf(depth + 1), note: Some(line) });
             }
         }
         if is_open != Some(true) {
             return;
         }
-        for (index, child) in node.from.iter().enumerate() {
+        for (index, child) in node.children().enumerate() {
             trail.push(index);
             self.add_items(child, trail, items);
             trail.pop();
@@ -140,21 +142,36 @@ impl OriginPane {
 }
 
 fn open_ways(node: &Origin, trail: &mut Trail, open: &mut HashSet<Trail>) {
-    if trail.len() < OPEN_LEVELS || node.worst_concern() == Concern::Suspicious {
+    // A jump says little without the condition that led to it.
+    let is_bare_decision = node.outcome.is_some() && node.from.is_empty();
+    if trail.len() < OPEN_LEVELS || is_bare_decision || node.worst_concern() == Concern::Suspicious {
         open.insert(trail.clone());
     }
-    for (index, child) in node.from.iter().enumerate() {
+    for (index, child) in node.children().enumerate() {
         trail.push(index);
         open_ways(child, trail, open);
         trail.pop();
     }
 }
 
+/// A decision has its outcome in place of a value.
 fn named_value(node: &Origin) -> String {
+    if let Some(outcome) = &node.outcome {
+        return outcome.clone();
+    }
     match node.value.as_deref() {
         Some("") => format!("{} is empty", node.name),
         Some(value) => format!("{} = {}", node.name, text::cut(value, MAX_VALUE_WIDTH)),
         None => node.name.clone(),
+    }
+}
+
+/// What stands between a node's value and its statement.
+fn joint(node: &Origin) -> &'static str {
+    match (&node.outcome, node.name.is_empty()) {
+        (Some(_), _) => ": ",
+        (None, true) => "",
+        (None, false) => " ← ",
     }
 }
 
@@ -200,7 +217,7 @@ impl List for OriginPane {
         ]);
         match (&node.place, &node.statement, &node.note) {
             (Some((source, number)), Some(statement), _) => {
-                line.push_span(span(if node.name.is_empty() { "" } else { " ← " }, theme.quiet));
+                line.push_span(span(joint(node), theme.quiet));
                 // The places line up at the right edge, and a long statement gives way to them.
                 let place = format!(" {}:{number} ", source.title());
                 let excess = (line.width() + MIN_STATEMENT_WIDTH + text::width(&place)).saturating_sub(width);

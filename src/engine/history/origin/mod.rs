@@ -3,9 +3,10 @@
 mod retrace;
 mod sources;
 
-use crate::engine::{At, Engine, Error, Kind, Recording, Result, clean_name};
+use crate::engine::{At, Engine, Error, Kind, Recording, Result, RunId, clean_name};
 use crate::explain::{self, NoOrigin};
-pub use crate::explain::{Concern, Origin, Start};
+pub use crate::explain::{Concern, Origin, RecordedCall, Start};
+use crate::repository::MethodName;
 
 impl Engine {
     pub async fn origin(&self, at: At, mut start: Start) -> Result<Origin> {
@@ -24,11 +25,23 @@ impl Engine {
         let search = tokio::task::spawn_blocking(move || explain::origin(&recording, at, &start));
         Ok(search.await.map_err(|_| Error::closing())??)
     }
+
+    /// With no `run`, it is the last one. `procedure` may have its class or interface before it.
+    pub async fn recorded_calls(&self, run: Option<RunId>, procedure: Option<&str>) -> Result<Vec<RecordedCall>> {
+        let run = self.recording(run, |recording| recording.run)?;
+        self.complete_sources(run).await;
+        let recording = self.recording(Some(run), Recording::clone)?;
+
+        let name = procedure.map(|typed| MethodName::parse(typed).method);
+        let search = tokio::task::spawn_blocking(move || explain::calls(&recording, name.as_deref()));
+        search.await.map_err(|_| Error::closing())
+    }
 }
 
 impl From<NoOrigin> for Error {
     fn from(reason: NoOrigin) -> Self {
-        let kind = if matches!(reason, NoOrigin::NoPath(_)) { Kind::InvalidArguments } else { Kind::NotFound };
+        let is_mistyped = matches!(reason, NoOrigin::NoPath(_) | NoOrigin::NoStatement(_) | NoOrigin::NoCondition(_));
+        let kind = if is_mistyped { Kind::InvalidArguments } else { Kind::NotFound };
         Self::new(kind, reason.to_string())
     }
 }

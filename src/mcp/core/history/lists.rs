@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_with_macros::skip_serializing_none;
 
 use super::{EARLIER_RUN, History};
-use crate::engine::{LogLine, OutlineRow, Recording, Result, RunId, SeenChange};
+use crate::engine::{Gate, LogLine, OutlineRow, RecordedCall, Recording, Result, RunId, SeenChange};
 use crate::mcp::Context;
 use crate::mcp::core::fit::{page_beside, shorten, size};
 use crate::mcp::core::results::is_default;
@@ -67,7 +67,53 @@ pub struct VariableChange {
     or_later: bool,
 }
 
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub struct Call {
+    /// Its first stop
+    stop_id: u64,
+    procedure: String,
+    /// How many of its callers are not SAP's
+    depth: usize,
+    #[schemars(with = "HashMap<String, String>")]
+    arguments: IndexMap<String, String>,
+    result: Option<String>,
+}
+
+impl Call {
+    fn new(gate: &Gate, call: &RecordedCall) -> Self {
+        let shown = |(name, value): &(String, String)| shorten(&gate.value(name, value), VALUE_CHARACTERS);
+        Self {
+            stop_id: call.stop.0,
+            procedure: call.procedure.clone(),
+            depth: call.depth,
+            arguments: call.arguments.iter().map(|argument| (argument.0.clone(), shown(argument))).collect(),
+            result: call.result.as_ref().map(shown),
+        }
+    }
+}
+
 impl History {
+    pub(super) async fn add_calls(
+        &mut self,
+        context: &Context,
+        run: Option<RunId>,
+        name: &str,
+        from: Option<u64>,
+    ) -> Result<()> {
+        let mut calls = context.engine.recorded_calls(run, Some(name.trim()).filter(|name| *name != "*")).await?;
+        if calls.is_empty() {
+            self.add_message("The recording has no such call from its start. Trace with action into.".into());
+        }
+        calls.retain(|call| Some(call.stop.0) >= from);
+
+        let gate = context.engine.gate();
+        let listed = page_beside(size(self), calls.iter().map(|call| Call::new(&gate, call)));
+        self.next = calls.get(listed.len()).map(|next| next.stop.0);
+        self.calls = Some(listed);
+        Ok(())
+    }
+
     /// `from` is the id of the first stop.
     pub(super) fn add_stops(&mut self, context: &Context, run: Option<RunId>, from: Option<u64>) -> Result<()> {
         let state = context.engine.snapshot();

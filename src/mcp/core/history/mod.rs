@@ -10,8 +10,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with_macros::skip_serializing_none;
 
-use self::lists::{Outline, VariableChange};
-use self::origin::Explanation;
+use self::lists::{Call, Outline, VariableChange};
+use self::origin::{Explanation, Line, MissingRow, Subject};
 use self::tracing::{Steps, take_steps, within_time};
 use super::state::Report;
 use crate::engine::{Error, Phase, Recording, Result, RunId, StopId, clean_expression};
@@ -22,9 +22,15 @@ const EARLIER_RUN: &str = "The last run did not stop. This is of an earlier one.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Arguments {
-    /// Where this variable's value came from; * for all in the statement; a failed test's name runs it traced
+    /// Where this variable's value came from; * for all in the statement; a test's name runs it traced
     origin: Option<String>,
-    /// With origin: run again, traced
+    /// Why this line ran, or did not
+    why: Option<Line>,
+    /// Why no such row is in this table
+    missing: Option<MissingRow>,
+    /// List the calls of this method, or * for all
+    calls: Option<String>,
+    /// With origin, why or missing: run again, traced
     #[serde(default)]
     retrace: bool,
     /// List the changes of this variable
@@ -53,7 +59,8 @@ enum Request<'a> {
     Stop(StopId),
     Log { first: u64 },
     Changes { variable: &'a str },
-    Origin { name: &'a str },
+    Explain(Subject<'a>),
+    Calls { procedure: &'a str },
     Handover,
     Save { file: &'a str },
     Compare { other: &'a str },
@@ -79,6 +86,9 @@ pub struct History {
     /// The log_from for the rest
     log_next: Option<u64>,
     changes: Option<Vec<VariableChange>>,
+    calls: Option<Vec<Call>>,
+    /// The `from` for more calls
+    next: Option<u64>,
     #[serde(flatten)]
     explanation: Option<Explanation>,
     /// How many stops the file has
@@ -97,6 +107,9 @@ impl Arguments {
         requests.extend(self.variable.as_deref().map(|variable| Request::Changes { variable }));
         requests.extend(self.save.as_deref().map(|file| Request::Save { file }));
         requests.extend(self.compare.as_deref().map(|other| Request::Compare { other }));
+        requests.extend(self.calls.as_deref().map(|procedure| Request::Calls { procedure }));
+        requests.extend(self.why.as_ref().map(|line| Request::Explain(Subject::Line(line))));
+        requests.extend(self.missing.as_ref().map(|row| Request::Explain(Subject::MissingRow(row))));
 
         if self.handover {
             if !requests.is_empty() || self.retrace {
@@ -105,9 +118,11 @@ impl Arguments {
             return Ok(Request::Handover);
         }
 
-        requests.extend(self.origin.as_deref().map(|name| Request::Origin { name }));
+        requests.extend(self.origin.as_deref().map(|name| Request::Explain(Subject::Named(name))));
         if requests.len() > 1 {
-            return Err(Error::invalid("Give only one of origin, variable, log_from, save and compare."));
+            return Err(Error::invalid(
+                "Give only one of origin, why, missing, calls, variable, log_from, save and compare.",
+            ));
         }
         Ok(requests.pop().or(self.stop_id.map(|stop| Request::Stop(StopId(stop)))).unwrap_or(Request::Stops))
     }
@@ -136,7 +151,8 @@ pub async fn history(context: Arc<Context>, mut arguments: Arguments) -> Result<
         (history.state, history.report) = (Some(state.state), state.report);
     }
 
-    let is_about_a_recording = matches!(request, Request::Changes { .. } | Request::Save { .. });
+    let is_about_a_recording =
+        matches!(request, Request::Changes { .. } | Request::Save { .. } | Request::Calls { .. });
     if is_about_a_recording && run.is_none() && context.engine.last_run_has_no_stop() {
         history.note = Some(EARLIER_RUN);
     }
@@ -148,7 +164,8 @@ pub async fn history(context: Arc<Context>, mut arguments: Arguments) -> Result<
         Request::Changes { variable } => {
             history.add_changes(&context.engine.recording(run, Recording::clone)?, &clean_expression(variable)?, from);
         }
-        Request::Origin { name } => history.explanation = Some(explain(&context, name, &arguments).await?),
+        Request::Explain(subject) => history.explanation = Some(explain(&context, subject, &arguments).await?),
+        Request::Calls { procedure } => history.add_calls(&context, run, procedure, from).await?,
         Request::Handover => history.add_ticket(&context, &arguments).await?,
         Request::Save { file } => history.save(&context, run, file, arguments.values != Some(false)).await?,
         Request::Compare { other } => history.compare(&context, run, other).await?,
@@ -156,8 +173,8 @@ pub async fn history(context: Arc<Context>, mut arguments: Arguments) -> Result<
     Ok(history)
 }
 
-async fn explain(context: &Context, name: &str, arguments: &Arguments) -> Result<Explanation> {
-    let explaining = origin::explain(context, name, arguments.stop_id, arguments.retrace);
+async fn explain(context: &Context, subject: Subject<'_>, arguments: &Arguments) -> Result<Explanation> {
+    let explaining = origin::explain(context, subject, arguments.stop_id, arguments.retrace);
 
     // Somebody else's trace is not this call's to end.
     if context.engine.read(|state| state.runs.tracing().is_some()) {
