@@ -151,6 +151,7 @@ impl Engine {
             closing: CancellationToken::new(),
             setup,
         };
+
         let engine = Self { core: core.into(), actor: access::Actor::Person, may_launch: false };
         if let Some(warning) = warning {
             engine.warn(warning);

@@ -35,11 +35,13 @@ impl Recording {
     }
 }
 
+/// A place that the run comes to three times or more heads a loop. Passes in a row that take one path become one row.
 fn fold(next_visit: &[usize], places: &[usize], range: Range<usize>, depth: usize) -> Vec<OutlineRow> {
     const MAX_DEPTH: usize = 8;
     if depth == MAX_DEPTH {
         return range.map(OutlineRow::Stop).collect();
     }
+
     let (mut rows, mut index) = (Vec::new(), range.start);
     while index < range.end {
         let visits: Vec<_> =
@@ -50,6 +52,7 @@ fn fold(next_visit: &[usize], places: &[usize], range: Range<usize>, depth: usiz
             index += 1;
             continue;
         };
+
         let passes: Vec<_> = visits.windows(2).map(|pair| pair[0]..pair[1]).collect();
         let mut first_number = 1;
         for equal in passes.chunk_by(|one, next| places[one.clone()] == places[next.clone()]) {
@@ -65,6 +68,7 @@ fn fold(next_visit: &[usize], places: &[usize], range: Range<usize>, depth: usiz
             }
             first_number += equal.len();
         }
+
         // The last pass is shown as it went, since it leads out of the loop.
         index = last;
     }

@@ -50,11 +50,13 @@ impl Numbered {
         if frames.is_empty() {
             return None;
         }
+
         let mut values = BTreeMap::new();
         for (frame, (layout, numbers)) in saved.values {
             let variables = numbers.iter().map(|number| self.variables.get(*number).cloned()).collect::<Option<_>>()?;
             values.insert(frame, Values::from_parts(self.layouts.get(layout)?.clone(), variables).into());
         }
+
         Some(Stop {
             id: saved.id,
             reason: saved.reason,
@@ -123,6 +125,7 @@ impl Loaded {
                 Err(_) if self.header.version > VERSION && can_be_skipped(line) => continue,
                 Err(_) => return None,
             };
+
             match entry {
                 Entry::Source { uri, text } => {
                     self.recording.sources.insert(uri.clone(), Some(Source::new(uri, text).into()));

@@ -157,6 +157,7 @@ impl Breakpoints {
                 format!("The list keeps at most {MAX_KEPT} breakpoints, and SAP arms {MAX_ARMED}. Remove some.");
             return Err(Error::invalid(message));
         }
+
         let mut ids = Vec::new();
         for (spec, anchor) in specs {
             if let Some(old) = self.list.iter_mut().find(|known| known.target == spec.target) {
@@ -240,17 +241,20 @@ impl Breakpoints {
         if scope == Scope::External {
             self.armed_at = Some(UtcDateTime::now());
         }
+
         let mut news = Vec::new();
         for breakpoint in self.list.iter_mut().filter(|breakpoint| breakpoint.is_on()) {
             let row = breakpoint.row();
             let Some((_, answer)) = sent.iter().zip(answers).find(|(sent, _)| Some(*sent) == row.as_ref()) else {
                 continue;
             };
+
             if let Some(reason) = answer.refusal()
                 && breakpoint.message() != Some(reason)
             {
                 news.push(format!("Refused at {}: {reason}", breakpoint.target));
             }
+
             if let Target::Line { source, line } = &mut breakpoint.target
                 && let Some(place) = answer.uri.as_deref().and_then(Place::parse)
                 && let Some(armed_line) = place.line()
@@ -263,6 +267,7 @@ impl Breakpoints {
             }
             breakpoint.answer = Some(answer.clone());
         }
+
         self.remove_twins();
         self.sap_ids.extend(answers.iter().filter_map(|answer| answer.id.clone()));
         news
@@ -302,6 +307,7 @@ impl Breakpoints {
                 breakpoint.note = Some(note.into());
                 continue;
             };
+
             if found != line || breakpoint.is_adrift {
                 news.push(format!(
                     "The breakpoint at {} has moved with its statement to line {found}.",

@@ -187,32 +187,34 @@ fn is_marker(line: &str) -> bool {
 
 /// `base` with `new` in place of `old`, which must stand there exactly once. Line ends and trailing blanks do not matter.
 pub fn replace(base: &str, old: &str, new: &str) -> Result<String> {
-    let loose = |piece: &str| {
-        let lines = split(piece).into_iter();
-        lines
-            .map(|line| if line.ends_with(['\n', '\r']) { format!("{}\n", line.trim_end()) } else { line.into() })
-            .collect()
-    };
-    let (text, old, new): (String, String, String) = (plain(base), loose(old), loose(new));
+    let (text, old, new) = (plain(base), with_plain_line_ends(old), with_plain_line_ends(new));
     if old.trim().is_empty() {
         return Err(Error::invalid("`old` is empty. Give the text to replace, with a line beside it to add after."));
     }
-    // Matches may overlap, so the search goes on one character after each.
-    let second =
-        |first: usize| Some(text.ceil_char_boundary(first + 1)).and_then(|next| Some(next + text[next..].find(&old)?));
-    let line_of = |offset: usize| text[..offset].matches('\n').count() + 1;
+
     let Some(first) = text.find(&old) else {
         return Err(Error::invalid(
             "`old` is not in this source. Copy it exactly, without line numbers, and check the include.",
         ));
     };
-    if let Some(second) = second(first) {
-        let (first, second) = (line_of(first), line_of(second));
+
+    // Matches may overlap, so the search goes on one character after the first.
+    let next = text.ceil_char_boundary(first + 1);
+    if let Some(distance) = text[next..].find(&old) {
+        let [first, second] = [first, next + distance].map(|offset| text[..offset].matches('\n').count() + 1);
         return Err(Error::invalid(format!(
             "`old` occurs more than once, at lines {first} and {second}. Give more of it."
         )));
     }
     carry_over(base, &text.replacen(&old, &new, 1))
+}
+
+/// Like `plain`, for a piece of a text, whose last line may go on.
+fn with_plain_line_ends(piece: &str) -> String {
+    let lines = split(piece).into_iter();
+    lines
+        .map(|line| if line.ends_with(['\n', '\r']) { format!("{}\n", line.trim_end()) } else { line.into() })
+        .collect()
 }
 
 #[cfg(test)]

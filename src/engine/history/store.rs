@@ -47,9 +47,11 @@ impl Engine {
         let epoch = self.read(|state| state.sources.epoch());
         let title = self.title_of_run(stop);
         let mut recordings = self.core.history.0.lock();
+
         let index = recordings.iter().position(|known| known.run == run);
         let mut recording =
             index.and_then(|index| recordings.remove(index)).unwrap_or_else(|| Recording::new(run, title, epoch));
+
         for (index, frame) in stop.frames.iter().enumerate() {
             if let Some(uri) = &frame.source
                 && (index == 0 || !frame.is_system)
@@ -58,6 +60,7 @@ impl Engine {
                 recording.sources.insert(uri.clone(), self.repository().source_of_epoch(uri, epoch));
             }
         }
+
         // Later the source may have been edited. One that cannot be fetched is reported by whoever needs it.
         if let Some(uri) = stop.top().source.clone()
             && recording.source(&uri).is_none()
@@ -67,6 +70,7 @@ impl Engine {
                 drop(engine.core.closing.run_until_cancelled(engine.repository().source(&uri)).await);
             });
         }
+
         recording.keep(stop.clone());
         recordings.push_back(recording);
         forget_oldest(&mut recordings);

@@ -14,12 +14,14 @@ impl RunSession {
         let place = entry.place();
         let mut position = place.as_ref().and_then(|place| place.position.clone());
         let source = place.map(|place| place.source);
+
         // Only the main source of a class is made of several of SAP's includes.
         let is_one_include =
             source.as_ref().is_some_and(|source| source.kind() != ObjectKind::Class || source.include() != "main");
         if position.is_none() && is_one_include {
             position = entry.line().map(Position::Line);
         }
+
         let has_line = matches!(position, Some(Position::Line(_)));
         let technical = TechnicalPosition { include: entry.include.clone(), line: entry.line().unwrap_or(0) };
         let is_system = entry.is_system || Frame::is_framework(&entry.program);
@@ -32,6 +34,8 @@ impl RunSession {
             program: entry.program.clone(),
             is_system,
         };
+
+        // Working out a line may cost a request, which a system frame is not worth until someone looks at it.
         let can_wait = is_system && !is_top && !has_line;
         Arc::new(if can_wait { frame } else { self.engine.located(&frame).await })
     }

@@ -104,6 +104,7 @@ impl Engine {
         if is_first_read {
             wanted.extend(session.default_reads(at.frame));
         }
+
         let mut values = Arc::unwrap_or_clone(known.unwrap_or_default());
         let names = wanted.names.clone();
         session.fetch(at.frame, wanted, &mut values).await?;
@@ -116,6 +117,7 @@ impl Engine {
         if is_first_read {
             session.list_nearby_globals(&self.stop(at.stop)?.frames[at.frame], &mut values);
         }
+
         let values = Arc::new(values);
         session.change_stop(|stop| drop(stop.values.insert(at.frame, values.clone())));
         Ok(values)

@@ -37,6 +37,7 @@ impl Values {
         if parents.len() == 1 && links.is_empty() {
             linked.insert(&parents[0], variables.iter().map(|variable| variable.id.as_str().into()).collect());
         }
+
         self.add(variables);
         for parent in parents {
             let ids = linked.remove(parent.as_str());
@@ -51,6 +52,7 @@ impl Values {
                 self.add(vec![row]);
                 self.name(parent, Some(parent));
             }
+
             let is_known = self.variables.get(parent.as_str()).is_some_and(|known| known.shape != Shape::Table);
             if ids.is_some() || is_known || parent.starts_with('@') {
                 Arc::make_mut(&mut self.children).insert(parent.as_str().into(), ids.unwrap_or_default().into());
@@ -69,6 +71,7 @@ impl Values {
                 None => open.push(name),
             }
         }
+
         // A table may be answered with or without `[]`. Where both spellings come, they are its body and its header line.
         open.retain(|name| {
             let other = if Path::new(*name).is_body() { bare(name) } else { bare(name).then(&Step::Body) };
@@ -78,6 +81,7 @@ impl Values {
             }
             !is_table
         });
+
         for name in &open {
             let by_name =
                 unclaimed.values().find(|variable| !bare(name).is_root() && bare(&variable.name) == bare(name));

@@ -23,6 +23,7 @@ impl Values {
         let mut changes = Vec::new();
         // A reference whose preview shows the change says it all.
         let mut shown_references: Vec<Node> = Vec::new();
+
         for node in self.walk() {
             let Some(old) = before.get(&node.path) else { continue };
             let is_structure = node.variable.shape == Shape::Structure && old.variable.shape == Shape::Structure;
@@ -32,6 +33,7 @@ impl Values {
             if shown_references.iter().any(|reference| reference.has_part(&node.path)) {
                 continue;
             }
+
             let change = Change { name: node.path.to_string(), old: earlier.text(old), value: self.text(&node) };
             if node.variable.shape == Shape::Reference {
                 if change.old == change.value {
