@@ -52,7 +52,7 @@ impl Timeline<'_> {
 
         match previous.kind() {
             StatementKind::Open(BlockKind::If) | StatementKind::Branch(Branch::ElseIf) => {
-                self.note_branch(before, next)
+                self.note_branch(before, next);
             }
             StatementKind::Open(BlockKind::Case) | StatementKind::Branch(Branch::When) => self.note_case(before, next),
             StatementKind::Jump(Jump::Check) => self.note_check(before, next),

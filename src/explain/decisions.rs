@@ -297,9 +297,8 @@ impl Builder<'_, '_> {
 
 /// The first true part settles an `OR` that holds, and the first false part an `AND` that does not. Otherwise all count.
 fn settling_part<'t>(condition: &[Token<'t>], has_held: bool, values: &Values) -> Option<Vec<Token<'t>>> {
-    let parts = match (Joined::of(condition), has_held) {
-        (Joined::Or(parts), true) | (Joined::And(parts), false) => parts,
-        _ => return None,
+    let ((Joined::Or(parts), true) | (Joined::And(parts), false)) = (Joined::of(condition), has_held) else {
+        return None;
     };
 
     let last = parts.len() - 1;

@@ -18,6 +18,7 @@ use crate::repository::Repository;
 const MAX_CACHED_SOURCES: usize = 3_000;
 /// These stay however large they are, since a stop needs the sources of its frames.
 const MIN_CACHED_SOURCES: usize = 50;
+/// This counts text. With its model, a source takes between five and six times as much.
 const MAX_CACHED_BYTES: usize = 24 << 20;
 
 /// The cell lets callers share one request.
