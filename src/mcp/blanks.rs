@@ -58,8 +58,9 @@ fn is_spare(name: &str, fields: &Map<String, Value>, schema: &Value) -> bool {
 /// Whether `value` is a padded object whose required fields are blank too, such as a trace of 0 steps.
 fn is_filler(value: &Value, schema: &Value) -> bool {
     let (Some(fields), Some(required)) = (value.as_object(), schema["required"].as_array()) else { return false };
-    let mut required = required.iter().filter_map(Value::as_str);
-    required.all(|name| fields.get(name).is_none_or(is_blank)) && is_padded(value, schema)
+    let given: Vec<&Value> = required.iter().filter_map(|name| fields.get(name.as_str()?)).collect();
+    let has_empty_text = given.iter().any(|field| *field == "");
+    given.into_iter().all(is_blank) && (has_empty_text || is_padded(value, schema))
 }
 
 fn is_padded(value: &Value, schema: &Value) -> bool {
