@@ -8,9 +8,9 @@ use super::reads::{Inputs, Read};
 use super::timeline::{Execution, Timeline};
 use super::tree::{Builder, Question};
 use super::{Concern, Origin};
-use crate::abap::flow::{Action, DecisionKind, Operand};
+use crate::abap::flow::{Action, DecisionKind, Form, Operand};
 use crate::abap::path::{Path, Step};
-use crate::abap::source::{BlockKind, Joined, Statement, StatementKind};
+use crate::abap::source::{BlockKind, Joined, Jump, Statement, StatementKind};
 use crate::abap::token::{Token, spelled};
 use crate::recording::{Expression, Values};
 
@@ -151,6 +151,10 @@ impl<'a> Timeline<'a> {
             return true;
         }
 
+        if rows_taken_for_writing(statement).any(|row| may_overlap(&self.place(row, at), place)) {
+            return true;
+        }
+
         let is_local = matches!(place.root.holder, Holder::Call(_));
         let variable = Path::new(&*place.root.name).without_body();
         !is_local && self.calls_writer(statement, at, &variable, MAX_CALL_DEPTH)
@@ -170,6 +174,22 @@ impl<'a> Timeline<'a> {
         false
     }
 
+    /// For a statement in a `TRY`: the decisions since its start that have kept an exception from being raised.
+    pub fn why_nothing_raised(&self, at: &Execution) -> Vec<Decision> {
+        let Some(block) = self.statement(at).blocks().find(|block| block.kind == BlockKind::Try) else {
+            return Vec::new();
+        };
+        if block.branches.first().is_none_or(|handler| *handler < at.statement) {
+            return Vec::new();
+        }
+
+        let mut earlier = self.moments[..at.stop].iter().rev().flatten();
+        let before_try = earlier.find(|moment| moment.call == at.call && moment.statement <= block.head);
+        let choices = self.choices_between(before_try.map_or(0, |moment| moment.stop), at.stop);
+        let preventing = self.preventing(choices.iter(), |_, passed| raises(passed));
+        preventing.iter().take(MAX_PREVENTING).map(|repeated| self.decision_from(repeated)).collect()
+    }
+
     pub fn decision_from(&self, repeated: &Repeated) -> Decision {
         let Repeated { latest, count, prevented } = repeated;
         let line = self.code(latest.at.call).statement(*prevented).first_line();
@@ -180,6 +200,26 @@ impl<'a> Timeline<'a> {
         let how_often = if *count > 1 { format!(" This is the last of {count} times.") } else { String::new() };
         Decision::of(latest).with_note(format!("It kept line {line} from running{again}.{how_often}"))
     }
+}
+
+/// What the statement points a field symbol at, if a later statement of its block writes through that.
+fn rows_taken_for_writing<'a>(statement: Statement<'a>) -> impl Iterator<Item = &'a Path> {
+    let end = statement.block().map_or(statement.index, |block| block.last);
+    let later = std::iter::successors(statement.next(), |next| next.next()).take_while(move |next| next.index < end);
+
+    statement.flow().writes.iter().filter_map(move |assigned| {
+        let Form::ReferenceTo(target) = &assigned.value.form else { return None };
+        let mut writes = later.clone().flat_map(|next| &next.flow().writes);
+        let is_written =
+            writes.any(|write| write.action != Action::Assign && write.target.root() == assigned.target.root());
+        (assigned.action == Action::Assign && is_written).then_some(target)
+    })
+}
+
+/// Whether it raises an exception, or calls a method that is named for doing so.
+fn raises(statement: Statement) -> bool {
+    statement.kind() == StatementKind::Jump(Jump::Raise)
+        || statement.flow().calls.iter().any(|call| call.name.starts_with("RAISE"))
 }
 
 /// Which row a statement that did not run would have written is not known, so any row counts.

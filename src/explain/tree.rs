@@ -95,7 +95,9 @@ impl<'t, 'a> Builder<'t, 'a> {
         // The statement's own call has not been made yet, and is no gap.
         inputs.unrecorded.clear();
         let questions = self.questions(&mut root, inputs, by, None);
-        let tasks = self.tasks(questions, Vec::from_iter(self.timeline.deciding(by)));
+        let mut decisions = self.timeline.why_nothing_raised(by);
+        decisions.extend(self.timeline.deciding(by));
+        let tasks = self.tasks(questions, decisions);
         let mut origin = self.grow(root, tasks);
 
         // If the operand is one call, its value is the call's result.

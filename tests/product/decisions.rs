@@ -99,6 +99,17 @@ fn a_write_names_the_branches_and_the_exception_that_led_to_it() {
 }
 
 #[test]
+fn a_write_through_a_field_symbol_and_an_exception_that_did_not_come_have_their_decisions() {
+    let body = "IF gv_b = 1.\nREAD TABLE gt ASSIGNING FIELD-SYMBOL(<row>) INDEX 1.\n<row>-amount = 7.\nENDIF.\ngv = gt[ 1 ]-amount.";
+    assert_eq!(node(&Report::origin(body, "", "gv"), "IF gv_b = 1.")["note"], "It kept line 8 from running.");
+
+    let form =
+        "FORM f RAISING cx_sy_zerodivide.\nIF gv_b = 1.\nRAISE EXCEPTION TYPE cx_sy_zerodivide.\nENDIF.\nENDFORM.";
+    let mut report = Report::new("TRY.\nPERFORM f.", &format!("CATCH cx_sy_zerodivide.\nENDTRY.\n{form}"));
+    assert_eq!(node(&report.ask(json!({"origin": "*"})), "IF gv_b = 1.")["outcome"], "false");
+}
+
+#[test]
 fn red_is_kept_for_what_right_code_does_not_show() {
     let body = "APPEND VALUE #( id = 1 amount = 6 ) TO rt.\nDELETE rt WHERE amount = 0.";
     let result = Report::origin(body, "", "rt[ 1 ]-amount");
@@ -183,7 +194,7 @@ fn a_missing_row_was_skipped_or_removed() {
 
     let mut screen = report.user.screen(&["zr"]);
     screen.see("REPORT zr").press(":6\rbR").stands_at(6).press(":trace until 12\r").stands_at(12);
-    screen.press(":table rt\r").see("AMOUNT").press(":missing id = 2\r").see("false: CHECK ls-amount > 10.");
+    screen.press(":table rt\r").see("1 row of TY").press(":missing id = 2\r").see("false: CHECK ls-amount > 10.");
 }
 
 #[test]
