@@ -67,6 +67,7 @@ impl<'a> Timeline<'a> {
 }
 
 impl<'a> Replay<'a> {
+    /// Takes in the next stop. Where one step cannot have led to it, a gap is noted, and the calls are opened anew.
     fn read(&mut self, stop: &'a Stop) {
         if stop.revision > 0 {
             self.timeline.edits.push(self.now);

@@ -37,6 +37,7 @@ impl Engine {
 }
 
 impl RunSession {
+    /// Sends this run its own breakpoints and its watchpoints. A system that refuses the first is not asked again.
     async fn arm(&mut self) -> Result<()> {
         if !self.engine.avoids(Feature::RunBreakpoints) {
             match self.engine.arm_run(&self.http, &mut self.breakpoints).await {

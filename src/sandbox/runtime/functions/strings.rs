@@ -246,8 +246,8 @@ fn condense(args: &Arguments) -> Outcome<Typed> {
 }
 
 fn concat_lines_of(args: &Arguments) -> Outcome<Typed> {
-    let (table, separator) =
-        (args.table(if args.given("TABLE").is_some() { "TABLE" } else { "VAL" })?, args.text_or("SEP", "")?);
+    let table = args.table(if args.given("TABLE").is_some() { "TABLE" } else { "VAL" })?;
+    let separator = args.text_or("SEP", "")?;
 
     let mut joined = String::new();
     for (index, row) in table.rows()?.enumerate() {
