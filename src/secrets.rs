@@ -1,7 +1,7 @@
 //! What counts as a secret in a program's data and code, and how it is hidden.
 //!
-//! There is one rule: the value of a variable, field or column whose name says so. Once such a value has been seen, it
-//! is also hidden wherever else it stands, such as in a copy, an output or a literal.
+//! A secret is the value of a variable, field or column whose name says so, or the credentials in an HTTP header. Once
+//! such a value has been seen, it is also hidden wherever else it stands, such as in a copy, an output or a literal.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -14,6 +14,7 @@ use crate::abap::token::{Kind, Token, Tokens};
 pub const HIDDEN: &str = "(hidden)";
 pub const NAME_PARTS: [&str; 10] =
     ["PASSW", "PASSPHRASE", "PWD", "SECRET", "TOKEN", "APIKEY", "API_KEY", "AUTHORIZATION", "COOKIE", "CREDENTIAL"];
+pub const AUTHORIZATION_SCHEMES: [&str; 2] = ["Basic ", "Bearer "];
 
 /// Beyond this many, the value that was seen longest ago is hidden only under its own name.
 const MAX_KNOWN: usize = 1_000;
@@ -27,6 +28,24 @@ const TELLING_BYTES: usize = 16;
 pub fn names_a_secret(text: &str) -> bool {
     let text = text.to_ascii_uppercase();
     NAME_PARTS.iter().any(|part| text.contains(part))
+}
+
+/// The id of an attribute begins with its object's class in braces, whose name says nothing of the value.
+pub fn id_names_a_secret(id: &str) -> bool {
+    names_a_secret(id.rsplit('}').next().unwrap_or_default())
+}
+
+/// The credentials in the value of an HTTP `Authorization` header, which tells what it is under any name.
+pub fn credentials_in_header(value: &str) -> Option<&str> {
+    let credentials = AUTHORIZATION_SCHEMES.iter().find_map(|scheme| value.strip_prefix(scheme))?.trim();
+    let is_token = credentials.len() >= TELLING_BYTES && credentials.chars().all(is_part_of_token);
+    // A long word, as in `Basic Materialwirtschaft`, is ordinary text.
+    let is_word = credentials.chars().skip(1).all(char::is_lowercase);
+    (is_token && !is_word).then_some(credentials)
+}
+
+fn is_part_of_token(character: char) -> bool {
+    character.is_ascii_alphanumeric() || "._~+/=-".contains(character)
 }
 
 /// Whether a condition or an expression spells a secret out, as `lv_password = 'Winter!'` does.
@@ -170,7 +189,6 @@ fn length_to_hide(secret: &str, text: &str, starts_word: bool) -> Option<usize> 
 
     if shared >= TELLING_BYTES {
         // SAP lists only the start of a long value, so the secret may go on beyond what is known of it.
-        let is_part_of_token = |character: char| character.is_ascii_alphanumeric() || "._~+/=-".contains(character);
         return Some(text.len() - rest.trim_start_matches(is_part_of_token).len());
     }
 

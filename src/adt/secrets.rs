@@ -5,7 +5,10 @@ use std::sync::LazyLock;
 use fancy_regex::{Captures, Regex};
 use memchr::memmem;
 
-use crate::secrets::{HIDDEN, NAME_PARTS, Secrets, SeenSecrets, names_a_secret};
+use crate::secrets::{
+    AUTHORIZATION_SCHEMES, HIDDEN, NAME_PARTS, Secrets, SeenSecrets, credentials_in_header, id_names_a_secret,
+    names_a_secret,
+};
 
 /// Each of these begins the XML of one variable, cell, column, watchpoint or breakpoint.
 static RECORD_START: LazyLock<Regex> =
@@ -34,6 +37,15 @@ pub(super) fn note(seen: &SeenSecrets, target: &str, request: &str, answer: &str
         }
     }
 
+    for scheme in AUTHORIZATION_SCHEMES {
+        for start in memmem::find_iter(answer.as_bytes(), &format!(">{scheme}")) {
+            let value = answer[start + 1..].split('<').next().unwrap_or_default();
+            if let Some(credentials) = credentials_in_header(value) {
+                seen.note(credentials);
+            }
+        }
+    }
+
     // Nearly all answers name no secret, and SAP writes names in upper case.
     if NAME_PARTS.iter().all(|part| memmem::find(answer.as_bytes(), part.as_bytes()).is_none()) {
         return;
@@ -57,10 +69,8 @@ fn is_about_one_secret(target: &str) -> bool {
     target.contains("VariableValue") && names_a_secret(target)
 }
 
-/// An id is a path. That of an attribute begins with the object's class, whose name says nothing of the value.
 fn is_secret_variable(variable: &str) -> bool {
-    let path = text_of(variable, "ID").rsplit('}').next().unwrap_or_default();
-    names_a_secret(path) || names_a_secret(text_of(variable, "NAME"))
+    id_names_a_secret(text_of(variable, "ID")) || names_a_secret(text_of(variable, "NAME"))
 }
 
 /// The text of the first element of this name, with its entities.

@@ -6,6 +6,7 @@ use super::breakpoints::ObjectReference;
 use super::call::{Call, Request};
 use super::uri::Place;
 use super::xml::List;
+pub use crate::abap::source::Risk;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Test {
@@ -131,7 +132,7 @@ impl Node {
             method: method.into(),
             uri: self.uri.clone(),
             start: Place::parse(&self.navigation_uri).or_else(|| Place::parse(&self.uri)),
-            risk: Risk::ALL.into_iter().find(|risk| risk.name() == class.risk_level).unwrap_or_default(),
+            risk: Risk::named(&class.risk_level).unwrap_or_default(),
             alerts: alerts.collect(),
         }
     }
@@ -157,28 +158,6 @@ pub struct Selection {
     pub long: bool,
 }
 
-/// What a test class says that its tests may do.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, schemars::JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Risk {
-    #[default]
-    Harmless,
-    Dangerous,
-    Critical,
-}
-
-impl Risk {
-    pub const ALL: [Self; 3] = [Self::Harmless, Self::Dangerous, Self::Critical];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Harmless => "harmless",
-            Self::Dangerous => "dangerous",
-            Self::Critical => "critical",
-        }
-    }
-}
-
 impl Selection {
     /// The tests of every duration, up to this risk level.
     pub fn up_to(risk: Risk) -> Self {
@@ -188,6 +167,10 @@ impl Selection {
 
     pub fn highest_risk(self) -> Risk {
         Risk::ALL.into_iter().rfind(|risk| self.takes(*risk)).unwrap_or_default()
+    }
+
+    pub fn takes_all(self) -> bool {
+        Risk::ALL.into_iter().all(|risk| self.takes(risk))
     }
 
     pub fn takes(self, risk: Risk) -> bool {

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use super::{Change, Engine, Exchange, Shape, Source, Variable};
 use crate::adt;
 use crate::config::Level;
-use crate::secrets::{HIDDEN, Secrets, hide_whole, names_a_secret};
+use crate::secrets::{HIDDEN, Secrets, hide_whole, id_names_a_secret, names_a_secret};
 
 /// In a result, these fields say where and what something is. A secret that happens to equal one must not garble it.
 const STRUCTURAL_FIELDS: [&str; 22] = [
@@ -82,19 +82,18 @@ impl Engine {
     /// A recording from an earlier release may hold secrets, and has no traffic in which they could be seen.
     pub(super) fn note_secrets_in<'a>(&self, variables: impl Iterator<Item = &'a Arc<Variable>>) {
         for variable in variables {
-            if variable.shape == Shape::Elementary && is_secret(variable) {
+            if variable.shape == Shape::Elementary && variable.has_secret_name() {
                 self.traffic().secrets.note(&variable.value);
             }
         }
     }
 }
 
-/// An attribute's id begins with its object's class, whose name says nothing of the value.
-fn is_secret(variable: &Variable) -> bool {
-    names_a_secret(&variable.name) || names_a_secret(variable.id.rsplit('}').next().unwrap_or_default())
-}
-
 impl Gate {
+    pub fn into_secrets(self) -> Secrets {
+        self.secrets
+    }
+
     pub fn text(&self, text: &str) -> String {
         self.secrets.hide_in_text(text)
     }
@@ -104,8 +103,8 @@ impl Gate {
         self.secrets.hide_in_value(name, value)
     }
 
-    pub fn change(&self, Change { name, old, value }: &Change) -> Change {
-        Change { name: name.clone(), old: self.value(name, old), value: self.value(name, value) }
+    pub fn change(&self, change: &Change) -> Change {
+        self.secrets.hide_in_change(change)
     }
 
     pub fn code(&self, code: &str) -> String {
@@ -145,19 +144,6 @@ impl Gate {
         numbered.filter(|(number, _)| (first..=last).contains(number)).collect()
     }
 
-    /// Gives the same variable if it holds no secret.
-    pub fn variable(&self, variable: &Arc<Variable>) -> Arc<Variable> {
-        let has_own_value = matches!(variable.shape, Shape::Elementary | Shape::Reference);
-        let is_hidden_whole = has_own_value && is_secret(variable) && !variable.value.is_empty();
-        let listed = variable.listed_value();
-        let value = if is_hidden_whole { HIDDEN.into() } else { self.text(&listed) };
-        let has_hex_of_fields = variable.shape == Shape::Structure && !variable.hex.is_empty();
-        if value == listed && !has_hex_of_fields {
-            return variable.clone();
-        }
-        Variable { value, hex: String::new(), is_cut: false, ..(**variable).clone() }.into()
-    }
-
     /// The exchange as it may be shown or saved.
     pub fn exchange(&self, exchange: &Exchange) -> adt::traffic::Shown {
         let shown = exchange.shown(&self.secrets);
@@ -193,7 +179,7 @@ impl Gate {
         let is_structure = is_structure(fields);
         // To ask for a structure is not to ask for its secret field.
         let is_asked = !is_structure && names.iter().any(|name| asked.has(name));
-        let has_secret_name = names.iter().any(|name| names_a_secret(name.rsplit('}').next().unwrap_or_default()));
+        let has_secret_name = names.iter().any(|name| id_names_a_secret(name));
         // The hex of a value that holds a secret would give that away, and that of a structure holds all its fields.
         let holds_secret =
             VALUE_FIELDS.iter().filter_map(|key| fields.get(*key)?.as_str()).any(|text| self.secrets.are_in(text));

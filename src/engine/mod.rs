@@ -53,10 +53,10 @@ pub use run::{
 pub use saved::saved_identity;
 pub use snapshot::{Phase, Snapshot, System};
 pub use sources::SourceVersion;
-pub use table::{Column, Filter, Row, SeenTable, Table, export, order, sql, summary};
+pub use table::{Column, Filter, Row, Table, export, order, sql, summary};
 pub use values::{
-    At, Branch, Change, Diff, Expression, GLOBALS, LOCALS, ME, NEARBY, NoValue, Node, PARAMETERS, SYSTEM_FIELDS,
-    Values, clean_expression, clean_name,
+    At, Branch, Change, Diff, GLOBALS, LOCALS, ME, NEARBY, NoValue, Node, PARAMETERS, SYSTEM_FIELDS, Values,
+    clean_expression, clean_name,
 };
 
 pub use crate::adt::debuggee::Settings;

@@ -11,10 +11,9 @@ use crate::abap::path::{Path, Step};
 use crate::abap::source::{Statement, StatementKind};
 use crate::abap::token::{Kind, is_attached, tokenize};
 use crate::adt::variables::Shape;
-use crate::recording::{Expression, Values};
+use crate::recording::{Expression, Values, WHOLE_ROW};
 
 const MAX_DECISIONS: usize = 8;
-const TABLE_LINE: &str = "TABLE_LINE";
 
 struct Search<'t, 'a> {
     timeline: &'t Timeline<'a>,
@@ -175,7 +174,7 @@ impl Search<'_, '_> {
     fn fits_variable(&self, row: &Path, values: &Values) -> Option<bool> {
         let is_single_value = values.find(row).is_some_and(|node| node.variable.shape == Shape::Elementary);
         self.holds(values, |column| {
-            if column == TABLE_LINE && is_single_value {
+            if column == WHOLE_ROW && is_single_value {
                 return Some(row.to_string());
             }
             let component = row.clone().then(&Step::Component(column.into()));

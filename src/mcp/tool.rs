@@ -84,12 +84,15 @@ impl Tool {
         let arguments = arguments::as_meant(arguments, &self.listing.input_schema);
         let asked = asked_by_name(&arguments);
 
+        // Some tools hide secrets in parts of their results by themselves.
+        context.engine.await_secrets().await;
         let name = &self.listing.name;
         let call = (self.function)(context.clone(), arguments);
         let outcome = call.map_err(|error| Error::invalid(format!("Wrong arguments for {name}: {error}.")))?.await;
         let (ms, failure) = (context.started.elapsed().as_millis(), outcome.as_ref().err().map(|error| error.kind));
         tracing::info!(ms, ?failure, "tool {name}");
 
+        context.engine.await_secrets().await;
         let gate = context.engine.gate();
         let mut result = outcome.map_err(|error| Error { message: gate.text(&error.message), ..error })?;
         if !self.gives_source {

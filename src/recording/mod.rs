@@ -3,11 +3,14 @@
 
 mod changes;
 mod comparing;
+mod expression;
 mod file;
+mod hiding;
 mod log;
 mod outline;
 mod reader;
 mod stop;
+mod table;
 mod values;
 mod writer;
 
@@ -16,18 +19,17 @@ use std::sync::Arc;
 
 pub use changes::SeenChange;
 pub use comparing::Comparison;
+pub use expression::{Cells, Expression, Missing, NoValue, Operands, OperandsReading, clean_expression, clean_name};
 pub use file::NOT_SAVED;
 pub use log::{Log, LogLine};
 pub use outline::OutlineRow;
 pub use reader::{LoadError, Loaded};
 pub use stop::{At, BreakpointId, Frame, Reason, RunId, Stop, StopId, TechnicalPosition};
+pub use table::{Column, Row, SeenTable, WHOLE_ROW};
 pub use values::*;
 pub use writer::Surroundings;
 
 use crate::adt::SourceUri;
-// These are plain values that hold no session. They are defined where they are made.
-pub use crate::engine::Expression;
-use crate::engine::{Gate, Row, SeenTable};
 pub use crate::repository::Source;
 
 /// Rows beyond this are shown, and not kept.

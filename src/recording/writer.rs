@@ -7,10 +7,10 @@ use serde::Serialize;
 use time::UtcDateTime;
 
 use super::file::{Entry, FORMAT, Header, NOT_SAVED, SavedStop, VERSION};
-use super::{Change, Expression, Gate, Layout, LogLine, Named, Reason, Recording, SeenTable, Stop, Values};
+use super::{Change, Expression, Layout, LogLine, Named, Reason, Recording, SeenTable, Stop, Values};
 use crate::adt::variables::{Shape, Variable};
 use crate::clock;
-use crate::secrets::spells_a_secret;
+use crate::secrets::{Secrets, spells_a_secret};
 
 /// What a file holds besides the recording.
 pub struct Surroundings {
@@ -23,11 +23,11 @@ pub struct Surroundings {
 }
 
 impl Recording {
-    /// Whatever comes from the system passes the gate, which hides its secrets.
-    pub fn to_file(&self, surroundings: Surroundings, gate: Gate, with_values: bool) -> Vec<u8> {
+    /// The secrets are hidden in whatever comes from the system.
+    pub fn to_file(&self, surroundings: Surroundings, secrets: Secrets, with_values: bool) -> Vec<u8> {
         let Surroundings { system, client, user, log, output } = surroundings;
         let (frames, layouts, variables) = Default::default();
-        let mut writer = Writer { bytes: Vec::new(), gate, with_values, frames, layouts, variables };
+        let mut writer = Writer { bytes: Vec::new(), secrets, with_values, frames, layouts, variables };
 
         let header = Header {
             format: FORMAT.into(),
@@ -43,7 +43,7 @@ impl Recording {
         write_line(&mut writer.bytes, &header);
 
         for source in self.sources_at_hand() {
-            let text = writer.gate.code(&source.text);
+            let text = writer.secrets.hide_in_code(&source.text);
             write_line(&mut writer.bytes, &Entry::Source { uri: source.uri.clone(), text });
         }
         for stop in &self.stops {
@@ -52,10 +52,10 @@ impl Recording {
 
         // The log and the output are values too.
         for line in log.iter().filter(|_| with_values) {
-            let line = LogLine { text: writer.gate.text(&line.text), ..LogLine::clone(line) };
+            let line = LogLine { text: writer.secrets.hide_in_text(&line.text), ..LogLine::clone(line) };
             write_line(&mut writer.bytes, &Entry::Log(line.into()));
         }
-        let output = output.filter(|_| with_values).map(|output| writer.gate.text(&output).into());
+        let output = output.filter(|_| with_values).map(|output| writer.secrets.hide_in_text(&output).into());
         write_line(&mut writer.bytes, &Entry::End { output });
         writer.bytes
     }
@@ -67,7 +67,7 @@ struct Numbers(HashMap<(usize, usize), usize>);
 
 struct Writer {
     bytes: Vec<u8>,
-    gate: Gate,
+    secrets: Secrets,
     with_values: bool,
     frames: Numbers,
     layouts: Numbers,
@@ -123,7 +123,7 @@ impl Writer {
             tables: Vec::new(),
         };
         if self.with_values {
-            saved.tables = tables.iter().map(|table| table.without_secrets(&self.gate).into()).collect();
+            saved.tables = tables.iter().map(|table| table.without_secrets(&self.secrets).into()).collect();
         }
         write_line(&mut self.bytes, &Entry::Stop(saved.into()));
     }
@@ -148,7 +148,7 @@ impl Writer {
             }
             numbers.push(self.variables.of((address(variable), 0), &mut self.bytes, || {
                 Entry::Variable(if self.with_values {
-                    self.gate.variable(variable)
+                    self.secrets.hide_in_variable(variable)
                 } else {
                     without_value(variable).into()
                 })
@@ -161,7 +161,7 @@ impl Writer {
         match reason {
             Reason::Watchpoint(change) => Reason::Watchpoint(self.change(change)),
             Reason::BrokenCondition(condition) if self.with_values => {
-                Reason::BrokenCondition(self.gate.code(condition))
+                Reason::BrokenCondition(self.secrets.hide_in_code(condition))
             }
             Reason::BrokenCondition(_) => Reason::BrokenCondition(NOT_SAVED.into()),
             other => other.clone(),
@@ -175,7 +175,7 @@ impl Writer {
 
     fn change(&self, change: &Change) -> Change {
         if self.with_values {
-            return self.gate.change(change);
+            return self.secrets.hide_in_change(change);
         }
         Change { name: change.name.clone(), old: NOT_SAVED.into(), value: NOT_SAVED.into() }
     }

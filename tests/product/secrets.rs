@@ -197,3 +197,30 @@ fn the_log_tells_transitions_requests_and_fallbacks() {
     assert!(!log.contains("Becker") && !log.contains("A001"), "{log}");
     assert!(user.run(&["doctor", "--log", "no/such/folder/x.log"]).1.contains("cannot write the log"));
 }
+
+#[test]
+fn a_copy_is_hidden_although_its_secret_is_in_a_caller_or_behind_a_reference() {
+    let report = "REPORT zsend.
+CLASS lcl_logon DEFINITION.\nPUBLIC SECTION.\nDATA mv_password TYPE string.\nENDCLASS.
+START-OF-SELECTION.\nPERFORM prepare.
+FORM prepare.\nDATA(lv_api_key) = reverse( `!retniW` ).\nDATA(lv_key) = |Key { lv_api_key }|.\nPERFORM send USING lv_key.\nENDFORM.
+FORM send USING iv_text TYPE string.\nDATA(lo_logon) = NEW lcl_logon( ).\nlo_logon->mv_password = reverse( `GbhJye` ).
+DATA(lv_copy) = lo_logon->mv_password.\nDATA(lv_header) = `Bearer ` && repeat( val = reverse( `7xQ` ) occ = 9 ).
+DATA(lv_label) = `Basic Materialwirtschaft`.\nWRITE lv_label.\nENDFORM.";
+    for log in [None, Some("{iv_text} {lv_copy} {lv_header}")] {
+        let (_sandbox, _proxy, user) = sources_behind_proxy(&[("zsend.prog.abap", report)], &[]);
+        let mut client = user.client(&["--allow", "change"]);
+        client.set(json!({"object": "zsend", "line": 19, "log": log}));
+        let state = client.run("zsend").to_string();
+        assert_no_secret("the first result", &state);
+        assert!(state.contains("Key (hidden)") && state.contains("Bearer (hidden)"), "{state}");
+        if log.is_some() {
+            continue;
+        }
+
+        assert_eq!(client.value("lv_label"), "Basic Materialwirtschaft");
+        assert_no_secret("a handover", &client.call("history", json!({"handover": true})).to_string());
+        client.call("history", json!({"save": "out.abaprun"}));
+        assert_no_secret("a recording", &user.texts("out.abaprun")[0]);
+    }
+}

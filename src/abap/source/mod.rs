@@ -34,7 +34,7 @@ pub use procedures::Procedure;
 pub use split::{RawStatement, split};
 use statement::Record;
 pub use statement::Statement;
-pub use test_classes::RiskLevel;
+pub use test_classes::Risk;
 
 use super::names::{Name, name_at, names};
 use super::path::Path;

@@ -1,4 +1,4 @@
-use super::test_classes::{RiskLevel, TestClass};
+use super::test_classes::{Risk, TestClass};
 use super::*;
 
 /// `|` stands for a line break.
@@ -198,13 +198,13 @@ fn a_test_class_has_its_risk_level_and_its_tests() {
     let classes = model.test_classes();
     let base = TestClass {
         name: "BASE".into(),
-        risk_level: None,
+        risk: Risk::Critical,
         is_abstract: true,
         superclass: None,
         tests: vec!["ONE".into()],
     };
 
     assert_eq!((classes.len(), &classes[0]), (3, &base));
-    assert_eq!((classes[1].risk_level, classes[1].superclass.as_deref()), (Some(RiskLevel::Dangerous), Some("BASE")));
-    assert_eq!(classes[2].risk_level, Some(RiskLevel::Harmless));
+    assert_eq!((classes[1].risk, classes[1].superclass.as_deref()), (Risk::Dangerous, Some("BASE")));
+    assert_eq!(classes[2].risk, Risk::Harmless);
 }

@@ -30,6 +30,7 @@ impl Engine {
             }
         }
 
+        self.await_secrets().await;
         let count = recording.stops.len();
         let (engine, file) = (self.clone(), path.to_owned());
         let written =
@@ -50,7 +51,7 @@ impl Engine {
             client: state.system.client,
             user: state.system.user,
         };
-        recording.to_file(surroundings, self.gate(), with_values)
+        recording.to_file(surroundings, self.gate().into_secrets(), with_values)
     }
 
     /// Makes a file the whole history of an engine with no system.

@@ -30,6 +30,7 @@ impl Engine {
         let watches = self.read(|state| state.watches.to_vec());
         let nodes = self.compute(at, &watches).await?.in_view(&watches);
         let values = self.open_deeply(at, nodes.iter().take(MAX_VALUES).cloned().collect(), 0).await?;
+        self.await_secrets().await;
         let stop = self.stop(at.stop)?;
         let frame = self.located(&stop.frames[at.frame]).await;
         let mut ticket = Ticket { text: String::new(), gate: self.gate() };

@@ -145,12 +145,14 @@ impl RunSession {
             self.engine.hand_over_to_post_mortem(self.run, &stop).await;
         }
 
+        let held_back = self.hold_back_values().await;
+        let stop = self.remember(stop);
         let run = Run {
             id: self.run,
             user,
             since: Instant::now(),
             is_moving: false,
-            stop: self.remember(stop),
+            stop: stop.clone(),
             dump,
             is_non_exclusive: self.is_non_exclusive,
             may_change,
@@ -164,6 +166,9 @@ impl RunSession {
             state.launch.note_stop();
             state.runs.add(run, &away);
         });
+
+        self.read_secrets(&stop).await;
+        drop(held_back);
 
         // The engine may have begun to close meanwhile, without seeing this run in its list.
         if self.engine.core.closing.is_cancelled() {

@@ -120,6 +120,9 @@ impl RunSession {
         let values = stop.values.get(&0).cloned().unwrap_or_default();
         let Some(text) = breakpoint.log_text(&values) else { return true };
 
+        if !self.followed.is_run_ahead {
+            self.read_secrets(stop).await;
+        }
         let title = self.engine.title_of_run(stop);
         self.engine.log_line(LogLine { run: self.run, title, at: stop.top().position(), text });
         false

@@ -7,7 +7,6 @@ use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use super::launches::{LaunchState, TestMethod};
-use super::left_out::risk_of;
 use super::spare::Spare;
 use super::{Ending, Launch, Occasion, RunId};
 use crate::adt::unit::{Risk, Selection};
@@ -218,7 +217,7 @@ impl Engine {
         let only = known_uri.or(procedure.class.as_ref().map(by_name));
 
         let class = source.test_classes().into_iter().find(|class| Some(&class.name) == procedure.class.as_ref());
-        let risk = known.map(|test| test.risk).or(class.map(|class| risk_of(class.risk_level))).unwrap_or_default();
+        let risk = known.map(|test| test.risk).or(class.map(|class| class.risk)).unwrap_or_default();
         let test =
             TestMethod { source: source.uri.clone(), class: procedure.class.clone(), name: procedure.name.clone() };
         let debugged = Some(test.into());

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::Launch;
-use crate::abap::source::RiskLevel;
 use crate::adt::Position;
 use crate::adt::unit::{Alert, Risk, Selection};
 use crate::engine::{Engine, Error, Kind, ObjectKind, Place, Progress, Result, Source, SourceUri, Test};
@@ -14,6 +13,9 @@ impl Engine {
     /// Each is a skipped test. Where a source cannot be read, one entry says that.
     pub(super) async fn tests_left_out(&self, launch: &Launch) -> Vec<Test> {
         let (contents, selection) = match launch {
+            Launch::Tests { selection, .. } | Launch::PackageTests { selection, .. } if selection.takes_all() => {
+                return Vec::new();
+            }
             Launch::Tests { object, only: None, selection, .. } => {
                 let holder = self.holder_of_tests(object).await;
                 (Ok(Contents { objects: [holder].into(), is_cut: false }), *selection)
@@ -21,9 +23,6 @@ impl Engine {
             Launch::PackageTests { name, selection, .. } => (self.repository().contents_below(name).await, *selection),
             _ => return Vec::new(),
         };
-        if Risk::ALL.into_iter().all(|risk| selection.takes(risk)) {
-            return Vec::new();
-        }
 
         let Contents { objects, is_cut } = match contents {
             Ok(contents) => contents,
@@ -63,15 +62,6 @@ fn can_hold_tests(object: &SourceUri) -> bool {
     matches!(object.kind(), ObjectKind::Class | ObjectKind::Program | ObjectKind::FunctionGroup)
 }
 
-/// A class that names no risk level is critical.
-pub(super) fn risk_of(level: Option<RiskLevel>) -> Risk {
-    match level {
-        Some(RiskLevel::Harmless) => Risk::Harmless,
-        Some(RiskLevel::Dangerous) => Risk::Dangerous,
-        Some(RiskLevel::Critical) | None => Risk::Critical,
-    }
-}
-
 /// `sources` are those of one object.
 fn not_selected(sources: &[Arc<Source>], selection: Selection) -> Vec<Test> {
     let classes: Vec<_> =
@@ -80,7 +70,7 @@ fn not_selected(sources: &[Arc<Source>], selection: Selection) -> Vec<Test> {
 
     let mut tests = Vec::new();
     for runnable in classes.iter().filter(|(_, class)| !class.is_abstract) {
-        let risk = risk_of(runnable.1.risk_level);
+        let risk = runnable.1.risk;
         if selection.takes(risk) {
             continue;
         }

@@ -18,6 +18,7 @@ mod preparing;
 mod reading;
 mod release;
 mod results;
+mod secrets;
 mod session;
 mod settling;
 mod spare;

@@ -117,10 +117,15 @@ impl RunSession {
             self.engine.tell(format!("stopped at {} ({detail})", stop.top().position()));
         }
 
+        let held_back = self.hold_back_values().await;
         self.engine.change(|state| {
             state.runs.note_answer(self.run, self.last_move.clone(), self.is_non_exclusive);
-            state.runs.end_move(self.run, stop);
+            state.runs.end_move(self.run, stop.clone());
         });
+        if let Some(stop) = &stop {
+            self.read_secrets(stop).await;
+        }
+        drop(held_back);
 
         // What was changed while the run moved could not be sent.
         self.arm_ahead().await;

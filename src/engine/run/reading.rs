@@ -51,6 +51,7 @@ impl RunSession {
         }
         if let Some(frame) = self.earlier.back().and_then(|stop| stop.frames.get(frame)) {
             wanted.names.extend(self.globals_near(frame, NEARBY_FOR_A_STEP));
+            wanted.operands.extend(self.secret_names.out_of_view(frame));
         }
         wanted.names.extend(SYSTEM_FIELDS.map(String::from));
 

@@ -4,10 +4,11 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use tokio::sync::{Mutex, OwnedMutexGuard};
+use tokio::sync::{Mutex, OwnedMutexGuard, RwLock};
 
 use super::expressions::FollowedExpressions;
 use super::globals::ManyGlobals;
+use super::secrets::SecretNames;
 use super::structures::KnownStructures;
 use super::{Ending, RunId, Stop, StopId};
 use crate::adt::debuggee::StackEntry;
@@ -22,6 +23,8 @@ pub struct Sessions {
     entries: parking_lot::Mutex<HashMap<RunId, Entry>>,
     /// Those at the first stop of the last run.
     pub(super) first_structures: parking_lot::Mutex<KnownStructures>,
+    /// Each run holds it for reading while it reads the secrets of a stop.
+    pub(super) reading_secrets: Arc<RwLock<()>>,
 }
 
 /// What of a run is at hand also while a move holds its lock.
@@ -49,6 +52,7 @@ pub struct RunSession {
     pub(super) earlier: VecDeque<Arc<Stop>>,
     pub(super) structures: KnownStructures,
     pub(super) many_globals: ManyGlobals,
+    pub(super) secret_names: SecretNames,
     pub(super) followed: FollowedExpressions,
     /// The size of the last answers, by which a trace sizes its batches.
     pub(super) bytes_per_stop: usize,
@@ -92,6 +96,7 @@ impl Engine {
             earlier: VecDeque::new(),
             structures: KnownStructures::default(),
             many_globals: ManyGlobals::default(),
+            secret_names: SecretNames::default(),
             followed: FollowedExpressions::default(),
             bytes_per_stop: 0,
             breakpoints: ArmedSet::default(),

@@ -5,13 +5,12 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 
 use super::cells::Cell;
-use super::{Column, Row, RowSource, SeenTable, Table};
+use super::{Column, Row, RowSource, Table};
 use crate::abap::path::Path;
 use crate::engine::values::Wanted;
 use crate::engine::{At, Engine, Error, Kind, Node, Result, Shape, Values, Variable};
+use crate::recording::WHOLE_ROW;
 
-/// The name that ABAP gives the one column of a table with no structure.
-pub const WHOLE_ROW: &str = "TABLE_LINE";
 /// The columns are taken from the fuller of this many rows, in case SAP's answer lacks a part of one.
 const SAMPLE_ROWS: u64 = 2;
 
@@ -53,7 +52,7 @@ impl RowSource for InternalTable {
     }
 
     fn keep(&self, table: &Table, rows: &[Row], columns: &[usize]) {
-        self.engine.record_rows(self.at.stop, SeenTable::of(table, self.at.frame, self.revision), rows, columns);
+        self.engine.record_rows(self.at.stop, table.as_seen(self.at.frame, self.revision), rows, columns);
     }
 }
 
@@ -72,7 +71,7 @@ impl Engine {
         let row_type = row_type.filter(|name| is_structured && !name.is_empty());
         let columns = match sample {
             Some(row) if is_structured => self.columns_of(at, components("", &row, &values)).await?,
-            Some(row) => vec![column(Node { path: WHOLE_ROW.into(), ..row })],
+            Some(row) => vec![Column::of_cell(Node { path: WHOLE_ROW.into(), ..row })],
             None => Vec::new(),
         };
         if columns.is_empty() && variable.rows > 0 {
@@ -120,7 +119,7 @@ impl Engine {
             let structures = cells.iter().filter(|cell| cell.variable.shape == Shape::Structure);
             let wanted = Wanted::parents(structures.map(|cell| cell.variable.id.clone()));
             if wanted.is_empty() {
-                return Ok(cells.into_iter().map(column).collect());
+                return Ok(cells.into_iter().map(Column::of_cell).collect());
             }
 
             let values = self.read_apart(at, wanted).await?;
@@ -135,11 +134,6 @@ impl Engine {
             cells = opened;
         }
     }
-}
-
-pub fn column(cell: Node) -> Column {
-    let Variable { technical_type, type_name, shape, length, .. } = Arc::unwrap_or_clone(cell.variable);
-    Column { name: cell.path.into(), technical_type, type_name, shape, length }
 }
 
 /// The components of `structure`, each with its column's name for a path.

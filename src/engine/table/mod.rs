@@ -22,32 +22,18 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
-use serde::{Deserialize, Serialize};
 
+pub use crate::recording::{Column, Row, SeenTable};
 use cells::Cell;
 use extent::{Cause, FromRows, Shortfall};
 pub use filter::Filter;
 pub use kept::Tables;
-pub use seen::SeenTable;
 
 use super::{Error, Result, Shape};
 
 const CELLS_PER_PAGE: u64 = 20_000;
 /// The rows of a query do not tell how long a text field is, so an offset finds blanks up to here.
 const WIDTH_OF_UNKNOWN_FIELD: usize = 255;
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Column {
-    /// A component of a structure in the row is a column of its own, such as `PLACE-CITY`.
-    pub name: String,
-    pub technical_type: Type,
-    /// As SAP reports it for a cell, such as a data element. Empty for an anonymous type, and in the rows of a query.
-    pub type_name: String,
-    pub shape: Shape,
-    /// As SAP reports it for a cell. It is 0 in the rows of a query, and is not stored in a file.
-    #[serde(skip)]
-    pub length: u64,
-}
 
 impl Column {
     fn of_type(name: &str, technical_type: Type) -> Self {
@@ -67,14 +53,6 @@ impl Column {
     fn structure(&self) -> &str {
         self.name.rsplit_once('-').map_or("", |(structure, _)| structure)
     }
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Row {
-    /// Counts from 1.
-    pub index: u64,
-    /// `None` for one that the source lacks.
-    pub values: Vec<Option<String>>,
 }
 
 /// Where a table's rows come from.

@@ -10,20 +10,14 @@ use crate::abap::value::readable;
 use crate::adt::{Query, variables};
 use crate::engine::fallbacks::Feature;
 use crate::engine::run::RunSession;
-use crate::engine::{Engine, Error, Result, Shape, Stop, StopId, Variable, typed};
+use crate::engine::{Engine, Error, Result, Shape, Stop, StopId, Variable};
 use crate::recording::at_level;
 
-const MAX_NAME_CHARACTERS: usize = 255;
 const MAX_OPENED_AT_ONCE: usize = 60;
 
 /// The variables that someone has open, and that every step therefore brings along.
 #[derive(Default)]
 pub struct Followed(Mutex<Wanted>);
-
-/// A name as ABAP would take it: `lt_items[ 2 ]-id` is `LT_ITEMS[2]-ID`.
-pub fn clean_name(name: &str) -> Result<String> {
-    Ok(typed("variable name", name, MAX_NAME_CHARACTERS)?.to_uppercase().replace(' ', ""))
-}
 
 impl Engine {
     /// Has the parts of these variables and scopes brought along by every step, in place of the earlier ones.

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 
 use super::Values;
-use super::expression::{Operands, OperandsReading};
 use crate::adt::batch::{Answers, Batch, Part};
 use crate::adt::variables::{self, Children};
 use crate::engine::{Shape, Variable};
 use crate::recording::TREE_ROWS;
+use crate::recording::{Operands, OperandsReading};
 
 #[derive(Debug, Clone, Default)]
 pub struct Wanted {

@@ -92,6 +92,7 @@ fn unknown_tool(name: &str) -> Error {
 async fn failure_with_state(context: &Context, error: &Error) -> Value {
     let is_mistaken = matches!(error.kind, Kind::StaleStop | Kind::Lost | Kind::Busy);
     let state = if is_mistaken { Some(State::now(context).await) } else { None };
+    context.engine.await_secrets().await;
     through_gate(context, Failure { state, error: error.kind, message: &error.message })
 }
 

@@ -209,13 +209,55 @@ impl Values {
     }
 
     fn find_in_tree(&self, name: &str) -> Option<Node> {
-        let found = self.walk().into_iter().find(|node| node.path == name || node.path.is_attribute_named(name));
         let path = Path::new(name);
+        let found = self.find_member(name).or_else(|| self.find_part(&path));
         if found.is_some() || !path.is_body() {
             return found;
         }
         // ABAP also takes `LT[]` for a table with no header line.
         self.find(&path.without_body()).filter(|node| node.variable.shape == Shape::Table)
+    }
+
+    /// A member of a scope, or an attribute of the own object.
+    fn find_member(&self, name: &str) -> Option<Node> {
+        let own = self.top_level().into_iter().find(|node| node.path == name || node.path.is_attribute_named(name));
+        own.or_else(|| self.parts(&self.by_name(ME)?)?.into_iter().find(|node| node.path.is_attribute_named(name)))
+    }
+
+    /// Goes from the variable that the path's last step starts at.
+    fn find_part(&self, path: &Path) -> Option<Node> {
+        let steps = path.steps();
+        let whole = path.up_to(steps.len().checked_sub(if path.is_body() { 2 } else { 1 })?);
+        let is_row = steps.last().is_some_and(Step::is_row);
+        let parent = if is_row { self.find_table(&whole) } else { self.find(&whole) }?;
+
+        if let Some(Step::Row(Row::Number(number))) = steps.last()
+            && let Some(row) = self.answer_to(&parent.variable.row_id(*number))
+        {
+            return Some(Node { path: path.clone(), variable: row.clone() });
+        }
+
+        // `LR->A` is a component of `LR->*`.
+        let target = self.target(&parent).filter(|target| target.path.is_target() && !path.is_target());
+        self.parts(&target.unwrap_or(parent))?.into_iter().find(|part| part.path == *path)
+    }
+
+    /// The first rows of a table, as far as they have been read.
+    pub fn rows(&self, table: &Node) -> Vec<Node> {
+        let mut rows = Vec::new();
+        for number in 1..=table.variable.rows {
+            let id = table.variable.row_id(number);
+            match self.answer_to(&id) {
+                Some(row) => {
+                    let path = table.path.clone().then(&Step::Row(Row::Number(number)));
+                    rows.push(Node { path, variable: row.clone() });
+                }
+                // SAP may leave a row out.
+                None if self.was_asked_for(&id) => {}
+                None => break,
+            }
+        }
+        rows
     }
 
     /// The table of this name. Of one with a header line, that is the body.

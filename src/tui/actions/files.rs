@@ -141,7 +141,12 @@ pub fn save_traffic(app: &mut App, text: &str) {
         let prompt = Form::prompt("Save the traffic to", save_traffic).taking(Input::File);
         return overlays::ask(app, prompt.offering(Some(offer)));
     }
-    save_as(app, typed_path(file), move |app, path| write_traffic(app, path, with_values));
+    save_as(app, typed_path(file), move |app, path| {
+        app.spawn(
+            |engine| async move { engine.await_secrets().await },
+            move |app, ()| write_traffic(app, path, with_values),
+        );
+    });
 }
 
 fn write_traffic(app: &App, path: PathBuf, with_values: bool) {

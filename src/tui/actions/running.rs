@@ -58,7 +58,7 @@ pub fn run_object(app: &mut App, name: &str) {
 /// Takes `[OBJECT or PACKAGE] [RISK LEVEL]`.
 pub fn run_tests(app: &mut App, typed: &str) {
     let (name, last_word) = typed.rsplit_once(' ').unwrap_or(("", typed));
-    let (name, risk) = match Risk::ALL.into_iter().find(|risk| risk.name().eq_ignore_ascii_case(last_word)) {
+    let (name, risk) = match Risk::named(last_word) {
         Some(risk) => (name.trim().to_owned(), risk),
         None => (typed.to_owned(), Risk::Harmless),
     };

@@ -7,7 +7,7 @@ use super::operands::IDS_PER_REQUEST;
 use super::{NoValue, Outcome};
 use crate::abap::expression::{Expr, PRIMARY_KEY, RowKey, Search};
 use crate::abap::types::{Rules, Value};
-use crate::engine::{Shape, Variable};
+use crate::adt::variables::{Shape, Variable};
 
 /// SAP cannot search a table, so the key of each row is read, at about 1 KB a value.
 const MAX_SEARCHED_ROWS: u64 = 1_000;

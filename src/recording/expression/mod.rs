@@ -3,8 +3,6 @@
 mod calculation;
 mod conditions;
 mod evaluator;
-mod fetching;
-mod frames;
 mod functions;
 mod operands;
 mod places;
@@ -14,16 +12,18 @@ mod tests;
 
 use std::sync::Arc;
 
+pub use evaluator::Missing;
 use evaluator::{Evaluation, Evaluator, Found};
 pub use operands::{Operands, OperandsReading};
 pub use rows::Cells;
 
-use super::{Node, Values, clean_name};
+use super::{Node, Values};
 use crate::abap::expression::arithmetic::Fault;
 use crate::abap::expression::{Cursor, Expr, Typing};
 use crate::abap::token::{Kind as TokenKind, Token, tokenize};
 use crate::abap::types::{Value, ValueError};
-use crate::engine::{Error, Kind, Result, Shape, Variable, typed};
+use crate::adt::variables::{Shape, Variable};
+use crate::error::{Error, Kind, Result, typed};
 use crate::recording::COMPUTED;
 
 const MAX_CHARACTERS: usize = 255;
@@ -75,6 +75,11 @@ impl From<NoValue> for Error {
 pub struct Expression {
     text: String,
     tree: Outcome<Expr>,
+}
+
+/// A name as ABAP would take it: `lt_items[ 2 ]-id` is `LT_ITEMS[2]-ID`.
+pub fn clean_name(name: &str) -> Result<String> {
+    Ok(typed("variable name", name, MAX_CHARACTERS)?.to_uppercase().replace(' ', ""))
 }
 
 /// The one spelling of a name or an expression: in upper case outside its literals, with single blanks.
@@ -190,6 +195,31 @@ impl Expression {
         Ok(matches!(self.evaluate(values).result?, Found::Value(Value::Truth(true))))
     }
 
+    /// What must still be read before it has a value.
+    pub fn missing(&self, values: &Values) -> Missing {
+        self.evaluate(values).missing
+    }
+
+    /// Whether it has no kept result, and may have a value once its operands are read.
+    pub fn is_still_to_compute(&self, values: &Values) -> bool {
+        values.answer_to(&self.text).is_none()
+            && self.check().is_ok()
+            && matches!(self.node(values), Ok(_) | Err(NoValue::Unread(_)))
+    }
+
+    /// Whether it may pick a variable, as `lt[ id = 7 ]-amount` does. A substring is none.
+    pub fn may_pick_variable(&self) -> bool {
+        !matches!(self.tree, Err(_) | Ok(Expr::Part(..)))
+    }
+
+    /// SAP's id for the variable that it picks.
+    pub fn picked_id(&self, values: &Values) -> Result<String> {
+        match self.evaluate(values).result? {
+            Found::Variable(variable) => Ok(variable.id.clone()),
+            Found::Value(_) => Err(Error::invalid(format!("{} is computed. Name a variable.", self.text))),
+        }
+    }
+
     fn evaluate(&self, values: &Values) -> Evaluation {
         Evaluator::new(values).run(&self.tree)
     }
@@ -210,7 +240,7 @@ impl Expression {
 
 impl Variable {
     /// The value of an elementary variable.
-    pub(in crate::engine) fn typed_value(&self) -> Value {
+    pub fn typed_value(&self) -> Value {
         Value::read(&self.technical_type, self.length as usize, &self.value)
     }
 
@@ -238,6 +268,25 @@ impl Values {
         }
     }
 
+    /// Why a clean name or expression has no value. A name that SAP has not known may be a row past the end, or lie
+    /// behind an initial reference.
+    pub fn reason_for_no_value(&self, text: &str) -> Option<NoValue> {
+        let reason = self.value_of(text).err()?;
+        if let Some(expression) = Expression::parse(text) {
+            return expression.evaluate(&Values::default()).mistake.or(Some(reason));
+        }
+
+        let Some(tree) = tree_of(text) else {
+            let has_operator = text.contains(['*', '/', '+', '(']) && !text.starts_with(['{', '(']);
+            let advice = format!("SAP knows no variable {text}. In an expression, put blanks around each operator.");
+            return Some(if has_operator && self.is_unknown(text) { NoValue::Invalid(advice) } else { reason });
+        };
+        match (Expression { text: text.into(), tree: Ok(tree) }).node(self) {
+            Err(fault @ NoValue::Fault(_)) => Some(fault),
+            _ => Some(reason),
+        }
+    }
+
     /// As `find`, and says why there is none.
     pub fn require(&self, name: &str) -> Result<Node> {
         let reason = if self.is_unknown(name) { NoValue::Unknown } else { NoValue::Unread };
@@ -245,7 +294,7 @@ impl Values {
     }
 
     /// Keeps a result under the expression's text, so that it is compared, recorded and found like a variable.
-    pub(in crate::engine) fn keep_result(&mut self, expression: &Expression) {
+    pub fn keep_result(&mut self, expression: &Expression) {
         if let Ok(Node { path, variable }) = expression.node(self) {
             self.keep_computed(&path, variable);
         }

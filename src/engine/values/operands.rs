@@ -2,16 +2,15 @@
 
 use std::sync::Arc;
 
-use super::evaluator::{Found, Missing};
-use super::{Expression, NoValue};
-use crate::abap::expression::Expr;
+use super::Expression;
 use crate::abap::value::readable;
 use crate::adt::variables;
 use crate::engine::fallbacks::Feature;
 use crate::engine::run::RunSession;
 use crate::engine::values::Wanted;
 use crate::engine::values::inspect::completes;
-use crate::engine::{At, Engine, Error, Result, Values, Variable, clean_expression, clean_name};
+use crate::engine::{At, Engine, Result, Values, Variable, clean_expression, clean_name};
+use crate::recording::Missing;
 
 /// Each row that depends on another value takes a round, and a search one for each stretch of rows.
 const MAX_ROUNDS: usize = 16;
@@ -19,18 +18,11 @@ const MAX_ROUNDS: usize = 16;
 fn missing(expressions: &[Expression], values: &Values) -> Option<Missing> {
     let mut all = Missing::default();
     for expression in expressions {
-        let own = expression.evaluate(values).missing;
+        let own = expression.missing(values);
         all.operands.extend(own.operands);
         all.cut.extend(own.cut);
     }
     (!all.operands.is_empty() || !all.cut.is_empty()).then_some(all)
-}
-
-/// Whether it has no kept result, and may have a value once its operands are read.
-fn is_still_to_compute(expression: &Expression, values: &Values) -> bool {
-    values.answer_to(&expression.text).is_none()
-        && expression.check().is_ok()
-        && matches!(expression.node(values), Ok(_) | Err(NoValue::Unread(_)))
 }
 
 impl RunSession {
@@ -75,14 +67,11 @@ impl Engine {
     pub(in crate::engine) async fn name_of(&self, at: At, typed: &str) -> Result<String> {
         let name = clean_name(typed)?;
         let Some(expression) = Expression::parse(&clean_expression(typed)?) else { return Ok(name) };
-        if matches!(expression.tree, Err(_) | Ok(Expr::Part(..))) {
+        if !expression.may_pick_variable() {
             return Ok(name);
         }
-        let values = self.compute(at, std::slice::from_ref(&expression.text)).await?;
-        match expression.evaluate(&values).result? {
-            Found::Variable(variable) => Ok(variable.id.clone()),
-            Found::Value(_) => Err(Error::invalid(format!("{} is computed. Name a variable.", expression.text))),
-        }
+        let values = self.compute(at, &[expression.text().into()]).await?;
+        expression.picked_id(&values)
     }
 
     /// The frame's values, with all that `Values::value_of` needs for these clean names and expressions.
@@ -96,7 +85,7 @@ impl Engine {
         }
 
         let values = self.evaluate(at, &names).await?;
-        expressions.retain(|expression| is_still_to_compute(expression, &values));
+        expressions.retain(|expression| expression.is_still_to_compute(&values));
         if expressions.is_empty() || self.is_past(at.stop) {
             return Ok(values);
         }

@@ -11,7 +11,8 @@ use crate::abap::expression::arithmetic::Calculation;
 use crate::abap::expression::{Embedded, Expr};
 use crate::abap::types::{Rules, Value};
 use crate::abap::value::constant;
-use crate::engine::{Shape, Values, Variable};
+use crate::adt::variables::{Shape, Variable};
+use crate::recording::Values;
 
 pub enum Found {
     Variable(Arc<Variable>),

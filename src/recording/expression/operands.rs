@@ -2,9 +2,11 @@
 
 use indexmap::IndexSet;
 
+use crate::abap::path::Path;
 use crate::adt::batch::{Answers, Batch, Part};
 use crate::adt::variables;
-use crate::engine::{Values, Variable};
+use crate::adt::variables::Variable;
+use crate::recording::Values;
 use crate::recording::last_part;
 
 /// As many as other clients are known to send in one request.
@@ -17,13 +19,17 @@ pub struct Operands {
     /// Rows and their components, built on the id that SAP has given the table.
     pub(super) ids: IndexSet<String>,
     /// The ids of the structures whose components are wanted.
-    pub(in crate::engine::values) structures: IndexSet<String>,
+    pub structures: IndexSet<String>,
 }
 
 /// What has been put in a batch, and waits for its answers.
 pub struct OperandsReading(Vec<(IndexSet<String>, Part<Vec<Variable>>)>);
 
 impl Operands {
+    pub fn named<'a>(paths: impl IntoIterator<Item = &'a Path>) -> Self {
+        Self { names: paths.into_iter().map(Path::to_string).collect(), ..Self::default() }
+    }
+
     pub(super) fn add(&mut self, name: &str, is_id: bool) {
         let names = if is_id { &mut self.ids } else { &mut self.names };
         names.insert(name.into());

@@ -7,7 +7,7 @@ use super::calculation::is_calculation;
 use super::evaluator::{Evaluator, Found, unassigned, unsupported};
 use super::{NoValue, Outcome, functions};
 use crate::abap::expression::{Comparison, Expr, Predicate};
-use crate::engine::{Shape, Variable};
+use crate::adt::variables::{Shape, Variable};
 
 impl Evaluator<'_> {
     pub(super) fn truth(&mut self, expr: &Expr) -> Outcome<bool> {

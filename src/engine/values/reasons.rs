@@ -3,30 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::{Expression, NoValue, tree_of};
+use super::NoValue;
 use crate::abap::path::Path;
 use crate::engine::{At, Engine, Error, Frame, Node, Result, Stop, Values};
 
 /// Looking into a frame takes two round trips.
 const MAX_PROBED_FRAMES: usize = 5;
-
-/// A name that SAP has not known may be a row past the end, or lie behind an initial reference.
-fn reason_in(values: &Values, text: &str) -> Option<NoValue> {
-    let reason = values.value_of(text).err()?;
-    if let Some(expression) = Expression::parse(text) {
-        return expression.evaluate(&Values::default()).mistake.or(Some(reason));
-    }
-
-    let Some(tree) = tree_of(text) else {
-        let has_operator = text.contains(['*', '/', '+', '(']) && !text.starts_with(['{', '(']);
-        let advice = format!("SAP knows no variable {text}. In an expression, put blanks around each operator.");
-        return Some(if has_operator && values.is_unknown(text) { NoValue::Invalid(advice) } else { reason });
-    };
-    match (Expression { text: text.into(), tree: Ok(tree) }).node(values) {
-        Err(fault @ NoValue::Fault(_)) => Some(fault),
-        _ => Some(reason),
-    }
-}
 
 /// The variable that a reason is about, if this frame does not have it.
 fn foreign_name(reason: &NoValue, values: &Values) -> Option<String> {
@@ -51,7 +33,7 @@ impl Engine {
     /// For each of `texts` that has no value among `values`, why not.
     pub async fn reasons(&self, at: At, values: &Values, texts: &[String]) -> Result<Vec<(String, String)>> {
         let stop = self.stop(at.stop)?;
-        let reasons: Vec<_> = texts.iter().filter_map(|text| Some((text, reason_in(values, text)?))).collect();
+        let reasons: Vec<_> = texts.iter().filter_map(|text| Some((text, values.reason_for_no_value(text)?))).collect();
         let foreign_names = reasons.iter().filter_map(|(_, reason)| foreign_name(reason, values));
         let homes = self.frames_that_have(at, &stop, foreign_names.collect()).await;
 

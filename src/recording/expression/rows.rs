@@ -3,7 +3,7 @@
 use super::evaluator::Evaluator;
 use super::{Expression, NoValue, Outcome};
 use crate::abap::types::Value;
-use crate::engine::Values;
+use crate::recording::Values;
 
 /// One row of a table.
 pub trait Cells {
