@@ -145,6 +145,11 @@ impl Path {
         self.step_texts().any(|step| step.starts_with('[') && step != "[]")
     }
 
+    /// Whether SAP can find it by its text, which it can for a row only by its number.
+    pub fn can_be_asked_for(&self) -> bool {
+        self.steps().iter().all(|step| !step.is_row() || matches!(step, Step::Row(Row::Number(_))))
+    }
+
     /// The path one step further. `LT[]` and a row make `LT[1]`, and `LR->*` and a component make `LR->A`.
     pub fn then(mut self, step: &Step) -> Self {
         if self.is_body() {

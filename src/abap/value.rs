@@ -46,6 +46,11 @@ pub fn literal(text: &str) -> String {
     constant(text).map_or_else(|| unquoted(text), Into::into)
 }
 
+/// A text as a literal that gives it.
+pub fn quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\'', "''"))
+}
+
 /// The number in a text of no known type, with its sign on either side.
 pub fn number(text: &str) -> Option<BigDecimal> {
     Value::read(&Type::Unnamed, 0, text).plain_number()

@@ -37,7 +37,8 @@ const STRUCTURAL_FIELDS: [&str; 22] = [
     "NAME",
 ];
 /// Beside a variable's name, these fields hold its value.
-const VALUE_FIELDS: [&str; 9] = ["value", "old", "hex", "a", "b", "VALUE", "HEX_VALUE", "oldValue", "currentValue"];
+const VALUE_FIELDS: [&str; 10] =
+    ["value", "expected", "old", "hex", "a", "b", "VALUE", "HEX_VALUE", "oldValue", "currentValue"];
 const NAME_FIELDS: [&str; 5] = ["name", "path", "variableName", "NAME", "ID"];
 /// These fields hold ABAP.
 const CODE_FIELDS: [&str; 3] = ["condition", "statement", "changed_by"];

@@ -24,10 +24,12 @@ pub enum Finding {
 pub struct Hint {
     pub finding: Finding,
     pub text: String,
+    /// The line of a breakpoint that the last run has not come to. An origin can tell why.
+    pub unreached: Option<(SourceUri, u32)>,
 }
 
 fn hint(finding: Finding, text: impl Into<String>) -> Hint {
-    Hint { finding, text: text.into() }
+    Hint { finding, text: text.into(), unreached: None }
 }
 
 fn problem(text: impl Into<String>) -> Hint {
@@ -46,8 +48,13 @@ impl Engine {
         hints.extend(about_breakpoints(&state));
         if state.listener.is_on() {
             hints.extend(timeout(PATIENCE, self.about_drafts(&state)).await.unwrap_or_default());
-            hints.push(about_time_of_arming(&state));
-            hints.push(about_mode(state.listener.identity().mode));
+            let unreached = about_unreached_lines(&state);
+            // A run that was started here was started after arming, and not in SAP GUI.
+            if unreached.is_empty() {
+                hints.push(about_time_of_arming(&state));
+                hints.push(about_mode(state.listener.identity().mode));
+            }
+            hints.extend(unreached);
         }
 
         hints.sort_by_key(|hint| hint.finding);
@@ -116,6 +123,27 @@ impl Engine {
         }
         hints
     }
+}
+
+fn about_unreached_lines(state: &Snapshot) -> Vec<Hint> {
+    let Some(launch) = state.launch.last().filter(|_| state.launch.has_ended() && state.runs.is_empty()) else {
+        return Vec::new();
+    };
+
+    let mut hints = Vec::new();
+    for breakpoint in state.breakpoints.iter().filter(|known| known.has_met_last_run && known.hits == 0) {
+        if breakpoint.arming() == Arming::Armed
+            && breakpoint.condition.is_none()
+            && let Some((source, line)) = breakpoint.target.place()
+        {
+            let text = format!(
+                "The run of {launch} has ended, and has not stopped at {}. It may not have come there.",
+                breakpoint.target
+            );
+            hints.push(Hint { unreached: Some((source.clone(), line)), ..hint(Finding::Possible, text) });
+        }
+    }
+    hints
 }
 
 fn about_time_of_arming(state: &Snapshot) -> Hint {

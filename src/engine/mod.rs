@@ -43,8 +43,11 @@ pub use breakpoints::{Arming, Breakpoint, BreakpointId, BreakpointSpec, Target};
 pub use dumps::RecentDumps;
 pub use editing::{Applied, DiffLine, Edit, Fix, FixState, Message, Outcome, Review, Severity, Transports};
 pub use gate::{Asked, Gate};
-pub use hints::Finding;
-pub use history::{Concern, Loaded, LogLine, Origin, OutlineRow, Past, RecordedCall, Recording, SeenChange, Start};
+pub use hints::{Finding, Hint};
+pub use history::{
+    Concern, Course, Explanation, Loaded, LogLine, Origin, OutlineRow, Past, RecordedCall, Recording, SeenChange,
+    Start, Suspect, Trail,
+};
 pub use listener::{Handover, ListenerStatus, Predecessor};
 pub use prompts::EnteredLines;
 pub use run::{

@@ -2,7 +2,7 @@
 
 use super::places::{Holder, Overlap};
 use super::reads::{Inputs, Read, Seen};
-use super::timeline::{Failure, Pass, Written, last_between};
+use super::timeline::{Failure, Written, last_between};
 use super::tree::{Builder, Question, Role};
 use super::{Concern, Origin};
 use crate::abap::flow::Action;
@@ -14,7 +14,7 @@ impl Builder<'_, '_> {
         let timeline = self.timeline;
         let (name, by) = (read.name(), read.by);
         let seen = if by.is_inside_line { None } else { timeline.seen(by.call, by.stop, &name) };
-        let value = seen.or(known);
+        let value = timeline.with_row(seen, known, &read);
 
         let mut node = Origin {
             name: name.into(),
@@ -31,8 +31,7 @@ impl Builder<'_, '_> {
                 self.written_by(&mut node, &read, index, value)
             }
             Role::Earlier | Role::Operand if read.place.root.holder == Holder::System => {
-                self.describe_system_field(&mut node, &read);
-                Vec::new()
+                self.system_field(&mut node, &read)
             }
             Role::Earlier => self.last_write(&mut node, &read, value, true),
             Role::Operand => {
@@ -51,9 +50,12 @@ impl Builder<'_, '_> {
         }
 
         let (first, writes) = self.timeline.writes_before(&read.place.root, &read.by);
-        let Some(last) = writes.iter().rposition(|written| self.touches(written, read)) else {
-            return self.unwritten(node, read, value, is_earlier);
-        };
+        let last = writes.iter().rposition(|written| self.touches(written, read));
+        if let Some(doubt) = self.timeline.doubt_from_leap(read, last.map_or(0, |last| writes[last].execution.done)) {
+            node.remark(doubt, Concern::Gap);
+            return Vec::new();
+        }
+        let Some(last) = last else { return self.unwritten(node, read, value, is_earlier) };
 
         let written = &writes[last];
         if let Some(failure) = written.failure {
@@ -95,6 +97,9 @@ impl Builder<'_, '_> {
         let is_new = !self.shown.contains(&(read.place.clone(), index));
         let mut questions = self.written_by(node, read, index, value.or(after));
         if is_built_up && is_new && !is_merged_component {
+            if let Some(doubt) = timeline.doubt_from_leap(read, self.last_set(read)) {
+                node.remark(doubt, Concern::Gap);
+            }
             questions.extend(self.contributions(node, read, index));
         }
         questions
@@ -120,13 +125,13 @@ impl Builder<'_, '_> {
             return true;
         };
 
-        if after != now {
+        if after.text != now.text {
             let place = timeline.code(at.call).position(at.statement);
             let note = format!("It was {} after {place}, and has changed where the recording cannot see.", after.text);
             node.remark(note, Concern::Gap);
             self.note_edit(node, read, at.done);
         }
-        after == now
+        after.text == now.text
     }
 
     /// A call in the reading statement may write the value before it is read, or after.
@@ -272,11 +277,10 @@ impl Builder<'_, '_> {
             later.iter().find(|next| self.touches(next, read)).and_then(|next| next.execution.pass);
 
         for now in timeline.passes_from(read.by.pass) {
-            let then = timeline.passes_from(written.execution.pass).find(|then| is_same_loop(then, now));
+            let then = timeline.passes_from(written.execution.pass).find(|then| then.is_of_same_loop(now));
             let writes_it_later = timeline.passes_from(pass_of_next_write).any(|pass| std::ptr::eq(pass, now));
             if let Some(then) = then.filter(|then| then.number < now.number && !writes_it_later) {
                 let head = timeline.code(now.head.call).position(now.head.statement);
-                let (then, now) = (then.number, now.number);
                 let note = format!("Left over from pass {then} of the loop at {head}. Pass {now} did not write it.");
                 return node.remark(note, Concern::Suspicious);
             }
@@ -295,11 +299,10 @@ impl Builder<'_, '_> {
         let before_pass = timeline.writes_between(&read.place.root, self.last_set(read), now.begun_after);
         let carried = before_pass.iter().rfind(|earlier| earlier.execution.statement == last.execution.statement);
         if carried
-            .is_some_and(|earlier| timeline.passes_from(earlier.execution.pass).any(|pass| is_same_loop(pass, now)))
+            .is_some_and(|earlier| timeline.passes_from(earlier.execution.pass).any(|pass| pass.is_of_same_loop(now)))
         {
-            let (head, number) = (timeline.code(now.head.call).position(now.head.statement), now.number);
-            let note =
-                format!("Carried over from the pass before: pass {number} of the loop at {head} did not clear it.");
+            let head = timeline.code(now.head.call).position(now.head.statement);
+            let note = format!("Carried over from the pass before: pass {now} of the loop at {head} did not clear it.");
             node.remark(note, Concern::Suspicious);
         }
     }
@@ -311,9 +314,4 @@ impl Builder<'_, '_> {
             node.remark(format!("At stop {stop} some value was changed in the debugger, perhaps this."), Concern::None);
         }
     }
-}
-
-/// Whether two passes are of one run of one loop.
-fn is_same_loop(a: &Pass, b: &Pass) -> bool {
-    (a.head.stop, a.head.statement) == (b.head.stop, b.head.statement)
 }

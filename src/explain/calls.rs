@@ -1,7 +1,6 @@
 //! The calls in a recording, with their arguments and results.
 
-use super::code::Code;
-use super::timeline::{CallId, Timeline};
+use super::timeline::{CallId, Timeline, with_timeline};
 use crate::abap::names::without_interface;
 use crate::abap::source::declarations::Section;
 use crate::recording::{Recording, StopId};
@@ -20,13 +19,13 @@ pub struct RecordedCall {
 
 /// The calls that the recording has from their first statement on, in order. `name` chooses those of one procedure.
 pub fn calls(recording: &Recording, name: Option<&str>) -> Vec<RecordedCall> {
-    let sources = recording.sources_at_hand();
-    let codes: Vec<Code> = sources.iter().map(|source| Code::new(source, &sources)).collect();
-    let timeline = Timeline::of(recording, &codes);
+    with_timeline(recording, |timeline| calls_in(timeline, name))
+}
 
+fn calls_in(timeline: &Timeline, name: Option<&str>) -> Vec<RecordedCall> {
     let mut calls = Vec::new();
     for (id, call) in timeline.calls.iter().enumerate().filter(|(_, call)| call.is_whole) {
-        let first = &recording.stops[call.first_stop];
+        let first = &timeline.recording.stops[call.first_stop];
         let procedure = &first.top().procedure;
         if name.is_none_or(|name| name == procedure || name == without_interface(procedure)) {
             calls.push(RecordedCall {

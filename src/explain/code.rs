@@ -1,6 +1,6 @@
 //! One source of a recording, and what its names are in the procedures that ran.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -9,8 +9,8 @@ use crate::abap::path::{ME, Path, Step};
 use crate::abap::scope::{Id, Meaning, Scope};
 use crate::abap::source::declarations::{Additions, Kind as Declared, Section};
 use crate::abap::source::{DeclarationKeyword, Statement, StatementKind};
-use crate::adt::ObjectKind;
 use crate::adt::variables::Shape;
+use crate::adt::{ObjectKind, SourceUri};
 use crate::recording::{LOCALS, PARAMETERS, Source, Values};
 
 /// How many superclasses are searched for a static attribute.
@@ -18,8 +18,10 @@ const MAX_SUPERCLASSES: usize = 8;
 
 pub struct Code<'a> {
     pub source: &'a Source,
-    /// Its first unit is this source.
+    /// This source, and then those whose declarations it can see. They are the units of the scope.
+    visible: Vec<&'a Source>,
     scope: Scope<'a>,
+    test_classes: OnceCell<Vec<String>>,
     /// By the first line. What stands outside any procedure has 0.
     procedures: RefCell<FxHashMap<u32, Rc<Procedure>>>,
 }
@@ -58,12 +60,29 @@ pub struct Variable {
     pub keyword: Option<DeclarationKeyword>,
     pub has_start_value: bool,
     pub has_header_line: bool,
+    /// The source that declares it, and the index of the declaration there.
+    pub declaration: Option<(SourceUri, usize)>,
 }
 
 impl<'a> Code<'a> {
     /// `all` are the sources in which declarations are looked for.
     pub fn new(source: &'a Source, all: &[&'a Source]) -> Self {
-        Self { source, scope: scope_of(source, all), procedures: RefCell::default() }
+        let visible = visible_from(source, all);
+        Self {
+            source,
+            scope: scope_of(&visible),
+            visible,
+            test_classes: OnceCell::new(),
+            procedures: RefCell::default(),
+        }
+    }
+
+    /// Whether the statement is part of a unit test, or of a test's helper.
+    pub fn is_test(&self, statement: Statement) -> bool {
+        let class = self.source.procedure_at(statement.first_line()).and_then(|procedure| procedure.class.as_ref());
+        let test_classes =
+            self.test_classes.get_or_init(|| self.source.test_classes().into_iter().map(|class| class.name).collect());
+        self.source.uri.include() == "testclasses" || class.is_some_and(|class| test_classes.contains(class))
     }
 
     pub fn statement(&self, index: usize) -> Statement<'a> {
@@ -103,7 +122,7 @@ impl<'a> Code<'a> {
             Some(id) => self.declared(id),
             None => {
                 let storage = values.map_or(Storage::Unknown, |values| storage_in(values, word));
-                Variable { storage, keyword: None, has_start_value: false, has_header_line: false }
+                Variable { storage, keyword: None, has_start_value: false, has_header_line: false, declaration: None }
             }
         };
 
@@ -136,16 +155,22 @@ impl<'a> Code<'a> {
             (_, Some(owner)) if matches!(owner.kind, Declared::Class | Declared::Interface) => Storage::Attribute,
             _ => Storage::Local,
         };
-        Variable { storage, keyword, has_start_value: declaration.additions.has_start_value, has_header_line: false }
+        let has_start_value = declaration.additions.has_start_value;
+        let declaration = Some((self.visible[id.unit].uri.clone(), id.index));
+        Variable { storage, keyword, has_start_value, has_header_line: false, declaration }
     }
 }
 
 /// The source, the others of its object, and then those whose declarations it can see.
-fn scope_of<'a>(source: &'a Source, all: &[&'a Source]) -> Scope<'a> {
+fn visible_from<'a>(source: &'a Source, all: &[&'a Source]) -> Vec<&'a Source> {
     let mut visible: Vec<&Source> = all.to_vec();
     visible.retain(|other| other.uri != source.uri && can_see(source, other));
     visible.sort_by_key(|other| (!is_same_object(source, other), other.uri.to_string()));
     visible.insert(0, source);
+    visible
+}
+
+fn scope_of<'a>(visible: &[&'a Source]) -> Scope<'a> {
     Scope { units: visible.iter().map(|source| source.model()).collect() }
 }
 
@@ -166,7 +191,7 @@ fn is_of_class(source: &Source) -> bool {
 /// Whether a source at hand has the signature of the procedure around this line.
 pub fn has_signature(source: &Source, all: &[&Source], line: u32) -> bool {
     let end_of_line = source.start_of(line) + source.line(line).len().saturating_sub(1);
-    parameters(&scope_of(source, all), end_of_line).is_some()
+    parameters(&scope_of(&visible_from(source, all)), end_of_line).is_some()
 }
 
 /// Those of the procedure around a byte of the scope's first unit. `None` if no unit declares them.

@@ -4,15 +4,14 @@ use indexmap::IndexMap;
 
 use super::choices::{Choice, Outcome};
 use super::places::{Holder, Overlap, Place};
-use super::reads::{Inputs, Read};
+use super::reads::Read;
 use super::timeline::{Execution, Timeline};
-use super::tree::{Builder, Question};
-use super::{Concern, Origin};
-use crate::abap::flow::{Action, DecisionKind, Form, Operand};
+use super::tree::Builder;
+use crate::abap::flow::{Action, Form};
 use crate::abap::path::{Path, Step};
-use crate::abap::source::{BlockKind, Joined, Jump, Statement, StatementKind};
-use crate::abap::token::{Token, spelled};
-use crate::recording::{Expression, Values};
+use crate::abap::source::{BlockKind, Branch, Jump, Statement, StatementKind};
+use crate::abap::token::spelled;
+use crate::recording::Expression;
 
 /// Of the decisions that kept a value from being written, the latest so many are shown.
 const MAX_PREVENTING: usize = 4;
@@ -23,18 +22,21 @@ const MAX_CALL_DEPTH: usize = 2;
 #[derive(Clone)]
 pub struct Decision {
     pub at: Execution,
-    way: Way,
+    pub way: Way,
     /// What it has to do with the node above it, unless it simply let that run.
-    note: Option<String>,
+    pub note: Option<String>,
+    pub prevented_line: Option<u32>,
 }
 
-#[derive(Clone, Copy)]
-enum Way {
+#[derive(Clone, Copy, PartialEq)]
+pub enum Way {
     Chosen(Outcome),
-    /// A loop has begun the pass of this number.
+    /// A loop has begun the pass of this index.
     Pass(usize),
-    /// A statement has taken rows out of a table.
-    Removed,
+    /// A statement has moved or removed rows, or has not, as this says.
+    OnRows(&'static str),
+    /// Of the statement's decisions, the one of this index is a `WHEN` of a `COND`, and has held or not.
+    Cond(usize, bool),
 }
 
 /// The choices that one statement has made with one kind of outcome.
@@ -46,16 +48,31 @@ pub struct Repeated {
 }
 
 impl Decision {
-    pub fn of(choice: &Choice) -> Self {
-        Self { at: choice.at, way: Way::Chosen(choice.outcome), note: None }
+    fn new(at: Execution, way: Way) -> Self {
+        Self { at, way, note: None, prevented_line: None }
     }
 
-    pub fn removal(at: Execution, note: &str) -> Self {
-        Self { at, way: Way::Removed, note: Some(note.into()) }
+    pub fn of(choice: &Choice) -> Self {
+        Self::new(choice.at, Way::Chosen(choice.outcome))
+    }
+
+    pub fn on_rows(at: Execution, outcome: &'static str) -> Self {
+        Self::new(at, Way::OnRows(outcome))
+    }
+
+    /// A tree shows what has this key once.
+    pub fn key(&self) -> (usize, usize, Option<usize>) {
+        let part = if let Way::Cond(index, _) = self.way { Some(index) } else { None };
+        (self.at.stop, self.at.statement, part)
     }
 
     pub fn with_note(self, note: String) -> Self {
         Self { note: Some(note), ..self }
+    }
+
+    /// `rest` ends the note's sentence.
+    pub fn preventing(self, line: u32, rest: &str) -> Self {
+        Self { prevented_line: Some(line), ..self.with_note(format!("It kept line {line} from running{rest}")) }
     }
 }
 
@@ -73,12 +90,48 @@ impl<'a> Timeline<'a> {
             at = match pass {
                 Some(pass) if self.is_deciding_loop(&pass.head) && pass.head.statement != at.statement => {
                     let head = Execution { stop: self.stop_of_test(&pass.head, pass.begun_after), ..pass.head };
-                    return Some(Decision { at: head, way: Way::Pass(pass.number), note: None });
+                    return Some(Decision::new(head, Way::Pass(at.pass?)));
                 }
                 Some(pass) => pass.head,
                 None => self.calls[at.call].site?.0,
             };
         }
+    }
+
+    /// The conditions that the statement's `COND`s have tested, as far as the recorded values tell.
+    pub fn conds_of(&self, at: &Execution) -> Vec<Decision> {
+        let statement = self.statement(at);
+        let Some(values) = self.values(at.call, at.stop).filter(|_| !at.is_inside_line) else { return Vec::new() };
+
+        let mut decisions = Vec::new();
+        for conditions in statement.conds() {
+            for (decision, tokens) in conditions {
+                let holds = Expression::condition(&spelled(&tokens)).and_then(|condition| condition.holds(values).ok());
+                let index = statement.flow().decisions.iter().position(|known| std::ptr::eq(known, decision));
+                let Some((index, has_held)) = index.zip(holds) else { break };
+
+                decisions.push(Decision::new(*at, Way::Cond(index, has_held)));
+                if has_held {
+                    break;
+                }
+            }
+        }
+        decisions
+    }
+
+    /// For the decision of a `CASE`: each `WHEN` that has been tested and has values, the one that was taken first.
+    pub fn whens_of(&self, at: &Execution, outcome: Outcome) -> Vec<Decision> {
+        let (Outcome::Took(taken), Some(block)) = (outcome, self.statement(at).block()) else { return Vec::new() };
+        let tested = block.branches.iter().filter(|branch| taken.is_none_or(|taken| **branch <= taken));
+
+        let mut decisions = Vec::new();
+        for when in tested.rev().map(|branch| self.code(at.call).statement(*branch)) {
+            if when.kind() == StatementKind::Branch(Branch::When) && !when.flow().decisions.is_empty() {
+                let way = Way::Chosen(Outcome::Held(taken == Some(when.index)));
+                decisions.push(Decision::new(Execution { statement: when.index, ..*at }, way));
+            }
+        }
+        decisions
     }
 
     /// Only a `WHILE` reads its operands anew for each pass.
@@ -198,7 +251,7 @@ impl<'a> Timeline<'a> {
 
         let again = if has_made_passes || is_before_jump { " again" } else { "" };
         let how_often = if *count > 1 { format!(" This is the last of {count} times.") } else { String::new() };
-        Decision::of(latest).with_note(format!("It kept line {line} from running{again}.{how_often}"))
+        Decision::of(latest).preventing(line, &format!("{again}.{how_often}"))
     }
 }
 
@@ -259,95 +312,4 @@ impl Builder<'_, '_> {
             (None, _) => timeline.stretch_start(read.by.stop),
         }
     }
-
-    /// Gives the decision's node, and the questions about its operands.
-    pub fn describe_decision(&self, decision: &Decision) -> (Origin, Vec<Question>) {
-        let (timeline, at) = (self.timeline, &decision.at);
-        let mut node = Origin { outcome: Some(self.outcome_of(decision)), ..Origin::default() };
-        self.place_at(&mut node, at);
-        if let Some(note) = &decision.note {
-            node.remark(note, Concern::None);
-        }
-
-        let mut inputs = Inputs::default();
-        for operand in self.operands_of(decision) {
-            timeline.add_inputs(&operand, &[], at, &mut inputs);
-        }
-        if let Some(part) = self.deciding_part(decision) {
-            let words: Vec<String> = part.iter().map(|token| token.text.to_uppercase()).collect();
-            let is_named = |name: &str| words.iter().any(|word| word.contains(name));
-            inputs.reads.retain(|read| {
-                read.by.call != at.call || (is_named(read.path.root()) && is_named(read.path.last_name()))
-            });
-            node.deciding_part = Some(spelled(&part));
-        }
-
-        let questions = self.questions(&mut node, inputs, at, None);
-        (node, questions)
-    }
-
-    fn operands_of(&self, decision: &Decision) -> Vec<Operand> {
-        let flow = self.timeline.flow(&decision.at);
-        if matches!(decision.way, Way::Chosen(Outcome::Raised { .. })) {
-            // A call that has raised has no result.
-            let mut input = super::all_values(flow);
-            input.calls.clear();
-            return vec![input];
-        }
-
-        let mut operands: Vec<_> = flow.decisions.iter().map(|own| own.input.clone().computed()).collect();
-        // A loop with no pass may have had an empty table.
-        if matches!(decision.way, Way::Chosen(Outcome::LoopEnded { passes: 0 })) {
-            operands.extend(flow.table.clone().map(Operand::copy_of));
-        }
-        operands
-    }
-
-    fn outcome_of(&self, decision: &Decision) -> String {
-        let code = self.timeline.code(decision.at.call);
-        match decision.way {
-            Way::Pass(number) => format!("began pass {number}"),
-            Way::Removed => "removed rows".into(),
-            Way::Chosen(Outcome::Held(has_held)) => has_held.to_string(),
-            Way::Chosen(Outcome::Took(Some(branch))) => format!("took line {}", code.statement(branch).first_line()),
-            Way::Chosen(Outcome::Took(None)) => "ran no branch".into(),
-            Way::Chosen(Outcome::LoopEnded { passes: 0 }) => "made no pass".into(),
-            Way::Chosen(Outcome::LoopEnded { passes }) => format!("ended after pass {passes}"),
-            Way::Chosen(Outcome::Jumped) => "ran".into(),
-            Way::Chosen(Outcome::Raised { .. }) => "raised an exception".into(),
-        }
-    }
-
-    /// Of a condition with several parts, the one that has settled it, if the recorded values show that.
-    fn deciding_part(&self, decision: &Decision) -> Option<Vec<Token<'_>>> {
-        let at = &decision.at;
-        let statement = self.timeline.statement(at);
-        let has_held = match decision.way {
-            Way::Chosen(Outcome::Held(has_held)) => has_held,
-            Way::Chosen(Outcome::LoopEnded { .. }) => false,
-            Way::Pass(_) => true,
-            Way::Chosen(_) | Way::Removed => return None,
-        };
-        if statement.flow().decisions.first()?.kind != DecisionKind::Condition {
-            return None;
-        }
-        settling_part(&statement.condition()?, has_held, self.timeline.values(at.call, at.stop)?)
-    }
-}
-
-/// The first true part settles an `OR` that holds, and the first false part an `AND` that does not. Otherwise all count.
-fn settling_part<'t>(condition: &[Token<'t>], has_held: bool, values: &Values) -> Option<Vec<Token<'t>>> {
-    let ((Joined::Or(parts), true) | (Joined::And(parts), false)) = (Joined::of(condition), has_held) else {
-        return None;
-    };
-
-    let last = parts.len() - 1;
-    for (index, part) in parts.into_iter().enumerate() {
-        // If no other part has settled it, the last one must have. An earlier one that cannot be computed may have.
-        let settles = index == last || Expression::condition(&spelled(&part))?.holds(values).ok()? == has_held;
-        if settles {
-            return Some(settling_part(&part, has_held, values).unwrap_or(part));
-        }
-    }
-    None
 }

@@ -4,14 +4,12 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use super::places::{Overlap, Place};
-use super::reads::{Read, Seen};
+use super::reads::Read;
 use super::timeline::{Execution, Written};
 use super::tree::{Builder, Question, Role};
 use super::{Concern, Origin};
-use crate::abap::flow::{Action, Form, Operand};
-use crate::abap::path::{Path, Row, Step};
-use crate::abap::source::StatementKind;
-use crate::abap::value::number;
+use crate::abap::flow::Action;
+use crate::abap::path::Path;
 
 /// Up to so many earlier writes are all shown.
 const MAX_LISTED: usize = 4;
@@ -19,7 +17,6 @@ const MAX_LISTED: usize = 4;
 const MAX_WAYS: usize = 12;
 /// A way stands out if only one write went it, and at least so many went one other.
 const MIN_WRITES_OF_A_COMMON_WAY: usize = 7;
-const MAX_COMPARED_ROWS: usize = 2_000;
 
 impl Builder<'_, '_> {
     /// What the value was before the write at `last`, which has kept some of it.
@@ -51,7 +48,7 @@ impl Builder<'_, '_> {
     }
 
     /// The value of `read` as this write has found it.
-    fn before(&self, read: &Read, written: &Written) -> Question {
+    pub fn before(&self, read: &Read, written: &Written) -> Question {
         let by = written.execution;
         let target = self.timeline.with_row_numbers(&written.write.target, &by);
         let read = if by.call == read.by.call && read.path.root() == target.root() {
@@ -81,10 +78,10 @@ impl Builder<'_, '_> {
         let mut questions = Vec::new();
         for alike in groups {
             let newest = &self.timeline.writes[&read.place.root][alike[0]];
-            let pass = newest.execution.pass.map(|pass| self.timeline.passes[pass].number);
+            let pass = newest.execution.pass.map(|pass| &self.timeline.passes[pass]);
             let remark = match (alike.len(), pass) {
                 // The first pass differs in any case, since it finds what was there before the loop.
-                (1, Some(pass @ 2..)) if has_common_way => {
+                (1, Some(pass)) if has_common_way && pass.number > 1 => {
                     let note = format!("Of {} writes, only that of pass {pass} was made this way.", all.len());
                     Some((note, Concern::Suspicious))
                 }
@@ -132,84 +129,6 @@ impl Builder<'_, '_> {
             Read { path, parts, place, by: Execution { stop: at.done, is_inside_line: false, ..at }, is_copied: false };
         Question { read, known: None, role: Role::Contribution { index, remark } }
     }
-
-    /// A part of a row whose number is not known, or has changed. Its value may tell which write made it.
-    pub fn some_row(&mut self, node: &mut Origin, read: &Read, value: Option<Seen>) -> Vec<Question> {
-        let row = read.place.parts.iter().rposition(Step::is_row).unwrap_or(0);
-        if let Some((index, place)) = self.only_writer(read, row, value.as_ref()) {
-            let written = &self.timeline.writes[&read.place.root][index];
-            let read = Read { place, ..read.clone() };
-            let mut questions = self.written_by(node, &read, index, value);
-            if written.write.action == Action::Update {
-                questions.push(self.before(&read, written));
-            }
-            return questions;
-        }
-
-        node.remark(
-            "Rows were moved or found by key, so the recording cannot tell which write made this one.",
-            Concern::None,
-        );
-        let table = Place { root: read.place.root.clone(), parts: read.place.parts[..row].to_vec() };
-        vec![Question { read: by_place(read, table), known: None, role: Role::Earlier }]
-    }
-
-    /// The one write that can have put this value into a row, and the place as that write knew it.
-    fn only_writer(&self, read: &Read, row: usize, value: Option<&Seen>) -> Option<(usize, Place)> {
-        let (first, writes) = self.timeline.writes_before(&read.place.root, &read.by);
-        let mut any_row = read.place.clone();
-        *any_row.parts.get_mut(row)? = Step::Row(Row::FoundAt(usize::MAX));
-
-        let mut found = None;
-        for (index, written) in writes.iter().enumerate().rev().take(MAX_COMPARED_ROWS) {
-            if written.failure.is_some()
-                || written.write.action == Action::Reorder
-                || written.overlap(&any_row).is_none()
-            {
-                continue;
-            }
-
-            let mut place = any_row.clone();
-            // A write to the whole table ends the search. It may have made the row, unless it has emptied the table.
-            let Some(own_row) = written.place.parts.get(row) else {
-                let is_clear = self.timeline.statement(&written.execution).kind() == StatementKind::Clear;
-                return match (found, written.write.action) {
-                    (None, Action::Set) => Some((first + index, place)),
-                    (found, Action::Set) if is_clear => found,
-                    _ => None,
-                };
-            };
-
-            place.parts[row] = own_row.clone();
-            let wrote = self.value_written(written, &place).filter(|wrote| wrote.is_elementary)?;
-            if is_same_value(&wrote.text, &value?.text) && found.replace((first + index, place)).is_some() {
-                return None;
-            }
-        }
-        if writes.len() > MAX_COMPARED_ROWS { None } else { found }
-    }
-
-    fn value_written(&self, written: &Written, place: &Place) -> Option<Seen> {
-        let seen = self.timeline.seen_after(written, place);
-        if seen.is_some() || written.write.action != Action::Set {
-            return seen;
-        }
-        self.value_of(&written.write.value, place.parts.get(written.place.parts.len()..)?, written)
-    }
-
-    /// The value that an operand has given to some parts of its target, where the recording or the text shows it.
-    fn value_of(&self, operand: &Operand, parts: &[Step], written: &Written) -> Option<Seen> {
-        let at = &written.execution;
-        match (&operand.form, parts) {
-            (Form::Literal(text), []) => Some(Seen { text: text.clone(), is_elementary: true }),
-            (Form::Copy(path), _) => self.timeline.seen(at.call, at.stop, &self.timeline.read(path, parts, at).name()),
-            (Form::Components(components), [Step::Component(name), rest @ ..]) => {
-                let (_, component) = components.iter().find(|(label, _)| *label == &**name)?;
-                self.value_of(component, rest, written)
-            }
-            _ => None,
-        }
-    }
 }
 
 /// The indexes of the writes from `first` to `last` of which something is still in `place`, the newest first. Also
@@ -239,11 +158,6 @@ fn surviving_writes(writes: &[Written], first: usize, last: usize, place: &Place
 }
 
 /// A read that is named by its variable, since the name in the statement is that of something else.
-fn by_place(read: &Read, place: Place) -> Read {
+pub fn by_place(read: &Read, place: Place) -> Read {
     Read { path: Path::new(&*place.root.name), parts: place.parts.clone(), place, ..read.clone() }
-}
-
-/// A number is written in the form of its target's type.
-fn is_same_value(a: &str, b: &str) -> bool {
-    a.trim_end() == b.trim_end() || number(a).is_some_and(|a| Some(a) == number(b))
 }

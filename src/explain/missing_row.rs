@@ -10,6 +10,7 @@ use crate::abap::flow::{Action, Form, Operand};
 use crate::abap::path::{Path, Step};
 use crate::abap::source::{Statement, StatementKind};
 use crate::abap::token::{Kind, is_attached, tokenize};
+use crate::abap::value::quoted;
 use crate::adt::variables::Shape;
 use crate::recording::{Expression, Values, WHOLE_ROW};
 
@@ -29,7 +30,6 @@ pub fn missing_row(timeline: &Timeline, table: &str, condition: &str, by: &Execu
         return Err(NoOrigin::NoCondition(condition.into()));
     }
 
-    let search = Search { timeline, table: timeline.read(&path.without_body().then(&Step::Body), &[], by), condition };
     let mut root = Origin {
         name: path.to_string(),
         value: timeline.seen(by.call, by.stop, &path).map(|seen| seen.text),
@@ -38,18 +38,28 @@ pub fn missing_row(timeline: &Timeline, table: &str, condition: &str, by: &Execu
     };
 
     let builder = Builder::new(timeline);
-    let (table, since) = search.filled_table(&builder);
-    let search = Search { table, ..search };
-    let mut decisions = search.removals(since);
-    decisions.extend(search.skips(since));
-    decisions.truncate(MAX_DECISIONS);
+    let table = timeline.read(&path.without_body().then(&Step::Body), &[], by);
+    let decisions = why_no_row(&builder, table, condition);
 
-    if timeline.stretch_start(by.stop) > 0 || !timeline.calls[0].is_whole || !timeline.stepped_over.is_empty() {
+    let has_gap = !timeline.stepped_over.is_empty() || !timeline.leaps.is_empty();
+    if timeline.stretch_start(by.stop) > 0 || !timeline.calls[0].is_whole || has_gap {
         root.remark("The recording does not have every statement of the run.", Concern::Gap);
     } else if decisions.is_empty() {
         root.remark("No recorded decision has skipped such a row, and no statement has removed one.", Concern::None);
     }
     Ok(builder.of_decisions(root, decisions))
+}
+
+/// The statements that have removed such a row, and the decisions that have kept one from being added.
+pub fn why_no_row(builder: &Builder, table: Read, condition: &str) -> Vec<Decision> {
+    let search = Search { timeline: builder.timeline, table, condition };
+    let (table, since) = search.filled_table(builder);
+    let search = Search { table, ..search };
+
+    let mut decisions = search.removals(since);
+    decisions.extend(search.skips(since));
+    decisions.truncate(MAX_DECISIONS);
+    decisions
 }
 
 impl Search<'_, '_> {
@@ -97,7 +107,7 @@ impl Search<'_, '_> {
             };
 
             if decisions.iter().all(|known| known.at.statement != removal.execution.statement) {
-                decisions.push(Decision::removal(removal.execution, note));
+                decisions.push(Decision::on_rows(removal.execution, "removed rows").with_note(note.into()));
             }
         }
         decisions
@@ -128,11 +138,9 @@ impl Search<'_, '_> {
 
             let line = timeline.code(latest.at.call).statement(repeated.prevented).first_line();
             if let Some((choice, _)) = verdicts.iter().find(|(_, fits)| *fits == Some(true)) {
-                let note = format!("It kept line {line} from running for such a row.");
-                sure.push(Decision::of(choice).with_note(note));
+                sure.push(Decision::of(choice).preventing(line, " for such a row."));
             } else if let Some((choice, _)) = verdicts.iter().find(|(_, fits)| fits.is_none()) {
-                let note = format!("It kept line {line} from running for rows that the recording does not show.");
-                unsure.push(Decision::of(choice).with_note(note));
+                unsure.push(Decision::of(choice).preventing(line, " for rows that the recording does not show."));
             }
         }
         if sure.is_empty() { unsure } else { sure }
@@ -163,7 +171,7 @@ impl Search<'_, '_> {
                 let (_, value) = components.iter().find(|(label, _)| label.as_str() == column)?;
                 match &value.form {
                     Form::Copy(path) => Some(path.to_string()),
-                    Form::Literal(text) => Some(format!("'{}'", text.replace('\'', "''"))),
+                    Form::Literal(text) => Some(quoted(text)),
                     _ => None,
                 }
             }),

@@ -309,7 +309,7 @@ impl<'a> Timeline<'a> {
 
     /// The call that a statement has made, and the name of its result.
     pub fn result(&self, at: &Execution, index: usize) -> Option<(CallId, Rc<str>)> {
-        let callee = *self.entered.get(&(at.call, at.calls_from, index))?;
+        let callee = *self.entered.get(&(at.call, at.calls_from, index))?.last()?;
         let returned = self.parameters(callee).iter().find(|parameter| parameter.section == Section::Returning)?;
         Some((callee, returned.name.clone()))
     }

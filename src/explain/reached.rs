@@ -14,7 +14,7 @@ const MAX_DECISIONS: usize = 8;
 /// How many callers up a procedure that never ran is followed.
 const MAX_CALLERS: usize = 4;
 
-pub fn reached(timeline: &Timeline, codes: &[Code], source: &Source, line: u32) -> Result<Origin, NoOrigin> {
+pub fn reached(timeline: &Timeline, source: &Source, line: u32) -> Result<Origin, NoOrigin> {
     let Some(statement) = source.model().statement_at(line).filter(|statement| statement.is_executable()) else {
         return Err(NoOrigin::NoStatement(format!("{}:{line}", source.uri.title())));
     };
@@ -31,7 +31,7 @@ pub fn reached(timeline: &Timeline, codes: &[Code], source: &Source, line: u32) 
 
     let decisions = match runs.last() {
         Some(last) => Vec::from_iter(timeline.deciding(last)),
-        None => why_not(timeline, codes, source, statement),
+        None => why_not(timeline, source, statement),
     };
     if !timeline.is_whole() {
         root.remark("The recording does not have every statement of the run.", Concern::Gap);
@@ -57,7 +57,7 @@ fn how_often(count: usize, is_whole: bool) -> String {
 }
 
 /// The decisions that have passed over the statement, or else over the calls that lead to it.
-fn why_not(timeline: &Timeline, codes: &[Code], source: &Source, statement: Statement) -> Vec<Decision> {
+fn why_not(timeline: &Timeline, source: &Source, statement: Statement) -> Vec<Decision> {
     let is_it = |choice: &Choice, passed: Statement| {
         timeline.code(choice.at.call).source.uri == source.uri && passed.index == statement.index
     };
@@ -70,7 +70,7 @@ fn why_not(timeline: &Timeline, codes: &[Code], source: &Source, statement: Stat
             break;
         }
         found = timeline.preventing(timeline.choices.iter(), |_, passed| calls_any(passed, &procedures));
-        procedures = callers_of(codes, &procedures);
+        procedures = callers_of(timeline.codes, &procedures);
     }
     found.iter().take(MAX_DECISIONS).map(|repeated| timeline.decision_from(repeated)).collect()
 }
@@ -97,7 +97,7 @@ impl Timeline<'_> {
     /// Whether the recording is one trace from the start of its outermost call, which has gone into every call.
     pub fn is_whole(&self) -> bool {
         let has_start = self.recording.forgotten == 0 && self.calls.first().is_some_and(|first| first.is_whole);
-        has_start && self.gaps.len() == 1 && self.stepped_over.is_empty() && self.has_end()
+        has_start && self.gaps.len() == 1 && self.stepped_over.is_empty() && self.leaps.is_empty() && self.has_end()
     }
 
     /// Whether it goes on to the end of that call, or to a dump.
@@ -115,15 +115,7 @@ impl Timeline<'_> {
 
     /// Each time that the run has stood before the statement.
     pub fn executions_of(&self, source: &Source, statement: Statement) -> Vec<Execution> {
-        let mut executions = Vec::new();
-        for (stop, moment) in self.moments.iter().enumerate() {
-            if let Some(at) = moment
-                && (at.stop, at.statement) == (stop, statement.index)
-                && self.code(at.call).source.uri == source.uri
-            {
-                executions.push(*at);
-            }
-        }
-        executions
+        let begun = (0..self.moments.len()).filter_map(|stop| self.begun_at(stop));
+        begun.filter(|at| at.statement == statement.index && self.code(at.call).source.uri == source.uri).collect()
     }
 }

@@ -1,6 +1,7 @@
 //! What a write was made from.
 
 use std::hash::{Hash, Hasher};
+use std::rc::Rc;
 
 use rustc_hash::{FxHashSet, FxHasher};
 
@@ -8,13 +9,14 @@ use super::code::Storage;
 use super::places::{Holder, Overlap, Place, Root};
 use super::timeline::{CallId, Execution, Timeline, Written};
 use crate::abap::flow::{Callee, Form, Operand};
-use crate::abap::path::{ME, Path, Step};
+use crate::abap::path::{ME, Path, Row, Step};
 use crate::adt::variables::Shape;
 
 /// A pass is told from others by no more writes than these.
 const MAX_WRITES_OF_A_WAY: usize = 200;
 /// How far back a pass looks for a write that is not its own. This keeps the time for all passes linear.
 const MAX_WRITES_SKIPPED: usize = 16;
+const MAX_OTHER_CALLS: usize = 3;
 
 /// A value as a statement reads it.
 #[derive(Clone)]
@@ -40,13 +42,19 @@ pub struct Inputs<'a> {
 }
 
 /// A value as it was read at a stop.
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub struct Seen {
     pub text: String,
     pub is_elementary: bool,
+    /// The single values of the row or structure that it was seen in or is, by their names. They tell rows apart.
+    pub row: Rc<[(String, String)]>,
 }
 
 impl Seen {
+    pub fn single(text: String) -> Self {
+        Self { text, is_elementary: true, row: Rc::default() }
+    }
+
     pub fn is_initial(&self) -> bool {
         let rest = self.text.replace("[0 rows]", "").replace("(initial)", "").replace("(not assigned)", "");
         rest.replace("E+", "").chars().all(|letter| "0.,{} ".contains(letter))
@@ -65,10 +73,21 @@ impl<'a> Timeline<'a> {
         Read { path: self.with_row_numbers(path, by), parts: parts.to_vec(), place, by: *by, is_copied: false }
     }
 
+    /// For an operand that is one variable, or the result of one recorded call.
+    pub fn read_of_operand(&self, operand: &Operand, by: &Execution) -> Option<Read> {
+        match &operand.form {
+            Form::Copy(path) => Some(self.read(path, &[], by)),
+            Form::Result => {
+                self.result(by, operand.calls[0]).map(|(callee, name)| self.read_at_end(callee, &name, &[]))
+            }
+            _ => None,
+        }
+    }
+
     pub fn seen(&self, call: CallId, stop: usize, name: &str) -> Option<Seen> {
         let values = self.values(call, stop)?;
         let node = values.find(name)?;
-        Some(Seen { text: values.text(&node), is_elementary: node.variable.shape == Shape::Elementary })
+        Some(Seen { is_elementary: node.variable.shape == Shape::Elementary, ..Seen::single(values.text(&node)) })
     }
 
     /// What a write has left in the parts of its target that `place` is in.
@@ -99,6 +118,12 @@ impl<'a> Timeline<'a> {
             return;
         }
 
+        if let (Form::Rows(rows), [Step::Row(Row::Number(number)), rest @ ..]) = (&value.form, parts)
+            && let Some(row) = rows.get((*number as usize).wrapping_sub(1))
+        {
+            return self.add_inputs(row, rest, by, inputs);
+        }
+
         for path in &value.reads {
             let is_copied = value.path() == Some(path);
             let read = Read { is_copied, ..self.read(path, if is_copied { parts } else { &[] }, by) };
@@ -115,7 +140,26 @@ impl<'a> Timeline<'a> {
             let is_copied = matches!(value.form, Form::Result);
             let read = self.read_at_end(callee, &name, if is_copied { parts } else { &[] });
             inputs.reads.push(Read { is_copied, ..read });
+
+            for earlier in self.calls_that_went_otherwise(by, *index) {
+                inputs.reads.push(Read { is_copied: false, ..self.read_at_end(earlier, &name, &[]) });
+            }
         }
+    }
+
+    /// Of a call that an iteration has made several times, one for each way other than that of the last.
+    fn calls_that_went_otherwise(&self, by: &Execution, index: usize) -> Vec<CallId> {
+        let made = &self.entered[&(by.call, by.calls_from, index)];
+        if made.len() == 1 {
+            return Vec::new();
+        }
+
+        let mut ways = FxHashSet::default();
+        let is_new_way = |callee: &CallId| {
+            let choices = self.calls[*callee].choices.iter().map(|choice| &self.choices[*choice]);
+            ways.insert(choices.map(|choice| (choice.at.statement, choice.outcome)).collect::<Vec<_>>())
+        };
+        made.iter().copied().rev().filter(is_new_way).skip(1).take(MAX_OTHER_CALLS).collect()
     }
 
     /// The recording does not show how this call has made its result, so its arguments stand for that.
@@ -135,7 +179,7 @@ impl<'a> Timeline<'a> {
     }
 
     /// A parameter as its procedure has left it.
-    fn read_at_end(&self, callee: CallId, name: &str, parts: &[Step]) -> Read {
+    pub fn read_at_end(&self, callee: CallId, name: &str, parts: &[Step]) -> Read {
         let stop = self.end_of(callee);
         let last = self.moments[self.calls[callee].last_stop].filter(|last| last.call == callee);
         let by = Execution {
@@ -208,7 +252,7 @@ impl<'a> Timeline<'a> {
         Some((site, inputs.reads))
     }
 
-    fn position(&self, execution: &Execution) -> (&'a str, u32) {
+    pub fn position(&self, execution: &Execution) -> (&'a str, u32) {
         (self.code(execution.call).source.uri.name(), self.statement(execution).first_line())
     }
 }

@@ -3,8 +3,10 @@
 use std::rc::Rc;
 
 use super::code::Code;
+use super::leaps::Leap;
 use super::places::object_number;
 use super::timeline::{Call, CallId, Execution, Pass, Timeline};
+use crate::abap::flow::Callee;
 use crate::abap::names::without_interface;
 use crate::abap::path::{ME, Path};
 use crate::abap::source::Statement;
@@ -24,7 +26,6 @@ struct Open<'a> {
 
 struct Replay<'a> {
     timeline: Timeline<'a>,
-    codes: &'a [Code<'a>],
     open: Vec<Open<'a>>,
     /// The index of the stop that is being read.
     now: usize,
@@ -33,6 +34,11 @@ struct Replay<'a> {
 /// Whether statements can be read for a frame.
 fn is_followed(frame: &Frame) -> bool {
     !frame.is_system && frame.source.is_some() && frame.line > 0
+}
+
+/// The outermost is first.
+fn followed_frames(stop: &Stop) -> Vec<&Frame> {
+    stop.frames.iter().rev().map(|frame| &**frame).filter(|frame| is_followed(frame)).collect()
 }
 
 /// Whether the statement stands in the body or at the end of the loop whose head has this index.
@@ -44,6 +50,10 @@ impl<'a> Timeline<'a> {
     pub fn of(recording: &'a Recording, codes: &'a [Code<'a>]) -> Self {
         let timeline = Self {
             recording,
+            codes,
+            leaps: Vec::new(),
+            idle_deletes: Vec::new(),
+            unread: Default::default(),
             moments: Vec::with_capacity(recording.stops.len()),
             calls: Vec::new(),
             passes: Vec::new(),
@@ -56,7 +66,7 @@ impl<'a> Timeline<'a> {
             births: Default::default(),
             reorders: Default::default(),
         };
-        let mut replay = Replay { timeline, codes, open: Vec::new(), now: 0 };
+        let mut replay = Replay { timeline, open: Vec::new(), now: 0 };
         for (index, stop) in recording.stops.iter().enumerate() {
             replay.now = index;
             replay.timeline.moments.push(None);
@@ -81,6 +91,9 @@ impl<'a> Replay<'a> {
             return self.note_moment();
         }
 
+        if stop.is_leap && self.leap_to(stop).is_some() {
+            return;
+        }
         if self.now == 0 || !stop.is_single_step || stop.reason == Reason::Recovered {
             self.break_off();
         }
@@ -91,12 +104,54 @@ impl<'a> Replay<'a> {
             return;
         }
 
-        let frames: Vec<&Frame> =
-            stop.frames.iter().rev().map(|frame| &**frame).filter(|frame| is_followed(frame)).collect();
+        let frames = followed_frames(stop);
         if !self.follow(stop, &frames) {
             self.break_off();
             self.follow(stop, &frames);
         }
+    }
+
+    /// Goes on in an open call, at the start of a later pass of its loop or right after that loop. `None` if the stop is
+    /// anywhere else.
+    fn leap_to(&mut self, stop: &'a Stop) -> Option<()> {
+        let frames = followed_frames(stop);
+        let (code, statement) = self.locate(stop.top())?;
+        if self.calls_kept(&frames) < frames.len() {
+            return None;
+        }
+        self.open.truncate(frames.len());
+
+        let top = self.open.last_mut()?;
+        let passes = &self.timeline.passes;
+        let mut left = None;
+        while let Some(pass) = top.passes.pop_if(|pass| !is_in_loop(statement, passes[*pass].head.statement)) {
+            left = Some(pass);
+        }
+        let starts_body = |pass: &usize| {
+            code.statement(passes[*pass].head.statement).first_inside().map(|first| first.index)
+                == Some(statement.index)
+        };
+        let resumed = top.passes.last().copied().filter(starts_body);
+        let head = passes[resumed.or(left)?].head;
+
+        let (call, pass) = (top.running.call, top.passes.last().copied().or(top.outer_pass));
+        top.has_been_away = false;
+        self.move_to(self.begin(call, statement.index, pass));
+        self.timeline.leaps.push(Leap { stop: self.now, head });
+
+        if let Some(earlier) = resumed {
+            let pass = self.begin_pass(Execution { stop: self.now, ..head }, head.statement)?;
+            self.timeline.count_after_leap(earlier, pass);
+            self.move_to(self.begin(call, statement.index, Some(pass)));
+        }
+        Some(())
+    }
+
+    fn move_to(&mut self, running: Execution) {
+        if let Some(top) = self.open.last_mut() {
+            top.running = running;
+        }
+        self.note_moment();
     }
 
     /// Notes that the run has come here in a way that the recording does not show.
@@ -160,7 +215,7 @@ impl<'a> Replay<'a> {
     }
 
     fn locate(&self, frame: &Frame) -> Option<(&'a Code<'a>, Statement<'a>)> {
-        let code = self.codes.iter().find(|code| Some(&code.source.uri) == frame.source.as_ref())?;
+        let code = self.timeline.code_of(frame.source.as_ref()?)?;
         Some((code, code.source.statement_at(frame.line)?))
     }
 
@@ -217,7 +272,7 @@ impl<'a> Replay<'a> {
         let call = self.timeline.calls.len();
         let site = self.open.last().and_then(|caller| self.site(caller.running, frame));
         if let Some((caller, index)) = site {
-            self.timeline.entered.insert((caller.call, caller.calls_from, index), call);
+            self.timeline.entered.entry((caller.call, caller.calls_from, index)).or_default().push(call);
         }
 
         let outer_pass = self.open.last_mut().and_then(|caller| {
@@ -251,7 +306,8 @@ impl<'a> Replay<'a> {
         let procedure = Path::new(&*frame.procedure);
         let name = without_interface(procedure.last_name());
         let calls = &self.timeline.flow(&caller).calls;
-        let mut named = (0..calls.len()).filter(|index| calls[*index].name == name);
+        let mut named =
+            (0..calls.len()).filter(|index| calls[*index].name == name || calls[*index].callee == Callee::Event);
 
         let entered = &self.timeline.entered;
         let not_yet_made = named.clone().find(|index| !entered.contains_key(&(caller.call, caller.calls_from, *index)));
@@ -306,11 +362,7 @@ impl<'a> Replay<'a> {
         }
 
         let pass = self.pass_of(before, statement);
-        let running = self.begin(before.call, statement.index, pass);
-        if let Some(top) = self.open.last_mut() {
-            top.running = running;
-        }
-        self.note_moment();
+        self.move_to(self.begin(before.call, statement.index, pass));
     }
 
     /// How many passes the loop has made whose head or end this statement is.
@@ -358,15 +410,15 @@ impl<'a> Replay<'a> {
         let top = self.open.last_mut()?;
         while top.passes.pop_if(|inner| passes[*inner].head.statement > head).is_some() {}
 
-        let (head, number) = match top.passes.pop_if(|last| passes[*last].head.statement == head) {
-            Some(last) => (passes[last].head, passes[last].number + 1),
-            None => (Execution { statement: head, pass: top.passes.last().copied().or(top.outer_pass), ..before }, 1),
-        };
+        let earlier = top.passes.pop_if(|last| passes[*last].head.statement == head).map(|last| &passes[last]);
+        let first_head = Execution { statement: head, pass: top.passes.last().copied().or(top.outer_pass), ..before };
+        let head = earlier.map_or(first_head, |earlier| earlier.head);
+        let (number, is_counted) = earlier.map_or((1, true), |earlier| (earlier.number + 1, earlier.is_counted));
         let pass = passes.len();
         top.passes.push(pass);
 
         let row = self.timeline.number(before.call, self.now, "SY-TABIX");
-        self.timeline.passes.push(Pass { head, number, begun_after: self.now - 1, row });
+        self.timeline.passes.push(Pass { head, number, is_counted, begun_after: self.now - 1, row });
         self.timeline.complete(Execution { stop: before.stop, pass: Some(pass), ..head });
         Some(pass)
     }

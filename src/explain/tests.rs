@@ -10,7 +10,7 @@ fn saved_run() -> Recording {
 }
 
 fn ask(stop: u64, start: Start) -> Result<Origin, NoOrigin> {
-    origin(&saved_run(), At { stop: StopId(stop), frame: 0 }, &start)
+    explain(&saved_run(), At { stop: StopId(stop), frame: 0 }, &start).map(|explanation| explanation.tree)
 }
 
 fn value(name: &str) -> Start {

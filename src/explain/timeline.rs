@@ -2,15 +2,19 @@
 //! `places.rs` says what a name means in it.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
 use super::choices::Choice;
 use super::code::{Code, Procedure};
+use super::content::Unread;
+use super::leaps::Leap;
 use super::places::{Place, Root};
 use crate::abap::flow::{Flow, Write};
 use crate::abap::source::Statement;
+use crate::adt::SourceUri;
 use crate::recording::{Recording, Values};
 
 /// The index of a call in the timeline.
@@ -19,6 +23,7 @@ pub type CallId = usize;
 /// Stops are named by their index in the recording throughout.
 pub struct Timeline<'a> {
     pub recording: &'a Recording,
+    pub codes: &'a [Code<'a>],
     /// For each stop, the statement that it is at. A stop in SAP's own code has none.
     pub moments: Vec<Option<Execution>>,
     pub calls: Vec<Call<'a>>,
@@ -27,10 +32,13 @@ pub struct Timeline<'a> {
     pub choices: Vec<Choice>,
     /// In the order in which they took effect.
     pub writes: FxHashMap<Root, Vec<Written<'a>>>,
-    /// By the caller, the stop at which its statement began, and the index of the call in that statement.
-    pub entered: FxHashMap<(CallId, usize, usize), CallId>,
+    /// By the caller, the stop at which its statement began, and the index of the call in that statement. One in a
+    /// `FOR` or a `REDUCE` is made several times.
+    pub entered: FxHashMap<(CallId, usize, usize), Vec<CallId>>,
     /// The stops before which the run went on unrecorded. The first stop is one.
     pub gaps: Vec<usize>,
+    /// Where a trace has skipped passes of a loop. The calls around the loop go on, so these are no gaps.
+    pub leaps: Vec<Leap>,
     /// The stops after a call that was stepped over.
     pub stepped_over: Vec<usize>,
     /// The stops at which a value was changed in the debugger.
@@ -39,6 +47,10 @@ pub struct Timeline<'a> {
     pub reorders: FxHashMap<Root, Vec<usize>>,
     /// For each object, the stop at which it was new.
     pub births: FxHashMap<Rc<str>, usize>,
+    /// The `DELETE`s that have found no row, each with its table.
+    pub idle_deletes: Vec<(Place, Execution)>,
+    /// What a comparison has needed, and the recording has lacked.
+    pub unread: RefCell<Vec<Unread>>,
 }
 
 pub struct Call<'a> {
@@ -80,6 +92,8 @@ pub struct Pass {
     pub head: Execution,
     /// Counted from 1.
     pub number: usize,
+    /// After a leap that nothing has counted, `number` is only the least that it can be.
+    pub is_counted: bool,
     /// The last stop before it.
     pub begun_after: usize,
     pub row: Option<u64>,
@@ -104,7 +118,36 @@ pub enum Failure {
     Exception,
 }
 
+impl Pass {
+    /// Whether the two are passes of one run of one loop.
+    pub fn is_of_same_loop(&self, other: &Self) -> bool {
+        (self.head.stop, self.head.statement) == (other.head.stop, other.head.statement)
+    }
+}
+
+impl std::fmt::Display for Pass {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{}{}", self.number, if self.is_counted { "" } else { "+" })
+    }
+}
+
+/// A timeline borrows what is known of the recording's sources, and so lives only for one piece of work.
+pub fn with_timeline<T>(recording: &Recording, work: impl FnOnce(&Timeline) -> T) -> T {
+    let sources = recording.sources_at_hand();
+    let codes: Vec<Code> = sources.iter().map(|source| Code::new(source, &sources)).collect();
+    work(&Timeline::of(recording, &codes))
+}
+
 impl<'a> Timeline<'a> {
+    /// The statement that begins at this stop. After a call, a run may stop again in the statement that has made it.
+    pub fn begun_at(&self, stop: usize) -> Option<Execution> {
+        self.moments[stop].filter(|moment| moment.stop == stop)
+    }
+
+    pub fn code_of(&self, uri: &SourceUri) -> Option<&'a Code<'a>> {
+        self.codes.iter().find(|code| code.source.uri == *uri)
+    }
+
     pub fn code(&self, call: CallId) -> &'a Code<'a> {
         self.calls[call].code
     }

@@ -1,18 +1,22 @@
 //! The tree of an origin, built level by level until it is large enough.
 
-use std::collections::VecDeque;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::decisions::Decision;
+use super::decisions::{Decision, Way};
 use super::places::Place;
 use super::reads::{Inputs, Read, Seen};
 use super::timeline::{Execution, Timeline};
 use super::{Concern, Origin};
 use crate::abap::flow::Operand;
+use crate::abap::source::{Branch, StatementKind};
 
 const MAX_NODES: usize = 400;
 const MAX_DEPTH: usize = 40;
+/// From so many nodes of one statement on, further ones are equally far back in the queue.
+const MAX_COUNTED_REPEATS: usize = 3;
 
 /// A value whose origin is still to be found.
 pub struct Question {
@@ -46,6 +50,8 @@ struct Made {
     depth: usize,
     /// Whether it is a decision, or stands below one.
     is_in_decision: bool,
+    /// What is to stand below it.
+    tasks: Vec<Task>,
 }
 
 pub struct Builder<'t, 'a> {
@@ -53,8 +59,8 @@ pub struct Builder<'t, 'a> {
     /// The writes that are in the tree already, each by a place and its index.
     pub shown: FxHashSet<(Place, usize)>,
     pub ways: FxHashMap<(Place, usize), u64>,
-    /// The decisions that are in the tree already, each by its stop and its statement.
-    shown_decisions: FxHashSet<(usize, usize)>,
+    /// The decisions that are in the tree already, by their keys.
+    shown_decisions: FxHashSet<(usize, usize, Option<usize>)>,
 }
 
 impl Origin {
@@ -75,9 +81,18 @@ impl<'t, 'a> Builder<'t, 'a> {
         }
     }
 
-    pub fn of_value(mut self, read: Read) -> Origin {
-        let (root, tasks) = self.perform(Task::Value(Question { read, known: None, role: Role::Operand }));
-        self.grow(root, tasks)
+    /// `known` is its value, if that was worked out. `decisions` stand before those that are found for it.
+    pub fn of_value(mut self, read: Read, known: Option<Seen>, decisions: Vec<Decision>) -> Origin {
+        let mut first = self.tasks(Vec::new(), decisions);
+        let (root, tasks) = self.perform(Task::Value(Question { read, known, role: Role::Operand }));
+        first.extend(tasks);
+        self.grow(root, first)
+    }
+
+    /// The root is a statement, with all its values below it.
+    pub fn of_statement(self, by: &Execution) -> Origin {
+        let operand = super::all_values(self.timeline.flow(by));
+        self.of_operand(String::new(), &operand, by)
     }
 
     pub fn of_decisions(mut self, root: Origin, decisions: Vec<Decision>) -> Origin {
@@ -113,18 +128,41 @@ impl<'t, 'a> Builder<'t, 'a> {
         let (node, questions, decisions) = match task {
             Task::Decision(decision) => {
                 let (node, questions) = self.describe_decision(&decision);
-                (node, questions, Vec::from_iter(self.timeline.deciding(&decision.at)))
+                (node, questions, self.decisions_behind(&decision))
             }
             Task::Value(question) => {
                 // The decisions about a sum's earlier values are those about the sum.
                 let is_operand = matches!(question.role, Role::Operand);
-                let mut decisions = if is_operand { self.why_not_written(&question.read) } else { Vec::new() };
+                let mut decisions = Vec::new();
+                if is_operand {
+                    decisions = self.why_not_written(&question.read);
+                    decisions.extend(self.reorders_of(&question.read));
+                }
+
                 let (node, questions) = self.answer(question);
-                decisions.extend(self.execution_of(&node).and_then(|writer| self.timeline.deciding(&writer)));
+                if let Some(writer) = self.execution_of(&node) {
+                    decisions.splice(0..0, self.timeline.conds_of(&writer));
+                    decisions.extend(self.timeline.deciding(&writer));
+                }
                 (node, questions, decisions)
             }
         };
         (node, self.tasks(questions, decisions))
+    }
+
+    /// The parts of a `COND` or a `CASE` stand below their statement, which has the decisions that led there.
+    fn decisions_behind(&self, decision: &Decision) -> Vec<Decision> {
+        let timeline = self.timeline;
+        let is_when = timeline.statement(&decision.at).kind() == StatementKind::Branch(Branch::When);
+        if is_when || matches!(decision.way, Way::Cond(..)) {
+            return Vec::new();
+        }
+
+        let mut decisions = Vec::from_iter(timeline.deciding(&decision.at));
+        if let Way::Chosen(outcome) = decision.way {
+            decisions.extend(timeline.whens_of(&decision.at, outcome));
+        }
+        decisions
     }
 
     fn execution_of(&self, node: &Origin) -> Option<Execution> {
@@ -133,18 +171,19 @@ impl<'t, 'a> Builder<'t, 'a> {
 
     /// A decision stands in the tree once, as high up as it can.
     fn tasks(&mut self, questions: Vec<Question>, mut decisions: Vec<Decision>) -> Vec<Task> {
-        decisions.retain(|decision| self.shown_decisions.insert((decision.at.stop, decision.at.statement)));
+        decisions.retain(|decision| self.shown_decisions.insert(decision.key()));
         questions.into_iter().map(Task::Value).chain(decisions.into_iter().map(Task::Decision)).collect()
     }
 
-    /// Makes the nearest nodes first, and the values before what is below decisions, so that a limit leaves out what
-    /// is farthest.
+    /// Goes on below the statements that are new to the tree first, and among those below the nearest values, so that
+    /// a limit leaves out what is repeated or far.
     fn grow(&mut self, root: Origin, tasks: Vec<Task>) -> Origin {
-        let mut made = vec![Made { node: root, parent: 0, depth: 0, is_in_decision: false }];
-        let (mut of_values, mut of_decisions) = (VecDeque::from([(0, tasks)]), VecDeque::new());
+        let mut made = vec![Made { node: root, parent: 0, depth: 0, is_in_decision: false, tasks }];
+        let mut queue = BinaryHeap::from([Reverse((0, false, 0))]);
+        let mut repeats = FxHashMap::default();
 
-        while let Some((parent, tasks)) = of_values.pop_front().or_else(|| of_decisions.pop_front()) {
-            let depth = made[parent].depth + 1;
+        while let Some(Reverse((_, _, parent))) = queue.pop() {
+            let (depth, tasks) = (made[parent].depth + 1, std::mem::take(&mut made[parent].tasks));
             if !tasks.is_empty() && (made.len() + tasks.len() > MAX_NODES || depth > MAX_DEPTH) {
                 made[parent]
                     .node
@@ -154,15 +193,16 @@ impl<'t, 'a> Builder<'t, 'a> {
 
             for task in tasks {
                 let is_in_decision = made[parent].is_in_decision || matches!(task, Task::Decision(_));
-                let (mut node, further) = self.perform(task);
+                let (mut node, tasks) = self.perform(task);
                 // Right code often decides by a flag that nothing has set, or by what an earlier pass has left.
                 if is_in_decision && node.concern == Concern::Suspicious {
-                    node.concern = Concern::None;
+                    node.concern = Concern::Odd;
                 }
 
-                let queue = if is_in_decision { &mut of_decisions } else { &mut of_values };
-                queue.push_back((made.len(), further));
-                made.push(Made { node, parent, depth, is_in_decision });
+                let seen: &mut usize = repeats.entry((node.place.clone(), node.outcome.is_some())).or_default();
+                queue.push(Reverse(((*seen).min(MAX_COUNTED_REPEATS), is_in_decision, made.len())));
+                *seen += 1;
+                made.push(Made { node, parent, depth, is_in_decision, tasks });
             }
         }
         nest(made)

@@ -8,10 +8,10 @@ use super::reads::{Inputs, Read, Seen};
 use super::timeline::{CallId, last_between};
 use super::tree::{Builder, Question};
 use super::{Concern, Origin};
-use crate::abap::flow::Passing;
+use crate::abap::flow::{Form, Passing};
 use crate::abap::path::{ME, Path, Step};
-use crate::abap::source::DeclarationKeyword;
 use crate::abap::source::declarations::Section;
+use crate::abap::source::{DeclarationKeyword, Statement};
 
 impl Builder<'_, '_> {
     /// The unbroken stretch of stops before the read has no write to the value.
@@ -26,6 +26,11 @@ impl Builder<'_, '_> {
         let declared = self.declaration_of(read);
         self.note_edit(node, read, timeline.stretch_start(read.by.stop).saturating_sub(1));
 
+        if let Some(declared) =
+            declared.as_deref().filter(|declared| declared.keyword == Some(DeclarationKeyword::Constants))
+        {
+            self.place_at_declaration(node, read, declared);
+        }
         if let Some(note) = self.outside_origin(read, declared.as_deref()) {
             node.remark(note, Concern::None);
             return Vec::new();
@@ -38,7 +43,8 @@ impl Builder<'_, '_> {
 
         if !self.is_whole_life_recorded(read) {
             node.remark(self.gap_before(read), Concern::Gap);
-        } else if declared.is_some_and(|declared| declared.has_start_value) {
+        } else if let Some(declared) = declared.as_deref().filter(|declared| declared.has_start_value) {
+            self.place_at_declaration(node, read, declared);
             node.remark("It has the value that it is declared with.", Concern::None);
         } else if !value.as_ref().is_some_and(Seen::is_initial) {
             let note =
@@ -46,10 +52,52 @@ impl Builder<'_, '_> {
             node.remark(note, Concern::None);
         } else if is_earlier {
             node.remark("It starts as initial.", Concern::None);
+        } else if self.has_writer(read) {
+            node.remark("Nothing has written it in this run.", Concern::Odd);
         } else {
             node.remark("Never written.", Concern::Suspicious);
         }
         Vec::new()
+    }
+
+    /// Whether any statement at hand could write it. An empty result, or a flag that stays off, is often right.
+    fn has_writer(&self, read: &Read) -> bool {
+        let timeline = self.timeline;
+        let name = &read.place.root.name;
+        let variable = Path::new(&**name).without_body().join(&read.place.parts);
+        let writes_it = |statement: Statement| {
+            let flow = statement.flow();
+            let mut targets = flow.writes.iter().map(|write| write.target.behind_last_reference());
+            let mut pointed_at = flow.writes.iter().filter(|write| matches!(write.value.form, Form::ReferenceTo(_)));
+            flow.may_change(&variable)
+                || targets.any(|target| target == variable)
+                || pointed_at.any(|write| write.value.reads.iter().any(|target| target.root() == variable.root()))
+        };
+
+        if let Holder::Call(call) = read.place.root.holder {
+            let source = timeline.code(call).source;
+            let procedure = source.procedure_at(timeline.recording.stops[timeline.calls[call].first_stop].top().line);
+            return procedure.is_none_or(|own| source.statements_in(own.first_line..=own.last_line).any(writes_it));
+        }
+        timeline.codes.iter().any(|code| code.source.statements().any(writes_it))
+    }
+
+    /// Of a structure, the statement is that of the component which is read.
+    fn place_at_declaration(&self, node: &mut Origin, read: &Read, declared: &Variable) {
+        let Some((uri, mut index)) = declared.declaration.clone() else { return };
+        let Some(code) = self.timeline.code_of(&uri) else { return };
+
+        let declarations = &code.source.declarations;
+        for part in &read.place.parts {
+            let Step::Component(name) = part else { break };
+            index = declarations
+                .members(Some(index))
+                .find(|member| declarations.all[*member].name == **name)
+                .unwrap_or(index);
+        }
+        let statement = code.statement(declarations.all[index].statement);
+        node.place = Some((uri, statement.first_line()));
+        node.statement = Some(statement.text());
     }
 
     /// `None` for the attribute of another object, whose class is not known.
@@ -168,27 +216,5 @@ impl Builder<'_, '_> {
             Some(_) => node.remark("It is a parameter whose declaration was not found.", Concern::None),
             None => node.remark("It is passed by a caller that the recording does not show.", Concern::None),
         }
-    }
-
-    /// No statement names a system field as its target. For `sy-subrc`, the recorded values tell where it last changed.
-    pub fn describe_system_field(&self, node: &mut Origin, read: &Read) {
-        let timeline = self.timeline;
-        let now = self.system_value(&node.name, read.by.stop);
-        let mut earlier_stops = (timeline.stretch_start(read.by.stop)..read.by.stop).rev();
-        let last_other = earlier_stops.find(|stop| self.system_value(&node.name, *stop) != now);
-
-        if node.name == "SY-SUBRC"
-            && let Some(stop) = last_other.filter(|stop| self.system_value(&node.name, *stop).is_some())
-            && let Some(changing) = timeline.moments[stop]
-        {
-            self.place_at(node, &changing);
-            node.remark("The system sets it, and it last changed here.", Concern::None);
-        } else {
-            node.remark("The system sets it.", Concern::None);
-        }
-    }
-
-    fn system_value(&self, name: &str, stop: usize) -> Option<&str> {
-        Some(&self.timeline.recording.stops[stop].values.get(&0)?.answer_to(name)?.value)
     }
 }

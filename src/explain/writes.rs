@@ -34,6 +34,8 @@ impl<'a> Timeline<'a> {
             if failure.is_none() || write.action != Action::Reorder {
                 self.note_write(execution, Cow::Borrowed(write), failure, None);
                 self.note_birth(&execution, write);
+            } else {
+                self.idle_deletes.push((self.place(&write.target, &execution), execution));
             }
         }
         self.note_unexplained_changes(execution);
@@ -42,7 +44,7 @@ impl<'a> Timeline<'a> {
     /// A recorded change counts before `sy-subrc`, which is also 4 after a count of 0.
     fn has_changed(&self, target: &Path, at: &Execution) -> bool {
         let (before, after) = (self.seen(at.call, at.stop, target), self.seen(at.call, at.done, target));
-        before.zip(after).is_some_and(|(before, after)| before.is_elementary && before != after)
+        before.zip(after).is_some_and(|(before, after)| before.is_elementary && before.text != after.text)
     }
 
     /// A statement across which a variable has changed is its writer, if it names the variable or writes through a field
@@ -113,7 +115,8 @@ impl<'a> Timeline<'a> {
     /// Notes what a call has handed back. What it has written by reference is noted already, if the trace was in it.
     fn complete_call(&mut self, execution: Execution, index: usize) {
         let call = &self.flow(&execution).calls[index];
-        let callee = self.entered.get(&(execution.call, execution.calls_from, index)).copied();
+        let callee =
+            self.entered.get(&(execution.call, execution.calls_from, index)).and_then(|made| made.last().copied());
         let was_entered_if_possible = self.recording.stops[execution.calls_from + 1].is_step_into;
         if callee.is_none() && !was_entered_if_possible && !call.may_be_built_in() {
             self.stepped_over.push(execution.done);

@@ -47,6 +47,8 @@ pub struct SavedStop {
     pub is_single_step: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_step_into: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_leap: bool,
     pub frames: Vec<usize>,
     /// By the index of the frame: its layout, and its variables.
     pub values: BTreeMap<usize, (usize, Vec<usize>)>,

@@ -62,6 +62,7 @@ impl Numbered {
             reason: saved.reason,
             is_single_step: saved.is_single_step,
             is_step_into: saved.is_step_into,
+            is_leap: saved.is_leap,
             frames,
             values,
             compared_with: saved.compared_with,

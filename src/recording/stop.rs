@@ -22,6 +22,12 @@ const FRAMEWORK: [&str; 9] = [
     "SAPLSAUNIT_",
 ];
 
+/// The namespaces of SAP's that a customer's run often passes through. Any other may be a customer's or a partner's.
+const SAP_NAMESPACES: [&str; 16] = [
+    "/1BCDWB/", "/1WDA/", "/AIF/", "/BOBF/", "/BOFU/", "/IWBEP/", "/IWCOR/", "/IWFND/", "/SAPAPO/", "/SCMB/",
+    "/SCMTMS/", "/SCWM/", "/SDF/", "/SPE/", "/UI2/", "/UI5/",
+];
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct RunId(pub u32);
 
@@ -119,6 +125,21 @@ impl Frame {
         FRAMEWORK.iter().any(|prefix| program.starts_with(prefix))
     }
 
+    /// Whether the code is SAP's, going by its name. The form exits of SAP's programs, such as `MV45AFZZ`, are not.
+    pub fn is_saps(&self) -> bool {
+        let name = self.object();
+        if self.is_system {
+            return true;
+        }
+        if name.starts_with('/') {
+            return SAP_NAMESPACES.iter().any(|namespace| name.starts_with(namespace));
+        }
+
+        let program = self.program.trim_start_matches("SAPL").trim_start_matches("SAPM");
+        let is_exit = self.procedure.starts_with("USEREXIT_");
+        !(name.starts_with(['Y', 'Z']) || program.starts_with(['Y', 'Z']) || is_exit)
+    }
+
     pub fn object(&self) -> &str {
         self.source.as_ref().map_or(self.program.split('=').next().unwrap_or_default(), SourceUri::name)
     }
@@ -147,6 +168,8 @@ pub struct Stop {
     pub is_single_step: bool,
     /// Whether that was a step into, which leaves out no call that can be seen.
     pub is_step_into: bool,
+    /// Whether a trace has skipped passes of a loop to come here.
+    pub is_leap: bool,
     /// Innermost first, and never empty.
     pub frames: Vec<Arc<Frame>>,
     /// By frame.

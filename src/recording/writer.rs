@@ -112,6 +112,7 @@ impl Writer {
             reason: self.reason(&stop.reason),
             is_single_step: stop.is_single_step,
             is_step_into: stop.is_step_into,
+            is_leap: stop.is_leap,
             frames,
             values,
             compared_with: stop.compared_with,

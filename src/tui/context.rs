@@ -48,6 +48,8 @@ pub enum Request {
     BreakAt(Place),
     ShowFrame(usize),
     ShowStop(StopId),
+    /// Shows the stop, with the cursor on another line than its own.
+    ShowStopAt(StopId, SourceUri, u32),
     AddPackage(String),
     OpenTable(String),
     Inspect(String),

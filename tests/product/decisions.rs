@@ -40,20 +40,6 @@ impl Report {
     }
 }
 
-fn nodes(parent: &Value) -> Vec<&Value> {
-    let children = ["from", "because"].into_iter().filter_map(|key| parent[key].as_array()).flatten();
-    children
-        .chain(parent.get("origin").filter(|root| root.is_object()))
-        .flat_map(|child| [vec![child], nodes(child)].concat())
-        .collect()
-}
-
-#[track_caller]
-fn node<'a>(result: &'a Value, statement: &str) -> &'a Value {
-    let found = nodes(result).into_iter().find(|node| node["statement"] == statement);
-    found.unwrap_or_else(|| panic!("{statement} is not in {result:#}"))
-}
-
 fn operands(decision: &Value) -> Vec<String> {
     let from = decision["from"].as_array().unwrap().iter();
     from.map(|operand| format!("{} = {}", operand["name"].as_str().unwrap(), operand["value"].as_str().unwrap()))
@@ -68,7 +54,7 @@ fn a_check_that_drops_a_row_is_in_the_tree_with_the_part_that_settled_it() {
     assert_eq!((&check["outcome"], &check["condition"]), (&json!("false"), &json!("ls-amount > 10")), "{result:#}");
     assert_eq!(check["note"], "It kept line 9 from running.");
     assert_eq!(operands(check), ["LS-AMOUNT = 5"]);
-    assert_eq!(result.get("suspects"), None);
+    assert!(marked(&result).is_empty());
 }
 
 #[test]
@@ -113,13 +99,13 @@ fn a_write_through_a_field_symbol_and_an_exception_that_did_not_come_have_their_
 fn red_is_kept_for_what_right_code_does_not_show() {
     let body = "APPEND VALUE #( id = 1 amount = 6 ) TO rt.\nDELETE rt WHERE amount = 0.";
     let result = Report::origin(body, "", "rt[ 1 ]-amount");
-    assert_eq!((&result["origin"]["line"], result.get("suspects")), (&json!(7), None), "{result:#}");
+    assert_eq!((&result["origin"]["line"], marked(&result).len()), (&json!(7), 0), "{result:#}");
 
     let counter = Report::origin("ls = VALUE #( id = 1 ).\nls-amount = ls-amount + 1.\ngv = ls-amount.", "", "gv");
-    assert_eq!(counter.get("suspects"), None, "{counter:#}");
+    assert!(marked(&counter).is_empty(), "{counter:#}");
 
     let checked = "READ TABLE gt INTO ls WITH KEY id = 9.\nIF sy-subrc <> 0.\ngv_b = 1.\nENDIF.\ngv = ls-amount.";
-    assert_eq!(Report::origin(checked, "", "gv").get("suspects"), None);
+    assert!(marked(&Report::origin(checked, "", "gv")).is_empty());
 
     let subtotal = "DO 2 TIMES.\nLOOP AT gt INTO ls.\ngv_b = gv_b + ls-amount.\nENDLOOP.\ngv = gv_b.\nENDDO.";
     let result = Report::origin(subtotal, "", "gv");
@@ -129,16 +115,13 @@ fn red_is_kept_for_what_right_code_does_not_show() {
             .unwrap()
             .starts_with("Carried over from the pass before: pass 2 of the loop at ZR:7 did not clear it.")
     );
-    assert_eq!(
-        Report::origin(&subtotal.replace("DO 2 TIMES.", "DO 2 TIMES.\nCLEAR gv_b."), "", "gv").get("suspects"),
-        None
-    );
+    assert!(marked(&Report::origin(&subtotal.replace("DO 2 TIMES.", "DO 2 TIMES.\nCLEAR gv_b."), "", "gv")).is_empty());
 }
 
 #[test]
 fn a_recorded_change_has_the_statement_across_which_it_came() {
     let counted = Report::origin("gv = 7.\nSELECT COUNT(*) FROM kna1 INTO gv WHERE kunnr = 'X'.", "", "gv");
-    assert_eq!((&counted["origin"]["note"], counted.get("suspects")), (&json!("It comes from the database."), None));
+    assert_eq!((&counted["origin"]["note"], marked(&counted).len()), (&json!("It comes from the database."), 0));
 
     let body = "FIELD-SYMBOLS <f> TYPE any.\nls-amount = 10.\nDATA(name) = `AMOUNT`.\nASSIGN COMPONENT name OF STRUCTURE ls TO <f>.\n<f> = 5.";
     let result = Report::origin(body, "", "ls-amount");

@@ -4,9 +4,10 @@ use crate::support::*;
 
 const BUGS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/bugs");
 
-fn nodes(origin: &Value) -> Vec<&Value> {
+/// A node, and the values below it.
+fn values(origin: &Value) -> Vec<&Value> {
     let mut all = vec![origin];
-    all.extend(origin["from"].as_array().unwrap().iter().flat_map(nodes));
+    all.extend(origin["from"].as_array().unwrap().iter().flat_map(values));
     all
 }
 
@@ -35,7 +36,7 @@ impl Found {
         client.call("release", json!({}));
         let result = client.call("history", json!({"origin": variable, "stop_id": stop, "retrace": true}));
         assert_eq!(result["origin"]["value"], untraced["origin"]["value"]);
-        assert!(nodes(&result["origin"]).iter().all(|node| node.get("gap").is_none()), "{result:#}");
+        assert!(values(&result["origin"]).iter().all(|node| node.get("gap").is_none()), "{result:#}");
         client.end();
         sandbox.await_nothing_left();
         Self { result, guilty_line: line_with("\" guilty") }
@@ -43,7 +44,7 @@ impl Found {
 
     #[track_caller]
     fn guilty(&self) -> &Value {
-        let found = nodes(&self.result["origin"]).into_iter().find(|node| node["line"] == self.guilty_line.unwrap());
+        let found = values(&self.result["origin"]).into_iter().find(|node| node["line"] == self.guilty_line.unwrap());
         found.unwrap_or_else(|| panic!("{:#}", self.result))
     }
 
@@ -54,8 +55,9 @@ impl Found {
     }
 
     #[track_caller]
-    fn only_suspect(&self) -> &Value {
-        assert_eq!(self.result["suspects"].as_array().map(Vec::len), Some(1), "{:#}", self.result);
+    fn only_fact(&self) -> &Value {
+        let facts = self.result["suspects"].as_array().unwrap().iter().map(|suspect| suspect["suspicious"] == true);
+        assert!(facts.enumerate().all(|(rank, is_fact)| is_fact == (rank == 0)), "{:#}", self.result);
         &self.result["suspects"][0]
     }
 }
@@ -70,23 +72,23 @@ fn a_value_spoilt_three_calls_deep_in_the_700th_pass_is_found() {
     let trace = json!({"trace": {"steps": 400, "action": "into"}});
     while client.call("history", trace.clone())["state"] == "stopped" {}
     let found = Found { result: client.call("history", json!({"origin": "gv_total"})), guilty_line: Some(24) };
-    assert_eq!(note(found.only_suspect()), "Of 720 writes, only that of pass 700 was made this way.");
+    assert_eq!(note(found.only_fact()), "Of 720 writes, only that of pass 700 was made this way.");
     assert_eq!((&found.guilty()["name"], &found.guilty()["value"]), (&json!("RV_RATE"), &json!("190")));
 }
 
 #[test]
 fn a_failed_read_is_pointed_out_with_the_value_that_it_has_left() {
     let found = Found::in_report("zbug_read");
-    assert_eq!(found.only_suspect()["line"], found.guilty_line.unwrap());
+    assert_eq!(found.only_fact()["line"], found.guilty_line.unwrap());
     assert_eq!(note(found.guilty()), "This READ failed (sy-subrc = 4), and left it as it was.");
-    let key = nodes(found.guilty()).into_iter().find(|node| node["name"] == "PV_CUSTOMER").unwrap();
+    let key = values(found.guilty()).into_iter().find(|node| node["name"] == "PV_CUSTOMER").unwrap();
     assert_eq!((&key["value"], &key["line"]), (&json!("2"), &json!(15)));
 }
 
 #[test]
 fn an_attribute_that_was_never_written_is_pointed_out() {
     let found = Found::in_report("zbug_unset");
-    assert_eq!((&found.only_suspect()["name"], note(found.only_suspect())), (&json!("MV_HEIGHT"), "Never written."));
+    assert_eq!((&found.only_fact()["name"], note(found.only_fact())), (&json!("MV_HEIGHT"), "Never written."));
     assert_eq!(found.first_lines(), [26, 20, 16, 25]);
 }
 
@@ -109,8 +111,8 @@ fn a_row_is_followed_through_a_sort_by_its_value() {
 #[test]
 fn a_component_that_a_constructor_leaves_out_is_pointed_out() {
     let found = Found::in_report("zbug_omitted");
-    assert_eq!(found.only_suspect()["line"], found.guilty_line.unwrap());
-    assert_eq!(note(found.only_suspect()), "The statement gives PRICE no value.");
+    assert_eq!(found.only_fact()["line"], found.guilty_line.unwrap());
+    assert_eq!(note(found.only_fact()), "The statement gives PRICE no value.");
 }
 
 #[test]
@@ -120,12 +122,12 @@ fn an_ai_names_a_failed_test_and_gets_the_value_left_from_an_earlier_pass() {
     let mut client = user.client(&[]);
     let tests = client.call("run", json!({"tests": "zcl_orders", "wait_s": 50}))["tests"].clone();
     let found = Found { result: client.call("history", json!({"origin": "Mixed_Order"})), guilty_line: None };
-    let suspect = found.only_suspect();
+    let suspect = found.only_fact();
     assert_eq!((&suspect["name"], &suspect["value"]), (&json!("LV_PERCENT"), &json!("10")));
     assert_eq!((&suspect["include"], &suspect["line"]), (&json!("implementations"), &json!(23)));
     assert_eq!(note(suspect), "Left over from pass 1 of the loop at ZCL_ORDERS:47. Pass 2 did not write it.");
     assert_eq!(found.result["origin"]["value"], "270.00");
-    assert!(nodes(&found.result["origin"]).iter().all(|node| node.get("gap").is_none()), "{:#}", found.result);
+    assert!(values(&found.result["origin"]).iter().all(|node| node.get("gap").is_none()), "{:#}", found.result);
 
     let moment = client.call("variables", json!({"names": ["ls_step-percent"], "stop_id": suspect["stop_id"]}));
     assert_eq!(moment["variables"][0]["value"], "10");
@@ -156,9 +158,9 @@ fn the_true_writer_is_named_and_sound_code_is_not_suspected() {
         test = line.trim().strip_prefix("METHOD ").map_or(test, |name| name.trim_end_matches('.'));
         if line.ends_with("\" writer") {
             let result = client.call("history", json!({"origin": test}));
-            assert!(result["origin"]["line"] == number && result.get("suspects").is_none(), "{test}: {result:#}");
+            assert!(result["origin"]["line"] == number && marked(&result).is_empty(), "{test}: {result:#}");
             let is_untrue = |node: &&Value| node.get("gap").is_some() || note(node).contains("default");
-            assert_eq!(nodes(&result["origin"]).into_iter().find(is_untrue), None, "{test}");
+            assert_eq!(values(&result["origin"]).into_iter().find(is_untrue), None, "{test}");
         }
     }
 }
@@ -226,7 +228,7 @@ fn a_collected_total_comes_from_the_items_of_its_own_key() {
     let own = client.call("table", json!({"name": "gt_items", "where": "KUNNR = 1002", "columns": ["dmbtr"]}));
     client.call("release", json!({}));
     let result = client.call("history", json!({"origin": "gt_totals[ 2 ]-overdue", "stop_id": stop, "retrace": true}));
-    let amounts = nodes(&result["origin"]).into_iter().filter(|node| node["name"] == "GT_ITEMS-DMBTR");
+    let amounts = values(&result["origin"]).into_iter().filter(|node| node["name"] == "GT_ITEMS-DMBTR");
     assert_eq!(amounts.map(|node| node["value"].clone()).collect::<Vec<_>>(), ["2380.00", "400.00"], "{result:#}");
     assert_eq!(own["rows"].as_array().unwrap().len(), 2, "{own}");
 }

@@ -65,11 +65,11 @@ impl Reader {
     /// Notes that a call may write the variable that the tokens name, and gives that variable.
     fn receiving(&mut self, tokens: &[Token]) -> Operand {
         let (Some(target), _) = self.target(tokens) else { return Operand::default() };
-        let Target { path, is_partial, .. } = target.clone();
+        let Target { path, part, .. } = target.clone();
         self.write(target, Action::Receive, Operand::default());
 
         let variable = Operand::copy_of(path);
-        if is_partial { variable.computed() } else { variable }
+        if part.is_some() { variable.computed() } else { variable }
     }
 
     /// A remote call has `system_failure = 1 MESSAGE text`.

@@ -102,7 +102,7 @@ impl Reader {
         let Some(first) = name.first().filter(|first| first.kind == Kind::Word) else { return };
         let path = Path::new(first.text.to_uppercase());
         self.helpers.insert(path.root().into());
-        self.write(Target { path, span: span_of(name), is_partial: false }, Action::Bind, value);
+        self.write(Target { path, span: span_of(name), part: None }, Action::Bind, value);
     }
 
     /// Reads operands, components (`a = 1`) and rows in parentheses, in any mixture.

@@ -176,6 +176,12 @@ impl Flow {
         self.writes.iter().filter(|write| !matches!(write.action, Action::Receive | Action::Bind))
     }
 
+    /// Its own call, if that is one of a unit test's assertions.
+    pub fn assertion(&self) -> Option<&Call> {
+        let is_assertion = |call: &&Call| call.name.starts_with("ASSERT") || call.name == "FAIL";
+        self.calls.last().filter(is_assertion)
+    }
+
     /// Everything that it writes, reads, or gives to a call. A variable may come more than once.
     pub fn variables(&self) -> impl Iterator<Item = &Path> {
         let targets = self.writes.iter().filter(|write| write.action != Action::Bind).map(|write| &write.target);
@@ -273,8 +279,8 @@ struct Reader {
 struct Target {
     path: Path,
     span: Range<usize>,
-    /// Whether only some of it is written, as in `text+2(3)`.
-    is_partial: bool,
+    /// If only some of it is written, as in `text+off(3)`, what says which part.
+    part: Option<Operand>,
 }
 
 impl Reader {
@@ -293,11 +299,12 @@ impl Reader {
     }
 
     fn write(&mut self, target: Target, mut action: Action, mut value: Operand) -> &mut Write {
-        let Target { path, span, is_partial } = target;
+        let Target { path, span, part } = target;
         let is_made_from_itself = value.path().is_none() && self.uses(&value, &path);
-        if action == Action::Set && (is_partial || is_made_from_itself) {
+        if action == Action::Set && (part.is_some() || is_made_from_itself) {
             action = Action::Update;
         }
+        value.absorb(&part.unwrap_or_default());
 
         if action == Action::Update {
             value.reads.shift_remove(&path);

@@ -108,7 +108,7 @@ impl Reader {
         }
         let Term { path, is_partial, others, length } = self.term(tokens);
         self.flow.input.absorb(&others);
-        (path.map(|path| Target { path, span: span_of(&tokens[..length]), is_partial }), length)
+        (path.map(|path| Target { path, span: span_of(&tokens[..length]), part: is_partial.then_some(others) }), length)
     }
 
     /// Reads the term that the tokens start with. They are not empty.

@@ -211,7 +211,7 @@ impl Reader {
             && let Some([table]) = from.map(|from| from.operands)
             && table.kind == Kind::Word
         {
-            let target = Target { path: Path::new(table.text.to_uppercase()), span: table.span(), is_partial: false };
+            let target = Target { path: Path::new(table.text.to_uppercase()), span: table.span(), part: None };
             self.write(target, Action::Set, value).can_fail = true;
         }
     }

@@ -60,7 +60,7 @@ impl Reader {
             && let Some(path) = self.flow.table.clone()
         {
             let span = span_of(head.operands);
-            self.transport(clauses, Target { path: path.without_body(), span, is_partial: false }, &row);
+            self.transport(clauses, Target { path: path.without_body(), span, part: None }, &row);
         }
 
         let can_fail = head.words == "READ TABLE" && find(clauses, "ELSE UNASSIGN").is_none();
@@ -87,8 +87,8 @@ impl Reader {
         let is_plain_list = !listed.is_empty() && listed.iter().all(|name| name.kind == Kind::Word);
         if !is_plain_list {
             // A list that is known only at run time writes some of the row.
-            let is_partial = target.is_partial || !listed.is_empty();
-            self.write(Target { is_partial, ..target }, Action::Set, row.clone());
+            let part = target.part.clone().or((!listed.is_empty()).then(Operand::default));
+            self.write(Target { part, ..target }, Action::Set, row.clone());
             return;
         }
 

@@ -3,7 +3,10 @@
 use std::ops::Range;
 
 use super::{Block, BlockKind, Branch, Jump, Statement, StatementKind};
-use crate::abap::token::{Token, closing_bracket};
+use crate::abap::flow::{Decision, DecisionKind};
+use crate::abap::token::{Token, closing_bracket, spelled};
+
+const ORDER_SIGNS: [&str; 8] = ["<", "<=", ">", ">=", "LT", "LE", "GT", "GE"];
 
 /// A condition, cut at the joints that bind weakest.
 pub enum Joined<'a> {
@@ -87,20 +90,83 @@ impl<'a> Statement<'a> {
 
     /// The tokens of its first condition, if it has one.
     pub fn condition(self) -> Option<Vec<Token<'a>>> {
-        let span = &self.flow().decisions.first()?.span;
-        let mut tokens = self.tokens();
-        tokens.retain(|token| span.contains(&token.offset));
-        Some(tokens)
+        Some(self.tokens_of(self.flow().decisions.first()?))
     }
+
+    fn tokens_of(self, decision: &Decision) -> Vec<Token<'a>> {
+        let mut tokens = self.tokens();
+        tokens.retain(|token| decision.span.contains(&token.offset));
+        tokens
+    }
+
+    /// The conditions of each `COND` in it, in the order in which they are tested. One that stands in a branch of
+    /// another is left out, since it may not be computed at all.
+    pub fn conds(self) -> Vec<Vec<(&'a Decision, Vec<Token<'a>>)>> {
+        let decisions = &self.flow().decisions;
+        if decisions.iter().all(|decision| decision.kind != DecisionKind::Condition) {
+            return Vec::new();
+        }
+
+        let tokens = self.tokens();
+        let mut conds = Vec::new();
+        let mut at = 0;
+        while at < tokens.len() {
+            let Some(open) = (at + 2..tokens.len()).find(|open| tokens[at].is("COND") && tokens[*open].is("(")) else {
+                at += 1;
+                continue;
+            };
+
+            let close = closing_bracket(&tokens, open).min(tokens.len());
+            let mut conditions = Vec::new();
+            at = open + 1;
+            while at + 1 < close {
+                if tokens[at].is("WHEN") {
+                    let own = decisions.iter().find(|decision| decision.span.start == tokens[at + 1].offset);
+                    conditions.extend(own.map(|decision| (decision, self.tokens_of(decision))));
+                }
+                at = if tokens[at].is("(") { closing_bracket(&tokens, at) + 1 } else { at + 1 };
+            }
+            conds.push(conditions);
+        }
+        conds
+    }
+
+    /// Each comparison by size in its conditions, as the test whether the two sides are equal.
+    pub fn borderline_tests(self) -> Vec<String> {
+        let conditions = self.flow().decisions.iter().filter(|decision| decision.kind == DecisionKind::Condition);
+        let mut parts: Vec<Vec<Token>> = conditions.map(|decision| self.tokens_of(decision)).collect();
+
+        let mut tests = Vec::new();
+        while let Some(part) = parts.pop() {
+            match Joined::of(&part) {
+                Joined::Or(inner) | Joined::And(inner) => parts.extend(inner),
+                Joined::Single => {
+                    let part = without_brackets(&part);
+                    if let Some(sign) = part.iter().position(|token| token.is_any(&ORDER_SIGNS)) {
+                        tests.push(format!("{} = {}", spelled(&part[..sign]), spelled(&part[sign + 1..])));
+                    }
+                }
+            }
+        }
+        tests
+    }
+
+    /// For the head of a block: the first statement inside at which a run can stop.
+    pub fn first_inside(self) -> Option<Self> {
+        self.model.statements_from(self.index + 1).find(|inside| inside.is_executable())
+    }
+}
+
+fn without_brackets<'t, 'a>(mut condition: &'t [Token<'a>]) -> &'t [Token<'a>] {
+    while condition.len() > 2 && condition[0].is("(") && closing_bracket(condition, 0) + 1 == condition.len() {
+        condition = &condition[1..condition.len() - 1];
+    }
+    condition
 }
 
 impl<'a> Joined<'a> {
     pub fn of(condition: &[Token<'a>]) -> Self {
-        let is_bracketed = condition.first().is_some_and(|first| first.is("("))
-            && closing_bracket(condition, 0) + 1 == condition.len();
-        if is_bracketed && condition.len() > 2 {
-            return Self::of(&condition[1..condition.len() - 1]);
-        }
+        let condition = without_brackets(condition);
         if split_at(condition, "EQUIV").len() > 1 {
             return Self::Single;
         }

@@ -17,6 +17,7 @@ mod predecessor;
 mod procedures;
 mod split;
 mod statement;
+mod system_fields;
 mod test_classes;
 #[cfg(test)]
 mod tests;
@@ -186,8 +187,7 @@ impl SourceModel {
         for block in self.blocks.iter().filter(|block| block.kind == BlockKind::Loop) {
             let head = self.statement(block.head);
             if head.flow().table.as_ref().is_some_and(|own| own.without_me().without_body() == table) {
-                let first_inside = self.statements_from(block.head + 1).find(|inside| inside.is_executable());
-                lines.extend(first_inside.map(Statement::first_line));
+                lines.extend(head.first_inside().map(Statement::first_line));
             }
         }
         lines

@@ -195,6 +195,16 @@ impl Engine {
         self.arm(session, set, self.arming_options(Scope::Debugger), &rows).await
     }
 
+    /// Gives the run these rows in place of the list's, until `arm_run` is called again. Gives SAP's answers.
+    pub(in crate::engine) async fn arm_run_with(
+        &self,
+        session: &Session,
+        set: &mut ArmedSet,
+        rows: Vec<Row>,
+    ) -> adt::Result<Vec<Row>> {
+        set.send(session, self.arming_options(Scope::Debugger), self.spelled_rows(&rows).await).await
+    }
+
     /// A test that is being debugged stops at its start, even if a breakpoint there has a condition.
     fn add_test_start(&self, rows: &mut Vec<Row>) {
         let Some((source, line)) = self.read(|state| state.launch.test_start().cloned()) else { return };

@@ -361,6 +361,7 @@ impl Breakpoints {
     pub(in crate::engine) fn reset_hits(&mut self) {
         for breakpoint in &mut self.list {
             breakpoint.hits = 0;
+            breakpoint.has_met_last_run = breakpoint.is_on();
         }
     }
 }

@@ -79,6 +79,9 @@ pub struct Breakpoint {
     pub(super) anchor: Option<Anchor>,
     #[serde(skip)]
     pub hits: u32,
+    /// Whether it was switched on when the last run was started here.
+    #[serde(skip)]
+    pub(in crate::engine) has_met_last_run: bool,
     /// SAP's last answer for it, while that holds.
     #[serde(skip)]
     pub(super) answer: Option<Row>,
@@ -228,6 +231,7 @@ impl Breakpoint {
             set_by,
             anchor: None,
             hits: 0,
+            has_met_last_run: false,
             answer: None,
             note: None,
             is_adrift: false,

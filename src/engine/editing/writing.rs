@@ -107,6 +107,7 @@ impl Engine {
             return Err(Error::invalid("The source has syntax errors, so it was not written."));
         }
         let transport = review.transport(transport)?;
+        self.end_comparison().await;
         self.require_no_run()?;
 
         let mut request = format!("change and activate {}", source.title());

@@ -6,7 +6,7 @@ mod queries;
 mod store;
 mod ticket;
 
-pub use origin::{Concern, Origin, RecordedCall, Start};
+pub use origin::{Concern, Course, Explanation, Origin, RecordedCall, Start, Suspect, Trail};
 pub use store::History;
 
 pub use crate::recording::{Loaded, Log, LogLine, NOT_SAVED, OutlineRow, Past, Recording, SeenChange};

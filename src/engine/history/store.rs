@@ -25,6 +25,10 @@ impl History {
     pub(super) fn add_recording(&self, recording: Recording) {
         self.0.lock().push_back(recording);
     }
+
+    pub(super) fn forget_run(&self, run: RunId) {
+        self.0.lock().retain(|known| known.run != run);
+    }
 }
 
 /// The latest stop always stays.

@@ -239,6 +239,10 @@ impl Ticket {
         if !node.name.is_empty() {
             line += &format!("{} = {}  ", self.gate.code(&node.name), self.clean(&value, MAX_VALUE_CHARACTERS));
         }
+        if let Some(expected) = &node.expected {
+            line +=
+                &format!("(expected {})  ", self.clean(&self.gate.value(&node.name, expected), MAX_VALUE_CHARACTERS));
+        }
         if let Some((source, number)) = &node.place {
             let statement = self.gate.shortened_code(node.statement.as_deref().unwrap_or_default());
             line += &format!("← {}:{number}  {statement}", source.title());
@@ -252,7 +256,7 @@ impl Ticket {
             let label = match node.concern {
                 Concern::Suspicious => "Suspicious",
                 Concern::Gap => "Gap",
-                Concern::None => "Note",
+                Concern::None | Concern::Odd => "Note",
             };
             lines.push(format!("{indent}  {label}: {note}"));
         }

@@ -129,6 +129,10 @@ impl RunSession {
             return self.let_go().await;
         }
 
+        if !is_dump && let Some(awaited) = self.awaited_at(&stop) {
+            return self.trace_unshown(stop, awaited).await;
+        }
+
         self.read_globals_at(&mut stop).await;
         self.read_structures_at(&mut stop).await;
         if self.is_over() {

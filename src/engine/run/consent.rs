@@ -45,6 +45,7 @@ impl Engine {
     /// Gives the handle to launch with. Call it before a held run is released to make way.
     pub async fn permit_launch(&self, launch: &Launch, occasion: Occasion) -> Result<Self> {
         self.require(Level::Drive, "start runs")?;
+        self.end_comparison().await;
         if self.may_launch {
             return Ok(self.clone());
         }

@@ -33,8 +33,10 @@ impl RunSession {
         let has_hits = !answer.breakpoints.is_empty() || !answer.watchpoints.is_empty();
         // Of several reasons, the last is given.
         let mut reason = None;
-        for reached in &answer.breakpoints {
-            reason = self.count_hit(reached, &mut stop).await.or(reason);
+        if self.unshown_stops.is_none() {
+            for reached in &answer.breakpoints {
+                reason = self.count_hit(reached, &mut stop).await.or(reason);
+            }
         }
 
         if has_hits {

@@ -8,6 +8,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::launches::{LaunchState, TestMethod};
 use super::spare::Spare;
+use super::unshown::UnshownRuns;
 use super::{Ending, Launch, Occasion, RunId};
 use crate::adt::unit::{Risk, Selection};
 use crate::adt::{self, Connection, Lane, Session};
@@ -25,18 +26,36 @@ pub(super) enum Stops {
     Nowhere,
     /// Also at these lines, to be traced from there.
     TracedFrom(Vec<(SourceUri, u32)>),
+    /// The same for a run that is not shown. All that is known of the last run stays as it is.
+    Unshown(Vec<(SourceUri, u32)>),
+}
+
+impl Stops {
+    /// The lines from which the run is traced, if it is.
+    pub(super) fn traced_from(&self) -> Option<&Vec<(SourceUri, u32)>> {
+        match self {
+            Self::TracedFrom(entries) | Self::Unshown(entries) => Some(entries),
+            Self::AtBreakpoints | Self::Nowhere => None,
+        }
+    }
 }
 
 pub struct Launcher {
     pub(super) session: Session,
     pub(super) spare: Spare,
+    pub(super) unshown: UnshownRuns,
     /// Cancelling it gives up the wait for the run that was started last.
     pub(super) wait: Mutex<CancellationToken>,
 }
 
 impl Launcher {
     pub fn new(connection: &Arc<Connection>) -> Self {
-        Self { session: Session::new(connection, Lane::Stateless), spare: Spare::default(), wait: Mutex::default() }
+        Self {
+            session: Session::new(connection, Lane::Stateless),
+            spare: Spare::default(),
+            unshown: UnshownRuns::default(),
+            wait: Mutex::default(),
+        }
     }
 
     pub async fn close(&self) -> adt::Result<()> {
@@ -59,15 +78,19 @@ impl Snapshot {
 
         let shown_dump = self.dump().map(|dump| dump.id.clone());
         let earlier = self.launch.results();
-        let number = self.launch.begin(launch.clone(), self.sources.mark_stale(), shown_dump);
-        if matches!(stops, Stops::TracedFrom(_)) {
+        let is_shown = !matches!(stops, Stops::Unshown(_));
+        let epoch = if is_shown { self.sources.mark_stale() } else { self.launch.epoch() };
+        let number = self.launch.begin(launch.clone(), epoch, shown_dump);
+        if stops.traced_from().is_some() {
             let is_aside = earlier.launch.as_ref().is_some_and(|asked_for| asked_for != launch);
             self.launch.mark_traced(is_aside.then_some(earlier));
         }
 
         self.breakpoints.mute_for_launch(matches!(stops, Stops::Nowhere));
-        self.breakpoints.reset_hits();
-        self.log.clear();
+        if is_shown {
+            self.breakpoints.reset_hits();
+            self.log.clear();
+        }
         self.runs.begin_launch();
 
         let dumped: Vec<RunId> = self.runs.iter().map(|run| run.id).collect();
@@ -112,7 +135,9 @@ impl Engine {
     ) -> Result<impl Future<Output = Result<()>> + use<>> {
         self.require(Level::Drive, "start runs")?;
         let (number, dumped) = self.change(|state| state.begin_launch(&launch, &stops))?;
-        self.did(format!("ran {launch}"));
+        if !matches!(stops, Stops::Unshown(_)) {
+            self.did(format!("ran {launch}"));
+        }
 
         let wait = CancellationToken::new();
         std::mem::replace(&mut *self.core.launcher.wait.lock(), wait.clone()).cancel();

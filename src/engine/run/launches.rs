@@ -170,6 +170,11 @@ impl Launches {
         self.state == LaunchState::Awaited
     }
 
+    /// Whether the last run that was started here has ended, and no other has come since.
+    pub(in crate::engine) fn has_ended(&self) -> bool {
+        !matches!(self.state, LaunchState::Idle | LaunchState::Awaited)
+    }
+
     pub fn has_failed(&self) -> bool {
         matches!(self.state, LaunchState::Failed(_))
     }
@@ -178,8 +183,10 @@ impl Launches {
         if let LaunchState::Output(text) | LaunchState::Failed(text) = &self.state { Some(text) } else { None }
     }
 
+    /// They stay in view while one of them is run aside.
     pub fn tests(&self) -> Option<&Arc<[Test]>> {
-        if let LaunchState::Tests(tests, _) = &self.state { Some(tests) } else { None }
+        let state = self.interrupted.as_ref().map_or(&self.state, |earlier| &earlier.state);
+        if let LaunchState::Tests(tests, _) = state { Some(tests) } else { None }
     }
 
     /// The test results as SAP has sent them.

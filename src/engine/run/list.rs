@@ -64,6 +64,7 @@ pub struct Runs {
     ending: Option<Ending>,
     last_ended: Option<(RunId, Instant)>,
     tracing: Option<(u32, u32)>,
+    comparing: Option<(u32, u32)>,
     event: u64,
     last_run_id: u32,
     last_stop_id: u64,
@@ -105,6 +106,11 @@ impl Runs {
     /// The steps taken and the steps wanted, while a trace runs.
     pub fn tracing(&self) -> Option<(u32, u32)> {
         self.tracing
+    }
+
+    /// The tests that have been traced and those that are to be, while a failed one is compared with them.
+    pub fn comparing(&self) -> Option<(u32, u32)> {
+        self.comparing
     }
 
     /// Rises with every stop that is shown and every ending.
@@ -294,9 +300,24 @@ impl Runs {
         true
     }
 
-    /// Tells whether there was a trace.
+    /// Tells whether there was a trace, or a comparison that traces.
     pub(super) fn end_trace(&mut self) -> bool {
-        self.tracing.take().is_some()
+        self.tracing.take().or(self.comparing.take()).is_some()
+    }
+
+    pub(super) fn begin_comparing(&mut self, tests: u32) {
+        self.comparing = Some((0, tests));
+    }
+
+    /// Tells whether the comparison is to go on.
+    pub(super) fn note_compared(&mut self, tests: u32) -> bool {
+        let Some((done, _)) = &mut self.comparing else { return false };
+        *done = tests;
+        true
+    }
+
+    pub(super) fn end_comparing(&mut self) {
+        self.comparing = None;
     }
 }
 

@@ -49,7 +49,7 @@ fn test_start_in(source: &Source, launch: &Launch) -> Option<(SourceUri, u32)> {
 fn is_worth_running_unseen(launch: &Launch, stops: &Stops, may_stop: bool) -> bool {
     let is_harmless_suite =
         launch.risk() == Some(Risk::Harmless) && !matches!(launch, Launch::Tests { debugged: Some(_), .. });
-    !matches!(stops, Stops::TracedFrom(_)) && (!may_stop || is_harmless_suite)
+    stops.traced_from().is_none() && (!may_stop || is_harmless_suite)
 }
 
 impl Engine {
@@ -113,7 +113,7 @@ impl Engine {
             (Launch::Tests { debugged: Some(test), .. }, Stops::AtBreakpoints) if listen => Some(test.source.clone()),
             _ => None,
         };
-        let needs_start = has_statement_breakpoint && !matches!(stops, Stops::TracedFrom(_));
+        let needs_start = has_statement_breakpoint && stops.traced_from().is_none();
         EntrySources { test, start: if needs_start { start_source(launch) } else { None } }
     }
 
@@ -134,9 +134,9 @@ impl Engine {
         let start = sources.start.as_ref().and_then(|uri| self.repository().cached_source(uri));
 
         let test_start = test.and_then(|source| test_start_in(&source, launch));
-        let mut entries = match stops {
-            Stops::TracedFrom(entries) => entries.clone(),
-            _ => start.map(|source| entry_lines_in(&source, launch)).unwrap_or_default(),
+        let mut entries = match stops.traced_from() {
+            Some(entries) => entries.clone(),
+            None => start.map(|source| entry_lines_in(&source, launch)).unwrap_or_default(),
         };
         entries.extend(test_start.clone());
         let has_entries = !entries.is_empty();

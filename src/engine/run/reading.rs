@@ -184,7 +184,10 @@ impl RunSession {
         }
 
         let stop = Arc::new(stop);
-        self.engine.record(self.run, &stop);
+        match &mut self.unshown_stops {
+            Some(stops) => stops.push(stop.clone()),
+            None => self.engine.record(self.run, &stop),
+        }
         self.earlier.push_back(stop.clone());
         if self.earlier.len() > MAX_COMPARED_CALLS {
             self.earlier.pop_front();

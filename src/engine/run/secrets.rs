@@ -10,7 +10,7 @@ use indexmap::IndexSet;
 use tokio::sync::OwnedRwLockReadGuard;
 
 use super::{Frame, RunSession, Stop};
-use crate::abap::path::{Path, Row, Step};
+use crate::abap::path::Path;
 use crate::engine::values::{Operands, Wanted};
 use crate::engine::{Engine, Progress, Source, SourceUri, Values};
 use crate::secrets::names_a_secret;
@@ -46,16 +46,11 @@ fn secret_paths(source: &Source) -> Vec<(u32, Path)> {
     let mut found = Vec::new();
     for line in (1..=source.line_count()).filter(|line| names_a_secret(source.line(*line))) {
         for statement in source.statements_in(line..=line) {
-            let variables = statement.flow().variables().filter(|path| names_a_secret(path) && can_be_asked_for(path));
+            let variables = statement.flow().variables().filter(|path| names_a_secret(path) && path.can_be_asked_for());
             found.extend(variables.map(|path| (statement.first_line(), path.clone())));
         }
     }
     found
-}
-
-/// SAP finds a row only by its number.
-fn can_be_asked_for(path: &Path) -> bool {
-    path.steps().iter().all(|step| !step.is_row() || matches!(step, Step::Row(Row::Number(_))))
 }
 
 impl Engine {

@@ -50,6 +50,8 @@ pub struct RunSession {
     pub(super) selected: Option<usize>,
     /// The last stop in each of the innermost calls that are still on the stack.
     pub(super) earlier: VecDeque<Arc<Stop>>,
+    /// For a run that is not shown, its stops in place of the history.
+    pub(super) unshown_stops: Option<Vec<Arc<Stop>>>,
     pub(super) structures: KnownStructures,
     pub(super) many_globals: ManyGlobals,
     pub(super) secret_names: SecretNames,
@@ -94,6 +96,7 @@ impl Engine {
             stack: Vec::new(),
             selected: Some(0),
             earlier: VecDeque::new(),
+            unshown_stops: None,
             structures: KnownStructures::default(),
             many_globals: ManyGlobals::default(),
             secret_names: SecretNames::default(),

@@ -1,21 +1,28 @@
 //! Stepping automatically, and keeping every stop.
 
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::globals::NEARBY_FOR_A_TRACE;
 use super::reading::StopQuery;
+use super::skipping::Skip;
 use super::{Reason, RunId, RunSession, Step, Stop, StopId};
 use crate::adt::batch::Batch;
 use crate::adt::{self, ErrorKind, debuggee};
 use crate::config::Level;
 use crate::engine::fallbacks::Feature;
-use crate::engine::values::Expression;
+use crate::engine::values::{Expression, Wanted};
 use crate::engine::{At, Engine, Error, GLOBALS, NoValue, Result, SourceUri, typed};
 
-pub(super) const MAX_STEPS: u32 = 100_000;
+pub const MAX_STEPS: u32 = 100_000;
 const MAX_CONDITION_CHARACTERS: usize = 1_000;
 /// A trace can be cancelled only between batches, so they start small.
-const BATCH_SIZES: std::ops::RangeInclusive<u32> = 4..=40;
+const BATCH_SIZES: RangeInclusive<u32> = 4..=40;
+/// A run that is repeated for a trace goes on to its end in any case, so steps past the goal do no harm.
+const BATCH_SIZES_OF_A_REPEAT: RangeInclusive<u32> = 24..=200;
+/// After so many steps it is first looked whether the run is in a long loop, and then after twice as many each time.
+const STEPS_BEFORE_A_LEAP: u32 = 600;
 /// While an answer is read, it takes several times its size.
 const BATCH_BYTES: usize = 1 << 20;
 /// In a program with many globals, a batch must stay within the lines whose globals it reads.
@@ -30,13 +37,62 @@ pub struct Trace {
 
 pub enum Until {
     Line(SourceUri, u32),
-    /// The trace may run some steps past such a stop, since it goes on sending batches.
-    Around(Goal),
     /// An expression that is true or false.
     Condition(String),
+    Skipped(Skip),
+    /// The trace may run some steps past its goal, since it goes on sending batches.
+    Around(Plan),
 }
 
-pub type Goal = Arc<dyn Fn(&Stop) -> bool + Send + Sync>;
+/// How a run is traced that has been started for that.
+pub struct Plan {
+    pub is_goal: Arc<dyn Fn(&Stop) -> bool + Send + Sync>,
+    /// The goal as an earlier run has shown it. With that, the trace may leap over the middle of a long loop.
+    pub destination: Option<Arc<Stop>>,
+    /// What is read besides the usual, by the number of the step that leads there.
+    pub extra_reads: BTreeMap<u32, Wanted>,
+}
+
+impl Plan {
+    pub fn until(is_goal: impl Fn(&Stop) -> bool + Send + Sync + 'static) -> Self {
+        Self { is_goal: Arc::new(is_goal), destination: None, extra_reads: BTreeMap::new() }
+    }
+}
+
+/// Why a trace has ended.
+#[derive(Clone, Copy, PartialEq)]
+pub enum TraceEnd {
+    Line,
+    Goal,
+    Condition,
+    NoCondition,
+    Breakpoint,
+    /// The statement has ended, and has not made the call that was to be stepped into.
+    NoCall,
+    LostAnswer,
+    Cancelled,
+    RunEnded,
+    OutOfSteps,
+    AllSteps,
+}
+
+impl TraceEnd {
+    pub fn text(self) -> &'static str {
+        match self {
+            Self::Line => "the line was reached",
+            Self::Goal => "the goal was reached",
+            Self::Condition => "the condition holds",
+            Self::NoCondition => "the condition cannot be computed here (print it to see why)",
+            Self::Breakpoint => "a breakpoint was reached",
+            Self::NoCall => "the statement has ended with no stop in that call",
+            Self::LostAnswer => "an answer was lost",
+            Self::Cancelled => "it was cancelled",
+            Self::RunEnded => "the run has ended",
+            Self::OutOfSteps => "the steps ran out before the goal was reached",
+            Self::AllSteps => "all steps were taken",
+        }
+    }
+}
 
 /// Refuses what is no condition, or could have no value at any stop.
 fn parse_condition(text: &str) -> Result<Expression> {
@@ -51,7 +107,7 @@ fn parse_condition(text: &str) -> Result<Expression> {
 pub struct Traced {
     pub run: RunId,
     pub steps: u32,
-    pub ending: &'static str,
+    pub ending: TraceEnd,
 }
 
 impl Engine {
@@ -75,7 +131,10 @@ impl Engine {
             state.runs.begin_trace(trace.steps);
             Result::Ok(run)
         })?;
-        self.did(format!("traced up to {} steps", trace.steps));
+        self.did(match &trace.until {
+            Some(Until::Skipped(skip)) => skip.to_string(),
+            _ => format!("traced up to {} steps", trace.steps),
+        });
 
         self.owned(move |engine| async move {
             let outcome = async { engine.session_of(run).await?.trace(trace, condition).await }.await;
@@ -120,68 +179,113 @@ impl Engine {
 
 impl Trace {
     /// Why it ends at this stop, if it does. `condition` is that of `until`, parsed.
-    fn ending_at(&self, stop: &Stop, condition: Option<&Expression>) -> Option<&'static str> {
+    fn ending_at(&self, stop: &Stop, condition: Option<&Expression>) -> Option<TraceEnd> {
         if stop.reason == Reason::Recovered {
-            return Some("an answer was lost");
+            return Some(TraceEnd::LostAnswer);
         }
         match self.until.as_ref()? {
-            Until::Line(source, line) => stop.top().is_at(source, *line).then_some("the line was reached"),
-            Until::Around(is_goal) => is_goal(stop).then_some("the goal was reached"),
+            Until::Line(source, line) => stop.top().is_at(source, *line).then_some(TraceEnd::Line),
+            Until::Around(plan) => (plan.is_goal)(stop).then_some(TraceEnd::Goal),
+            Until::Skipped(skip) => skip.ending_at(stop),
             Until::Condition(_) => match condition?.holds(stop.values.get(&0)?) {
-                Ok(true) => Some("the condition holds"),
+                Ok(true) => Some(TraceEnd::Condition),
                 // It may hold here, and going on would pass that over.
-                Err(NoValue::OutOfReach(_)) => Some("the condition cannot be computed here (print it to see why)"),
+                Err(NoValue::OutOfReach(_)) => Some(TraceEnd::NoCondition),
                 Ok(false) | Err(_) => None,
             },
+        }
+    }
+
+    fn plan(&self) -> Option<&Plan> {
+        if let Some(Until::Around(plan)) = &self.until { Some(plan) } else { None }
+    }
+
+    fn batch_sizes(&self) -> RangeInclusive<u32> {
+        match self.until {
+            None => BATCH_SIZES,
+            Some(Until::Around(_)) => BATCH_SIZES_OF_A_REPEAT,
+            // No step may be sent past the goal.
+            Some(_) => 1..=1,
         }
     }
 }
 
 /// How far a trace has got.
 #[derive(Default)]
-struct Progress {
+pub(super) struct Progress {
     steps: u32,
     last_stop: Option<Arc<Stop>>,
+    /// The steps up to the last leap, and how many more are taken before the next is tried.
+    next_leap: Option<(u32, u32)>,
 }
 
 impl RunSession {
     async fn trace(&mut self, trace: Trace, condition: Option<Expression>) -> Result<Traced> {
         let mut progress = Progress::default();
         self.followed.goal = condition;
-        let ending = self.trace_on(&trace, &mut progress).await;
+        let ending = match self.arm_for_move().await {
+            Ok(()) => self.trace_on(&trace, &mut progress).await,
+            Err(error) => Err(error),
+        };
+
         self.followed.goal = None;
         self.publish(progress.last_stop).await;
         Ok(Traced { run: self.run, steps: progress.steps, ending: ending? })
     }
 
     /// Gives the reason for which it has ended.
-    async fn trace_on(&mut self, trace: &Trace, progress: &mut Progress) -> Result<&'static str> {
-        self.arm_for_move().await?;
+    pub(super) async fn trace_on(&mut self, trace: &Trace, progress: &mut Progress) -> Result<TraceEnd> {
         self.catch_up();
-        let mut size = *BATCH_SIZES.start();
+        let mut size = *trace.batch_sizes().start();
         while progress.steps < trace.steps && !self.is_over() {
-            let is_wanted = self.engine.change(|state| state.runs.note_traced(progress.steps));
-            if !is_wanted || self.is_release_requested() || self.engine.require_level(Level::Drive, "trace").is_err() {
-                return Ok("it was cancelled");
+            if !self.is_trace_wanted(progress.steps) {
+                return Ok(TraceEnd::Cancelled);
             }
 
-            let may_overshoot = matches!(trace.until, None | Some(Until::Around(_)));
-            let count = if may_overshoot { size.min(self.max_batch_steps()) } else { 1 };
+            let stops = match self.leap_if_due(trace, progress).await? {
+                Some(landing) => vec![landing],
+                None => {
+                    let count = size.min(self.max_batch_steps()).min(trace.steps - progress.steps);
+                    self.steps(trace, progress.steps + 1..=progress.steps + count).await?
+                }
+            };
+
             let mut ending = None;
-            for stop in self.steps(&trace.step, count.min(trace.steps - progress.steps)).await? {
+            for stop in stops {
                 progress.steps += 1;
                 ending = ending.or(trace.ending_at(progress.last_stop.insert(stop), self.followed.goal.as_ref()));
             }
             if let Some(ending) = ending {
                 return Ok(ending);
             }
-            size = (size * 2).min(*BATCH_SIZES.end());
+            size = (size * 2).min(*trace.batch_sizes().end());
         }
 
         if self.is_over() {
-            return Ok("the run has ended");
+            return Ok(TraceEnd::RunEnded);
         }
-        Ok(if trace.until.is_some() { "the steps ran out before the goal was reached" } else { "all steps were taken" })
+        Ok(if trace.until.is_some() { TraceEnd::OutOfSteps } else { TraceEnd::AllSteps })
+    }
+
+    /// Also tells the front ends how far it has got.
+    fn is_trace_wanted(&self, steps: u32) -> bool {
+        let is_wanted = match self.unshown_stops {
+            Some(_) => self.engine.read(|state| state.runs.comparing().is_some()),
+            None => self.engine.change(|state| state.runs.note_traced(steps)),
+        };
+        is_wanted && !self.is_release_requested() && self.engine.require_level(Level::Drive, "trace").is_ok()
+    }
+
+    /// Gives the stop at which the run has landed, if it has leapt.
+    async fn leap_if_due(&mut self, trace: &Trace, progress: &mut Progress) -> Result<Option<Arc<Stop>>> {
+        let (since, due_after) = progress.next_leap.unwrap_or((0, STEPS_BEFORE_A_LEAP));
+        let destination = trace.plan().and_then(|plan| plan.destination.clone());
+        let Some(destination) = destination.filter(|_| progress.steps >= since + due_after) else { return Ok(None) };
+
+        let landing = self.leap_towards(destination).await?;
+        progress.next_leap =
+            Some(if landing.is_some() { (progress.steps, STEPS_BEFORE_A_LEAP) } else { (since, 2 * due_after) });
+        Ok(landing)
     }
 
     /// How many steps may be sent without looking at any.
@@ -198,7 +302,13 @@ impl RunSession {
     }
 
     /// Several steps in one round trip, each followed by its reads. Fails only if the run has not moved.
-    async fn steps(&mut self, step: &Step, count: u32) -> Result<Vec<Arc<Stop>>> {
+    async fn steps(&mut self, trace: &Trace, numbers: RangeInclusive<u32>) -> Result<Vec<Arc<Stop>>> {
+        let count = numbers.end() + 1 - numbers.start();
+        let step = &match (&trace.until, self.earlier.back()) {
+            (Some(Until::Skipped(skip)), Some(here)) => skip.step_from(here, &self.engine),
+            _ => trace.step.clone(),
+        };
+
         let mut wanted = self.default_reads(0);
         wanted.parents.extend(self.structures_ahead(step));
         if *step == Step::Into && count > 1 {
@@ -215,8 +325,10 @@ impl RunSession {
         let one_move = self.engine.move_for(step).await;
         let mut batch = Batch::default();
         let mut parts = Vec::new();
-        for _ in 0..count {
-            parts.push((batch.add(debuggee::step(&one_move)), StopQuery::add(&mut batch, wanted.clone())));
+        for number in numbers {
+            let mut wanted = wanted.clone();
+            wanted.extend(trace.plan().and_then(|plan| plan.extra_reads.get(&number).cloned()).unwrap_or_default());
+            parts.push((batch.add(debuggee::step(&one_move)), StopQuery::add(&mut batch, wanted)));
         }
 
         let mut answers = self.send_batch(batch).await;

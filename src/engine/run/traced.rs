@@ -3,22 +3,38 @@
 use std::time::Duration;
 
 use super::launch::Stops;
-use super::trace::{Goal, MAX_STEPS};
-use super::{Launch, Step, StopId, Trace, Until};
+use super::{Launch, MAX_STEPS, Plan, RunId, Step, StopId, Trace, TraceEnd, Until};
 use crate::config::Level;
 use crate::engine::{Engine, Error, Kind, Result, Snapshot, SourceUri};
 
 /// How long a run that has been let go may take to end, before the next is refused.
-const END_PATIENCE: Duration = Duration::from_secs(20);
+pub(super) const END_PATIENCE: Duration = Duration::from_secs(20);
+
+pub struct TracedLaunch {
+    pub run: RunId,
+    pub last_stop: StopId,
+    ending: TraceEnd,
+}
+
+impl TracedLaunch {
+    /// Why the trace has ended before its goal and the run's end, if it has.
+    pub fn shortfall(&self) -> Option<String> {
+        match self.ending {
+            TraceEnd::Goal | TraceEnd::RunEnded => None,
+            TraceEnd::OutOfSteps => Some(format!("The trace has met its limit of {MAX_STEPS} steps.")),
+            other => Some(format!("The trace has ended early, since {}.", other.text())),
+        }
+    }
+}
 
 impl Engine {
-    /// For a handle from `permit_launch`. Returns when the run has ended, and gives its last traced stop.
+    /// For a handle from `permit_launch`. Returns when the run has ended.
     pub(in crate::engine) async fn trace_launch(
         &self,
         launch: Launch,
         entries: Vec<(SourceUri, u32)>,
-        goal: Goal,
-    ) -> Result<StopId> {
+        plan: Plan,
+    ) -> Result<TracedLaunch> {
         let Some((first, _)) = entries.first().cloned() else {
             return Err(Error::new(
                 Kind::NotFound,
@@ -50,7 +66,7 @@ impl Engine {
                 return Err(Error::new(Kind::Busy, message));
             }
 
-            let trace = Trace { steps: MAX_STEPS, step: Step::Into, until: Some(Until::Around(goal)) };
+            let trace = Trace { steps: MAX_STEPS, step: Step::Into, until: Some(Until::Around(plan)) };
             let traced = engine.trace(trace, run.stop.id).await;
             let last = engine.recording(Some(run.id), |kept| kept.stops.back().map(|stop| stop.id));
 
@@ -58,8 +74,11 @@ impl Engine {
             engine.release_runs(vec![run.id]).await?;
             // A run that takes long to end does not keep its trace from being read.
             drop(tokio::time::timeout(END_PATIENCE, ended).await);
-            traced?;
-            Ok(last.ok().flatten().unwrap_or(run.stop.id))
+            Ok(TracedLaunch {
+                run: run.id,
+                last_stop: last.ok().flatten().unwrap_or(run.stop.id),
+                ending: traced?.ending,
+            })
         })
         .await
     }

@@ -24,6 +24,7 @@ impl Engine {
         let error = match request.await.map_err(|_| Error::closing())? {
             Ok(outcome) => {
                 match &outcome {
+                    _ if self.read(|state| state.runs.comparing().is_some()) => {}
                     LaunchState::Tests(tests, _) => self.tell(format!("tests: {}", unit::summary(tests))),
                     _ => self.tell("the run has ended"),
                 }

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::time::{Instant, timeout_at};
 
+use super::history::within_time;
 use super::state::State;
 use super::stop::Listing;
 use crate::config::Level;
@@ -206,12 +207,16 @@ pub enum Action {
     Continue,
     RunTo,
     JumpTo,
+    Own,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Move {
+    /// own goes on to the next statement that is not SAP's
     action: Action,
+    /// With into: this one of the statement's calls
+    method: Option<String>,
     /// From the last result. With an old one nothing moves
     stop_id: u64,
     /// For run_to and jump_to
@@ -224,8 +229,14 @@ pub struct Move {
 
 pub async fn step(context: Arc<Context>, arguments: Move) -> Result<State> {
     let deadline = context.deadline(arguments.wait_s);
+    let (engine, stop) = (&context.engine, StopId(arguments.stop_id));
     let step = match arguments.action {
-        Action::Into => Step::Into,
+        Action::Into => match &arguments.method {
+            Some(method) => return skip(&context, engine.step_into_call(method, stop)).await,
+            None => Step::Into,
+        },
+        _ if arguments.method.is_some() => return Err(Error::invalid("`method` goes with the action into.")),
+        Action::Own => return skip(&context, engine.step_to_own_code(stop)).await,
         Action::Over => Step::Over,
         Action::Out => Step::Out,
         Action::Continue => Step::Continue,
@@ -234,9 +245,17 @@ pub async fn step(context: Arc<Context>, arguments: Move) -> Result<State> {
     };
 
     // A move that takes longer goes on, and the State says so.
-    let moving = context.engine.begin_step(step, StopId(arguments.stop_id)).await?;
+    let moving = engine.begin_step(step, stop).await?;
     timeout_at(deadline, moving).await.unwrap_or(Ok(()))?;
     Ok(context.settled_state(deadline).await)
+}
+
+/// A move of many steps is cancelled when nobody waits for it any more.
+async fn skip(context: &Context, skipping: impl Future<Output = Result<Option<String>>>) -> Result<State> {
+    let remark = within_time(context, skipping).await?;
+    let mut state = context.state_in_a_moment().await;
+    state.report.message = remark.or(state.report.message);
+    Ok(state)
 }
 
 impl Move {

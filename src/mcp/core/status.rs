@@ -14,7 +14,7 @@ use super::results::is_default;
 use super::state::State;
 use super::stop::Listing;
 use crate::config::Level;
-use crate::engine::{Result, Snapshot};
+use crate::engine::{Hint, Result, Snapshot};
 use crate::mcp::Context;
 
 const MAX_HINT_BYTES: usize = 6_000;
@@ -101,9 +101,13 @@ pub async fn status(context: Arc<Context>, Arguments { from, tests_from }: Argum
     Ok(status)
 }
 
+fn with_advice(hint: Hint) -> String {
+    if hint.unreached.is_some() { format!("{} Call history with `why` for the reason.", hint.text) } else { hint.text }
+}
+
 async fn hints(context: &Context) -> Vec<String> {
     match timeout_at(context.started + HINT_PATIENCE, context.engine.hints()).await {
-        Ok(hints) => within(MAX_HINT_BYTES, 1, hints.into_iter().map(|hint| hint.text)),
+        Ok(hints) => within(MAX_HINT_BYTES, 1, hints.into_iter().map(with_advice)),
         Err(_) => vec![format!("The system has not answered within {} s.", HINT_PATIENCE.as_secs())],
     }
 }

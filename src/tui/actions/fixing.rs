@@ -20,7 +20,7 @@ const WERE_TYPING: &str = "You were typing, so the fix was not offered.";
 
 /// Edits the statement that is selected in an origin, or else the cursor's line.
 pub fn fix(app: &mut App) {
-    let in_origin = app.get::<OriginPane>().selected_node(app.cx()).and_then(|node| node.place.clone());
+    let in_origin = app.get::<OriginPane>().selected_place(app.cx());
     match in_origin {
         Some((source, line)) if app.focused() == PaneId::Origin => begin(app, source, line),
         _ => when_open(app, |app, source| begin(app, source, app.get::<SourcePane>().line())),

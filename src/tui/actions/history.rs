@@ -142,7 +142,7 @@ pub fn trace(app: &mut App, text: &str) {
             app.get_mut::<Focus>().show_tab(PaneId::History);
             let steps = text::counted(traced.steps.into(), "step");
             let key = app.cx().keymap.label("earlier");
-            app.cx().say(format!("Traced {steps}: {}. {key} goes back.", traced.ending));
+            app.cx().say(format!("Traced {steps}: {}. {key} goes back.", traced.ending.text()));
         },
     );
 }

@@ -42,7 +42,7 @@ pub use values::to_clipboard;
 use super::app::App;
 use super::context::Request;
 use super::overlays;
-use super::panes::ObjectsPane;
+use super::panes::{ObjectsPane, SourcePane};
 
 /// Does what a pane has asked for.
 pub fn carry_out(app: &mut App, request: Request) {
@@ -55,6 +55,10 @@ pub fn carry_out(app: &mut App, request: Request) {
         Request::BreakAt(place) => breakpoints::break_at(app, place),
         Request::ShowFrame(index) => show_frame(app, index),
         Request::ShowStop(stop) => history::show_stop(app, stop),
+        Request::ShowStopAt(stop, source, line) => {
+            history::show_stop(app, stop);
+            app.get_mut::<SourcePane>().show(source, Some(line));
+        }
         Request::AddPackage(name) => app.update(|objects: &mut ObjectsPane, cx| objects.add_package(cx, &name)),
         Request::OpenTable(name) => grid::open(app, &name),
         Request::Inspect(name) => inspect::inspect(app, &name),

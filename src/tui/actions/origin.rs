@@ -4,7 +4,7 @@ use super::grid::{close_grid, require_table};
 use super::history::{return_to_present, show_stop};
 use super::running::after_consent;
 use super::values::{ask_name, typed_or_selected};
-use crate::engine::{At, Concern, Launch, Occasion, Origin, Reason, RecordedCall, Start, Test, Verdict};
+use crate::engine::{At, Engine, Explanation, Launch, Occasion, Reason, RecordedCall, SourceUri, Start, Test, Verdict};
 use crate::tui::app::App;
 use crate::tui::layout::Focus;
 use crate::tui::overlays::{self, Choice, Overlays, Picker};
@@ -45,8 +45,24 @@ pub fn reached(app: &mut App, line: &str) {
     let Ok(line) = (if line.is_empty() { Ok(pane.line()) } else { line.trim().parse() }) else {
         return cx.complain(format!("`{line}` is not the number of a line."));
     };
-    let start = Start::Line(source, line);
+    ask_of_last_run(app, Start::Line(source, line));
+}
 
+/// For a line whose breakpoint the last run has not stopped at.
+pub fn offer_why_not_reached(app: &mut App, uri: SourceUri, line: u32) {
+    let Ok(launch) = app.cx().engine.traceable_launch() else { return };
+    let place = format!("{}:{line}", uri.title());
+    app.try_spawn(
+        |engine| async move { engine.repository().source(&uri).await },
+        move |app, source| {
+            let cause = format!("The run has ended, and has not stopped at {place}. A trace can show why.");
+            offer_whole_trace(app, &launch, Start::Line(source, line), cause);
+        },
+    );
+}
+
+fn ask_of_last_run(app: &mut App, start: Start) {
+    let cx = app.cx();
     let last_kept = cx.engine.recording(None, |recording| recording.stops.back().map(|stop| stop.id)).ok().flatten();
     let last_kept = last_kept.filter(|_| !cx.engine.last_run_has_no_stop());
     if let Some(stop) = cx.stop().map(|stop| stop.id).or(last_kept) {
@@ -54,15 +70,16 @@ pub fn reached(app: &mut App, line: &str) {
     }
 
     let Some(launch) = cx.check(cx.engine.traceable_launch()) else { return };
-    let question = cx.engine.question_before(&launch, Occasion::Repeat).unwrap_or_default();
-    overlays::confirm(
-        app,
-        "Run again",
-        format!("The last run has not stopped, so this needs a trace. {question}"),
-        move |app| {
-            app.try_spawn(|engine| async move { engine.agreed().origin_in_whole_run(start).await }, show_traced);
-        },
-    );
+    offer_whole_trace(app, &launch, start, "The last run has not stopped, so this needs a trace.".into());
+}
+
+fn offer_whole_trace(app: &mut App, launch: &Launch, start: Start, cause: String) {
+    let question = app.cx().engine.question_before(launch, Occasion::Repeat).unwrap_or(format!("Run {launch} again?"));
+    overlays::confirm(app, "Run again", format!("{cause} {question}"), move |app| {
+        app.get_mut::<Overlays>().close();
+        let job = |engine: Engine| async move { engine.agreed().origin_in_whole_run(start).await };
+        app.try_spawn(job, |app, explanation| show_traced(app, explanation, None));
+    });
 }
 
 /// Shows why no row of the grid's table fits the condition.
@@ -128,12 +145,33 @@ fn of_failed_test(app: &mut App, test: Test) {
     after_consent(app, &launch, Occasion::Repeat, |app, engine| {
         return_to_present(app);
         app.cx().say(format!("Running {} with a trace…", test.method));
-        app.try_spawn(|_| async move { engine.origin_of_test(&test).await }, show_traced);
+        let traced = test.clone();
+        app.try_spawn(
+            |_| async move { engine.origin_of_test(&traced).await },
+            |app, explanation| {
+                show_traced(app, explanation.clone(), None);
+                rank_with_neighbours(app, test, explanation);
+            },
+        );
     });
 }
 
-fn show(app: &mut App, root: Origin, question: Option<(At, Start)>) {
-    app.update(|pane: &mut OriginPane, cx| pane.show(cx, root, question));
+/// The tree can be read meanwhile.
+fn rank_with_neighbours(app: &mut App, test: Test, explanation: Explanation) {
+    let shown = app.get::<OriginPane>().generation();
+    app.try_spawn(
+        |engine| async move { engine.compare_with_neighbours(&test, explanation).await },
+        move |app, ranked| {
+            let is_untouched = app.focused() == PaneId::Origin && !app.get::<Overlays>().is_open();
+            if app.update(|pane: &mut OriginPane, cx| pane.take_ranking(cx, shown, ranked)) && is_untouched {
+                follow_selection(app);
+            }
+        },
+    );
+}
+
+fn show(app: &mut App, explanation: Explanation, question: Option<(At, Start)>) {
+    app.update(|pane: &mut OriginPane, cx| pane.show(cx, explanation, question));
     if app.get::<Overlays>().is_typing() {
         app.get_mut::<Focus>().show_tab(PaneId::Origin);
     } else {
@@ -142,25 +180,30 @@ fn show(app: &mut App, root: Origin, question: Option<(At, Start)>) {
 }
 
 /// The traced run has ended, so the source can go to the moment that matters most.
-fn show_traced(app: &mut App, root: Origin) {
+fn show_traced(app: &mut App, explanation: Explanation, question: Option<(At, Start)>) {
     // The run's results must not take the focus after the origin has got it.
     app.catch_up();
     app.cx().clear_toast();
-    let suspect = root.walk().into_iter().find(|node| node.concern == Concern::Suspicious && node.stop.is_some());
-    if let Some(stop) = suspect.unwrap_or(&root).stop.or(root.read_at) {
+
+    let of_suspect = explanation.suspects.first().and_then(|suspect| suspect.stop);
+    if let Some(stop) = of_suspect.or(explanation.tree.stop).or(explanation.tree.read_at) {
         show_stop(app, stop);
     }
-    show(app, root, None);
+    show(app, explanation, question);
 }
 
 pub fn next_suspect(app: &mut App) {
-    if !app.update(OriginPane::go_to_suspect) {
-        return app.cx().say("No value in this tree is marked.");
+    if app.update(OriginPane::go_to_next_suspect) {
+        follow_selection(app);
+    } else {
+        app.cx().say("This tree has no suspect.");
     }
-    if let Some(stop) = app.get::<OriginPane>().selected_node(app.cx()).and_then(|node| node.stop.or(node.read_at)) {
-        show_stop(app, stop);
-        app.focus_on(PaneId::Origin);
-    }
+}
+
+/// The source shows the moment of what is selected.
+fn follow_selection(app: &mut App) {
+    app.update_pane(PaneId::Origin, |pane, cx| pane.enter(cx));
+    app.focus_on(PaneId::Origin);
 }
 
 pub fn trace_again(app: &mut App) {
@@ -186,5 +229,13 @@ pub fn trace_again(app: &mut App) {
 
 fn run_traced(app: &mut App, at: At, start: Start) {
     return_to_present(app);
-    app.try_spawn(|engine| async move { engine.agreed().origin_anew(at, start).await }, show_traced);
+    let again = start.clone();
+    app.try_spawn(
+        |engine| async move { engine.agreed().origin_anew(at, start).await },
+        move |app, explanation| {
+            // A trace that has skipped passes can be repeated with all of them.
+            let stop = explanation.tree.read_at.or(explanation.tree.stop).filter(|_| explanation.has_skipped_passes);
+            show_traced(app, explanation, stop.map(|stop| (At { stop, ..at }, again)));
+        },
+    );
 }

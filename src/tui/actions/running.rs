@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use super::history;
 use super::opening::with_object;
+use crate::abap::names::without_interface;
 use crate::config::typed_path;
-use crate::engine::{Engine, Error, HttpCall, Kind, Launch, Occasion, Risk, SourceUri, Step, Test};
+use crate::engine::{Engine, Error, HttpCall, Kind, Launch, Occasion, Risk, SourceUri, Step, StopId, Test};
 use crate::tui::app::App;
 use crate::tui::overlays::{self, Form};
 use crate::tui::panes::{DumpsPane, PaneId, SourcePane, StackPane};
@@ -198,6 +199,48 @@ pub fn step(app: &mut App, step: Step) {
     }
     let Some(at) = cx.require_at() else { return };
     cx.order(|engine| async move { engine.step(step, at.stop).await });
+}
+
+/// With no name typed, it is the call of the present statement that the cursor has been put on, if there is one.
+pub fn step_into(app: &mut App, typed: &str) {
+    let name = if typed.is_empty() { call_under_cursor(app) } else { Some(typed.to_owned()) };
+    match name {
+        Some(name) => skip(app, |engine, stop| async move { engine.step_into_call(&name, stop).await }),
+        None => step(app, Step::Into),
+    }
+}
+
+fn call_under_cursor(app: &App) -> Option<String> {
+    let mention = app.get::<SourcePane>().placed_name().filter(|mention| mention.name.last().is_call)?;
+    let top = app.cx().state.stop()?.top().clone();
+    let statement =
+        mention.source.statement_at(top.line).filter(|_| top.source.as_ref() == Some(&mention.source.uri))?;
+
+    let name = without_interface(mention.word());
+    let is_called = statement.flow().calls.iter().any(|call| call.name == name && !call.may_be_built_in());
+    (statement.covers(mention.line()) && is_called).then(|| name.into())
+}
+
+pub fn step_own(app: &mut App) {
+    skip(app, |engine, stop| async move { engine.step_to_own_code(stop).await });
+}
+
+fn skip<Job>(app: &mut App, job: impl FnOnce(Engine, StopId) -> Job)
+where
+    Job: Future<Output = Result<Option<String>, Error>> + Send + 'static,
+{
+    if app.cx().state.run().is_some_and(|run| run.is_moving) {
+        return;
+    }
+    let Some(at) = app.cx().require_at() else { return };
+    app.try_spawn(
+        |engine| job(engine, at.stop),
+        |app, remark| {
+            if let Some(remark) = remark {
+                app.cx().complain(remark);
+            }
+        },
+    );
 }
 
 /// Gives the open source, with the line that was typed or else the cursor's.

@@ -1,6 +1,7 @@
 //! The actions on the session itself: its system, its user and its settings.
 
-use crate::engine::{Finding, Settings};
+use super::origin;
+use crate::engine::{Finding, Hint, Settings};
 use crate::tui::Exit;
 use crate::tui::app::App;
 use crate::tui::overlays::{self, Choice, Picker};
@@ -86,19 +87,28 @@ pub fn explain(app: &mut App) {
     app.spawn(
         |engine| async move { engine.hints().await },
         |app, hints| {
-            let mut sections = Vec::new();
-            for group in hints.chunk_by(|a, b| a.finding == b.finding) {
-                let (heading, mark) = match group[0].finding {
-                    Finding::Problem => ("Problems", '✗'),
-                    Finding::Possible => ("Possible causes", '?'),
-                    Finding::Fine => ("Checked", '✓'),
-                };
-                sections.push((heading, group.iter().map(|hint| format!("  {mark} {}\n", hint.text)).collect()));
-            }
             app.cx().clear_toast();
-            overlays::view(app, "Why did it not stop?", sections);
+            let has_problem = hints.iter().any(|hint| hint.finding == Finding::Problem);
+            let unreached = hints.iter().find_map(|hint| hint.unreached.clone()).filter(|_| !has_problem);
+            show_hints(app, &hints);
+            if let Some((source, line)) = unreached {
+                origin::offer_why_not_reached(app, source, line);
+            }
         },
     );
+}
+
+fn show_hints(app: &mut App, hints: &[Hint]) {
+    let mut sections = Vec::new();
+    for group in hints.chunk_by(|a, b| a.finding == b.finding) {
+        let (heading, mark) = match group[0].finding {
+            Finding::Problem => ("Problems", '✗'),
+            Finding::Possible => ("Possible causes", '?'),
+            Finding::Fine => ("Checked", '✓'),
+        };
+        sections.push((heading, group.iter().map(|hint| format!("  {mark} {}\n", hint.text)).collect()));
+    }
+    overlays::view(app, "Why did it not stop?", sections);
 }
 
 /// A run that is released goes on and may commit, so a slip of the finger must not do that.

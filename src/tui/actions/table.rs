@@ -82,9 +82,10 @@ pub static ACTIONS: &[Action] = &[
     action(RUNNING, "post", "", "PATH FILE", "POST a file to a path on this system; it asks first", running::post),
     action(RUNNING, "rerun", "r", "", "Repeat the last run", |app, _| running::rerun(app)),
     action(RUNNING, "listen", "L", "", "Listen for runs started elsewhere, or stop listening", |app, _| running::toggle_listening(app)),
-    action(RUNNING, "step_into", "f5 s", "", "Step into", |app, _| running::step(app, Step::Into)),
+    action(RUNNING, "step_into", "f5 s", "[METHOD]", "Step into; with the cursor on a call's name, into that call", running::step_into),
     action(RUNNING, "step_over", "f6 n", "", "Step over", |app, _| running::step(app, Step::Over)),
     action(RUNNING, "step_out", "f7 f", "", "Step out", |app, _| running::step(app, Step::Out)),
+    action(RUNNING, "step_own", "J", "", "Step on to the next statement that is not SAP's", |app, _| running::step_own(app)),
     action(RUNNING, "continue", "f8 c", "", "Continue", |app, _| running::step(app, Step::Continue)),
     action(RUNNING, "run_to_line", "shift-f8 t", "[LINE]", "Run to the cursor's line", running::run_to_line),
     action(RUNNING, "jump", "", "[LINE]", "Jump to the cursor's line, running nothing in between", running::jump),
@@ -128,7 +129,7 @@ pub static ACTIONS: &[Action] = &[
     action(FIXING, "fix", "f4", "", "Edit this source in your editor, then check, activate and run again", |app, _| fixing::fix(app)),
     action(FIXING, "undo_fix", "", "", "Put back the source as it was before the last fix", |app, _| fixing::undo(app)),
 
-    in_origin("next_suspect", ".", "Go to the next suspicious value", |app, _| origin::next_suspect(app)),
+    in_origin("next_suspect", ".", "Go to the next suspect", |app, _| origin::next_suspect(app)),
     in_origin("trace_again", "S", "Run again with a trace, to close the gaps", |app, _| origin::trace_again(app)),
 
     action(PAST, "earlier", "<", "", "The stop before", |app, _| history::travel(app, -1)),
@@ -222,7 +223,7 @@ impl Action {
 
     /// Whether it moves or starts a run.
     pub fn moves_run(&self) -> bool {
-        let steps = ["step_into", "step_over", "step_out", "continue", "run_to_line", "jump", "trace"];
+        let steps = ["step_into", "step_own", "step_over", "step_out", "continue", "run_to_line", "jump", "trace"];
         steps.contains(&self.name) || ["run", "tests", "rerun", "release"].contains(&self.name)
     }
 

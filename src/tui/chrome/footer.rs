@@ -198,6 +198,10 @@ fn state_hints(cx: &Context) -> Vec<Hint> {
         return vec![("back", "cancel the trace")];
     }
 
+    if state.runs.comparing().is_some() {
+        return vec![("back", "stop comparing")];
+    }
+
     if cx.past.is_some() {
         return vec![
             ("earlier", "earlier"),

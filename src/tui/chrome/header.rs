@@ -75,6 +75,9 @@ fn phase_detail(state: &Snapshot) -> Option<String> {
     if let Some((done, steps)) = state.runs.tracing() {
         return Some(format!("tracing {done} of {steps}"));
     }
+    if let Some((done, tests)) = state.runs.comparing() {
+        return Some(format!("comparing with other tests, {done} of {tests}"));
+    }
 
     match state.phase() {
         Phase::Dumped => state.dump().map(|dump| dump.error.clone()),

@@ -1,6 +1,7 @@
 mod client;
 mod eclipse;
 mod editor;
+mod origins;
 mod proxy;
 mod schema;
 mod screen;
@@ -13,6 +14,7 @@ use std::time::{Duration, Instant};
 
 pub use client::{Client, names_and_values};
 pub use eclipse::Eclipse;
+pub use origins::*;
 pub use proxy::{Answer, Proxy, Request, Verdict};
 pub use screen::{FRAME_END, FRAME_START, Screen, key};
 pub use serde_json::{Value, json};

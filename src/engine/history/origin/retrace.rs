@@ -1,69 +1,26 @@
 //! Running again with a trace, so that an origin has no gaps.
 
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::{Concern, Origin, Start};
+use super::{Concern, Explanation, Start};
+use crate::engine::run::{Plan, TracedLaunch};
 use crate::engine::{
-    At, Engine, Error, Kind, Launch, Occasion, Place, Recording, Result, RunId, Shape, SourceUri, Stop, StopId, Test,
-    Verdict, clean_name,
+    At, Engine, Error, Kind, Launch, Occasion, Recording, Result, Shape, SourceUri, Stop, StopId, clean_name,
 };
 
+impl TracedLaunch {
+    /// `missed` is what the trace should have come to.
+    pub(super) fn error_before(&self, missed: &str) -> Error {
+        let cause = self.shortfall().map(|cause| format!(" {cause}")).unwrap_or_default();
+        Error::new(Kind::NotFound, format!("The traced run has not come to {missed}.{cause}"))
+    }
+}
+
 impl Engine {
-    /// Runs a test alone and traced, and gives the origin of what has failed, or else of what it has asserted last.
-    pub async fn origin_of_test(&self, test: &Test) -> Result<Origin> {
-        let failure = test.alerts.iter().find(|alert| !alert.is_tolerable).and_then(|alert| alert.place.clone());
-        let Some(start) = test.start.as_ref().filter(|_| failure.is_some() || test.verdict() == Verdict::Passed) else {
-            let message = "SAP does not say where this test has failed. Set a breakpoint in it, and trace from there.";
-            return Err(Error::new(Kind::NotFound, message));
-        };
-
-        let launch = Launch::of_failed_test(test)?;
-        let engine = self.permit_launch(&launch, Occasion::Repeat).await?;
-        let run = self.past(engine.trace_test(launch, &start.source, test).await?)?.run;
-
-        let stop = match failure {
-            Some(failure) => self.stop_of_failure(run, test, &failure).await?,
-            None => self.last_statement_of(run, test, &start.source).await?,
-        };
-        self.origin(At { stop, frame: 0 }, Start::Assertion).await
-    }
-
-    async fn stop_of_failure(&self, run: RunId, test: &Test, failure: &Place) -> Result<StopId> {
-        let again = self.read(|state| state.launch.traced_tests());
-        if again.iter().any(|again| again.uri == test.uri && again.verdict() == Verdict::Passed) {
-            let message =
-                format!("{} passes when it runs alone, so it depends on another test or on the time.", test.method);
-            return Err(Error::new(Kind::NotFound, message));
-        }
-
-        let line = self.repository().line_of(failure).await.unwrap_or(0);
-        let lines = self.repository().source(&failure.source).await?.statement_lines(line);
-        self.last_stop_in(run, &failure.source, lines)?.ok_or_else(|| {
-            let place = format!("{}:{line}", failure.source.title());
-            Error::new(Kind::NotFound, format!("The trace has ended before it reached the failure at {place}."))
-        })
-    }
-
-    async fn last_statement_of(&self, run: RunId, test: &Test, uri: &SourceUri) -> Result<StopId> {
-        let source = self.repository().source(uri).await?;
-        let body =
-            source.procedure(Some(&test.class), &test.method).map(|method| method.entry_line..=method.last_line - 1);
-        let stop = body.map(|lines| self.last_stop_in(run, uri, lines)).transpose()?.flatten();
-        stop.ok_or_else(|| Error::new(Kind::NotFound, format!("{} has run no statement.", test.method)))
-    }
-
-    fn last_stop_in(&self, run: RunId, source: &SourceUri, lines: RangeInclusive<u32>) -> Result<Option<StopId>> {
-        self.recording(Some(run), |recording| {
-            let mut tops = recording.stops.iter().rev().map(|stop| (stop.id, stop.top()));
-            tops.find(|(_, top)| top.source.as_ref() == Some(source) && lines.contains(&top.line)).map(|(id, _)| id)
-        })
-    }
-
-    /// The class or report that was run last, which can be traced from its start to its end.
+    /// What was run last, if it can be traced from its start to its end.
     pub fn traceable_launch(&self) -> Result<Launch> {
         match self.read(|state| state.launch.last().cloned()) {
-            Some(launch @ Launch::Object(_)) => Ok(launch),
+            Some(launch @ (Launch::Object(_) | Launch::Tests { .. })) => Ok(launch),
             Some(launch) if launch.is_tests() => {
                 Err(Error::new(Kind::NotFound, "No stop has been kept. Ask for the origin of a test, which traces it."))
             }
@@ -75,22 +32,33 @@ impl Engine {
     }
 
     /// Repeats the last launch with a trace from its start to its end, and answers from that.
-    pub async fn origin_in_whole_run(&self, start: Start) -> Result<Origin> {
+    pub async fn origin_in_whole_run(&self, start: Start) -> Result<Explanation> {
         let launch = self.traceable_launch()?;
         let entries = self.entry_lines(&launch).await;
         self.trace_to_the_end(launch, entries, start).await
     }
 
-    async fn trace_to_the_end(&self, launch: Launch, entries: Vec<(SourceUri, u32)>, start: Start) -> Result<Origin> {
+    async fn trace_to_the_end(
+        &self,
+        launch: Launch,
+        entries: Vec<(SourceUri, u32)>,
+        start: Start,
+    ) -> Result<Explanation> {
         let engine = self.permit_launch(&launch, Occasion::Repeat).await?;
         self.finish_runs().await?;
-        let stop = engine.trace_launch(launch, entries, Arc::new(|_| false)).await?;
-        self.origin(At { stop, frame: 0 }, start).await
+        let traced = engine.trace_launch(launch, entries, Plan::until(|_| false)).await?;
+
+        let mut explanation = self.origin(At { stop: traced.last_stop, frame: 0 }, start).await?;
+        if let Some(shortfall) = traced.shortfall() {
+            explanation.tree.remark(shortfall, Concern::Gap);
+        }
+        Ok(explanation)
     }
 
     /// Repeats the last launch with a trace from its start, and gives the same origin at the same moment of that run.
-    /// A run that is held goes on to its end first.
-    pub async fn origin_anew(&self, at: At, start: Start) -> Result<Origin> {
+    /// A run that is held goes on to its end first. The middle of a long loop is skipped, unless the run that is asked
+    /// about has skipped one already.
+    pub async fn origin_anew(&self, at: At, start: Start) -> Result<Explanation> {
         let earlier = self.past(at.stop)?;
         let launch = self.launch_behind(at.stop)?;
         if matches!(start, Start::Line(..)) {
@@ -106,19 +74,22 @@ impl Engine {
         let entries = self.entries_towards(&launch, &moment.stop).await?;
         self.finish_runs().await?;
 
-        let goal = moment.clone();
-        let last = engine.trace_launch(launch, entries, Arc::new(move |stop| goal.is(stop))).await?;
-        let found = self.recording(Some(self.past(last)?.run), |kept| moment.find_in(kept))?;
-        let Some((stop, is_same)) = found else {
-            let message = format!("The traced run has not come to {}.", moment.stop.top().position());
-            return Err(Error::new(Kind::NotFound, message));
+        let has_leapt = self.recording(Some(earlier.run), |kept| kept.stops.iter().any(|stop| stop.is_leap))?;
+        let (goal, destination) = (moment.clone(), (!has_leapt).then(|| moment.stop.clone()));
+        let plan = Plan { destination, ..Plan::until(move |stop| goal.is(stop)) };
+        let traced = engine.trace_launch(launch, entries, plan).await?;
+
+        // Only a run that has ended shows that the same values never came.
+        let found = self.recording(Some(traced.run), |kept| moment.find_in(kept))?;
+        let Some((stop, is_same)) = found.filter(|(_, is_same)| *is_same || traced.shortfall().is_none()) else {
+            return Err(traced.error_before(&format!("that moment at {}", moment.stop.top().position())));
         };
 
-        let mut origin = self.origin(At { stop: stop.id, frame: at.frame }, start).await?;
+        let mut explanation = self.origin(At { stop: stop.id, frame: at.frame }, start).await?;
         if !is_same {
-            origin.remark("The traced run had other values here, so this is its last visit.", Concern::None);
+            explanation.tree.remark("The traced run had other values here, so this is its last visit.", Concern::None);
         }
-        Ok(origin)
+        Ok(explanation)
     }
 
     /// The launch that would come to this stop again.
@@ -144,17 +115,6 @@ impl Engine {
         let Some(uri) = &frame.source else { return Ok(Vec::new()) };
         let source = self.repository().source(uri).await?;
         Ok(source.procedure_at(frame.line).map(|procedure| source.entries_with_fixture(procedure)).unwrap_or_default())
-    }
-
-    async fn trace_test(&self, launch: Launch, uri: &SourceUri, test: &Test) -> Result<StopId> {
-        let source = self.repository().current_source(uri).await?;
-        let Some(method) = source.procedure(Some(&test.class), &test.method) else {
-            let message = format!("{} no longer has the test {}. Run the tests again.", uri.title(), test.method);
-            return Err(Error::new(Kind::NotFound, message));
-        };
-        let (place, end) = (uri.clone(), method.last_line);
-        let is_over = move |stop: &Stop| stop.top().is_at(&place, end) || stop.top().procedure == "TEARDOWN";
-        self.trace_launch(launch, source.entries_with_fixture(method), Arc::new(is_over)).await
     }
 }
 

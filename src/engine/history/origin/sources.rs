@@ -1,4 +1,4 @@
-//! Fetching the sources that a recording missing_features: those that its stops are in, and those that declare their methods.
+//! Fetching the sources that a recording lacks: those that its stops are in, and those that declare their methods.
 
 use std::collections::HashSet;
 

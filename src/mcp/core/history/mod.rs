@@ -12,7 +12,8 @@ use serde_with_macros::skip_serializing_none;
 
 use self::lists::{Call, Outline, VariableChange};
 use self::origin::{Explanation, Line, MissingRow, Subject};
-use self::tracing::{Steps, take_steps, within_time};
+pub use self::tracing::within_time;
+use self::tracing::{Steps, take_steps};
 use super::state::Report;
 use crate::engine::{Error, Phase, Recording, Result, RunId, StopId, clean_expression};
 use crate::mcp::Context;
@@ -147,7 +148,7 @@ pub async fn history(context: Arc<Context>, mut arguments: Arguments) -> Result<
         (run, from) = (Some(traced.run), Some(start.0 + 1));
 
         let state = context.state_in_a_moment().await;
-        (history.traced, history.ended_because) = (Some(traced.steps), Some(traced.ending));
+        (history.traced, history.ended_because) = (Some(traced.steps), Some(traced.ending.text()));
         (history.state, history.report) = (Some(state.state), state.report);
     }
 
@@ -177,7 +178,7 @@ async fn explain(context: &Context, subject: Subject<'_>, arguments: &Arguments)
     let explaining = origin::explain(context, subject, arguments.stop_id, arguments.retrace);
 
     // Somebody else's trace is not this call's to end.
-    if context.engine.read(|state| state.runs.tracing().is_some()) {
+    if context.engine.read(|state| state.runs.tracing().or(state.runs.comparing()).is_some()) {
         explaining.await
     } else {
         within_time(context, explaining).await
@@ -201,7 +202,7 @@ impl History {
     async fn add_ticket(&mut self, context: &Context, arguments: &Arguments) -> Result<()> {
         let at = context.at(arguments.stop_id, None);
         let origin = match &arguments.origin {
-            Some(name) => Some(context.engine.origin(at.clone()?, origin::start_named(name)).await?),
+            Some(name) => Some(context.engine.origin(at.clone()?, origin::start_named(name)).await?.tree),
             None => None,
         };
 

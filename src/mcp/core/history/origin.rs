@@ -1,27 +1,32 @@
 //! Where a value came from, in a size that fits a result.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::HashSet;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with_macros::skip_serializing_none;
 
-use crate::engine::{self, At, Concern, Error, Kind, Result, Start, Test, Verdict};
+use crate::engine::{self, At, Concern, Error, Kind, Result, Start, Test, Trail, Verdict};
 use crate::mcp::Context;
-use crate::mcp::core::fit::shorten;
+use crate::mcp::core::fit::{shorten, size};
 use crate::mcp::core::results::{include_of, is_default};
 
-const MAX_NODES: usize = 45;
-const MAX_SUSPECTS: usize = 5;
+/// Beyond so many nodes, a tree gets only those that lead to a statement which it lacks.
+const USUAL_NODES: usize = 45;
+const MAX_TREE_BYTES: usize = 17_000;
+const BYTES_AROUND_A_NODE: usize = 40;
 const VALUE_CHARACTERS: usize = 60;
 const STATEMENT_CHARACTERS: usize = 120;
 
 #[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
 pub struct Explanation {
-    /// The suspicious values of the tree
+    /// Where to look first, best guess first. The note has the reason
     #[serde(skip_serializing_if = "Vec::is_empty")]
     suspects: Vec<Origin>,
+    /// How many other tests were traced for the ranking
+    #[serde(skip_serializing_if = "is_default")]
+    compared_tests: usize,
     origin: Option<Origin>,
     /// For why: how often the recording has the line
     ran: Option<usize>,
@@ -32,11 +37,13 @@ pub struct Explanation {
 
 /// A value, and the statement that last wrote it
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Default, Serialize, JsonSchema)]
 struct Origin {
     /// Empty, as is the value, for a decision or a whole statement
     name: String,
     value: String,
+    /// What the assertion has expected
+    expected: Option<String>,
     stop_id: Option<u64>,
     object: Option<String>,
     include: Option<&'static str>,
@@ -47,6 +54,7 @@ struct Origin {
     /// The part of its condition that has settled it
     condition: Option<String>,
     note: Option<String>,
+    /// The note states a fact that right code hardly ever shows
     #[serde(skip_serializing_if = "is_default")]
     suspicious: bool,
     /// The write was not recorded
@@ -103,17 +111,18 @@ pub async fn explain(
         Subject::Named(name) if stop_id.is_none() => test_named(context, name),
         _ => None,
     };
-    let root = match &test {
-        Some(test) => context.engine.origin_of_test(test).await?,
+    let engine = &context.engine;
+    let found = match &test {
+        Some(test) => engine.compare_with_neighbours(test, engine.origin_of_test(test).await?).await?,
         None => origin_from(context, subject.start(context, stop_id).await?, stop_id, retrace).await?,
     };
 
-    let all = root.walk();
-    let suspects = all.iter().filter(|node| node.concern == Concern::Suspicious).take(MAX_SUSPECTS);
-    let is_traced = test.is_some() || retrace;
-    let trace_would_help = !is_traced && all.iter().any(|node| node.concern == Concern::Gap);
+    let root = &found.tree;
+    let is_traced = test.is_some() || (retrace && !found.has_skipped_passes);
+    let trace_would_help = !is_traced && root.walk().iter().any(|node| node.concern == Concern::Gap);
     let mut explanation = Explanation {
-        suspects: suspects.map(|node| Origin::alone(node)).collect(),
+        suspects: found.suspects.iter().map(|suspect| Origin::of_suspect(suspect, root)).collect(),
+        compared_tests: found.compared_tests,
         origin: None,
         ran: root.ran,
         because: None,
@@ -121,7 +130,7 @@ pub async fn explain(
             .then(|| "The recording has gaps. Call this with retrace=true to run again with a trace.".into()),
     };
 
-    let tree = Origin::with_children(&root, &nodes_that_fit(&root));
+    let tree = Origin::with_children(root, &[], &nodes_that_fit(&found));
     if matches!(subject, Subject::Named(_)) {
         explanation.origin = Some(tree);
     } else {
@@ -149,7 +158,12 @@ pub fn start_named(name: &str) -> Start {
     if name.trim() == "*" { Start::Statement } else { Start::Value(name.into()) }
 }
 
-async fn origin_from(context: &Context, start: Start, stop_id: Option<u64>, retrace: bool) -> Result<engine::Origin> {
+async fn origin_from(
+    context: &Context,
+    start: Start,
+    stop_id: Option<u64>,
+    retrace: bool,
+) -> Result<engine::Explanation> {
     let engine = &context.engine;
     if retrace && engine.read(|state| state.runs.has_live_run()) {
         return Err(Error::new(Kind::Busy, "A run is still held. Release it, and call this again with stop_id."));
@@ -190,24 +204,48 @@ fn test_named(context: &Context, name: &str) -> Option<Test> {
     named.filter(|test| test.verdict() != Verdict::Skipped).min_by_key(|test| test.verdict()).cloned()
 }
 
-/// The ways to what is suspicious, and then the nearest of the others. A node is known by its address.
-fn nodes_that_fit(root: &engine::Origin) -> HashSet<*const engine::Origin> {
-    let mut kept = HashSet::new();
-    for wanted in [Concern::Suspicious, Concern::None] {
-        let mut unvisited = VecDeque::from([root]);
-        while kept.len() < MAX_NODES
-            && let Some(node) = unvisited.pop_front()
-        {
-            kept.insert(std::ptr::from_ref(node));
-            unvisited.extend(node.children().filter(|child| child.worst_concern() >= wanted));
+/// The ways to the suspects and to what is marked, then to each statement once, and then the nearest other nodes.
+fn nodes_that_fit(found: &engine::Explanation) -> HashSet<Trail> {
+    let nodes = found.tree.by_level();
+    let mut places = HashSet::new();
+    let suspects = found.suspects.iter().filter_map(|suspect| suspect.trail.as_ref());
+    let marked = nodes.iter().filter(|(_, node)| node.concern == Concern::Suspicious).map(|(trail, _)| trail);
+    let firsts = nodes.iter().filter(|(_, node)| places.insert(&node.place)).map(|(trail, _)| trail);
+
+    let mut kept = HashSet::from([Trail::new()]);
+    let mut bytes = 0;
+    let mut keep_way = |kept: &mut HashSet<Trail>, trail: &Trail| {
+        let way: Vec<&[usize]> =
+            (1..=trail.len()).map(|end| &trail[..end]).filter(|part| !kept.contains(*part)).collect();
+        let on_the_way = way.iter().filter_map(|part| found.tree.node_at(part));
+        let needed: usize = on_the_way.map(|node| size(&Origin::alone(node)) + BYTES_AROUND_A_NODE).sum();
+        if bytes + needed <= MAX_TREE_BYTES {
+            bytes += needed;
+            kept.extend(way.into_iter().map(<[usize]>::to_vec));
+        }
+    };
+
+    for trail in suspects.chain(marked).chain(firsts) {
+        keep_way(&mut kept, trail);
+    }
+    for (trail, _) in &nodes {
+        if kept.len() < USUAL_NODES {
+            keep_way(&mut kept, trail);
         }
     }
     kept
 }
 
 impl Origin {
-    fn with_children(node: &engine::Origin, kept: &HashSet<*const engine::Origin>) -> Self {
-        let (from, because) = (Self::those_kept(&node.from, kept), Self::those_kept(&node.because, kept));
+    fn with_children(node: &engine::Origin, trail: &[usize], kept: &HashSet<Trail>) -> Self {
+        let (mut from, mut because) = (Vec::new(), Vec::new());
+        for (index, child) in node.children().enumerate() {
+            let trail = [trail, &[index]].concat();
+            if kept.contains(&trail) {
+                let siblings = if index < node.from.len() { &mut from } else { &mut because };
+                siblings.push(Self::with_children(child, &trail, kept));
+            }
+        }
 
         let is_cut = from.len() + because.len() < node.children().count();
         let more = is_cut.then(|| match node.name.as_str() {
@@ -217,9 +255,19 @@ impl Origin {
         Self { more, from: Some(from), because, ..Self::alone(node) }
     }
 
-    fn those_kept(nodes: &[engine::Origin], kept: &HashSet<*const engine::Origin>) -> Vec<Self> {
-        let nodes = nodes.iter().filter(|node| kept.contains(&std::ptr::from_ref(*node)));
-        nodes.map(|node| Self::with_children(node, kept)).collect()
+    /// It has the name and the value of its node, if it is in the tree.
+    fn of_suspect(suspect: &engine::Suspect, root: &engine::Origin) -> Self {
+        let node = suspect.trail.as_ref().and_then(|trail| root.node_at(trail));
+        Self {
+            stop_id: suspect.stop.map(|stop| stop.0),
+            object: Some(suspect.source.name().into()),
+            include: include_of(&suspect.source),
+            line: Some(suspect.line),
+            statement: Some(shorten(&suspect.statement, STATEMENT_CHARACTERS)),
+            note: Some(suspect.reason.clone()),
+            suspicious: suspect.is_fact,
+            ..node.map(Self::alone).unwrap_or_default()
+        }
     }
 
     fn alone(node: &engine::Origin) -> Self {
@@ -230,6 +278,7 @@ impl Origin {
                 node.value.as_deref().unwrap_or(if node.name.is_empty() { "" } else { "(not read)" }),
                 VALUE_CHARACTERS,
             ),
+            expected: node.expected.as_ref().map(|expected| shorten(expected, VALUE_CHARACTERS)),
             stop_id: node.stop.map(|stop| stop.0),
             object: source.map(|source| source.name().into()),
             include: source.and_then(include_of),

@@ -19,6 +19,7 @@ impl SourcePane {
     /// Fetches the source if it has not been fetched, or may have changed since.
     pub fn load(&mut self, cx: &Context) {
         let Some(uri) = self.uri.clone() else { return };
+        self.load_course(cx);
         let fetch = Some((uri.clone(), cx.state.source_version(cx.past_run())));
         if fetch == self.last_fetch {
             return;

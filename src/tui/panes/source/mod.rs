@@ -1,5 +1,6 @@
 //! The source pane: which source is open, and where the cursor is in it.
 
+mod course;
 mod loading;
 mod names;
 mod remarks;
@@ -45,6 +46,7 @@ pub struct SourcePane {
     includes: HashMap<String, Vec<SourceUri>>,
     /// Where the cursor was left in other sources.
     cursors: HashMap<SourceUri, Cursor>,
+    course: course::ShownCourse,
     /// The places that Esc goes back to.
     trail: Vec<trail::EarlierPlace>,
 }

@@ -9,7 +9,7 @@ use ratatui::text::Span;
 use super::rows::MAX_DRAWN_BYTES;
 use crate::abap::path::Path;
 use crate::abap::source::StatementKind;
-use crate::engine::{Arming, Breakpoint, SYSTEM_FIELDS, Source, Values, Who};
+use crate::engine::{Arming, Breakpoint, Course, SYSTEM_FIELDS, Source, Values, Who};
 use crate::tui::context::Context;
 use crate::tui::panes::breakpoints;
 use crate::tui::text::{self, span};
@@ -28,14 +28,28 @@ pub(super) struct Remarks<'a> {
     frame_line: Option<u32>,
     /// The lines of the statement that it stands at.
     statement: Option<RangeInclusive<u32>>,
+    course: Option<Course>,
 }
 
 impl<'a> Remarks<'a> {
-    pub fn new(cx: &'a Context, source: &'a Source) -> Self {
+    pub fn new(cx: &'a Context, source: &'a Source, course: Option<&Course>) -> Self {
         let frame = cx.shown_frame().filter(|frame| frame.source.as_ref() == Some(&source.uri));
         let values = cx.values().map(|values| texts_by_name(values)).unwrap_or_default();
         let frame_line = frame.map(|frame| frame.line).filter(|line| (1..=source.line_count()).contains(line));
-        Self { cx, source, values, frame_line, statement: frame_line.map(|line| source.statement_lines(line)) }
+        let statement = frame_line.map(|line| source.statement_lines(line));
+        Self {
+            cx,
+            source,
+            values,
+            frame_line,
+            statement,
+            course: course.filter(|course| course.source == source.uri).cloned(),
+        }
+    }
+
+    /// Whether the run has passed the line over, in this call and this pass.
+    pub fn is_skipped(&self, number: u32) -> bool {
+        self.course.as_ref().is_some_and(|course| course.skipped.contains(&number)) && !self.is_in_statement(number)
     }
 
     pub fn statement(&self) -> Option<&RangeInclusive<u32>> {
@@ -81,6 +95,12 @@ impl<'a> Remarks<'a> {
             return notice;
         }
 
+        if let Some(passes) = self.course.as_ref().and_then(|course| course.loops.get(&number))
+            && !self.is_in_statement(number)
+        {
+            return span(format!("↻ {passes}"), self.cx.theme.accent.italic());
+        }
+
         let names = self.names_with_values(number);
         let remark = if names.is_empty() {
             self.cx.state.breakpoints.at(&self.source.uri, number).map(terms)
@@ -124,6 +144,7 @@ impl<'a> Remarks<'a> {
         let Some(frame_line) = self.frame_line else { return false };
         let procedure = self.source.procedure_at(number);
         number <= frame_line
+            && !self.is_skipped(number)
             && procedure == self.source.procedure_at(frame_line)
             && procedure.is_none_or(|procedure| number >= procedure.entry_line)
     }

@@ -65,7 +65,7 @@ impl SourcePane {
     /// Gives the cursor's position, for the border.
     pub(super) fn draw_source(&mut self, cx: &Context, buffer: &mut Buffer, area: Rect, shown: &Highlighted) -> String {
         let source = &shown.source;
-        let remarks = Remarks::new(cx, source);
+        let remarks = Remarks::new(cx, source, self.course.at(cx));
         let indent = self.gutter_width().min(area.width);
         let width = usize::from(area.width - indent).max(1);
 
@@ -84,7 +84,12 @@ impl SourcePane {
             match row {
                 SourceRow::Code(piece) => {
                     if piece.is_first() {
-                        text::draw(buffer, place, 0, gutter(cx, source, piece.line, piece.line == self.line()));
+                        text::draw(
+                            buffer,
+                            place,
+                            0,
+                            gutter(cx, source, piece.line, piece.line == self.line(), &remarks),
+                        );
                     }
                     self.draw_piece(cx, buffer, code_area, shown, piece, &remarks);
                 }
@@ -139,7 +144,10 @@ impl SourcePane {
         remarks: &Remarks,
     ) {
         let theme = &cx.theme;
-        let code = self.coloured(theme, shown, piece);
+        let mut code = self.coloured(theme, shown, piece);
+        if remarks.is_skipped(piece.line) {
+            code = span(code.to_string(), theme.quiet.dim()).into();
+        }
         let code_width = code.width().saturating_sub(piece.scroll);
         if piece.scroll == 0 {
             text::draw_clean(buffer, area, &code);
@@ -208,7 +216,7 @@ impl SourcePane {
     }
 }
 
-fn gutter(cx: &Context, source: &Source, number: u32, is_cursor: bool) -> Vec<Span<'static>> {
+fn gutter(cx: &Context, source: &Source, number: u32, is_cursor: bool, remarks: &Remarks) -> Vec<Span<'static>> {
     let frame = cx.stop().and_then(|stop| stop.frames.iter().position(|frame| frame.is_at(&source.uri, number)));
     let theme = &cx.theme;
     let breakpoint = cx.state.breakpoints.at(&source.uri, number);
@@ -219,9 +227,10 @@ fn gutter(cx: &Context, source: &Source, number: u32, is_cursor: bool) -> Vec<Sp
         None => " ",
     };
     let width = usize::from(number_width(source.line_count()));
+    let edge = if remarks.is_skipped(number) { '┊' } else { ' ' };
     vec![
         breakpoint.map_or(" ".into(), |breakpoint| breakpoints::mark(theme, breakpoint)),
         span(arrow, theme.warning.bold()),
-        span(format!("{number:>width$} "), if is_cursor { theme.selected } else { theme.quiet }),
+        span(format!("{number:>width$}{edge}"), if is_cursor { theme.selected } else { theme.quiet }),
     ]
 }

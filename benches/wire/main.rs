@@ -2,8 +2,11 @@
 //! abap-adt-api and beside one bare request. Needs Linux, for /proc, and Node.
 #![allow(clippy::unwrap_used)]
 
+mod bugs;
+mod mutations;
+mod origins;
 #[allow(dead_code, unused_imports)]
-#[path = "../tests/product/support/mod.rs"]
+#[path = "../../tests/product/support/mod.rs"]
 mod support;
 
 use std::process::Command;
@@ -13,6 +16,7 @@ use support::*;
 
 const LATENCY: [&str; 2] = ["--latency", "50"];
 const OUTSIDE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/outside");
+const WITH_A_PEER: [&str; 5] = ["step", "rows", "sql", "start", "idle"];
 const MOVES: &str = "SELECT * FROM zstock_moves";
 const COUNTING: &str =
     "DATA: lv_sum TYPE i, lv_odd TYPE i.\nDO 100000 TIMES.\nlv_sum += sy-index.\nlv_odd = sy-index MOD 2.\nENDDO.";
@@ -324,7 +328,7 @@ fn finding_a_definition() {
 /// The hidden command `model` parses a file, works out the flow of every statement, and prints all of that.
 fn modelling() {
     let user = User::new();
-    let part = include_str!("../tests/abap/business/zsd_customer_rebate.prog.abap");
+    let part = include_str!("../../tests/abap/business/zsd_customer_rebate.prog.abap");
     let [small, large] = [50_000, 500_000].map(|lines| {
         let file = user.write("zlong.prog.abap", part.repeat(lines / part.lines().count()));
         let mut command = user.command(&["model", &file]);
@@ -334,35 +338,8 @@ fn modelling() {
     println!("| The whole model of 50,000 lines, printed | {small:.0} ms, and {large:.0} ms for 500,000 | |");
 }
 
-fn finding_an_origin() {
-    let [small, large] = [2_500, 10_000].map(|stops| {
-        let (sandbox, _folder) = working_on(COUNTING, &[]);
-        let user = User::of(&sandbox.url);
-        let mut client = user.client(&[]);
-        client.stop_in("zcl_work", 8);
-        assert_eq!(client.call("history", json!({"trace": {"steps": stops}}))["traced"], stops);
-        let ask = json!({"origin": "lv_sum"});
-        median(11, || milliseconds(|| assert_eq!(client.call("history", ask.clone())["origin"]["line"], 9)))
-    });
-    println!("| An origin over 10,000 stops | {large:.1} ms, and {small:.1} ms over 2,500 | |");
-
-    let sandbox = Sandbox::start(&LATENCY);
-    let user = User::of(&sandbox.url);
-    let mut screen = user.screen(&["zcl_orders"]);
-    screen.see("Prices an order").press("T").see("1 failed");
-    let time = milliseconds(|| {
-        screen.press("X");
-        spin_until(|| screen.has("suspicious value"));
-    });
-    println!("| From a failed test to its origin, at 50 ms | {time:.0} ms | |");
-}
-
 fn main() {
-    let build =
-        Command::new("sh").args(["-c", "npm ci --silent --ignore-scripts && npx tsc"]).current_dir(OUTSIDE).status();
-    assert!(build.unwrap().success(), "the peer needs Node and npm");
-    println!("| Work | abapdbg | Peer |\n|---|---|---|");
-    let measures: [(&str, fn()); 14] = [
+    let measures: [(&str, fn()); 15] = [
         ("step", stepping),
         ("stop", reaching_a_stop),
         ("globals", stepping_among_globals),
@@ -376,12 +353,22 @@ fn main() {
         ("keys", typing),
         ("definition", finding_a_definition),
         ("model", modelling),
-        ("origin", finding_an_origin),
+        ("origin", origins::measure),
+        ("bugs", bugs::measure),
     ];
     // Cargo adds `--bench` to the names that follow `cargo bench --`.
     let wanted: Vec<_> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
     let names = measures.map(|(name, _)| name);
     assert!(wanted.iter().all(|name| names.contains(&name.as_str())), "choose from: {}", names.join(" "));
+
+    if wanted.is_empty() || wanted.iter().any(|name| WITH_A_PEER.contains(&name.as_str())) {
+        let build = Command::new("sh")
+            .args(["-c", "npm ci --silent --ignore-scripts && npx tsc"])
+            .current_dir(OUTSIDE)
+            .status();
+        assert!(build.unwrap().success(), "the peer needs Node and npm");
+    }
+    println!("| Work | abapdbg | Peer |\n|---|---|---|");
     for (name, measure) in measures {
         if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
             measure();
