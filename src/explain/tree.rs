@@ -10,7 +10,7 @@ use super::places::Place;
 use super::reads::{Inputs, Read, Seen};
 use super::timeline::{Execution, Timeline};
 use super::{Concern, Origin};
-use crate::abap::flow::Operand;
+use crate::abap::flow::{Form, Operand};
 use crate::abap::source::{Branch, StatementKind};
 
 const MAX_NODES: usize = 400;
@@ -102,6 +102,7 @@ impl<'t, 'a> Builder<'t, 'a> {
 
     /// The root is a statement, with the values in one of its operands below it.
     pub fn of_operand(mut self, name: String, operand: &Operand, by: &Execution) -> Origin {
+        let timeline = self.timeline;
         let mut root = Origin { name, ..Origin::default() };
         self.place_at(&mut root, by);
 
@@ -116,7 +117,7 @@ impl<'t, 'a> Builder<'t, 'a> {
         let mut origin = self.grow(root, tasks);
 
         // If the operand is one call, its value is the call's result.
-        let is_one_call = operand.reads.is_empty() && operand.calls.len() == 1 && origin.name.ends_with(')');
+        let is_one_call = matches!(operand.form, Form::Result) && timeline.result(by, operand.calls[0]).is_some();
         if is_one_call && let [result] = &origin.from[..] {
             origin.value = result.value.clone();
         }

@@ -102,12 +102,13 @@ fn two_tables_are_compared_by_cell_and_a_comparison_of_equal_values_is_suspected
 fn a_row_that_a_table_lacks_leads_to_the_decision_that_skipped_it() {
     let result = explained("quantity > 0", "quantity > 1", "single");
     assert_eq!(result["origin"]["note"], "The expected row is missing.", "{result:#}");
-    assert_eq!(node(&result, "CHECK ls_line-quantity > 1.")["from"][0]["value"], "1");
+    let check = &result["origin"]["because"][0];
+    assert_eq!((&check["line"], &check["from"][0]["value"]), (&json!(11), &json!("1")), "{result:#}");
     assert_eq!(result["suspects"][0]["line"], 11, "{result:#}");
 
     let counted = explained("quantity > 0", "quantity > 1", "count");
     assert_eq!((&counted["origin"]["value"], &counted["origin"]["expected"]), (&json!("1"), &json!("2")));
-    assert_eq!(node(&counted, "CHECK ls_line-quantity > 1.")["outcome"], "false");
+    assert!(nodes(&counted).iter().any(|node| node["line"] == 11 && node["outcome"] == "false"), "{counted:#}");
 }
 
 #[test]
@@ -121,7 +122,7 @@ fn the_condition_of_a_cond_is_a_decision() {
 fn an_exception_in_a_test_has_the_decision_that_led_to_it() {
     let result = explained("iv_quantity < 0", "iv_quantity <= 0", "zero");
     assert_eq!(node(&result, "IF iv_quantity <= 0.")["outcome"], "true");
-    assert_eq!(result["suspects"][0]["line"], 23, "{result:#}");
+    assert_eq!(result["suspects"][0]["line"], 22, "{result:#}");
 }
 
 #[test]

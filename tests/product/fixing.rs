@@ -21,7 +21,7 @@ fn the_tour_is_t_x_f4_and_green() {
     let user = User::new().editing_with(&[edit]);
     let mut screen = Screen::open(&user, &[], (100, 30));
     screen.press("ozcl_orders\r").see("Prices an order").press("T").see("1 failed, 2 passed").see("X why?");
-    screen.press("X").see("1 suspicious value").see("Left over from pass 1 of the loop at ZCL_ORDERS:47");
+    screen.press("X").see("Best guesses").see("Left over from pass 1 of the loop at ZCL_ORDERS:47");
     screen.press(F4).see("22 + CLEAR cv_percent.").see("Then the tests of ZCL_ORDERS will be run again.");
     screen.press("y").see("Since the fix: MIXED_ORDER passes now. Now: 3 passed.").see("✓ 3 passed").quit();
     assert_eq!(user.file(".abap"), None);

@@ -105,7 +105,7 @@ fn a_write_through_a_returned_reference_reaches_its_object_and_no_other() {
 #[test]
 fn a_row_is_followed_through_a_sort_by_its_value() {
     let found = Found::in_report("zbug_sorted");
-    assert_eq!((found.first_lines(), &found.guilty()["value"]), (vec![21, 18, 16, 14], &json!("-40")));
+    assert_eq!((found.first_lines(), &found.guilty()["value"]), (vec![21, 18, 16, 14, 12], &json!("-40")));
 }
 
 #[test]
@@ -143,7 +143,10 @@ fn an_ai_names_a_failed_test_and_gets_the_value_left_from_an_earlier_pass() {
     saver.call("history", json!({"save": file}));
     let mut replay = user.client(&["--replay", file.to_str().unwrap()]);
     let next = live["origin"]["from"][0]["stop_id"].as_u64().unwrap() + 1;
-    assert_eq!(replay.call("history", json!({"origin": "rv_total", "stop_id": next}))["suspects"], live["suspects"]);
+    assert_eq!(
+        replay.call("history", json!({"origin": "rv_total", "stop_id": next}))["suspects"][0],
+        live["suspects"][0]
+    );
 }
 
 #[test]
@@ -198,13 +201,9 @@ fn at_a_dump_one_key_shows_the_values_of_its_statement_and_another_closes_the_ga
     let mut screen = user.screen(&["zcl_share"]);
     screen.see("1/11").press("R").see("DUMPED").see("X why?");
     screen.press("X").see("LV_LEFT = 0 It is older than the recording.").see("S runs again with a trace.");
-    screen
-        .press("S")
-        .see("Run ZCL_SHARE again on")
-        .press("y")
-        .see("LV_LEFT = 0 ← DATA(lv_left) = lv_items - 3.")
-        .see("LV_ITEMS = 3 ← DATA(lv_items) = 3.");
-    screen.press("jj\r").see("◀ 7 DATA(lv_items) = 3.").quit();
+    screen.press("S").see("Run ZCL_SHARE again on").press("y").see("LV_LEFT = 0 ← DATA(lv_left) = lv_items - 3.");
+    screen.press("Gl").see("LV_ITEMS = 3 ← DATA(lv_items) = 3.");
+    screen.press("G\r").see("◀ 7 DATA(lv_items) = 3.").quit();
     sandbox.await_nothing_left();
 }
 

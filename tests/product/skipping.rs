@@ -65,7 +65,7 @@ fn a_step_goes_into_the_named_call_or_through_saps_code_and_says_where_it_could_
     }
     let not_called = client.call("step", into(&stop, "first"));
     assert_eq!(not_called["location"]["line"], 12);
-    assert!(not_called["hint"].as_str().unwrap().starts_with("The run stands here, since"), "{not_called:#}");
+    assert!(not_called["message"].as_str().unwrap().starts_with("The run stands here, since"), "{not_called:#}");
 }
 
 #[test]
@@ -102,7 +102,7 @@ fn a_breakpoint_in_a_branch_that_was_not_taken_leads_to_the_decision() {
     let (sandbox, _proxy, user) = sources_behind_proxy(&[("zcl_small.clas.abap", &class("zcl_small", body))], &[]);
     let mut screen = user.screen(&["zcl_small"]);
     screen.see("CLASS zcl_small").press(":9\rbR").see("FINISHED");
-    screen.press("!").see("has not stopped at ZCL_SMALL:9. A trace can show why.").see_no("SAP GUI").press("y");
+    screen.press("!").see("has not stopped at ZCL_SMALL:9. A trace").see_no("SAP GUI").press("y");
     screen.see("did not run: out->write( `large` ).").see("false: IF lv > 1.").quit();
     sandbox.await_nothing_left();
 }

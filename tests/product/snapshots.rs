@@ -213,7 +213,7 @@ fn failed_tests() {
 #[test]
 fn origin() {
     at_each_size("origin", text, |screen| {
-        screen.press("T").see("✗ THIRDS").press("X").see("[Origin").see("IV_HEADS = 3");
+        screen.press("T").see("✗ THIRDS").press("X").see("[Origin").see("with 1 other test");
     });
 }
 

@@ -68,14 +68,16 @@ impl Engine {
 
             let trace = Trace { steps: MAX_STEPS, step: Step::Into, until: Some(Until::Around(plan)) };
             let traced = engine.trace(trace, run.stop.id).await;
-            let last = engine.recording(Some(run.id), |kept| kept.stops.back().map(|stop| stop.id));
 
             engine.change(|state| state.launch.note_release());
             engine.release_runs(vec![run.id]).await?;
             // A run that takes long to end does not keep its trace from being read.
             drop(tokio::time::timeout(END_PATIENCE, ended).await);
+            // The stops of a run that has dumped have become those of its post-mortem.
+            let kept_as = engine.past(run.stop.id).map_or(run.id, |first| first.run);
+            let last = engine.recording(Some(kept_as), |kept| kept.stops.back().map(|stop| stop.id));
             Ok(TracedLaunch {
-                run: run.id,
+                run: kept_as,
                 last_stop: last.ok().flatten().unwrap_or(run.stop.id),
                 ending: traced?.ending,
             })
