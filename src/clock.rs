@@ -11,6 +11,7 @@ pub const RFC_3339: Format = format_description!("[year]-[month]-[day]T[hour]:[m
 pub const RFC_3339_MILLISECONDS: Format =
     format_description!("[year]-[month]-[day]T[hour]:[minute]:[second].[subsecond digits:3]Z");
 pub const TIME_OF_DAY: Format = format_description!("[hour]:[minute]:[second]");
+pub const DAY: Format = format_description!("[year]-[month]-[day]");
 pub const DAY_AND_MINUTE: Format = format_description!("[month]-[day] [hour]:[minute]");
 pub const ABAP_STAMP: Format = format_description!("[year][month][day][hour][minute][second]");
 pub const ABAP_LONG_STAMP: Format =

@@ -28,6 +28,13 @@ pub enum Meaning {
     Unknown,
 }
 
+/// The fields of a structure, or of a table's rows.
+pub enum Components {
+    Declared(Vec<String>),
+    /// Those of the dictionary's structure of this name.
+    InDictionary(String),
+}
+
 /// The sources that can see each other's declarations. Each is called a unit.
 pub struct Scope<'a> {
     pub units: Vec<&'a SourceModel>,
@@ -83,6 +90,17 @@ impl<'a> Scope<'a> {
     /// The structure, class or foreign type that a declaration comes down to, through tables and references.
     pub fn type_of(&self, id: Id) -> Meaning {
         self.type_within(id, MAX_STEPS)
+    }
+
+    /// For the variable that this word means at a byte of a unit.
+    pub fn components(&self, unit: usize, offset: usize, word: &str) -> Option<Components> {
+        match self.type_of(self.variable(unit, offset, word)?) {
+            Meaning::Declared(id) if matches!(self.get(id).kind, Kind::Data | Kind::Type) => {
+                Some(Components::Declared(self.members(id).map(|field| self.get(field).name.clone()).collect()))
+            }
+            Meaning::Foreign(mut path) if path.len() == 1 => path.pop().map(Components::InDictionary),
+            _ => None,
+        }
     }
 
     /// Follows the names of types, at most `steps` times.
@@ -153,12 +171,23 @@ impl<'a> Scope<'a> {
 
     /// Also looks in a class's superclasses.
     pub fn member(&self, holder: Id, name: &str, steps: usize) -> Meaning {
-        if let Some(member) = self.members(holder).find(|id| self.get(*id).name == name) {
+        if let Some(member) = self.own_member(holder, name) {
             return Meaning::Declared(member);
         }
         match self.superclass(holder, steps) {
             Some(superclass) => self.member(superclass, name, steps - 1),
             None => Meaning::Unknown,
+        }
+    }
+
+    /// An alias leads to the member of the interface.
+    fn own_member(&self, holder: Id, name: &str) -> Option<Id> {
+        let named = |holder, name: &str| self.members(holder).find(|id| self.get(*id).name == name);
+        let mut aliases = self.units[holder.unit].declarations.aliases.iter();
+
+        match aliases.find(|alias| alias.owner == holder.index && alias.name == name) {
+            Some(alias) => named(self.global(&alias.interface, &[Kind::Interface])?, &alias.member),
+            None => named(holder, name),
         }
     }
 
@@ -172,7 +201,7 @@ impl<'a> Scope<'a> {
     }
 
     /// The definition of the class in whose definition or code this byte stands.
-    fn class_at(&self, unit: usize, offset: usize) -> Option<Id> {
+    pub fn class_at(&self, unit: usize, offset: usize) -> Option<Id> {
         let mut block = Id { unit, index: self.units[unit].declarations.around(offset)? };
         block = self.owner(block).unwrap_or(block);
         self.global(&self.get(block).name, &[Kind::Class, Kind::Interface])
@@ -204,7 +233,7 @@ impl<'a> Scope<'a> {
         let mut first = None;
         for _ in 0..MAX_STEPS {
             let Some(class) = holder else { break };
-            first = self.members(class).find(|id| self.get(*id).name == method).or(first);
+            first = self.own_member(class, method).or(first);
             holder = self.superclass(class, MAX_STEPS);
         }
         first

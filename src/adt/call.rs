@@ -180,7 +180,8 @@ impl<T, Effect> Call<T, Effect> {
     }
 
     pub fn read(&self, response: &Response) -> Result<T> {
-        if self.request.takes_any_answer && response.status < 500 {
+        // A service gives its own failures with 500, and SAP a dump as a web page.
+        if self.request.takes_any_answer && (response.status < 500 || (response.status == 500 && !response.is_page())) {
             return (self.read)(response);
         }
         match (Error::in_answer(response), &self.absent) {

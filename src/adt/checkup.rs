@@ -5,7 +5,7 @@ use std::sync::Arc;
 use reqwest::header::HeaderMap;
 use serde::Serialize;
 
-use super::call::Request;
+use super::call::{Call, Request};
 use super::{Connection, ErrorKind, Identity, Lane, Session, listener, repository};
 
 /// The steps, in the order in which each needs the one before.
@@ -39,6 +39,20 @@ pub const UNIT_TESTS: Feature = Feature {
     name: "unit test runs over ADT",
     without: "listen, and start the tests elsewhere",
 };
+
+/// How a window of desktop SAP GUI is made to stop at external breakpoints. Both rest on live reports.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum GuiStep {
+    OkCode,
+    /// Old releases lack the OK code, and have a transaction that starts another.
+    Transaction,
+}
+
+/// The program behind the OK code tells whether a release has that.
+pub fn gui_step() -> Call<GuiStep> {
+    let request = Request::get("/programs/programs/rs_adtdbg_activate_by_okcode").accept("application/*");
+    request.reading(|response| response.text().map(|_| GuiStep::OkCode)).if_not_found(GuiStep::Transaction)
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]

@@ -104,6 +104,17 @@ pub struct Domain {
     pub description: String,
     pub data_type: String,
     pub values: Vec<FixedValue>,
+    pub entry: EntryRules,
+}
+
+/// What a screen does to a value that is typed into a field.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct EntryRules {
+    /// Such as `ALPHA`, which gives a number its leading zeros.
+    pub conversion_exit: String,
+    #[serde(rename = "lowercase")]
+    pub keeps_case: bool,
 }
 
 /// `None` if there is none of this name, or no such resource.
@@ -115,6 +126,7 @@ pub fn domain(name: &str) -> Query<Option<Domain>> {
         description: String,
         content: Option<Box<Node>>,
         type_information: Type,
+        output_information: EntryRules,
         value_information: Option<Box<Node>>,
         fix_values: List<FixedValue>,
     }
@@ -134,6 +146,7 @@ pub fn domain(name: &str) -> Query<Option<Domain>> {
             description: root.description,
             data_type: type_text(datatype, length, decimals),
             values: content.value_information.unwrap_or_default().fix_values.items,
+            entry: content.output_information,
         }))
     });
     let call = call.if_not_found(None).explained(|found| match found {

@@ -4,8 +4,11 @@ use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 
 use super::call::{Call, Request, encode};
+use super::feed::{self, Entry};
+use super::html;
 use super::uri::Place;
 
+/// A runtime error, or an entry of the Gateway's error log.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Dump {
     pub id: String,
@@ -19,9 +22,38 @@ pub struct Dump {
     pub place: Option<Place>,
     /// What the feed says about it, as plain text.
     pub summary: String,
+    /// Known from `detail`.
+    pub chapters: Vec<Chapter>,
+    /// Known from the dump's text. Each has been caused by the next.
+    pub exceptions: Vec<Raised>,
+    /// For an error of the Gateway, what was called.
+    pub path: Option<String>,
+}
+
+/// Titles are translated, so a chapter of the text is found by its name and its line.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Chapter {
+    #[serde(rename = "@name")]
+    pub name: String,
+    /// Of its title, counted from 1.
+    #[serde(rename = "@line")]
+    pub line: usize,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Raised {
+    pub class: String,
+    pub text: String,
+    /// Those that have a value.
+    pub attributes: Vec<(String, String)>,
 }
 
 impl Dump {
+    pub fn is_of_gateway(&self) -> bool {
+        super::gateway::is_error_id(&self.id)
+    }
+
     /// An id is made of fixed fields: date and time, server, user, client and work process.
     pub fn client(&self) -> Option<&str> {
         self.id.get(58..61).filter(|client| client.bytes().all(|byte| byte.is_ascii_digit()))
@@ -36,61 +68,33 @@ pub struct Feed {
     pub dumps: Vec<Dump>,
 }
 
-/// The feed, an entry, or an element of one. One type reads them all, and leaves empty what each lacks.
-#[derive(Deserialize, Default)]
-#[serde(default)]
-struct Entry {
-    id: String,
-    title: String,
-    summary: String,
-    published: String,
-    updated: String,
-    name: String,
-    #[serde(rename = "@term")]
-    term: String,
-    author: Vec<Entry>,
-    category: Vec<Entry>,
-    entry: Vec<Entry>,
-}
-
 impl From<Entry> for Dump {
     fn from(entry: Entry) -> Self {
         // The categories' labels are translated, but their order is fixed.
-        let mut terms = entry.category.into_iter().map(|category| category.term);
+        let mut terms = entry.category.iter().map(|category| category.term.clone());
         let (summary, place) = read_summary(&entry.summary);
         Self {
             id: id_in(&entry.id),
             error: terms.next().unwrap_or_default(),
-            exception: String::new(),
             program: terms.next().unwrap_or_default(),
+            user: entry.author().into(),
             text: entry.title,
-            user: entry.author.into_iter().next().map(|author| author.name).unwrap_or_default(),
             time: entry.published,
             place,
             summary,
+            ..Self::default()
         }
     }
 }
 
 /// The text of an entry's HTML without its links, and the line that one of those leads to.
-fn read_summary(html: &str) -> (String, Option<Place>) {
-    let html = html.replace("&nbsp;", " ");
+fn read_summary(summary: &str) -> (String, Option<Place>) {
     let (mut text, mut place) = (String::new(), None);
-    // Each piece is a tag, and the text after it.
-    for piece in format!(">{html}").split('<') {
-        let (tag, words) = piece.split_once('>').unwrap_or_default();
-        match tag.split(' ').next().unwrap_or_default() {
-            "a" => {
-                let link = tag.split_once("href=\"").and_then(|(_, rest)| Place::parse(rest.split('"').next()?));
-                place = place.or(link.filter(|link| link.position.is_some()));
-                continue;
-            }
-            "br" | "br/" | "/p" | "/h4" | "/tr" => text.push('\n'),
-            "h4" => text += "\n\n",
-            "/td" => text.push(' '),
-            _ => {}
+    for piece in html::pieces(summary) {
+        place = place.or(piece.linked_line());
+        if piece.name != "a" {
+            text.extend([piece.layout(), &piece.text]);
         }
-        text += &quick_xml::escape::unescape(words).unwrap_or(words.into());
     }
     (text.trim().into(), place)
 }
@@ -103,7 +107,7 @@ pub fn id_in(uri: &str) -> String {
 
 /// The feed is the user's in all clients.
 pub fn feed(user: &str, max: usize) -> Call<Feed> {
-    let request = Request::get("/runtime/dumps").accept("application/atom+xml;type=feed").query("$top", max);
+    let request = feed::request("/runtime/dumps").query("$top", max);
     let call = request.query("$query", format!("and(equals(user,{user}))")).reading(|response| {
         let feed: Entry = response.xml("feed")?;
         Ok(Feed { time: feed.updated, dumps: feed.entry.into_iter().map(Dump::from).collect() })
@@ -131,18 +135,28 @@ pub fn detail(known: Dump) -> Call<Dump> {
         #[serde(rename = "@uri")]
         uri: String,
         links: super::xml::List<Node>,
+        chapters: super::xml::List<Chapter>,
     }
 
     let request = Request::get(&format!("/runtime/dump/{}", encode(&known.id)))
         .accept("application/vnd.sap.adt.runtime.dump.v1+xml");
     let call = request.reading(move |response| {
-        let Node { error, exception, program, user, time, links, .. } = response.xml("dump")?;
+        let Node { error, exception, program, user, time, links, chapters, .. } = response.xml("dump")?;
         let place = links
             .items
             .iter()
             .find(|link| link.relation.ends_with("/termination"))
             .and_then(|link| Place::parse(&link.uri));
-        Ok(Dump { error, exception, program, user, time, place: place.or(known.place.clone()), ..known.clone() })
+        Ok(Dump {
+            error,
+            exception,
+            program,
+            user,
+            time,
+            place: place.or(known.place.clone()),
+            chapters: chapters.items,
+            ..known.clone()
+        })
     });
     call.explained(|dump| dump.error.clone())
 }

@@ -120,15 +120,23 @@ pub fn exact_source(uri: &SourceUri, version: &str) -> Query<String> {
     call.explained(move |text| format!("{} lines, {version}", text.lines().count())).read_only()
 }
 
-/// Checks a text that has not been saved. `object` is the object's URI, with an include's context.
-pub fn check(object: &str, source: &SourceUri, text: &str) -> Query<Vec<Message>> {
-    let (object, source, content) = (escape(object), escape(source.to_string()), BASE64_STANDARD.encode(text));
+/// Checks texts that have not been saved. `object` is their object's URI, with an include's context.
+pub fn check(object: &str, texts: &[(&SourceUri, &str)]) -> Query<Vec<Message>> {
+    let mut artifacts = String::new();
+    for (source, text) in texts {
+        let (source, content) = (escape(source.to_string()), BASE64_STANDARD.encode(text));
+        artifacts += &format!(
+            r#"<chkrun:artifact chkrun:contentType="{TEXT}" chkrun:uri="{source}"><chkrun:content>{content}</chkrun:content></chkrun:artifact>"#
+        );
+    }
+
+    let object = escape(object);
     let body = format!(
         r#"<?xml version="1.0" encoding="UTF-8"?>
 <chkrun:checkObjectList xmlns:chkrun="http://www.sap.com/adt/checkrun" xmlns:adtcore="{CORE_NAMESPACE}">
   <chkrun:checkObject adtcore:uri="{object}" chkrun:version="inactive">
     <chkrun:artifacts>
-      <chkrun:artifact chkrun:contentType="{TEXT}" chkrun:uri="{source}"><chkrun:content>{content}</chkrun:content></chkrun:artifact>
+      {artifacts}
     </chkrun:artifacts>
   </chkrun:checkObject>
 </chkrun:checkObjectList>"#
@@ -235,6 +243,19 @@ pub fn write(source: &SourceUri, text: &str, lock: &Lock, transport: Option<&str
     let title = source.title();
     // A logon page can come with status 200.
     request.reading(|response| response.text().map(drop)).explained(move |()| format!("wrote {title}"))
+}
+
+/// A class has no test include until one is made. Only another client's code shows this request.
+pub fn create_include(include: &SourceUri, lock: &Lock, transport: Option<&str>) -> Call<()> {
+    let body = format!(
+        r#"<?xml version="1.0" encoding="UTF-8"?><class:abapClassInclude xmlns:class="http://www.sap.com/adt/oo/classes" xmlns:adtcore="{CORE_NAMESPACE}" adtcore:name="{}" class:includeType="{}"/>"#,
+        escape(include.name()),
+        include.include()
+    );
+    let request = Request::post(&format!("{}/includes", include.object_uri())).query("lockHandle", &lock.handle);
+    let request = request.optional("corrNr", transport).accept("*/*").body("application/*", body).once();
+    let title = include.title();
+    request.reading(|response| response.text().map(drop)).explained(move |()| format!("created {title}"))
 }
 
 /// With `may_ask`, SAP may answer with a list of related objects in place of activating.

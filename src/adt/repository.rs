@@ -161,6 +161,8 @@ pub struct Metadata {
     pub includes: Vec<SourceUri>,
     /// Whether a draft is waiting to be activated. Only active code runs.
     pub has_draft: bool,
+    /// For a function module, whether it can be called from outside.
+    pub is_remote_enabled: bool,
 }
 
 pub fn metadata(object: &SourceUri) -> Query<Metadata> {
@@ -171,6 +173,8 @@ pub fn metadata(object: &SourceUri) -> Query<Metadata> {
         name: String,
         #[serde(rename = "@version")]
         version: String,
+        #[serde(rename = "@processingType")]
+        processing_type: String,
         #[serde(rename = "@includeType")]
         include_type: String,
         #[serde(rename = "packageRef")]
@@ -193,6 +197,7 @@ pub fn metadata(object: &SourceUri) -> Query<Metadata> {
         Ok(Metadata {
             includes: present.filter_map(|name| object.with_include(name)).collect(),
             has_draft: root.version == "inactive",
+            is_remote_enabled: root.processing_type == "rfc",
             package: root.package.first().map(|package| package.name.clone()).or(of_container).unwrap_or_default(),
         })
     });

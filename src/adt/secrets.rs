@@ -37,6 +37,17 @@ pub(super) fn note(seen: &SeenSecrets, target: &str, request: &str, answer: &str
         }
     }
 
+    if target.starts_with(super::soap::SERVICE) {
+        // Each parameter and field is an element of its name.
+        for (name, value) in
+            [request, answer].iter().flat_map(|body| body.split('<')).filter_map(|tag| tag.split_once('>'))
+        {
+            if names_a_secret(name) && !name.starts_with('/') {
+                note_escaped(seen, value);
+            }
+        }
+    }
+
     for scheme in AUTHORIZATION_SCHEMES {
         for start in memmem::find_iter(answer.as_bytes(), &format!(">{scheme}")) {
             let value = answer[start + 1..].split('<').next().unwrap_or_default();

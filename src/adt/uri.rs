@@ -144,6 +144,32 @@ impl SourceUri {
         Self::parse(&format!("{ROOT}{collection}/{}", encode(name)))
     }
 
+    /// From the names that SAP's kernel has for a program and an include of it. `function` is the module in that include.
+    pub fn of_technical(program: &str, include: &str, function: Option<&str>) -> Option<Self> {
+        let in_collection = |collection: &str, name: &str| Self::parse(&format!("{ROOT}{collection}/{}", encode(name)));
+        if let Some((class, "CP")) = program.split_at_checked(30) {
+            let part = match include.get(30..).unwrap_or_default() {
+                "CCDEF" => "definitions",
+                "CCIMP" => "implementations",
+                "CCMAC" => "macros",
+                "CCAU" => "testclasses",
+                _ => "main",
+            };
+            return in_collection("/oo/classes", class.trim_end_matches('='))?.with_include(part);
+        }
+
+        // A function group's main program is named after it, behind any namespace.
+        let (namespace, own) = program.split_at(program.rfind('/').map_or(0, |slash| slash + 1));
+        let group =
+            own.strip_prefix("SAPL").map(|name| format!("/functions/groups/{}", encode(&format!("{namespace}{name}"))));
+        match (group, function) {
+            (Some(group), Some(function)) => in_collection(&format!("{group}/fmodules"), function),
+            (Some(group), None) => in_collection(&format!("{group}/includes"), include),
+            (None, _) if include == program => in_collection("/programs/programs", program),
+            (None, _) => in_collection("/programs/includes", include),
+        }
+    }
+
     pub fn kind(&self) -> ObjectKind {
         self.kind
     }
@@ -237,6 +263,16 @@ impl Place {
             None => line.map(Position::Line),
         };
         Some(Self { source: SourceUri::parse(uri)?, position })
+    }
+
+    /// For a line that counts inside one of SAP's includes. Only the main source of a class is made of several.
+    pub fn in_include(source: SourceUri, procedure: &str, line: u32) -> Self {
+        let position = if source.kind() == ObjectKind::Class && source.include() == "main" {
+            Position::InMethod { class: None, method: procedure.into(), line }
+        } else {
+            Position::Line(line)
+        };
+        Self { source, position: Some(position) }
     }
 
     pub fn line(&self) -> Option<u32> {

@@ -10,6 +10,7 @@ use serde_json::json;
 use super::system::{Chosen, endpoint};
 use super::{Shared, trial};
 use crate::adt::checkup::{self, Check, STEPS, Status};
+use crate::adt::extras;
 use crate::adt::{Connection, Credentials, Endpoint, Lane, Session, har, logon};
 use crate::config::{Asking, Choice, Config, Profile, write_private};
 use crate::engine::{self, trial::Tried};
@@ -74,7 +75,7 @@ impl Findings {
             );
             self.checks.insert(0, note);
         }
-        self.connections.push(anonymous);
+        self.connections.push(anonymous.clone());
         if !self.is_sound() {
             return Ok(None);
         }
@@ -90,6 +91,10 @@ impl Findings {
         let session = Session::new(&connection, Lane::Stateless);
         let identity = engine::saved_identity(&profile, &chosen.store)?;
         self.checks.extend(checkup::examine(&connection, &session, &identity).await);
+        if self.is_sound() {
+            let (of_user, of_anyone) = tokio::join!(extras::examine(&session, &identity), extras::services(&anonymous));
+            self.checks.extend(of_user.into_iter().chain(of_anyone));
+        }
         Ok(Some(Reached { profile, connection, session }))
     }
 

@@ -44,6 +44,7 @@ pub(super) fn wording(system: &System, request: &str, reason: Option<&str>, diff
     }
     lines.extend(diff.iter().map(|line| match line {
         DiffLine::Gap => "  …".into(),
+        DiffLine::Title(title) => format!("In {title}:"),
         DiffLine::Same(number, text) => format!("  {number} {}", one_line(text)),
         DiffLine::Removed(number, text) => format!("- {number} {}", one_line(text)),
         DiffLine::Added(number, text) => format!("+ {number} {}", one_line(text)),

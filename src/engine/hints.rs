@@ -7,8 +7,9 @@ use indexmap::IndexMap;
 use tokio::time::timeout;
 
 use super::{Arming, Breakpoint, Engine, ListenerStatus, Snapshot, SourceUri, Target};
-use crate::adt::ErrorKind;
+use crate::adt::checkup::GuiStep;
 use crate::adt::listener::{self, Mode};
+use crate::adt::{ErrorKind, Identity};
 use crate::clock;
 
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -26,10 +27,12 @@ pub struct Hint {
     pub text: String,
     /// The line of a breakpoint that the last run has not come to. An origin can tell why.
     pub unreached: Option<(SourceUri, u32)>,
+    /// What is to be typed into SAP GUI's command field.
+    pub command: Option<String>,
 }
 
 fn hint(finding: Finding, text: impl Into<String>) -> Hint {
-    Hint { finding, text: text.into(), unreached: None }
+    Hint { finding, text: text.into(), unreached: None, command: None }
 }
 
 fn problem(text: impl Into<String>) -> Hint {
@@ -52,7 +55,8 @@ impl Engine {
             // A run that was started here was started after arming, and not in SAP GUI.
             if unreached.is_empty() {
                 hints.push(about_time_of_arming(&state));
-                hints.push(about_mode(state.listener.identity().mode));
+                let step = timeout(PATIENCE, self.repository().gui_step()).await.unwrap_or_default();
+                hints.push(about_mode(state.listener.identity(), step));
             }
             hints.extend(unreached);
         }
@@ -155,17 +159,29 @@ fn about_time_of_arming(state: &Snapshot) -> Hint {
     hint(Finding::Possible, text)
 }
 
-fn about_mode(mode: Mode) -> Hint {
-    let text = match mode {
-        Mode::User => {
-            "A run in desktop SAP GUI does not stop here. HTTP, OData, RFC, WebGUI and ADT runs do. \
-             On new releases the OK code /H_REACTIVATE_EXTD_DBG enables a GUI session."
+/// `step` is `None` if the system does not tell which it has.
+fn about_mode(identity: &Identity, step: Option<GuiStep>) -> Hint {
+    if identity.mode == Mode::Terminal {
+        let text = "In terminal mode, only requests that carry this terminal id stop. User mode is the safer choice.";
+        return hint(Finding::Possible, text);
+    }
+
+    let user = &identity.user;
+    let by_ok_code = format!("/H_REACTIVATE_EXTD_DBG KIND=USER USER={user}");
+    let by_transaction =
+        format!("enter your transaction, {user} as both users, and switch the navigation to Eclipse off");
+    let (what_to_do, command) = match step {
+        Some(GuiStep::OkCode) => ("Before each run, enter this in its command field:".into(), by_ok_code),
+        Some(GuiStep::Transaction) => {
+            (format!("Start each run from this transaction, where you {by_transaction}:"), "/nSADT_START_TCODE".into())
         }
-        Mode::Terminal => {
-            "In terminal mode, only requests that carry this terminal id stop. User mode is the safer choice."
+        None => {
+            (format!("On 7.50, start SADT_START_TCODE, {by_transaction}. On newer releases, enter this:"), by_ok_code)
         }
     };
-    hint(Finding::Possible, text)
+
+    let text = format!("A window of desktop SAP GUI stops only once it has been enabled. {what_to_do}");
+    Hint { command: Some(command), ..hint(Finding::Possible, text) }
 }
 
 fn about_breakpoints(state: &Snapshot) -> Vec<Hint> {

@@ -40,8 +40,8 @@ pub use activity::{Activity, Tone, Who};
 pub use adt_api::Replacement;
 pub use asking::{Asker, Inquiry};
 pub use breakpoints::{Arming, Breakpoint, BreakpointId, BreakpointSpec, Target};
-pub use dumps::RecentDumps;
-pub use editing::{Applied, DiffLine, Edit, Fix, FixState, Message, Outcome, Review, Severity, Transports};
+pub use dumps::{Listed, OpenedDump, RecentDumps};
+pub use editing::{Applied, DiffLine, Edit, Fix, FixState, Message, Outcome, Replacing, Review, Severity, Transports};
 pub use gate::{Asked, Gate};
 pub use hints::{Finding, Hint};
 pub use history::{
@@ -51,7 +51,8 @@ pub use history::{
 pub use listener::{Handover, ListenerStatus, Predecessor};
 pub use prompts::EnteredLines;
 pub use run::{
-    Ending, Frame, HttpCall, Launch, Occasion, Reason, Run, RunId, Step, Stop, StopId, Trace, Traced, Until,
+    Beginning, BrowserStart, Ending, Frame, HttpCall, InputField, Inputs, Launch, Occasion, Reason, Run, RunId,
+    Runnable, Step, Stop, StopId, Trace, Traced, Until,
 };
 pub use saved::saved_identity;
 pub use snapshot::{Phase, Snapshot, System};
@@ -68,11 +69,13 @@ pub use crate::adt::repository::Object;
 pub use crate::adt::traffic::Exchange;
 pub use crate::adt::unit::{Risk, Test, Verdict};
 pub use crate::adt::variables::{Shape, Variable};
+pub use crate::adt::versions::Version;
 use crate::adt::{Connection, Lane, Session, traffic::Traffic};
 pub use crate::adt::{ObjectKind, Place, SourceUri};
 use crate::config::{Level, Profile, Store};
 pub use crate::error::{Error, Kind, Result, typed};
-pub use crate::repository::{Description, FieldInfo, Location, Locations, Mention, Progress, Source, Subject};
+pub use crate::recording::KEPT;
+pub use crate::repository::{Blame, Description, FieldInfo, Location, Locations, Mention, Progress, Source, Subject};
 
 pub struct Setup {
     pub profile: Profile,
@@ -118,6 +121,7 @@ struct Core {
     followed: values::Followed,
     tables: table::Tables,
     history: history::History,
+    dumps: dumps::DetailedDumps,
     editing: editing::Editing,
     repository: crate::repository::Memory,
     spellings: breakpoints::Spellings,
@@ -146,6 +150,7 @@ impl Engine {
             followed: values::Followed::default(),
             tables: table::Tables::default(),
             history: history::History::default(),
+            dumps: dumps::DetailedDumps::default(),
             editing: editing::Editing::default(),
             repository: crate::repository::Memory::default(),
             spellings: breakpoints::Spellings::default(),

@@ -64,12 +64,12 @@ impl Symptom {
 impl Clue {
     pub fn weight(&self) -> f64 {
         match self {
-            Self::StrayLiteral(_) => 1.4,
-            Self::UnusedResult(_) => 1.3,
-            Self::MadeTheValue => 0.9,
-            Self::Prevented => 1.0,
-            Self::Size(parts) => 1.3 * (1.0 + *parts as f64).ln(),
-            Self::Distance(stops) => 0.5 / (1.0 + *stops as f64 / 10.0),
+            Self::StrayLiteral(_) => 0.6,
+            Self::UnusedResult(_) => 0.8,
+            Self::MadeTheValue => 0.8,
+            Self::Prevented => 0.9,
+            Self::Size(parts) => 1.1 * (1.0 + *parts as f64).ln(),
+            Self::Distance(stops) => 1.0 / (1.0 + *stops as f64 / 10.0),
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -35,10 +36,13 @@ pub struct Procedure {
     variables: RefCell<FxHashMap<String, Rc<Variable>>>,
 }
 
+#[derive(Clone)]
 pub struct Parameter {
-    pub name: Rc<str>,
+    pub name: Arc<str>,
     pub section: Section,
     pub additions: Additions,
+    /// Such as `TYPE zcl_a=>ty_b`, which also holds outside the class.
+    pub typing: String,
 }
 
 /// Where a variable lives, which tells whether two calls mean the same one by its name.
@@ -62,6 +66,12 @@ pub struct Variable {
     pub has_header_line: bool,
     /// The source that declares it, and the index of the declaration there.
     pub declaration: Option<(SourceUri, usize)>,
+}
+
+impl Variable {
+    pub fn is_constant(&self) -> bool {
+        self.keyword == Some(DeclarationKeyword::Constants)
+    }
 }
 
 impl<'a> Code<'a> {
@@ -110,6 +120,26 @@ impl<'a> Code<'a> {
             Rc::new(Procedure { offset, parameters: parameters(&self.scope, offset), variables: RefCell::default() })
         });
         procedure.clone()
+    }
+
+    fn signature_around(&self, statement: Statement) -> Option<Id> {
+        self.scope.signature(Id { unit: 0, index: self.source.declarations.around(statement.span().start)? })
+    }
+
+    pub fn is_in_static_method(&self, statement: Statement) -> bool {
+        self.signature_around(statement).is_some_and(|method| {
+            let declaration = self.scope.units[method.unit].statement(self.scope.get(method).statement);
+            declaration.tokens().first().is_some_and(|keyword| keyword.is("CLASS-METHODS"))
+        })
+    }
+
+    /// Of the class that this statement is in.
+    pub fn constructor_parameters(&self, statement: Statement) -> Vec<Parameter> {
+        let class = self.scope.class_at(0, statement.span().start);
+        match class.map(|class| self.scope.member(class, "CONSTRUCTOR", MAX_SUPERCLASSES)) {
+            Some(Meaning::Declared(constructor)) => parameters_of(&self.scope, constructor),
+            _ => Vec::new(),
+        }
     }
 
     /// What a word is in a procedure. `values` tell where the declaration is not at hand.
@@ -200,17 +230,30 @@ fn parameters(scope: &Scope, offset: usize) -> Option<Vec<Parameter>> {
     let procedure = Id { unit: 0, index };
     let signature =
         if scope.get(procedure).kind == Declared::MethodCode { scope.signature(procedure)? } else { procedure };
-    if scope.get(signature).additions.is_redefinition {
-        return None;
-    }
+    (!scope.get(signature).additions.is_redefinition).then(|| parameters_of(scope, signature))
+}
 
+fn parameters_of(scope: &Scope, signature: Id) -> Vec<Parameter> {
     let mut found = Vec::new();
-    for member in scope.members(signature).map(|id| scope.get(id)) {
+    for (id, member) in scope.members(signature).map(|id| (id, scope.get(id))) {
         if let Declared::Parameter(section) = member.kind {
-            found.push(Parameter { name: member.name.as_str().into(), section, additions: member.additions });
+            let (name, additions) = (member.name.as_str().into(), member.additions);
+            found.push(Parameter { name, section, additions, typing: typing_from_outside(scope, id) });
         }
     }
-    Some(found)
+    found
+}
+
+fn typing_from_outside(scope: &Scope, parameter: Id) -> String {
+    let typing = &scope.units[parameter.unit].text[scope.get(parameter).typing.clone()];
+    let Some((keywords, name)) = typing.rsplit_once(char::is_whitespace) else { return typing.into() };
+
+    let class = scope.owner(parameter).and_then(|method| scope.owner(method));
+    let first_part = name.split('-').next().unwrap_or_default().to_uppercase();
+    match class.filter(|class| matches!(scope.member(*class, &first_part, MAX_SUPERCLASSES), Meaning::Declared(_))) {
+        Some(class) => format!("{keywords} {}=>{name}", scope.get(class).name.to_lowercase()),
+        None => typing.into(),
+    }
 }
 
 /// SAP lists such a table twice: its header line under its name, and its body with `[]`.

@@ -5,6 +5,7 @@
 //! write to write. The recorded values check each answer. The same pass notes which way each decision went.
 
 mod answer;
+mod as_test;
 mod assertion;
 mod calls;
 mod checks;
@@ -37,8 +38,10 @@ mod writes;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+pub use as_test::{Repetition, Target, repetition};
 pub use calls::{RecordedCall, calls};
 pub use checks::{Check, checks_in};
+pub use code::Parameter;
 use code::Storage;
 pub use content::Unread;
 pub use course::{Course, course};
@@ -148,6 +151,8 @@ pub enum NoOrigin {
     NoStatement(String),
     #[error("`{0}` is not a condition. Write it like ID = 7 AND CITY = 'Ulm'.")]
     NoCondition(String),
+    #[error("{0} is no method, form or function module whose signature is known. Choose a stop or a frame inside one.")]
+    NoCall(String),
 }
 
 impl Origin {

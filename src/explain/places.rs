@@ -311,7 +311,7 @@ impl<'a> Timeline<'a> {
     pub fn result(&self, at: &Execution, index: usize) -> Option<(CallId, Rc<str>)> {
         let callee = *self.entered.get(&(at.call, at.calls_from, index))?.last()?;
         let returned = self.parameters(callee).iter().find(|parameter| parameter.section == Section::Returning)?;
-        Some((callee, returned.name.clone()))
+        Some((callee, (*returned.name).into()))
     }
 
     pub fn parameters(&self, call: CallId) -> &[Parameter] {
@@ -339,7 +339,7 @@ impl<'a> Timeline<'a> {
     pub fn parameter_by_value(&self, call: CallId, position: usize) -> Option<Rc<str>> {
         self.parameter_at(call, position)
             .filter(|parameter| parameter.additions.is_by_value)
-            .map(|found| found.name.clone())
+            .map(|found| (*found.name).into())
     }
 
     /// The statement that has made a call, and what it has given for a parameter.

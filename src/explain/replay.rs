@@ -306,8 +306,11 @@ impl<'a> Replay<'a> {
         let procedure = Path::new(&*frame.procedure);
         let name = without_interface(procedure.last_name());
         let calls = &self.timeline.flow(&caller).calls;
+        let aliases = self.timeline.codes.iter().flat_map(|code| &code.source.declarations.aliases);
+        let is_meant =
+            |called: &str| called == name || aliases.clone().any(|alias| alias.name == called && alias.member == name);
         let mut named =
-            (0..calls.len()).filter(|index| calls[*index].name == name || calls[*index].callee == Callee::Event);
+            (0..calls.len()).filter(|index| is_meant(&calls[*index].name) || calls[*index].callee == Callee::Event);
 
         let entered = &self.timeline.entered;
         let not_yet_made = named.clone().find(|index| !entered.contains_key(&(caller.call, caller.calls_from, *index)));

@@ -11,7 +11,7 @@ use crate::recording::{Recording, Source};
 #[derive(Debug, PartialEq)]
 pub struct MissingSignature {
     pub source: SourceUri,
-    /// Where it may be declared: its interface, or else the superclasses that the recording's sources name.
+    /// Where it may be declared: its interface, or else what the recording's sources inherit from or have an alias for.
     pub holders: Vec<String>,
 }
 
@@ -33,14 +33,18 @@ pub fn missing_signatures(recording: &Recording) -> Vec<MissingSignature> {
             // Its caller is SAP's, so there is no argument to follow.
             Some("IF_OO_ADT_CLASSRUN") => continue,
             Some(interface) => vec![interface.to_owned()],
-            None => all.iter().flat_map(|source| superclasses(source)).collect(),
+            None => all.iter().flat_map(|source| possible_holders(source, &top.procedure)).collect(),
         };
         missing.push(MissingSignature { source: uri.clone(), holders });
     }
     missing
 }
 
-fn superclasses(source: &Source) -> Vec<String> {
+/// The superclasses that a source names, and the interface for whose method it has this alias.
+fn possible_holders(source: &Source, method: &str) -> Vec<String> {
     let heads = source.blocks.iter().map(|block| source.statement(block.head));
-    heads.filter_map(|head| Some(head.superclass()?.text.to_uppercase())).collect()
+    let superclasses = heads.filter_map(|head| Some(head.superclass()?.text.to_uppercase()));
+
+    let aliases = source.declarations.aliases.iter().filter(|alias| alias.name == method);
+    superclasses.chain(aliases.map(|alias| alias.interface.clone())).collect()
 }

@@ -67,12 +67,12 @@ impl Spectrum {
 
     pub fn weight(&self) -> f64 {
         let likeness = |count: Count| count.likeness_to_failure(self.all);
-        2.7 * self.telling.map_or(0.0, |(_, count)| likeness(count))
-            + 0.9 * self.borderline.map_or(0.0, likeness)
-            + 1.7 * share(self.ran.failed, self.all.failed)
-            - 2.0 * share(self.ran.passed, self.all.passed)
-            - 1.5 * self.in_right_values
-            + 1.3 * f64::from(self.only_way.is_some())
+        3.3 * self.telling.map_or(0.0, |(_, count)| likeness(count))
+            + 0.7 * self.borderline.map_or(0.0, likeness)
+            + 2.1 * share(self.ran.failed, self.all.failed)
+            - 1.6 * share(self.ran.passed, self.all.passed)
+            - 0.7 * self.in_right_values
+            + 1.2 * f64::from(self.only_way.is_some())
     }
 
     /// `None` if the comparison shows nothing against the statement.

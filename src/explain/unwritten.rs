@@ -176,7 +176,7 @@ impl Builder<'_, '_> {
         let timeline = self.timeline;
         let name = &read.place.root.name;
         let callee = &timeline.calls[call];
-        let parameter = timeline.parameters(call).iter().find(|parameter| parameter.name == *name);
+        let parameter = timeline.parameters(call).iter().find(|parameter| *parameter.name == **name);
 
         let is_parameter = callee.code.variable(&callee.procedure, name, None).storage == Storage::Parameter;
         let is_output = parameter.is_some_and(|known| matches!(known.section, Section::Returning | Section::Exporting));

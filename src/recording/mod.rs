@@ -30,6 +30,7 @@ pub use values::*;
 pub use writer::Surroundings;
 
 use crate::adt::SourceUri;
+use crate::adt::dumps::Dump;
 pub use crate::repository::Source;
 
 /// Rows beyond this are shown, and not kept.
@@ -44,7 +45,7 @@ pub struct Recording {
     pub forgotten: usize,
     /// As they were during the run. `None` for one that has not been fetched.
     pub sources: HashMap<SourceUri, Option<Arc<Source>>>,
-    /// `None` for a recording from a file.
+    /// `None` for a recording from a file or from a dump.
     pub source_epoch: Option<u64>,
     /// What the stops take. Each is charged for what it does not share with the one before it, and the first for all.
     stop_bytes: usize,
@@ -53,6 +54,8 @@ pub struct Recording {
     table_bytes: usize,
     /// The sources that have been asked for because a stop is in them.
     pub requested: HashSet<SourceUri>,
+    /// The dump that its one stop has been made from, if no run was stopped for it.
+    pub old_dump: Option<Arc<Dump>>,
 }
 
 /// A stop that has been kept, and its place in its run.
@@ -62,6 +65,7 @@ pub struct Past {
     pub run: RunId,
     pub index: usize,
     pub count: usize,
+    pub old_dump: Option<Arc<Dump>>,
 }
 
 impl Recording {
@@ -69,12 +73,20 @@ impl Recording {
         Self { run, title, source_epoch: Some(source_epoch), ..Self::default() }
     }
 
+    pub fn of_old_dump(run: RunId, dump: Dump, stop: Stop) -> Self {
+        let mut recording =
+            Self { run, title: format!("the dump {}", dump.error), old_dump: Some(dump.into()), ..Self::default() };
+        recording.keep(stop.into());
+        recording
+    }
+
     pub fn index_of(&self, stop: StopId) -> Option<usize> {
         self.stops.binary_search_by_key(&stop, |known| known.id).ok()
     }
 
     pub fn past(&self, index: usize) -> Option<Past> {
-        Some(Past { stop: self.stops.get(index)?.clone(), run: self.run, index, count: self.stops.len() })
+        let (stop, old_dump) = (self.stops.get(index)?.clone(), self.old_dump.clone());
+        Some(Past { stop, run: self.run, index, count: self.stops.len(), old_dump })
     }
 
     pub fn source(&self, uri: &SourceUri) -> Option<Arc<Source>> {

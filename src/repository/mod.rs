@@ -10,8 +10,10 @@ mod includes;
 mod methods;
 mod navigation;
 mod progress;
+mod reports;
 mod search;
 mod source;
+mod versions;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -24,8 +26,10 @@ pub use contents::Contents;
 pub use dictionary::{Description, FieldInfo};
 pub use navigation::{Location, Locations, Mention, Subject};
 pub use progress::Progress;
+pub use reports::Report;
 pub use search::MethodName;
 pub use source::Source;
+pub use versions::Blame;
 
 use crate::adt::repository::{self, Object};
 use crate::adt::{Session, SourceUri, checkup};
@@ -49,6 +53,8 @@ pub struct Memory {
     /// The programs that have each include.
     main_programs: Mutex<HashMap<SourceUri, Vec<Object>>>,
     resources: OnceCell<repository::Features>,
+    gui_step: OnceCell<checkup::GuiStep>,
+    versions: versions::KeptVersions,
 }
 
 /// What the repository asks of the debugger that uses it, and what it tells it.
@@ -92,6 +98,11 @@ impl<'a> Repository<'a> {
     pub async fn has_resource(self, path: &str) -> Option<bool> {
         let discover = || self.session.call(repository::discover());
         Some(self.memory.resources.get_or_try_init(discover).await.ok()?.has(path))
+    }
+
+    /// `None` if the system does not tell.
+    pub async fn gui_step(self) -> Option<checkup::GuiStep> {
+        self.memory.gui_step.get_or_try_init(|| self.session.call(checkup::gui_step())).await.ok().copied()
     }
 
     /// Puts the real cause in place of a "not found", if the system lacks the whole resource.

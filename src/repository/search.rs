@@ -124,7 +124,9 @@ impl Repository<'_> {
     }
 
     pub async fn metadata(self, source: &SourceUri) -> Result<Metadata> {
-        Ok(self.session.call(repository::metadata(source)).await?)
+        let metadata = self.session.call(repository::metadata(source)).await?;
+        self.memory.versions.note_package(source, &metadata.package);
+        Ok(metadata)
     }
 
     pub async fn methods(self, class: &SourceUri) -> Result<Vec<Method>> {

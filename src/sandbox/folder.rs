@@ -37,6 +37,10 @@ fn line_end(text: &str) -> &'static str {
 
 /// Replaces the text `old` by `new`, with the encoding, the line ends and the permissions that the file has.
 pub fn write_source(path: &Path, old: &str, new: &str) -> Result<()> {
+    // A test include may be new.
+    if old.is_empty() && !path.exists() {
+        return write_private(path, new.replace("\r\n", "\n").as_bytes());
+    }
     ensure!(read_source(path)?.lines().eq(old.lines()), "{} has changed since it was read", path.display());
     let permissions = path.metadata()?.permissions();
     ensure!(!permissions.readonly(), "{} is read-only", path.display());

@@ -78,6 +78,22 @@ impl SourceFile {
         })
     }
 
+    /// For a class's main source.
+    pub fn empty_test_include(&self) -> Arc<Self> {
+        let path = self.path.as_ref().map(|main| main.with_extension("testclasses.abap"));
+        let (object, home, text) = (self.object.clone(), self.home.clone(), String::new());
+        Arc::new(Self {
+            object,
+            home,
+            group: None,
+            path,
+            text,
+            include: "testclasses",
+            model: OnceLock::new(),
+            ..*self
+        })
+    }
+
     pub fn model(&self) -> &SourceModel {
         self.model.get_or_init(|| SourceModel::parse(self.text.clone()))
     }

@@ -11,7 +11,7 @@ use std::rc::Rc;
 
 use tokio::sync::mpsc::UnboundedReceiver;
 
-use super::actions::{self, Inquiry, Sharing, Systems, TypeAhead};
+use super::actions::{self, Inquiry, LastInputs, Sharing, Systems, TypeAhead};
 use super::arrangement::Arrangement;
 use super::context::Context;
 use super::grid::Grids;
@@ -78,6 +78,7 @@ parts! {
     places: PlacesPane,
     origin: OriginPane,
     inquiry: Inquiry,
+    last_inputs: LastInputs,
     grids: Grids,
     overlays: Overlays,
     prompt_history: PromptHistory,

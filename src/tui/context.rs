@@ -46,6 +46,11 @@ pub enum Request {
     Definition,
     /// Shows the place, and sets a breakpoint there.
     BreakAt(Place),
+    /// Shows what SAP kept of an earlier error.
+    OpenDump {
+        dump: Box<crate::engine::Dump>,
+        sets_breakpoint: bool,
+    },
     ShowFrame(usize),
     ShowStop(StopId),
     /// Shows the stop, with the cursor on another line than its own.

@@ -8,7 +8,7 @@ fn the_screen_says_whom_it_listens_for_and_what_cannot_be_caught() {
     let user = User::new();
     let mut screen = user.screen(&[]);
     screen.press("!").see("Nothing is listening for DEVELOPER in client 001").see("No breakpoint is set").press(ESC);
-    screen.press("L").see("Listening for DEVELOPER in client 001").see("desktop SAP GUI");
+    screen.press("L").see("Listening for DEVELOPER in client 001").see("Desktop SAP GUI needs a step");
     screen.press(":28\rb").see("✗ 28").press("!").see("SAP has our listener for DEVELOPER in client 001");
     screen
         .see("YCL_DEMO01:28 is refused: Cannot create")
@@ -55,7 +55,10 @@ fn the_doctor_names_the_step_that_fails_and_its_fix_and_only_reads() {
             && report["checks"].as_array().unwrap().iter().all(|check| check["status"] == "ok"),
         "{report:#}"
     );
-    assert_eq!(proxy.count("GET /") + proxy.count("POST /sap/bc/adt/repository/nodestructure"), proxy.count(""));
+    assert_eq!(
+        proxy.count("GET /") + proxy.count("HEAD /") + proxy.count("POST /sap/bc/adt/repository/nodestructure"),
+        proxy.count("")
+    );
     sandbox.await_nothing_left();
 
     let without = |header: &'static str| {

@@ -14,7 +14,7 @@ fn a_field_leads_to_its_label_and_fixed_values_by_keyboard() {
     screen.see("15/75").press("K").see("Fixed values").see("S Debit").see("H Credit").press(key::ESC);
     screen.press(":describe bsid\r").see("key BUKRS").see("Company code").press(key::ESC).see_no("key BUKRS");
 
-    screen.press(":57\rbR").stands_at(57);
+    screen.press(":57\rbR").see("Run ZDEMO_OPEN_ITEMS").press("\r").stands_at(57);
     screen.press(":inspect gt_items-shkzg\r").see("S (Debit)").see("Label").press(key::ESC).see_no("Label");
     screen.press(":inspect gt_items\r").see("SHKZG S (Debit)").see("Customer").press(key::ESC).see_no("(Debit)");
     screen.press(":open bsid\r").see("define table bsid").quit();

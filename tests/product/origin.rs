@@ -202,8 +202,8 @@ fn at_a_dump_one_key_shows_the_values_of_its_statement_and_another_closes_the_ga
     screen.see("1/11").press("R").see("DUMPED").see("X why?");
     screen.press("X").see("LV_LEFT = 0 It is older than the recording.").see("S runs again with a trace.");
     screen.press("S").see("Run ZCL_SHARE again on").press("y").see("LV_LEFT = 0 ← DATA(lv_left) = lv_items - 3.");
-    screen.press("Gl").see("LV_ITEMS = 3 ← DATA(lv_items) = 3.");
-    screen.press("G\r").see("◀ 7 DATA(lv_items) = 3.").quit();
+    screen.press("Gkl").see("LV_ITEMS = 3 ← DATA(lv_items) = 3.");
+    screen.press("j\r").see("◀ 7 DATA(lv_items) = 3.").quit();
     sandbox.await_nothing_left();
 }
 

@@ -23,7 +23,7 @@ fn check_schema(schema: &Value, path: &str) {
 #[test]
 fn every_tool_is_complete_small_and_documented() {
     let (user, manual) = (User::new(), include_str!("../../docs/mcp-tools.md"));
-    for (set, most_tools) in [("core", 19), ("adt-api", 25)] {
+    for (set, most_tools) in [("core", 20), ("adt-api", 25)] {
         let mut client = user.client(&["--tools", set]);
         assert_eq!(client.greeting["serverInfo"]["name"], "abapdbg");
         assert!((100..1000).contains(&client.greeting["instructions"].as_str().unwrap().len()));
@@ -59,7 +59,7 @@ fn every_tool_is_complete_small_and_documented() {
             .map(|tool| json!([tool["name"], tool["description"], tool["inputSchema"]]).to_string().len())
             .sum();
         assert!(
-            tools.len() <= most_tools && (set != "core" || bytes <= 13_000),
+            tools.len() <= most_tools && (set != "core" || bytes <= 15_000),
             "{} tools in {bytes} bytes",
             tools.len()
         );

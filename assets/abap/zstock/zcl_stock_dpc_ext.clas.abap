@@ -11,6 +11,9 @@ CLASS zcl_stock_dpc_ext IMPLEMENTATION.
     DATA(lo_stock) = NEW zcl_stock( ).
     lo_stock->load( iv_material ).
     rv_quantity = lo_stock->mv_quantity.
+    IF rv_quantity = 0.
+      RAISE EXCEPTION NEW zcx_stock( iv_material ).
+    ENDIF.
   ENDMETHOD.
 
   METHOD if_oo_adt_classrun~main.

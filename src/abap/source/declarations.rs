@@ -73,10 +73,21 @@ pub struct Additions {
     pub is_redefinition: bool,
 }
 
+/// `ALIASES name FOR interface~member`, in upper case.
+#[derive(Debug)]
+pub struct Alias {
+    /// The index of the class or interface that declares it.
+    pub owner: usize,
+    pub name: String,
+    pub interface: String,
+    pub member: String,
+}
+
 #[derive(Debug, Default)]
 pub struct Declarations {
     /// In the order of their statements. A declaration is named by its index here.
     pub all: Vec<Declaration>,
+    pub aliases: Vec<Alias>,
     /// All indexes, ordered by their owners.
     by_owner: Vec<usize>,
     /// The indexes of the classes and procedures.

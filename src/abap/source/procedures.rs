@@ -58,10 +58,16 @@ impl SourceModel {
         calls.filter_map(|Call { name, .. }| self.procedure(None, name))
     }
 
-    /// The line of the first statement that a report executes once its selection screen is done. If it has no code
-    /// for that moment, the first line of any other event.
+    /// Where a report starts: after its selection screen or, if it has no code for that moment, in any other event.
     pub fn program_entry(&self) -> Option<u32> {
-        let mut in_other_event = None;
+        let is_in_event =
+            |statement: &Statement| statement.blocks().last().is_some_and(|block| block.kind == BlockKind::Event);
+        let in_any_event = || self.statements().find(|statement| statement.is_executable() && is_in_event(statement));
+        self.start_of_selection().or_else(|| in_any_event().map(Statement::first_line))
+    }
+
+    /// The line of the first statement that a report executes once its selection screen is done.
+    pub fn start_of_selection(&self) -> Option<u32> {
         let mut without_event = None;
         let mut is_before_all_code = true;
 
@@ -74,7 +80,7 @@ impl SourceModel {
                 }
                 _ if !statement.is_executable() => {}
                 Some(StatementKind::Event(Event::StartOfSelection)) => return Some(statement.first_line()),
-                Some(StatementKind::Event(_)) => in_other_event = in_other_event.or(Some(statement)),
+                Some(StatementKind::Event(_)) => {}
                 // What stands before all events belongs to START-OF-SELECTION. A macro there may only declare.
                 _ if is_before_all_code && statement.kind() != StatementKind::Unknown => {
                     return Some(statement.first_line());
@@ -82,7 +88,7 @@ impl SourceModel {
                 _ => without_event = without_event.or(Some(statement)),
             }
         }
-        without_event.or(in_other_event).map(Statement::first_line)
+        without_event.map(Statement::first_line)
     }
 
     /// Whether a report may run code before START-OF-SELECTION. An include could hold some.

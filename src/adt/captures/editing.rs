@@ -26,7 +26,7 @@ fn refusal<T: std::fmt::Debug, Effect>(name: &str, call: crate::adt::Call<T, Eff
 #[ignore = "needs the captures"]
 fn a_check_gives_the_line_of_each_error_and_one_that_was_not_made_is_no_pass() {
     let class = object("oo/classes/zmcp_bld_ansch01");
-    let check = || editing::check(class.object_uri(), &class, "CLASS");
+    let check = || editing::check(class.object_uri(), &[(&class, "CLASS")]);
     let [error] = &ask("check-unsaved-source-error", check())[..] else { panic!() };
     assert_eq!((error.severity, error.place.as_ref().unwrap().line()), (Severity::Error, Some(15)));
     assert_eq!(error.text, "Type \"STRONG_BUT_NOT_A_REAL_TYPE\" is unknown.");

@@ -31,6 +31,11 @@ impl ArmedSet {
         self.confirmed.as_ref().is_some_and(|confirmed| confirmed.sent.is_empty())
     }
 
+    pub fn has_accepted(&self, row: &Row) -> bool {
+        let mut answered = self.confirmed.iter().flat_map(|confirmed| confirmed.sent.iter().zip(&confirmed.answers));
+        answered.any(|(sent, answer)| sent.client_id == row.client_id && answer.id.is_some())
+    }
+
     pub fn may_hold_rows(&self) -> bool {
         self.has_sent_rows || !self.ids.is_empty()
     }

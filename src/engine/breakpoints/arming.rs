@@ -180,14 +180,14 @@ impl Engine {
             });
         }
         add_entry_lines(&mut rows, entry_lines);
-        self.add_test_start(&mut rows);
+        self.add_awaited_line(&mut rows);
         rows
     }
 
     /// Brings the set of the run that `session` is attached to up to date.
     pub(in crate::engine) async fn arm_run(&self, session: &Session, set: &mut ArmedSet) -> adt::Result<()> {
         let mut rows = self.change(|state| state.breakpoints.rows_to_arm(Scope::Debugger));
-        self.add_test_start(&mut rows);
+        self.add_awaited_line(&mut rows);
         // A run starts with a copy of the user's set, so it is emptied even if nothing was sent to it.
         if rows.is_empty() && set.is_known_empty() {
             return Ok(());
@@ -205,9 +205,17 @@ impl Engine {
         set.send(session, self.arming_options(Scope::Debugger), self.spelled_rows(&rows).await).await
     }
 
-    /// A test that is being debugged stops at its start, even if a breakpoint there has a condition.
-    fn add_test_start(&self, rows: &mut Vec<Row>) {
-        let Some((source, line)) = self.read(|state| state.launch.test_start().cloned()) else { return };
+    /// Whether SAP has accepted a breakpoint at this line in the user's set, and would stop there.
+    pub(in crate::engine) async fn is_armed_at(&self, source: &SourceUri, line: u32) -> bool {
+        let user_set = self.core.user_set.lock().await;
+        let rows = self.user_rows(&user_set.entry_lines, None);
+        let row = rows.iter().find(|row| row.uri == Some(source.at(line)));
+        row.is_some_and(|row| user_set.set.has_accepted(row)) && !self.read(|state| state.breakpoints.is_deactivated())
+    }
+
+    /// The run stops there even if a breakpoint on that line has a condition.
+    fn add_awaited_line(&self, rows: &mut Vec<Row>) {
+        let Some((source, line)) = self.read(|state| state.launch.awaited_line().cloned()) else { return };
         let uri = Some(source.at(line));
         match rows.iter().position(|row| row.uri == uri) {
             Some(known) => rows[known].condition = None,

@@ -4,9 +4,12 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::Fix;
-use super::lines::plain;
+use futures_util::future::{join_all, try_join_all};
+
 use super::locked::is_same_code;
+use super::review::Stored;
+use super::{Fix, Part};
+use crate::abap::diff::plain;
 use crate::adt::editing::{self, Activation, Reference};
 use crate::adt::{self, ErrorKind};
 use crate::engine::retry::back_off;
@@ -18,10 +21,11 @@ const LAG_PATIENCE: Duration = Duration::from_secs(4);
 const LOST_ANSWER_PATIENCE: Duration = Duration::from_secs(12);
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 
-/// What has become of a text that has been written.
+/// What has become of texts that have been written. Of several, the last in this order counts.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fate {
-    /// With the text as SAP gives it.
-    Active(String),
+    /// With each text as SAP gives it.
+    Active(Vec<String>),
     Inactive,
     /// Somebody else has saved another text, which is the inactive version now.
     Replaced,
@@ -65,12 +69,21 @@ impl Word {
 impl Engine {
     /// SAP activates no object that is locked, so a colleague can save between our unlock and this. One read is all that
     /// lies between them. `object` is the URI to activate.
-    pub(super) async fn activate(&self, fix: &Fix, object: String, stored: &str) -> (Fate, adt::Result<Activation>) {
-        match self.core.control.call(editing::exact_source(&fix.source, "inactive")).await {
-            // A read that lags behind our write gives the text from before it.
-            Ok(inactive) if is_same_code(&inactive, stored) || plain(&inactive) == plain(&fix.before) => {}
-            Ok(_) => return (Fate::Replaced, Ok(Activation::default())),
-            Err(error) => return (Fate::Inactive, Err(error)),
+    pub(super) async fn activate(
+        &self,
+        fix: &Fix,
+        object: String,
+        stored: &[String],
+    ) -> (Fate, adt::Result<Activation>) {
+        let reads =
+            fix.parts.iter().map(|part| self.core.control.call(editing::exact_source(&part.source, "inactive")));
+        for ((part, stored), read) in fix.parts.iter().zip(stored).zip(join_all(reads).await) {
+            match read {
+                // A read that lags behind our write gives the text from before it.
+                Ok(inactive) if is_same_code(&inactive, stored) || plain(&inactive) == plain(&part.before) => {}
+                Ok(_) => return (Fate::Replaced, Ok(Activation::default())),
+                Err(error) => return (Fate::Inactive, Err(error)),
+            }
         }
 
         let activation = self.send_activation(fix, object).await;
@@ -78,7 +91,7 @@ impl Engine {
     }
 
     async fn send_activation(&self, fix: &Fix, object: String) -> adt::Result<Activation> {
-        let own = Reference { uri: object, name: fix.source.name().into(), ..Reference::default() };
+        let own = Reference { uri: object, name: fix.source().name().into(), ..Reference::default() };
         let first = self.core.control.call(editing::activate(std::slice::from_ref(&own), true)).await?;
         if first.proposed.is_empty() {
             return Ok(first);
@@ -86,7 +99,7 @@ impl Engine {
 
         // SAP's list may have other objects of the user's, and those stay as they are.
         let mut parts = first.proposed;
-        parts.retain(|part| part.is_part_of(&fix.source));
+        parts.retain(|part| part.is_part_of(fix.source()));
         if parts.is_empty() {
             parts.push(own);
         }
@@ -94,7 +107,7 @@ impl Engine {
     }
 
     /// Reads the source, since SAP can say nothing of an activation, and does not say which text it has activated.
-    async fn await_fate(&self, fix: &Fix, stored: &str, word: Word) -> Fate {
+    async fn await_fate(&self, fix: &Fix, stored: &[String], word: Word) -> Fate {
         let deadline = Instant::now() + word.patience();
         let mut pauses = back_off();
         let last_look = loop {
@@ -116,28 +129,38 @@ impl Engine {
         }
     }
 
-    async fn read_fate(&self, fix: &Fix, stored: &str, word: Word) -> Result<Fate> {
-        let (versions, listed) =
-            tokio::join!(self.versions(&fix.source), self.core.control.call(editing::inactive_objects()));
-        let (active, inactive) = versions?;
-        let is_still_old = plain(&active) == plain(&fix.before);
+    async fn read_fate(&self, fix: &Fix, written: &[String], word: Word) -> Result<Fate> {
+        let reading = try_join_all(fix.parts.iter().map(|part| self.stored(&part.source)));
+        let (now, listed) = tokio::join!(reading, self.core.control.call(editing::inactive_objects()));
+        let is_listed = listed.is_ok_and(|listed| listed.iter().any(|object| object.is_part_of(fix.source())));
+        let now = now?;
 
-        // The texts tell by themselves, unless it is the old one that has been written back.
-        let is_active = if plain(stored) == plain(&fix.before) {
-            let is_listed = listed.is_ok_and(|listed| listed.iter().any(|object| object.is_part_of(&fix.source)));
-            is_still_old && plain(&inactive) == plain(stored) && !is_listed && word != Word::Failed
-        } else {
-            !is_still_old && is_same_code(&active, stored)
-        };
+        let parts = fix.parts.iter().zip(written).zip(&now);
+        let setback = parts
+            .filter_map(|((part, written), now)| setback_of(part, written, now, !is_listed && word != Word::Failed))
+            .max();
+        Ok(setback.unwrap_or_else(|| Fate::Active(now.into_iter().map(|stored| stored.active).collect())))
+    }
+}
 
-        Ok(if is_active {
-            Fate::Active(active)
-        } else if !is_still_old {
-            Fate::ReplacedAndActive
-        } else if is_same_code(&inactive, stored) || plain(&inactive) == plain(&fix.before) {
-            Fate::Inactive
-        } else {
-            Fate::Replaced
-        })
+/// `None` if the text that was `written` is active. `seems_done` is what SAP has said of the activation.
+fn setback_of(part: &Part, written: &str, Stored { active, inactive, .. }: &Stored, seems_done: bool) -> Option<Fate> {
+    let is_still_old = plain(active) == plain(&part.before);
+
+    // The texts tell by themselves, unless it is the old one that has been written back.
+    let is_active = if plain(written) == plain(&part.before) {
+        is_still_old && plain(inactive) == plain(written) && seems_done
+    } else {
+        !is_still_old && is_same_code(active, written)
+    };
+
+    if is_active {
+        None
+    } else if !is_still_old {
+        Some(Fate::ReplacedAndActive)
+    } else if is_same_code(inactive, written) || plain(inactive) == plain(&part.before) {
+        Some(Fate::Inactive)
+    } else {
+        Some(Fate::Replaced)
     }
 }

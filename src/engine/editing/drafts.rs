@@ -2,8 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::lines::{carry_over, merge, plain, replace};
-use super::{Edit, Fix, Review, keeping_text};
+use futures_util::future::try_join_all;
+use indexmap::IndexSet;
+
+use super::lines::{carry_over, merge, replace};
+use super::{Edit, Fix, Part, Review, keeping_text};
+use crate::abap::diff::plain;
 use crate::engine::{Engine, Error, Kind, Result, SourceUri, Who};
 use crate::secrets::HIDDEN;
 
@@ -17,6 +21,22 @@ pub struct Opened {
     pub edit: Edit,
     /// The editor has returned at once, so it probably still has the text open in a window of its own.
     pub may_be_open: bool,
+}
+
+/// One change that an AI asks for.
+pub struct Replacing {
+    pub source: SourceUri,
+    pub old: String,
+    pub new: String,
+}
+
+/// An edit as the editor has left it.
+struct Draft {
+    edit: Edit,
+    text: String,
+    /// The source that it was made from.
+    base: String,
+    note: Option<&'static str>,
 }
 
 impl Engine {
@@ -66,99 +86,150 @@ impl Engine {
         Ok((edit, kept))
     }
 
-    /// Checks what the editor has left, on top of what others have activated since. `None` if it changes nothing.
-    pub async fn review_edit(&self, edit: Edit) -> Result<Option<Review>> {
-        let reviewing = async {
-            let own = edit.clone();
-            let (text, base) = self.with_files(move |_| Ok((own.text()?, own.base()?))).await?;
-            let Some(base) = base else {
-                let active = self.untouched_source(&edit.source).await?;
-                return self.review_text(&edit, active, text, Some(NO_BASE)).await;
-            };
+    /// A new edit that has `addition` at its end. Also gives the number of lines before that.
+    pub async fn edit_with_addition(&self, source: &SourceUri, addition: String) -> Result<(Edit, u32)> {
+        self.require_editable(source)?;
+        let (active, source) = (self.untouched_source(source).await?, source.clone());
+        let kept = if plain(&active).is_empty() { String::new() } else { plain(&active) + "\n" };
+        let lines = kept.lines().count() as u32;
 
-            let refusal = match self.review_text(&edit, base.clone(), text.clone(), None).await {
+        let edit =
+            self.with_files(move |files| files.begin_edit(&source, Who::Person, &active, &(kept + &addition))).await?;
+        Ok((edit, lines))
+    }
+
+    /// Checks what the editor has left in sources of one object, on top of what others have activated since. `None` if it
+    /// changes nothing.
+    pub async fn review_edits(&self, edits: Vec<Edit>) -> Result<Option<Review>> {
+        let reviewing = async {
+            let mut drafts = try_join_all(edits.iter().map(|edit| self.draft_of(edit.clone()))).await?;
+            let refusal = match self.review_drafts(&drafts).await {
                 Ok(review) => return Ok(review),
                 Err(refusal) => refusal,
             };
-            match self.untouched_source(&edit.source).await {
-                Ok(active) if plain(&active) != plain(&base) => self.review_merged(&edit, base, text, active).await,
-                _ => Err(refusal),
+
+            let sources: Vec<SourceUri> = edits.iter().map(|edit| edit.source.clone()).collect();
+            let Ok(stored) = self.untouched_sources(&sources).await else { return Err(refusal) };
+            let mut has_merged = false;
+            for (draft, stored) in
+                drafts.iter_mut().zip(stored).filter(|(draft, stored)| plain(&stored.active) != plain(&draft.base))
+            {
+                *draft = self.merged(draft, stored.active).await?;
+                has_merged = true;
+            }
+
+            let merged: Vec<Edit> = drafts.iter().map(|draft| draft.edit.clone()).collect();
+            if has_merged {
+                self.review_drafts(&drafts).await.map_err(|error| keeping_text(&merged, error))
+            } else {
+                Err(refusal)
             }
         };
-        reviewing.await.map_err(|error| keeping_text(Some(&edit), error))
+        reviewing.await.map_err(|error| keeping_text(&edits, error))
+    }
+
+    async fn draft_of(&self, edit: Edit) -> Result<Draft> {
+        let own = edit.clone();
+        Ok(match self.with_files(move |_| Ok((own.text()?, own.base()?))).await? {
+            (text, Some(base)) => Draft { edit, text, base, note: None },
+            (text, None) => Draft { base: self.untouched_source(&edit.source).await?, edit, text, note: Some(NO_BASE) },
+        })
     }
 
     /// The merged text is an edit of its own, since an editor may still have the first one open.
-    async fn review_merged(&self, first: &Edit, base: String, text: String, active: String) -> Result<Option<Review>> {
-        let (first, current) = (first.clone(), active.clone());
+    async fn merged(&self, first: &Draft, active: String) -> Result<Draft> {
+        let (edit, base, text) = (first.edit.clone(), first.base.clone(), first.text.clone());
         let merging = self.with_files(move |files| {
-            let merged = merge(&base, &text, &current);
-            let edit = files.begin_edit(&first.source, Who::Person, &current, &merged)?;
-            first.set_base(&text)?;
-            Ok((edit, merged))
+            let merged = merge(&base, &text, &active);
+            let new = files.begin_edit(&edit.source, Who::Person, &active, &merged)?;
+            edit.set_base(&text)?;
+            Ok(Draft { edit: new, text: merged, base: active, note: Some(MERGED) })
         });
-        let (edit, merged) = merging.await?;
-        self.note_opened(&edit, false);
-        self.review_text(&edit, active, merged, Some(MERGED)).await.map_err(|error| keeping_text(Some(&edit), error))
+
+        let draft = merging.await?;
+        self.note_opened(&draft.edit, false);
+        Ok(draft)
     }
 
-    async fn review_text(
-        &self,
-        edit: &Edit,
-        before: String,
-        text: String,
-        note: Option<&str>,
-    ) -> Result<Option<Review>> {
-        let edit = edit.clone();
-        let making = self.with_files(move |_| {
-            let after = carry_over(&before, &text)?;
-            Ok(Fix { source: edit.source.clone(), before, after, edit: Some(edit), is_undo: false })
-        });
-        let fix = making.await?;
-        if fix.after == fix.before {
+    async fn review_drafts(&self, drafts: &[Draft]) -> Result<Option<Review>> {
+        let mut parts = Vec::new();
+        for Draft { edit, text, base, .. } in drafts {
+            let (before, text) = (base.clone(), text.clone());
+            let after = self.with_files(move |_| carry_over(&before, &text)).await?;
+            if after != *base {
+                parts.push(Part { source: edit.source.clone(), before: base.clone(), after, edit: Some(edit.clone()) });
+            }
+        }
+        if parts.is_empty() {
             return Ok(None);
         }
 
-        let mut review = self.review(fix).await?;
-        review.notes.extend(note.map(String::from));
+        let mut review = self.review(Fix { parts, is_undo: false }).await?;
+        review.notes.extend(drafts.iter().find_map(|draft| draft.note).map(String::from));
         Ok(Some(review))
     }
 
-    pub async fn fix_by_replacing(&self, source: &SourceUri, old: &str, new: &str) -> Result<Fix> {
-        self.require_editable(source)?;
-        if new.contains(HIDDEN) && !old.contains(HIDDEN) {
+    /// The changes are in sources of one object. Those to one source are made in their order.
+    pub async fn fix_by_replacing(&self, changes: Vec<Replacing>) -> Result<Fix> {
+        let sources = Vec::from_iter(changes.iter().map(|change| change.source.clone()).collect::<IndexSet<_>>());
+        self.require_editable(sources.first().ok_or_else(|| Error::invalid("No change was given."))?)?;
+        if changes.iter().any(|change| change.new.contains(HIDDEN) && !change.old.contains(HIDDEN)) {
             let message =
                 format!("`new` holds {HIDDEN}, which only stands for a secret. Copy the line from read_source.");
             return Err(Error::invalid(message));
         }
 
-        let before = self.untouched_source(source).await?;
-        let (source, old, new) = (source.clone(), old.to_owned(), new.to_owned());
+        let stored = self.untouched_sources(&sources).await?;
         self.with_files(move |_| {
-            let after = replace(&before, &old, &new)?;
-            if after == before {
+            let mut parts = Vec::new();
+            for (source, stored) in sources.into_iter().zip(stored) {
+                let first = changes.iter().find(|change| change.source == source);
+                if !stored.exists && first.is_some_and(|change| !change.old.trim().is_empty()) {
+                    let message = format!("{} has no test include. An empty `old` makes one.", source.name());
+                    return Err(Error::new(Kind::NotFound, message));
+                }
+
+                let mut after = stored.active.clone();
+                for (number, change) in (1..).zip(&changes).filter(|(_, change)| change.source == source) {
+                    after = replace(&after, &change.old, &change.new).map_err(|error| match changes.len() {
+                        1 => error,
+                        _ => Error { message: format!("In edit {number}: {error}"), ..error },
+                    })?;
+                }
+                if after != stored.active {
+                    parts.push(Part { source, before: stored.active, after, edit: None });
+                }
+            }
+
+            if parts.is_empty() {
                 return Err(Error::invalid("`new` changes nothing but blanks at the ends of lines."));
             }
-            Ok(Fix { source, before, after, edit: None, is_undo: false })
+            Ok(Fix { parts, is_undo: false })
         })
         .await
     }
 
-    /// Puts back the text from before the last fix: of this source, or else of any.
+    /// Puts back the texts from before the last fix: of this source, or else of any.
     pub async fn fix_by_undoing(&self, source: Option<&SourceUri>) -> Result<Fix> {
         let named = source.cloned();
-        let last = self.with_files(move |files| named.map_or_else(|| files.last_fix(), |own| files.last_fix_of(&own)));
-        let last = last.await?.ok_or_else(|| Error::new(Kind::NotFound, "There is no fix to undo."))?;
-        self.require_editable(&last.source)?;
-        let before = self.untouched_source(&last.source).await?;
-        let is_as_left = plain(&before) == plain(&last.after) || last.has_sent(&before);
-        if !is_as_left {
-            let title = last.source.title();
-            return Err(Error::new(
-                Kind::Refused,
-                format!("{title} has changed since the fix, and undoing would lose that. Edit it instead."),
-            ));
+        let finding = self.with_files(move |files| {
+            let last = named.map_or_else(|| files.last_fix(), |own| files.last_fix_of(&own))?;
+            files.with_other_parts(last.ok_or_else(|| Error::new(Kind::NotFound, "There is no fix to undo."))?)
+        });
+        let records = finding.await?;
+        let sources: Vec<SourceUri> = records.iter().map(|last| last.source.clone()).collect();
+        self.require_editable(&sources[0])?;
+
+        let mut parts = Vec::new();
+        for (last, stored) in records.into_iter().zip(self.untouched_sources(&sources).await?) {
+            if plain(&stored.active) != plain(&last.after) && !last.has_sent(&stored.active) {
+                let title = last.source.title();
+                let message =
+                    format!("{title} has changed since the fix, and undoing would lose that. Edit it instead.");
+                return Err(Error::new(Kind::Refused, message));
+            }
+            parts.push(Part { source: last.source, before: stored.active, after: last.before, edit: None });
         }
-        Ok(Fix { source: last.source, before, after: last.before, edit: None, is_undo: true })
+        Ok(Fix { parts, is_undo: true })
     }
 }

@@ -11,7 +11,7 @@ use anyhow::Context;
 use serde::{Deserialize, Serialize};
 
 use super::files::{self, Files, MAX_TEXT_BYTES, failure, file_name};
-use super::lines::plain;
+use crate::abap::diff::plain;
 use crate::config::read_text;
 use crate::engine::{Result, SourceUri, Who};
 

@@ -1,46 +1,14 @@
 //! Carrying an edit over to a source line by line, so that what was not touched stays byte for byte.
-//!
-//! Editors change line ends and trailing blanks by themselves, so neither counts as an edit.
 
-use imara_diff::{Algorithm, Diff, Hunk, InternedInput};
+use imara_diff::Hunk;
 
+use crate::abap::diff::{DiffLine, hunks, plain, split};
 use crate::engine::{Error, Result};
 
 /// SAP keeps no longer line.
 const MAX_LINE_CHARACTERS: usize = 255;
-const CONTEXT_LINES: usize = 2;
 /// They stand before our lines, between ours and theirs, and after theirs.
 const MARKERS: [&str; 3] = ["<<<<<<< yours", "=======", ">>>>>>> on the system"];
-
-#[derive(Debug, Clone, PartialEq)]
-pub enum DiffLine {
-    /// Lines are left out here.
-    Gap,
-    /// Each of these has the line's number: in the old text if it is removed, and else in the new.
-    Same(usize, String),
-    Removed(usize, String),
-    Added(usize, String),
-}
-
-/// Each line with its end, whichever that is. Converting line ends twice gives CR CR LF.
-fn split(text: &str) -> Vec<&str> {
-    let mut lines = Vec::new();
-    let mut start = 0;
-    for (at, sign) in text.match_indices(['\n', '\r']) {
-        if sign == "\n" || !text[at + 1..].trim_start_matches('\r').starts_with('\n') {
-            lines.push(&text[start..=at]);
-            start = at + 1;
-        }
-    }
-    lines.extend(Some(&text[start..]).filter(|last| !last.is_empty()));
-    lines
-}
-
-/// With `\n` after each line, and without blanks at the ends of lines or of the text.
-pub fn plain(text: &str) -> String {
-    let lines = split(text.trim_end()).into_iter();
-    lines.map(|line| format!("{}\n", line.trim_end_matches([' ', '\t', '\r', '\n']))).collect()
-}
 
 /// `base` with the lines that differ in `edited`. New lines get the line end that `base` has.
 pub fn carry_over(base: &str, edited: &str) -> Result<String> {
@@ -75,39 +43,6 @@ pub fn carry_over(base: &str, edited: &str) -> Result<String> {
         text.truncate(text.strip_suffix("\r\n").or(text.strip_suffix('\n')).map_or(text.len(), str::len));
     }
     Ok(text)
-}
-
-/// The stretches of lines, counted from 0, in which two `plain` texts differ. It takes about linear time.
-fn hunks(old: &str, new: &str) -> Vec<Hunk> {
-    let input = InternedInput::new(old, new);
-    let mut diff = Diff::compute(Algorithm::Myers, &input);
-    diff.postprocess_lines(&input);
-    diff.hunks().collect()
-}
-
-pub fn diff(before: &str, after: &str) -> Vec<DiffLine> {
-    let (old, new) = (plain(before), plain(after));
-    let (old_lines, new_lines): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
-    let hunks = hunks(&old, &new);
-
-    let mut lines = Vec::new();
-    // The lines of the new text before this one have been listed or passed over.
-    let mut done = 0;
-    for (index, hunk) in hunks.iter().enumerate() {
-        let (start, end) = (hunk.after.start as usize, hunk.after.end as usize);
-        let first = start.saturating_sub(CONTEXT_LINES).max(done);
-        if first > done && !lines.is_empty() {
-            lines.push(DiffLine::Gap);
-        }
-        let next_change = hunks.get(index + 1).map_or(new_lines.len(), |next| next.after.start as usize);
-        done = next_change.min(end + CONTEXT_LINES);
-
-        lines.extend((first..start).map(|at| DiffLine::Same(at + 1, new_lines[at].into())));
-        lines.extend(hunk.before.clone().map(|at| DiffLine::Removed(at as usize + 1, old_lines[at as usize].into())));
-        lines.extend((start..end).map(|at| DiffLine::Added(at + 1, new_lines[at].into())));
-        lines.extend((end..done).map(|at| DiffLine::Same(at + 1, new_lines[at].into())));
-    }
-    lines
 }
 
 /// One side of a merge: its lines, and its changes to the base that are still to be merged.
@@ -186,8 +121,12 @@ fn is_marker(line: &str) -> bool {
 }
 
 /// `base` with `new` in place of `old`, which must stand there exactly once. Line ends and trailing blanks do not matter.
+/// An empty `old` fills a text that is empty.
 pub fn replace(base: &str, old: &str, new: &str) -> Result<String> {
     let (text, old, new) = (plain(base), with_plain_line_ends(old), with_plain_line_ends(new));
+    if old.trim().is_empty() && text.is_empty() {
+        return carry_over(base, &new);
+    }
     if old.trim().is_empty() {
         return Err(Error::invalid("`old` is empty. Give the text to replace, with a line beside it to add after."));
     }
@@ -243,7 +182,7 @@ mod tests {
 
         let merged = merge("a\nb\nc\n", "a\nmine\nc\n", "a\ntheirs\nc\n");
         assert_eq!(merged, "a\n<<<<<<< yours\nmine\n=======\ntheirs\n>>>>>>> on the system\nc\n");
-        assert_eq!(first_marker(&diff("a\ntheirs\nc\n", &merged)), Some(2));
+        assert_eq!(first_marker(&crate::abap::diff::diff("a\ntheirs\nc\n", &merged)), Some(2));
     }
 
     proptest::proptest! {

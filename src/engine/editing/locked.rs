@@ -4,8 +4,8 @@
 use std::time::Duration;
 
 use super::last_fix::LastFix;
-use super::lines::plain;
-use super::{Fix, Review};
+use super::{Fix, Part, Review};
+use crate::abap::diff::plain;
 use crate::abap::token::Tokens;
 use crate::adt::editing::{self, Lock};
 use crate::adt::{self, ErrorKind, Session};
@@ -21,8 +21,8 @@ const NO_STATEFUL_SESSIONS: &str =
 
 pub struct Written {
     pub transport: Option<String>,
-    /// The text as SAP has stored it. It may lay out a class anew.
-    pub stored: String,
+    /// The text of each part as SAP has stored it. It may lay out a class anew.
+    pub stored: Vec<String>,
 }
 
 /// How far a fix has got under the lock.
@@ -45,7 +45,7 @@ impl Engine {
         let writing = async {
             session.open().await.map_err(not_written)?;
             self.note_unfinished(fix, "may still be locked (SM12 shows it), and may have an inactive version");
-            let held = lock.insert(session.call(editing::lock(&fix.source)).await.map_err(not_written)?);
+            let held = lock.insert(session.call(editing::lock(fix.source())).await.map_err(not_written)?);
             if held.is_modification && !review.is_modification {
                 return Ok(UnderLock::IsModification);
             }
@@ -69,7 +69,7 @@ impl Engine {
                     Ok(UnderLock::IsModification) => "Nothing was written.".into(),
                     Err(first) => first.message,
                 };
-                let name = fix.source.name();
+                let name = fix.source().name();
                 let message =
                     format!("{state} {name} may stay locked until SAP ends the session; SM12 shows it. {error}");
                 Err(Error::new(Kind::Unreachable, message))
@@ -80,7 +80,7 @@ impl Engine {
     /// Closing the session gives back a lock whose handle has not arrived, or is not taken.
     async fn give_lock_back(&self, session: &Session, fix: &Fix, lock: Option<Lock>) -> adt::Result<()> {
         if let Some(lock) = lock {
-            let unlock = self.core.closing.run_until_cancelled(session.call(editing::unlock(&fix.source, &lock)));
+            let unlock = self.core.closing.run_until_cancelled(session.call(editing::unlock(fix.source(), &lock)));
             if matches!(unlock.await, Some(Ok(()))) {
                 return Ok(());
             }
@@ -89,7 +89,7 @@ impl Engine {
     }
 
     async fn write_under(&self, session: &Session, lock: &Lock, fix: &Fix, chosen: Option<String>) -> Result<Written> {
-        self.require_unchanged(fix).await?;
+        let sources = self.require_unchanged(fix).await?;
         let transport = lock.transport.clone().or(chosen);
         if transport.is_none() && !lock.is_local {
             let message = "SAP records changes to this object, and has named no transport request. Nothing was written, \
@@ -100,48 +100,83 @@ impl Engine {
             return Err(Error::new(Kind::Refused, "The debugger is closing, so nothing was written."));
         }
 
+        if let Some((part, _)) = fix.parts.iter().zip(&sources).find(|(_, source)| !source.exists) {
+            session
+                .call(editing::create_include(&part.source, lock, transport.as_deref()))
+                .await
+                .map_err(not_written)?;
+        }
+
+        let mut stored = Vec::new();
+        for part in &fix.parts {
+            match self.write_part(session, lock, fix, part, transport.as_deref()).await {
+                Ok(text) => stored.push(text),
+                Err(error) if stored.is_empty() => return Err(error),
+                Err(error) => {
+                    let (written, failed) = (fix.source().title(), part.source.title());
+                    let state = format!("Nothing was activated, and {written} has an inactive version from this fix.");
+                    return Err(Error {
+                        message: format!("{state} Repeat the fix, or undo it. For {failed}: {error}"),
+                        ..error
+                    });
+                }
+            }
+        }
+        Ok(Written { transport, stored })
+    }
+
+    /// Gives the text as SAP has stored it.
+    async fn write_part(
+        &self,
+        session: &Session,
+        lock: &Lock,
+        fix: &Fix,
+        part: &Part,
+        transport: Option<&str>,
+    ) -> Result<String> {
         // The way back is saved first, since the write may arrive although its answer does not.
-        let earlier = self.remember_sent(fix, &fix.after).await?;
-        let sent = session.call(editing::write(&fix.source, &fix.after, lock, transport.as_deref())).await;
+        let earlier = self.remember_sent(fix, part, &part.after).await?;
+        let sent = session.call(editing::write(&part.source, &part.after, lock, transport)).await;
         // SAP takes one request of a session at a time, so this read comes after a write that is still running.
-        let read = patiently(TRIES, || session.call(editing::exact_source(&fix.source, "inactive"))).await;
+        let read = patiently(TRIES, || session.call(editing::exact_source(&part.source, "inactive"))).await;
 
         let is_refused = sent.as_ref().is_err_and(|failure| !failure.answer.text().is_empty());
         let is_ours = |text: &str| {
-            let is_new = plain(text) != plain(&fix.before) && !earlier.as_ref().is_some_and(|last| last.has_sent(text));
-            plain(text) == plain(&fix.after) || (is_new && is_same_code(text, &fix.after))
+            let is_new =
+                plain(text) != plain(&part.before) && !earlier.as_ref().is_some_and(|last| last.has_sent(text));
+            plain(text) == plain(&part.after) || (is_new && is_same_code(text, &part.after))
         };
         let stored = match (sent, read) {
-            (Ok(()), Ok(text)) if plain(&text) != plain(&fix.before) => text,
-            (Ok(()), _) => fix.after.clone(),
+            (Ok(()), Ok(text)) if plain(&text) != plain(&part.before) => text,
+            (Ok(()), _) => part.after.clone(),
             (Err(_), Ok(text)) if !is_refused && is_ours(&text) => text,
             (Err(_), Err(error)) if !is_refused => {
                 let state = "It is not known whether the text has been written, and it was not sent again.";
                 return Err(Error::new(Kind::Unreachable, format!("{state} {error}")));
             }
             (Err(failure), _) => {
-                self.restore_memory(fix, earlier).await;
+                self.restore_memory(part, earlier).await;
                 let advice = if failure.status == Some(423) { NO_STATEFUL_SESSIONS } else { "" };
                 let error = not_written(failure);
                 return Err(Error { message: format!("{} {advice}", error.message).trim().into(), ..error });
             }
         };
 
-        if plain(&stored) != plain(&fix.after) {
+        if plain(&stored) != plain(&part.after) {
             // Without this, SAP's layout would count as somebody else's work, which only stops a later fix.
-            drop(self.remember_sent(fix, &stored).await);
+            drop(self.remember_sent(fix, part, &stored).await);
         }
-        Ok(Written { transport, stored })
+        Ok(stored)
     }
 
     /// Notes a text that is sent, beside what undoing needs. Gives what was saved before.
-    async fn remember_sent(&self, fix: &Fix, text: &str) -> Result<Option<LastFix>> {
-        let (fix, text) = (fix.clone(), text.to_owned());
-        self.with_files(move |files| files.note_sent(&fix, &text)).await
+    async fn remember_sent(&self, fix: &Fix, part: &Part, text: &str) -> Result<Option<LastFix>> {
+        let (fix, part, text) = (fix.clone(), part.clone(), text.to_owned());
+        self.with_files(move |files| files.note_sent(&fix, &part, &text)).await
     }
 
-    async fn restore_memory(&self, fix: &Fix, earlier: Option<LastFix>) {
-        let source = fix.source.clone();
+    async fn restore_memory(&self, part: &Part, earlier: Option<LastFix>) {
+        let source = part.source.clone();
         if let Err(error) = self.with_files(move |files| files.set_last_fix(&source, earlier)).await {
             self.warn(format!("The fix before this one can no longer be undone. {error}"));
         }

@@ -17,13 +17,14 @@ use std::path::PathBuf;
 use indexmap::IndexMap;
 use parking_lot::Mutex;
 
+pub use drafts::Replacing;
 pub use edit::Edit;
 use files::Files;
-pub use lines::DiffLine;
 pub use review::Review;
 pub use writing::{Applied, FixState, Outcome};
 
 use super::{Engine, Error, Kind, ObjectKind, Result, SourceUri};
+pub use crate::abap::diff::DiffLine;
 pub use crate::adt::editing::{Message, Recording as Transports, Severity};
 use crate::config::Level;
 
@@ -37,33 +38,62 @@ pub struct Editing {
     unfinished: Mutex<HashMap<SourceUri, String>>,
 }
 
-/// A new text for a source, with the active text that it was made from. Both are as SAP has them, byte for byte.
+/// New texts for sources of one object, which become active together.
 #[derive(Debug, Clone)]
 pub struct Fix {
+    /// There is at least one.
+    pub parts: Vec<Part>,
+    pub is_undo: bool,
+}
+
+/// A new text for a source, with the active text that it was made from. Both are as SAP has them, byte for byte.
+#[derive(Debug, Clone)]
+pub struct Part {
     pub source: SourceUri,
+    /// It is empty for a test include that is still to be made.
     before: String,
     after: String,
     /// Where the user's text is until it is active.
     pub edit: Option<Edit>,
-    pub is_undo: bool,
 }
 
 impl Fix {
-    /// Adds to a failure where the text is.
+    /// The first of its sources, which also stands for their object.
+    pub fn source(&self) -> &SourceUri {
+        &self.parts[0].source
+    }
+
+    fn sources(&self) -> Vec<SourceUri> {
+        self.parts.iter().map(|part| part.source.clone()).collect()
+    }
+
+    pub fn title(&self) -> String {
+        let labels: Vec<&str> = self.parts.iter().map(|part| part.source.include_label()).collect();
+        if labels.len() == 1 {
+            self.source().title()
+        } else {
+            format!("{} ({})", self.source().name(), labels.join(", "))
+        }
+    }
+
+    pub fn edits(&self) -> Vec<Edit> {
+        self.parts.iter().filter_map(|part| part.edit.clone()).collect()
+    }
+
+    /// Adds to a failure where the texts are.
     pub fn keeping_text(&self, error: Error) -> Error {
-        keeping_text(self.edit.as_ref(), error)
+        keeping_text(&self.edits(), error)
     }
 }
 
 /// An error that names a file already stays as it is.
-fn keeping_text(edit: Option<&Edit>, error: Error) -> Error {
+fn keeping_text(edits: &[Edit], error: Error) -> Error {
     const KEPT: &str = "The text is kept in";
-    match edit {
-        Some(edit) if !error.message.contains(KEPT) => {
-            Error { message: format!("{} {KEPT} {}", error.message, edit.file.display()), ..error }
-        }
-        _ => error,
+    if edits.is_empty() || error.message.contains(KEPT) {
+        return error;
     }
+    let files: Vec<String> = edits.iter().map(|edit| edit.file.display().to_string()).collect();
+    Error { message: format!("{} {KEPT} {}", error.message, files.join(" and ")), ..error }
 }
 
 impl Engine {

@@ -1,9 +1,11 @@
 //! Writing a fix that has been checked, with the yes that it needs, and saying how it has fared.
 
+use futures_util::future::join_all;
+
 use super::activating::Fate;
-use super::lines::plain;
 use super::locked::{UnderLock, Written, close};
 use super::{Fix, Message, Review, Transports};
+use crate::abap::diff::plain;
 use crate::adt::{Lane, Session};
 use crate::engine::{Engine, Error, Kind, Result, Who};
 
@@ -42,7 +44,7 @@ impl Review {
     /// The request that the fix goes into. `chosen` counts only where there is a choice.
     fn transport(&self, chosen: Option<&str>) -> Result<Option<String>> {
         let chosen = chosen.map(|number| number.trim().to_uppercase());
-        let name = self.fix.source.name();
+        let name = self.fix.source().name();
         let message = match (&self.transports, chosen) {
             (Transports::Local, _) => return Ok(None),
             (Transports::Held(holder), Some(chosen)) if chosen != holder.number => {
@@ -68,10 +70,11 @@ impl Engine {
     /// Fails if the text has not been written, or if that is not known. It goes on if the caller stops waiting.
     pub async fn apply(&self, mut review: Review, transport: Option<&str>) -> Result<Applied> {
         let transport = self.permit_fix(&review, transport).await.map_err(|error| review.fix.keeping_text(error))?;
-        if review.fix.edit.is_none() && !review.fix.is_undo {
-            let (fix, author) = (review.fix.clone(), self.who());
-            let keeping = self.with_files(move |files| files.begin_edit(&fix.source, author, &fix.before, &fix.after));
-            review.fix.edit = Some(keeping.await?);
+        let is_undo = review.fix.is_undo;
+        for part in review.fix.parts.iter_mut().filter(|part| part.edit.is_none() && !is_undo) {
+            let (own, author) = (part.clone(), self.who());
+            let keeping = self.with_files(move |files| files.begin_edit(&own.source, author, &own.before, &own.after));
+            part.edit = Some(keeping.await?);
         }
 
         self.owned(|engine| async move {
@@ -91,8 +94,10 @@ impl Engine {
             };
             let mut unfinished = engine.core.editing.unfinished.lock();
             match problem {
-                Some(problem) if engine.core.closing.is_cancelled() => unfinished.insert(fix.source, problem.clone()),
-                _ => unfinished.remove(&fix.source),
+                Some(problem) if engine.core.closing.is_cancelled() => {
+                    unfinished.insert(fix.source().clone(), problem.clone())
+                }
+                _ => unfinished.remove(fix.source()),
             };
             applied
         })
@@ -101,8 +106,7 @@ impl Engine {
 
     /// Gives the transport request that the fix goes into.
     async fn permit_fix(&self, review: &Review, transport: Option<&str>) -> Result<Option<String>> {
-        let source = &review.fix.source;
-        self.require_editable(source)?;
+        self.require_editable(review.fix.source())?;
         if review.has_errors() {
             return Err(Error::invalid("The source has syntax errors, so it was not written."));
         }
@@ -110,7 +114,7 @@ impl Engine {
         self.end_comparison().await;
         self.require_no_run()?;
 
-        let mut request = format!("change and activate {}", source.title());
+        let mut request = format!("change and activate {}", review.fix.title());
         if let Some(number) = &transport {
             request += &format!(", in the transport request {number}");
         }
@@ -132,18 +136,20 @@ impl Engine {
     }
 
     pub(super) fn note_unfinished(&self, fix: &Fix, state: &str) {
-        let error = Error::new(Kind::Refused, format!("A fix was under way: {} {state}.", fix.source.name()));
-        self.core.editing.unfinished.lock().insert(fix.source.clone(), fix.keeping_text(error).message);
+        let error = Error::new(Kind::Refused, format!("A fix was under way: {} {state}.", fix.source().name()));
+        self.core.editing.unfinished.lock().insert(fix.source().clone(), fix.keeping_text(error).message);
     }
 
     async fn write_and_activate(&self, review: Review, transport: Option<String>) -> Result<Applied> {
         // Breakpoints can follow their statements only if they know them.
-        if let Ok(source) = self.repository().source(&review.fix.source).await {
-            self.follow_source(&source);
+        for source in
+            join_all(review.fix.parts.iter().map(|part| self.repository().source(&part.source))).await.iter().flatten()
+        {
+            self.follow_source(source);
         }
 
         let session = Session::new(&self.core.setup.connection, Lane::Stateful);
-        let object = self.object_with_context(&review.fix.source).await;
+        let object = self.object_with_context(review.fix.source()).await;
         let applied = match self.write_locked(&session, &review, transport).await {
             Ok(UnderLock::Written(written)) => {
                 Ok(Applied::Written(self.activate_written(&review.fix, object, written).await))
@@ -171,11 +177,11 @@ impl Engine {
             fix.number_line(message);
         }
 
-        let title = fix.source.title();
+        let title = fix.title();
         let with_file = |problem: String| fix.keeping_text(Error::new(Kind::Refused, problem)).message;
         let state = match fate {
-            Fate::Active(text) => {
-                self.finish(fix, &text).await;
+            Fate::Active(texts) => {
+                self.finish(fix, &texts).await;
                 self.change(|state| state.launch.compare_next_with(results));
                 FixState::Active
             }
@@ -203,24 +209,29 @@ impl Engine {
         Outcome { state, messages, transport }
     }
 
-    /// The fix is active: its edit holds no more work, and the breakpoints move with their statements.
-    async fn finish(&self, fix: &Fix, active: &str) {
-        let (done, after, author) = (fix.clone(), active.to_owned(), self.who());
+    /// The fix is active with these texts: its edits hold no more work, and the breakpoints move with their statements.
+    async fn finish(&self, fix: &Fix, active: &[String]) {
+        let (done, texts, author) = (fix.clone(), active.to_vec(), self.who());
         let tidying = self.with_files(move |files| {
-            match &done.edit {
-                Some(edit) if author == Who::Ai => edit.remove(),
-                // An editor that is still open may save more, which then counts from this text.
-                Some(edit) => edit.set_base(&plain(&done.after))?,
-                None => {}
+            for (part, text) in done.parts.iter().zip(&texts) {
+                match &part.edit {
+                    Some(edit) if author == Who::Ai => edit.remove(),
+                    // An editor that is still open may save more, which then counts from this text.
+                    Some(edit) => edit.set_base(&plain(&part.after))?,
+                    None => {}
+                }
+                files.note_active(&done, part, text)?;
             }
-            files.note_active(&done, &after)
+            Ok(())
         });
         if let Err(error) = tidying.await {
             self.warn(format!("This fix may not be undone later. {error}"));
         }
 
         let moving = async {
-            self.follow_source(&*self.repository().keep_source(&fix.source, active).await?);
+            for (part, text) in fix.parts.iter().zip(active) {
+                self.follow_source(&*self.repository().keep_source(&part.source, text).await?);
+            }
             self.sync_if_armed().await
         };
         if let Some(Err(error)) = self.core.closing.run_until_cancelled(moving).await {

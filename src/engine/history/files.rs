@@ -88,7 +88,9 @@ impl Engine {
         }
 
         let Some(file) = file else {
-            let earlier = self.recordings(|all| all.iter().rfind(|other| other.run.0 < own.run.0).cloned());
+            let earlier = self.recordings(|all| {
+                all.iter().rfind(|other| other.run.0 < own.run.0 && other.old_dump.is_none()).cloned()
+            });
             let message = "No earlier run has been kept. Run again, or name a saved run.";
             return Ok(own.compare_with(&earlier.ok_or_else(|| Error::new(Kind::NotFound, message))?));
         };

@@ -1,6 +1,8 @@
 //! Questions to the history that need to know the present state too.
 
-use crate::engine::{At, Engine, Error, Kind, Result, RunId};
+use std::sync::Arc;
+
+use crate::engine::{At, Engine, Error, Frame, Kind, Result, RunId};
 use crate::recording::{LogLine, Recording};
 
 impl Engine {
@@ -10,6 +12,13 @@ impl Engine {
             let message = format!("No earlier stop has this {name}. Step first, or name a second variable.");
             Error::new(Kind::NotFound, message)
         })
+    }
+
+    /// Learns what the latest transports have changed in the sources of these frames. SAP's own are left out.
+    pub async fn learn_changes_in(&self, frames: &[Arc<Frame>]) {
+        let own: Vec<_> =
+            frames.iter().filter(|frame| !frame.is_saps()).filter_map(|frame| frame.source.clone()).collect();
+        self.repository().learn_latest_changes(own).await;
     }
 
     /// Whether the stops that are kept are all from before the last run, as when that has met only logpoints.

@@ -26,6 +26,24 @@ impl History {
         self.0.lock().push_back(recording);
     }
 
+    /// It goes before the latest run, which stays the one that is meant where none is named. Gives its stop, which is
+    /// that of before if the dump has been opened with the same result already.
+    pub(in crate::engine) fn add_old_dump(&self, recording: Recording) -> StopId {
+        let mut recordings = self.0.lock();
+        let is_same = |known: &&Recording| {
+            known.old_dump == recording.old_dump && known.stops[0].frames == recording.stops[0].frames
+        };
+        if let Some(known) = recordings.iter().find(is_same) {
+            return known.stops[0].id;
+        }
+
+        let stop = recording.stops[0].id;
+        let latest_run = recordings.iter().rposition(|known| known.old_dump.is_none()).unwrap_or(recordings.len());
+        recordings.insert(latest_run, recording);
+        forget_oldest(&mut recordings);
+        stop
+    }
+
     pub(super) fn forget_run(&self, run: RunId) {
         self.0.lock().retain(|known| known.run != run);
     }
@@ -125,7 +143,9 @@ impl Engine {
     /// Whether the output and the test results at hand are those of this run.
     pub fn is_latest_run(&self, run: RunId) -> bool {
         let launch_epoch = self.read(|state| state.launch.epoch());
-        let is_since_launch = |latest: &Recording| latest.source_epoch.is_none_or(|epoch| epoch >= launch_epoch);
+        let is_since_launch = |latest: &Recording| {
+            latest.old_dump.is_none() && latest.source_epoch.is_none_or(|epoch| epoch >= launch_epoch)
+        };
         self.recordings(|all| all.back().is_some_and(|latest| latest.run == run && is_since_launch(latest)))
     }
 

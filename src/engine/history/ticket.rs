@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Concern, Origin};
+use super::{Concern, Origin, Past};
 use crate::engine::export::NOT_READ;
 use crate::engine::{
     At, Branch, Change, Dump, Engine, Error, Frame, Gate, Kind, Node, Reason, Result, Shape, SourceUri, Stop, StopId,
@@ -42,7 +42,8 @@ impl Engine {
             ticket.section("Source", self.source_lines(&ticket.gate, Some(at.stop), uri, frame.line).await);
         }
         ticket.section("Stack", stack_lines(&stop, at.frame));
-        ticket.section("Values", value_lines(&ticket.gate, &values, nodes));
+        let heading = if self.is_of_old_dump(at.stop) { "Values that SAP kept" } else { "Values" };
+        ticket.section(heading, value_lines(&ticket.gate, &values, nodes));
 
         let written = self.lines_of_writes(&stop, &ticket.gate);
         if !written.is_empty() {
@@ -94,13 +95,16 @@ impl Engine {
         Ok(facts)
     }
 
-    /// The dump that the stop's run has ended in. Only the latest run's is kept.
+    /// The dump that the stop's run has ended in. Of the runs that were stopped here, only the latest one's is kept.
     fn dump_at(&self, stop: &Stop) -> Option<Arc<Dump>> {
         if let Some(held) = self.read(|state| state.run_at(stop.id).ok()?.dump.clone()) {
             return Some(held);
         }
 
-        let run = self.past(stop.id).ok()?.run;
+        let Past { run, old_dump, .. } = self.past(stop.id).ok()?;
+        if old_dump.is_some() {
+            return old_dump;
+        }
         let last_reason = self.recording(Some(run), |kept| Some(kept.stops.back()?.reason.clone())).ok()?;
         if last_reason != Some(Reason::Dump) || !self.is_latest_run(run) {
             return None;
@@ -154,7 +158,8 @@ fn mark(is_meant: bool) -> char {
 
 fn dump_facts(dump: &Dump) -> Vec<String> {
     let facts = [("Dump", &dump.error), ("Class", &dump.exception), ("Text", &dump.text), ("Time", &dump.time)];
-    facts.iter().filter(|(_, text)| !text.is_empty()).map(|(label, text)| format!("{label:<9}{text}")).collect()
+    let known = facts.iter().filter(|(_, text)| !text.is_empty()).map(|(label, text)| format!("{label:<9}{text}"));
+    known.chain(dump.exceptions.iter().map(|raised| format!("Raised   {}: {}", raised.class, raised.text))).collect()
 }
 
 fn at_most(count: usize, mut lines: Vec<String>) -> Vec<String> {

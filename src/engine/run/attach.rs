@@ -124,6 +124,7 @@ impl RunSession {
             ..Answers::default()
         };
 
+        let Some((answer, data)) = self.with_inputs(answer, data).await else { return };
         let Some(mut stop) = self.first_stop_that_counts(answer, data, is_dump).await else { return };
         if self.is_release_requested() {
             return self.let_go().await;

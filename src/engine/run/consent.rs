@@ -21,6 +21,7 @@ impl Engine {
         let may_change_data = launch.risk() != Some(Risk::Harmless);
         let needs_yes = system.is_production
             || launch.is_post()
+            || matches!(launch, Launch::Function(_))
             || launch.risk() > Some(Risk::Harmless)
             || (occasion == Occasion::Repeat && may_change_data);
         if !needs_yes {
@@ -64,7 +65,7 @@ impl Engine {
                            It can only be sent again from the screen, which asks first.";
             return Err(Error::new(Kind::Refused, message));
         }
-        if launch.risk() > Some(Risk::Harmless) {
+        if launch.risk() > Some(Risk::Harmless) || matches!(launch, Launch::Report(_) | Launch::Function(_)) {
             self.permit_change(format!("run {launch}, which may change data")).await?;
         }
         Ok(self.agreed())

@@ -73,10 +73,10 @@ impl RunSession {
 
     /// Tells whether the run has come to the test that is being debugged. It stops there once.
     fn reaches_test_start(&self, stop: &Stop) -> bool {
-        let start = self.engine.read(|state| state.launch.test_start().cloned());
+        let start = self.engine.read(|state| state.launch.awaited_line().cloned());
         let is_there = start.is_some_and(|(source, line)| stop.top().is_at(&source, line));
         if is_there {
-            self.engine.change(|state| state.launch.set_test_start(None));
+            self.engine.change(|state| state.launch.set_awaited_line(None));
         }
         is_there
     }

@@ -4,14 +4,19 @@ use std::sync::Arc;
 
 use super::HttpCall;
 use super::results::Results;
+use crate::abap::input::Input;
+use crate::abap::value::quoted;
 use crate::adt::Verbatim;
 use crate::adt::unit::{Risk, Selection};
 use crate::engine::{Error, Kind, ObjectKind, Result, SourceUri, Test};
+use crate::secrets::Secrets;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Launch {
     /// A class or a program.
     Object(SourceUri),
+    Report(Arc<ReportCall>),
+    Function(Arc<FunctionCall>),
     /// `only` is the URI of one test.
     Tests {
         object: SourceUri,
@@ -26,6 +31,21 @@ pub enum Launch {
         selection: Selection,
     },
     Http(HttpCall),
+}
+
+/// A report with inputs.
+#[derive(Debug, PartialEq)]
+pub struct ReportCall {
+    pub(super) source: SourceUri,
+    /// By the names of its parameters.
+    pub(super) values: Vec<(String, String)>,
+}
+
+/// Of a remote-enabled function module.
+#[derive(Debug, PartialEq)]
+pub struct FunctionCall {
+    pub(super) name: String,
+    pub(super) arguments: Vec<(String, Input)>,
 }
 
 /// It is known by name, since its line moves when the source is edited.
@@ -78,7 +98,7 @@ impl Launch {
     pub fn risk(&self) -> Option<Risk> {
         match self {
             Self::Tests { selection, .. } | Self::PackageTests { selection, .. } => Some(selection.highest_risk()),
-            Self::Object(_) | Self::Http(_) => None,
+            Self::Object(_) | Self::Report(_) | Self::Function(_) | Self::Http(_) => None,
         }
     }
 
@@ -88,6 +108,15 @@ impl Launch {
 
     pub fn is_post(&self) -> bool {
         matches!(self, Self::Http(call) if call.body().is_some())
+    }
+
+    /// The class or the report that it runs.
+    pub fn source(&self) -> Option<&SourceUri> {
+        match self {
+            Self::Object(source) => Some(source),
+            Self::Report(call) => Some(&call.source),
+            _ => None,
+        }
     }
 
     /// The client that the path of an HTTP call names.
@@ -100,6 +129,14 @@ impl std::fmt::Display for Launch {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self {
             Self::Object(source) => write!(out, "{}", source.name()),
+            Self::Report(call) => {
+                let inputs = call.values.iter().map(|(name, value)| (name, quoted(value)));
+                write!(out, "{}{}", call.source.name(), in_brackets(inputs))
+            }
+            Self::Function(call) => {
+                let given = call.arguments.iter().filter(|(_, value)| *value != Input::Rows(Vec::new()));
+                write!(out, "{}{}", call.name, in_brackets(given.map(|(name, value)| (name, value.code()))))
+            }
             Self::Tests { object, only: None, .. } => write!(out, "the tests of {}", object.name()),
             Self::PackageTests { name, .. } => write!(out, "the tests of package {name}"),
             Self::Tests { object, .. } => write!(out, "one test of {}", object.name()),
@@ -110,6 +147,12 @@ impl std::fmt::Display for Launch {
             _ => Ok(()),
         }
     }
+}
+
+/// Inputs as they stand in questions and in the list of activities.
+fn in_brackets<'a>(inputs: impl Iterator<Item = (&'a String, String)>) -> String {
+    let pairs: Vec<String> = inputs.map(|(name, code)| format!("{name} = {code}")).collect();
+    Secrets::default().hide_in_code(&format!("( {} )", pairs.join(" "))).replace("(  )", "")
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -147,8 +190,8 @@ pub struct Launches {
     has_stopped: bool,
     /// Whether it has been released. A suite then stops no more.
     is_released: bool,
-    /// The first line of the test that is being debugged, until the run has reached it.
-    test_start: Option<(SourceUri, u32)>,
+    /// Where the test that is being debugged starts, or a report gets its inputs, until the run has come there.
+    awaited_line: Option<(SourceUri, u32)>,
     /// The results from before a fix, until the next launch has ended.
     before_fix: Option<Results>,
     /// How the last launch has differed from those.
@@ -250,12 +293,12 @@ impl Launches {
         self.before_fix.get_or_insert(before_fix);
     }
 
-    pub(super) fn set_test_start(&mut self, start: Option<(SourceUri, u32)>) {
-        self.test_start = start;
+    pub(super) fn set_awaited_line(&mut self, start: Option<(SourceUri, u32)>) {
+        self.awaited_line = start;
     }
 
-    pub(in crate::engine) fn test_start(&self) -> Option<&(SourceUri, u32)> {
-        if self.is_awaited() { self.test_start.as_ref() } else { None }
+    pub(in crate::engine) fn awaited_line(&self) -> Option<&(SourceUri, u32)> {
+        if self.is_awaited() { self.awaited_line.as_ref() } else { None }
     }
 
     pub(in crate::engine) fn results(&self) -> Results {

@@ -164,6 +164,11 @@ impl Runs {
         StopId(self.last_stop_id)
     }
 
+    pub(in crate::engine) fn ids_for_old_dump(&mut self) -> (RunId, StopId) {
+        self.last_run_id += 1;
+        (RunId(self.last_run_id), self.next_stop_id())
+    }
+
     pub(super) fn catch(&mut self, debuggee_id: &str, can_attach: bool) -> Catch {
         if self.caught.iter().any(|known| known == debuggee_id) {
             return Catch::Known;

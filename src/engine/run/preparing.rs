@@ -17,13 +17,15 @@ struct EntrySources {
     test: Option<SourceUri>,
     /// Where it begins. Statement breakpoints are armed only in a run that has been caught.
     start: Option<SourceUri>,
+    /// Where a report gets its inputs.
+    inputs_at: Option<(SourceUri, u32)>,
 }
 
 fn start_source(launch: &Launch) -> Option<SourceUri> {
     match launch {
         Launch::Object(source) => source.with_include("main"),
         Launch::Tests { object, .. } => object.with_include("testclasses"),
-        Launch::PackageTests { .. } | Launch::Http(_) => None,
+        Launch::Report(_) | Launch::Function(_) | Launch::PackageTests { .. } | Launch::Http(_) => None,
     }
 }
 
@@ -58,7 +60,10 @@ impl Engine {
         // The end of those runs is not this launch's.
         self.change(|state| state.runs.begin_launch());
 
-        let sources = self.entry_sources(launch, listen, stops);
+        let mut sources = self.entry_sources(launch, listen, stops);
+        if let Launch::Report(call) = launch {
+            sources.inputs_at = Some(self.entry_of_report(call).await?);
+        }
         // The sources of the last run are a guess, by which the set can be sent before the new ones are here.
         let has_entries = self.set_entries(launch, stops, &sources).await;
         let may_stop = self.read(|state| {
@@ -86,6 +91,9 @@ impl Engine {
 
         let (armed, logon, ()) = tokio::join!(arm, self.core.launcher.session.open(), open_spare);
         armed?;
+        if let Some(entry) = &sources.inputs_at {
+            self.require_caught_at(entry).await?;
+        }
         Ok(logon?)
     }
 
@@ -114,7 +122,7 @@ impl Engine {
             _ => None,
         };
         let needs_start = has_statement_breakpoint && stops.traced_from().is_none();
-        EntrySources { test, start: if needs_start { start_source(launch) } else { None } }
+        EntrySources { test, start: if needs_start { start_source(launch) } else { None }, inputs_at: None }
     }
 
     async fn read_entry_sources(&self, sources: &EntrySources) -> Result<()> {
@@ -133,15 +141,15 @@ impl Engine {
         let test = sources.test.as_ref().and_then(|uri| self.repository().cached_source(uri));
         let start = sources.start.as_ref().and_then(|uri| self.repository().cached_source(uri));
 
-        let test_start = test.and_then(|source| test_start_in(&source, launch));
+        let awaited = test.and_then(|source| test_start_in(&source, launch)).or(sources.inputs_at.clone());
         let mut entries = match stops.traced_from() {
             Some(entries) => entries.clone(),
             None => start.map(|source| entry_lines_in(&source, launch)).unwrap_or_default(),
         };
-        entries.extend(test_start.clone());
+        entries.extend(awaited.clone());
         let has_entries = !entries.is_empty();
 
-        self.change(|state| state.launch.set_test_start(test_start));
+        self.change(|state| state.launch.set_awaited_line(awaited));
         self.core.user_set.set_entry_lines(entries).await;
         has_entries
     }
@@ -162,6 +170,9 @@ impl Engine {
 
     /// Where the run begins, as far as that is known.
     pub(in crate::engine) async fn entry_lines(&self, launch: &Launch) -> Vec<(SourceUri, u32)> {
+        if let Launch::Report(call) = launch {
+            return Vec::from_iter(self.entry_of_report(call).await);
+        }
         let Some(uri) = start_source(launch) else { return Vec::new() };
         self.repository().source(&uri).await.map(|source| entry_lines_in(&source, launch)).unwrap_or_default()
     }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::launches::LaunchState;
 use super::left_out::add_left_out;
 use super::{Ending, Launch};
+use crate::adt::soap::{self, Returned};
 use crate::adt::unit::Selection;
 use crate::adt::{self, ErrorKind, checkup, runs, unit};
 use crate::engine::dumps::DumpMark;
@@ -14,6 +15,14 @@ use crate::engine::{Engine, Error, Kind, ObjectKind, Result, Snapshot, SourceUri
 /// A post-mortem reaches the listener, and a dump the feed, a moment after the run's request has failed.
 pub const POST_MORTEM_PATIENCE: Duration = Duration::from_millis(1500);
 const MAX_OUTPUT_BYTES: usize = 1 << 20;
+
+fn within_limit(mut output: String) -> Arc<str> {
+    if output.len() > MAX_OUTPUT_BYTES {
+        output.truncate(output.floor_char_boundary(MAX_OUTPUT_BYTES));
+        output += "\n[cut here: the output passes 1 MiB]";
+    }
+    output.into()
+}
 
 impl Engine {
     /// `dump_mark` is from before the start.
@@ -46,7 +55,16 @@ impl Engine {
         let call = match &launch {
             Launch::Object(source) if source.kind() == ObjectKind::Class => runs::class(source.name()),
             Launch::Object(source) => runs::program(source.name()),
+            Launch::Report(call) => runs::program(call.source.name()),
             Launch::Http(call) => call.request(),
+            Launch::Function(call) => {
+                return Ok(match session.call(soap::call(&call.name, &call.arguments)).await? {
+                    Returned::Results(tree) => LaunchState::Output(within_limit(tree)),
+                    Returned::Fault(reason) => {
+                        LaunchState::Failed(within_limit(format!("The call has ended with {reason}")))
+                    }
+                });
+            }
             Launch::Tests { only: Some(uri), selection, .. } | Launch::PackageTests { uri, selection, .. } => {
                 return self.run_tests(&launch, uri, *selection).await;
             }
@@ -56,12 +74,15 @@ impl Engine {
             }
         };
 
-        let mut output = session.call(call).await?;
-        if output.len() > MAX_OUTPUT_BYTES {
-            output.truncate(output.floor_char_boundary(MAX_OUTPUT_BYTES));
-            output += "\n[cut here: the output passes 1 MiB]";
+        let output = session.call(call).await?;
+        if matches!(launch, Launch::Report(_)) && self.read(|state| state.launch.awaited_line().is_some()) {
+            let message = "The run was not caught at its first statement, so its inputs were not written.";
+            self.warn(message);
+            return Ok(LaunchState::Failed(within_limit(format!(
+                "{message} This is its output with the defaults:\n{output}"
+            ))));
         }
-        Ok(LaunchState::Output(output.into()))
+        Ok(LaunchState::Output(within_limit(output)))
     }
 
     async fn run_tests(&self, launch: &Launch, uri: &str, selection: Selection) -> adt::Result<LaunchState> {
@@ -84,9 +105,9 @@ impl Engine {
         let error = Error::new(Kind::NotFound, format!("SAP cannot run {launch}. {error}"));
         let resource = match launch {
             Launch::Object(source) if source.kind() == ObjectKind::Class => checkup::CLASS_RUN,
-            Launch::Object(_) => checkup::PROGRAM_RUN,
+            Launch::Object(_) | Launch::Report(_) => checkup::PROGRAM_RUN,
             Launch::Tests { .. } | Launch::PackageTests { .. } => checkup::UNIT_TESTS,
-            Launch::Http(_) => return error,
+            Launch::Http(_) | Launch::Function(_) => return error,
         };
         self.repository().name_missing(resource, error).await
     }

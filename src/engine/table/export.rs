@@ -157,7 +157,7 @@ fn json(cell: &Cell) -> Value {
     }
 }
 
-fn lacks_value(cell: &Cell) -> bool {
+pub fn lacks_value(cell: &Cell) -> bool {
     match cell {
         Cell::Value { .. } => false,
         Cell::Shown(text) => text != INITIAL_REFERENCE,
@@ -182,7 +182,7 @@ fn abap_fields(fields: &[(String, Cell)]) -> Vec<String> {
 }
 
 /// `None` for what cannot be written as a value, and so stays initial.
-fn abap_value(cell: &Cell) -> Option<String> {
+pub fn abap_value(cell: &Cell) -> Option<String> {
     match cell {
         Cell::Value { technical_type, text } => Some(literal(technical_type, text)),
         Cell::Structure(fields) => Some(abap_list("VALUE #(", abap_fields(fields))),

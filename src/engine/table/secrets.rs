@@ -21,6 +21,11 @@ impl Engine {
     pub fn hiding(&self, table: &Table, asked: &[String]) -> Hiding {
         Hiding::new(self.gate(), table, asked)
     }
+
+    /// For cells whose own names say what they hold.
+    pub(in crate::engine) fn hiding_by_paths(&self) -> Hiding {
+        Hiding { gate: self.gate(), asked: Vec::new(), name_of_rows: None, hidden: IndexSet::new() }
+    }
 }
 
 impl Hiding {

@@ -12,6 +12,7 @@ pub use differences::Diff;
 pub use inspect::Followed;
 pub use reading::{Reading, Wanted};
 pub use watches::Watches;
+pub use write::holds;
 
 pub use crate::abap::path::ME;
 pub use crate::recording::{

@@ -45,7 +45,12 @@ impl Engine {
                     let place = format!("{} at {}", frame.procedure, frame.position());
                     format!("{name} belongs to frame {index}, {place}. Choose that frame.")
                 }
-                None => reason.to_string(),
+                None => match reason {
+                    NoValue::Unread(path) if self.is_of_old_dump(at.stop) => {
+                        format!("SAP did not keep {path} in this dump.")
+                    }
+                    reason => reason.to_string(),
+                },
             };
             explained.push((text.clone(), message));
         }

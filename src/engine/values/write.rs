@@ -112,6 +112,6 @@ fn explained(error: Error, name: &str, variable: &Variable, value: &str) -> Erro
     Error::new(Kind::Refused, format!("{name} ({}) does not take `{value}`. {reason}", variable.type_text()))
 }
 
-fn holds(variable: &Variable, asked: &str) -> bool {
+pub fn holds(variable: &Variable, asked: &str) -> bool {
     variable.is_cut || are_same(&variable.technical_type, &variable.value, asked)
 }

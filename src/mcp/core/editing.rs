@@ -8,7 +8,7 @@ use serde_with_macros::skip_serializing_none;
 
 use super::fit::page;
 use crate::adt::editing::Severity;
-use crate::engine::{self, Applied, Engine, Error, Fix, FixState, Kind, Outcome, Result, Review, SourceUri};
+use crate::engine::{self, Applied, Engine, Error, Fix, FixState, Kind, Outcome, Replacing, Result, Review, SourceUri};
 use crate::mcp::Context;
 
 const UNANSWERED: &str =
@@ -25,10 +25,22 @@ pub struct Arguments {
     old: String,
     /// "" deletes `old`
     new: Option<String>,
+    /// In place of old and new: several, activated together
+    #[serde(default)]
+    edits: Vec<Edit>,
     transport: Option<String>,
     /// Put back the text from before the last edit
     #[serde(default)]
     undo: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Edit {
+    include: Option<String>,
+    /// "" fills an empty or missing include
+    old: String,
+    new: String,
 }
 
 #[skip_serializing_none]
@@ -83,17 +95,26 @@ pub async fn edit_source(context: Arc<Context>, arguments: Arguments) -> Result<
 
 impl Arguments {
     async fn fix(&self, engine: &Engine, source: &SourceUri) -> Result<Fix> {
+        let has_own_change = !self.old.is_empty() || self.new.as_ref().is_some_and(|new| !new.is_empty());
+        if [self.undo, has_own_change, !self.edits.is_empty()].iter().filter(|is_given| **is_given).count() > 1 {
+            return Err(Error::invalid("Give `undo`, or `edits`, or `old` and `new`, and not both."));
+        }
         if self.undo {
-            if !self.old.is_empty() || self.new.as_ref().is_some_and(|new| !new.is_empty()) {
-                return Err(Error::invalid("Give `undo`, or `old` and `new`, and not both."));
-            }
             return engine.fix_by_undoing(Some(source)).await;
         }
 
-        match &self.new {
-            Some(new) => engine.fix_by_replacing(source, &self.old, new).await,
-            None => Err(Error::invalid("`new` is missing, so nothing was changed. To delete `old`, give new: \"\".")),
+        let mut changes = Vec::new();
+        for Edit { include, old, new } in &self.edits {
+            let source =
+                engine.repository().resolve(&self.object, include.as_deref().or(self.include.as_deref())).await?;
+            changes.push(Replacing { source, old: old.clone(), new: new.clone() });
         }
+        if changes.is_empty() {
+            let missing = "`new` is missing, so nothing was changed. To delete `old`, give new: \"\".";
+            let new = self.new.clone().ok_or_else(|| Error::invalid(missing))?;
+            changes.push(Replacing { source: source.clone(), old: self.old.clone(), new });
+        }
+        engine.fix_by_replacing(changes).await
     }
 }
 

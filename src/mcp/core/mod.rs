@@ -21,6 +21,7 @@ mod table;
 mod tools;
 mod traffic;
 mod values;
+mod versions;
 
 use std::sync::Arc;
 

@@ -138,6 +138,11 @@ pub struct Dump {
     user: Option<String>,
     time: Option<String>,
     location: Option<Location>,
+    /// Of a Gateway error: give it to run as http
+    path: Option<String>,
+    /// How many equal ones are among those listed, if several
+    pub count: Option<usize>,
+    pub first_time: Option<String>,
 }
 
 impl Dump {
@@ -151,6 +156,9 @@ impl Dump {
             user: filled(&dump.user),
             time: filled(&dump.time),
             location: Location::of_place(context, dump.place.as_ref()).await,
+            path: dump.path.clone(),
+            count: None,
+            first_time: None,
         }
     }
 }

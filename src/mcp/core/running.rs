@@ -5,13 +5,18 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::{Map, Value};
 use tokio::time::{Instant, timeout_at};
 
 use super::history::within_time;
 use super::state::State;
 use super::stop::Listing;
+use crate::abap::input::{Input, is_name};
 use crate::config::Level;
-use crate::engine::{Error, Kind, Launch, Occasion, Result, Risk, RunId, Snapshot, SourceUri, Step, StopId};
+use crate::engine::{
+    Beginning, BrowserStart, Error, Inputs, Kind, Launch, Occasion, Result, Risk, RunId, Snapshot, SourceUri, Step,
+    StopId,
+};
 use crate::mcp::{Context, MAX_WAIT};
 
 const USUAL_WAIT_SECONDS: f64 = 20.0;
@@ -66,6 +71,11 @@ pub struct Run {
     /// A class that implements IF_OO_ADT_CLASSRUN
     class: Option<String>,
     program: Option<String>,
+    /// Remote-enabled. Needs allow=change, or the person's yes
+    function: Option<String>,
+    transaction: Option<String>,
+    /// For program, function or transaction: {name: value}. A select-option takes LOW..HIGH
+    inputs: Option<Map<String, Value>>,
     /// An object or a package
     tests: Option<String>,
     /// With tests: run only this method, and stop at its start
@@ -88,7 +98,10 @@ pub async fn run(context: Arc<Context>, arguments: Run) -> Result<State> {
     let deadline = context.deadline(arguments.wait_s);
     context.engine.require(Level::Drive, "start runs")?;
 
-    let launch = context.in_time(deadline, arguments.named_launch(&context)).await?;
+    let launch = match context.in_time(deadline, arguments.beginning(&context)).await? {
+        Beginning::Launch(launch) => launch,
+        Beginning::InBrowser(start) => return context.in_time(deadline, listen_for(&context, start)).await,
+    };
     let launch = arguments.with_choice_of_tests(&context, launch).await?;
     let engine = context.engine.permit_launch(&launch, Occasion::Asked).await?;
 
@@ -105,24 +118,69 @@ pub async fn run(context: Arc<Context>, arguments: Run) -> Result<State> {
     Ok(context.settled_state(deadline).await)
 }
 
+async fn listen_for(context: &Context, start: BrowserStart) -> Result<State> {
+    context.engine.listen_for(&start).await?;
+
+    let mut state = State::now(context).await;
+    let message = format!("Nothing has started. Ask the person to open open_url, and call wait. {}", start.advice);
+    (state.report.message, state.report.open_url) = (Some(message.trim().into()), Some(start.url));
+    Ok(state)
+}
+
+fn inputs_of(fields: &Map<String, Value>) -> Result<Inputs> {
+    fields.iter().map(|(name, value)| Ok((name.trim().to_uppercase(), input_of(value)?))).collect()
+}
+
+fn input_of(value: &Value) -> Result<Input> {
+    Ok(match value {
+        Value::String(text) => Input::Text(text.clone()),
+        Value::Number(number) => Input::Text(number.to_string()),
+        Value::Bool(true) => Input::Text("X".into()),
+        Value::Bool(false) | Value::Null => Input::Text(String::new()),
+        Value::Array(rows) => Input::Rows(rows.iter().map(input_of).collect::<Result<_>>()?),
+        Value::Object(fields) => match fields.keys().find(|name| !is_name(name)) {
+            Some(name) => return Err(Error::invalid(format!("`{name}` is not the name of a component."))),
+            None => Input::Fields(inputs_of(fields)?),
+        },
+    })
+}
+
 impl Run {
-    async fn named_launch(&self, context: &Context) -> Result<Launch> {
+    async fn beginning(&self, context: &Context) -> Result<Beginning> {
+        const CHOICE: &str = "one of class, program, function, transaction, tests or http";
+        let targets = [&self.class, &self.program, &self.function, &self.transaction, &self.tests, &self.http];
+        if targets.iter().filter(|target| target.is_some()).count() > 1 {
+            return Err(Error::invalid(format!("Give only {CHOICE}.")));
+        }
         if self.test.is_some() && self.tests.is_none() {
             return Err(Error::invalid("`test` goes with `tests`, the name of the object."));
         }
 
         let engine = &context.engine;
-        match (&self.class, &self.program, &self.tests, &self.http) {
-            (Some(name), None, None, None) | (None, Some(name), None, None) => {
-                Launch::object(&engine.repository().resolve(name, None).await?)
-            }
-            (None, None, Some(name), None) => engine.tests_named(name).await,
-            (None, None, None, Some(path)) => Launch::http(path),
-            (None, None, None, None) => engine
-                .read(|state| state.launch.last().cloned())
-                .ok_or_else(|| Error::invalid("Nothing has been run yet. Give one of class, program, tests or http.")),
-            _ => Err(Error::invalid("Give only one of class, program, tests or http.")),
+        let inputs = self.inputs.as_ref().map(inputs_of).transpose()?.unwrap_or_default();
+        if let Some(code) = &self.transaction {
+            return engine.beginning(&engine.transaction(code)?, inputs).await;
         }
+        if let Some(name) = self.class.as_ref().or(self.program.as_ref()).or(self.function.as_ref()) {
+            let uri = engine.repository().resolve(name, None).await?;
+            // A report's fields are read only if they are needed.
+            if inputs.is_empty() && self.function.is_none() {
+                return Launch::object(&uri).map(Beginning::Launch);
+            }
+            return engine.beginning(&engine.runnable(&uri).await?, inputs).await;
+        }
+        if !inputs.is_empty() {
+            return Err(Error::invalid("`inputs` goes with program, function or transaction."));
+        }
+
+        let launch = match (&self.tests, &self.http) {
+            (Some(name), _) => engine.tests_named(name).await,
+            (_, Some(path)) => Launch::http(path),
+            _ => engine
+                .read(|state| state.launch.last().cloned())
+                .ok_or_else(|| Error::invalid(format!("Nothing has been run yet. Give {CHOICE}."))),
+        };
+        launch.map(Beginning::Launch)
     }
 
     /// Applies `test` and `risk`.

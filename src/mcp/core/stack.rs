@@ -33,15 +33,21 @@ struct Frame {
     location: Location,
     /// It is in a system program of SAP's
     system: bool,
+    /// The source's latest transport request, if that changed this statement
+    #[serde(skip_serializing_if = "Option::is_none")]
+    changed_in: Option<String>,
 }
 
 pub async fn stack(context: Arc<Context>, Arguments { from, stop_id }: Arguments) -> Result<Stack> {
     let stop = context.engine.stop(context.at(stop_id, None)?.stop)?;
     let located = join_all(stop.frames.iter().map(|frame| context.engine.located(frame))).await;
+    context.engine.learn_changes_in(&stop.frames).await;
 
     let mut frames = Vec::new();
     for (index, frame) in located.iter().enumerate().skip(from.unwrap_or(0)) {
-        frames.push(Frame { index, location: Location::of_frame(frame), system: frame.is_system });
+        let changed_in =
+            frame.source.as_ref().and_then(|uri| context.engine.repository().recent_transport(uri, frame.line));
+        frames.push(Frame { index, location: Location::of_frame(frame), system: frame.is_system, changed_in });
     }
     Ok(Stack { stop_id: stop.id.0, frames })
 }

@@ -46,6 +46,8 @@ pub struct Report {
     #[serde(skip_serializing_if = "is_default")]
     muted: bool,
     pub message: Option<String>,
+    /// The person starts the run by opening this in a browser
+    pub open_url: Option<String>,
     /// Failures are first
     pub tests: Option<Vec<TestResult>>,
     #[serde(skip_serializing_if = "Cut::is_empty")]

@@ -102,7 +102,11 @@ pub async fn status(context: Arc<Context>, Arguments { from, tests_from }: Argum
 }
 
 fn with_advice(hint: Hint) -> String {
-    if hint.unreached.is_some() { format!("{} Call history with `why` for the reason.", hint.text) } else { hint.text }
+    match hint.command {
+        Some(command) => format!("{} {command}", hint.text),
+        None if hint.unreached.is_some() => format!("{} Call history with `why` for the reason.", hint.text),
+        None => hint.text,
+    }
 }
 
 async fn hints(context: &Context) -> Vec<String> {

@@ -39,7 +39,7 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
             "read_source",
             "Read source",
             Browses,
-            "Active source with line numbers, and the object's other includes.",
+            "Active source with line numbers, and the object's other includes; or its versions.",
             source::read_source,
         ).giving_source(),
         tool(
@@ -67,7 +67,7 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
             "run",
             "Start a run",
             Destroys,
-            "Start one of class, program, tests or http (with none, repeat the last), and wait for its first stop or its end.",
+            "Start one of class, program, function, transaction, tests or http (with none, repeat the last), and wait for its first stop or its end.",
             running::run,
         ).remark(WHOLE_OUTPUT),
         tool(
@@ -144,7 +144,7 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
             "dumps",
             "Read runtime errors",
             Browses,
-            "Recent runtime errors with their source positions, or one in full.",
+            "Recent runtime errors with their source positions, or one in full and as a stop.",
             dumps::dumps,
         ).remark("Call dumps with a smaller max, or with `id` and `offset`."),
         tool(

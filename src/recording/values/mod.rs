@@ -3,6 +3,7 @@
 mod answers;
 mod branches;
 mod diff;
+mod kept;
 mod operands;
 mod sharing;
 mod variable;
@@ -15,6 +16,7 @@ use indexmap::IndexSet;
 pub use answers::last_part;
 pub use branches::{Branch, at_level};
 pub use diff::Change;
+pub use kept::{FieldNames, KEPT};
 pub use operands::COMPUTED;
 use operands::OPERAND;
 pub use sharing::{Layout, bytes_of_text};

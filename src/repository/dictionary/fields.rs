@@ -28,6 +28,7 @@ pub struct FieldInfo {
     pub label: String,
     pub description: String,
     pub values: Vec<FixedValue>,
+    pub entry: dictionary::EntryRules,
     /// Why the fixed values are not known.
     pub lack: Option<String>,
 }
@@ -97,6 +98,12 @@ impl Repository<'_> {
         HashMap::new()
     }
 
+    /// The components of a structure or table of the dictionary, in their order. There are none if they cannot be read.
+    pub async fn component_names(self, name: &str) -> Vec<String> {
+        let list = if is_dictionary_name(name) { self.field_list(name, false).await.ok().flatten() } else { None };
+        list.iter().flat_map(|list| &list.parts).map(|field| field.name.to_uppercase()).collect()
+    }
+
     /// The data type of a data element, if that can be read.
     pub async fn element_type(self, name: &str) -> Option<String> {
         if !is_dictionary_name(name) || self.debugger.is_replay() {
@@ -120,7 +127,7 @@ impl Repository<'_> {
 
         if let Some(domain) = element.domain {
             match self.domain(&domain).await {
-                Ok(domain) => info.values = domain.values,
+                Ok(domain) => (info.values, info.entry) = (domain.values, domain.entry),
                 Err(error) => info.lack = Some(format!("Its fixed values are not known. {error}")),
             }
         }

@@ -122,15 +122,25 @@ impl Repository<'_> {
         }
     }
 
-    /// `None` if SAP has no such transaction.
-    async fn locate_transaction(self, code: &str) -> Result<Option<Locations>> {
+    /// The search finds a transaction on most releases, and SAP's table where that may be read.
+    pub async fn is_transaction(self, code: &str) -> bool {
+        let is_found = self
+            .objects_named(code.trim())
+            .await
+            .is_ok_and(|found| found.iter().any(|object| object.kind.starts_with("TRAN")));
+        is_found || self.program_of_transaction(&code.to_uppercase()).await.is_ok_and(|program| program.is_some())
+    }
+
+    /// `None` if SAP has no such transaction, and empty if that starts no program by itself.
+    async fn program_of_transaction(self, code: &str) -> Result<Option<String>> {
         let query = format!("SELECT pgmna FROM tstc WHERE tcode = {}", preview::literal(code.trim())?);
         let rows = self.system_table("TSTC", &query).await?;
-        if rows.count() == 0 {
-            return Ok(None);
-        }
+        Ok((rows.count() > 0).then(|| rows.cell(0, "PGMNA").into()))
+    }
 
-        let program = rows.cell(0, "PGMNA");
+    /// `None` if SAP has no such transaction.
+    async fn locate_transaction(self, code: &str) -> Result<Option<Locations>> {
+        let Some(program) = &self.program_of_transaction(code).await? else { return Ok(None) };
         if program.is_empty() {
             let message = format!(
                 "SAP's table TSTC names no program for the transaction {code}. It may be a parameter or an \

@@ -161,6 +161,30 @@ impl Machine {
         class.map_or_else(|| unknown_method(&call.name), Ok)
     }
 
+    /// Calls a function module from outside, and gives its results. `fill` tells whether it has given a parameter a value.
+    pub fn call_remotely(
+        &self,
+        name: &str,
+        fill: impl Fn(&str, Place) -> Outcome<bool>,
+    ) -> Outcome<Vec<(Name, Typed)>> {
+        let pool = self.repository.group_of(name).map(|group| self.pool(group)).transpose()?;
+        let found = pool.and_then(|pool| Some((Env::of_pool(&pool), pool.program.procedures.get(name)?.clone())));
+        let Some((env, function)) = found else { return unknown_method(name) };
+
+        let mut results = Vec::new();
+        for formal in &function.parameters.formals {
+            let place = Place::new(self.start_value(&env, formal)?);
+            let is_passed = fill(&formal.name, place.clone())?;
+            if formal.role != Role::Importing && (is_passed || formal.role != Role::Tables) {
+                results.push((formal.name.clone(), place.clone()));
+            }
+            declare_parameter(&env.locals, formal, place.ty.clone(), place, is_passed)?;
+        }
+
+        self.run(env, function, vec!["OTHERS".into()])?;
+        results.into_iter().map(|(name, place)| Ok((name, place.get()?))).collect()
+    }
+
     fn subroutine(&self, env: &Env, call: &Call) -> Outcome<(Env, Arc<Procedure>)> {
         let (pool, kind) = match call.receiver {
             Receiver::Form => (Some(env.pool.clone()), "form"),

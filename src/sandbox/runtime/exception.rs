@@ -12,6 +12,7 @@ use crate::sandbox::syntax::{Argument, Expr, Handler, MessageSource, Name, Raise
 
 /// An exception that leaves a procedure whose `RAISING` does not name it turns into this one.
 const NO_HANDLER: &str = "CX_SY_NO_HANDLER";
+const MAX_CHAIN: usize = 20;
 const MESSAGE_VALUES: [&str; 4] = ["MSGV1", "MSGV2", "MSGV3", "MSGV4"];
 
 impl Machine {
@@ -47,12 +48,11 @@ impl Machine {
     /// An exception that no frame will catch dumps here, while the stack is whole, since a post-mortem has to show it.
     fn throw(&self, exception: Rc<Object>, error: &str) -> Outcome<Abort> {
         if !self.is_caught(&exception.class)? {
-            let class = exception.class.name.to_string();
-            let text = format!("The exception {class} was raised and not caught.");
-            if !self.is_testing.get() {
-                return self.dump(error, Some(class), text);
+            let text = format!("The exception {} was raised and not caught.", exception.class.name);
+            if !self.catches_all.get() {
+                return self.dump(error, Some(&exception), text);
             }
-            self.escaped.replace(self.dump_here(error, Some(class), text));
+            self.escaped.replace(self.dump_here(error, Some(&exception), text));
         }
 
         self.notify(Event::Raised(&exception))?;
@@ -83,16 +83,18 @@ impl Machine {
         Ok(Abort::Raised(self.instantiate(&env, &self.class(&env.pool, NO_HANDLER)?, &[previous])?))
     }
 
-    fn dump(&self, error: &str, exception: Option<String>, text: String) -> Outcome<Abort> {
+    fn dump(&self, error: &str, exception: Option<&Rc<Object>>, text: String) -> Outcome<Abort> {
         let Some(dump) = self.dump_here(error, exception, text.clone()) else { return runtime_error(error, text) };
         self.notify(Event::Dumped(&dump))?;
         Ok(Abort::Dumped(dump.into()))
     }
 
     /// `None` if no code is running.
-    fn dump_here(&self, error: &str, exception: Option<String>, text: String) -> Option<Dump> {
-        let spot = self.frames.borrow().last()?.spot().clone();
-        Some(Dump { error: error.into(), exception, text, program: spot.file.program(), spot })
+    fn dump_here(&self, error: &str, exception: Option<&Rc<Object>>, text: String) -> Option<Dump> {
+        let stack: Vec<_> = self.frames.borrow().iter().rev().map(|frame| frame.spot().clone()).collect();
+        let (spot, chain) = (stack.first()?.clone(), chain_from(exception.cloned()));
+        let exception = chain.first().map(|(class, _)| class.clone());
+        Some(Dump { error: error.into(), exception, text, program: spot.file.program(), spot, stack, chain })
     }
 
     /// Turns an abort into the instruction to go on with, or passes it to the caller.
@@ -206,6 +208,29 @@ pub fn message_text(key: &MessageKey, values: &[String]) -> String {
         text += rest;
     }
     text.trim_end().into()
+}
+
+fn chain_from(exception: Option<Rc<Object>>) -> Vec<(String, Vec<(String, String)>)> {
+    let cause = |exception: &Rc<Object>| match exception.attribute("PREVIOUS")?.place?.value() {
+        Ok(Value::Object(previous)) => Some(previous),
+        _ => None,
+    };
+
+    let mut chain = Vec::new();
+    for link in std::iter::successors(exception, cause).take(MAX_CHAIN) {
+        let mut attributes = Vec::new();
+        for scope in &link.attributes {
+            for (name, variable) in scope.variables.borrow().iter() {
+                let value = variable.place.as_ref().and_then(|place| place.get().ok());
+                let is_single =
+                    |typed: &Typed| matches!(typed.value, Value::Text(_) | Value::Integer(_) | Value::Decimal(_));
+                let filled = value.filter(|typed| is_single(typed) && !typed.is_initial());
+                attributes.extend(filled.map(|typed| (name.to_string(), typed.text().into_owned())));
+            }
+        }
+        chain.push((link.class.name.to_string(), attributes));
+    }
+    chain
 }
 
 /// The handlers around the frame's instruction, innermost first.

@@ -16,11 +16,15 @@ const REPORT_EVENTS: [&str; 5] =
     ["LOAD-OF-PROGRAM", "INITIALIZATION", "AT SELECTION-SCREEN", START_OF_SELECTION, "END-OF-SELECTION"];
 
 impl Machine {
-    pub fn run_report(&self, name: &str) -> Outcome<()> {
+    /// `fields` are typed into its selection screen.
+    pub fn run_report(&self, name: &str, fields: &[(String, String)]) -> Outcome<()> {
         let env = Env::of_pool(&self.pool(name)?);
         self.system_field("CPROG")?.assign(Typed::string(name))?;
         for event in REPORT_EVENTS {
             self.run_event(&env, event)?;
+            if event == "INITIALIZATION" {
+                fields.iter().try_for_each(|(name, text)| type_into(&env, name, text))?;
+            }
         }
         Ok(())
     }
@@ -349,4 +353,29 @@ fn describe(ty: &Type, property: &str) -> Outcome<Typed> {
             None => return runtime_error("OBJECTS_NOT_CHAR", "IN CHARACTER MODE needs a field of characters."),
         },
     })
+}
+
+/// A screen passes over a field that it does not have. A select-option shows its first row.
+fn type_into(env: &Env, field: &str, text: &str) -> Outcome<()> {
+    let enter = |place: Place| {
+        let is_key = crate::sandbox::dictionary::has_alpha_exit(&place.ty.name) && text.parse::<u64>().is_ok();
+        let width = place.ty.characters().filter(|_| is_key).unwrap_or(0);
+        place.assign(Typed::string(&format!("{:0>width$}", text.to_uppercase())))
+    };
+
+    let Some((name, bound)) = field.split_once('-') else {
+        return env.variable(field).and_then(|variable| variable.place).map_or(Ok(()), enter);
+    };
+    let Some(range) = env.variable(&super::variables::body_name(name)).and_then(|variable| variable.place) else {
+        return Ok(());
+    };
+    if range.row_count()? == 0 {
+        range.assign(Typed::table(&range.ty, vec![range.ty.row()?.initial().value])?)?;
+    }
+
+    let Some(row) = range.row(0)? else { return Ok(()) };
+    enter(row.clone().field(bound)?)?;
+    let option = if row.clone().field("HIGH")?.get()?.is_initial() { "EQ" } else { "BT" };
+    row.clone().field("SIGN")?.assign(Typed::string("I"))?;
+    row.field("OPTION")?.assign(Typed::string(option))
 }

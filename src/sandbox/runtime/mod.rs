@@ -72,6 +72,10 @@ pub struct Dump {
     pub text: String,
     pub program: String,
     pub spot: Spot,
+    /// Innermost first.
+    pub stack: Vec<Spot>,
+    /// The exception and those that have caused it: each class, with the attributes that hold a single value.
+    pub chain: Vec<(String, Vec<(String, String)>)>,
 }
 
 /// An assertion of ABAP Unit that did not hold.
@@ -131,9 +135,9 @@ pub struct Machine {
     pub frames: RefCell<Vec<Rc<Frame>>>,
     pub output: RefCell<list::List>,
     pub failures: RefCell<Vec<Failure>>,
-    /// ABAP Unit catches every exception that leaves a test.
-    pub is_testing: Cell<bool>,
-    /// The last exception that only ABAP Unit catches, as it would have dumped.
+    /// ABAP Unit and the Gateway catch every exception that reaches them.
+    pub catches_all: Cell<bool>,
+    /// The last exception that only they catch, as it would have dumped.
     pub escaped: RefCell<Option<Dump>>,
     /// Indexed by object number, for ids such as `{O:7*\CLASS=X}`.
     pub objects: RefCell<Vec<Weak<Object>>>,
@@ -156,7 +160,7 @@ impl Machine {
             frames: RefCell::default(),
             output: RefCell::default(),
             failures: RefCell::default(),
-            is_testing: Cell::new(false),
+            catches_all: Cell::new(false),
             escaped: RefCell::default(),
             objects: RefCell::default(),
             observer: observer.into(),
@@ -200,6 +204,10 @@ impl Machine {
 
     fn system_field(&self, name: &str) -> Outcome<Place> {
         self.sy.clone().field(name)
+    }
+
+    pub fn system_value(&self, name: &str) -> Option<Typed> {
+        self.system_field(name).and_then(|field| field.get()).ok()
     }
 
     fn set_system_field(&self, name: &str, number: usize) -> Outcome<()> {

@@ -28,7 +28,9 @@ fn artifacts(repository: &Repository, object: Node) -> Result<Vec<Arc<SourceFile
     let mut files = Vec::new();
     for artifact in named(object, "artifact") {
         let uri = artifact.attribute((CHECKS, "uri")).and_then(|uri| uri.split('?').next()).unwrap_or_default();
-        let file = repository.file(uri).or(repository.object_at(uri)).ok_or_else(|| not_found(uri))?;
+        let class = uri.strip_suffix("/includes/testclasses").and_then(|class| repository.object_at(class));
+        let known = repository.file(uri).or(repository.object_at(uri)).cloned();
+        let file = known.or(class.map(|class| class.empty_test_include())).ok_or_else(|| not_found(uri))?;
         let content = named(artifact, "content").find_map(|node| node.text()).unwrap_or_default();
         let bytes = BASE64_STANDARD.decode(content.split_whitespace().collect::<String>()).map_err(invalid_data)?;
         files.push(file.with_text(&String::from_utf8_lossy(&bytes)));

@@ -51,6 +51,10 @@ impl Server {
                     element("adtcore:objectReferences").children(users.map(|main| Listed::of(main).reference())),
                 ))
             }
+            // This program comes with the OK code that makes a SAP GUI window stop at breakpoints.
+            ("GET", ["programs", "programs", "rs_adtdbg_activate_by_okcode"]) if !self.is_old() => {
+                Ok(Response::empty())
+            }
             ("GET", ["oo" | "programs" | "functions", ..]) => {
                 Ok(metadata(&repository, object("/")?, |file| self.inactive_version(request, file).is_some()))
             }
@@ -165,6 +169,8 @@ fn metadata(repository: &Repository, main: &SourceFile, is_inactive: impl Fn(&So
         .with("adtcore:name", &main.object)
         .with("adtcore:type", main.kind)
         .with("adtcore:description", main.description());
+    let is_remote = main.group.is_some() && super::soap::is_remote_enabled(repository, &main.object);
+    let root = root.with_some("processingType", is_remote.then_some("rfc"));
 
     let includes = repository.files().filter(|file| is_class && file.home == main.home).map(|file| {
         let include = element("class:include")

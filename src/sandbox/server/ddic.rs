@@ -177,6 +177,7 @@ fn domain(entry: &Entry, ty: Elementary) -> Element {
     }
 
     let output = element("doma:outputInformation").field("doma:length", format!("{:06}", ty.length));
+    let output = output.field("doma:conversionExit", if dictionary::has_alpha_exit(entry.name) { "ALPHA" } else { "" });
     element("doma:content").child(typing).child(output).child(element("doma:valueInformation").child(values))
 }
 

@@ -122,7 +122,7 @@ impl Debuggee {
     /// Records a dump and, if a listener waits, keeps the run for it to look at.
     fn hold_post_mortem(&mut self, halt: Halt, frame: &Frame, dump: &Dump, on_dump: impl FnOnce(&Dump)) -> Outcome<()> {
         self.detach();
-        let key = self.server.record_dump(dump, &self.trigger.user);
+        let key = self.server.record_dump(halt.machine, dump, &self.trigger.user);
         let offered = self.offer(frame, Some(&key));
         on_dump(dump);
 

@@ -113,6 +113,11 @@ impl Server {
         active.current.clone()
     }
 
+    /// The sources as they were before any activation.
+    pub(super) fn loaded_repository(&self) -> Arc<Repository> {
+        self.active.lock().unwrap_or_else(PoisonError::into_inner).loaded.clone()
+    }
+
     pub(super) fn make_active(&self, files: Vec<Arc<SourceFile>>) {
         let mut active = self.active.lock().unwrap_or_else(PoisonError::into_inner);
         active.current = active.current.with(files).into();
@@ -173,21 +178,25 @@ impl Server {
         Ok(answer)
     }
 
+    pub(super) fn create_test_include(&self, request: &Request, context: &Context) -> Answer {
+        let repository = self.repository();
+        let class =
+            repository.object_at(request.path.trim_end_matches("/includes")).ok_or_else(|| not_found(&request.path))?;
+        require_lock(class, request, context)?;
+
+        let include = class.empty_test_include();
+        if !request.body.contains("testclasses") || repository.file(&include.uri()).is_some() {
+            return Err(invalid_data("The include exists already, or cannot be created"));
+        }
+        self.shared().edits.transports.record(class, request.optional("corrNr"), &request.user)?;
+        self.make_active(vec![include]);
+        Ok(Response::empty())
+    }
+
     pub(super) fn write(&self, request: &Request, context: &Context) -> Answer {
         let repository = self.repository();
         let file = repository.file(&request.path).ok_or_else(|| not_found(&request.path))?;
-
-        let handle = request.required("lockHandle")?;
-        if !context.locks.iter().any(|lock| lock.handle == handle && lock.home == file.home) {
-            let key = [
-                ("T100KEY-ID", "SADT_RESOURCE"),
-                ("T100KEY-NO", "026"),
-                ("T100KEY-V2", &file.object),
-                ("T100KEY-V3", handle),
-            ];
-            let text = format!("Resource {} is not locked (invalid lock handle: {handle})", file.object);
-            return Err(failure(423, "ExceptionResourceInvalidLockHandle", text, &key));
-        }
+        require_lock(file, request, context)?;
 
         let edits = &mut self.shared().edits;
         edits.transports.record(file, request.optional("corrNr"), &request.user)?;
@@ -195,4 +204,16 @@ impl Server {
         edits.writes += 1;
         Ok(Response::empty().with("etag", format!("{:018}", edits.writes)))
     }
+}
+
+fn require_lock(file: &SourceFile, request: &Request, context: &Context) -> Result<(), Response> {
+    let handle = request.required("lockHandle")?;
+    if context.locks.iter().any(|lock| lock.handle == handle && lock.home == file.home) {
+        return Ok(());
+    }
+
+    let key =
+        [("T100KEY-ID", "SADT_RESOURCE"), ("T100KEY-NO", "026"), ("T100KEY-V2", &file.object), ("T100KEY-V3", handle)];
+    let text = format!("Resource {} is not locked (invalid lock handle: {handle})", file.object);
+    Err(failure(423, "ExceptionResourceInvalidLockHandle", text, &key))
 }

@@ -81,7 +81,8 @@ impl Server {
         };
         request.user = session.user.clone();
 
-        let mut response = if request.method != "GET" && request.header("x-csrf-token") != session.token {
+        let needs_token = request.method != "GET" && request.path != super::soap::PATH;
+        let mut response = if needs_token && request.header("x-csrf-token") != session.token {
             Response { status: 403, ..Response::text("CSRF token validation failed") }.with("x-csrf-token", "Required")
         } else {
             self.in_context(&request, &session).await

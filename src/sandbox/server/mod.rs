@@ -6,25 +6,30 @@ mod breakpoints;
 mod browse;
 mod ddic;
 mod debuggee;
+mod dump_text;
 mod dumps;
 mod editing;
+mod gateway;
 mod http;
 mod listeners;
 mod logon;
 mod navigation;
 mod preview;
 mod runs;
+mod soap;
 mod stack;
 mod transports;
 mod unit;
 mod usages;
 mod values;
 mod variables;
+mod versions;
 mod watchpoints;
+mod webgui;
 mod xml;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use axum::body::{Body, Bytes};
 use axum::extract::{DefaultBodyLimit, State};
@@ -47,6 +52,9 @@ pub struct Server {
     shared: Mutex<Shared>,
     /// Wakes the listeners' polls.
     changed: Notify,
+    /// What went wrong before the sandbox was started. It is made when it is first asked for.
+    earlier_dumps: OnceLock<Vec<dumps::RecordedDump>>,
+    earlier_errors: OnceLock<Vec<gateway::LoggedError>>,
 }
 
 #[derive(Default)]
@@ -56,13 +64,16 @@ struct Shared {
     listeners: HashMap<listeners::Owner, listeners::Listener>,
     waiting: Vec<listeners::WaitingRun>,
     dumps: Vec<dumps::RecordedDump>,
+    gateway_errors: Vec<gateway::LoggedError>,
     edits: editing::Edits,
     runs: usize,
 }
 
 pub fn router(options: Options) -> anyhow::Result<axum::Router> {
     let active = editing::Active::new(Repository::load(options.source.as_deref())?).into();
-    let server = Server { options, active, shared: Mutex::default(), changed: Notify::new() };
+    let (earlier_dumps, earlier_errors) = (OnceLock::new(), OnceLock::new());
+    let server =
+        Server { options, active, shared: Mutex::default(), changed: Notify::new(), earlier_dumps, earlier_errors };
     Ok(axum::Router::new().fallback(serve).layer(DefaultBodyLimit::max(MAX_BODY_BYTES)).with_state(Arc::new(server)))
 }
 
@@ -119,7 +130,13 @@ impl Server {
     }
 
     async fn route(self: &Arc<Self>, request: &Request, context: &mut Context) -> Answer {
-        let Some(path) = request.path.strip_prefix(ADT) else { return self.run_service(request).await };
+        let Some(path) = request.path.strip_prefix(ADT) else {
+            return match request.path.as_str() {
+                webgui::PATH => self.web_gui(request).await,
+                soap::PATH => self.call_function(request).await,
+                _ => self.run_service(request).await,
+            };
+        };
         let segments: Vec<&str> = path.split('/').skip(1).collect();
         let is_debugger_scope = || request.optional("scope") == "debugger" || breakpoints::has_debugger_scope(request);
         let server = self.clone();
@@ -166,8 +183,11 @@ impl Server {
             ("GET", ["activation", "inactiveobjects"]) => Ok(self.inactive_objects(request)),
             ("POST", ["cts", "transportchecks"]) => self.check_transport(request),
             ("POST", _) if request.query.contains_key("_action") => self.lock_or_unlock(request, context),
+            ("POST", ["oo", "classes", _, "includes"]) => self.create_test_include(request, context),
             ("PUT", _) => self.write(request, context),
             ("GET", ["runtime", rest @ ..]) => self.dumps(request, rest),
+            ("GET", ["gw", "errorlog", rest @ ..]) if !self.is_old() => self.error_log(request, rest),
+            ("GET", [.., "versions"] | [.., "versions", _, _, "content"]) => self.versions(request),
             _ => self.browse(request, &segments),
         }
     }

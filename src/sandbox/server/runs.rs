@@ -8,9 +8,11 @@ use tokio::sync::oneshot;
 
 use super::Server;
 use super::debuggee::Debuggee;
+use super::dump_text::DumpText;
 use super::http::{Answer, Request, Response, not_found};
-use crate::sandbox::repository::plain;
-use crate::sandbox::runtime::{Env, Machine, Observer, Outcome, Place, STACK_BYTES, Variable};
+use crate::sandbox::USER;
+use crate::sandbox::repository::{Repository, plain};
+use crate::sandbox::runtime::{Dump, Env, Event, Machine, Observer, Outcome, Place, STACK_BYTES, Variable};
 use crate::sandbox::syntax::{Argument, Expr, Role, START_OF_SELECTION};
 
 const FRAMEWORK: &str = "CL_OO_ADT_RES_CLASSRUN";
@@ -33,28 +35,8 @@ impl Server {
         let name = plain(name).to_uppercase();
         self.repository().program(&name).ok_or_else(|| not_found(&name))?;
         self.launch(request, OnDump::Fail, move |machine| {
-            machine.run_report(&name)?;
+            machine.run_report(&name, &[])?;
             Ok(Response::text(machine.output.take().text))
-        })
-        .await
-    }
-
-    /// Stands in for OData: the service `/sap/opu/odata/sap/NAME` runs the class of that name.
-    /// The answer to a POST also holds the body that has arrived.
-    pub(super) async fn run_service(self: &Arc<Self>, request: &Request) -> Answer {
-        let service = request.path.strip_prefix("/sap/opu/odata/sap/").and_then(|rest| rest.split('/').next());
-        let name =
-            service.map(|name| plain(name).to_uppercase()).filter(|name| self.repository().program(name).is_some());
-        let name = name.ok_or_else(|| Response::page(404, "Service cannot be reached", "404 Not found"))?;
-
-        let received = (request.method == "POST").then(|| request.body.clone());
-        self.launch(request, OnDump::Fail, move |machine| {
-            let mut body = serde_json::json!({"d": {"output": class_main(machine, &name)?}});
-            let status = if received.is_some() { 201 } else { 200 };
-            if let Some(received) = received {
-                body["d"]["received"] = received.into();
-            }
-            Ok(Response::new(status, "application/json", body.to_string()))
         })
         .await
     }
@@ -117,6 +99,29 @@ impl Server {
     }
 }
 
+/// Runs code with no debugger and no trace, for what is to have happened before. Also gives its dump, if it has one.
+pub fn rehearse<T: Send>(
+    repository: Arc<Repository>,
+    work: impl FnOnce(&Machine) -> Option<T> + Send,
+) -> (Option<T>, Option<(Dump, DumpText)>) {
+    let run = || {
+        let dumped = Rc::new(Cell::new(None));
+        let noted = dumped.clone();
+        let observer: Observer = Box::new(move |machine, event| {
+            if let Event::Dumped(dump) = event {
+                noted.set(Some((dump.clone(), DumpText::of(machine, dump))));
+            }
+            Ok(())
+        });
+        (Machine::new(repository, observer, USER).ok().and_then(|machine| work(&machine)), dumped.take())
+    };
+
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, run);
+        thread.ok().and_then(|thread| thread.join().ok()).unwrap_or_default()
+    })
+}
+
 fn server_error(text: &str) -> Response {
     Response::page(500, "Application Server Error", text)
 }
@@ -133,7 +138,7 @@ fn push_frames(machine: &Machine, program: &str, procedures: &[&str]) -> Outcome
 }
 
 /// Runs a class as ADT's console does, and gives what it has written.
-fn class_main(machine: &Machine, name: &str) -> Outcome<String> {
+pub fn class_main(machine: &Machine, name: &str) -> Outcome<String> {
     push_frames(machine, FRAMEWORK, &["POST", "EXECUTE_CLAS"])?;
     let env = Env::of_pool(&machine.pool(FRAMEWORK)?);
     let class = machine.class(&env.pool, name)?;

@@ -39,7 +39,7 @@ impl Server {
             TestFilter { fragment: filter.into(), risk_levels: RISK_LEVELS.into_iter().filter(is_wanted).collect() };
 
         self.launch(request, OnDump::CarryOn, move |machine| {
-            machine.is_testing.set(true);
+            machine.catches_all.set(true);
             let mut result = element("aunit:runResult")
                 .children(objects.iter().filter_map(|main| test_program(machine, main, &filter)));
             if result.is_empty() {

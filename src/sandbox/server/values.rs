@@ -127,7 +127,7 @@ pub fn shown(typed: &Typed) -> String {
 }
 
 /// The value in memory. A decfloat's is left out.
-fn bytes(typed: &Typed) -> Vec<u8> {
+pub fn bytes(typed: &Typed) -> Vec<u8> {
     match (&typed.ty.kind, &typed.value) {
         (Kind::Packed { length, .. }, _) => {
             let mut digits = typed.text().into_owned();

@@ -22,59 +22,90 @@ const WERE_TYPING: &str = "You were typing, so the fix was not offered.";
 pub fn fix(app: &mut App) {
     let in_origin = app.get::<OriginPane>().selected_place(app.cx());
     match in_origin {
-        Some((source, line)) if app.focused() == PaneId::Origin => begin(app, source, line),
-        _ => when_open(app, |app, source| begin(app, source, app.get::<SourcePane>().line())),
+        Some((source, line)) if app.focused() == PaneId::Origin => begin(app, source, line, Vec::new()),
+        _ => when_open(app, |app, source| begin(app, source, app.get::<SourcePane>().line(), Vec::new())),
     }
 }
 
-fn begin(app: &mut App, source: SourceUri, line: u32) {
-    let sought = source.clone();
+/// Opens the editor on the test include, with a new test at its end. Where no source can take it, it is only shown.
+pub fn as_test(app: &mut App) {
+    let Some(at) = app.cx().shown_at() else {
+        return app.cx().say("A test repeats the call that a stop is in. Stop in one, or choose one with :calls.");
+    };
     app.try_spawn(
-        |engine| async move { engine.unfinished_edits(&sought).await },
-        move |app, unfinished| {
-            if unfinished.is_empty() {
-                start_anew(app, source, line, Vec::new());
-            } else {
-                offer_unfinished(app, source, line, unfinished);
+        |engine| async move {
+            let draft = engine.as_test(at).await?;
+            let edit = match &draft.source {
+                Some(source) => {
+                    engine.edit_with_addition(source, draft.text.clone()).await.map_err(|error| error.message)
+                }
+                None => Err("It belongs in a test include of this procedure's program.".into()),
+            };
+            Ok((draft, edit))
+        },
+        |app, (draft, edit)| match edit {
+            Ok((edit, lines)) => open_editor(app, edit, lines + draft.expectation_line, Vec::new()),
+            Err(reason) => {
+                overlays::view(app, "A test of this call", vec![("", draft.text)]);
+                app.cx().complain(reason);
             }
         },
     );
 }
 
-fn offer_unfinished(app: &mut App, source: SourceUri, line: u32, unfinished: Vec<Edit>) {
+/// `others` are edits of the same object, which are to become active together with this one.
+fn begin(app: &mut App, source: SourceUri, line: u32, others: Vec<Edit>) {
+    let sought = source.clone();
+    app.try_spawn(
+        |engine| async move { engine.unfinished_edits(&sought).await },
+        move |app, unfinished| {
+            if unfinished.is_empty() {
+                start_anew(app, source, line, Vec::new(), others);
+            } else {
+                offer_unfinished(app, source, line, unfinished, others);
+            }
+        },
+    );
+}
+
+fn offer_unfinished(app: &mut App, source: SourceUri, line: u32, unfinished: Vec<Edit>, others: Vec<Edit>) {
     let title = format!("A text for {} has not become active", source.title());
     let mut choices = Vec::new();
     for edit in unfinished.clone() {
         let saved = edit.last_saved().map(|time| clock::local(time.into(), clock::DAY_AND_MINUTE));
         let detail = format!("saved {}", saved.unwrap_or_default());
-        choices.push(Choice::new("Go on with my text".into(), detail, move |app| open_editor(app, edit.clone(), line)));
+        let others = others.clone();
+        choices.push(Choice::new("Go on with my text".into(), detail, move |app| {
+            open_editor(app, edit.clone(), line, others.clone())
+        }));
     }
 
     let detail = "from the active source; the file is kept under another name".into();
-    let anew = move |app: &mut App| start_anew(app, source.clone(), line, unfinished.clone());
+    let anew = move |app: &mut App| start_anew(app, source.clone(), line, unfinished.clone(), others.clone());
     choices.push(Choice::new("Start anew".into(), detail, anew));
     overlays::pick(app, Picker::new(title, choices));
 }
 
-fn start_anew(app: &mut App, source: SourceUri, line: u32, in_place_of: Vec<Edit>) {
+fn start_anew(app: &mut App, source: SourceUri, line: u32, in_place_of: Vec<Edit>, others: Vec<Edit>) {
     app.try_spawn(
         |engine| async move { engine.new_edit(&source, in_place_of).await },
         move |app, (edit, kept)| {
             for file in kept {
                 app.cx().engine.tell(format!("Your earlier text is kept in {}", file.display()));
             }
-            open_editor(app, edit, line);
+            open_editor(app, edit, line, others);
         },
     );
 }
 
-fn open_editor(app: &mut App, edit: Edit, line: u32) {
+fn open_editor(app: &mut App, edit: Edit, line: u32, mut others: Vec<Edit>) {
     app.cx().engine.note_opened(&edit, false);
     let started = Instant::now();
     app.lend_terminal(editor::command(&edit.file, line), move |app, ending| match ending {
         Ok(status) if status.success() => {
             app.cx().engine.note_opened(&edit, started.elapsed() < AT_ONCE);
-            check_edit(app, edit, line);
+            others.retain(|other| other.source != edit.source);
+            check_edits(app, [vec![edit], others].concat(), line);
         }
         ending => {
             let cause = ending.map_or_else(|error| error.to_string(), |status| status.to_string());
@@ -88,10 +119,10 @@ fn open_editor(app: &mut App, edit: Edit, line: u32) {
     });
 }
 
-fn check_edit(app: &mut App, edit: Edit, line: u32) {
+fn check_edits(app: &mut App, edits: Vec<Edit>, line: u32) {
     app.cx().say("Checking the syntax…");
     app.try_spawn(
-        |engine| async move { engine.review_edit(edit).await },
+        |engine| async move { engine.review_edits(edits).await },
         move |app, review| match review {
             Some(review) => show_review(app, review, line),
             None => {
@@ -146,24 +177,29 @@ fn show_review(app: &mut App, review: Review, line: u32) {
     overlays::pick(app, Picker::new("Which transport request?", choices));
 }
 
-/// An error in the edited text leads back into the editor, and one in another source to that.
+/// An error leads into the editor, also one in another include of the class, which then joins the fix.
 fn error_choices(messages: &[Message], fix: &Fix) -> Vec<Choice> {
     let mut choices = Vec::new();
     for message in messages.iter().filter(|message| message.severity == Severity::Error) {
         let place = message.place.clone();
         let line = place.as_ref().and_then(|place| place.line());
-        let source = place.as_ref().map_or(&fix.source, |place| &place.source);
-        let edit = if *source == fix.source { fix.edit.clone() } else { None };
+        let source = place.as_ref().map_or(fix.source(), |place| &place.source).clone();
 
         let label = match line {
-            Some(line) if edit.is_some() => format!("Line {line}: {}", message.text),
+            Some(line) if source == *fix.source() && fix.parts.len() == 1 => format!("Line {line}: {}", message.text),
             Some(line) => format!("{}:{line}: {}", source.title(), message.text),
             None => message.text.clone(),
         };
-        choices.push(Choice::new(label, String::new(), move |app| match (edit.clone(), place.clone()) {
-            (Some(edit), _) => open_editor(app, edit, line.unwrap_or(1)),
-            (None, Some(place)) => opening::visit_place(app, place),
-            (None, None) => {}
+
+        let edits = fix.edits();
+        let can_join = !edits.is_empty() && source.object_uri() == fix.source().object_uri();
+        choices.push(Choice::new(label, String::new(), move |app| {
+            match (edits.iter().find(|edit| edit.source == source), place.clone()) {
+                (Some(edit), _) => open_editor(app, edit.clone(), line.unwrap_or(1), edits.clone()),
+                (None, _) if can_join => begin(app, source.clone(), line.unwrap_or(1), edits.clone()),
+                (None, Some(place)) => opening::visit_place(app, place),
+                (None, None) => {}
+            }
         }));
     }
     choices
@@ -177,9 +213,11 @@ fn propose(app: &mut App, review: Review, chosen: Option<String>, line: u32) {
     }
 
     let ends_run = app.cx().state.runs.has_live_run();
-    let edit_again = fix.edit.clone().map(|edit| Box::new(move |app: &mut App| open_editor(app, edit, line)) as _);
+    let edits = fix.edits();
+    let edit_again =
+        edits.first().cloned().map(|edit| Box::new(move |app: &mut App| open_editor(app, edit, line, edits)) as _);
     let proposal = Proposal {
-        title: format!("{} {}", if fix.is_undo { "Undo the fix of" } else { "Fix" }, fix.source.title()),
+        title: format!("{} {}", if fix.is_undo { "Undo the fix of" } else { "Fix" }, fix.title()),
         question: question(app, &review, chosen.as_deref(), ends_run),
         diff: review.diff.clone(),
         view: DiffView::default(),
@@ -262,16 +300,17 @@ fn show_outcome(app: &mut App, fix: Fix, outcome: Outcome) {
         return;
     }
     let mut choices = error_choices(&outcome.messages, &fix);
-    let put_back = move |app: &mut App| undo_in(app, Some(fix.source.clone()));
+    let put_back = move |app: &mut App| undo_in(app, Some(fix.source().clone()));
     choices.push(Choice::new("Put the old text back".into(), ":undo_fix does so later too".into(), put_back));
     overlays::pick(app, Picker::new(title, choices));
 }
 
 fn show_success(app: &mut App, fix: &Fix) {
     app.get_mut::<OriginPane>().clear();
+    app.get_mut::<SourcePane>().forget_includes(fix.source());
     app.focus_on(PaneId::Source);
     app.get_mut::<Focus>().show_tab(PaneId::Server);
-    app.cx().say(format!("{} is active.", fix.source.title()));
+    app.cx().say(format!("{} is active.", fix.title()));
     if app.cx().state.launch.last().is_some() {
         running::run_again(app, Occasion::Repeat);
     }

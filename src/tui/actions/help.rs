@@ -11,7 +11,8 @@ const IN_A_PROMPT: &str =
   Esc           Cancel";
 
 const MARKS: &str = "  ● armed   ◆ armed, with a condition or hit count   ○ pending
-  ✗ refused   ◌ disabled or muted   ▶ the run stands here   ▷ a calling frame   ◀ it stood here";
+  ✗ refused   ◌ disabled or muted   ▶ the run stands here   ▷ a calling frame   ◀ it stood here
+  Δ in the stack or among suspects: the source's latest transport changed this statement";
 
 pub fn show(app: &mut App) {
     let cx = app.cx();

@@ -4,6 +4,7 @@ mod arranging;
 mod breakpoints;
 mod commands;
 mod diff;
+mod dumps;
 mod files;
 mod fixing;
 mod grid;
@@ -21,9 +22,11 @@ mod running;
 mod session;
 mod sharing;
 mod sql;
+mod starting;
 mod table;
 mod type_ahead;
 mod values;
+mod versions;
 
 pub use arranging::toggle_region;
 pub use commands::{commands_for, suggestions};
@@ -35,6 +38,7 @@ pub use opening::{open_named, with_line};
 pub use running::{show_frame, split_path};
 pub use session::Systems;
 pub use sharing::Sharing;
+pub use starting::LastInputs;
 pub use table::{ACTIONS, Action, Scope};
 pub use type_ahead::{TypeAhead, run_typed_ahead};
 pub use values::to_clipboard;
@@ -53,6 +57,7 @@ pub fn carry_out(app: &mut App, request: Request) {
         Request::JumpTo(location) => navigating::jump_to(app, *location),
         Request::Definition => navigating::definition(app, ""),
         Request::BreakAt(place) => breakpoints::break_at(app, place),
+        Request::OpenDump { dump, sets_breakpoint } => dumps::open(app, *dump, sets_breakpoint),
         Request::ShowFrame(index) => show_frame(app, index),
         Request::ShowStop(stop) => history::show_stop(app, stop),
         Request::ShowStopAt(stop, source, line) => {

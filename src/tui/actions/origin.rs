@@ -162,6 +162,7 @@ fn rank_with_neighbours(app: &mut App, test: Test, explanation: Explanation) {
     app.try_spawn(
         |engine| async move { engine.compare_with_neighbours(&test, explanation).await },
         move |app, ranked| {
+            mark_changes(app, &ranked);
             let is_untouched = app.focused() == PaneId::Origin && !app.get::<Overlays>().is_open();
             if app.update(|pane: &mut OriginPane, cx| pane.take_ranking(cx, shown, ranked)) && is_untouched {
                 follow_selection(app);
@@ -170,7 +171,14 @@ fn rank_with_neighbours(app: &mut App, test: Test, explanation: Explanation) {
     );
 }
 
+/// The suspects that the latest transport has changed get their mark when that is known.
+fn mark_changes(app: &mut App, explanation: &Explanation) {
+    let sources: Vec<SourceUri> = explanation.suspects.iter().map(|suspect| suspect.source.clone()).collect();
+    app.spawn(|engine| async move { engine.repository().learn_latest_changes(sources).await }, |_, ()| {});
+}
+
 fn show(app: &mut App, explanation: Explanation, question: Option<(At, Start)>) {
+    mark_changes(app, &explanation);
     app.update(|pane: &mut OriginPane, cx| pane.show(cx, explanation, question));
     if app.get::<Overlays>().is_typing() {
         app.get_mut::<Focus>().show_tab(PaneId::Origin);

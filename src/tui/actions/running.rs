@@ -9,7 +9,7 @@ use crate::config::typed_path;
 use crate::engine::{Engine, Error, HttpCall, Kind, Launch, Occasion, Risk, SourceUri, Step, StopId, Test};
 use crate::tui::app::App;
 use crate::tui::overlays::{self, Form};
-use crate::tui::panes::{DumpsPane, PaneId, SourcePane, StackPane};
+use crate::tui::panes::{SourcePane, StackPane};
 use crate::tui::prompts::Input;
 use crate::tui::text;
 
@@ -27,7 +27,7 @@ pub fn after_consent(
     }
 }
 
-fn start(app: &mut App, launch: Launch) {
+pub fn start(app: &mut App, launch: Launch) {
     start_on(app, launch, Occasion::Asked);
 }
 
@@ -46,14 +46,6 @@ fn launch_by(app: &mut App, engine: Engine, launch: Launch) {
             Err(error) => app.cx().fail(error),
         },
     );
-}
-
-pub fn run_object(app: &mut App, name: &str) {
-    with_object(app, name, |app, uri| {
-        if let Some(launch) = app.cx().check(Launch::object(&uri)) {
-            start(app, launch);
-        }
-    });
 }
 
 /// Takes `[OBJECT or PACKAGE] [RISK LEVEL]`.
@@ -162,9 +154,10 @@ pub fn toggle_listening(app: &mut App) {
         |app, ()| {
             let state = &app.cx().state;
             app.cx().say(format!(
-                "Listening for {} in client {}: HTTP, OData, RFC and ADT runs stop here. Runs in desktop SAP GUI do not.",
+                "Listening for {} in client {}: HTTP, OData, RFC and ADT runs stop here. Desktop SAP GUI needs a step, which {} gives.",
                 state.listener.identity().subject(),
-                state.system.client
+                state.system.client,
+                app.cx().keymap.label("why")
             ));
         },
     );
@@ -329,9 +322,4 @@ pub fn next_run(app: &App) {
 pub fn keep_only(app: &App) {
     let Some(run) = app.cx().state.run().map(|run| run.id) else { return say_why_no_stop(app) };
     app.cx().order(|engine| async move { engine.keep_only(run).await });
-}
-
-pub fn list_dumps(app: &mut App) {
-    app.get_mut::<DumpsPane>().forget();
-    app.focus_on(PaneId::Dumps);
 }

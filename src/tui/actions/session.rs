@@ -106,9 +106,16 @@ fn show_hints(app: &mut App, hints: &[Hint]) {
             Finding::Possible => ("Possible causes", '?'),
             Finding::Fine => ("Checked", '✓'),
         };
-        sections.push((heading, group.iter().map(|hint| format!("  {mark} {}\n", hint.text)).collect()));
+        let command = |hint: &Hint| hint.command.as_ref().map(|typed| format!("      {typed}\n")).unwrap_or_default();
+        sections
+            .push((heading, group.iter().map(|hint| format!("  {mark} {}\n{}", hint.text, command(hint))).collect()));
     }
-    overlays::view(app, "Why did it not stop?", sections);
+
+    let title = "Why did it not stop?";
+    match hints.iter().find_map(|hint| hint.command.clone()) {
+        Some(command) => overlays::view_until_stop(app, title.into(), sections, command),
+        None => overlays::view(app, title, sections),
+    }
 }
 
 /// A run that is released goes on and may commit, so a slip of the finger must not do that.

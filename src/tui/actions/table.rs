@@ -1,8 +1,8 @@
 //! Every action, declared once. Keys, the command line, the footer, help and the key reference all come from here.
 
 use super::{
-    Sharing, arranging, breakpoints, commands, diff, files, fixing, grid, history, inspect, moving, navigating,
-    opening, origin, places, print, running, session, sharing, values,
+    Sharing, arranging, breakpoints, commands, diff, dumps, files, fixing, grid, history, inspect, moving, navigating,
+    opening, origin, places, print, running, session, sharing, starting, values, versions,
 };
 use crate::engine::{Step, Target};
 use crate::tui::Exit;
@@ -76,7 +76,7 @@ const fn in_origin(name: &'static str, keys: &'static str, help: &'static str, r
 
 #[rustfmt::skip]
 pub static ACTIONS: &[Action] = &[
-    action(RUNNING, "run", "f9 R", "[OBJECT]", "Run this class or program", running::run_object),
+    action(RUNNING, "run", "f9 R", "[OBJECT [FIELD=VALUE …]]", "Run this class, report or function module, with a form for its inputs; or a transaction", starting::run),
     action(RUNNING, "tests", "T", "[OBJECT or PACKAGE] [dangerous or critical]", "Run its unit tests", running::run_tests),
     action(RUNNING, "http", "", "PATH", "GET a path on this system, such as an OData call", running::run_http),
     action(RUNNING, "post", "", "PATH FILE", "POST a file to a path on this system; it asks first", running::post),
@@ -96,7 +96,8 @@ pub static ACTIONS: &[Action] = &[
     action(RUNNING, "here", "H", "", "Go back to where the run stands", |app, _| history::go_to_run(app)),
     action(RUNNING, "next_run", "N", "", "Switch to the next waiting run", |app, _| running::next_run(app)),
     action(RUNNING, "only", "", "", "Keep this run, and release all others", |app, _| running::keep_only(app)),
-    action(RUNNING, "dumps", "D", "", "List recent dumps", |app, _| running::list_dumps(app)),
+    action(RUNNING, "dumps", "D", "", "List recent dumps", |app, _| dumps::list(app, false)),
+    action(RUNNING, "errors", "", "", "List the Gateway's recent errors", |app, _| dumps::list(app, true)),
 
     action(BREAKPOINTS, "breakpoint", "b space", "[[OBJECT:]LINE or OBJECT=>METHOD]", "Set or remove a breakpoint", breakpoints::toggle),
     action(BREAKPOINTS, "edit_breakpoint", "B", "", "Edit its condition, hit count and log message", |app, _| breakpoints::edit(app)),
@@ -125,6 +126,9 @@ pub static ACTIONS: &[Action] = &[
     action(FIXING, "missing", "", "CONDITION", "Show why no such row is in the grid's table", origin::missing),
     action(FIXING, "calls", "", "[METHOD]", "List the recorded calls, with arguments and results", origin::list_calls),
     action(FIXING, "diff", "", "A [B]", "Compare two variables, or one with itself at the stop before", diff::diff),
+    action(FIXING, "versions", "", "[VERSION or TRANSPORT]", "List this source's transported versions, and what each changed", versions::versions),
+    action(FIXING, "blame", "", "", "Show or hide the transport that last changed each line", |app, _| versions::toggle_blame(app)),
+    action(FIXING, "as_test", "", "", "Write a unit test that repeats this call", |app, _| fixing::as_test(app)),
     action(FIXING, "handover", "", "[FILE]", "Copy place, source, stack, values and origin for a ticket, or save them to a file", files::handover),
     action(FIXING, "fix", "f4", "", "Edit this source in your editor, then check, activate and run again", |app, _| fixing::fix(app)),
     action(FIXING, "undo_fix", "", "", "Put back the source as it was before the last fix", |app, _| fixing::undo(app)),

@@ -8,7 +8,7 @@ use super::App;
 use crate::engine::{Arming, Snapshot, Tone, Who};
 use crate::tui::actions;
 use crate::tui::context::Context;
-use crate::tui::panes::{PaneId, SourcePane, VariablesPane};
+use crate::tui::panes::{PaneId, SourcePane, StackPane, VariablesPane};
 
 impl App {
     /// When a time on the screen next changes.
@@ -32,6 +32,7 @@ impl App {
 
         self.update(SourcePane::load);
         self.update(VariablesPane::load);
+        self.update(StackPane::load);
         let parts = &mut self.parts;
         parts.grids.load(&self.cx, self.drawn.height());
         if parts.focus.tab() == PaneId::History {
@@ -62,6 +63,9 @@ impl App {
             return;
         }
 
+        if self.parts.overlays.viewer().is_some_and(|viewer| viewer.awaits_stop()) {
+            self.parts.overlays.close();
+        }
         actions::show_frame(self, 0);
         // On a small screen, the header has no room for the reason's detail.
         if self.cx.toast().is_none()

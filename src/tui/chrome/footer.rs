@@ -60,6 +60,9 @@ impl Footer<'_> {
     fn dialog_keys(&self, cx: &Context) -> Option<&'static [(&'static str, &'static str)]> {
         match self.overlay {
             Some(Overlay::Picker(_)) => Some(&[("↑↓", "choose"), ("Enter", "select"), ("Esc", "cancel")]),
+            Some(Overlay::Form(form)) if form.runs() => {
+                Some(&[("Enter", "run"), ("Tab", "next field"), ("Esc", "cancel")])
+            }
             Some(Overlay::Form(_)) => Some(&[
                 ("Tab", "next field"),
                 ("Enter", "save"),
@@ -121,6 +124,9 @@ impl Footer<'_> {
             }
             Some(Selection::Test(Verdict::Failed)) => vec![("origin", "why?"), ("enter", "debug this test")],
             Some(Selection::Test(_)) => vec![("enter", "debug this test")],
+            Some(Selection::Dump(ref dump)) if self.focus == PaneId::Dumps && !dump.is_of_gateway() => {
+                vec![("enter", "open, and break there"), ("right", "only open"), ("inspect", "full text")]
+            }
             Some(Selection::Dump(_)) => vec![("enter", "break there"), ("inspect", "full text")],
             Some(Selection::Run) => vec![("enter", "switch"), ("only", "keep one")],
             Some(Selection::Other) | None => self.pane_hints(),
@@ -200,6 +206,16 @@ fn state_hints(cx: &Context) -> Vec<Hint> {
 
     if state.runs.comparing().is_some() {
         return vec![("back", "stop comparing")];
+    }
+
+    if cx.past.as_ref().is_some_and(|past| past.old_dump.is_some()) {
+        return vec![
+            ("frame_up", "caller"),
+            ("next_pane", "pane"),
+            ("back", "present"),
+            ("handover", "handover"),
+            ("blame", "blame"),
+        ];
     }
 
     if cx.past.is_some() {

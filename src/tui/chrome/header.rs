@@ -6,6 +6,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use crate::adt::unit;
+use crate::clock;
 use crate::engine::{Ending, ListenerStatus, Phase, Predecessor, Reason, Snapshot, Stop, Verdict};
 use crate::tui::context::Context;
 use crate::tui::text::{self, span};
@@ -170,6 +171,12 @@ fn listener_badge(cx: &Context) -> Option<(String, Style)> {
 
 /// A line under the header, for what must not be missed.
 pub fn banner(cx: &Context) -> Option<Line<'static>> {
+    if let Some(dump) = cx.past.as_ref().and_then(|past| past.old_dump.as_ref()) {
+        let time = clock::parse(&dump.time).map(|time| format!(" of {}", clock::local(time, clock::DAY_AND_MINUTE)));
+        let text = format!(" ◀ DUMP{}: {}. Only what SAP kept is here.", time.unwrap_or_default(), dump.error);
+        return Some(Line::styled(text, cx.theme.past.bold()));
+    }
+
     if let Some(past) = &cx.past {
         let word = if cx.state.system.is_replay { "REPLAY" } else { "PAST" };
         let text = format!(

@@ -88,6 +88,7 @@ impl DiffView {
 fn rows(theme: &Theme, line: &DiffLine, width: usize) -> Vec<Span<'static>> {
     let (number, sign, code, style) = match line {
         DiffLine::Gap => return vec![span("     ⋮", theme.quiet)],
+        DiffLine::Title(title) => return vec![span(title.clone(), theme.accent.bold())],
         DiffLine::Same(number, code) => (number, ' ', code, Style::new()),
         DiffLine::Removed(number, code) => (number, '-', code, theme.bad),
         DiffLine::Added(number, code) => (number, '+', code, theme.good.bold()),

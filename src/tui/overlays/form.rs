@@ -13,6 +13,8 @@ use crate::tui::prompts::{self, Input, PromptHistory};
 use crate::tui::text::{self, span};
 use crate::tui::theme::Theme;
 
+const MIN_LABEL_WIDTH: usize = 11;
+
 /// Takes the text of each field. A failure keeps the form open, with what has been typed.
 type Submit = Box<dyn Fn(&mut App, &[&str]) -> Result<(), String> + Send>;
 
@@ -24,6 +26,9 @@ enum Kind {
     CommandLine,
     Dialog {
         title: String,
+        /// Whether Enter starts a run, where it otherwise saves.
+        runs: bool,
+        note: Option<&'static str>,
     },
 }
 
@@ -85,8 +90,22 @@ impl Form {
         fields: Vec<(&str, String, &str)>,
         submit: impl Fn(&mut App, &[&str]) -> Result<(), String> + Send + 'static,
     ) -> Self {
-        let fields = fields.into_iter().map(|(label, text, hint)| Field::new(format!("{label:<11}"), text, hint));
-        Self { kind: Kind::Dialog { title }, fields: fields.collect(), active: 0, submit: Box::new(submit) }
+        let width = fields.iter().map(|(label, ..)| text::width(label) + 2).fold(MIN_LABEL_WIDTH, usize::max);
+        let fields = fields.into_iter().map(|(label, text, hint)| Field::new(format!("{label:<width$}"), text, hint));
+        let kind = Kind::Dialog { title, runs: false, note: None };
+        Self { kind, fields: fields.collect(), active: 0, submit: Box::new(submit) }
+    }
+
+    /// For a dialog whose Enter starts a run. `remark` stands below its fields.
+    pub fn that_runs(mut self, remark: Option<&'static str>) -> Self {
+        if let Kind::Dialog { runs, note, .. } = &mut self.kind {
+            (*runs, *note) = (true, remark);
+        }
+        self
+    }
+
+    pub fn runs(&self) -> bool {
+        matches!(self.kind, Kind::Dialog { runs: true, .. })
     }
 
     pub(super) fn paste(&mut self, text: &str) {
@@ -162,9 +181,7 @@ impl Form {
     /// Gives the place of the caret.
     pub(super) fn draw(&self, theme: &Theme, buffer: &mut Buffer, body: Rect, footer: Rect) -> Position {
         let area = match &self.kind {
-            Kind::Dialog { title } => {
-                dialog::draw(theme, buffer, body, title, Size::new(body.width.min(76), self.fields.len() as u16))
-            }
+            Kind::Dialog { title, note, .. } => self.draw_dialog(theme, buffer, body, title, *note),
             Kind::CommandLine if self.lists_commands() => {
                 draw_suggestions(theme, buffer, body, self.fields[0].text());
                 footer
@@ -177,13 +194,33 @@ impl Form {
 
         Clear.render(area, buffer);
         let mut caret = Position::default();
-        for (index, (field, row)) in self.fields.iter().zip(area.rows()).enumerate() {
+        let first = (self.active + 1).saturating_sub(area.height.into());
+        for ((index, field), row) in self.fields.iter().enumerate().skip(first).zip(area.rows()) {
             let place = field.draw(theme, buffer, row, index == self.active);
             if index == self.active {
                 caret = place;
             }
         }
         caret
+    }
+
+    /// Gives the area for the fields, which scroll if they are more than fit.
+    fn draw_dialog(&self, theme: &Theme, buffer: &mut Buffer, body: Rect, title: &str, note: Option<&str>) -> Rect {
+        let width = body.width.min(76);
+        let mut lines = note.map(|note| text::wrap(note, usize::from(width) - 4)).unwrap_or_default();
+        let room = usize::from(body.height).saturating_sub(lines.len() + 4).max(1);
+        if self.fields.len() > room {
+            lines.insert(0, format!("Field {} of {}", self.active + 1, self.fields.len()));
+        } else if !lines.is_empty() {
+            lines.insert(0, String::new());
+        }
+
+        let rows = self.fields.len().min(room);
+        let inner = dialog::draw(theme, buffer, body, title, Size::new(width, (rows + lines.len()) as u16));
+        for (row, line) in lines.into_iter().enumerate() {
+            text::draw(buffer, inner, rows + row, span(line, theme.quiet));
+        }
+        Rect { height: inner.height.min(rows as u16), ..inner }
     }
 }
 

@@ -155,6 +155,14 @@ pub fn view(app: &mut App, title: impl Into<String>, sections: Vec<Section>) {
     }
 }
 
+/// A page that tells how to start a run elsewhere. `starter` is the address or the command for that.
+pub fn view_until_stop(app: &mut App, title: String, sections: Vec<Section>, starter: String) {
+    view(app, title, sections);
+    if let Some(viewer) = app.get_mut::<Overlays>().viewer() {
+        viewer.run_starter = Some(starter);
+    }
+}
+
 /// Hands a key to the overlay. The overlay is closed meanwhile, so that its answer can open the next one.
 pub fn press(app: &mut App, key: KeyEvent) {
     let Some(overlay) = app.get_mut::<Overlays>().shown.take() else { return };

@@ -35,6 +35,8 @@ pub struct Viewer {
     found: Option<usize>,
     /// If this is set, a search leaves only the matching rows of the sections from this one on.
     narrowed_from: Option<usize>,
+    /// What the person needs elsewhere to start a run. It is copied in place of the page, and a stop closes the page.
+    pub(super) run_starter: Option<String>,
     /// Dropping this ends the jobs that would add to the page.
     open: DropGuard,
 }
@@ -54,6 +56,7 @@ impl Viewer {
             search: String::new(),
             found: None,
             narrowed_from: None,
+            run_starter: None,
             open: CancellationToken::new().drop_guard(),
         }
     }
@@ -87,7 +90,15 @@ impl Viewer {
         }
     }
 
+    pub fn awaits_stop(&self) -> bool {
+        self.run_starter.is_some()
+    }
+
+    /// What is copied.
     pub fn text(&self) -> String {
+        if let Some(starter) = &self.run_starter {
+            return starter.clone();
+        }
         let mut texts = Vec::new();
         for (heading, text) in self.shown_sections() {
             texts.push(if heading.is_empty() { text.clone() } else { format!("{heading}\n{text}") });

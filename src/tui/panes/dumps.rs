@@ -1,12 +1,12 @@
-//! The list of recent dumps.
+//! The list of recent dumps, and of the Gateway's errors.
 
+use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::Selection;
 use super::list::{List, Row, Viewport};
 use crate::clock;
-use crate::engine::RecentDumps;
-use crate::engine::{Dump, Place};
+use crate::engine::{Dump, Kind, Listed, Place, RecentDumps, Result};
 use crate::tui::context::{Context, Request};
 use crate::tui::text::span;
 use crate::tui::theme::Theme;
@@ -18,11 +18,19 @@ pub struct DumpsPane {
     viewport: Viewport,
     /// This is `None` until the dumps have been fetched.
     dumps: Option<RecentDumps>,
+    errors: Option<Result<RecentDumps>>,
+    /// Whether the Gateway's errors were asked for, and so stand before the dumps.
+    starts_at_gateway: bool,
 }
 
 impl DumpsPane {
     pub fn forget(&mut self) {
-        self.dumps = None;
+        (self.dumps, self.errors) = (None, None);
+    }
+
+    pub fn begin_anew(&mut self, starts_at_gateway: bool) {
+        self.forget();
+        self.starts_at_gateway = starts_at_gateway;
     }
 
     pub fn fetch_if_needed(&mut self, cx: &Context) {
@@ -34,11 +42,49 @@ impl DumpsPane {
             |engine| async move { engine.dumps(LISTED_DUMPS).await },
             |pane: &mut Self, cx, dumps| pane.dumps = cx.check(dumps),
         );
+        cx.spawn(
+            |engine| async move { engine.gateway_errors(LISTED_DUMPS).await },
+            |pane: &mut Self, _, errors| pane.errors = Some(errors),
+        );
+    }
+
+    /// `kind` is what the list holds, and `transaction` shows more of that.
+    fn rows_of(&self, cx: &Context, recent: &RecentDumps, kind: &str, transaction: &str) -> Vec<Row<Listed>> {
+        if recent.groups.is_empty() {
+            let user = &cx.state.listener.identity().user;
+            return self.viewport.notes(cx, &format!("SAP lists no recent {kind} of {user}."));
+        }
+
+        let mut rows: Vec<_> = recent.groups.iter().cloned().map(Row::Item).collect();
+        if recent.has_more {
+            let note = format!("These are the latest {LISTED_DUMPS}. Transaction {transaction} has more.");
+            rows.extend(self.viewport.notes(cx, &note));
+        }
+        rows
+    }
+
+    /// That there are none, or that the system has no Gateway, is said only to someone who has asked.
+    fn gateway_rows(&self, cx: &Context) -> Vec<Row<Listed>> {
+        let rows = match &self.errors {
+            Some(Ok(errors)) if self.starts_at_gateway || !errors.groups.is_empty() => {
+                self.rows_of(cx, errors, "Gateway errors", "/IWFND/ERROR_LOG")
+            }
+            Some(Err(error)) if self.starts_at_gateway || error.kind != Kind::NotFound => {
+                self.viewport.notes(cx, &error.message)
+            }
+            None if self.starts_at_gateway => self.viewport.notes(cx, "Loading…"),
+            _ => return Vec::new(),
+        };
+        std::iter::once(heading("Gateway errors")).chain(rows).collect()
     }
 }
 
+fn heading(text: &str) -> Row<Listed> {
+    Row::Note(Line::styled(format!(" {text}"), Style::new().bold()))
+}
+
 impl List for DumpsPane {
-    type Item = Dump;
+    type Item = Listed;
 
     fn title(&self, _: &Context) -> String {
         "Dumps".into()
@@ -52,35 +98,39 @@ impl List for DumpsPane {
         &mut self.viewport
     }
 
-    fn rows(&self, cx: &Context) -> Vec<Row<Dump>> {
-        let Some(RecentDumps { dumps, has_more }) = &self.dumps else {
-            return self.viewport.notes(cx, &format!("Not fetched yet. {} fetches them.", cx.keymap.label("dumps")));
+    fn rows(&self, cx: &Context) -> Vec<Row<Listed>> {
+        let dumps = match &self.dumps {
+            Some(dumps) => self.rows_of(cx, dumps, "dumps", "ST22"),
+            None => self.viewport.notes(cx, &format!("Not fetched yet. {} fetches them.", cx.keymap.label("dumps"))),
         };
-        if dumps.is_empty() {
-            return self
-                .viewport
-                .notes(cx, &format!("SAP lists no recent dumps of {}.", cx.state.listener.identity().user));
+        if self.starts_at_gateway {
+            self.gateway_rows(cx).into_iter().chain([heading("Dumps")]).chain(dumps).collect()
+        } else {
+            dumps.into_iter().chain(self.gateway_rows(cx)).collect()
         }
+    }
 
-        let mut rows: Vec<_> = dumps.iter().cloned().map(Row::Item).collect();
-        if *has_more {
-            rows.extend(
-                self.viewport.notes(cx, &format!("These are the latest {LISTED_DUMPS}. Transaction ST22 has more.")),
-            );
+    fn line(&self, cx: &Context, group: &Listed, _: usize) -> Line<'static> {
+        let mut line = dump_line(&cx.theme, &group.latest);
+        if group.count > 1 {
+            let count = format!("  {}× since{}", group.count, moment(&group.first_time));
+            line.spans.insert(3, span(count, cx.theme.warning));
         }
-        rows
+        line
     }
 
-    fn line(&self, cx: &Context, dump: &Dump, _: usize) -> Line<'static> {
-        dump_line(&cx.theme, dump)
+    fn enter_item(&mut self, cx: &Context, group: Listed) {
+        cx.request(Request::OpenDump { dump: group.latest.into(), sets_breakpoint: true });
     }
 
-    fn enter_item(&mut self, cx: &Context, dump: Dump) {
-        enter_dump(cx, dump);
+    fn fold(&mut self, cx: &Context, open: bool) {
+        if let Some(Row::Item(group)) = self.selected(cx).filter(|_| open) {
+            cx.request(Request::OpenDump { dump: group.latest.into(), sets_breakpoint: false });
+        }
     }
 
-    fn selection_of(&self, dump: Dump) -> Selection {
-        Selection::Dump(dump.into())
+    fn selection_of(&self, group: Listed) -> Selection {
+        Selection::Dump(group.latest.into())
     }
 }
 
@@ -103,14 +153,19 @@ pub(super) fn enter_dump(cx: &Context, dump: Dump) {
     }
 }
 
+/// Empty if the time cannot be read, since such a dump is still worth listing.
+fn moment(time: &str) -> String {
+    clock::parse(time).map(|time| format!(" {}", clock::local(time, clock::DAY_AND_MINUTE))).unwrap_or_default()
+}
+
+fn position(place: &Place) -> String {
+    place.source.title() + &place.line().map(|line| format!(":{line}")).unwrap_or_default()
+}
+
 pub(super) fn dump_line(theme: &Theme, dump: &Dump) -> Line<'static> {
-    // A dump whose time cannot be read is still worth listing.
-    let time = clock::parse(&dump.time).map(|time| format!(" {}", clock::local(time, clock::DAY_AND_MINUTE)));
-    let time = time.unwrap_or_default();
-    let line = dump.place.as_ref().and_then(Place::line).map(|line| format!(":{line}")).unwrap_or_default();
-    let place = dump.place.as_ref().map_or(dump.program.clone(), |place| place.source.title() + &line);
+    let place = dump.place.as_ref().map_or(dump.program.clone(), position);
     Line::from(vec![
-        span(time, theme.quiet),
+        span(moment(&dump.time), theme.quiet),
         span(format!(" {}", dump.error), theme.bad.bold()),
         format!("  {place}").into(),
         span(format!("  {}", dump.text), theme.quiet),

@@ -26,7 +26,7 @@ pub use origin::OriginPane;
 pub use output::OutputPane;
 pub use places::PlacesPane;
 pub use server::ServerPane;
-pub use source::SourcePane;
+pub use source::{Emphasis, Margin, Mark, SourcePane};
 pub use stack::StackPane;
 pub use variables::VariablesPane;
 

@@ -88,6 +88,20 @@ impl OutputPane {
         rows
     }
 
+    fn rows_of_old_dump(&self, cx: &Context, dump: Arc<Dump>) -> Vec<Row<Item>> {
+        let gate = cx.engine.gate();
+        let mut rows = vec![Row::Item(Item::Dump(dump.clone()))];
+        for (index, raised) in dump.exceptions.iter().enumerate() {
+            let joint = if index == 0 { "" } else { "caused by " };
+            rows.push(Row::Item(Item::Failure(format!("{joint}{}: {}", raised.class, raised.text), None)));
+
+            let attributes =
+                raised.attributes.iter().map(|(name, value)| format!("  {name} = {}", gate.value(name, value)));
+            rows.extend(attributes.map(|line| Row::Item(Item::Failure(line, None))));
+        }
+        rows
+    }
+
     fn test_rows(&self, cx: &Context, tests: &[Test]) -> Vec<Row<Item>> {
         let (mark, style) = verdict_mark(&cx.theme, unit::verdict(tests));
         let mut rows = vec![Row::Note(Line::styled(format!(" {mark} {}", unit::summary(tests)), style.bold()))];
@@ -162,6 +176,9 @@ impl List for OutputPane {
     }
 
     fn rows(&self, cx: &Context) -> Vec<Row<Item>> {
+        if let Some(dump) = cx.past.as_ref().and_then(|past| past.old_dump.clone()) {
+            return self.rows_of_old_dump(cx, dump);
+        }
         if cx.past_run().is_some_and(|run| !cx.engine.is_latest_run(run)) {
             return self.viewport.notes(cx, "This is an earlier run. Only the output of the latest one is kept.");
         }

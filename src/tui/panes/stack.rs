@@ -1,19 +1,26 @@
 //! The call stack, and the runs that wait.
 
+use std::collections::HashSet;
+
 use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::Selection;
 use super::list::{List, Row, Viewport};
 use crate::abap::names::without_interface;
-use crate::engine::{Run, Stop};
+use crate::engine::{Run, SourceUri, Stop};
 use crate::tui::context::{Context, Request};
 use crate::tui::text::{self, span};
+
+/// Below this width, a changed line has only its mark.
+const WIDTH_FOR_TRANSPORTS: usize = 50;
 
 #[derive(Default)]
 pub struct StackPane {
     viewport: Viewport,
     shows_framework: bool,
+    /// The sources whose latest transport has been asked about.
+    asked: HashSet<SourceUri>,
 }
 
 pub enum Item {
@@ -25,6 +32,18 @@ pub enum Item {
 }
 
 impl StackPane {
+    /// Asks once for each source what its latest transport has changed, as soon as its text is there.
+    pub fn load(&mut self, cx: &Context) {
+        let mut frames = cx.stop().map(|stop| stop.frames.clone()).unwrap_or_default();
+        let is_at_hand = |uri: &SourceUri| cx.engine.repository().cached_source(uri).is_some();
+        frames
+            .retain(|frame| frame.source.as_ref().is_some_and(|uri| is_at_hand(uri) && self.asked.insert(uri.clone())));
+
+        if !frames.is_empty() {
+            cx.spawn(|engine| async move { engine.learn_changes_in(&frames).await }, |_: &mut Self, _, ()| {});
+        }
+    }
+
     /// Whether the frame has a row of its own.
     pub fn lists(&self, cx: &Context, stop: &Stop, index: usize) -> bool {
         self.shows_framework || index == 0 || index == cx.frame || !stop.frames[index].is_system
@@ -111,6 +130,12 @@ fn frame_line(cx: &Context, index: usize, width: usize) -> Line<'static> {
         Style::new()
     };
 
+    let transport = frame.source.as_ref().and_then(|uri| cx.engine.repository().recent_transport(uri, frame.line));
+    let change =
+        transport.map(|number| if width < WIDTH_FOR_TRANSPORTS { " Δ".into() } else { format!(" Δ {number}") });
+    let change = change.unwrap_or_default();
+    let width = width.saturating_sub(text::width(&change));
+
     let position = frame.position();
     let fits = text::width(&frame.procedure) + text::width(&position) + 3 <= width;
     let procedure = if fits { &frame.procedure } else { without_interface(&frame.procedure) };
@@ -121,7 +146,8 @@ fn frame_line(cx: &Context, index: usize, width: usize) -> Line<'static> {
     let position = cut_position(&position, room - text::width(&procedure));
 
     let mark = span(if index == cx.frame { "▶ " } else { "  " }, cx.theme.warning);
-    vec![mark, span(format!("{procedure} "), style), span(position, cx.theme.quiet)].into()
+    vec![mark, span(format!("{procedure} "), style), span(position, cx.theme.quiet), span(change, cx.theme.warning)]
+        .into()
 }
 
 /// Cuts the object's name, and keeps the line number.

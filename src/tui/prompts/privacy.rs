@@ -56,6 +56,8 @@ fn command(line: &str) -> Option<String> {
     if argument.is_empty() {
         return Some(name.into());
     }
+    // What follows the name of a report are its inputs.
+    let argument = if action.name == "run" { argument.trim_start().split(' ').next()? } else { argument };
     Some(format!("{name} {}", for_disk(Input::of(action), argument)?))
 }
 
@@ -139,6 +141,8 @@ mod tests {
     fn a_line_is_cut_before_its_values() {
         for (line, kept) in [
             ("sql select * from kna1 WHERE name1 = Miller", "sql select * from kna1"),
+            ("run zreport p_name Miller", "run zreport"),
+            ("run zreport p_name=Miller", "run zreport"),
             ("watchpoint lv_pin if lv_pin = 4711", "watchpoint lv_pin"),
             ("trace 500 into until lv_name = 'Miller'", "trace 500 into"),
             ("http /sap/opu/odata/sap/ZS/Users('Miller')?x=1", "http /sap/opu/odata/sap/ZS/Users"),

@@ -175,12 +175,13 @@ impl Proxy {
     }
 }
 
-fn read_message(stream: impl Read) -> Option<Request> {
+/// The answer to a HEAD has a length and no body.
+fn read_message(stream: impl Read, has_body: bool) -> Option<Request> {
     let (mut reader, mut message) = (BufReader::new(stream), Request { head: String::new(), body: String::new() });
     while !message.head.ends_with("\r\n\r\n") {
         reader.read_line(&mut message.head).ok().filter(|count| *count > 0)?;
     }
-    let length = message.header("content-length").map_or(0, |length| length.parse().unwrap());
+    let length = message.header("content-length").filter(|_| has_body).map_or(0, |length| length.parse().unwrap());
     reader.take(length).read_to_string(&mut message.body).ok()?;
     Some(message)
 }
@@ -192,13 +193,13 @@ fn forward(request: &Request, upstream: &str) -> Option<Answer> {
     let rest =
         rest.strip_prefix("http://").map_or(Some(rest), |absolute| absolute.find('/').map(|path| &absolute[path..]))?;
     stream.write_all(format!("{method} {rest}{}", request.body).as_bytes()).ok()?;
-    let Request { head, body } = read_message(&stream)?;
+    let Request { head, body } = read_message(&stream, method != "HEAD")?;
     let headers = head.lines().skip(1).filter(|line| !line.is_empty() && !line.starts_with("content-length"));
     Some(Answer { status: head.split(' ').nth(1)?.parse().ok()?, headers: headers.map(String::from).collect(), body })
 }
 
 fn serve(mut stream: TcpStream, shared: &Mutex<Shared>) -> Option<()> {
-    let request = read_message(&stream)?;
+    let request = read_message(&stream, true)?;
     let (rule, upstream) = {
         let mut shared = shared.lock();
         shared.requests.push(request.clone());

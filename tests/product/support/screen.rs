@@ -187,7 +187,11 @@ impl Screen {
     /// Opens an object, sets a breakpoint and runs to it.
     #[track_caller]
     pub fn stop_in(&mut self, object: &str, line: u32) -> &mut Self {
-        self.press(&format!("o{object}\r:{line}\rbR")).stands_at(line)
+        self.press(&format!("o{object}\r:{line}\rbR"));
+        if object == "zdemo_open_items" {
+            self.see("Run ZDEMO_OPEN_ITEMS").press("\r");
+        }
+        self.stands_at(line)
     }
 
     /// Waits for the end, checks that the terminal is as it was, and gives the exit status.

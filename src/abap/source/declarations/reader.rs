@@ -1,6 +1,6 @@
 //! Reads the declarations from a model's statements.
 
-use super::{Additions, Declaration, Declarations, Kind, Section};
+use super::{Additions, Alias, Declaration, Declarations, Kind, Section};
 use crate::abap::keywords::is_keyword;
 use crate::abap::source::{Block, BlockKind, DeclarationKeyword, SourceModel, Statement, StatementKind};
 use crate::abap::token::{self, Token, end_of_run, is_at};
@@ -57,6 +57,8 @@ impl Reader<'_> {
             && let Some(kind) = declared_by(block.kind)
         {
             self.read_head(statement, block, kind, &tokens);
+        } else if is_at(&tokens, 0, "ALIASES") && is_at(&tokens, 2, "FOR") {
+            self.read_alias(&tokens);
         } else if let StatementKind::Declaration(keyword) = statement.kind() {
             self.read_declaration(keyword, &tokens[1..]);
         } else {
@@ -83,6 +85,14 @@ impl Reader<'_> {
         if kind == Kind::Routine {
             self.read_parameters(signature);
         }
+    }
+
+    fn read_alias(&mut self, tokens: &[Token]) {
+        let target: String = tokens[3..].iter().map(|token| token.text.to_uppercase()).collect();
+        let (Some(owner), Some((interface, member))) = (self.owners.first(), target.split_once('~')) else { return };
+
+        let (name, member) = (tokens[1].text.to_uppercase(), member.trim_end_matches(['.', ',']).into());
+        self.found.aliases.push(Alias { owner: owner.declaration, name, interface: interface.into(), member });
     }
 
     /// `tokens` start after the keyword.

@@ -20,7 +20,7 @@ impl Engine {
     /// What was run last, if it can be traced from its start to its end.
     pub fn traceable_launch(&self) -> Result<Launch> {
         match self.read(|state| state.launch.last().cloned()) {
-            Some(launch @ (Launch::Object(_) | Launch::Tests { .. })) => Ok(launch),
+            Some(launch @ (Launch::Object(_) | Launch::Report(_) | Launch::Tests { .. })) => Ok(launch),
             Some(launch) if launch.is_tests() => {
                 Err(Error::new(Kind::NotFound, "No stop has been kept. Ask for the origin of a test, which traces it."))
             }
@@ -108,8 +108,7 @@ impl Engine {
     /// The lines at which the run that has led to this stop begins.
     async fn entries_towards(&self, launch: &Launch, stop: &Stop) -> Result<Vec<(SourceUri, u32)>> {
         let outermost = stop.frames.iter().rfind(|frame| !frame.is_system && frame.source.is_some());
-        let (Launch::Http(_) | Launch::Tests { .. } | Launch::PackageTests { .. }, Some(frame)) = (launch, outermost)
-        else {
+        let (None, Some(frame)) = (launch.source(), outermost) else {
             return Ok(self.entry_lines(launch).await);
         };
         let Some(uri) = &frame.source else { return Ok(Vec::new()) };

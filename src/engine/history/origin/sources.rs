@@ -10,7 +10,7 @@ const MAX_ROUNDS: usize = 4;
 
 impl Engine {
     /// What cannot be fetched stays a gap, and the origin says so.
-    pub(super) async fn complete_sources(&self, run: RunId) {
+    pub(in crate::engine) async fn complete_sources(&self, run: RunId) {
         self.want_sources(run, self.cached_includes(run));
         self.fetch_missing_sources(run).await;
 

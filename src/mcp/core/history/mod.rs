@@ -52,6 +52,9 @@ pub struct Arguments {
     /// Markdown for a ticket
     #[serde(default)]
     handover: bool,
+    /// ABAP for a unit test that repeats the call which stop_id is in
+    #[serde(default)]
+    as_test: bool,
 }
 
 /// What a call asks for. Any of these may follow a trace.
@@ -63,6 +66,7 @@ enum Request<'a> {
     Explain(Subject<'a>),
     Calls { procedure: &'a str },
     Handover,
+    AsTest,
     Save { file: &'a str },
     Compare { other: &'a str },
 }
@@ -96,7 +100,7 @@ pub struct History {
     saved: Option<usize>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     not_compared: Vec<String>,
-    /// The handover
+    /// The handover, or the test
     text: Option<String>,
     warning: Option<&'static str>,
 }
@@ -111,6 +115,7 @@ impl Arguments {
         requests.extend(self.calls.as_deref().map(|procedure| Request::Calls { procedure }));
         requests.extend(self.why.as_ref().map(|line| Request::Explain(Subject::Line(line))));
         requests.extend(self.missing.as_ref().map(|row| Request::Explain(Subject::MissingRow(row))));
+        requests.extend(self.as_test.then_some(Request::AsTest));
 
         if self.handover {
             if !requests.is_empty() || self.retrace {
@@ -122,7 +127,7 @@ impl Arguments {
         requests.extend(self.origin.as_deref().map(|name| Request::Explain(Subject::Named(name))));
         if requests.len() > 1 {
             return Err(Error::invalid(
-                "Give only one of origin, why, missing, calls, variable, log_from, save and compare.",
+                "Give only one of origin, why, missing, calls, as_test, variable, log_from, save and compare.",
             ));
         }
         Ok(requests.pop().or(self.stop_id.map(|stop| Request::Stop(StopId(stop)))).unwrap_or(Request::Stops))
@@ -168,6 +173,7 @@ pub async fn history(context: Arc<Context>, mut arguments: Arguments) -> Result<
         Request::Explain(subject) => history.explanation = Some(explain(&context, subject, &arguments).await?),
         Request::Calls { procedure } => history.add_calls(&context, run, procedure, from).await?,
         Request::Handover => history.add_ticket(&context, &arguments).await?,
+        Request::AsTest => history.add_test(&context, arguments.stop_id).await?,
         Request::Save { file } => history.save(&context, run, file, arguments.values != Some(false)).await?,
         Request::Compare { other } => history.compare(&context, run, other).await?,
     }
@@ -207,6 +213,19 @@ impl History {
         };
 
         self.text = Some(context.engine.ticket(at.ok(), origin.as_ref()).await?);
+        self.warning = Some("The text holds business data.");
+        Ok(())
+    }
+
+    async fn add_test(&mut self, context: &Context, stop_id: Option<u64>) -> Result<()> {
+        let draft = context.engine.as_test(origin::named_or_last_stop(context, stop_id)?).await?;
+        self.add_message(match &draft.source {
+            Some(source) => {
+                format!("Nothing was written. It belongs at the end of {}: use edit_source.", source.title())
+            }
+            None => "Nothing was written. It belongs in a test include of the procedure's program.".into(),
+        });
+        self.text = Some(draft.text);
         self.warning = Some("The text holds business data.");
         Ok(())
     }

@@ -60,6 +60,8 @@ struct Origin {
     /// The write was not recorded
     #[serde(skip_serializing_if = "is_default")]
     gap: bool,
+    /// For a suspect: the source's latest transport request, if that changed this statement
+    changed_in: Option<String>,
     more: Option<More>,
     /// The values that the statement read
     from: Option<Vec<Origin>>,
@@ -117,11 +119,14 @@ pub async fn explain(
         None => origin_from(context, subject.start(context, stop_id).await?, stop_id, retrace).await?,
     };
 
+    let sources: Vec<_> = found.suspects.iter().map(|suspect| suspect.source.clone()).collect();
+    engine.repository().learn_latest_changes(sources).await;
+
     let root = &found.tree;
     let is_traced = test.is_some() || (retrace && !found.has_skipped_passes);
     let trace_would_help = !is_traced && root.walk().iter().any(|node| node.concern == Concern::Gap);
     let mut explanation = Explanation {
-        suspects: found.suspects.iter().map(|suspect| Origin::of_suspect(suspect, root)).collect(),
+        suspects: found.suspects.iter().map(|suspect| Origin::of_suspect(context, suspect, root)).collect(),
         compared_tests: found.compared_tests,
         origin: None,
         ran: root.ran,
@@ -187,7 +192,7 @@ async fn origin_from(
 }
 
 /// After a run has ended, it is the last stop of that run.
-fn named_or_last_stop(context: &Context, stop_id: Option<u64>) -> Result<At> {
+pub fn named_or_last_stop(context: &Context, stop_id: Option<u64>) -> Result<At> {
     context.at(stop_id, None).or_else(|not_stopped| match context.last_kept_stop() {
         Some(stop) => Ok(At { stop, frame: 0 }),
         None => Err(not_stopped),
@@ -256,7 +261,7 @@ impl Origin {
     }
 
     /// It has the name and the value of its node, if it is in the tree.
-    fn of_suspect(suspect: &engine::Suspect, root: &engine::Origin) -> Self {
+    fn of_suspect(context: &Context, suspect: &engine::Suspect, root: &engine::Origin) -> Self {
         let node = suspect.trail.as_ref().and_then(|trail| root.node_at(trail));
         Self {
             stop_id: suspect.stop.map(|stop| stop.0),
@@ -266,6 +271,7 @@ impl Origin {
             statement: Some(shorten(&suspect.statement, STATEMENT_CHARACTERS)),
             note: Some(suspect.reason.clone()),
             suspicious: suspect.is_fact,
+            changed_in: context.engine.repository().recent_transport(&suspect.source, suspect.line),
             ..node.map(Self::alone).unwrap_or_default()
         }
     }
@@ -289,6 +295,7 @@ impl Origin {
             note: node.note.clone(),
             suspicious: node.concern == Concern::Suspicious,
             gap: node.concern == Concern::Gap,
+            changed_in: None,
             more: None,
             from: None,
             because: Vec::new(),

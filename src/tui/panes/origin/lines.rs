@@ -37,9 +37,13 @@ pub fn heading(cx: &Context, explanation: &Explanation, width: usize) -> Line<'s
     line
 }
 
-pub fn of_suspect(theme: &Theme, suspect: &Suspect, rank: usize, width: usize) -> Line<'static> {
+pub fn of_suspect(cx: &Context, suspect: &Suspect, rank: usize, width: usize) -> Line<'static> {
+    let theme = &cx.theme;
     let mark = span(if suspect.is_fact { "!" } else { " " }, theme.bad.bold());
     let mut line = Line::from(vec![mark, span(format!("{rank} "), theme.accent.bold())]);
+    if let Some(transport) = cx.engine.repository().recent_transport(&suspect.source, suspect.line) {
+        line.push_span(span(format!("Δ {transport} "), theme.warning));
+    }
     end_with_statement(theme, &mut line, &suspect.statement, &place(&suspect.source, suspect.line, width), width);
     line
 }

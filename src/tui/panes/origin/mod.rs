@@ -222,7 +222,7 @@ impl List for OriginPane {
     fn line(&self, cx: &Context, item: &Item, width: usize) -> Line<'static> {
         let theme = &cx.theme;
         match item {
-            Item::Suspect(index) => lines::of_suspect(theme, &self.suspects()[*index], index + 1, width),
+            Item::Suspect(index) => lines::of_suspect(cx, &self.suspects()[*index], index + 1, width),
             Item::Reason(index, reason) => lines::of_reason(theme, &self.suspects()[*index], reason),
             Item::Note(trail, note) => {
                 self.node(trail).map(|node| lines::of_note(theme, node, trail.len(), note)).unwrap_or_default()

@@ -2,6 +2,7 @@
 
 mod course;
 mod loading;
+mod margin;
 mod names;
 mod remarks;
 mod rows;
@@ -21,6 +22,7 @@ use crate::engine::{Source, SourceUri, SourceVersion};
 use crate::tui::context::{Context, Request};
 use crate::tui::cursor::Cursor;
 use loading::Highlighted;
+pub use margin::{Emphasis, Margin, Mark};
 
 #[derive(Default)]
 pub struct SourcePane {
@@ -47,6 +49,7 @@ pub struct SourcePane {
     /// Where the cursor was left in other sources.
     cursors: HashMap<SourceUri, Cursor>,
     course: course::ShownCourse,
+    margin: Option<Margin>,
     /// The places that Esc goes back to.
     trail: Vec<trail::EarlierPlace>,
 }
@@ -92,11 +95,23 @@ impl SourcePane {
     }
 
     pub fn gutter_width(&self) -> u16 {
-        view::gutter_width(self.source().map_or(1, |source| source.line_count()))
+        self.margin_width() + view::gutter_width(self.source().map_or(1, |source| source.line_count()))
     }
 
     pub fn includes(&self) -> &[SourceUri] {
         self.uri.as_ref().and_then(|uri| self.includes.get(uri.object_uri())).map_or(&[], Vec::as_slice)
+    }
+
+    /// A fix may have made the test include.
+    pub fn forget_includes(&mut self, uri: &SourceUri) {
+        if self
+            .includes
+            .get(uri.object_uri())
+            .is_some_and(|known| !known.iter().any(|include| include.include() == "testclasses"))
+        {
+            self.includes.remove(uri.object_uri());
+            self.last_fetch = None;
+        }
     }
 
     /// Gives the open source once its text and its includes are there, and no other is being looked up.

@@ -65,7 +65,7 @@ impl SourcePane {
     /// Gives the cursor's position, for the border.
     pub(super) fn draw_source(&mut self, cx: &Context, buffer: &mut Buffer, area: Rect, shown: &Highlighted) -> String {
         let source = &shown.source;
-        let remarks = Remarks::new(cx, source, self.course.at(cx));
+        let remarks = Remarks::new(cx, source, self.course.at(cx).filter(|_| self.marks().is_none()));
         let indent = self.gutter_width().min(area.width);
         let width = usize::from(area.width - indent).max(1);
 
@@ -84,12 +84,9 @@ impl SourcePane {
             match row {
                 SourceRow::Code(piece) => {
                     if piece.is_first() {
-                        text::draw(
-                            buffer,
-                            place,
-                            0,
-                            gutter(cx, source, piece.line, piece.line == self.line(), &remarks),
-                        );
+                        let mut spans = gutter(cx, source, piece.line, piece.line == self.line(), &remarks);
+                        spans.insert(0, self.margin_cell(&cx.theme, piece.line));
+                        text::draw(buffer, place, 0, spans);
                     }
                     self.draw_piece(cx, buffer, code_area, shown, piece, &remarks);
                 }
@@ -100,8 +97,9 @@ impl SourcePane {
         }
 
         let line = self.line();
-        let procedure = source.procedure_at(line).map(|procedure| format!("{}  ", procedure.name));
-        format!("{}{line}/{}", procedure.unwrap_or_default(), source.line_count())
+        let about = self.margin_note().or_else(|| Some(source.procedure_at(line)?.name.clone()));
+        let about = about.map(|about| text::cut(&about, usize::from(area.width).saturating_sub(16)) + "  ");
+        format!("{}{line}/{}", about.unwrap_or_default(), source.line_count())
     }
 
     /// The bytes of the cursor's line that the name under the cursor takes. The name may have begun in an earlier line.

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::engine::{GLOBALS, LOCALS, ME, NEARBY, NoValue, Node, PARAMETERS, SYSTEM_FIELDS, Shape, Values};
+use crate::engine::{GLOBALS, KEPT, LOCALS, ME, NEARBY, NoValue, Node, PARAMETERS, SYSTEM_FIELDS, Shape, Values};
 use crate::tui::panes::list::Branch;
 
 const WATCHES: &str = "Watches";
@@ -70,7 +70,7 @@ impl Tree {
 
         let Some(values) = values else { return items };
         let scopes = values.scopes();
-        let is_near = |scope: &str| [LOCALS, PARAMETERS, ME, NEARBY].contains(&scope);
+        let is_near = |scope: &str| [LOCALS, PARAMETERS, ME, NEARBY, KEPT].contains(&scope);
         let has_near_scope = scopes.iter().any(|scope| is_near(scope));
         for scope in &scopes {
             let members = values.members(scope).unwrap_or_default();

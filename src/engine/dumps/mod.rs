@@ -1,8 +1,15 @@
 //! The runtime errors of the user who is being debugged.
 
+mod gateway;
+mod old;
+
 use futures_util::StreamExt;
+use indexmap::IndexMap;
+use parking_lot::Mutex;
 use time::{Duration, UtcDateTime};
 use tokio::sync::oneshot;
+
+pub use old::OpenedDump;
 
 use crate::adt::ErrorKind;
 use crate::adt::dumps::{self, Feed};
@@ -20,10 +27,42 @@ const SPARE_DUMPS: usize = 10;
 /// How far back a dump is looked for in the feed, on a release that has nothing else.
 const SEARCHED_DUMPS: usize = 50;
 
+/// The details of so many dumps are kept.
+const MAX_DETAILED: usize = 300;
+
 pub struct RecentDumps {
-    /// The newest is first.
-    pub dumps: Vec<Dump>,
+    /// The one with the newest dump is first.
+    pub groups: Vec<Listed>,
     pub has_more: bool,
+}
+
+/// The dumps of one error at one line.
+#[derive(Clone)]
+pub struct Listed {
+    pub latest: Dump,
+    pub count: usize,
+    pub first_time: String,
+}
+
+/// A dump never changes, so its details are asked for once. By its id.
+#[derive(Default)]
+pub struct DetailedDumps(Mutex<IndexMap<String, Dump>>);
+
+/// `dumps` has the newest first.
+fn grouped(dumps: Vec<Dump>) -> Vec<Listed> {
+    let mut groups: Vec<Listed> = Vec::new();
+    for dump in dumps {
+        let is_equal = |group: &&mut Listed| {
+            let latest = &group.latest;
+            (&latest.error, &latest.exception, &latest.place) == (&dump.error, &dump.exception, &dump.place)
+                && dump.place.is_some()
+        };
+        match groups.iter_mut().find(is_equal) {
+            Some(group) => (group.count, group.first_time) = (group.count + 1, dump.time),
+            None => groups.push(Listed { first_time: dump.time.clone(), latest: dump, count: 1 }),
+        }
+    }
+    groups
 }
 
 /// The id of the newest dump at some moment. `None` if there was none.
@@ -40,22 +79,43 @@ impl Engine {
 
     /// Old releases have no more than what the feed says.
     async fn detailed(&self, dump: Dump) -> Dump {
-        self.core.control.call(dumps::detail(dump.clone())).await.unwrap_or(dump)
+        if let Some(known) = self.core.dumps.0.lock().get(&dump.id) {
+            return known.clone();
+        }
+        let found = match dump.is_of_gateway() {
+            true => self.gateway_error(dump.clone()).await.map(|(error, _)| error).ok(),
+            false => self.core.control.call(dumps::detail(dump.clone())).await.ok(),
+        };
+        let Some(found) = found else { return dump };
+
+        let mut kept = self.core.dumps.0.lock();
+        kept.insert(dump.id, found.clone());
+        if kept.len() > MAX_DETAILED {
+            kept.shift_remove_index(0);
+        }
+        found
     }
 
     /// The feed has no positions, so each dump takes a request.
     pub async fn dumps(&self, max: usize) -> Result<RecentDumps> {
-        let listed = self.dump_feed(max + 1).await?.dumps;
+        Ok(self.latest_of(self.dump_feed(max + 1).await?.dumps, max).await)
+    }
+
+    async fn latest_of(&self, listed: Vec<Dump>, max: usize) -> RecentDumps {
         let has_more = listed.len() > max;
         let detailed = futures_util::stream::iter(listed).take(max).map(|dump| self.detailed(dump));
-        Ok(RecentDumps { dumps: detailed.buffered(PARALLEL_REQUESTS).collect().await, has_more })
+        RecentDumps { groups: grouped(detailed.buffered(PARALLEL_REQUESTS).collect().await), has_more }
     }
 
     /// With the whole text, as transaction ST22 shows it, or else with the feed's summary.
     pub async fn dump(&self, id: &str) -> Result<(Dump, String)> {
         let id = dumps::id_in(&typed("dump id", id, 400)?);
         let control = &self.core.control;
-        let known = Dump { id: id.clone(), ..Dump::default() };
+        let known = self.core.dumps.0.lock().get(&id).cloned().unwrap_or(Dump { id: id.clone(), ..Dump::default() });
+        if known.is_of_gateway() {
+            return self.gateway_error(known).await;
+        }
+
         match tokio::try_join!(control.call(dumps::detail(known)), control.call(dumps::formatted(&id))) {
             Err(error) if error.is_refusal() => {
                 let dump = self.listed_dump(&id).await?.ok_or_else(|| {
