@@ -36,6 +36,16 @@ pub struct Request {
     pub repeatable: bool,
     /// Whether a web page or a refusal is an answer like any other.
     pub takes_any_answer: bool,
+    /// For an answer that may be too large to hold.
+    pub harvest: Option<Arc<dyn Harvester>>,
+}
+
+/// Reads the rows of an answer while it arrives.
+pub trait Harvester: Send + Sync {
+    /// Forgets the rows of an earlier attempt.
+    fn begin(&self);
+    /// Takes whole rows out of what has arrived. The rest stays a document.
+    fn reap(&self, bytes: &mut Vec<u8>) -> Result<()>;
 }
 
 impl Request {
@@ -51,6 +61,7 @@ impl Request {
             deadline: Some(USUAL_DEADLINE),
             repeatable: true,
             takes_any_answer: false,
+            harvest: None,
         }
     }
 

@@ -8,7 +8,7 @@ use reqwest::{Client, RequestBuilder};
 use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
-use super::call::{Request, Response};
+use super::call::{Harvester, Request, Response};
 use super::error::{Error, ErrorKind, Result};
 use super::logon::{Kerberos, Tokens};
 use super::thinning::Thinning;
@@ -184,7 +184,10 @@ impl Connection {
         let meaning = "no longer awaited".into();
         let mut row = OpenRow { traffic: &self.traffic, exchange, started: Instant::now(), meaning };
 
-        let response = self.receive(built).await.inspect_err(|error| row.meaning = error.message.clone())?;
+        let response = self
+            .receive(built, request.harvest.as_deref())
+            .await
+            .inspect_err(|error| row.meaning = error.message.clone())?;
         super::secrets::note(&self.traffic.secrets, &request.target, &request.body, &response.body);
         self.traffic.update(exchange, |logged| {
             logged.status = Some(response.status);
@@ -193,17 +196,22 @@ impl Connection {
         Ok(Response { exchange, ..response })
     }
 
-    async fn receive(&self, request: reqwest::Request) -> Result<Response> {
+    async fn receive(&self, request: reqwest::Request, harvest: Option<&dyn Harvester>) -> Result<Response> {
         let mut answer = self.explained(self.http()?.execute(request).await).await?;
         let media_type = answer.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
         let mut thinning = media_type.and_then(Thinning::of);
-        let is_announced_too_long = thinning.is_none() && answer.content_length() > Some(MAX_ANSWER_BYTES as u64);
+        harvest.inspect(|harvest| harvest.begin());
+        let is_announced_too_long =
+            thinning.is_none() && harvest.is_none() && answer.content_length() > Some(MAX_ANSWER_BYTES as u64);
 
         let mut bytes = Vec::new();
         while let Some(chunk) = self.explained(answer.chunk().await).await? {
             bytes.extend_from_slice(&chunk);
             if let Some(thinning) = &mut thinning {
                 thinning.thin(&mut bytes);
+            }
+            if let Some(harvest) = harvest {
+                harvest.reap(&mut bytes)?;
             }
             if bytes.len() > MAX_ANSWER_BYTES || is_announced_too_long {
                 return Err(Error::new(

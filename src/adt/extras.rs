@@ -11,11 +11,12 @@ use super::{Connection, Error, ErrorKind, Identity, Session, dumps, gateway, rep
 const KNOWN_CLASS: &str = "CL_ABAP_CHAR_UTILITIES";
 
 pub async fn examine(session: &Session, identity: &Identity) -> Vec<Check> {
-    let (dumps, errors, versions, gui) = tokio::join!(
+    let (dumps, errors, versions, gui, profiles) = tokio::join!(
         dumps_as_stops(session, identity),
         session.call(gateway::errors(None, 1)),
         versions_of_a_class(session),
         session.call(checkup::gui_step()),
+        session.call(super::profiler::list(&identity.user)),
     );
 
     let gui = gui.map(|step| match step {
@@ -27,6 +28,7 @@ pub async fn examine(session: &Session, identity: &Identity) -> Vec<Check> {
         row("gateway", errors.map(|_| "its errors are listed".into()), "Transaction /IWFND/ERROR_LOG has them."),
         row("versions", versions, "SE80 has them."),
         row("sapgui", gui, "Press ! for both ways to catch a window."),
+        row("profiler", profiles.map(|_| "its profiles are listed".into()), "Transaction SAT makes profiles."),
     ]
 }
 

@@ -4,6 +4,8 @@ use serde::Deserialize;
 
 use super::call::Request;
 
+pub const MEDIA_TYPE: &str = "application/atom+xml;type=feed";
+
 /// A feed, an entry, or an element of one. One type reads them all, and leaves empty what each lacks.
 #[derive(Deserialize, Default)]
 #[serde(default)]
@@ -42,5 +44,5 @@ impl Entry {
 }
 
 pub fn request(path: &str) -> Request {
-    Request::get(path).accept("application/atom+xml;type=feed")
+    Request::get(path).accept(MEDIA_TYPE)
 }

@@ -182,15 +182,21 @@ impl Selection {
     }
 }
 
+/// The URI of the coverage that a run's result names.
+pub fn measurement_in(result: &super::Verbatim) -> Option<String> {
+    let uri = result.root().at("external/coverage").first()?.attribute("uri").to_owned();
+    super::coverage::is_of_coverage(&uri).then_some(uri)
+}
+
 /// `uri` is an object's, or a test's.
-pub fn run(uri: &str, selection: Selection) -> Call<Vec<Test>> {
+pub fn run(uri: &str, selection: Selection, coverage: bool) -> Call<Vec<Test>> {
     let Selection { harmless, dangerous, critical, short, medium, long } = selection;
     let reference =
         quick_xml::se::to_string_with_root("adtcore:objectReference", &ObjectReference { uri }).unwrap_or_default();
     let body = format!(
         r#"<?xml version="1.0" encoding="UTF-8"?>
 <aunit:runConfiguration xmlns:aunit="http://www.sap.com/adt/aunit" xmlns:adtcore="http://www.sap.com/adt/core">
-  <external><coverage active="false"/></external>
+  <external><coverage active="{coverage}"/></external>
   <options>
     <uriType value="semantic"/>
     <testDeterminationStrategy sameProgram="true" assignedTests="false"/>

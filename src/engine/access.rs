@@ -294,6 +294,18 @@ impl Engine {
         Ok(())
     }
 
+    /// On a production system no level is enough for an AI: a person must agree.
+    pub(super) async fn permit_on_production(&self, request: String) -> Result<()> {
+        if self.who() == Who::Person || !self.read(|state| state.system.is_production) {
+            return Ok(());
+        }
+        if !self.has_screen() && self.asker().is_none() {
+            let message = format!("On a production system, only a person can agree to the request to {request}.");
+            return Err(not_allowed(format!("{message} Ask them to open abapdbg --mcp.")));
+        }
+        self.ask_person(request).await
+    }
+
     async fn ask_person(&self, request: String) -> Result<()> {
         self.ask_person_about(request, None).await
     }

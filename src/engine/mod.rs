@@ -15,6 +15,8 @@ mod gate;
 mod hints;
 mod history;
 mod listener;
+mod measuring;
+mod notes;
 mod prompts;
 mod retry;
 mod run;
@@ -35,6 +37,7 @@ use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+pub use crate::adt::profiler::{Entry, Listing};
 pub use access::{BridgeStatus, Question};
 pub use activity::{Activity, Tone, Who};
 pub use adt_api::Replacement;
@@ -49,6 +52,7 @@ pub use history::{
     Start, Suspect, Trail,
 };
 pub use listener::{Handover, ListenerStatus, Predecessor};
+pub use measuring::{CallTree, Coverage, Hot, Measurement, Profile, duration};
 pub use prompts::EnteredLines;
 pub use run::{
     Beginning, BrowserStart, Ending, Frame, HttpCall, InputField, Inputs, Launch, Occasion, Reason, Run, RunId,
@@ -72,13 +76,13 @@ pub use crate::adt::variables::{Shape, Variable};
 pub use crate::adt::versions::Version;
 use crate::adt::{Connection, Lane, Session, traffic::Traffic};
 pub use crate::adt::{ObjectKind, Place, SourceUri};
-use crate::config::{Level, Profile, Store};
+use crate::config::{self, Level, Store};
 pub use crate::error::{Error, Kind, Result, typed};
 pub use crate::recording::KEPT;
 pub use crate::repository::{Blame, Description, FieldInfo, Location, Locations, Mention, Progress, Source, Subject};
 
 pub struct Setup {
-    pub profile: Profile,
+    pub profile: config::Profile,
     pub connection: Arc<Connection>,
     pub store: Store,
     pub is_sandbox: bool,
@@ -123,6 +127,7 @@ struct Core {
     history: history::History,
     dumps: dumps::DetailedDumps,
     editing: editing::Editing,
+    profiler: measuring::Profiler,
     repository: crate::repository::Memory,
     spellings: breakpoints::Spellings,
     saver: saved::Saver,
@@ -152,6 +157,7 @@ impl Engine {
             history: history::History::default(),
             dumps: dumps::DetailedDumps::default(),
             editing: editing::Editing::default(),
+            profiler: measuring::Profiler::default(),
             repository: crate::repository::Memory::default(),
             spellings: breakpoints::Spellings::default(),
             missing_features: fallbacks::MissingFeatures::default(),

@@ -19,6 +19,7 @@ const PATIENCE: Duration = Duration::from_secs(5);
 const RUN_LEFT: &str =
     "A run was moving and could not be released. If it stops again, SAP frees it within ten minutes.";
 const LAUNCH_LEFT: &str = "The run that was started here has not ended yet. It goes on without the debugger.";
+const PROFILES_LEFT: &str = "Profiles, or a request for one, may be left on the system. The next start deletes them.";
 const LOGOFF_LEFT: &str = "The system did not answer the logoff in time. It ends idle sessions by itself.";
 
 impl Engine {
@@ -64,6 +65,9 @@ impl Engine {
             left.insert(0, RUN_LEFT.into());
         } else if !has_run_ended {
             left.push(LAUNCH_LEFT.into());
+        }
+        if !timeout_at(start + PATIENCE, self.delete_own_profiles()).await.is_ok_and(|deletion| deletion.is_ok()) {
+            left.push(PROFILES_LEFT.into());
         }
         if timeout_at(start + PATIENCE, self.close_sessions(has_run_ended)).await.is_err() && left.is_empty() {
             left.push(LOGOFF_LEFT.into());

@@ -48,6 +48,7 @@ pub struct Snapshot {
     pub watches: Watches,
     pub runs: Runs,
     pub launch: Launches,
+    pub measurements: super::measuring::Measurements,
     pub log: Log,
     pub sources: Sources,
     pub activity: ActivityLog,

@@ -19,8 +19,8 @@ use super::jobs::{Callback, Jobs, Part};
 use super::layout::Focus;
 use super::overlays::{Approval, Overlays};
 use super::panes::{
-    ActivityPane, BreakpointsPane, DumpsPane, HistoryPane, ObjectsPane, OriginPane, OutputPane, Pane, PaneId,
-    PlacesPane, Selection, ServerPane, SourcePane, StackPane, VariablesPane,
+    ActivityPane, BreakpointsPane, DumpsPane, HistoryPane, MeasurePane, ObjectsPane, OriginPane, OutputPane, Pane,
+    PaneId, PlacesPane, Selection, ServerPane, SourcePane, StackPane, VariablesPane,
 };
 use super::prompts::PromptHistory;
 use super::theme::Theme;
@@ -77,6 +77,7 @@ parts! {
     history: HistoryPane,
     places: PlacesPane,
     origin: OriginPane,
+    measure: MeasurePane,
     inquiry: Inquiry,
     last_inputs: LastInputs,
     grids: Grids,
@@ -206,6 +207,7 @@ impl App {
             PaneId::History => &parts.history,
             PaneId::Places => &parts.places,
             PaneId::Origin => &parts.origin,
+            PaneId::Measure => &parts.measure,
         }
     }
 
@@ -225,6 +227,7 @@ impl App {
             PaneId::History => &mut parts.history,
             PaneId::Places => &mut parts.places,
             PaneId::Origin => &mut parts.origin,
+            PaneId::Measure => &mut parts.measure,
         };
         let outcome = change(pane, &self.cx);
         self.run_ready();
@@ -236,11 +239,12 @@ impl App {
         PaneId::TABS.into_iter().filter(|tab| self.has_tab(*tab)).collect()
     }
 
-    /// Two of the tabs exist only while they have a result to show.
+    /// Some of the tabs exist only while they have a result to show.
     fn has_tab(&self, tab: PaneId) -> bool {
         match tab {
             PaneId::Places => self.parts.places.has_list(),
             PaneId::Origin => self.parts.origin.root().is_some(),
+            PaneId::Measure => self.parts.measure.has_measurement(),
             _ => true,
         }
     }

@@ -57,6 +57,8 @@ pub enum Request {
     ShowStopAt(StopId, SourceUri, u32),
     AddPackage(String),
     OpenTable(String),
+    /// Opens rows that belong to no run in the grid, under a caption.
+    ShowRows(Box<crate::engine::Table>, String),
     Inspect(String),
     /// Shows a page of text under a title.
     View(String, Vec<Section>),

@@ -215,7 +215,7 @@ impl Planner<'_> {
         let half = body.height / 2;
         let extent = if has_stop { Extent::TabsAtStop } else { Extent::Tabs };
 
-        if self.has_focus(tab) && tab == PaneId::Origin {
+        if self.has_focus(tab) && matches!(tab, PaneId::Origin | PaneId::Measure) {
             (Extent::Origin, half)
         } else if self.has_focus(tab) {
             (extent, (half * 3 / 4).max(8))

@@ -13,9 +13,10 @@ pub fn check(unread: &mut Unread) {
 }
 
 fn tests_that_did_not_run(unread: &mut Unread) {
-    let none = unread.read("field/aunit-no-test-classes", unit::run("", Selection::up_to(Default::default())));
+    let none = unread.read("field/aunit-no-test-classes", unit::run("", Selection::up_to(Default::default()), false));
     assert_eq!((unit::summary(&none).as_str(), unit::verdict(&none)), ("no tests ran", Verdict::Skipped));
-    let risky = unread.read("field/aunit-risk-level-skipped", unit::run("", Selection::up_to(Default::default())));
+    let risky =
+        unread.read("field/aunit-risk-level-skipped", unit::run("", Selection::up_to(Default::default()), false));
     assert_eq!((unit::summary(&risky).as_str(), unit::verdict(&risky)), ("1 skipped", Verdict::Skipped));
     assert_eq!(risky[0].class, "LCL_ICF_ACTIVATOR");
     assert!(risky[0].alerts[0].text().starts_with("No execution, risk level of test class exceeds upper limit"));

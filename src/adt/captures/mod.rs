@@ -5,6 +5,7 @@ mod editing;
 mod field;
 mod preview;
 mod reading;
+mod runtime;
 mod shapes;
 mod workbench;
 

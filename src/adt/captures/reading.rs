@@ -279,7 +279,8 @@ fn watching(unread: &mut Unread) {
 }
 
 fn tests_and_dumps(unread: &mut Unread) {
-    let tests = unread.read("aunit-one-pass-one-failure", unit::run("", unit::Selection::up_to(Default::default())));
+    let tests =
+        unread.read("aunit-one-pass-one-failure", unit::run("", unit::Selection::up_to(Default::default()), false));
     assert_eq!(unit::summary(&tests), "1 failed, 1 passed");
     let (start, failure) = (tests[0].start.clone().unwrap(), &tests[0].alerts[0]);
     assert_eq!(

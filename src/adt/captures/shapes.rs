@@ -98,7 +98,7 @@ async fn the_sandbox_answers_in_the_shape_of_the_recordings() {
     all.ask(
         "aunit-one-pass-one-failure",
         &control,
-        unit::run("/sap/bc/adt/oo/classes/zcl_orders", unit::Selection::up_to(Default::default())),
+        unit::run("/sap/bc/adt/oo/classes/zcl_orders", unit::Selection::up_to(Default::default()), false),
     )
     .await;
     all.ask("016-trigger-classrun", &control, runs::class("ZCL_DUMP")).await;

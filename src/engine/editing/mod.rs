@@ -25,6 +25,7 @@ pub use writing::{Applied, FixState, Outcome};
 
 use super::{Engine, Error, Kind, ObjectKind, Result, SourceUri};
 pub use crate::abap::diff::DiffLine;
+use crate::abap::diff::{hunks, plain};
 pub use crate::adt::editing::{Message, Recording as Transports, Severity};
 use crate::config::Level;
 
@@ -55,6 +56,14 @@ pub struct Part {
     after: String,
     /// Where the user's text is until it is active.
     pub edit: Option<Edit>,
+}
+
+impl Part {
+    /// By their numbers in the new text.
+    fn changed_lines(&self) -> Vec<u32> {
+        let hunks = hunks(&plain(&self.before), &plain(&self.after));
+        hunks.into_iter().flat_map(|hunk| hunk.after).map(|index| index + 1).collect()
+    }
 }
 
 impl Fix {

@@ -182,7 +182,12 @@ impl Engine {
         let state = match fate {
             Fate::Active(texts) => {
                 self.finish(fix, &texts).await;
-                self.change(|state| state.launch.compare_next_with(results));
+                let changes: Vec<_> =
+                    fix.parts.iter().map(|part| (part.source.clone(), part.changed_lines())).collect();
+                self.change(|state| {
+                    state.launch.compare_next_with(results);
+                    state.measurements.note_fix(changes);
+                });
                 FixState::Active
             }
             Fate::Inactive => FixState::NotActive(with_file(format!(

@@ -68,6 +68,9 @@ impl Engine {
         if launch.risk() > Some(Risk::Harmless) || matches!(launch, Launch::Report(_) | Launch::Function(_)) {
             self.permit_change(format!("run {launch}, which may change data")).await?;
         }
+        if launch.is_profiled() {
+            self.permit_on_production(format!("run {launch}")).await?;
+        }
         Ok(self.agreed())
     }
 }

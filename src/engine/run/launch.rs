@@ -90,6 +90,7 @@ impl Snapshot {
         if is_shown {
             self.breakpoints.reset_hits();
             self.log.clear();
+            self.measurements.begin_launch();
         }
         self.runs.begin_launch();
 
@@ -134,6 +135,11 @@ impl Engine {
         stops: Stops,
     ) -> Result<impl Future<Output = Result<()>> + use<>> {
         self.require(Level::Drive, "start runs")?;
+        // A stop would spoil a measurement, so the breakpoints of a listener that is on are taken away meanwhile.
+        let (listen, stops) = match launch {
+            Launch::Measured(_) => (self.read(|state| state.listener.is_on()), Stops::Nowhere),
+            _ => (listen, stops),
+        };
         let (number, dumped) = self.change(|state| state.begin_launch(&launch, &stops))?;
         if !matches!(stops, Stops::Unshown(_)) {
             self.did(format!("ran {launch}"));

@@ -31,6 +31,8 @@ pub enum Launch {
         selection: Selection,
     },
     Http(HttpCall),
+    /// Tests with their coverage, or anything else with its profile. It stops nowhere.
+    Measured(Box<Launch>),
 }
 
 /// A report with inputs.
@@ -86,6 +88,28 @@ impl Launch {
         HttpCall::get(path).map(Self::Http)
     }
 
+    pub fn measured(self) -> Result<Self> {
+        match self {
+            Self::Measured(_) => Ok(self),
+            Self::Object(_) | Self::Tests { debugged: None, .. } | Self::PackageTests { .. } => {
+                Ok(Self::Measured(self.into()))
+            }
+            Self::Http(_) if !self.is_post() => Ok(Self::Measured(self.into())),
+            _ => Err(Error::invalid(format!(
+                "{self} cannot be measured from here. Ask for a profile of the next such run, and start it then."
+            ))),
+        }
+    }
+
+    /// Without its measurement.
+    pub fn plain(&self) -> &Self {
+        if let Self::Measured(plain) = self { plain } else { self }
+    }
+
+    pub fn is_profiled(&self) -> bool {
+        matches!(self, Self::Measured(plain) if !plain.is_tests())
+    }
+
     /// For tests: the same, and those up to this risk level too.
     pub fn up_to(mut self, risk: Risk) -> Self {
         if let Self::Tests { selection, .. } | Self::PackageTests { selection, .. } = &mut self {
@@ -99,6 +123,7 @@ impl Launch {
         match self {
             Self::Tests { selection, .. } | Self::PackageTests { selection, .. } => Some(selection.highest_risk()),
             Self::Object(_) | Self::Report(_) | Self::Function(_) | Self::Http(_) => None,
+            Self::Measured(plain) => plain.risk(),
         }
     }
 
@@ -121,7 +146,7 @@ impl Launch {
 
     /// The client that the path of an HTTP call names.
     pub(super) fn client(&self) -> Option<String> {
-        if let Self::Http(call) = self { call.parameter("sap-client") } else { None }
+        if let Self::Http(call) = self.plain() { call.parameter("sap-client") } else { None }
     }
 }
 
@@ -141,6 +166,8 @@ impl std::fmt::Display for Launch {
             Self::PackageTests { name, .. } => write!(out, "the tests of package {name}"),
             Self::Tests { object, .. } => write!(out, "one test of {}", object.name()),
             Self::Http(call) => write!(out, "{call}"),
+            Self::Measured(plain) if plain.is_tests() => return write!(out, "{plain}, with coverage"),
+            Self::Measured(plain) => write!(out, "{plain} under the profiler"),
         }?;
         match self.risk() {
             Some(risk) if risk > Risk::Harmless => write!(out, " up to risk level {}", risk.name()),

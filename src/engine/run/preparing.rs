@@ -25,7 +25,11 @@ fn start_source(launch: &Launch) -> Option<SourceUri> {
     match launch {
         Launch::Object(source) => source.with_include("main"),
         Launch::Tests { object, .. } => object.with_include("testclasses"),
-        Launch::Report(_) | Launch::Function(_) | Launch::PackageTests { .. } | Launch::Http(_) => None,
+        Launch::Report(_)
+        | Launch::Function(_)
+        | Launch::PackageTests { .. }
+        | Launch::Http(_)
+        | Launch::Measured(_) => None,
     }
 }
 

@@ -52,11 +52,14 @@ impl Engine {
 
     async fn send_trigger(self, launch: Launch) -> adt::Result<LaunchState> {
         let session = &self.core.launcher.session;
-        let call = match &launch {
+        let is_measured = matches!(launch, Launch::Measured(_));
+        let launch = launch.plain();
+        let call = match launch {
             Launch::Object(source) if source.kind() == ObjectKind::Class => runs::class(source.name()),
             Launch::Object(source) => runs::program(source.name()),
             Launch::Report(call) => runs::program(call.source.name()),
             Launch::Http(call) => call.request(),
+            Launch::Measured(_) => return Ok(LaunchState::Idle),
             Launch::Function(call) => {
                 return Ok(match session.call(soap::call(&call.name, &call.arguments)).await? {
                     Returned::Results(tree) => LaunchState::Output(within_limit(tree)),
@@ -66,15 +69,15 @@ impl Engine {
                 });
             }
             Launch::Tests { only: Some(uri), selection, .. } | Launch::PackageTests { uri, selection, .. } => {
-                return self.run_tests(&launch, uri, *selection).await;
+                return self.run_tests(launch, uri, *selection, is_measured).await;
             }
             Launch::Tests { object, selection, .. } => {
                 let holder = self.holder_of_tests(object).await;
-                return self.run_tests(&launch, holder.object_uri(), *selection).await;
+                return self.run_tests(launch, holder.object_uri(), *selection, is_measured).await;
             }
         };
 
-        let output = session.call(call).await?;
+        let output = if is_measured { self.run_profiled(launch, call).await? } else { session.call(call).await? };
         if matches!(launch, Launch::Report(_)) && self.read(|state| state.launch.awaited_line().is_some()) {
             let message = "The run was not caught at its first statement, so its inputs were not written.";
             self.warn(message);
@@ -85,12 +88,33 @@ impl Engine {
         Ok(LaunchState::Output(within_limit(output)))
     }
 
-    async fn run_tests(&self, launch: &Launch, uri: &str, selection: Selection) -> adt::Result<LaunchState> {
-        let run = self.core.launcher.session.call(unit::run(uri, selection).verbatim());
+    async fn run_profiled(&self, launch: &Launch, call: adt::Call<String>) -> adt::Result<String> {
+        let (subject, path) = match launch {
+            Launch::Http(call) => (call.to_string(), call.path().split('?').next()),
+            _ => (launch.to_string(), None),
+        };
+        let prepared = self.prepare_profile(subject, path).await?;
+
+        let output = self.core.launcher.session.call(prepared.run(call)).await;
+        self.collect_profile(prepared, output.is_ok()).await;
+        output
+    }
+
+    async fn run_tests(
+        &self,
+        launch: &Launch,
+        uri: &str,
+        selection: Selection,
+        coverage: bool,
+    ) -> adt::Result<LaunchState> {
+        let run = self.core.launcher.session.call(unit::run(uri, selection, coverage).verbatim());
         let left_out = async { Ok(self.tests_left_out(launch).await) };
         let ((mut tests, answer), left_out) = tokio::try_join!(run, left_out)?;
 
         add_left_out(&mut tests, left_out);
+        if coverage {
+            self.collect_coverage(launch, uri, unit::measurement_in(&answer)).await;
+        }
         Ok(LaunchState::Tests(tests.into(), answer))
     }
 
@@ -103,11 +127,11 @@ impl Engine {
 
     async fn explain_not_found(&self, launch: &Launch, error: adt::Error) -> Error {
         let error = Error::new(Kind::NotFound, format!("SAP cannot run {launch}. {error}"));
-        let resource = match launch {
+        let resource = match launch.plain() {
             Launch::Object(source) if source.kind() == ObjectKind::Class => checkup::CLASS_RUN,
             Launch::Object(_) | Launch::Report(_) => checkup::PROGRAM_RUN,
             Launch::Tests { .. } | Launch::PackageTests { .. } => checkup::UNIT_TESTS,
-            Launch::Http(_) | Launch::Function(_) => return error,
+            Launch::Http(_) | Launch::Function(_) | Launch::Measured(_) => return error,
         };
         self.repository().name_missing(resource, error).await
     }

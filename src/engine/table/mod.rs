@@ -15,6 +15,7 @@ mod seen;
 pub mod sql;
 mod sum;
 pub mod summary;
+mod texts;
 mod units;
 
 use crate::abap::types::{Type, Value};

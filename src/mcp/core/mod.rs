@@ -5,6 +5,7 @@ mod dumps;
 mod editing;
 mod fit;
 mod history;
+mod measuring;
 mod navigation;
 mod news;
 mod results;

@@ -84,6 +84,12 @@ pub struct Run {
     risk: Option<Risk>,
     /// A path to GET on the system, such as an OData call
     http: Option<String>,
+    /// With class, program or http: find where the time goes
+    #[serde(default)]
+    profile: bool,
+    /// With tests: find what they miss
+    #[serde(default)]
+    coverage: bool,
     /// Release the held run first
     #[serde(default)]
     restart: bool,
@@ -100,9 +106,13 @@ pub async fn run(context: Arc<Context>, arguments: Run) -> Result<State> {
 
     let launch = match context.in_time(deadline, arguments.beginning(&context)).await? {
         Beginning::Launch(launch) => launch,
+        Beginning::InBrowser(_) if arguments.profile => {
+            return Err(Error::invalid("The person has to start this run. Call profiles with `request` for it."));
+        }
         Beginning::InBrowser(start) => return context.in_time(deadline, listen_for(&context, start)).await,
     };
     let launch = arguments.with_choice_of_tests(&context, launch).await?;
+    let launch = arguments.with_measurement(launch)?;
     let engine = context.engine.permit_launch(&launch, Occasion::Asked).await?;
 
     if arguments.restart {
@@ -181,6 +191,13 @@ impl Run {
                 .ok_or_else(|| Error::invalid(format!("Nothing has been run yet. Give {CHOICE}."))),
         };
         launch.map(Beginning::Launch)
+    }
+
+    fn with_measurement(&self, launch: Launch) -> Result<Launch> {
+        if (self.profile && launch.is_tests()) || (self.coverage && !launch.is_tests()) {
+            return Err(Error::invalid("`coverage` goes with tests, and `profile` with class, program or http."));
+        }
+        if self.profile || self.coverage { launch.measured() } else { Ok(launch) }
     }
 
     /// Applies `test` and `risk`.

@@ -4,11 +4,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with_macros::skip_serializing_none;
 
+use super::measuring::{Coverage, Profile};
 use super::results::{Cut, Dump, is_default};
 use super::stop::{Listing, StopReport};
 use super::suite::{self, TestResult};
 use crate::adt::unit;
-use crate::engine::{Ending, Phase, Snapshot};
+use crate::engine::{Ending, Measurement, Phase, Snapshot};
 use crate::mcp::Context;
 
 const MAX_LOG_LINES: usize = 50;
@@ -34,6 +35,8 @@ pub struct Report {
     summary: Option<String>,
     /// How the first run after an edit differs from the one before it
     since_fix: Option<String>,
+    profile: Option<Profile>,
+    coverage: Option<Coverage>,
     /// What logpoints have written
     pub log: Option<Vec<String>>,
     /// How many new lines are not in log
@@ -109,6 +112,12 @@ impl Report {
     async fn add_outcome(&mut self, context: &Context, state: &Snapshot, tests_from: Option<usize>) {
         self.output = state.launch.output().map(ToString::to_string);
         self.since_fix = state.launch.effect_of_fix().map(ToString::to_string);
+        match state.measurements.of_last_launch() {
+            Some(Ok(Measurement::Profile(profile))) => self.profile = Some(Profile::of(profile)),
+            Some(Ok(Measurement::Coverage(coverage))) => self.coverage = Some(Coverage::of(coverage)),
+            Some(Err(error)) => self.message = Some(error.message.clone()),
+            None => {}
+        }
 
         if let Some(tests) = state.launch.tests() {
             let (listed, cut) = suite::list(context, tests, tests_from).await;

@@ -100,7 +100,9 @@ fn all_fit(entries: &[Entry], detail: Detail) -> bool {
 async fn entries<'a>(context: &Context, tests: &'a [Test]) -> Vec<Entry<'a>> {
     let mut tests: Vec<&Test> = tests.iter().collect();
     tests.sort_by_key(|test| test.verdict());
-    let is_of_package = context.engine.read(|state| matches!(state.launch.last(), Some(Launch::PackageTests { .. })));
+    let is_of_package = context
+        .engine
+        .read(|state| matches!(state.launch.last().map(Launch::plain), Some(Launch::PackageTests { .. })));
 
     let mut named_causes = HashSet::new();
     let mut entries = Vec::new();

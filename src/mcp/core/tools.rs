@@ -8,8 +8,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{
-    breakpoints, dumps, editing, history, navigation, running, schema, source, sql, stack, status, table, traffic,
-    values,
+    breakpoints, dumps, editing, history, measuring, navigation, running, schema, source, sql, stack, status, table,
+    traffic, values,
 };
 use crate::engine::Result;
 use crate::mcp::Context;
@@ -147,6 +147,13 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
             "Recent runtime errors with their source positions, or one in full and as a stop.",
             dumps::dumps,
         ).remark("Call dumps with a smaller max, or with `id` and `offset`."),
+        tool(
+            "profiles",
+            "Read profiles",
+            Drives,
+            "List the user's profiles, read or compare one, or ask for one of a run elsewhere.",
+            measuring::profiles,
+        ),
         tool(
             "history",
             "Look back, trace, and find origins",

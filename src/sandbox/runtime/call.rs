@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::data::{Place, Type, Typed, Value, convert};
 use super::scope::{Class, Env, Object, Scope, Variable};
 use super::variables::body_name;
-use super::{Abort, Frame, Machine, Outcome, STACK_BYTES, fault, runtime_error, stack_position, unsupported};
+use super::{Abort, Frame, Machine, Outcome, STACK_BYTES, Work, fault, runtime_error, stack_position, unsupported};
 use crate::sandbox::syntax::*;
 
 const MAX_DEPTH: usize = 10_000;
@@ -335,10 +335,21 @@ impl Machine {
         self.check_stack()?;
         self.declare(&env, &env.locals, &procedure.locals)?;
 
-        let frame = self.push_frame(env, procedure, handled);
-        let outcome = self.execute(&frame);
-        self.frames.borrow_mut().pop();
-        outcome.and(self.leave_loops(&frame, 0))
+        let work = || {
+            let words = match (&env.class, procedure.event) {
+                (Some(class), _) => format!("Call M.  {}->{}", class.name, procedure.name),
+                (None, "FORM") => format!("Perform  {}", procedure.name),
+                (None, "FUNCTION") => format!("Call Func.  {}", procedure.name),
+                (None, _) => format!("Event  {}", procedure.name),
+            };
+            Work::Call(words, procedure.spot.file.program())
+        };
+        self.timed(work, || {
+            let frame = self.push_frame(env.clone(), procedure.clone(), handled);
+            let outcome = self.execute(&frame);
+            self.frames.borrow_mut().pop();
+            outcome.and(self.leave_loops(&frame, 0))
+        })
     }
 
     pub fn push_frame(&self, env: Env, procedure: Arc<Procedure>, handled: Vec<Name>) -> Rc<Frame> {

@@ -5,7 +5,7 @@ use time::UtcDateTime;
 use super::construct::cast;
 use super::data::{Kind, Place, Type, Typed, Value, calendar, convert};
 use super::scope::Env;
-use super::{Abort, Event, Frame, Machine, OUTSIDE_SUBSET, Outcome, fault, runtime_error, unsupported};
+use super::{Abort, Event, Frame, Machine, OUTSIDE_SUBSET, Outcome, Work, fault, runtime_error, unsupported};
 use crate::clock;
 use crate::sandbox::syntax::*;
 
@@ -56,7 +56,11 @@ impl Machine {
 
             // Read again: the debugger may have jumped.
             let Some(instruction) = frame.instruction() else { break };
-            let next = match self.perform(frame, &instruction.op) {
+            let position = frame.position.get();
+            let outcome = self.perform(frame, &instruction.op);
+            self.count_instruction(frame, position, matches!(outcome, Ok(Some(_))));
+
+            let next = match outcome {
                 Ok(target) => target.unwrap_or(frame.position.get() + 1),
                 Err(abort) => self.recover(frame, abort.at(&instruction.spot))?,
             };
@@ -78,10 +82,12 @@ impl Machine {
                 return Ok((!self.is_case(frame, op)?).then_some(*otherwise));
             }
             Op::EnterLoop(repeat, leave) => {
-                self.enter_loop(frame, here, repeat)?;
-                return Ok((!self.next_pass(frame, here)?).then_some(*leave));
+                let begin = || self.enter_loop(frame, here, repeat).and_then(|()| self.next_pass(frame, here));
+                return Ok((!self.timed_loop(frame, here, 1, begin)?).then_some(*leave));
             }
-            Op::NextPass(head) => return Ok(self.next_pass(frame, *head)?.then_some(head + 1)),
+            Op::NextPass(head) => {
+                return Ok(self.timed_loop(frame, *head, 0, || self.next_pass(frame, *head))?.then_some(head + 1));
+            }
             Op::At(level, head, otherwise) => {
                 return Ok((!self.enter_level(frame, *head, level)?).then_some(*otherwise));
             }
@@ -105,7 +111,9 @@ impl Machine {
             Op::Evaluate(Expr::Call(call)) => self.call(env, call).map(drop),
             Op::Evaluate(expr) => self.evaluate(env, expr, None).map(drop),
             Op::Data(op) => self.data_statement(env, op),
-            Op::Table(op) => self.table_statement(env, op),
+            // A search times itself, since an expression may hold one too.
+            Op::Table(op) if matches!(**op, TableOp::Read { .. }) => self.table_statement(env, op),
+            Op::Table(op) => self.timed(|| Work::Table("Change Table"), || self.table_statement(env, op)),
             Op::Text(op) => self.text_statement(env, op),
             Op::Select(select) => self.select(env, select),
             Op::Raise(raise) => Err(self.raise(env, raise)?),
@@ -121,6 +129,16 @@ impl Machine {
             Op::ListLines(line, count) => self.write_lines(env, line, count),
         };
         done.map(|()| None)
+    }
+
+    /// The profiler times only loops over tables, and of those only the search for the next row.
+    fn timed_loop<T>(&self, frame: &Frame, head: usize, count: u64, job: impl FnOnce() -> T) -> T {
+        match &frame.procedure.code[head] {
+            Instruction { op: Op::EnterLoop(repeat, _), spot, .. } if matches!(**repeat, Repeat::Rows(..)) => {
+                self.timed_at(spot, count, || Work::Table("Loop At"), job)
+            }
+            _ => job(),
+        }
     }
 
     fn is_case(&self, frame: &Frame, branch: &Op) -> Outcome<bool> {

@@ -14,6 +14,7 @@ mod kernel;
 mod levels;
 mod list;
 mod loops;
+mod meter;
 mod pattern;
 mod refusal;
 mod row_filter;
@@ -33,6 +34,7 @@ use std::sync::Arc;
 use time::UtcDateTime;
 
 pub use data::{KeyField, Kind, Place, Type, Typed, Value, text};
+pub use meter::{Counts, Timed, Timing, Work, address};
 pub use refusal::quoted;
 pub use scope::{Env, Object, Scope, Variable};
 pub use sql::preview;
@@ -141,6 +143,9 @@ pub struct Machine {
     pub escaped: RefCell<Option<Dump>>,
     /// Indexed by object number, for ids such as `{O:7*\CLASS=X}`.
     pub objects: RefCell<Vec<Weak<Object>>>,
+    /// Each of these is there while it is measured.
+    pub timing: RefCell<Option<Timing>>,
+    pub counts: RefCell<Option<Counts>>,
     observer: RefCell<Observer>,
     pools: RefCell<NameMap<Rc<scope::Pool>>>,
     /// The running loops over tables, which have to follow inserted and deleted rows.
@@ -163,6 +168,8 @@ impl Machine {
             catches_all: Cell::new(false),
             escaped: RefCell::default(),
             objects: RefCell::default(),
+            timing: RefCell::default(),
+            counts: RefCell::default(),
             observer: observer.into(),
             pools: RefCell::default(),
             walks: RefCell::default(),

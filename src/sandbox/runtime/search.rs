@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::data::{Key, KeyField, Place, Table, Type, Value, compare_alike, convert};
 use super::scope::Env;
-use super::{Machine, Outcome, unsupported};
+use super::{Machine, Outcome, Work, unsupported};
 use crate::sandbox::syntax::{Access, Expr, PRIMARY_KEY, RowKey, Search};
 
 pub struct SearchResult {
@@ -45,6 +45,10 @@ pub fn plain_field(row: &Rc<Type>, path: &Expr) -> Option<KeyField> {
 
 impl Machine {
     pub(super) fn search(&self, env: &Env, table: &Place, row_key: &RowKey, is_binary: bool) -> Outcome<SearchResult> {
+        self.timed(|| Work::Table("Read Table"), || self.find_row(env, table, row_key, is_binary))
+    }
+
+    fn find_row(&self, env: &Env, table: &Place, row_key: &RowKey, is_binary: bool) -> Outcome<SearchResult> {
         let ty = table.ty.table()?;
         let key = ty.key(row_key.key.as_ref())?;
 

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::sql::Translator;
-use super::{Env, Machine, Outcome, Place, Type, Typed, unsupported};
+use super::{Env, Machine, Outcome, Place, Type, Typed, Work, unsupported};
 use crate::sandbox::syntax::{Expr, Query, Select};
 
 /// Whether the query is a plain `COUNT( * )`, which reports its result in the system fields.
@@ -46,7 +46,9 @@ impl Machine {
             }
             _ => unsupported("FOR ALL ENTRIES needs a table with a plain name"),
         };
-        Translator::new(&hosts).run(query)
+        let table = || query.sources.first().map(|source| source.table.to_string()).unwrap_or_default();
+        let kind = if query.is_single { "select single" } else { "select" };
+        self.timed(|| Work::Query(table(), kind), || Translator::new(&hosts).run(query))
     }
 
     pub(super) fn selected_type(&self, env: &Env, query: &Query, column: Option<usize>) -> Outcome<Rc<Type>> {

@@ -19,6 +19,8 @@ pub struct Request {
     pub body: String,
     /// Known after logon.
     pub user: String,
+    /// The transaction, report or function module that it runs, once that is known.
+    pub objects: Vec<String>,
 }
 
 impl Request {
@@ -37,6 +39,7 @@ impl Request {
             headers: headers.map(|(name, value)| (name.to_lowercase(), text(value))).collect(),
             body: text(body),
             user: String::new(),
+            objects: Vec::new(),
         }
     }
 

@@ -4,6 +4,7 @@ mod activation;
 mod batch;
 mod breakpoints;
 mod browse;
+mod coverage;
 mod ddic;
 mod debuggee;
 mod dump_text;
@@ -15,6 +16,8 @@ mod listeners;
 mod logon;
 mod navigation;
 mod preview;
+mod profile_views;
+mod profiler;
 mod runs;
 mod soap;
 mod stack;
@@ -65,6 +68,8 @@ struct Shared {
     waiting: Vec<listeners::WaitingRun>,
     dumps: Vec<dumps::RecordedDump>,
     gateway_errors: Vec<gateway::LoggedError>,
+    profiler: profiler::Profiler,
+    measurements: Vec<Arc<coverage::Measurement>>,
     edits: editing::Edits,
     runs: usize,
 }
@@ -117,6 +122,8 @@ impl Server {
             "sessions": shared.logons.sessions.len(),
             "contexts": shared.logons.contexts.len(),
             "failed_logons": shared.logons.failures.values().sum::<u32>(),
+            "profile_requests": shared.profiler.counts().0,
+            "profiles": shared.profiler.counts().1,
             "locks": shared.edits.locked_objects(),
             "inactive": shared.edits.inactive.values().map(|version| version.file.title()).collect::<Vec<_>>(),
             "writes": shared.edits.write_count(),
@@ -182,6 +189,8 @@ impl Server {
             }
             ("GET", ["activation", "inactiveobjects"]) => Ok(self.inactive_objects(request)),
             ("POST", ["cts", "transportchecks"]) => self.check_transport(request),
+            (_, ["runtime", "traces", "abaptraces", rest @ ..]) => self.profiler(request, rest),
+            ("POST", ["runtime", "traces", "coverage", rest @ ..]) if rest.len() > 1 => self.coverage(request, rest),
             ("POST", _) if request.query.contains_key("_action") => self.lock_or_unlock(request, context),
             ("POST", ["oo", "classes", _, "includes"]) => self.create_test_include(request, context),
             ("PUT", _) => self.write(request, context),

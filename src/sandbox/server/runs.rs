@@ -12,7 +12,7 @@ use super::dump_text::DumpText;
 use super::http::{Answer, Request, Response, not_found};
 use crate::sandbox::USER;
 use crate::sandbox::repository::{Repository, plain};
-use crate::sandbox::runtime::{Dump, Env, Event, Machine, Observer, Outcome, Place, STACK_BYTES, Variable};
+use crate::sandbox::runtime::{Dump, Env, Event, Machine, Observer, Outcome, Place, STACK_BYTES, Timing, Variable};
 use crate::sandbox::syntax::{Argument, Expr, Role, START_OF_SELECTION};
 
 const FRAMEWORK: &str = "CL_OO_ADT_RES_CLASSRUN";
@@ -68,6 +68,7 @@ impl Server {
     ) {
         self.shared().runs += 1;
         let user = request.user.clone();
+        let profiled = self.shared().profiler.subject_of(&request);
 
         // Of a dump and the end of the run, only the first answers the request.
         let reply = Rc::new(Cell::new(Some(reply)));
@@ -88,9 +89,14 @@ impl Server {
         });
 
         let response = match Machine::new(self.repository(), observer, &user) {
-            Ok(machine) => push_frames(&machine, "SAPMHTTP", &[START_OF_SELECTION])
-                .and_then(|()| work(&machine))
-                .unwrap_or_else(|abort| server_error(&machine.reason(abort))),
+            Ok(machine) => {
+                machine.timing.replace(profiled.as_ref().map(|_| Timing::default()));
+                let outcome = push_frames(&machine, "SAPMHTTP", &[START_OF_SELECTION]).and_then(|()| work(&machine));
+                if let Some((subject, timing)) = profiled.zip(machine.timing.take()) {
+                    self.shared().profiler.keep(subject, &timing);
+                }
+                outcome.unwrap_or_else(|abort| server_error(&machine.reason(abort)))
+            }
             Err(_) => server_error("The sandbox's dictionary lacks a system field"),
         };
 

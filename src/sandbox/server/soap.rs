@@ -85,7 +85,8 @@ impl Server {
         }
 
         let body = request.body.clone();
-        self.launch(request, OnDump::Fail, move |machine| {
+        let request = Request { objects: vec![name.clone()], ..request.clone() };
+        self.launch(&request, OnDump::Fail, move |machine| {
             let Ok(document) = roxmltree::Document::parse(&body) else { return Ok(fault("Malformed SOAP request")) };
             let given = |name: &str| call_in(&document)?.children().find(|argument| argument.tag_name().name() == name);
             let outcome = machine.call_remotely(&name, |name, place| {

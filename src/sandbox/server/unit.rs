@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use super::Server;
 use super::browse::identified;
+use super::coverage::{Measurement, measurement_uri};
 use super::http::{Answer, Request, Response, not_found};
 use super::runs::OnDump;
 use super::xml::{Element, core_uri, element, named};
 use crate::sandbox::repository::{ALL_PACKAGES, SourceFile, package_uri, plain};
-use crate::sandbox::runtime::{Abort, Env, Failure, Machine, Object, Outcome, quoted};
+use crate::sandbox::runtime::{Abort, Counts, Env, Failure, Machine, Object, Outcome, quoted};
 use crate::sandbox::syntax::{ClassDefinition, Name, Program, Signature, Spot};
 
 const RISK_LEVELS: [&str; 3] = ["harmless", "dangerous", "critical"];
@@ -38,13 +39,23 @@ impl Server {
         let filter =
             TestFilter { fragment: filter.into(), risk_levels: RISK_LEVELS.into_iter().filter(is_wanted).collect() };
 
+        let is_measured = named(document.root(), "coverage").any(|node| node.attribute("active") == Some("true"));
+        let server = self.clone();
         self.launch(request, OnDump::CarryOn, move |machine| {
             machine.catches_all.set(true);
+            machine.counts.replace(is_measured.then(Counts::default));
             let mut result = element("aunit:runResult")
                 .children(objects.iter().filter_map(|main| test_program(machine, main, &filter)));
             if result.is_empty() {
                 let alert = tolerable("noTestClasses", "The task definition does not refer to any test");
                 result = result.child(element("alerts").child(alert));
+            }
+
+            if let Some(counts) = machine.counts.take() {
+                let measurements = &mut server.shared().measurements;
+                let link = element("coverage").with("adtcore:uri", measurement_uri(measurements.len()));
+                measurements.push(Measurement { repository: machine.repository.clone(), counts }.into());
+                result = result.child(element("external").child(link));
             }
             Ok(Response::xml(result))
         })

@@ -37,7 +37,8 @@ impl Server {
         let report =
             report.ok_or_else(|| Response::page(200, transaction, "There is no such transaction or report."))?;
 
-        self.launch(request, OnDump::Fail, move |machine| {
+        let request = Request { objects: vec![transaction.into(), report.clone()], ..request.clone() };
+        self.launch(&request, OnDump::Fail, move |machine| {
             machine.run_report(&report, &fields)?;
             let page = element("html").child(element("body").field("pre", machine.output.take().text));
             Ok(Response::new(200, "text/html; charset=utf-8", page.to_string()))

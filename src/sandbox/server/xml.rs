@@ -6,7 +6,7 @@ use std::fmt::{self, Display, Write};
 use quick_xml::escape::{escape, partial_escape};
 use roxmltree::Node;
 
-const NAMESPACES: [(&str, &str); 21] = [
+const NAMESPACES: [(&str, &str); 23] = [
     ("abapsource", "http://www.sap.com/adt/abapsource"),
     ("adtcore", "http://www.sap.com/adt/core"),
     ("app", "http://www.w3.org/2007/app"),
@@ -14,6 +14,8 @@ const NAMESPACES: [(&str, &str); 21] = [
     ("atom", "http://www.w3.org/2005/Atom"),
     ("aunit", "http://www.sap.com/adt/aunit"),
     ("class", "http://www.sap.com/adt/oo/classes"),
+    ("cov", "http://www.sap.com/adt/cov"),
+    ("trc", "http://www.sap.com/adt/runtime/traces/abaptraces"),
     ("dataPreview", "http://www.sap.com/adt/dataPreview"),
     ("dbg", "http://www.sap.com/adt/debugger"),
     ("dump", "http://www.sap.com/adt/categories/dump"),

@@ -31,6 +31,9 @@ fn with_target(app: &mut App, act: impl FnOnce(&mut App, Target, Option<Breakpoi
     if let Some(Selection::Breakpoint(breakpoint)) = app.selection() {
         return act(app, breakpoint.target.clone(), Some(*breakpoint));
     }
+    if let Some(Selection::Line(source, line)) = app.selection() {
+        opening::visit(app, source, Some(line));
+    }
     if app.focused() == PaneId::Breakpoints || app.get::<Grids>().has_focus() {
         return app.cx().say("Put the cursor on a line of source first.");
     }

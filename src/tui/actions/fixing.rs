@@ -11,15 +11,18 @@ use crate::tui::app::App;
 use crate::tui::editor;
 use crate::tui::layout::Focus;
 use crate::tui::overlays::{self, Choice, DiffView, Overlays, Picker, Proposal};
-use crate::tui::panes::{OriginPane, PaneId, SourcePane};
+use crate::tui::panes::{OriginPane, PaneId, Selection, SourcePane};
 
 const MAX_NAMED_WARNINGS: usize = 3;
 /// An editor that returns sooner has probably left its window open.
 const AT_ONCE: Duration = Duration::from_secs(2);
 const WERE_TYPING: &str = "You were typing, so the fix was not offered.";
 
-/// Edits the statement that is selected in an origin, or else the cursor's line.
+/// Edits the statement that is selected in an origin or a measurement, or else the cursor's line.
 pub fn fix(app: &mut App) {
+    if let Some(Selection::Line(source, line)) = app.selection() {
+        return begin(app, source, line, Vec::new());
+    }
     let in_origin = app.get::<OriginPane>().selected_place(app.cx());
     match in_origin {
         Some((source, line)) if app.focused() == PaneId::Origin => begin(app, source, line, Vec::new()),

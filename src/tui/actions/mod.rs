@@ -12,6 +12,7 @@ mod help;
 mod history;
 mod inquiry;
 mod inspect;
+mod measuring;
 mod moving;
 mod navigating;
 mod opening;
@@ -33,6 +34,7 @@ pub use commands::{commands_for, suggestions};
 pub use grid::{close_grid, explain_letter_in_grid};
 pub use history::travel;
 pub use inquiry::Inquiry;
+pub use measuring::show_measurement;
 pub use moving::{move_by, move_in};
 pub use opening::{open_named, with_line};
 pub use running::{show_frame, split_path};
@@ -45,6 +47,7 @@ pub use values::to_clipboard;
 
 use super::app::App;
 use super::context::Request;
+use super::grid::Grids;
 use super::overlays;
 use super::panes::{ObjectsPane, SourcePane};
 
@@ -66,6 +69,7 @@ pub fn carry_out(app: &mut App, request: Request) {
         }
         Request::AddPackage(name) => app.update(|objects: &mut ObjectsPane, cx| objects.add_package(cx, &name)),
         Request::OpenTable(name) => grid::open(app, &name),
+        Request::ShowRows(table, caption) => app.update(|grids: &mut Grids, cx| grids.open_rows(cx, *table, caption)),
         Request::Inspect(name) => inspect::inspect(app, &name),
         Request::View(title, sections) => overlays::view(app, title, sections),
         Request::ToggleBreakpoint => breakpoints::toggle(app, ""),

@@ -94,7 +94,7 @@ fn in_pane(app: &mut App, id: PaneId, act: impl FnOnce(&mut dyn Pane, &Context) 
 pub fn move_sideways(app: &mut App, to_the_right: bool) {
     if let Some(grid) = app.get_mut::<Grids>().focused_mut() {
         grid.move_sideways(to_the_right);
-    } else if app.focused().is_tab() && app.focused() != PaneId::Origin {
+    } else if app.focused().is_tab() && !matches!(app.focused(), PaneId::Origin | PaneId::Measure) {
         change_tab(app, to_the_right);
     } else {
         in_pane(app, app.focused(), move |pane, cx| pane.move_sideways(cx, to_the_right));

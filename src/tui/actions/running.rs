@@ -48,8 +48,12 @@ fn launch_by(app: &mut App, engine: Engine, launch: Launch) {
     );
 }
 
-/// Takes `[OBJECT or PACKAGE] [RISK LEVEL]`.
 pub fn run_tests(app: &mut App, typed: &str) {
+    with_tests(app, typed, start);
+}
+
+/// Takes `[OBJECT or PACKAGE] [RISK LEVEL]`.
+pub fn with_tests(app: &mut App, typed: &str, act: fn(&mut App, Launch)) {
     let (name, last_word) = typed.rsplit_once(' ').unwrap_or(("", typed));
     let (name, risk) = match Risk::named(last_word) {
         Some(risk) => (name.trim().to_owned(), risk),
@@ -57,9 +61,9 @@ pub fn run_tests(app: &mut App, typed: &str) {
     };
 
     if name.is_empty() {
-        return with_object(app, "", move |app, uri| start(app, Launch::tests(&uri).up_to(risk)));
+        return with_object(app, "", move |app, uri| act(app, Launch::tests(&uri).up_to(risk)));
     }
-    app.try_spawn(|engine| async move { Ok(engine.tests_named(&name).await?.up_to(risk)) }, start);
+    app.try_spawn(|engine| async move { Ok(engine.tests_named(&name).await?.up_to(risk)) }, act);
 }
 
 pub fn debug_test(app: &mut App, test: Test) {

@@ -1,8 +1,8 @@
 //! Every action, declared once. Keys, the command line, the footer, help and the key reference all come from here.
 
 use super::{
-    Sharing, arranging, breakpoints, commands, diff, dumps, files, fixing, grid, history, inspect, moving, navigating,
-    opening, origin, places, print, running, session, sharing, starting, values, versions,
+    Sharing, arranging, breakpoints, commands, diff, dumps, files, fixing, grid, history, inspect, measuring, moving,
+    navigating, opening, origin, places, print, running, session, sharing, starting, values, versions,
 };
 use crate::engine::{Step, Target};
 use crate::tui::Exit;
@@ -39,6 +39,7 @@ const RUNNING: &str = "Running and stepping";
 const VALUES: &str = "Values";
 const PAST: &str = "The past";
 const FIXING: &str = "From a wrong value to a fix";
+const MEASURING: &str = "Time and coverage";
 const ORIGIN: &str = "In an origin";
 const GRID: &str = "In the table grid";
 const NAMES: &str = "Names";
@@ -135,6 +136,11 @@ pub static ACTIONS: &[Action] = &[
 
     in_origin("next_suspect", ".", "Go to the next suspect", |app, _| origin::next_suspect(app)),
     in_origin("trace_again", "S", "Run again with a trace, to close the gaps", |app, _| origin::trace_again(app)),
+
+    action(MEASURING, "profile", "", "[OBJECT or PATH]", "Run it under the profiler, and show where the time goes", measuring::profile),
+    action(MEASURING, "profiles", "", "", "Open a profile, or ask for one of the next run elsewhere", |app, _| measuring::list_profiles(app)),
+    action(MEASURING, "coverage", "", "[OBJECT or PACKAGE] [dangerous or critical]", "Run its tests, and mark what they miss", measuring::coverage),
+    action(MEASURING, "margin", "", "", "Hide the margin, or show the latest times or coverage in it", |app, _| measuring::toggle_margin(app)),
 
     action(PAST, "earlier", "<", "", "The stop before", |app, _| history::travel(app, -1)),
     action(PAST, "later", ">", "", "The stop after", |app, _| history::travel(app, 1)),

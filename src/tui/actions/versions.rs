@@ -91,5 +91,5 @@ fn margin_of(blame: &Blame) -> Margin {
         let detail = format!("{} {}", blame.label(line).unwrap_or_default(), version.description);
         marks.push((line, Mark { text: blame.short_label(line).unwrap_or_default(), emphasis, detail }));
     }
-    Margin::new(BLAME).with(blame.source.clone(), marks)
+    Margin::new(BLAME).with(blame.source.uri.clone(), Some(blame.source.clone()), marks)
 }

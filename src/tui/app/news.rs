@@ -27,6 +27,7 @@ impl App {
             self.show_new_stop(old.run().is_none());
         }
         self.show_results(&old);
+        self.show_measurement();
         self.reveal_ai_breakpoint(&old);
         actions::run_typed_ahead(self);
 
@@ -96,6 +97,14 @@ impl App {
             self.parts.focus.move_to(PaneId::Output);
         } else {
             self.parts.focus.show_tab(PaneId::Output);
+        }
+    }
+
+    /// That of a run from here waits for the run's end, so that it stands before its output.
+    fn show_measurement(&mut self) {
+        let state = &self.cx.state;
+        if !state.launch.is_awaited() && self.parts.measure.take_news(state.measurements.count()) {
+            actions::show_measurement(self);
         }
     }
 

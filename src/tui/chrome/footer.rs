@@ -118,6 +118,9 @@ impl Footer<'_> {
                 ("remove", "remove"),
                 ("add_breakpoint", "add"),
             ],
+            Some(Selection::Line(..)) => {
+                vec![("enter", "go"), ("breakpoint", "breakpoint"), ("fix", "fix"), ("rerun", "measure again")]
+            }
             Some(Selection::Name) => vec![("enter", "definition"), ("usages", "usages"), ("describe", "describe")],
             Some(Selection::Exchange) => {
                 vec![("enter", "request and response"), ("next_tab", "next tab"), ("har", "save")]

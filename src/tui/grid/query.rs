@@ -60,6 +60,13 @@ impl Grids {
         self.push(grid);
     }
 
+    /// `caption` stands where the statement of a query would.
+    pub fn open_rows(&mut self, cx: &Context, table: Table, caption: String) {
+        let mut grid = Grid { name: table.name.clone(), query: Some(caption), ..Grid::default() };
+        grid.set_table(cx, table);
+        self.push(grid);
+    }
+
     fn take_rows(&mut self, cx: &Context, place: usize, table: Result<Table>) {
         let table = match table {
             Ok(table) => table,

@@ -188,7 +188,7 @@ impl<L: List> Pane for L {
 }
 
 /// A row's place in a tree.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Branch {
     pub depth: usize,
     /// This is `None` for a leaf.

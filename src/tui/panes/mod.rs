@@ -5,6 +5,7 @@ mod breakpoints;
 mod dumps;
 mod history;
 mod list;
+mod measure;
 mod objects;
 mod origin;
 mod output;
@@ -21,6 +22,7 @@ pub use activity::ActivityPane;
 pub use breakpoints::{BreakpointsPane, terms as breakpoint_terms};
 pub use dumps::{DumpsPane, view_dump};
 pub use history::HistoryPane;
+pub use measure::{MeasurePane, margin_of};
 pub use objects::{ObjectsPane, kind_name};
 pub use origin::OriginPane;
 pub use output::OutputPane;
@@ -47,11 +49,12 @@ pub enum PaneId {
     History,
     Places,
     Origin,
+    Measure,
 }
 
 impl PaneId {
-    /// These panes share the bottom of the screen. The last two are there only once they have something to show.
-    pub const TABS: [Self; 8] = [
+    /// These panes share the bottom of the screen. The last three are there only once they have something to show.
+    pub const TABS: [Self; 9] = [
         Self::Server,
         Self::Breakpoints,
         Self::Output,
@@ -60,6 +63,7 @@ impl PaneId {
         Self::History,
         Self::Places,
         Self::Origin,
+        Self::Measure,
     ];
 
     pub fn is_tab(self) -> bool {
@@ -78,6 +82,8 @@ pub enum Selection {
     Dump(Box<Dump>),
     /// A name in the source that the person has put the cursor on.
     Name,
+    /// A row that stands for a line of source.
+    Line(crate::engine::SourceUri, u32),
     Exchange,
     Test(Verdict),
     Run,

@@ -195,7 +195,9 @@ impl Sandbox {
         self.await_status(|status| {
             status["breakpoints"] == json!([])
                 && status["locks"] == json!([])
-                && ["listeners", "runs", "sessions", "contexts"].iter().all(|count| status[count] == 0)
+                && ["listeners", "runs", "sessions", "contexts", "profiles", "profile_requests"]
+                    .iter()
+                    .all(|count| status[count] == 0)
         });
     }
 

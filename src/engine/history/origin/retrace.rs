@@ -20,6 +20,7 @@ impl Engine {
     /// What was run last, if it can be traced from its start to its end.
     pub fn traceable_launch(&self) -> Result<Launch> {
         match self.read(|state| state.launch.last().cloned()) {
+            Some(Launch::Measured(plain)) if matches!(*plain, Launch::Object(_) | Launch::Tests { .. }) => Ok(*plain),
             Some(launch @ (Launch::Object(_) | Launch::Report(_) | Launch::Tests { .. })) => Ok(launch),
             Some(launch) if launch.is_tests() => {
                 Err(Error::new(Kind::NotFound, "No stop has been kept. Ask for the origin of a test, which traces it."))

@@ -24,7 +24,7 @@ impl SourcePane {
         if fetch == self.last_fetch {
             return;
         }
-        self.last_fetch = fetch;
+        (self.last_fetch, self.is_fetched) = (fetch, false);
 
         if !self.includes.contains_key(uri.object_uri()) {
             load_metadata(cx, uri.clone());
@@ -47,7 +47,7 @@ impl SourcePane {
 
     fn keep(&mut self, uri: SourceUri, highlighted: Highlighted) {
         if self.uri.as_ref() == Some(&uri) {
-            self.problem = None;
+            (self.problem, self.is_fetched) = (None, true);
         }
         self.recent.shift_remove(&uri);
         self.recent.insert(uri, highlighted);

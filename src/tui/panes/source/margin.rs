@@ -7,17 +7,23 @@ use ratatui::text::Span;
 
 use super::SourcePane;
 use crate::engine::{Source, SourceUri};
+use crate::tui::context::Context;
 use crate::tui::text::{self, span};
 use crate::tui::theme::Theme;
 
-const MAX_WIDTH: usize = 16;
+const MAX_WIDTH: usize = 18;
 
 pub struct Margin {
     /// The command that has opened it.
     name: &'static str,
     width: usize,
-    /// The marks hold for the text that they were made for.
-    sources: HashMap<SourceUri, (Arc<Source>, HashMap<u32, Mark>)>,
+    sources: HashMap<SourceUri, Marked>,
+}
+
+struct Marked {
+    /// The marks hold for this text. Where it was not given, it is the first that they fit and are shown beside.
+    source: Option<Arc<Source>>,
+    by_line: HashMap<u32, Mark>,
 }
 
 pub struct Mark {
@@ -31,6 +37,8 @@ pub struct Mark {
 pub enum Emphasis {
     Quiet,
     Strong,
+    Good,
+    Bad,
 }
 
 impl Margin {
@@ -38,10 +46,10 @@ impl Margin {
         Self { name, width: 0, sources: HashMap::new() }
     }
 
-    pub fn with(mut self, source: Arc<Source>, marks: Vec<(u32, Mark)>) -> Self {
+    pub fn with(mut self, uri: SourceUri, source: Option<Arc<Source>>, marks: Vec<(u32, Mark)>) -> Self {
         let widths = marks.iter().map(|(_, mark)| text::width(&mark.text));
         self.width = widths.fold(self.width, usize::max).min(MAX_WIDTH);
-        self.sources.insert(source.uri.clone(), (source, marks.into_iter().collect()));
+        self.sources.insert(uri, Marked { source, by_line: marks.into_iter().collect() });
         self
     }
 }
@@ -60,8 +68,30 @@ impl SourcePane {
     /// `None` unless the margin has marks for the open source as it is now.
     pub(super) fn marks(&self) -> Option<&HashMap<u32, Mark>> {
         let source = self.source()?;
-        let (marked, marks) = self.margin.as_ref()?.sources.get(&source.uri)?;
-        (Arc::ptr_eq(marked, source) || marked.text == source.text).then_some(marks)
+        let marked = self.margin.as_ref()?.sources.get(&source.uri)?;
+        marked
+            .source
+            .as_ref()
+            .is_some_and(|own| Arc::ptr_eq(own, source) || own.text == source.text)
+            .then_some(&marked.by_line)
+    }
+
+    /// Call it before the open source is drawn.
+    pub(super) fn fit_margin(&mut self, cx: &Context, source: &Arc<Source>) {
+        let Some(marked) = self.margin.as_mut().and_then(|margin| margin.sources.get_mut(&source.uri)) else { return };
+        let is_current =
+            self.is_fetched && !cx.state.measurements.is_outdated_for(&source.uri) && !marked.by_line.is_empty();
+        if marked.source.is_none()
+            && is_current
+            && marked.by_line.keys().all(|line| source.statement_at(*line).is_some())
+        {
+            marked.source = Some(source.clone());
+        }
+    }
+
+    /// Tells whether there was one.
+    pub fn close_margin(&mut self) -> bool {
+        self.margin.take().is_some()
     }
 
     pub(super) fn margin_width(&self) -> u16 {
@@ -74,6 +104,8 @@ impl SourcePane {
         let style = match mark.emphasis {
             Emphasis::Quiet => theme.quiet,
             Emphasis::Strong => theme.warning,
+            Emphasis::Good => theme.good,
+            Emphasis::Bad => theme.bad.bold(),
         };
         span(text::pad(&mark.text, width - 1, true) + " ", style)
     }
@@ -84,7 +116,7 @@ impl SourcePane {
             self.margin.as_ref().filter(|margin| self.uri().is_some_and(|uri| margin.sources.contains_key(uri)))?;
         match self.marks() {
             Some(marks) => marks.get(&self.line()).map(|mark| mark.detail.trim().to_owned()),
-            None => Some(format!("the {} is outdated", margin.name)),
+            None => self.is_fetched.then(|| format!("the {} is outdated", margin.name)),
         }
     }
 }

@@ -44,6 +44,8 @@ pub struct SourcePane {
     recent: IndexMap<SourceUri, Highlighted>,
     /// The source is fetched again when this no longer holds.
     last_fetch: Option<(SourceUri, SourceVersion)>,
+    /// Whether that fetch has been answered.
+    is_fetched: bool,
     /// The includes of each object, by the object's URI.
     includes: HashMap<String, Vec<SourceUri>>,
     /// Where the cursor was left in other sources.
@@ -176,6 +178,7 @@ impl Pane for SourcePane {
             self.draw_placeholder(cx, buffer, area);
             return None;
         };
+        self.fit_margin(cx, &highlighted.source);
         Some(self.draw_source(cx, buffer, area, &highlighted))
     }
 
