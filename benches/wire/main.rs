@@ -5,9 +5,11 @@
 mod bugs;
 mod mutations;
 mod origins;
+mod profiles;
 #[allow(dead_code, unused_imports)]
 #[path = "../../tests/product/support/mod.rs"]
 mod support;
+mod waits;
 
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -16,7 +18,7 @@ use support::*;
 
 const LATENCY: [&str; 2] = ["--latency", "50"];
 const OUTSIDE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/outside");
-const WITH_A_PEER: [&str; 5] = ["step", "rows", "sql", "start", "idle"];
+const WITH_A_PEER: [&str; 6] = ["profile", "step", "rows", "sql", "start", "idle"];
 const MOVES: &str = "SELECT * FROM zstock_moves";
 const COUNTING: &str =
     "DATA: lv_sum TYPE i, lv_odd TYPE i.\nDO 100000 TIMES.\nlv_sum += sy-index.\nlv_odd = sy-index MOD 2.\nENDDO.";
@@ -339,7 +341,7 @@ fn modelling() {
 }
 
 fn main() {
-    let measures: [(&str, fn()); 15] = [
+    let measures: [(&str, fn()); 17] = [
         ("step", stepping),
         ("stop", reaching_a_stop),
         ("globals", stepping_among_globals),
@@ -354,6 +356,8 @@ fn main() {
         ("definition", finding_a_definition),
         ("model", modelling),
         ("origin", origins::measure),
+        ("profile", profiles::measure),
+        ("waits", waits::measure),
         ("bugs", bugs::measure),
     ];
     // Cargo adds `--bench` to the names that follow `cargo bench --`.

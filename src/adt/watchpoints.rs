@@ -38,3 +38,9 @@ pub fn list() -> Call<Vec<Watchpoint>> {
 pub fn delete(id: &str) -> Call<()> {
     Request::new(Method::DELETE, &format!("/debugger/watchpoints/{}", encode(id))).meaning("watchpoint deleted")
 }
+
+/// SAP gives a watched table's value as `[300x5(124)]Standard Table`: rows, columns, and the width of a row.
+pub fn rows_in(value: &str) -> Option<u64> {
+    let (size, _) = value.trim_end().strip_suffix(" Table")?.strip_prefix('[')?.split_once(")]")?;
+    size.split_once('x')?.0.parse().ok()
+}

@@ -1,4 +1,4 @@
-//! A run as a file: one JSON object a line, each whole by itself. docs/history.md describes the format.
+//! A run as a file: one JSON object a line, each whole by itself. docs/formats.md describes the format.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -88,6 +88,9 @@ impl Reason {
         match self {
             Self::Exception(target) | Self::Statement(target) | Self::Message(target) => Some(target.clone()),
             Self::BrokenCondition(condition) => Some(format!("SAP cannot evaluate the condition {condition}")),
+            Self::Watchpoint(Change { name, old, value }) if old == value => {
+                Some(format!("{name}: the content of {value}"))
+            }
             Self::Watchpoint(Change { name, old, value }) => Some(format!("{name}: {old} → {value}")),
             Self::Recovered => Some("the answer to the step was lost; this is where the run stands".into()),
             Self::Step | Self::Breakpoint(_) | Self::Dump => None,

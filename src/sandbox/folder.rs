@@ -5,14 +5,17 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use imara_diff::{Algorithm, Diff, Hunk, InternedInput};
 
+use super::signature;
 use crate::config::{read_bytes, read_text, write_private};
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
 
-/// Every `.abap` file in the folder and below it.
+/// Every `.abap` file in the folder and below it. What is hidden is left out, since drafts and backups lie there.
 pub fn abap_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let is_shown =
+        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
     let mut found = Vec::new();
-    for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
+    for entry in walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_shown) {
         let entry = entry.with_context(|| format!("cannot read the --source folder {}", folder.display()))?;
         if entry.path().extension().is_some_and(|ending| ending.eq_ignore_ascii_case("abap")) {
             found.push(entry.into_path());
@@ -22,6 +25,11 @@ pub fn abap_files(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 pub fn read_source(path: &Path) -> Result<String> {
+    let text = read_lines(path)?;
+    Ok(signature::as_code(&text).unwrap_or(text))
+}
+
+fn read_lines(path: &Path) -> Result<String> {
     let text = read_text(path, MAX_FILE_BYTES)?;
     Ok(if line_end(&text) == "\r" { text.replace('\r', "\n") } else { text })
 }
@@ -45,7 +53,9 @@ pub fn write_source(path: &Path, old: &str, new: &str) -> Result<()> {
     let permissions = path.metadata()?.permissions();
     ensure!(!permissions.readonly(), "{} is read-only", path.display());
 
-    let text = with_line_ends_of(&read_text(path, MAX_FILE_BYTES)?, new);
+    let file = read_lines(path)?;
+    let commented = signature::as_code(&file).and_then(|_| signature::as_comments(new, &file));
+    let text = with_line_ends_of(&read_text(path, MAX_FILE_BYTES)?, commented.as_deref().unwrap_or(new));
     let marked = format!("\u{feff}{text}");
     let bytes = match read_bytes(path, MAX_FILE_BYTES)?[..] {
         [0xef, 0xbb, 0xbf, ..] => marked.into_bytes(),

@@ -9,6 +9,7 @@ mod index;
 mod repository;
 mod runtime;
 mod server;
+mod signature;
 mod syntax;
 
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};

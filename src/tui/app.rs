@@ -25,7 +25,7 @@ use super::panes::{
 use super::prompts::PromptHistory;
 use super::theme::Theme;
 use super::{Exit, Options};
-use crate::engine::{Engine, Past, Result};
+use crate::engine::{Engine, Past, Result, Tone, Who};
 
 pub struct App {
     cx: Context,
@@ -35,6 +35,8 @@ pub struct App {
     drag: Option<mouse::Drag>,
     /// A stop has come while the person was typing.
     has_unseen_stop: bool,
+    /// The digits that have been typed before a key.
+    count: Option<u32>,
     external_program: Option<ExternalProgram>,
     exit: Option<Exit>,
 }
@@ -108,6 +110,7 @@ impl App {
             drawn: draw::Drawn::default(),
             drag: None,
             has_unseen_stop: false,
+            count: None,
             external_program: None,
             exit: None,
         };
@@ -239,12 +242,23 @@ impl App {
         PaneId::TABS.into_iter().filter(|tab| self.has_tab(*tab)).collect()
     }
 
-    /// Some of the tabs exist only while they have a result to show.
+    /// A tab is there while it has something to show. The Server pane always is, as the proof of what is armed.
     fn has_tab(&self, tab: PaneId) -> bool {
+        let state = &self.cx.state;
+        let is_shown = tab == self.parts.focus.tab();
         match tab {
             PaneId::Places => self.parts.places.has_list(),
             PaneId::Origin => self.parts.origin.root().is_some(),
             PaneId::Measure => self.parts.measure.has_measurement(),
+            PaneId::Breakpoints => is_shown || state.breakpoints.iter().next().is_some(),
+            PaneId::Output => is_shown || OutputPane::has_content(&self.cx),
+            PaneId::Activity => {
+                is_shown || state.activity.iter().any(|entry| entry.who == Who::Ai || entry.tone == Tone::Warning)
+            }
+            PaneId::Dumps => is_shown || self.parts.dumps.has_list(),
+            PaneId::History => {
+                is_shown || self.cx.engine.recording(None, |recording| !recording.stops.is_empty()).unwrap_or(false)
+            }
             _ => true,
         }
     }

@@ -47,10 +47,7 @@ pub enum Request {
     /// Shows the place, and sets a breakpoint there.
     BreakAt(Place),
     /// Shows what SAP kept of an earlier error.
-    OpenDump {
-        dump: Box<crate::engine::Dump>,
-        sets_breakpoint: bool,
-    },
+    OpenDump(Box<crate::engine::Dump>),
     ShowFrame(usize),
     ShowStop(StopId),
     /// Shows the stop, with the cursor on another line than its own.
@@ -130,6 +127,10 @@ impl Context {
 
     pub fn toast(&self) -> Ref<'_, Option<Toast>> {
         self.toast.borrow()
+    }
+
+    pub fn take_toast(&self) -> Option<Toast> {
+        self.toast.take()
     }
 
     pub fn clear_toast(&self) {

@@ -6,9 +6,12 @@ use ratatui::layout::{Direction, Layout, Position, Rect};
 use super::arrangement::{Arrangement, Extent};
 use super::panes::PaneId;
 
-/// From this width on, the source has at least `CODE_WIDTH` columns of code.
+/// From this width on, the source has at least `CODE_WIDTH` columns of code beside another pane. Below it, only a pane
+/// that has the focus stands beside the source.
 const WIDE: u16 = 110;
 const CODE_WIDTH: u16 = 72;
+/// The rows that the source and a strip of variables below it need together.
+const STRIP_ROOM: u16 = 15;
 
 pub struct Focus {
     pane: PaneId,
@@ -60,6 +63,7 @@ impl Focus {
 /// What the places depend on, besides the focus and the person's arrangement.
 pub struct Scene {
     pub body: Rect,
+    pub has_source: bool,
     pub has_stop: bool,
     pub stack_rows: usize,
     /// The columns that the source's marks and line numbers take.
@@ -228,11 +232,37 @@ impl Planner<'_> {
 
     /// Places the object tree, or at a stop the variables and the stack. Gives what is left for the source.
     fn place_side(&mut self, top: Rect) -> Rect {
-        if self.has_focus(PaneId::Objects) || !self.scene.has_stop {
+        let Scene { has_source, has_stop, .. } = *self.scene;
+        let is_narrow = top.width < WIDE;
+        if self.has_focus(PaneId::Objects) || !(has_stop || (is_narrow && has_source)) {
             self.place_objects(top)
+        } else if !has_stop {
+            top
+        } else if is_narrow {
+            self.place_strip(top)
         } else {
             self.place_variables_and_stack(top)
         }
+    }
+
+    /// Places the variables and the stack below the source, which so keeps its whole width.
+    fn place_strip(&mut self, top: Rect) -> Rect {
+        let has_focus = self.has_focus(PaneId::Variables) || self.has_focus(PaneId::Stack);
+        let shown = self.admitted_at_stop();
+        if shown.is_empty() || (top.height < STRIP_ROOM && !has_focus) {
+            return top;
+        }
+
+        let (strip, source) =
+            self.split(top, Extent::Stack, if has_focus { top.height * 3 / 5 } else { top.height * 2 / 5 });
+        let shares = shown.iter().map(|pane| Fill(if *pane == PaneId::Variables { 3 } else { 2 }));
+        let areas = Layout::horizontal(shares).split(strip);
+        self.places.panes.extend(shown.into_iter().zip(areas.iter().copied()));
+        source
+    }
+
+    fn admitted_at_stop(&mut self) -> Vec<PaneId> {
+        [PaneId::Variables, PaneId::Stack].into_iter().filter(|pane| self.admits(*pane)).collect()
     }
 
     fn place_objects(&mut self, top: Rect) -> Rect {
@@ -247,7 +277,7 @@ impl Planner<'_> {
     }
 
     fn place_variables_and_stack(&mut self, top: Rect) -> Rect {
-        let shown: Vec<_> = [PaneId::Variables, PaneId::Stack].into_iter().filter(|pane| self.admits(*pane)).collect();
+        let shown = self.admitted_at_stop();
         if shown.is_empty() {
             return top;
         }
@@ -269,9 +299,6 @@ impl Planner<'_> {
 
     /// Narrows a column beside the source, if a wide terminal would otherwise cut lines of the classic length.
     fn sparing_code(&self, width: u16) -> u16 {
-        let total = self.scene.body.width;
-        // The column gives way bit by bit on the way to that width, so that the code does not jump.
-        let leeway = WIDE.saturating_sub(total) / 3;
-        width.min(total.max(WIDE) - (CODE_WIDTH + self.scene.gutter + 2) + leeway)
+        width.min(self.scene.body.width.max(WIDE) - (CODE_WIDTH + self.scene.gutter + 2))
     }
 }

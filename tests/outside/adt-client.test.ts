@@ -100,3 +100,46 @@ test("abap-adt-api checks, locks, writes and activates", { timeout: 60_000 }, as
   assert.match(await client.runClass("ZCL_STOCK"), /Left: 55/);
   assert.deepEqual((await (await fetch(`${url}/sandbox/status`)).json()).locks, []);
 });
+
+test("abap-adt-api asks for a profile, reads its views and deletes it", { timeout: 60_000 }, async (t) => {
+  const client = new ADTClient(await startSandbox(t), "DEVELOPER", "sandbox", "001", "EN");
+  const parametersId = await client.tracesSetParameters({
+    allMiscAbapStatements: false,
+    allProceduralUnits: true,
+    allInternalTableEvents: true,
+    allDynproEvents: false,
+    description: "outside",
+    aggregate: false,
+    explicitOnOff: false,
+    withRfcTracing: false,
+    allSystemKernelEvents: false,
+    sqlTrace: false,
+    allDbEvents: true,
+    maxSizeForTraceFile: 30720,
+    maxTimeForTracing: 600,
+  });
+  await client.tracesCreateConfiguration({
+    description: "outside",
+    traceUser: "DEVELOPER",
+    traceClient: "001",
+    processType: "HTTP",
+    objectType: "URL",
+    expires: new Date(Date.now() + 600_000),
+    maximalExecutions: 1,
+    parametersId,
+  });
+  assert.equal((await client.tracesListRequests()).requests.length, 1);
+  await client.httpClient.request("/sap/bc/adt/oo/classrun/ZCL_STOCK_LARGE", {
+    method: "POST",
+    qs: { profilerId: parametersId },
+  });
+
+  const [{ id }] = (await client.tracesList()).runs;
+  const query = (await client.tracesHitList(id)).entries.find((entry) => entry.description.includes("ZSTOCK_MOVES"));
+  assert.equal(query?.hitCount, 300);
+  assert.equal((await client.tracesDbAccess(id)).dbaccesses[0].tableName, "ZSTOCK_MOVES");
+  assert.ok((await client.tracesStatements(id)).statements.some((row) => row.description.includes("IS_LARGE")));
+
+  await client.tracesDelete(id);
+  assert.deepEqual((await client.tracesList()).runs, []);
+});

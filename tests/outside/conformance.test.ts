@@ -1,4 +1,4 @@
-// The scenarios of the MCP conformance suite that apply to the bridge. docs/architecture.md says why the others do not.
+// The scenarios of the MCP conformance suite that apply to the bridge. docs/contributing.md says why the others do not.
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { once } from "node:events";

@@ -1,6 +1,6 @@
 // The benchmark's peer: abap-adt-api doing the same work on the same sandbox. Prints its figures as JSON.
-// Usage: peer.js steps|rows URL CLASS LINE COUNT, peer.js sql URL QUERY COUNT, or peer.js serve for the least that a Node
-// MCP server on it must load.
+// Usage: peer.js steps|rows URL CLASS LINE COUNT, peer.js sql URL QUERY COUNT, peer.js profile URL, or peer.js serve
+// for the least that a Node MCP server on it must load.
 import { ADTClient, isDebuggee, session_types } from "abap-adt-api";
 import { setTimeout } from "node:timers/promises";
 
@@ -56,6 +56,14 @@ if (work === "serve") {
   await measure(async () => {
     const { values } = await client.runQuery(query, Number(wanted));
     if (values.length !== Number(wanted)) throw new Error(`${values.length} rows were read`);
+  });
+} else if (work === "profile") {
+  const client = new ADTClient(url, "DEVELOPER", "sandbox", "001", "EN");
+  const [{ id }] = (await client.tracesList()).runs;
+  await measure(async () => {
+    const views = [client.tracesHitList(id), client.tracesStatements(id), client.tracesDbAccess(id)] as const;
+    const [hits, tree] = await Promise.all(views);
+    if (tree.statements.length < hits.entries.length) throw new Error("the call tree is not whole");
   });
 } else {
   const debug = await stopped();

@@ -38,14 +38,14 @@ fn a_test_of_a_recorded_call_is_red_before_the_fix_and_green_after_it() {
     let (_sandbox, _proxy, user) = with_fees();
     let mut client = user.client(&EDIT);
     client.stop_in("zcl_fees", 13);
-    client.call("history", json!({"trace": {"until": "16"}}));
+    client.call("history", json!({"trace": {"steps": 20, "line": 16}}));
     let text = client.call("history", json!({"as_test": true}))["text"].as_str().unwrap().to_owned();
     for part in
         ["name = `O'Neil` amount = '200.50'", "cut->mv_percent = 10.", "exp_rv_fee = 30.", "RISK LEVEL HARMLESS"]
     {
         assert!(text.contains(part), "{text}");
     }
-    for caveat in ["IO_LOG is a reference", "A secret in IV_PASSWORD is hidden"] {
+    for caveat in ["IO_LOG is a reference", "A secret in IV_PASSWORD is left out"] {
         assert!(text.contains(caveat) && !text.contains("s3cret"), "{text}");
     }
     client.call("release", json!({}));

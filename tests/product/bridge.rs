@@ -87,7 +87,7 @@ fn a_person_and_an_ai_take_turns() {
         .see("AI: drive")
         .press("A")
         .see("AI set a breakpoint at YCL_DEMO01:29 “the total looks low”")
-        .press("[[")
+        .press("[")
         .see("armed by AI YCL_DEMO01:29");
     client.run("ycl_demo01");
     screen.stands_at(29);

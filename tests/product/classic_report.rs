@@ -24,7 +24,7 @@ fn a_header_line_and_its_table_are_two_values() {
     let mut client = user.client(&["--allow", "change"]);
     let stop = client.stop_in("zdemo_open_items", 33);
     let shown = names_and_values(&stop["variables"]);
-    assert_eq!([&shown["S_BLART"], &shown["S_BLART[]"]], ["{I, EQ, DR, }", "[0 rows]"], "{shown}");
+    assert_eq!([&shown["S_BLART"], &shown["S_BLART[]"]], ["{SIGN: I, OPTION: EQ, LOW: DR}", "[0 rows]"], "{shown}");
     assert_eq!(names_and_values(&client.step("over")["changed"]), json!({"S_BLART[]": "[1 row]"}));
     assert_eq!(names_and_values(&client.step("over")["changed"]), json!({"S_BLART-LOW": "DG"}));
 

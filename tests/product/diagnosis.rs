@@ -12,7 +12,7 @@ fn the_screen_says_whom_it_listens_for_and_what_cannot_be_caught() {
     screen.press(":28\rb").see("✗ 28").press("!").see("SAP has our listener for DEVELOPER in client 001");
     screen
         .see("YCL_DEMO01:28 is refused: Cannot create")
-        .see("A run in desktop SAP GUI does not stop here")
+        .see("/H_REACTIVATE_EXTD_DBG KIND=USER USER=DEVELOPER")
         .see("start after arming");
 }
 

@@ -70,7 +70,7 @@ fn objects_are_found_by_tree_name_fragment_method_and_text() {
     let place = screen.click(place).see("│ basket").place_of("  basket  ");
     screen.click(place).see("BASKET 38/56");
     screen.press("ozcl_orderz\r").see("There is no object ZCL_ORDERZ on this system. Did you mean ZCL_ORDERS?");
-    screen.press("?").see("F6 n :step_over Step over").press(ESC).see_no("Step over");
+    screen.press("?").see("A red test").press("?").see("F6 n :step_over Step over").press(ESC).see_no("Step over");
 }
 
 #[test]
@@ -108,7 +108,7 @@ fn no_key_waits_for_the_network() {
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let user = User::of(&format!("http://{}", silent.local_addr().unwrap()));
     let mut screen = user.screen(&["ZCL_ANY"]);
-    screen.see("Looking for ZCL_ANY").press("L?").see("Step into").press(ESC).press("@]").see("[Breakpoints]").quit();
+    screen.see("Looking for ZCL_ANY").press("L?").see("F5 into").press(ESC).press("Y").see("[History]").quit();
 }
 
 const UNSEEN: &str = "    TYPES: BEGIN OF ty_row, key TYPE n LENGTH 4, debt TYPE p LENGTH 6 DECIMALS 2, END OF ty_row.

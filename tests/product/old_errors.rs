@@ -48,7 +48,7 @@ fn yesterdays_dump_gives_its_stack_values_and_exceptions_with_no_run() {
 fn a_dump_opens_in_the_usual_panes() {
     let (_sandbox, proxy, user) = behind_proxy(&[]);
     let mut screen = user.screen(&[]);
-    screen.see("IDLE").press("D").see("ZSTOCK_PRICES:27  2× since").press("l").see("Only what SAP kept is here");
+    screen.see("IDLE").press("D").see("ZSTOCK_PRICES:27  2× since").press("X").see("Only what SAP kept is here");
     screen.see("◀ 27").see("{M-002, 0, 12.50}").see("caused by CX_SY_ZERODIVIDE").press("u").see("GT_STOCKS");
     assert_eq!(proxy.count("/debugger"), 0);
     screen.press(ESC).see_no("Only what SAP kept").press("D").see("2× since").press("\r").see("●◀ 27").quit();
@@ -69,7 +69,7 @@ fn a_text_that_is_cut_translated_or_malformed_is_shown_as_text() {
         assert!(opened["stop_id"].is_null() && opened["note"].to_string().contains("as text only"), "{opened}");
         assert!(opened["text"].to_string().contains("ZCX_STOCK"));
     }
-    user.screen(&[]).see("IDLE").press("D").see("2× since").press("l").see("Short Text").see("as text only");
+    user.screen(&[]).see("IDLE").press("D").see("2× since").press("X").see("Short Text").see("as text only");
 }
 
 #[test]

@@ -4,20 +4,17 @@ use crate::support::key::ESC;
 use crate::support::*;
 
 #[test]
-fn help_starts_with_what_applies_now_and_narrows_to_a_search() {
+fn help_starts_with_the_jobs_and_narrows_to_a_search() {
     let user = User::new();
-    let mut screen = Screen::open(&user, &["--sandbox"], (120, 35));
-    let first_row = |screen: &Screen| screen.text().lines().nth(screen.place_of("Right now").1 + 1).unwrap().to_owned();
-    screen.see("YCL_DEMO01").press("?").see("Right now").see("Running and stepping");
-    assert!(first_row(&screen).contains(":breakpoint"));
-    screen.press(ESC).press(":sql t000\r").see("MANDT").press("?").see("Right now").see(":filter");
-    screen.see("Running and stepping");
-    assert!(screen.place_of(":filter").1 < screen.place_of("Running and stepping").1);
+    let mut screen = Screen::open(&user, &["--sandbox"], (80, 24));
+    screen.see("YCL_DEMO01").press("?").see("A slow program :profile").see("lists every key");
+    screen.press("?").see("Running and stepping").press("?").see_no("Every key");
+    screen.press(":sql t000\r").see("MANDT").press("?").see("A red test");
 
     // The letters of a search are text, also those that would quit or step.
-    screen.press("/QUIT").see(":quit").see_no(":filter").press(ESC).see("Right now");
-    screen.press("/column grid\r").see(":sum").see_no(":step_over").press(ESC).see("Right now");
-    screen.press("/xyzzy").see("Nothing matches").press(ESC).press(ESC).see_no("Right now").see("MANDT").quit();
+    screen.press("/QUIT").see(":quit").see_no(":filter").press(ESC).see("Running and stepping");
+    screen.press("/column grid\r").see(":sum").see_no(":step_over").press(ESC).see("Running and stepping");
+    screen.press("/xyzzy").see("Nothing matches").press(ESC).press(ESC).see_no("Every key").see("MANDT").quit();
 }
 
 #[test]

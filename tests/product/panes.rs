@@ -10,7 +10,7 @@ fn stopped_in_demo(user: &User, size: (u16, u16)) -> Screen {
 }
 
 #[test]
-fn a_wider_terminal_never_gives_the_code_less() {
+fn the_code_has_72_columns_and_gains_with_the_terminal() {
     let ruler = "x".repeat(250);
     let (sandbox, _folder) = Sandbox::with_class("zcl_wide", &format!("*{ruler}\nout->write( 1 )."));
     let user = User::of(&sandbox.url);
@@ -31,7 +31,8 @@ fn a_wider_terminal_never_gives_the_code_less() {
                 is_whole.then(|| row.split(['*', '›']).nth(1).unwrap().len() + 2)
             };
             let columns = eventually(|| format!("a frame of {width} columns in\n{}", screen.text()), is_drawn);
-            assert!(columns >= before && (width < 110 || columns >= 72), "{columns} after {before}, at {width}");
+            // At 110 columns another pane moves to its side.
+            assert!((columns >= before || width == 110) && columns >= 72, "{columns} after {before}, at {width}");
             before = columns;
         }
     }
@@ -110,8 +111,16 @@ fn the_server_pane_shrinks_at_a_stop_and_its_columns_line_up() {
 fn the_chosen_tab_is_in_view_however_narrow_the_screen() {
     let user = User::new();
     let mut screen = Screen::open(&user, &[], (40, 20));
-    screen.press("@");
-    for tab in ["Breakpoints", "Output", "Activity", "Dumps", "History", "Server"] {
+    screen
+        .see("Start here")
+        .press(":29\rbR")
+        .see("STOPPED")
+        .press("c")
+        .see("FINISHED")
+        .press("D")
+        .see("ZSTOCK")
+        .press("@");
+    for tab in ["Breakpoints 1", "Output", "Dumps", "History", "Server"] {
         screen.press("]").see(&format!("[{tab}]"));
     }
     screen.quit();

@@ -39,7 +39,8 @@ fn the_slow_demo_goes_from_profile_to_cause_to_fix_to_a_measured_gain() {
     assert_eq!(proxy.count("/debugger"), 0);
 
     let remembering = format!("{QUERY}\n      mv_material = iv_material.");
-    client.call("edit_source", json!({"object": DEMO_RUN, "old": QUERY, "new": remembering}));
+    client
+        .call("edit_source", json!({"object": DEMO_RUN, "old": QUERY, "new": remembering, "transport": "SBXK900001"}));
     let again = client.call("run", json!({}));
     let comparison = again["profile"]["comparison"].as_str().unwrap();
     assert!(comparison.contains("as fast as before") && comparison.contains("301 → "), "{comparison}");
@@ -63,9 +64,9 @@ fn by_keyboard_the_profile_opens_on_its_cause() {
     screen.see("300× 32 SELECT MAX").press("G\r").see("Call M. ZCL_STOCK_LARGE->IS_LARGE").press("gjb").see("● 32");
 
     // The breakpoint does not stop a run that is measured.
-    screen.press(F4).see("+ mv_material = iv_material.").press("\r").see("Which transport").press("\r");
-    screen.see("Write and activate").press("y").see("under the profiler again").press("y").see("as fast as before");
-    screen.press("Gkk\r").see("TABLE KIND").see("ZSTOCK_MOVES select").press(ESC).quit();
+    screen.press(F4).see("Which transport").press("\r").see("+ ").see("mv_material = iv_material.");
+    screen.see("Write and activate").press("y").see("Run ZCL_STOCK_LARGE under").press("y").see("as fast as before");
+    screen.press("Gk\r").see("TABLE KIND").see("ZSTOCK_MOVES select").press(ESC).quit();
     sandbox.await_nothing_left();
 }
 

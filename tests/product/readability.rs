@@ -23,7 +23,7 @@ fn the_current_statement_is_whole_and_has_its_values() {
         "\n".repeat(20),
         "  + 1\n".repeat(5)
     );
-    let (mut screen, _sandbox, _user) = stopped_at(9, &body, (80, 24));
+    let (mut screen, _sandbox, _user) = stopped_at(9, &body, (110, 24));
     screen.press("n").stands_at(30).see("987654").see("+ lv_last + sy-subrc.");
     screen.see("lv_first_summand = 1111").see("lv_second_summand = 2222").see("lv_last = 3").see("sy-subrc = 0");
     // A click finds the name in a wrapped row, and the line below one.
@@ -55,7 +55,7 @@ fn an_old_value_is_readable_and_rows_are_told_apart() {
                 ( client = `100` document = `4500000001` item = 20 ) ).\n\
                 DATA(lv_amount) = 123456789. DATA(lv_text) = `The same long start, then old`.\n\
                 lv_amount = 987654321.\nlv_text = `The same long start, then new`.\nCLEAR lt.";
-    let (mut screen, _sandbox, _user) = stopped_at(12, body, (80, 30));
+    let (mut screen, _sandbox, _user) = stopped_at(12, body, (110, 30));
     screen.press("n").see("LV_AMOUNT 987654321").see("← 123456789");
     screen.press("n").see("LV_TEXT …en new").see("← …en old");
     screen.click(screen.place_of("▸ LT")).press("l").see("[1] {… 10}").see("[2] {… 20}").quit();
@@ -72,9 +72,9 @@ fn a_line_number_the_mark_of_more_columns_and_a_reason_are_never_cut_off() {
     screen.see("…:10│").see("10/12 ━┛").press("vlt\r").see("COLUMN_00");
     // The edge falls on every place in a column, and between two.
     for width in 61..73 {
-        screen.resize(width, 24).see_at("…┃", |place| place == (usize::from(width) - 2, 13));
+        screen.resize(width, 24).see_at("…┃", |place| place == (usize::from(width) - 2, 14));
     }
-    screen.press(&format!(":system {}\r", "no ".repeat(200))).see("There is no system").see("login`.").quit();
+    screen.press(&format!(":system {}\r", "no ".repeat(200))).see("There is no system").press("?G").see("login`.").quit();
 }
 
 /// The contrast of a colour of the 256 with white, as WCAG defines it.

@@ -139,7 +139,7 @@ fn step_keys_never_queue() {
     screen.stop_in("ycl_demo01", 29);
     let (release, released) = std::sync::mpsc::channel::<()>();
     proxy.next("stepOver", vec![Verdict::Rewrite(Box::new(move |_| released.recv().unwrap()))]);
-    screen.press("nnnn?").see("Step into").see("RUNNING").press(ESC);
+    screen.press("nnnn?").see("A red test").see("RUNNING").press(ESC);
     release.send(()).unwrap();
     screen.stands_at(30).quit();
     assert_eq!(proxy.count("stepOver"), 1);

@@ -61,7 +61,7 @@ fn at_each_size(name: &str, picture: fn(&Screen) -> String, scene: impl Fn(&mut 
         let config =
             user.write("config.toml", format!("{profile}password_command = 'echo sandbox'\n[ui]\ntheme = 'dark'"));
         let mut screen = Screen::open(&user, &["--config", &config, "zcl_shop"], (columns, rows));
-        screen.see("CLASS zcl_shop DEFINITION").see("[main]").press("@]").see("[Breakpoints]");
+        screen.see("CLASS zcl_shop DEFINITION").see("[main]").press("Y").see("[History]");
         screen.press(key::ESC);
         scene(&mut screen);
         compare(&format!("{name}_{columns}x{rows}"), || picture(&screen));
@@ -220,6 +220,34 @@ fn origin() {
 #[test]
 fn help() {
     at_each_size("help", text, |screen| {
-        screen.press("?").see("Right now");
+        screen.press("?").see("A red test");
+    });
+}
+
+#[test]
+fn old_dump() {
+    at_each_size("old_dump", text, |screen| {
+        screen.press("D").see("2× since").press("X").see("caused by CX_SY_ZERODIVIDE").see("◀ 27");
+    });
+}
+
+#[test]
+fn inputs() {
+    at_each_size("inputs", text, |screen| {
+        screen.press("ozdemo_open_items\r").see("REPORT zdemo_open_items").press("R").see("P_KEYDT");
+    });
+}
+
+#[test]
+fn coverage() {
+    at_each_size("coverage", text, |screen| {
+        screen.press(":coverage\r").see("✗ THIRDS").see("Coverage").press("]]").see("statements in ZCL_SHOP");
+    });
+}
+
+#[test]
+fn blame() {
+    at_each_size("blame", text, |screen| {
+        screen.press("ozcl_stock:43\r").see("lv_free = mv_quantity").press(":blame\r").see("SBXK899931");
     });
 }

@@ -150,8 +150,8 @@ fn no_key_waits_for_a_query_and_a_failed_one_is_offered_again() {
     let (_sandbox, proxy, user) = behind_proxy(&[]);
     let mut screen = user.screen(&[]);
     proxy.next(PREVIEW, vec![Verdict::Hang]);
-    screen.press(":sql t000\r").see("Waiting for the database, 1 s").press("?").see("Step into").press(ESC);
-    screen.see_no("Step into").press(ESC).see("Stopped waiting").see_no("Waiting for the database");
+    screen.press(":sql t000\r").see("Waiting for the database, 1 s").press("?").see("A red test").press(ESC);
+    screen.see_no("A red test").press(ESC).see("Stopped waiting").see_no("Waiting for the database");
     screen.press("Qzstock_move\r").see("Cannot find 'ZSTOCK_MOVE'").press("Q\ts\r").see("1,000 of 10,000 rows");
     screen.press(":distinct shkzg\r").see("2 values in 10,000 rows").press(ESC).see_no("2 values");
     screen.press("Q\t where mblnr = 'none'\r").see("No row matches").press(ESC).see_no("ZSTOCK_MOVES");

@@ -33,7 +33,7 @@ fn the_wrong_row_of_200_000_is_found_by_keyboard() {
 
     let (release, released) = std::sync::mpsc::channel::<()>();
     proxy.next("offset=\"20001\"", vec![Verdict::Rewrite(Box::new(move |_| released.recv().unwrap()))]);
-    screen.press("Famount < 0\r").see("Scanning 10%").press("?").see("Step into").press(ESC).see_no("Step into");
+    screen.press("Famount < 0\r").see("Scanning 10%").press("?").see("A red test").press(ESC).see_no("A red test");
     screen.press(ESC).see("Cancelled after 20,000 of 200,000 rows");
     release.send(()).unwrap();
     screen.press("Epart.csv\r").see("The filter has seen only 20,000 of 200,000 rows");

@@ -21,8 +21,8 @@ fn check_schema(schema: &Value, path: &str) {
 }
 
 #[test]
-fn every_tool_is_complete_small_and_documented() {
-    let (user, manual) = (User::new(), include_str!("../../docs/mcp-tools.md"));
+fn every_tool_is_complete_and_small() {
+    let user = User::new();
     for (set, most_tools) in [("core", 20), ("adt-api", 25)] {
         let mut client = user.client(&["--tools", set]);
         assert_eq!(client.greeting["serverInfo"]["name"], "abapdbg");
@@ -43,15 +43,6 @@ fn every_tool_is_complete_small_and_documented() {
                 let only_reads = readers.split(' ').any(|reader| reader == name);
                 let hints = &tool["annotations"];
                 assert_eq!([&hints["readOnlyHint"], &hints["destructiveHint"]], [only_reads, !only_reads], "{name}");
-            }
-            let row = manual
-                .lines()
-                .find(|line| line.starts_with(&format!("| `{name}` ")))
-                .unwrap_or_else(|| panic!("{name} is not in the manual"));
-            for argument in
-                tool["inputSchema"]["properties"].as_object().unwrap().keys().filter(|argument| *argument != "reason")
-            {
-                assert!(row.contains(&format!("`{argument}")), "{name}'s {argument} is not in the manual");
             }
         }
         let bytes: usize = tools
@@ -187,4 +178,52 @@ fn the_prompts_lead_from_a_run_through_an_origin_to_a_fix() {
         let id = client.begin_request("prompts/get", json!({"name": name}));
         assert!(client.receive(|message| message["id"] == id)["error"]["message"].as_str().unwrap().contains(reason));
     }
+}
+
+/// A row for each argument. Those inside an object or a list of objects follow it.
+fn argument_rows(schema: &Value, prefix: &str) -> String {
+    let mut rows = String::new();
+    for (name, argument) in schema["properties"].as_object().into_iter().flatten().filter(|(name, _)| *name != "reason")
+    {
+        let is_required = schema["required"].as_array().is_some_and(|required| required.contains(&json!(name)));
+        let kind = match argument["enum"].as_array() {
+            Some(words) => {
+                words.iter().map(|word| format!("`{}`", word.as_str().unwrap())).collect::<Vec<_>>().join(" ")
+            }
+            None => argument["type"].as_str().unwrap_or("any").into(),
+        };
+        let meaning = argument["description"].as_str().unwrap_or_default().replace('\n', " ").replace('<', "\\<");
+        rows += &format!("| `{prefix}{name}`{} | {kind} | {meaning} |\n", if is_required { " (required)" } else { "" });
+        rows += &argument_rows(argument.get("items").unwrap_or(argument), &format!("{prefix}{name}."));
+    }
+    rows
+}
+
+/// `UPDATE_DOCS=1 cargo test` writes the page anew.
+#[test]
+fn the_reference_of_arguments_is_that_of_the_tools() {
+    let mut page = "# MCP arguments\n\nThis page is generated from the tools. [MCP tools](mcp-tools.md) has their results and failures.\n".to_owned();
+    for tool in User::new().client(&[]).request("tools/list", json!({}))["tools"].as_array().unwrap() {
+        let (name, description) = (tool["name"].as_str().unwrap(), tool["description"].as_str().unwrap());
+        page += &format!("\n## `{name}`\n\n{description}\n\n| Argument | Type | |\n|---|---|---|\n");
+        page += &argument_rows(&tool["inputSchema"], "");
+    }
+
+    page += "\n## `--tools adt-api`\n\n`?` marks what may be left out.\n\n| Tool | Arguments |\n|---|---|\n";
+    for tool in
+        User::new().client(&["--tools", "adt-api"]).request("tools/list", json!({}))["tools"].as_array().unwrap()
+    {
+        let schema = &tool["inputSchema"];
+        let is_required =
+            |name: &str| schema["required"].as_array().is_some_and(|required| required.contains(&json!(name)));
+        let names = schema["properties"].as_object().unwrap().keys().filter(|name| *name != "reason");
+        let names: Vec<_> = names.map(|name| format!("`{name}{}`", if is_required(name) { "" } else { "?" })).collect();
+        page += &format!("| `{}` | {} |\n", tool["name"].as_str().unwrap(), names.join(", "));
+    }
+
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/mcp-arguments.md");
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(path, &page).unwrap();
+    }
+    assert_eq!(std::fs::read_to_string(path).unwrap(), page);
 }

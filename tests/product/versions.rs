@@ -45,7 +45,7 @@ fn what_has_no_versions_or_cannot_be_read_says_so() {
         "{partial}"
     );
 
-    proxy.on("/versions ", || Verdict::replace("src=\"/sap/bc/adt/oo/classes/zcl_stock/", "src=\"/sap/bc/soap/"));
+    proxy.on("/versions?", || Verdict::replace("src=\"/sap/bc/adt/oo/classes/zcl_stock/", "src=\"/sap/bc/soap/"));
     assert_eq!(
         client.call("read_source", json!({"object": "zcl_stock", "versions": true}))["versions"][1],
         Value::Null
@@ -71,7 +71,12 @@ fn a_stack_and_the_suspects_mark_what_the_latest_transport_changed() {
 fn the_screen_has_blame_in_the_margin_and_each_versions_change() {
     let (_sandbox, _proxy, user) = behind_proxy(&[]);
     let mut screen = user.screen(&["zcl_stock:43"]);
-    screen.see("lv_free = mv_quantity").press(":blame\r").see("SBXK899931    43").see("TESTER Stock: tidy up");
+    screen
+        .see("lv_free = mv_quantity")
+        .press(":blame\r")
+        .see("SBXK899931    43")
+        .press("jk")
+        .see("TESTER Stock: tidy up");
     screen.press(":blame\r").see_no(GUILTY).press(":versions\r").see("as transported").press("00003\r");
     screen
         .see("-     lv_free = floor(")

@@ -7,6 +7,7 @@ use super::split::RawStatement;
 use super::{Block, BlockKind, SourceModel, StatementKind};
 use crate::abap::flow::Flow;
 use crate::abap::names::{Name, names};
+use crate::abap::path::Path;
 use crate::abap::token::{Kind, Token, Tokens, span_of, spelled};
 
 /// What a model keeps of a statement. Its tokens would take more memory than the text, so they are read again from there.
@@ -124,6 +125,25 @@ impl<'a> Statement<'a> {
     }
 
     /// Whether a run does something here, so that it can stop before the statement.
+    /// The selection tables that follow an `IN` of its conditions.
+    pub fn ranges(self) -> Vec<Path> {
+        let tokens = self.tokens();
+        let has_other_in = |token: &Token| token.is_any(&["FIND", "REPLACE", "LET"]);
+        if tokens.iter().any(has_other_in) {
+            return Vec::new();
+        }
+
+        let mut ranges = Vec::new();
+        for name in self.names() {
+            let mut before = tokens.iter().rev().filter(|token| token.end() <= name.span.start && !token.is("@"));
+            let is_after_in = before.next().is_some_and(|token| token.is("IN"));
+            if is_after_in && !before.take(2).any(|token| token.is_any(&["FOR", "ENTRIES"])) {
+                ranges.extend(name.path(&self.model.text));
+            }
+        }
+        ranges
+    }
+
     pub fn is_executable(self) -> bool {
         self.kind().is_executable() && !self.is_in_macro()
     }

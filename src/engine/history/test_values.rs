@@ -10,6 +10,7 @@ use crate::abap::types::Type;
 use crate::engine::export::{Cell, Format, Hiding, abap_value, lacks_value};
 use crate::engine::{At, Engine, Kind, Node, Result, Shape, Variable};
 use crate::explain::Parameter;
+use crate::secrets::HIDDEN;
 
 const MAX_ROWS: u64 = 200;
 /// A variable cannot be declared with these, or would get a length of 1.
@@ -91,7 +92,7 @@ impl Engine {
         let (_, cell) = fields.swap_remove(0);
 
         if hiding.remark().is_some() {
-            caveats.push(format!("A secret in {name} is hidden."));
+            caveats.push(format!("A secret in {name} is left out."));
         }
         match &cell {
             Cell::Shown(_) if lacks_value(&cell) => {
@@ -101,7 +102,7 @@ impl Engine {
             _ if lacks_value(&cell) => caveats.push(format!("References and unread parts of {name} are left initial.")),
             _ => {}
         }
-        Ok(Reproduced { code: abap_value(&cell), variable: Some(node.variable) })
+        Ok(Reproduced { code: abap_value(&cell).map(|code| code.replace(HIDDEN, "")), variable: Some(node.variable) })
     }
 
     fn cell_of<'a>(&'a self, at: At, node: &'a Node, hiding: &'a mut Hiding) -> BoxFuture<'a, Result<Cell>> {

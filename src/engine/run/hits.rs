@@ -12,6 +12,7 @@ use crate::adt::watchpoints::{self, Watchpoint};
 use crate::engine::breakpoints::Hit;
 use crate::engine::values::Expression;
 use crate::engine::{Breakpoint, Change, LogLine, Target};
+use crate::recording::rows_text;
 
 #[derive(PartialEq)]
 pub enum HitOutcome {
@@ -171,10 +172,11 @@ impl RunSession {
 
         let node = stop.values.get(&0).and_then(|values| values.find(&hit.variable));
         let technical_type = node.as_ref().map_or(&Type::Unnamed, |node| &node.variable.technical_type);
+        let shown = |raw: &str| watchpoints::rows_in(raw).map_or_else(|| readable(technical_type, raw), rows_text);
         Some(Reason::Watchpoint(Change {
             name: hit.variable.clone(),
-            old: readable(technical_type, old),
-            value: readable(technical_type, &hit.current_value),
+            old: shown(old),
+            value: shown(&hit.current_value),
         }))
     }
 }

@@ -61,7 +61,7 @@ impl Comparison {
     /// Gives the stops once the run has ended. There are none if it has not stopped at one of `entries`.
     pub async fn trace(&self, launch: Launch, entries: Vec<(SourceUri, u32)>, plan: Plan) -> Result<Vec<Arc<Stop>>> {
         let awaited = &self.engine.core.launcher.unshown.awaited;
-        let (sender, mut stops) = oneshot::channel();
+        let (sender, stops) = oneshot::channel();
         *awaited.lock() = Some(AwaitedRun { entries: entries.clone(), plan, stops: sender });
 
         let outcome = async {
@@ -77,7 +77,10 @@ impl Comparison {
 
         // The next launch must find no session of this one.
         self.engine.wait_until(END_PATIENCE, |state| state.runs.attaching() == 0).await;
-        outcome.map(|()| stops.try_recv().unwrap_or_default())
+        outcome?;
+
+        // The run may have ended while its last steps are still being read.
+        Ok(tokio::time::timeout(END_PATIENCE, stops).await.ok().and_then(|stops| stops.ok()).unwrap_or_default())
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::{At, Node, Values, Wanted};
+use crate::abap::path::{Path, Step};
 use crate::abap::types::Type;
 use crate::abap::value::readable;
 use crate::adt::{Query, variables};
@@ -52,6 +53,13 @@ impl Engine {
         let values = self.values_at(at)?.unwrap_or_default();
         let missing = names.iter().filter(|name| values.find(name).is_none());
         self.load(at, Wanted::names(missing.cloned())).await
+    }
+
+    /// Reads the rows of these selection tables, for `Values::ranges`.
+    pub async fn read_ranges(&self, at: At, names: Vec<Path>) -> Result<Arc<Values>> {
+        let bodies: Vec<String> = names.iter().map(|name| name.clone().then(&Step::Body).into()).collect();
+        let values = self.evaluate(at, &bodies).await?;
+        self.open_deeply(at, names.iter().filter_map(|name| values.find_table(name)).collect(), 1).await
     }
 
     pub fn is_past(&self, stop: StopId) -> bool {

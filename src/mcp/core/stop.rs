@@ -174,9 +174,14 @@ impl StopReport {
     fn add_changes(&mut self, stop: &Stop, values: &Values, source: Option<&Source>) -> Cut {
         // A value that fails to change is as often the bug as one that does.
         let mentioned = source.map(|source| mentioned_at(source, stop.top().line)).unwrap_or_default();
+        let ranges = source.and_then(|source| Some(source.statement_at(stop.top().line)?.ranges())).unwrap_or_default();
         for node in mentioned.iter().filter_map(|path| values.find(path)) {
-            if stop.change_of(&node.path).is_none() && self.uses.len() < MAX_USED {
-                self.uses.insert(node.path.to_string(), shorten(&values.text(&node), CHANGE_CHARACTERS));
+            let text = if ranges.contains(&node.path) { values.ranges(&node.path) } else { Some(values.text(&node)) };
+            if let Some(text) = text
+                && stop.change_of(&node.path).is_none()
+                && self.uses.len() < MAX_USED
+            {
+                self.uses.insert(node.path.to_string(), shorten(&text, CHANGE_CHARACTERS));
             }
         }
 

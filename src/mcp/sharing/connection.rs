@@ -15,6 +15,7 @@ use super::ownership::Address;
 const MAX_GREETING_BYTES: usize = 100;
 /// An answer may hold a whole source, with escapes.
 const MAX_MESSAGE_BYTES: usize = 128 << 20;
+const GREETING_PATIENCE: Duration = Duration::from_secs(5);
 const TOKEN_PATIENCE: Duration = Duration::from_secs(30);
 
 pub struct Connection {
@@ -23,16 +24,27 @@ pub struct Connection {
     partial: Vec<u8>,
 }
 
+fn frozen(address: &Address) -> Error {
+    let process = address.process.map_or("Another process".into(), |id| format!("Process {id}"));
+    let kind = if address.has_screen { "a screen" } else { "an MCP server" };
+    let message = format!(
+        "{process}, {kind} of abapdbg, has this system's session and does not answer. It may be suspended: \
+         bring it back with `fg`, or end it."
+    );
+    Error::new(ErrorKind::TimedOut, message)
+}
+
 impl Connection {
     fn new(stream: TcpStream) -> Result<Self> {
         stream.set_nodelay(true)?;
         Ok(Self { stream: BufReader::new(stream), partial: Vec::new() })
     }
 
-    /// If this fails, the owner has not got the request.
+    /// If this fails, the owner has not got the request. `TimedOut` is for one that is frozen, and names it.
     pub async fn open(address: &Address, request: &Request) -> Result<Self> {
         let mut connection = Self::new(TcpStream::connect(address.socket).await?)?;
-        if connection.receive_within::<String>(MAX_GREETING_BYTES).await? != address.instance {
+        let greeting = tokio::time::timeout(GREETING_PATIENCE, connection.receive_within::<String>(MAX_GREETING_BYTES));
+        if greeting.await.map_err(|_| frozen(address))?? != address.instance {
             return Err(ErrorKind::ConnectionRefused.into());
         }
         connection.send(&address.token).await?;

@@ -21,6 +21,7 @@ pub struct Address {
     /// The owner greets with this, so that no other program that has got its port is taken for it.
     pub instance: String,
     pub token: String,
+    pub process: Option<u32>,
     pub has_screen: bool,
     /// For an owner without a screen, its `Profile::logon_key`.
     pub logon: String,
@@ -102,6 +103,7 @@ pub fn find(store: &Store, claim: Claim) -> Result<Found> {
         socket: listener.local_addr()?,
         instance: Uuid::new_v4().to_string(),
         token: Uuid::new_v4().to_string(),
+        process: Some(std::process::id()),
         has_screen: claim == Claim::Screen,
         logon: if let Claim::Headless(logon) = claim { logon.into() } else { String::new() },
     };

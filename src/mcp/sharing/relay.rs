@@ -98,27 +98,37 @@ impl Link {
         matches!(self, Self::Joined { address, .. } if address.has_screen)
     }
 
-    async fn call(&self, invocation: Invocation) -> Answer {
+    async fn call(&self, invocation: Invocation) -> Result<Answer> {
         let address = match self {
-            Self::Own(owner) => return owner.host.call(invocation).await,
+            Self::Own(owner) => return Ok(owner.host.call(invocation).await),
             Self::Joined { address, .. } => address,
         };
 
         let asker = invocation.asker.clone();
-        let Ok(mut connection) = Connection::open(address, &Request::Call(invocation)).await else {
-            return Answer::NotBegun;
+        let Some(mut connection) = unless_leaving(Connection::open(address, &Request::Call(invocation)).await)? else {
+            return Ok(Answer::NotBegun);
         };
         loop {
             let answer = connection.receive().await.unwrap_or(Answer::Interrupted);
-            let (Answer::Asks(text), Some(asker)) = (&answer, &asker) else { return answer };
+            let (Answer::Asks(text), Some(asker)) = (&answer, &asker) else { return Ok(answer) };
             let reply = tokio::select! {
                 reply = asker.ask(text.clone()) => reply,
                 // The owner has stopped waiting for the person.
-                answer = connection.receive() => return answer.unwrap_or(Answer::Interrupted),
+                answer = connection.receive() => return Ok(answer.unwrap_or(Answer::Interrupted)),
             };
             // If the connection has failed, the next look at it says so.
             drop(connection.send(&reply).await);
         }
+    }
+}
+
+/// An owner that cannot be reached is leaving, and the owner's lock is looked at again. One that is frozen stays.
+fn unless_leaving<T>(reached: std::io::Result<T>) -> Result<Option<T>> {
+    match reached {
+        Err(error) if error.kind() == std::io::ErrorKind::TimedOut => {
+            Err(Error::new(Kind::Conflict, error.to_string()))
+        }
+        reached => Ok(reached.ok()),
     }
 }
 
@@ -262,12 +272,10 @@ impl Relay {
                 break;
             }
             let link = match self.find() {
-                // An owner that cannot be joined is leaving, and the owner's lock is looked at again.
-                Found::Owner(address) => self
-                    .closing
-                    .run_until_cancelled(self.join(address, earlier.clone()))
-                    .await
-                    .and_then(|link| link.ok()),
+                Found::Owner(address) => {
+                    let joined = self.closing.run_until_cancelled(self.join(address, earlier.clone())).await;
+                    joined.map_or(Ok(None), unless_leaving)?
+                }
                 Found::Changing => None,
                 // That owner may be a screen which is closed to an AI.
                 Found::Incompatible => return Err(Error::new(Kind::Conflict, OTHER_VERSION)),
@@ -323,7 +331,7 @@ impl Relay {
             }
 
             let attempt = Invocation { waited: started.elapsed(), ..invocation.clone() };
-            let answer = link.call(attempt).await;
+            let answer = link.call(attempt).await?;
             if matches!(answer, Answer::NoBridge | Answer::ShutOut) {
                 // The client is told of the screen when it is let in.
                 *notice = None;

@@ -86,6 +86,7 @@ async fn claim(owner: Arc<Owner>, first_try: Option<Result<FirstTry>>) -> Result
     };
 
     let mut handover = Handover::default();
+    let mut has_named_owner = false;
     for pause in pauses() {
         match ownership::find(&engine.session_store(), Claim::Screen)? {
             Found::Taken(owner_lock, listener) => {
@@ -96,7 +97,14 @@ async fn claim(owner: Arc<Owner>, first_try: Option<Result<FirstTry>>) -> Result
                 break;
             }
             // A connection that fails was to an owner that has ended, and the owner's lock is then free.
-            Found::Owner(address) if !address.has_screen => drop(await_owner(engine, &address, &mut handover).await),
+            Found::Owner(address) if !address.has_screen => {
+                if let Err(error) = await_owner(engine, &address, &mut handover).await
+                    && error.kind() == io::ErrorKind::TimedOut
+                    && !std::mem::replace(&mut has_named_owner, true)
+                {
+                    engine.warn(error.to_string());
+                }
+            }
             Found::Incompatible => bail!("an abapdbg of another version is at work on this system"),
             Found::Owner(_) | Found::Changing | Found::Nobody => {}
         }

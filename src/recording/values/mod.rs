@@ -5,6 +5,7 @@ mod branches;
 mod diff;
 mod kept;
 mod operands;
+mod preview;
 mod sharing;
 mod variable;
 
@@ -20,6 +21,7 @@ pub use kept::{FieldNames, KEPT};
 pub use operands::COMPUTED;
 use operands::OPERAND;
 pub use sharing::{Layout, bytes_of_text};
+pub use variable::rows_text;
 
 use crate::abap::path::{ME, Path, Row, Step};
 use crate::adt::variables::{Shape, Variable};
@@ -33,7 +35,6 @@ pub const PARAMETERS: &str = "@PARAMETERS";
 pub const SYSTEM_FIELDS: [&str; 3] = ["SY-SUBRC", "SY-TABIX", "SY-INDEX"];
 /// How many rows of a table the variable tree holds. The grid has the rest.
 pub const TREE_ROWS: u64 = 10;
-const PREVIEW_CHARACTERS: usize = 60;
 
 pub type Children = HashMap<Arc<str>, Arc<[Arc<str>]>>;
 pub type Named = HashMap<Arc<str>, Option<Arc<str>>>;
@@ -280,25 +281,6 @@ impl Values {
     /// What a data reference points at, if that has been read.
     pub fn target(&self, node: &Node) -> Option<Node> {
         if node.variable.shape == Shape::Reference { self.parts(node)?.pop() } else { None }
-    }
-
-    /// Like `Variable::text`, with a structure's first components if they have been read.
-    pub fn text(&self, node: &Node) -> String {
-        match self.target(node) {
-            Some(target) if matches!(target.variable.shape, Shape::Structure | Shape::Table) => {
-                format!("→ {}", self.preview(&target))
-            }
-            _ => self.preview(node),
-        }
-    }
-
-    /// Follows no reference, since those can form a ring.
-    fn preview(&self, node: &Node) -> String {
-        let parts = if node.variable.shape == Shape::Structure { self.parts(node) } else { None };
-        let Some(parts) = parts else { return node.variable.text() };
-        let all = parts.iter().map(|part| self.preview(part)).collect::<Vec<_>>().join(", ");
-        let shown: String = all.chars().take(PREVIEW_CHARACTERS).collect();
-        format!("{{{shown}{}}}", if shown.len() < all.len() { "…" } else { "" })
     }
 
     /// Makes the scope `NEARBY` of those `globals` that were asked for by name, or that are `near` and have been read.

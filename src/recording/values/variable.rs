@@ -5,6 +5,11 @@ use crate::abap::path::{Path, Row, Step};
 use crate::abap::types::Type;
 use crate::adt::variables::{Shape, Variable};
 
+/// How a table is shown in one line.
+pub fn rows_text(rows: u64) -> String {
+    format!("[{rows} row{}]", if rows == 1 { "" } else { "s" })
+}
+
 impl Variable {
     pub fn row_id(&self, index: u64) -> String {
         Path::new(&*self.id).then(&Step::Row(Row::Number(index))).into()
@@ -57,7 +62,7 @@ impl Variable {
     /// The value in short, where it has parts.
     pub fn text(&self) -> String {
         match self.shape {
-            Shape::Table => format!("[{} row{}]", self.rows, if self.rows == 1 { "" } else { "s" }),
+            Shape::Table => rows_text(self.rows),
             Shape::Structure => "{…}".into(),
             Shape::Unknown if self.value.is_empty() => "(not assigned)".into(),
             _ if self.is_initial_reference() => "(initial)".into(),

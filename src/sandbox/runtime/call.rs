@@ -173,7 +173,9 @@ impl Machine {
 
         let mut results = Vec::new();
         for formal in &function.parameters.formals {
-            let place = Place::new(self.start_value(&env, formal)?);
+            let start = self.start_value(&env, formal)?;
+            let is_row = formal.role == Role::Tables && !start.ty.is_table();
+            let place = Place::new(if is_row { Type::table_of(start.ty).initial() } else { start });
             let is_passed = fill(&formal.name, place.clone())?;
             if formal.role != Role::Importing && (is_passed || formal.role != Role::Tables) {
                 results.push((formal.name.clone(), place.clone()));

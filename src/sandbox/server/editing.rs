@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, Weak};
-use std::time::SystemTime;
+use std::time::{Duration, Instant, SystemTime};
 
 use super::Server;
 use super::http::{Answer, Request, Response, failure, fresh_id, invalid_data, not_found};
@@ -13,10 +13,15 @@ use super::xml::element;
 use crate::sandbox::folder::abap_files;
 use crate::sandbox::repository::{RECORDED_PACKAGE, Repository, SYSTEM_PACKAGE, SourceFile};
 
+/// A folder of more files is not looked at for each request, since a search makes one for each file.
+const MANY_FILES: usize = 100;
+const LOOK_INTERVAL: Duration = Duration::from_millis(250);
+
 /// What runs see: the sources as they were loaded, under those that have been activated since.
 pub struct Active {
     /// When each file of the `--source` folder was last changed.
     stamps: Vec<(PathBuf, Option<SystemTime>)>,
+    last_look: Instant,
     loaded: Arc<Repository>,
     current: Arc<Repository>,
 }
@@ -47,11 +52,16 @@ pub struct Edits {
 impl Active {
     pub fn new(repository: Repository) -> Self {
         let loaded = Arc::new(repository);
-        Self { stamps: Vec::new(), current: loaded.clone(), loaded }
+        Self { stamps: Vec::new(), last_look: Instant::now(), current: loaded.clone(), loaded }
     }
 
     /// Loads the `--source` folder again if a file in it has changed.
     fn follow_folder(&mut self, folder: &Path) {
+        if self.stamps.len() > MANY_FILES && self.last_look.elapsed() < LOOK_INTERVAL {
+            return;
+        }
+        self.last_look = Instant::now();
+
         let stamp = |path: PathBuf| (path.clone(), path.metadata().and_then(|file| file.modified()).ok());
         let stamps: Vec<_> = abap_files(folder).unwrap_or_default().into_iter().map(stamp).collect();
         if stamps == self.stamps {
@@ -63,7 +73,7 @@ impl Active {
         let kept =
             self.current.files().filter(|file| text_at(&loaded, &file.uri()) == text_at(&self.loaded, &file.uri()));
         let current = loaded.with(kept.cloned()).into();
-        *self = Self { stamps, loaded: loaded.into(), current };
+        *self = Self { stamps, last_look: Instant::now(), loaded: loaded.into(), current };
     }
 }
 

@@ -34,9 +34,9 @@ fn extents_of_focus(app: &App) -> Vec<Extent> {
         return BOTTOM.to_vec();
     }
     match app.focused() {
-        PaneId::Source => [&[Extent::Objects, Extent::Side], &BOTTOM[..]].concat(),
+        PaneId::Source => [&[Extent::Objects, Extent::Side, Extent::Stack], &BOTTOM[..]].concat(),
         PaneId::Objects => vec![Extent::Objects],
-        PaneId::Variables => vec![Extent::Side],
+        PaneId::Variables => vec![Extent::Side, Extent::Stack],
         PaneId::Stack => vec![Extent::Stack, Extent::Side],
         _ => BOTTOM.to_vec(),
     }

@@ -84,13 +84,21 @@ fn toggle_line(app: &mut App, source: SourceUri, line: u32) {
 
 /// Shows the place, and makes sure that an enabled breakpoint is there.
 pub fn break_at(app: &mut App, place: Place) {
-    opening::with_line_of(app, place, |app, source, line| {
+    break_at_showing(app, place, None);
+}
+
+/// `tab` is shown afterwards, in place of the one with SAP's answer.
+pub fn break_at_showing(app: &mut App, place: Place, tab: Option<PaneId>) {
+    opening::with_line_of(app, place, move |app, source, line| {
         opening::visit(app, source.clone(), line);
         let Some(line) = line else { return };
         match app.cx().state.breakpoints.at(&source, line) {
             Some(known) if known.enabled => {}
             Some(known) => set(app, BreakpointSpec { enabled: true, ..known.spec() }),
             None => set(app, Target::Line { source, line }.into()),
+        }
+        if let Some(tab) = tab {
+            app.get_mut::<Focus>().show_tab(tab);
         }
     });
 }

@@ -51,7 +51,9 @@ fn show(app: &mut App, OpenedDump { dump, text, stop, remark }: OpenedDump, sets
         overlays::view(app, dump.error, vec![("", text)]);
     }
     if let Some(place) = place {
-        breakpoints::break_at(app, place);
+        // The exceptions stay in view, and the margin says whether the line is armed.
+        let tab = stop.map(|_| PaneId::Output);
+        breakpoints::break_at_showing(app, place, tab);
     }
     if let Some(remark) = remark {
         app.cx().complain(remark);

@@ -1,9 +1,29 @@
-//! The help page: first what applies now, and then every action.
+//! The help page: first the jobs, and a key away every action.
 
 use super::{ACTIONS, Action};
 use crate::tui::app::App;
 use crate::tui::context::Context;
 use crate::tui::overlays::{self, Overlays};
+
+const BY_JOB: &str = "Help";
+
+/// Each job has its actions in the order of use, with the words that stand beside their keys.
+#[rustfmt::skip]
+const JOBS: &[(&str, &[(&str, &str)])] = &[
+    ("Stop at a line", &[("open", "open"), ("breakpoint", "breakpoint"), ("run", "run"), ("listen", "listen"), ("why", "no stop?")]),
+    ("Step", &[("step_into", "into"), ("step_over", "over"), ("step_out", "out"), ("continue", "continue"), ("earlier", "back")]),
+    ("See values", &[("next_pane", "pane"), ("print", "print"), ("watch", "watch"), ("table", "table"), ("sql", "database")]),
+    ("Find your way", &[("methods", "methods"), ("definition", "definition"), ("usages", "usages"), ("back", "back")]),
+    ("", &[]),
+    ("A red test", &[("tests", "run tests"), ("origin", "why?"), ("fix", "fix")]),
+    ("A dump", &[("dumps", "list"), ("enter", "open"), ("frame_up", "caller"), ("blame", "")]),
+    ("A wrong value", &[("origin", "origin"), ("life", "changes"), ("watchpoint", "watchpoint"), ("trace", "trace")]),
+    ("A missing row", &[("table", "table"), ("missing", ""), ("reached", "")]),
+    ("A Fiori error", &[("errors", ""), ("enter", "break there"), ("http", "")]),
+    ("A slow program", &[("profile", ""), ("enter", "go"), ("fix", "fix")]),
+    ("Prove the fix", &[("rerun", "run again"), ("as_test", ""), ("coverage", ""), ("handover", "")]),
+    ("With an AI", &[("mcp", ""), ("allow", ""), ("pause_ai", "pause"), ("activity", "activity")]),
+];
 
 const IN_A_PROMPT: &str =
     "  Up Down       The history: earlier and later entries. In a form or a list, Ctrl+P and Ctrl+N
@@ -15,20 +35,33 @@ const MARKS: &str = "  ● armed   ◆ armed, with a condition or hit count   �
   Δ in the stack or among suspects: the source's latest transport changed this statement";
 
 pub fn show(app: &mut App) {
-    let cx = app.cx();
-    let likely = app.likely_actions();
-    let mut sections = vec![("Right now", rows(cx, likely.into_iter().filter_map(Action::named)))];
+    let keymap = &app.cx().keymap;
+    let mut page = String::new();
+    for (job, actions) in JOBS {
+        let keys = actions.iter().map(|(action, words)| format!("{} {words}", keymap.label(action)).trim().to_owned());
+        page += &format!("{job:<16}{}\n", keys.collect::<Vec<_>>().join("   "));
+    }
+    page += &format!("\n{} lists every key, and {} searches them.", keymap.label("help"), keymap.label("find"));
+    overlays::view(app, BY_JOB, vec![("", page)]);
+}
+
+/// Tells whether the page of jobs was open.
+pub fn turn_to_all_keys(app: &mut App) -> bool {
+    if app.get_mut::<Overlays>().viewer().is_none_or(|viewer| viewer.title() != BY_JOB) {
+        return false;
+    }
+
+    let mut sections = Vec::new();
     for group in ACTIONS.chunk_by(|a, b| a.group == b.group) {
-        sections.push((group[0].group, rows(cx, group.iter())));
+        sections.push((group[0].group, rows(app.cx(), group.iter())));
     }
     sections.extend([("In a prompt", IN_A_PROMPT.into()), ("Marks beside the source", MARKS.into())]);
 
-    let title = format!("Help ({} searches)", cx.keymap.label("find"));
-    overlays::view(app, title, sections);
+    overlays::view(app, "Every key", sections);
     if let Some(viewer) = app.get_mut::<Overlays>().viewer() {
-        // The first section only repeats rows of the others.
-        viewer.narrow_by_search(1);
+        viewer.narrow_by_search();
     }
+    true
 }
 
 fn rows<'a>(cx: &Context, actions: impl Iterator<Item = &'a Action>) -> String {

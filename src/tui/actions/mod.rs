@@ -32,10 +32,11 @@ mod versions;
 pub use arranging::toggle_region;
 pub use commands::{commands_for, suggestions};
 pub use grid::{close_grid, explain_letter_in_grid};
+pub use help::turn_to_all_keys;
 pub use history::travel;
 pub use inquiry::Inquiry;
 pub use measuring::show_measurement;
-pub use moving::{move_by, move_in};
+pub use moving::{move_by, move_counted, move_in};
 pub use opening::{open_named, with_line};
 pub use running::{show_frame, split_path};
 pub use session::Systems;
@@ -60,7 +61,7 @@ pub fn carry_out(app: &mut App, request: Request) {
         Request::JumpTo(location) => navigating::jump_to(app, *location),
         Request::Definition => navigating::definition(app, ""),
         Request::BreakAt(place) => breakpoints::break_at(app, place),
-        Request::OpenDump { dump, sets_breakpoint } => dumps::open(app, *dump, sets_breakpoint),
+        Request::OpenDump(dump) => dumps::open(app, *dump, true),
         Request::ShowFrame(index) => show_frame(app, index),
         Request::ShowStop(stop) => history::show_stop(app, stop),
         Request::ShowStopAt(stop, source, line) => {

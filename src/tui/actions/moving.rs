@@ -67,6 +67,17 @@ pub fn move_by(app: &mut App, rows: isize) {
     }
 }
 
+/// Tells whether the action is one that takes a count.
+pub fn move_counted(app: &mut App, action: &str, count: u32) -> bool {
+    match action {
+        "top" | "bottom" => go_to_number(app, count.into()),
+        "down" => move_by(app, count as isize),
+        "up" => move_by(app, -(count as isize)),
+        _ => return false,
+    }
+    true
+}
+
 pub fn move_by_pages(app: &mut App, pages: isize) {
     let height = if let Some(viewer) = app.get_mut::<Overlays>().viewer() {
         viewer.height()

@@ -8,12 +8,18 @@ use crate::engine::{At, Engine, Explanation, Launch, Occasion, Reason, RecordedC
 use crate::tui::app::App;
 use crate::tui::layout::Focus;
 use crate::tui::overlays::{self, Choice, Overlays, Picker};
-use crate::tui::panes::{OriginPane, OutputPane, PaneId, SourcePane};
+use crate::tui::panes::{OriginPane, OutputPane, PaneId, Selection, SourcePane};
 
 pub fn origin(app: &mut App, name: &str) {
     let cx = app.cx();
     if name.is_empty() && app.focused() == PaneId::Origin {
         return of_selected_node(app);
+    }
+    if name.is_empty()
+        && app.focused() == PaneId::Dumps
+        && let Some(Selection::Dump(dump)) = app.selection()
+    {
+        return super::dumps::open(app, *dump, false);
     }
     if name.is_empty()
         && let Some(test) = failed_test(app)

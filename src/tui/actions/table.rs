@@ -187,7 +187,7 @@ pub static ACTIONS: &[Action] = &[
     action(MOVING, "page_down", "pagedown ctrl-d", "", "A page down", |app, _| moving::move_by_pages(app, 1)),
     action(MOVING, "page_up", "pageup ctrl-u", "", "A page up", |app, _| moving::move_by_pages(app, -1)),
     action(MOVING, "top", "g home", "", "To the top", |app, _| moving::move_by(app, isize::MIN)),
-    action(MOVING, "bottom", "G end", "", "To the bottom", |app, _| moving::move_by(app, isize::MAX)),
+    action(MOVING, "bottom", "G end", "", "To the bottom; after digits, to that line or row", |app, _| moving::move_by(app, isize::MAX)),
     action(MOVING, "next_tab", "]", "", "Next include or tab", |app, _| moving::change_tab(app, true)),
     action(MOVING, "previous_tab", "[", "", "Previous include or tab", |app, _| moving::change_tab(app, false)),
     action(MOVING, "next_pane", "tab", "", "Next pane", |app, _| moving::change_pane(app, true)),
@@ -213,7 +213,7 @@ pub static ACTIONS: &[Action] = &[
     action(SESSION, "mcp", "", "[on|off]", "Start or stop the MCP bridge", |app, word| app.update(|sharing: &mut Sharing, cx| sharing.switch(cx, word))),
     action(SESSION, "pause_ai", "P", "", "Pause or resume the AI", |app, _| sharing::pause_ai(app)),
     action(SESSION, "allow", "", "look|drive|change|edit", "Set what the AI may do", sharing::allow),
-    action(SESSION, "help", "? f1", "", "Help", |app, _| super::help::show(app)),
+    action(SESSION, "help", "? f1", "", "Help by job, and then every key; after a long message, all of it", |app, _| super::help::show(app)),
     action(SESSION, "quit", "q ctrl-c", "", "Close this page or grid, or else quit. With a run held it asks; Ctrl+C quits at once", |app, _| session::quit(app)),
 ];
 

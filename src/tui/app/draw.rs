@@ -34,6 +34,10 @@ impl Drawn {
         self.screen.height.max(UNDRAWN_HEIGHT).into()
     }
 
+    pub fn width(&self) -> u16 {
+        self.screen.width.max(MIN_WIDTH)
+    }
+
     /// Gives the pane at a position of the screen, and the same position as counted from the pane's corner.
     pub fn pane_at(&self, position: Position) -> Option<(PaneId, Position)> {
         let (pane, area) = self.panes.iter().find(|(_, area)| area.contains(position))?;
@@ -66,6 +70,7 @@ impl App {
         let parts = &self.parts;
         let scene = Scene {
             body: self.drawn.body,
+            has_source: parts.source.expects_source(),
             has_stop: self.cx.stop().is_some(),
             stack_rows: parts.stack.length(&self.cx),
             gutter: parts.source.gutter_width(),
@@ -159,11 +164,6 @@ impl App {
             selection: self.selection(),
             is_on_query: self.parts.source.is_on_query(),
         }
-    }
-
-    /// The names of the actions that are most likely to be wanted next.
-    pub fn likely_actions(&self) -> Vec<&'static str> {
-        self.footer().actions(&self.cx)
     }
 
     /// The titles on a pane's upper border. A tab shows the names of all tabs.

@@ -5,7 +5,7 @@ use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 use super::App;
 use crate::tui::actions::{self, Action, Scope};
 use crate::tui::panes::PaneId;
-use crate::tui::{Exit, overlays};
+use crate::tui::{Exit, chrome, overlays};
 
 /// These actions still work over a page of text.
 const IN_VIEWER: &[&str] = &[
@@ -45,7 +45,8 @@ impl App {
     }
 
     fn press(&mut self, key: KeyEvent) {
-        self.cx.clear_toast();
+        let toast = self.cx.take_toast();
+        let count = self.count.take();
         if key.code == KeyCode::Char('c') && key.modifiers == KeyModifiers::CONTROL {
             return self.close(Exit::Quit);
         }
@@ -77,12 +78,34 @@ impl App {
             return;
         }
 
-        let Some(action) = action else { return };
+        let Some(action) = action else { return self.count_on(count, key.code) };
+        if let Some(count) = count
+            && actions::move_counted(self, action.name, count)
+        {
+            return;
+        }
+        if let Some(toast) = toast.filter(|toast| chrome::toast_lines(toast, self.drawn.width()).is_none())
+            && action.name == "help"
+        {
+            return overlays::view(self, "The whole message", vec![("", toast.text)]);
+        }
+
         let is_letter = matches!(key.code, KeyCode::Char(_)) && (key.modifiers - KeyModifiers::SHIFT).is_empty();
         if scope == Scope::Grid && is_letter && action.moves_run() {
             return actions::explain_letter_in_grid(self);
         }
         self.run_action(action);
+    }
+
+    /// Digits before a key that moves are its count, as in `29G`.
+    fn count_on(&mut self, count: Option<u32>, key: KeyCode) {
+        if let Some(digit) = key.as_char().and_then(|key| key.to_digit(10))
+            && !self.parts.overlays.is_open()
+        {
+            let count = count.unwrap_or(0).saturating_mul(10).saturating_add(digit);
+            self.count = Some(count);
+            self.cx.say(format!("{count}  ({} goes there)", self.cx.keymap.label("bottom")));
+        }
     }
 
     /// Where the key is looked up first.
@@ -127,6 +150,10 @@ impl App {
 
         // As in a pager, the key for quitting first closes what lies on top.
         if action.name == "quit" && (self.parts.overlays.close() || actions::close_grid(self)) {
+            return;
+        }
+
+        if matches!(action.name, "help" | "find") && actions::turn_to_all_keys(self) && action.name == "help" {
             return;
         }
 

@@ -51,11 +51,6 @@ impl Footer<'_> {
         text::draw(buffer, area, 0, spans);
     }
 
-    /// The names of the actions that it hints at, also those for which it has no room.
-    pub fn actions(&self, cx: &Context) -> Vec<&'static str> {
-        self.hints(cx).into_iter().map(|(action, _)| action).collect()
-    }
-
     /// The keys of a dialog are no actions, and the config cannot change them.
     fn dialog_keys(&self, cx: &Context) -> Option<&'static [(&'static str, &'static str)]> {
         match self.overlay {
@@ -128,7 +123,7 @@ impl Footer<'_> {
             Some(Selection::Test(Verdict::Failed)) => vec![("origin", "why?"), ("enter", "debug this test")],
             Some(Selection::Test(_)) => vec![("enter", "debug this test")],
             Some(Selection::Dump(ref dump)) if self.focus == PaneId::Dumps && !dump.is_of_gateway() => {
-                vec![("enter", "open, and break there"), ("right", "only open"), ("inspect", "full text")]
+                vec![("enter", "open, and break there"), ("origin", "only open"), ("inspect", "full text")]
             }
             Some(Selection::Dump(_)) => vec![("enter", "break there"), ("inspect", "full text")],
             Some(Selection::Run) => vec![("enter", "switch"), ("only", "keep one")],

@@ -17,8 +17,14 @@ use super::context::{Context, Toast};
 use super::text;
 use crate::engine::Tone;
 
-const MAX_TOAST_LINES: usize = 6;
-const MAX_TOAST_WIDTH: usize = 4_000;
+const MAX_TOAST_LINES: usize = 2;
+
+/// The lines of a message on a screen of this width. `None` for a long one, which gets one line, and the rest on a key.
+pub fn toast_lines(toast: &Toast, width: u16) -> Option<Vec<String>> {
+    let (message, columns) = (toast.text.replace('\n', " "), usize::from(width) - 4);
+    let lines = text::wrap(&text::cut(&message, columns * (MAX_TOAST_LINES + 1)), columns);
+    (lines.len() <= MAX_TOAST_LINES).then_some(lines)
+}
 
 /// Draws the message, or else the progress of a look-up, over the foot of `area`, so that nothing else moves.
 pub fn draw_toast(cx: &Context, buffer: &mut Buffer, area: Rect, progress: Option<String>) {
@@ -28,8 +34,11 @@ pub fn draw_toast(cx: &Context, buffer: &mut Buffer, area: Rect, progress: Optio
 
     let (mark, style) =
         if toast.tone == Tone::Warning { ('!', cx.theme.alarm.not_bold()) } else { ('·', cx.theme.selected) };
-    let message = text::cut_middle(&toast.text.replace('\n', " "), MAX_TOAST_WIDTH);
-    let lines = text::wrap_within(&message, usize::from(area.width) - 4, MAX_TOAST_LINES.min(area.height.into()));
+    let lines = toast_lines(toast, area.width).unwrap_or_else(|| {
+        let hint = format!("  {} for the rest", cx.keymap.label("help"));
+        let columns = usize::from(area.width).saturating_sub(4 + text::width(&hint));
+        vec![text::cut(&toast.text.replace('\n', " "), columns) + &hint]
+    });
 
     let height = lines.len() as u16;
     let place = Rect { y: area.bottom() - height, height, ..area };

@@ -33,8 +33,8 @@ pub struct Viewer {
     search: String,
     /// The line of the match that was last gone to.
     found: Option<usize>,
-    /// If this is set, a search leaves only the matching rows of the sections from this one on.
-    narrowed_from: Option<usize>,
+    /// Whether a search leaves only the matching rows.
+    narrows: bool,
     /// What the person needs elsewhere to start a run. It is copied in place of the page, and a stop closes the page.
     pub(super) run_starter: Option<String>,
     /// Dropping this ends the jobs that would add to the page.
@@ -55,7 +55,7 @@ impl Viewer {
             field: None,
             search: String::new(),
             found: None,
-            narrowed_from: None,
+            narrows: false,
             run_starter: None,
             open: CancellationToken::new().drop_guard(),
         }
@@ -106,6 +106,10 @@ impl Viewer {
         texts.join("\n\n")
     }
 
+    pub fn title(&self) -> &str {
+        &self.title
+    }
+
     pub fn height(&self) -> u16 {
         self.height
     }
@@ -127,9 +131,9 @@ impl Viewer {
         hints
     }
 
-    /// Makes a search leave only the rows that match, from this section on.
-    pub fn narrow_by_search(&mut self, first_section: usize) {
-        self.narrowed_from = Some(first_section);
+    /// Makes a search leave only the rows that match.
+    pub fn narrow_by_search(&mut self) {
+        self.narrows = true;
     }
 
     pub fn begin_search(&mut self) {
@@ -173,7 +177,7 @@ impl Viewer {
     fn follow_field(&mut self) {
         self.search = self.field.as_ref().map(|field| field.text().trim().to_lowercase()).unwrap_or_default();
         self.found = None;
-        if self.narrowed_from.is_some() {
+        if self.narrows {
             self.width = 0;
             self.top = 0;
         } else {
@@ -182,7 +186,7 @@ impl Viewer {
     }
 
     fn is_match(&self, line: usize) -> bool {
-        let is_marked = !self.search.is_empty() && self.narrowed_from.is_none();
+        let is_marked = !self.search.is_empty() && !self.narrows;
         is_marked && self.lines[line].content.to_lowercase().contains(&self.search)
     }
 
@@ -203,13 +207,12 @@ impl Viewer {
 
     /// The rows that hold each word of the search, in themselves or in their heading.
     fn narrowed(&self) -> Option<Vec<Section>> {
-        let first = self.narrowed_from?;
-        if self.search.is_empty() {
+        if !self.narrows || self.search.is_empty() {
             return None;
         }
 
         let mut sections = Vec::new();
-        for (heading, text) in self.sections.iter().skip(first) {
+        for (heading, text) in &self.sections {
             let has_words = |row: &&str| {
                 let row = format!("{heading} {row}").to_lowercase();
                 self.search.split_whitespace().all(|word| row.contains(word))
@@ -270,7 +273,7 @@ impl Viewer {
         }
 
         let border = inner.outer(Margin::new(2, 1));
-        if !self.search.is_empty() && self.narrowed_from.is_none() && self.found.is_none() {
+        if !self.search.is_empty() && !self.narrows && self.found.is_none() {
             border::draw_corner(theme, buffer, border, "no match");
         } else if length > height {
             border::draw_corner(theme, buffer, border, &format!("{}/{length}", self.top + height));

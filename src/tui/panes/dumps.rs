@@ -24,6 +24,10 @@ pub struct DumpsPane {
 }
 
 impl DumpsPane {
+    pub fn has_list(&self) -> bool {
+        self.dumps.is_some()
+    }
+
     pub fn forget(&mut self) {
         (self.dumps, self.errors) = (None, None);
     }
@@ -37,7 +41,8 @@ impl DumpsPane {
         if self.dumps.is_some() {
             return;
         }
-        self.viewport.cursor.go_to(0);
+        // The Gateway's errors start with a heading.
+        self.viewport.cursor.go_to(self.starts_at_gateway.into());
         cx.spawn(
             |engine| async move { engine.dumps(LISTED_DUMPS).await },
             |pane: &mut Self, cx, dumps| pane.dumps = cx.check(dumps),
@@ -120,13 +125,7 @@ impl List for DumpsPane {
     }
 
     fn enter_item(&mut self, cx: &Context, group: Listed) {
-        cx.request(Request::OpenDump { dump: group.latest.into(), sets_breakpoint: true });
-    }
-
-    fn fold(&mut self, cx: &Context, open: bool) {
-        if let Some(Row::Item(group)) = self.selected(cx).filter(|_| open) {
-            cx.request(Request::OpenDump { dump: group.latest.into(), sets_breakpoint: false });
-        }
+        cx.request(Request::OpenDump(group.latest.into()));
     }
 
     fn selection_of(&self, group: Listed) -> Selection {

@@ -90,6 +90,11 @@ pub trait List {
         self.line(cx, item, COPIED_WIDTH).to_string().trim().into()
     }
 
+    /// The rows to show in place of the first ones, while a low pane is not in use. They are given by their indices.
+    fn glance(&self, _: &Context, _rows: &[Row<Self::Item>], _height: usize) -> Option<Vec<usize>> {
+        None
+    }
+
     fn selected(&self, cx: &Context) -> Option<Row<Self::Item>> {
         let rows = self.rows(cx);
         let index = self.viewport().cursor.index(rows.len());
@@ -116,8 +121,11 @@ impl<L: List> Pane for L {
         let view = cursor.view(rows.len(), height, 1);
         let selected = cursor.index(rows.len());
 
+        let is_unused = !has_focus && selected == 0 && rows.len() > height;
+        let view = is_unused.then(|| self.glance(cx, &rows, height)).flatten().unwrap_or_else(|| view.collect());
+
         let mut lines = Vec::new();
-        for index in view.clone() {
+        for index in view.iter().copied() {
             match &rows[index] {
                 Row::Note(line) => lines.push((index, line.clone())),
                 Row::Item(item) => {

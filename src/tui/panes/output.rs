@@ -154,8 +154,22 @@ impl OutputPane {
         rows
     }
 
+    pub fn has_content(cx: &Context) -> bool {
+        let launch = &cx.state.launch;
+        let has_result = launch.tests().is_some() || launch.output().is_some() || launch.lost_output().is_some();
+        let has_dump = cx.state.dump().is_some() || cx.past.as_ref().is_some_and(|past| past.old_dump.is_some());
+        has_result || has_dump || !cx.state.log.is_empty() || launch.effect_of_fix().is_some()
+    }
+
     fn alert_rows(&self, alert: &unit::Alert) -> Vec<Row<Item>> {
-        let lines = text::wrap(&alert.text(), self.viewport.width().saturating_sub(8));
+        // SAP puts the expected and the actual value after its title.
+        let rest = alert.text().replacen(&alert.gist, "", 1);
+        let text = if alert.gist == alert.title {
+            alert.text()
+        } else {
+            format!("{}  {}", alert.gist, rest.replace("  ", " "))
+        };
+        let lines = text::wrap(&text, self.viewport.width().saturating_sub(8));
         lines.into_iter().map(|line| Row::Item(Item::Failure(line, alert.place.clone().map(Box::new)))).collect()
     }
 }

@@ -2,7 +2,9 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
+use std::ops::Range;
 use std::sync::Arc;
+use std::time::Instant;
 
 use parking_lot::Mutex;
 
@@ -47,6 +49,8 @@ struct Shared {
     requests: Vec<Request>,
     /// Those that were not turned away by a made-up CSRF failure, which tells the client that nothing has run.
     executable: Vec<Request>,
+    /// From each request's arrival to its answer's last byte.
+    exchanges: Vec<Range<Instant>>,
 }
 
 pub struct Proxy {
@@ -173,6 +177,12 @@ impl Proxy {
     pub fn count(&self, text: &str) -> usize {
         self.requests(text).len()
     }
+
+    /// Those that have ended since the last call.
+    #[allow(dead_code, reason = "the benchmarks use it")]
+    pub fn take_exchanges(&self) -> Vec<Range<Instant>> {
+        std::mem::take(&mut self.shared.lock().exchanges)
+    }
 }
 
 /// The answer to a HEAD has a length and no body.
@@ -199,6 +209,7 @@ fn forward(request: &Request, upstream: &str) -> Option<Answer> {
 }
 
 fn serve(mut stream: TcpStream, shared: &Mutex<Shared>) -> Option<()> {
+    let arrival = Instant::now();
     let request = read_message(&stream, true)?;
     let (rule, upstream) = {
         let mut shared = shared.lock();
@@ -230,5 +241,10 @@ fn serve(mut stream: TcpStream, shared: &Mutex<Shared>) -> Option<()> {
             whole[..whole.len() - answer.body.len() / 2 - 1].into()
         }
     };
-    stream.write_all(&bytes).ok()
+    // The last byte is held back, so that the exchange is noted before the client can act on it.
+    let (most, last) = bytes.split_at(bytes.len().saturating_sub(1));
+    stream.set_nodelay(true).ok()?;
+    stream.write_all(most).ok()?;
+    shared.lock().exchanges.push(arrival..Instant::now());
+    stream.write_all(last).ok()
 }

@@ -10,6 +10,7 @@ pub fn mismatch(value: &Value, schema: &Value, root: &Value, path: &str) -> Opti
     let has_type = match schema["type"].as_str() {
         Some("string") => value.is_string(),
         Some("integer") => value.is_i64() || value.is_u64(),
+        Some("number") => value.is_number(),
         Some("boolean") => value.is_boolean(),
         Some("array") => value.is_array(),
         Some("object") => value.is_object(),

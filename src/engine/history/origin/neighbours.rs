@@ -67,7 +67,7 @@ impl Engine {
             for checks in reading {
                 tests.extend(checks.await.ok().and_then(Result::ok));
             }
-            engine.did(format!("traced {} more tests, to rank the suspects", tests.len()));
+            engine.did(format!("ranked the suspects with {} of the other tests", tests.len()));
             explanation.compare_with(&tests);
             Ok(explanation)
         })

@@ -20,6 +20,16 @@ impl ShownCourse {
 }
 
 impl SourcePane {
+    /// They come with the stop's values. If that fails, the table is shown by the number of its rows.
+    fn load_ranges(&self, cx: &Context, at: At) {
+        let Some((source, frame)) = self.source().zip(cx.shown_frame()) else { return };
+        let statement = source.statement_at(frame.line).filter(|_| frame.source.as_ref() == Some(&source.uri));
+        let names = statement.map(|statement| statement.ranges()).unwrap_or_default();
+        if !names.is_empty() {
+            cx.spawn(|engine| async move { engine.read_ranges(at, names).await }, |_: &mut Self, _, _| {});
+        }
+    }
+
     /// One job at a time, so that a key that is held down leaves no queue of them.
     pub(super) fn load_course(&mut self, cx: &Context) {
         let Some(at) = cx.shown_at() else { return self.course.known = None };
@@ -29,6 +39,7 @@ impl SourcePane {
             return;
         }
 
+        self.load_ranges(cx, at);
         self.course.is_on_its_way = true;
         cx.spawn(
             |engine| tokio::task::spawn_blocking(move || engine.course(at)),

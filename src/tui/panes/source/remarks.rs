@@ -34,9 +34,9 @@ pub(super) struct Remarks<'a> {
 impl<'a> Remarks<'a> {
     pub fn new(cx: &'a Context, source: &'a Source, course: Option<&Course>) -> Self {
         let frame = cx.shown_frame().filter(|frame| frame.source.as_ref() == Some(&source.uri));
-        let values = cx.values().map(|values| texts_by_name(values)).unwrap_or_default();
         let frame_line = frame.map(|frame| frame.line).filter(|line| (1..=source.line_count()).contains(line));
         let statement = frame_line.map(|line| source.statement_lines(line));
+        let values = cx.values().map(|values| texts_by_name(values, source, frame_line)).unwrap_or_default();
         Self {
             cx,
             source,
@@ -187,7 +187,7 @@ fn fits(remark: &str, width: usize) -> bool {
     text::width(remark) + 2 <= width
 }
 
-fn texts_by_name(values: &Values) -> HashMap<String, String> {
+fn texts_by_name(values: &Values, source: &Source, frame_line: Option<u32>) -> HashMap<String, String> {
     let mut texts = HashMap::new();
     for node in values.walk().into_iter().chain(SYSTEM_FIELDS.iter().filter_map(|name| values.find(name))) {
         let text = values.text(&node);
@@ -200,6 +200,13 @@ fn texts_by_name(values: &Values) -> HashMap<String, String> {
             texts.entry(attribute.into()).or_insert_with(|| text.clone());
         }
         texts.insert(node.path.into(), text);
+    }
+
+    // After `IN`, a name stands for the rows and not for its header line.
+    let statement = frame_line.and_then(|line| source.statement_at(line));
+    for name in statement.map(|statement| statement.ranges()).unwrap_or_default() {
+        texts.remove(name.as_str());
+        texts.extend(values.ranges(&name).map(|ranges| (name.into(), ranges)));
     }
     texts
 }

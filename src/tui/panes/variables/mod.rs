@@ -16,6 +16,8 @@ use crate::tui::context::{Context, Request};
 use tree::{Content, Item, Tree};
 
 const MAX_FOLLOWED: usize = 40;
+/// A pane of up to so many rows has none to spare for headings.
+const LOW: usize = 6;
 
 #[derive(Default)]
 pub struct VariablesPane {
@@ -123,6 +125,23 @@ impl List for VariablesPane {
     fn pinned_line(&self, cx: &Context) -> Option<Line<'static>> {
         let fields = chrome::system_fields(cx);
         (!fields.is_empty()).then(|| fields.into())
+    }
+
+    /// Watches and what has changed go first, and references to objects last.
+    fn glance(&self, cx: &Context, rows: &[Row<Item>], height: usize) -> Option<Vec<usize>> {
+        let stop = cx.stop().filter(|_| height <= LOW)?;
+        let mut ranked = Vec::new();
+        for (index, row) in rows.iter().enumerate() {
+            let Row::Item(item) = row else { continue };
+            let Some(node) = item.node().filter(|node| !node.path.is_system_field()) else { continue };
+            let is_wanted = item.watch.is_some() || stop.change_of(&node.path).is_some();
+            ranked.push((!is_wanted, node.variable.shape == Shape::Object, index));
+        }
+
+        ranked.sort_unstable();
+        let mut shown: Vec<usize> = ranked.into_iter().take(height).map(|(.., index)| index).collect();
+        shown.sort_unstable();
+        (!shown.is_empty()).then_some(shown)
     }
 
     fn line(&self, cx: &Context, item: &Item, width: usize) -> Line<'static> {
