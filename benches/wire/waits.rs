@@ -50,8 +50,11 @@ impl Bench {
         outcome
     }
 
-    pub fn call(&self, client: &mut Client, name: &str, tool: &str, arguments: Value) -> Value {
-        self.time(&format!("`{tool}` {name}"), || client.call(tool, arguments))
+    pub fn call(&self, client: &mut Client, name: &str, tool: &str, mut arguments: Value) -> Value {
+        if matches!(tool, "step" | "set_variable") {
+            arguments["stop_id"] = json!(client.stop_id);
+        }
+        self.time(format!("`{tool}` {name}").trim(), || client.call(tool, arguments))
     }
 
     pub fn press(&self, screen: &mut Screen, name: &str, keys: &str, text: &str) {
@@ -114,7 +117,6 @@ fn debugging(bench: &Bench) {
         ("origin", "history", json!({"origin": "lv_sum"})),
         ("variable", "history", json!({"variable": "lv_sum"})),
         ("handover", "history", json!({"handover": true})),
-        ("as_test", "history", json!({"as_test": true})),
         ("save", "history", json!({"save": file})),
         ("compare", "history", json!({"compare": file})),
         ("", "traffic", json!({})),
@@ -162,7 +164,8 @@ fn suite(tests: usize) -> Vec<(String, String)> {
 fn testing(bench: &Bench, tests: usize) {
     let client = &mut bench.client();
     bench.call(client, "tests", "run", json!({"tests": "zcl_work"}));
-    bench.call(client, "origin of a test", "history", json!({"origin": format!("t{tests}")}));
+    let origin = bench.call(client, "origin of a test", "history", json!({"origin": format!("t{tests}")}));
+    bench.call(client, "as_test", "history", json!({"as_test": true, "stop_id": origin["suspects"][0]["stop_id"]}));
     bench.call(client, "coverage", "run", json!({"tests": "zcl_work", "coverage": true, "restart": true}));
     client.end();
 

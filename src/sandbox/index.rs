@@ -26,6 +26,7 @@ pub enum Target {
     Dictionary(&'static Entry, Option<String>),
 }
 
+#[derive(Clone)]
 pub struct Usage {
     pub file: Arc<SourceFile>,
     pub offset: usize,
@@ -175,6 +176,11 @@ fn in_query(tokens: &[Token], name: &Name, is_table: bool) -> Option<Target> {
 
 /// Every place that uses what has this full name. Its own declaration is none.
 pub fn usages(repository: &Repository, full_name: &str) -> Vec<Usage> {
+    let mut known = repository.usages.lock();
+    known.entry(full_name.into()).or_insert_with(|| find_usages(repository, full_name)).clone()
+}
+
+fn find_usages(repository: &Repository, full_name: &str) -> Vec<Usage> {
     let word = full_name.rsplit([':', '~']).next().unwrap_or_default();
     let mut found = Vec::new();
     for file in repository.files().filter(|file| file.text.to_uppercase().contains(word)) {

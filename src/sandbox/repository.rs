@@ -169,6 +169,8 @@ pub struct Repository {
     /// By decoded, lower-case URI.
     files: BTreeMap<String, Arc<SourceFile>>,
     programs: BTreeMap<String, ProgramFiles>,
+    /// By full name. A client asks for one list in many requests.
+    pub usages: parking_lot::Mutex<BTreeMap<String, Vec<super::index::Usage>>>,
 }
 
 /// The files of one program, compiled when first needed.
@@ -217,7 +219,7 @@ impl Repository {
             members.push(file.clone());
             members.sort_by_key(|file| CLASS_INCLUDES.iter().position(|(_, include, _)| *include == file.include));
         }
-        Self { files, programs }
+        Self { files, programs, usages: Default::default() }
     }
 
     pub fn files(&self) -> impl Iterator<Item = &Arc<SourceFile>> {

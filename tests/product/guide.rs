@@ -76,9 +76,15 @@ fn a_wrong_value_and_a_missing_row() {
     example.step(F9, "P_KEYDT").screen.press("\r").stands_at(71);
     example.step(":table gt_totals\r", "2780.00").screen.press("jl");
     example.step("X", "[Origin").screen.press("S").see("again").press("y");
-    example.step("", "COLLECT ls_total INTO gt_totals").step("", "400.00").draw();
+    example.step("", "COLLECT ls_total INTO gt_totals").step("+", "400.00").draw();
 
-    example.screen.press(ESC).see_no("PAST").press(":run zdemo_open_items p_keydt=2025-02-10\r").stands_at(71);
+    example
+        .screen
+        .press("+")
+        .press(ESC)
+        .see_no("PAST")
+        .press(":run zdemo_open_items p_keydt=2025-02-10\r")
+        .stands_at(71);
     example
         .screen
         .press(":table gt_totals\r")

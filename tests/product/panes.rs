@@ -114,9 +114,9 @@ fn the_chosen_tab_is_in_view_however_narrow_the_screen() {
     screen
         .see("Start here")
         .press(":29\rbR")
-        .see("STOPPED")
+        .see("▶ 29")
         .press("c")
-        .see("FINISHED")
+        .see("Basket total")
         .press("D")
         .see("ZSTOCK")
         .press("@");

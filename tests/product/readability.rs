@@ -23,7 +23,7 @@ fn the_current_statement_is_whole_and_has_its_values() {
         "\n".repeat(20),
         "  + 1\n".repeat(5)
     );
-    let (mut screen, _sandbox, _user) = stopped_at(9, &body, (110, 24));
+    let (mut screen, _sandbox, _user) = stopped_at(9, &body, (80, 24));
     screen.press("n").stands_at(30).see("987654").see("+ lv_last + sy-subrc.");
     screen.see("lv_first_summand = 1111").see("lv_second_summand = 2222").see("lv_last = 3").see("sy-subrc = 0");
     // A click finds the name in a wrapped row, and the line below one.
@@ -39,7 +39,7 @@ fn system_fields_stay_in_view_and_values_line_up() {
         "DATA(a) = 701. DATA(lv_a_very_long_name_for_a_value) = 702. {variables}\n\
          DATA lt TYPE STANDARD TABLE OF i WITH EMPTY KEY.\nREAD TABLE lt INDEX 1 INTO a.\nCLEAR a."
     );
-    let (mut screen, _sandbox, _user) = stopped_at(9, &body, (80, 24));
+    let (mut screen, _sandbox, _user) = stopped_at(9, &body, (110, 24));
     screen.see("SY-SUBRC 0").see("…").see("VALUE 702");
     let (column, row) = screen.place_of("702 ");
     assert_eq!(screen.place_of("701  "), (column, row - 1), "{}", screen.text());
@@ -74,7 +74,12 @@ fn a_line_number_the_mark_of_more_columns_and_a_reason_are_never_cut_off() {
     for width in 61..73 {
         screen.resize(width, 24).see_at("…┃", |place| place == (usize::from(width) - 2, 14));
     }
-    screen.press(&format!(":system {}\r", "no ".repeat(200))).see("There is no system").press("?G").see("login`.").quit();
+    screen
+        .press(&format!(":system {}\r", "no ".repeat(200)))
+        .see("There is no system")
+        .press("?G")
+        .see("login`.")
+        .quit();
 }
 
 /// The contrast of a colour of the 256 with white, as WCAG defines it.

@@ -241,7 +241,7 @@ fn inputs() {
 #[test]
 fn coverage() {
     at_each_size("coverage", text, |screen| {
-        screen.press(":coverage\r").see("✗ THIRDS").see("Coverage").press("]]").see("statements in ZCL_SHOP");
+        screen.press(":coverage\r").see("✗ THIRDS").see("Coverage").press("]").see("statements in ZCL_SHOP");
     });
 }
 

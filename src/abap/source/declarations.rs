@@ -103,7 +103,8 @@ impl Declarations {
 
     /// The indexes of what `owner` holds. With `None`, of what stands at the top.
     pub fn members(&self, owner: Option<usize>) -> impl Iterator<Item = usize> + use<'_> {
-        let first = self.by_owner.partition_point(|index| self.all[*index].owner < owner);
+        // The top level comes first, and is asked for in every source of a scope.
+        let first = owner.map_or(0, |_| self.by_owner.partition_point(|index| self.all[*index].owner < owner));
         self.by_owner[first..].iter().copied().take_while(move |index| self.all[*index].owner == owner)
     }
 

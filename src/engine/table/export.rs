@@ -6,6 +6,8 @@ use serde_json::Value;
 
 pub use super::cells::Cell;
 pub use super::secrets::Hiding;
+use futures_util::{StreamExt, TryStreamExt, stream};
+
 use super::{FromRows, Table};
 use crate::abap::types::Type;
 use crate::engine::{Error, Kind, Result, Shape};
@@ -52,12 +54,16 @@ impl Table {
             self.rows_per_page(columns.len()) as usize
         };
 
-        let mut indexes = indexes.into_iter().peekable();
+        let mut indexes = indexes.into_iter();
+        let pages = std::iter::from_fn(|| {
+            Some(Vec::from_iter(indexes.by_ref().take(page_size))).filter(|page| !page.is_empty())
+        });
+        // The next page is on its way while one is written.
+        let mut pages = stream::iter(pages).map(|page| self.rows(page, &columns)).buffered(2);
+
         let mut done = 0;
-        while indexes.peek().is_some() {
-            let page: Vec<u64> = indexes.by_ref().take(page_size).collect();
-            done += page.len() as u64;
-            let rows = self.rows(page, &columns).await?;
+        while let Some(rows) = pages.try_next().await? {
+            done += rows.len() as u64;
             exporter.add(&self.cells(rows, &columns, exporter.format, hiding).await?).map_err(unwritable)?;
             progress(done);
         }
