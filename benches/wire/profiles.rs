@@ -24,14 +24,20 @@ pub fn measure() {
         let mut reader = user.client(&[]);
         reader.call("profiles", json!({}));
         let time = milliseconds(|| drop(reader.call("profiles", json!({"id": id}))));
-        let memory = peak_memory(reader.process.id());
         let (peer_time, peer_memory) = peer_figures(&["profile", &bench.sandbox.url]);
-        println!("| Read a profile of {size} | {time:.0} ms, {memory} MiB | {peer_time:.0} ms, {peer_memory:.0} MiB |");
         owner.end();
 
         let mut screen = bench.user.screen(&["zwork"]);
         screen.see("PERFORM outer");
         bench.press(&mut screen, "`:profile`", ":profile\r", "% in the database");
+        let tree = milliseconds(|| {
+            screen.press("G\r");
+            spin_until(|| screen.has("Perform OUTER"));
+        });
+        let memory = peak_memory(screen.process.process_id().unwrap());
+        let peer = format!("{peer_time:.0} ms, {peer_memory:.0} MiB");
+        println!("| Read a profile of {size}, with its call tree | {:.0} ms, {memory} MiB | {peer} |", time + tree);
+
         let frames = (0..200).map(|key| {
             let drawn = screen.written.lock().len();
             milliseconds(|| {
