@@ -200,7 +200,9 @@ impl Builder<'_, '_> {
             node.remark("What it was made from is elsewhere in this tree.", Concern::None);
             return Vec::new();
         }
-        self.questions(node, inputs, at, value.as_ref())
+        // What was copied into one component does not have the value of the whole.
+        let is_of_a_part = written.place.parts.len() > read.place.parts.len();
+        self.questions(node, inputs, at, value.as_ref().filter(|_| !is_of_a_part))
     }
 
     /// The statement should have written the value, and has not. Asks for its inputs, and for the value before it.
@@ -226,7 +228,7 @@ impl Builder<'_, '_> {
         let is_checked =
             next.is_some_and(|next| timeline.flow(&next).variables().any(|path| path.as_str() == "SY-SUBRC"));
         node.remark(
-            format!("{what}, and left it as it was."),
+            format!("{what}, and left its target as it was."),
             if is_checked { Concern::None } else { Concern::Suspicious },
         );
 

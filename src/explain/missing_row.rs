@@ -1,6 +1,7 @@
 //! Why a table has no row that fits a condition: a decision skipped it, a loop passed it over, or it was removed.
 
 use super::choices::{Choice, Outcome};
+use super::code::Storage;
 use super::decisions::Decision;
 use super::reads::Read;
 use super::timeline::{Execution, Timeline, Written};
@@ -32,12 +33,21 @@ pub fn missing_row(timeline: &Timeline, table: &str, condition: &str, by: &Execu
 
     let mut root = Origin {
         name: path.to_string(),
-        value: timeline.seen(by.call, by.stop, &path).map(|seen| seen.text),
+        // The name alone may be that of a header line.
+        value: timeline
+            .values(by.call, by.stop)
+            .and_then(|values| values.find_table(&path))
+            .map(|rows| rows.variable.text()),
         read_at: Some(timeline.recording.stops[by.stop].id),
         ..Origin::default()
     };
 
     let builder = Builder::new(timeline);
+    let is_declared = !path.is_root() || timeline.variable(path.root(), by).storage != Storage::Unknown;
+    if !is_declared && root.value.is_none() {
+        return Err(NoOrigin::UnknownVariable(table.into()));
+    }
+
     let table = timeline.read(&path.without_body().then(&Step::Body), &[], by);
     let decisions = why_no_row(&builder, table, condition);
 

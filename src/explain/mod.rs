@@ -145,13 +145,15 @@ pub enum NoOrigin {
     NoSource(String),
     #[error("{0} is not a variable. Name one, or a part of one, such as ls_a-b.")]
     NoPath(String),
-    #[error("{0} is not a variable at that stop. Check the name.")]
+    #[error("{0} is not a variable at that stop, nor a test of the last run. Check the name.")]
     UnknownVariable(String),
     #[error("No statement that can run stands at {0}. Choose another line.")]
     NoStatement(String),
     #[error("`{0}` is not a condition. Write it like ID = 7 AND CITY = 'Ulm'.")]
     NoCondition(String),
-    #[error("{0} is no method, form or function module whose signature is known. Choose a stop or a frame inside one.")]
+    #[error(
+        "The parameters of the procedure at {0} are not known, as in an event or a method of SAP's. Stop in one that it calls."
+    )]
     NoCall(String),
 }
 

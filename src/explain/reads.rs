@@ -56,7 +56,8 @@ impl Seen {
     }
 
     pub fn is_initial(&self) -> bool {
-        let rest = self.text.replace("[0 rows]", "").replace("(initial)", "").replace("(not assigned)", "");
+        let empties = ["[0 rows]", "(initial)", "{initial}", "(not assigned)"];
+        let rest = empties.iter().fold(self.text.clone(), |rest, empty| rest.replace(empty, ""));
         rest.replace("E+", "").chars().all(|letter| "0.,{} ".contains(letter))
     }
 }

@@ -88,9 +88,20 @@ impl Timeline<'_> {
         Some(likeness)
     }
 
+    /// `COLLECT` adds up the numbers, and the other fields are the same in its work area and in the row.
+    fn key_of_collected(&self, written: &Written, component: &[Step]) -> Option<Seen> {
+        let at = &written.execution;
+        let field = self.values(at.call, at.stop)?.find(&written.write.value.reads.first()?.join(component))?;
+        field.variable.technical_type.is_text().then(|| Seen::single(field.variable.value.clone()))
+    }
+
     /// A cell of the row after a write, which may have gone to the row or to another cell of it.
     fn cell_beside(&self, written: &Written, row: &Place, name: &str) -> Option<Seen> {
         let component = [Step::Component(name.into())];
+        if self.statement(&written.execution).kind() == StatementKind::Collect {
+            return self.key_of_collected(written, &component);
+        }
+
         let Some(steps_into_row) = written.place.parts.len().checked_sub(row.parts.len()).filter(|steps| *steps > 0)
         else {
             return self.value_written(written, &row.clone().with(&component));
@@ -118,7 +129,10 @@ impl Builder<'_, '_> {
 
         let statement_of = |found: &Match| timeline.position(&writes[found.index].execution);
         let is_one_statement = matches.iter().all(|found| statement_of(found) == statement_of(&matches[0]));
-        let Some(latest) = matches.first().filter(|_| is_one_statement) else {
+        // Of several additions to rows, nothing may speak for the latest.
+        let is_guess = |found: &Match| found.likeness <= 0 && writes[found.index].write.action == Action::Update;
+        let Some(latest) = matches.first().filter(|first| is_one_statement && !(matches.len() > 1 && is_guess(first)))
+        else {
             let note = "Rows were moved or found by key, so the recording cannot tell which write made this one.";
             node.remark(note, Concern::None);
             let table = Place { root: read.place.root.clone(), parts: read.place.parts[..row].to_vec() };

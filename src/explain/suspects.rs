@@ -75,6 +75,11 @@ impl Case {
                 continue;
             }
 
+            // The statement at the stop itself is still to run.
+            if nodes.is_empty() && runs.iter().all(|run| run.stop == stop) {
+                continue;
+            }
+
             let evidence = Evidence { timeline, tree, symptom: symptom.as_ref(), stop, statement, runs, nodes };
             let candidate = Candidate::of(spot, &evidence);
             if !code.is_test(statement) {

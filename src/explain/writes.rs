@@ -47,8 +47,8 @@ impl<'a> Timeline<'a> {
         before.zip(after).is_some_and(|(before, after)| before.is_elementary && before.text != after.text)
     }
 
-    /// A statement across which a variable has changed is its writer, if it names the variable or writes through a field
-    /// symbol whose target is not known.
+    /// A statement across which a variable has changed is its writer, if it names the variable, is a macro, or writes
+    /// through a field symbol whose target is not known.
     fn note_unexplained_changes(&mut self, at: Execution) {
         let (statement, stop) = (self.statement(&at), &self.recording.stops[at.done]);
         let is_alone = statement.next_in_line().is_none() && !at.is_inside_line;
@@ -80,13 +80,18 @@ impl<'a> Timeline<'a> {
             });
             let is_named = statement.kind() != StatementKind::Call
                 && statement.tokens().iter().any(|token| token.is(target.root()));
+            let is_macro = statement.kind() == StatementKind::Unknown;
             let mut value = match through_symbol {
                 Some(write) => write.value.clone(),
-                None if is_named && flow.calls.iter().all(Call::may_be_built_in) => flow.input.clone().computed(),
+                None if (is_named || is_macro) && flow.calls.iter().all(Call::may_be_built_in) => {
+                    flow.input.clone().computed()
+                }
                 None => continue,
             };
             value.reads.retain(|read| read.root() != target.root());
-            let write = Write { target, span: 0..0, action: Action::Set, value, can_fail: false };
+            // A macro may have added to what was there.
+            let action = if is_macro && !is_named { Action::Update } else { Action::Set };
+            let write = Write { target, span: 0..0, action, value, can_fail: false };
             self.note_write(at, Cow::Owned(write), None, None);
         }
     }

@@ -44,6 +44,7 @@ mod navigation;
 mod nested_rows;
 mod odd_answers;
 mod old_errors;
+mod old_style;
 mod origin;
 mod owners;
 mod owners_at_random;

@@ -80,7 +80,7 @@ fn a_value_spoilt_three_calls_deep_in_the_700th_pass_is_found() {
 fn a_failed_read_is_pointed_out_with_the_value_that_it_has_left() {
     let found = Found::in_report("zbug_read");
     assert_eq!(found.only_fact()["line"], found.guilty_line.unwrap());
-    assert_eq!(note(found.guilty()), "This READ failed (sy-subrc = 4), and left it as it was.");
+    assert_eq!(note(found.guilty()), "This READ failed (sy-subrc = 4), and left its target as it was.");
     let key = values(found.guilty()).into_iter().find(|node| node["name"] == "PV_CUSTOMER").unwrap();
     assert_eq!((&key["value"], &key["line"]), (&json!("2"), &json!(15)));
 }

@@ -102,7 +102,9 @@ impl Engine {
         }
 
         if call.end.is_none() {
-            body.caveats.push("The recording does not reach the end of the call. Trace it to have its results.".into());
+            body.caveats.push(
+                "The recording does not reach the end of the call. Unless it dumps, a trace brings its results.".into(),
+            );
         }
         body.then.insert(0, if body.then.is_empty() { NO_EXPECTATION } else { EXPECTATION }.into());
         Ok(())

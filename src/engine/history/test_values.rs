@@ -98,7 +98,10 @@ impl Engine {
             Cell::Shown(_) if lacks_value(&cell) => {
                 caveats.push(format!("{name} is a reference, and is left as it is."))
             }
-            Cell::Missing => caveats.push(format!("{name} was not read in full, or has over {MAX_ROWS} rows.")),
+            Cell::Missing if node.variable.rows > MAX_ROWS => caveats.push(format!("{name} has over {MAX_ROWS} rows.")),
+            Cell::Missing => caveats.push(format!(
+                "{name} was not read when the call began. Stop at its first statement, and look at {name} there."
+            )),
             _ if lacks_value(&cell) => caveats.push(format!("References and unread parts of {name} are left initial.")),
             _ => {}
         }

@@ -168,7 +168,9 @@ impl Engine {
 
         let before = self.core.profiler.0.lock().kept.values().rfind(|kept| kept.subject == subject).cloned();
         let mut profile = self.analyse(listing, subject).await?;
-        profile.comparison = before.map(|before| profile.compared_with(&before));
+        let has_fix = self.read(|state| state.measurements.is_outdated());
+        let caveat = if has_fix { "" } else { " No fix was made here in between, so that may be buffers or load." };
+        profile.comparison = before.map(|before| profile.compared_with(&before) + caveat);
 
         let (profile, kept) = (Arc::new(profile), &mut self.core.profiler.0.lock().kept);
         kept.insert(profile.listing.id.clone(), profile.clone());

@@ -1,5 +1,6 @@
 //! How a launch has ended, and what differs from the time before.
 
+use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::LazyLock;
 
@@ -7,6 +8,7 @@ use fancy_regex::Regex;
 
 use super::Launch;
 use super::launches::LaunchState;
+use crate::abap::diff::hunks;
 use crate::adt::unit;
 use crate::engine::{Test, Verdict};
 
@@ -112,23 +114,22 @@ fn sentence(turn: Turn, names: &[&str]) -> String {
     }
 }
 
-fn quoted(line: Option<&str>) -> String {
-    match line {
-        Some(line) => format!("`{}`", line.trim().chars().take(MAX_QUOTED_CHARACTERS).collect::<String>()),
-        None => "missing".into(),
-    }
+fn quoted(output: &str, index: u32) -> String {
+    let line = output.lines().nth(index as usize).unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ");
+    let shown: String = line.chars().take(MAX_QUOTED_CHARACTERS).collect();
+    format!("`{shown}{}`", if shown.len() < line.len() { "…" } else { "" })
 }
 
+/// Tells of the first difference.
 fn changed_output(before: &str, now: &str) -> String {
-    let (mut old, mut new) = (before.lines(), now.lines());
-    for number in 1.. {
-        match (old.next(), new.next()) {
-            (None, None) => break,
-            (old, new) if old == new => {}
-            (old, new) => {
-                return format!("Line {number} of the output was {}, and is now {}.", quoted(old), quoted(new));
-            }
-        }
+    let (before, now) = (format!("{}\n", before.trim_end()), format!("{}\n", now.trim_end()));
+    let Some(hunk) = hunks(&before, &now).into_iter().next() else { return "The output is the same.".into() };
+
+    let (old, new) = (quoted(&before, hunk.before.start), quoted(&now, hunk.after.start));
+    let number = hunk.after.start + 1;
+    match hunk.before.len().cmp(&hunk.after.len()) {
+        Ordering::Equal => format!("Line {number} of the output was {old}, and is now {new}."),
+        Ordering::Less => format!("The output has more lines from line {number} on, which is now {new}."),
+        Ordering::Greater => format!("The output has fewer lines from line {number} on, which was {old}."),
     }
-    "The output is the same.".into()
 }

@@ -68,7 +68,7 @@ impl Runnable {
                     fields.push(InputField {
                         name: VARIANT.into(),
                         default: String::new(),
-                        hint: "opens WebGUI".into(),
+                        hint: "if filled, WebGUI opens".into(),
                     });
                 }
                 fields
@@ -88,7 +88,7 @@ impl InputField {
 
         let mut hints = Vec::new();
         if field.is_range {
-            hints.push("LOW or LOW..HIGH opens WebGUI".to_owned());
+            hints.push("if filled (LOW..HIGH), WebGUI opens".to_owned());
         } else if field.is_checkbox || field.radio_group.is_some() {
             hints.push("X or empty".into());
         }

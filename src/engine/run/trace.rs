@@ -51,11 +51,18 @@ pub struct Plan {
     pub destination: Option<Arc<Stop>>,
     /// What is read besides the usual, by the number of the step that leads there.
     pub extra_reads: BTreeMap<u32, Wanted>,
+    /// What is read with every step, since nobody knows which one reaches the goal.
+    pub steady_reads: Wanted,
 }
 
 impl Plan {
     pub fn until(is_goal: impl Fn(&Stop) -> bool + Send + Sync + 'static) -> Self {
-        Self { is_goal: Arc::new(is_goal), destination: None, extra_reads: BTreeMap::new() }
+        Self {
+            is_goal: Arc::new(is_goal),
+            destination: None,
+            extra_reads: BTreeMap::new(),
+            steady_reads: Wanted::default(),
+        }
     }
 }
 
@@ -327,7 +334,10 @@ impl RunSession {
         let mut parts = Vec::new();
         for number in numbers {
             let mut wanted = wanted.clone();
-            wanted.extend(trace.plan().and_then(|plan| plan.extra_reads.get(&number).cloned()).unwrap_or_default());
+            if let Some(plan) = trace.plan() {
+                wanted.extend(plan.steady_reads.clone());
+                wanted.extend(plan.extra_reads.get(&number).cloned().unwrap_or_default());
+            }
             parts.push((batch.add(debuggee::step(&one_move)), StopQuery::add(&mut batch, wanted)));
         }
 

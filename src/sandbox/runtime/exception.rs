@@ -101,7 +101,12 @@ impl Machine {
     pub(super) fn recover(&self, frame: &Frame, abort: Abort) -> Outcome<usize> {
         let abort = match abort {
             Abort::System(class, error) => {
-                self.throw(self.instantiate(&frame.env, &self.class(&frame.env.pool, class)?, &[])?, error)?
+                // Its constructor is no call of the program's, so `sy-subrc` stays.
+                let subrc = self.system_field("SUBRC")?;
+                let before = subrc.value()?;
+                let exception = self.instantiate(&frame.env, &self.class(&frame.env.pool, class)?, &[])?;
+                subrc.set(before)?;
+                self.throw(exception, error)?
             }
             Abort::Error(error, text) => self.dump(&error, None, text.into())?,
             other => other,

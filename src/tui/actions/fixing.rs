@@ -274,7 +274,9 @@ fn apply(app: &mut App, review: Review, transport: Option<String>, ends_run: boo
     app.cx().say("Writing and activating…");
     app.try_spawn(
         |engine| async move {
-            if ends_run {
+            // A run that has dumped is over, and would keep its old source on the screen.
+            let has_only_dumps = engine.read(|state| !state.runs.is_empty() && !state.runs.has_live_run());
+            if ends_run || has_only_dumps {
                 engine.finish_runs().await.map_err(|error| review.fix.keeping_text(error))?;
             }
             engine.apply(review, transport.as_deref()).await

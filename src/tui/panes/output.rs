@@ -163,11 +163,9 @@ impl OutputPane {
 
     fn alert_rows(&self, alert: &unit::Alert) -> Vec<Row<Item>> {
         // SAP puts the expected and the actual value after its title.
-        let rest = alert.text().replacen(&alert.gist, "", 1);
-        let text = if alert.gist == alert.title {
-            alert.text()
-        } else {
-            format!("{}  {}", alert.gist, rest.replace("  ", " "))
+        let text = match alert.details.iter().position(|detail| *detail == alert.gist) {
+            Some(at) => format!("{}  {} {}", alert.gist, alert.title, alert.details[at + 1..].join(" ")),
+            None => alert.text(),
         };
         let lines = text::wrap(&text, self.viewport.width().saturating_sub(8));
         lines.into_iter().map(|line| Row::Item(Item::Failure(line, alert.place.clone().map(Box::new)))).collect()

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::{Concern, Explanation, Start};
+use crate::abap::path::{Path, Step as PathStep};
 use crate::engine::run::{Plan, TracedLaunch};
+use crate::engine::values::Wanted;
 use crate::engine::{
     At, Engine, Error, Kind, Launch, Occasion, Recording, Result, Shape, SourceUri, Stop, StopId, clean_name,
 };
@@ -77,7 +79,8 @@ impl Engine {
 
         let has_leapt = self.recording(Some(earlier.run), |kept| kept.stops.iter().any(|stop| stop.is_leap))?;
         let (goal, destination) = (moment.clone(), (!has_leapt).then(|| moment.stop.clone()));
-        let plan = Plan { destination, ..Plan::until(move |stop| goal.is(stop)) };
+        let steady_reads = moment.name.as_deref().map(row_around).unwrap_or_default();
+        let plan = Plan { destination, steady_reads, ..Plan::until(move |stop| goal.is(stop)) };
         let traced = engine.trace_launch(launch, entries, plan).await?;
 
         // Only a run that has ended shows that the same values never came.
@@ -116,6 +119,17 @@ impl Engine {
         let source = self.repository().source(uri).await?;
         Ok(source.procedure_at(frame.line).map(|procedure| source.entries_with_fixture(procedure)).unwrap_or_default())
     }
+}
+
+/// A cell is no variable in view, and its row tells which writes have made it.
+fn row_around(name: &str) -> Wanted {
+    let path = Path::new(name);
+    let Some(last_row) = path.steps().iter().rposition(PathStep::is_row) else { return Wanted::default() };
+    let row = String::from(path.up_to(last_row + 1));
+
+    let mut wanted = Wanted::names([row.clone()]);
+    wanted.extend(Wanted::parents([row]));
+    wanted
 }
 
 /// A moment of a run, by which the same one is known in another.

@@ -131,8 +131,7 @@ pub async fn explain(
         origin: None,
         ran: root.ran,
         because: None,
-        hint: trace_would_help
-            .then(|| "The recording has gaps. Call this with retrace=true to run again with a trace.".into()),
+        hint: trace_would_help.then(|| gap_hint(engine.read(|state| state.runs.has_live_run()))),
     };
 
     let tree = Origin::with_children(root, &[], &nodes_that_fit(&found));
@@ -143,6 +142,11 @@ pub async fn explain(
         explanation.hint = explanation.hint.or(tree.note);
     }
     Ok(explanation)
+}
+
+fn gap_hint(is_held: bool) -> String {
+    let how = if is_held { "Release the run, and call this with its stop_id and" } else { "Call this with" };
+    format!("The recording has gaps. {how} retrace=true to run again with a trace.")
 }
 
 impl Subject<'_> {
@@ -174,12 +178,14 @@ async fn origin_from(
         return Err(Error::new(Kind::Busy, "A run is still held. Release it, and call this again with stop_id."));
     }
 
-    // A line may be asked about because the run has never stopped.
+    // The stops of an earlier run must not answer for one that has never stopped.
     let has_no_stop = stop_id.is_none() && (context.last_kept_stop().is_none() || engine.last_run_has_no_stop());
-    if matches!(start, Start::Line(..)) && has_no_stop {
+    if has_no_stop && (matches!(start, Start::Line(..)) || engine.traceable_launch().is_ok()) {
         let launch = engine.traceable_launch()?;
-        let message =
-            format!("The last run has not stopped. Call this with retrace=true to run {launch} again, traced.");
+        let message = format!(
+            "The last run has not stopped. Call this with retrace=true to run {launch} again, traced. \
+             A test is known by its name only after a run of its tests."
+        );
         return if retrace {
             engine.origin_in_whole_run(start).await
         } else {

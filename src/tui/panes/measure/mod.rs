@@ -30,7 +30,6 @@ pub struct MeasurePane {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Item {
     Own(usize),
-    Cause(usize),
     Database,
     Framework,
     OfFramework(usize),
@@ -71,7 +70,7 @@ impl MeasurePane {
 
     fn place_of(&self, item: Item) -> Option<(SourceUri, u32)> {
         match (self.shown.as_ref()?, item) {
-            (Measurement::Profile(profile), Item::Own(index) | Item::Cause(index)) => profile.own[index].place.clone(),
+            (Measurement::Profile(profile), Item::Own(index)) => profile.own[index].place.clone(),
             (Measurement::Profile(profile), Item::OfFramework(index)) => profile.framework[index].place.clone(),
             (_, Item::Call(index, _)) => self.tree.as_ref()?.as_ref().ok()?.calls.place(index),
             (Measurement::Coverage(coverage), Item::Method(index)) => {

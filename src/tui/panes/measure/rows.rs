@@ -37,7 +37,8 @@ impl MeasurePane {
         };
         for (index, hot) in profile.own.iter().enumerate().filter(matters) {
             rows.push(Row::Item(Item::Own(index)));
-            rows.extend(hot.cause.as_ref().map(|_| Row::Item(Item::Cause(index))));
+            let cause = hot.cause.iter().flat_map(|cause| text::wrap(cause, self.viewport.width().saturating_sub(4)));
+            rows.extend(cause.map(|line| Row::Note(Line::styled(format!("   {line}"), cx.theme.warning))));
         }
         if !rows.iter().any(|row| matches!(row, Row::Item(_))) {
             rows.extend(self.viewport.notes(cx, "No line of your own code takes 1% of the time."));
@@ -76,9 +77,6 @@ impl MeasurePane {
         match (item, &self.tree) {
             (Item::Own(index), _) => of_hot(&profile.own[index]),
             (Item::OfFramework(index), _) => of_hot(&profile.framework[index]).style(theme.quiet),
-            (Item::Cause(index), _) => {
-                Line::styled(format!("   {}", profile.own[index].cause.as_deref().unwrap_or_default()), theme.warning)
-            }
             (Item::Database, _) => heading(
                 None,
                 format!("Database accesses at {}, in the grid", text::counted(profile.database.len() as u64, "place")),
