@@ -89,7 +89,7 @@ fn methods(lines: &[&str]) -> Vec<Vec<Statement>> {
             ("METHOD", _) => open = Some(Vec::new()),
             ("ENDMETHOD", _) => methods.extend(open.take()),
             (_, Some(body)) if !DECLARING.contains(&keyword.as_str()) => {
-                body.push(Statement { lines: start..=number, keyword })
+                body.push(Statement { lines: start..=number, keyword });
             }
             _ => {}
         }

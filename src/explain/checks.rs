@@ -55,7 +55,7 @@ pub fn checks_in(recording: &Recording, failure: Option<StopId>) -> Vec<Check> {
 
         match failure.and_then(|stop| Some((stop, timeline.execution_in_frame(stop, 0)?))) {
             Some((stop, by)) => {
-                checks.push(timeline.failed_check(since..stop + 1, &assertion::origin(timeline, &by, true)))
+                checks.push(timeline.failed_check(since..stop + 1, &assertion::origin(timeline, &by, true)));
             }
             // A test that expects an exception may assert nothing.
             None if checks.is_empty() => checks.push(timeline.check(since..timeline.moments.len(), None)),

@@ -23,12 +23,14 @@ const MAX_KEPT_BYTES: usize = 24 << 20;
 const SOURCES_AT_A_TIME: usize = 2;
 const MAX_KEPT_CHANGES: usize = 200;
 
+/// With the source that it is of.
+type KnownChange = (Arc<Source>, Option<LatestChange>);
+
 #[derive(Default)]
 pub struct KeptVersions {
     /// The text of a version never changes. The one that was read last is last.
     texts: Mutex<IndexMap<Version, Arc<str>>>,
-    /// With the source that each is of.
-    latest_changes: Mutex<IndexMap<SourceUri, (Arc<Source>, Option<LatestChange>)>>,
+    latest_changes: Mutex<IndexMap<SourceUri, KnownChange>>,
     /// By the object's URI, as far as it has been seen.
     packages: Mutex<HashMap<String, String>>,
 }

@@ -93,7 +93,7 @@ fn a_wrong_value_and_a_missing_row() {
         .see("[Origin")
         .press("S");
     example.screen.see("again").press("y");
-    example.step("", "false: CHECK lv_due < pv_keydt").step("", "20250219");
+    example.step("", "false: CHECK lv_due < pv_keydt").step("", "20250423");
 }
 
 #[test]

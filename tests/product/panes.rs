@@ -118,7 +118,7 @@ fn the_chosen_tab_is_in_view_however_narrow_the_screen() {
         .press("c")
         .see("Basket total")
         .press("D")
-        .see("ZSTOCK")
+        .see("UNCAUGHT")
         .press("@");
     for tab in ["Breakpoints 1", "Output", "Dumps", "History", "Server"] {
         screen.press("]").see(&format!("[{tab}]"));

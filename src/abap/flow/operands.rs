@@ -57,6 +57,13 @@ impl Reader {
     /// Reads operands and the operators between them. `is_skipped` says which operands are no variables, by the index
     /// of their first token.
     pub(super) fn expression(&mut self, tokens: &[Token], is_skipped: impl Fn(usize) -> bool) -> Operand {
+        if let [sign, number] = tokens
+            && sign.text == "-"
+            && number.kind == Kind::Number
+        {
+            return literal(&format!("-{}", number.text));
+        }
+
         let mut whole = Operand::default();
         let mut is_operand_due = true;
         let mut at = 0;

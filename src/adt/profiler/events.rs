@@ -128,7 +128,7 @@ impl Reaped {
             let value = attribute.value;
             match (name.as_ref(), attribute.key.local_name().as_ref()) {
                 ("entry" | "statement", "description") | ("dbAccess", "tableName") => {
-                    event.description = self.shared(&value)
+                    event.description = self.shared(&value);
                 }
                 ("dbAccess", "statement") | ("calledProgram", "context") => event.target = self.shared(&value),
                 (_, "hitCount" | "totalCount") => event.count = number(&value),

@@ -82,9 +82,10 @@ impl Engine {
         if let Some(known) = self.core.dumps.0.lock().get(&dump.id) {
             return known.clone();
         }
-        let found = match dump.is_of_gateway() {
-            true => self.gateway_error(dump.clone()).await.map(|(error, _)| error).ok(),
-            false => self.core.control.call(dumps::detail(dump.clone())).await.ok(),
+        let found = if dump.is_of_gateway() {
+            self.gateway_error(dump.clone()).await.map(|(error, _)| error).ok()
+        } else {
+            self.core.control.call(dumps::detail(dump.clone())).await.ok()
         };
         let Some(found) = found else { return dump };
 

@@ -78,9 +78,10 @@ impl Engine {
     /// Declares the variable `local` for a parameter, and fills it if the call takes a value there.
     async fn add_variable(&self, parameter: &Parameter, local: &str, at: Option<At>, body: &mut Body) -> Result<()> {
         let takes_value = !matches!(parameter.section, Section::Exporting | Section::Returning);
-        let value = match takes_value {
-            true => self.reproduce(&parameter.name, at, &mut body.caveats).await?,
-            false => Reproduced::default(),
+        let value = if takes_value {
+            self.reproduce(&parameter.name, at, &mut body.caveats).await?
+        } else {
+            Reproduced::default()
         };
 
         let local = local.to_lowercase();

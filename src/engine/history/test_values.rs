@@ -96,7 +96,7 @@ impl Engine {
         }
         match &cell {
             Cell::Shown(_) if lacks_value(&cell) => {
-                caveats.push(format!("{name} is a reference, and is left as it is."))
+                caveats.push(format!("{name} is a reference, and is left as it is."));
             }
             Cell::Missing if node.variable.rows > MAX_ROWS => caveats.push(format!("{name} has over {MAX_ROWS} rows.")),
             Cell::Missing => caveats.push(format!(

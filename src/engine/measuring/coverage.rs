@@ -73,7 +73,7 @@ impl Engine {
             None => Err(Error::new(Kind::NotFound, "The tests have run, and SAP has not measured their coverage.")),
         };
         self.change(|state| {
-            state.measurements.add_of_launch(coverage.map(|coverage| Measurement::Coverage(coverage.into())))
+            state.measurements.add_of_launch(coverage.map(|coverage| Measurement::Coverage(coverage.into())));
         });
     }
 
@@ -153,9 +153,12 @@ impl Engine {
 
         let more = if missed.len() > MAX_NAMED_LINES { " and more" } else { "" };
         missed.truncate(MAX_NAMED_LINES);
-        has_changed_statement.then(|| match missed.is_empty() {
-            true => "The tests have run every statement that the fix has changed.".into(),
-            false => format!("No test has run what the fix has changed at {}{more}.", missed.join(", ")),
+        has_changed_statement.then(|| {
+            if missed.is_empty() {
+                "The tests have run every statement that the fix has changed.".into()
+            } else {
+                format!("No test has run what the fix has changed at {}{more}.", missed.join(", "))
+            }
         })
     }
 }

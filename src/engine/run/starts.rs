@@ -257,12 +257,13 @@ impl Engine {
                 let client = self.read(|state| state.system.client.clone());
                 let url = webgui::address_of_report(&self.core.setup.profile.url, &client, report.uri.name());
                 let names: Vec<&str> = given.iter().map(|(_, name, _)| *name).collect();
-                let advice = match names.is_empty() {
-                    true => String::new(),
-                    false => format!(
+                let advice = if names.is_empty() {
+                    String::new()
+                } else {
+                    format!(
                         "SAP fills in only the screen of a transaction, and none was found. Type {} there.",
                         names.join(", ")
-                    ),
+                    )
                 };
                 BrowserStart { name: String::new(), url, advice }
             }

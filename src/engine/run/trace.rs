@@ -41,7 +41,7 @@ pub enum Until {
     Condition(String),
     Skipped(Skip),
     /// The trace may run some steps past its goal, since it goes on sending batches.
-    Around(Plan),
+    Around(Box<Plan>),
 }
 
 /// How a run is traced that has been started for that.

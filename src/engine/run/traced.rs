@@ -66,7 +66,7 @@ impl Engine {
                 return Err(Error::new(Kind::Busy, message));
             }
 
-            let trace = Trace { steps: MAX_STEPS, step: Step::Into, until: Some(Until::Around(plan)) };
+            let trace = Trace { steps: MAX_STEPS, step: Step::Into, until: Some(Until::Around(plan.into())) };
             let traced = engine.trace(trace, run.stop.id).await;
 
             engine.change(|state| state.launch.note_release());

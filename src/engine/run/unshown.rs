@@ -105,7 +105,7 @@ impl RunSession {
 
         // There each step would commit the database, which nobody has agreed to.
         if !self.is_non_exclusive {
-            let trace = Trace { steps: MAX_STEPS, step: Step::Into, until: Some(Until::Around(plan)) };
+            let trace = Trace { steps: MAX_STEPS, step: Step::Into, until: Some(Until::Around(plan.into())) };
             // The stops up to a failure count all the same.
             drop(self.trace_on(&trace, &mut Progress::default()).await);
         }

@@ -79,9 +79,12 @@ impl Engine {
         let name = body.as_str();
         let values = self.evaluate(at, &[]).await?;
         let wanted = shortest_name(name, &values);
-        let not_read = |subject: &str| match self.is_of_old_dump(at.stop) {
-            true => Error::new(Kind::NotFound, format!("{subject} not kept in this dump.")),
-            false => not_read(subject),
+        let not_read = |subject: &str| {
+            if self.is_of_old_dump(at.stop) {
+                Error::new(Kind::NotFound, format!("{subject} not kept in this dump."))
+            } else {
+                not_read(subject)
+            }
         };
         let kept = self.tables_seen_at(at)?.into_iter().find(|table| shortest_name(&table.name, &values) == wanted);
 

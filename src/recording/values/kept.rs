@@ -59,7 +59,7 @@ impl Values {
             KeptValue::Object(text) => (variable.value, variable.shape) = (text.clone(), Shape::Object),
             // A value may hold a semicolon itself, so only equal counts tell which field is which.
             KeptValue::Structure(text) if text.split(';').count() != fields.len() => {
-                variable.value = format!("{{{text}}}")
+                variable.value = format!("{{{text}}}");
             }
             KeptValue::Structure(text) => {
                 variable.shape = Shape::Structure;

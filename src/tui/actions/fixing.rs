@@ -79,7 +79,7 @@ fn offer_unfinished(app: &mut App, source: SourceUri, line: u32, unfinished: Vec
         let detail = format!("saved {}", saved.unwrap_or_default());
         let others = others.clone();
         choices.push(Choice::new("Go on with my text".into(), detail, move |app| {
-            open_editor(app, edit.clone(), line, others.clone())
+            open_editor(app, edit.clone(), line, others.clone());
         }));
     }
 

@@ -53,7 +53,7 @@ impl MeasurePane {
         rows.push(Row::Item(Item::Tree));
         match self.tree.as_ref().filter(|_| self.shows_tree) {
             Some(Ok(tree)) => {
-                rows.extend(tree.rows.iter().map(|(index, branch)| Row::Item(Item::Call(*index, *branch))))
+                rows.extend(tree.rows.iter().map(|(index, branch)| Row::Item(Item::Call(*index, *branch))));
             }
             Some(Err(problem)) => rows.extend(self.viewport.notes(cx, problem)),
             None if self.shows_tree => rows.extend(self.viewport.notes(cx, "Loading…")),
