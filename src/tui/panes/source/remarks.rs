@@ -82,7 +82,8 @@ impl<'a> Remarks<'a> {
     }
 
     fn pair(&self, name: &str, value_width: usize) -> String {
-        format!("{} = {}", name.to_lowercase(), text::cut(&self.values[name], value_width))
+        let value = if self.values[name].is_empty() { "''" } else { &self.values[name] };
+        format!("{} = {}", name.to_lowercase(), text::cut(value, value_width))
     }
 
     fn whole_values(&self, names: &IndexSet<String>, width: usize) -> Option<String> {
