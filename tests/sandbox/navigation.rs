@@ -113,7 +113,8 @@ CLASS zcl_other IMPLEMENTATION. METHOD reserve. mv_quantity = 1. reserve( ). END
     let code = "ZIF_STOCK_RULE~RESERVE";
     assert_eq!(names, ["ZCL_STOCK", "ISSUE", "ZCL_STOCK_FIXED", code, "ZCL_STOCK_SHARE", code, "ZSTOCK"]);
     let (names, _) = usages(&adt, &adt.send(&format!("{USAGES}?uri=/sap/bc/adt/ddic/tables/zstock_moves"), "").1);
-    assert_eq!(names, ["ZCL_STOCK", "LOAD", "ZI_STOCK_MOVE", "ZSTOCK"]);
+    let main = "IF_OO_ADT_CLASSRUN~MAIN";
+    assert_eq!(names, ["ZCL_STOCK", "LOAD", "ZCL_STOCK_LARGE", main, "IS_LARGE", "ZI_STOCK_MOVE", "ZSTOCK"]);
 }
 
 #[test]
